@@ -1,0 +1,67 @@
+"""What mail adds to a message: quoted replies, headers, greetings and signatures.
+
+Each is also found in a text flattened onto one line. Repeats are bounded or possessive: time is linear.
+"""
+
+import re
+
+_WROTE = r"(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|napisał|написала?|写道)"
+_FROM = r"(?:From|Von|De|Da|Van|Från|Fra|Od|От|发件人)"
+_SENT = r"(?:Sent|Date|Gesendet|Datum|Envoyé|Enviado(?: el)?|Inviato|Verzonden|Skickat|Отправлено|发送时间)"
+_DATED = r"(?=[^\n]{0,40}?(?:\d{4}|\d:\d\d|\d[/.]\d\d?[/.]\d))"  # "On Monday I wrote:" is the user's own
+_EARLIER_MESSAGE = re.compile(
+    rf"\b(?:On|Am|Le|El|Em|Il|Op|Den|W dniu|在) {_DATED}(?s:.{{0,160}}?){_WROTE}[^:：\n]{{0,80}}[:：]"
+    r"|(?<![-_])[-_]{2,}+ ?(?i:original|reply above|ursprüngliche|message d'origine|mensaje original"
+    r"|messaggio originale|mensagem original|oorspronkelijk|исходное|原始邮件)[^-_\n]{0,20}[-_]{2}"
+    rf"|\b{_FROM} ?[:：](?s:.{{1,160}}?)\b{_SENT} ?[:：]"
+)
+_QUOTED_LINES = re.compile(r"(?:^.{0,200}:[ \t]*+\n\s*+)?^[ \t]*+>(?![\d=._<:]).*+", re.MULTILINE)
+_QUOTE_FOLLOWS = re.compile(r"[ \t]*+\n\s*+>")
+
+_NAME = r"[A-ZÀ-ÞĀ-ŽА-Я][\w'.-]{0,30}+"
+_SIGN_OFF = (
+    r"(?:(?i:(?:best|kind|kindest|warm|many) (?:regards|wishes|thanks)|yours (?:sincerely|faithfully|truly)"
+    r"|thanks (?:and|&) regards|mit freundlichen grüßen|(?:viele|beste) grüße|met vriendelijke groet)"
+    r"|Regards|Sincerely|Cheers|Thanks(?: in advance| again)?|Thank you|All the best|Best(?=,)"
+    r"|Cordialement|Saludos|Un saludo|Atentamente|Atenciosamente|Cordiali saluti|С уважением)"
+)
+_SIGNATURE = re.compile(
+    r"^--[ \t]*+$"
+    rf"| -- (?={_NAME}.{{0,120}}?(?:\w@\w|\d{{3}}[ -]?\d{{3}}))"  # a dash, unless contact details follow
+    rf"|\b{_SIGN_OFF}(?:(?:,\s*+|[.!]?[ \t]*+\n\s*+){_NAME}(?![ ,]++[a-z]++ )|,\s*+\Z)"
+    r"|\b(?:Sent from (?:my (?:i[A-Z]|[A-Z]|mobile|phone)|Mail for|Outlook|Yahoo)|Get Outlook for"
+    r"|Von meinem \w++ gesendet|Envoyé de mon|Enviado desde mi)",
+    re.MULTILINE,
+)
+_OPENING = re.compile(
+    r"\s*+(?:(?:From|To|Cc|Date|Sent|Reply-To|Message-ID):.*+\n|(?P<subject>Subject:.*+\n))*+\s*+"
+    r"(?:(?:Hi|Hello|Hey|Dear|Good (?:morning|afternoon|evening))"
+    rf"(?: (?:{_NAME}|there|all|team|support|customer|service|or)){{0,4}}(?:[,!:]|[ \t]*+\n))?"
+)
+_POSTSCRIPT = re.compile(r"\bP\.?S[.: ].*+")
+# With its disclaimer. After a sign-off that is further from the end, the document goes on.
+_LONGEST_SIGNATURE = 2_000
+
+
+def without_replies(text: str) -> str:
+    """The newest message alone, whether it stands above, below or between the lines it quotes."""
+    start = len(text) - len(text.lstrip())
+    kept, position = [], 0
+    for header in _EARLIER_MESSAGE.finditer(text):
+        if _QUOTE_FOLLOWS.match(text, header.end()):
+            kept.append(text[position : header.start()])
+            position = header.end()
+        elif header.start() > start:  # at the very start it is the message's own header
+            text = text[: header.start()]
+            break
+    return _QUOTED_LINES.sub("", "".join(kept) + text[position:])
+
+
+def without_signature(text: str) -> str:
+    """The subject, body and postscript, without the headers, greeting and signature round them."""
+    subject = ""
+    if opening := _OPENING.match(text):
+        subject, text = (opening["subject"] or "").removeprefix("Subject:"), text[opening.end() :].lstrip()
+    if signature := _SIGNATURE.search(text, max(1, len(text) - _LONGEST_SIGNATURE)):
+        text = "\n".join([text[: signature.start()], *_POSTSCRIPT.findall(text, signature.end())])
+    return subject + text
