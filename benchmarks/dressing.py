@@ -30,10 +30,8 @@ class Mail:
         self.address = self.other.lower().replace(" ", ".") + "@example.com"
         self.phone = f"+44 20 7946 {generator.randrange(1000):04}"
         self.ticket = generator.randrange(10_000, 99_999)
-        self.date = (
-            f"{self.pick(['Mon', 'Tue', 'Fri'])}, {generator.randint(1, 28)} "
-            f"{self.pick(['Jan', 'May', 'Oct'])} 2024 at {generator.randrange(24)}:{generator.randint(10, 59)}"
-        )
+        day = f"{self.pick(['Mon', 'Tue', 'Fri'])}, {generator.randint(1, 28)} {self.pick(['Jan', 'May'])}"
+        self.date = f"{day} 2024 at {generator.randrange(24)}:{generator.randint(10, 59)}"
         self.greeting, self.disclaimer = self.pick(GREETINGS), self.pick(DISCLAIMERS)
         self.signature = f"{self.pick(SIGN_OFFS)}\n{self.name}\n{self.pick(JOBS)}\nTel: {self.phone}"
         self.attribution = f"On {self.date}, {self.other} <{self.address}> wrote:"
@@ -45,13 +43,14 @@ def as_html(text):
 
 
 def plain(mail):
-    return f"{mail.greeting}\n\n{mail.body}\n\n-- \n{mail.name}\n{mail.phone}\n\n{mail.attribution}\n{mail.quoted}"
+    signature = f"-- \n{mail.name}\n{mail.phone}"
+    return f"{mail.greeting}\n\n{mail.body}\n\n{signature}\n\n{mail.attribution}\n{mail.quoted}"
 
 
 def gmail(mail):
     return (
         "<html><head><style>p { margin: 0; font-family: Arial }</style></head><body><!-- message -->"
-        f'<div dir="ltr"><p>{mail.greeting}</p><p>{as_html(mail.body)}&nbsp;</p>{as_html(mail.signature)}</div>'
+        f"<div>{mail.greeting}<p>{as_html(mail.body)}&nbsp;</p>{as_html(mail.signature)}</div>"
         f'<div class="gmail_quote"><div>{as_html(mail.attribution)}</div>'
         f"<blockquote>{as_html(mail.earlier)}</blockquote></div><small>{mail.disclaimer}</small></body></html>"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import fmean, median
+from statistics import fmean
 from typing import Literal, Self
 from zlib import crc32
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, field_serializer
 
 from gemel.text.mail import without_replies, without_signature
 from gemel.text.markup import without_markup
-from gemel.text.recurring import recurring_phrases, without_phrases
+from gemel.text.recurring import are_messages, recurring_phrases, without_phrases
 
 Rule = Literal["markup", "replies", "signatures"]
 _RULES: dict[Rule, Callable[[str], str]] = {
@@ -19,18 +19,16 @@ _RULES: dict[Rule, Callable[[str], str]] = {
     "signatures": without_signature,
 }
 
-# These three bound the time of learning, however long the documents are.
-_SAMPLE_CHARACTERS = 400_000
-_TEXT_CHARACTERS = 16_000  # a styled page fits
-_PHRASE_CHARACTERS = 120_000
+# These bound the time of learning, however long the documents are.
+_SAMPLE_CHARACTERS = 300_000
+_TEXT_CHARACTERS = 24_000  # a styled page fits
+_PHRASE_CHARACTERS = 50_000
+_LONGEST_MESSAGE = 6_000  # a longer text outweighs its boilerplate, as a novel does its licence
 
 _LEAST_CHANGED = 0.15  # share of the texts that a rule must change
 _LEAST_REMOVED = 0.05  # share of a text that it must remove on average
 _EXPORT_REMOVED = 0.2  # once this much has gone the texts are an export, and rarer boilerplate counts too
 _EXPORT_LENIENCE = 0.1
-# Phrases that leave less than this were the message itself, filled in from a template.
-_LEAST_MESSAGE_CHARACTERS = 15
-_LEAST_DISTINCT = 0.5
 
 
 class Boilerplate(BaseModel):
@@ -44,7 +42,7 @@ class Boilerplate(BaseModel):
     @classmethod
     def learn(cls, texts: Sequence[str]) -> Self:
         """Switch on each rule that matters in these texts. Their order and their repeats do not count."""
-        distinct = {_ends(text, _TEXT_CHARACTERS).strip() for text in texts} - {""}
+        distinct = {_ends(text).strip() for text in texts} - {""}
         shuffled = sorted(distinct, key=lambda text: (crc32(text.encode(errors="replace")), text))
         original = sample = _first(shuffled, _SAMPLE_CHARACTERS)
         if not sample:
@@ -52,7 +50,8 @@ class Boilerplate(BaseModel):
         rules = []
         for name, rule in _RULES.items():
             stripped = [_apply(rule, text) for text in sample]
-            if _matters(sample, stripped, _strictness(original, sample)):
+            least_removed = 0 if name == "markup" else _LEAST_REMOVED  # tags are never the message
+            if _matters(sample, stripped, _strictness(original, sample), least_removed):
                 rules.append(name)
                 sample = stripped
         return cls(rules=tuple(rules), phrases=_learn_phrases(sample, _strictness(original, sample)))
@@ -72,26 +71,22 @@ class Boilerplate(BaseModel):
 
 
 def _learn_phrases(texts: Sequence[str], strictness: float) -> frozenset[int]:
-    longest = _PHRASE_CHARACTERS * _TEXT_CHARACTERS // _SAMPLE_CHARACTERS
-    sample = _first([_ends(text, longest) for text in texts], _PHRASE_CHARACTERS)
-    phrases = recurring_phrases(sample)
-    if not phrases:
-        return phrases
-    messages = [without_phrases(text, phrases) for text in sample]
-    templated = median(
-        sum(map(str.isalpha, message)) for message in messages
-    ) < _LEAST_MESSAGE_CHARACTERS or len(set(messages)) < _LEAST_DISTINCT * len(sample)
-    return phrases if not templated and _matters(sample, messages, strictness) else frozenset()
+    sample = _first([text for text in texts if len(text) <= _LONGEST_MESSAGE], _PHRASE_CHARACTERS)
+    if phrases := recurring_phrases(sample):
+        remainders = [without_phrases(text, phrases) for text in sample]
+        if are_messages(remainders) and _matters(sample, remainders, strictness, _LEAST_REMOVED):
+            return phrases
+    return frozenset()
 
 
 def _apply(rule: Callable[[str], str], text: str) -> str:
     return rule(text.replace("\r\n", "\n")).strip() or text
 
 
-def _matters(before: Sequence[str], after: Sequence[str], strictness: float) -> bool:
+def _matters(before: Sequence[str], after: Sequence[str], strictness: float, least_removed: float) -> bool:
     removed = _removed(before, after)
     changed = fmean(share > 0 for share in removed)
-    return changed >= strictness * _LEAST_CHANGED and fmean(removed) >= strictness * _LEAST_REMOVED
+    return changed >= strictness * _LEAST_CHANGED and fmean(removed) >= strictness * least_removed
 
 
 def _strictness(original: Sequence[str], stripped: Sequence[str]) -> float:
@@ -106,10 +101,10 @@ def _removed(before: Sequence[str], after: Sequence[str]) -> list[float]:
     ]
 
 
-def _ends(text: str, characters: int) -> str:
+def _ends(text: str) -> str:
     """A long text's start and end, where boilerplate stands."""
-    half = characters // 2
-    return text if len(text) <= characters else f"{text[:half]}\n{text[-half:]}"
+    half = _TEXT_CHARACTERS // 2
+    return text if len(text) <= _TEXT_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
 def _first(texts: Sequence[str], characters: int) -> list[str]:

@@ -6,19 +6,28 @@ Each is also found in a text flattened onto one line. Repeats are bounded or pos
 import re
 
 _WROTE = r"(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|napisał|написала?|写道)"
-_FROM = r"(?:From|Von|De|Da|Van|Från|Fra|Od|От|发件人)"
-_SENT = r"(?:Sent|Date|Gesendet|Datum|Envoyé|Enviado(?: el)?|Inviato|Verzonden|Skickat|Отправлено|发送时间)"
-_DATED = r"(?=[^\n]{0,40}?(?:\d{4}|\d:\d\d|\d[/.]\d\d?[/.]\d))"  # "On Monday I wrote:" is the user's own
+_FROM = r"(?:[Ff]rom|Von|De|Da|Van|От|发件人)"
+_SENT = r"(?:[Ss]ent|Date|Gesendet|Datum|Envoyé|Enviado(?: el)?|Inviato|Verzonden|Отправлено|发送时间)"
+_ON = r"\b(?:On|Am|Le|El|Em|Il|Op|Den|W dniu|在|on(?= (?:mon|tue|wed|thu|fri|sat|sun),)) "
+_DATE = r"(?:\d{4}|\d:\d\d|\d[/.]\d\d?[/.]\d)"
+_NAME = r"[A-ZÀ-ÞĀ-ŽА-Я][\w'.-]{0,30}+"
 _EARLIER_MESSAGE = re.compile(
-    rf"\b(?:On|Am|Le|El|Em|Il|Op|Den|W dniu|在) {_DATED}(?s:.{{0,160}}?){_WROTE}[^:：\n]{{0,80}}[:：]"
+    # An attribution has a date or a name, and does not start in the message: "On Monday I wrote:" stays.
+    rf"{_ON}(?=.{{0,40}}?{_DATE}|.{{0,60}}?, (?!I ){_NAME}.{{0,60}}? wrote:)"
+    rf"(?s:(?!{_ON}|\n\n).){{0,160}}?(?<!\bI ){_WROTE}[^:：\n]{{0,80}}[:：]"
+    rf"|\b(?:{_NAME} ){{0,3}}{_WROTE} ?:(?=\s*+>)|^(?!I )(?:{_NAME} ){{1,3}}(?:<\S{{1,80}}> )?wrote:$"
+    # A flattened quotation, but neither "a > b" nor "Settings > Cards".
+    r"|(?<=[.?!]) >++ (?=[^\W\d])"
     r"|(?<![-_])[-_]{2,}+ ?(?i:original|reply above|ursprüngliche|message d'origine|mensaje original"
     r"|messaggio originale|mensagem original|oorspronkelijk|исходное|原始邮件)[^-_\n]{0,20}[-_]{2}"
-    rf"|\b{_FROM} ?[:：](?s:.{{1,160}}?)\b{_SENT} ?[:：]"
+    rf"|\b{_FROM} ?[:：](?s:.{{1,160}}?)\b{_SENT} ?[:：]",
+    re.MULTILINE,
 )
-_QUOTED_LINES = re.compile(r"(?:^.{0,200}:[ \t]*+\n\s*+)?^[ \t]*+>(?![\d=._<:]).*+", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"^[ \t]*+>(?![\d=._<:]).*+", re.MULTILINE)
 _QUOTE_FOLLOWS = re.compile(r"[ \t]*+\n\s*+>")
+# In any language, a dated line that ends in a colon above a quotation is its attribution.
+_QUOTE_MARK = re.compile(rf"^(?:(?=.{{0,40}}?{_DATE}).{{0,160}}[:：]\n++)?>$", re.MULTILINE)
 
-_NAME = r"[A-ZÀ-ÞĀ-ŽА-Я][\w'.-]{0,30}+"
 _SIGN_OFF = (
     r"(?:(?i:(?:best|kind|kindest|warm|many) (?:regards|wishes|thanks)|yours (?:sincerely|faithfully|truly)"
     r"|thanks (?:and|&) regards|mit freundlichen grüßen|(?:viele|beste) grüße|met vriendelijke groet)"
@@ -45,6 +54,7 @@ _LONGEST_SIGNATURE = 2_000
 
 def without_replies(text: str) -> str:
     """The newest message alone, whether it stands above, below or between the lines it quotes."""
+    text = _QUOTED_LINE.sub(">", text)
     start = len(text) - len(text.lstrip())
     kept, position = [], 0
     for header in _EARLIER_MESSAGE.finditer(text):
@@ -54,7 +64,7 @@ def without_replies(text: str) -> str:
         elif header.start() > start:  # at the very start it is the message's own header
             text = text[: header.start()]
             break
-    return _QUOTED_LINES.sub("", "".join(kept) + text[position:])
+    return _QUOTE_MARK.sub("", "".join(kept) + text[position:])
 
 
 def without_signature(text: str) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import groupby
+from math import sqrt
+from statistics import median
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # in Chinese and Japanese a character counts as a word
 _WORD = re.compile(rf"https?://\S++|[{_UNSPACED}]|[^\W{_UNSPACED}]++(?:[-.@'’][^\W{_UNSPACED}]++)*+")
@@ -16,10 +18,12 @@ _LEAST_SHARE = 0.03  # of the texts: enough for a dozen rotating signatures
 _LEAST_TEXTS = 3  # two texts agree by chance
 # A shingle this much rarer than one it overlaps has a foot in the message beside the passage.
 _EDGE_RATIO = 0.6
+_LEAST_MESSAGE = 4  # words in the median message
+_LEAST_VOCABULARY = 7  # times the root of the number of texts; short messages on one topic have about 15
 
 
 class _Words:
-    """A text's words, with the hash of every shingle and of every sentence."""
+    """A text's words, with the hash of every shingle and of every short sentence."""
 
     def __init__(self, text: str) -> None:
         self.matches = list(_WORD.finditer(text))
@@ -32,7 +36,12 @@ class _Words:
             if _SENTENCE_END.search(text, self.matches[index - 1].end(), self.matches[index].start())
         ]
         spans = zip([0, *ends], [*ends, count], strict=True)
-        self.sentences = {range(first, end): self._hash(first, end, "\n") for first, end in spans}
+        self.sentences = {
+            range(first, end): self._hash(first, end, "\n")
+            for first, end in spans
+            # A longer one is found as a passage. A link or a number alone is no phrase.
+            if end - first < _SHORTEST_PASSAGE and set(self.masked[first:end]) - {"0"}
+        }
 
     def _hash(self, first: int, end: int, kind: str = "") -> int:
         phrase = (kind + " ".join(self.masked[first:end])).encode(errors="replace")
@@ -79,10 +88,20 @@ def without_phrases(text: str, phrases: frozenset[int]) -> str:
     )
 
 
+def are_messages(remainders: Sequence[str]) -> bool:
+    """Whether what the phrases leave is free text. If it only fills a template, they were the message."""
+    texts = [[word for word in _WORD.findall(text) if not _is_detail(word)] for text in remainders]
+    vocabulary = {word for words in texts for word in words}
+    varied = len(vocabulary) >= _LEAST_VOCABULARY * sqrt(len(texts))
+    return varied and median(map(len, texts)) >= _LEAST_MESSAGE
+
+
+def _is_detail(word: str) -> bool:
+    return word.istitle() or bool(_VARYING.search(word))
+
+
 def _is_name(words: Sequence[re.Match[str]]) -> bool:
-    return len(words) < _SHORTEST_PASSAGE and all(
-        word[0].istitle() or _VARYING.search(word[0]) for word in words
-    )
+    return len(words) < _SHORTEST_PASSAGE and all(_is_detail(word[0]) for word in words)
 
 
 def _runs(flags: Sequence[bool]) -> list[range]:
