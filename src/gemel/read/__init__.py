@@ -1,0 +1,25 @@
+"""Files and Python objects in, texts and labels out, with every check of the input."""
+
+from gemel.read.formats import read_table
+from gemel.read.items import as_texts
+from gemel.read.labelled import Labelled, read_labelled
+from gemel.read.labels import as_labels
+from gemel.read.reading import Reading
+from gemel.read.rows import Row, Rows, read_rows
+from gemel.read.table import Record, Table
+from gemel.read.texts import read_texts
+
+__all__ = [
+    "Labelled",
+    "Reading",
+    "Record",
+    "Row",
+    "Rows",
+    "Table",
+    "as_labels",
+    "as_texts",
+    "read_labelled",
+    "read_rows",
+    "read_table",
+    "read_texts",
+]

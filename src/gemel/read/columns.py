@@ -1,0 +1,99 @@
+"""Finding columns by the names that the user gave, or else by their usual names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from gemel.errors import GemelError
+from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.table import listed
+
+TEXT_NAMES = frozenset(
+    """text texts sentence document content body review message comment tweet post description abstract
+    utterance query question feedback texto texte testo tekst текст 文本 テキスト""".split()  # noqa: SIM905
+)
+LABEL_NAMES = frozenset(
+    """label labels class category target sentiment intent topic tag polarity y
+    etiqueta categoría kategorie klasse catégorie classe метка 标签 ラベル""".split()  # noqa: SIM905
+)
+BOOKKEEPING_NAMES = frozenset({"id", "index", "split", "date", "file", "path", "url", "line"})
+
+
+class UnclearColumnError(GemelError):
+    """No column, or more than one, has a usual name."""
+
+
+def plain_name(name: str) -> str:
+    """`name` without what varies between exports: case, spacing, and our mark on a repeated name."""
+    name = unicodedata.normalize("NFKC", re.sub(r" \(\d+\)$", "", name)).casefold()
+    return " ".join(re.split(r"[\W_]+", name)).strip() or name.strip()
+
+
+def is_text_name(name: str) -> bool:
+    plain = plain_name(name)
+    first, _, last = plain.rpartition(" ")
+    return plain in TEXT_NAMES or (last in ("text", "body") and first not in LABEL_NAMES and " " not in first)
+
+
+def is_known_name(name: str, reading: Reading) -> bool:
+    """Whether a cell that holds `name` is likely to be part of a header."""
+    given = [*reading.text, *reading.usual_text, *filter(None, [reading.label])]
+    plain = plain_name(name)
+    return plain in TEXT_NAMES or plain in LABEL_NAMES or plain in map(plain_name, given)
+
+
+def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
+    if len(found := _matches(name, columns)) != 1:
+        raise UnclearColumnError(f"{file} has no column {name!r}; give {flag} one of {listed(columns)}.")
+    return found[0]
+
+
+def text_columns(
+    columns: Sequence[str], reading: Reading, file: str, flag: str = "--text"
+) -> tuple[str, ...]:
+    if reading.text:
+        return tuple(named_column(name, columns, file, flag) for name in reading.text)
+    remembered = [_matches(name, columns) for name in reading.usual_text]
+    if remembered and all(len(found) == 1 for found in remembered):
+        return tuple(found[0] for found in remembered)
+    free = [column for column in columns if column not in _matches(reading.label, columns)]
+    found = (
+        [column for column in free if plain_name(column) == "text"]
+        or [column for column in free if is_text_name(column)]
+        or [column for column in free if plain_name(column) not in LABEL_NAMES | BOOKKEEPING_NAMES]
+    )
+    if len(found) != 1:
+        raise _unclear("text", columns, file, flag)
+    return (found[0],)
+
+
+def label_column(columns: Sequence[str], reading: Reading, file: str, taken: Sequence[str]) -> str:
+    """The label column, which is none of those `taken` for another purpose unless the user says so."""
+    if reading.label is not None:
+        return named_column(reading.label, columns, file, "--label")
+    free = [column for column in columns if column not in taken]
+    found = [column for column in free if plain_name(column) == "label"] or [
+        column for column in free if plain_name(column) in LABEL_NAMES
+    ]
+    if len(found) != 1:
+        raise _unclear("label", columns, file, "--label")
+    return found[0]
+
+
+def _matches(name: str | None, columns: Sequence[str]) -> list[str]:
+    if name is None:
+        return []
+    if name in columns:
+        return [name]
+    return [column for column in columns if plain_name(column) == plain_name(name)]
+
+
+def _unclear(role: str, columns: Sequence[str], file: str, flag: str) -> GemelError:
+    no_header = flag.startswith("--") and not any(
+        is_known_name(column, DEFAULT_READING) or plain_name(column) in BOOKKEEPING_NAMES
+        for column in columns
+    )
+    return UnclearColumnError(
+        f"{file}: it is unclear which of the columns {listed(columns)} holds the {role}; name it with {flag}"
+        + (", or give its number if the file has no header." if no_header else ".")
+    )

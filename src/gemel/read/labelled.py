@@ -1,0 +1,137 @@
+"""Labelled texts: from tables, from one folder a class, and from fastText's lines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gemel.errors import GemelError
+from gemel.read.columns import LABEL_NAMES, label_column, named_column, plain_name
+from gemel.read.files import existing, is_folder, name_of
+from gemel.read.labels import cell_label, uniform_labels
+from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sources import Source, sources
+from gemel.read.splits import PARTS, Part, held_out_part, part_of
+from gemel.read.table import listed
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The labelled rows, as parallel lists, and the texts of the rows that have no label."""
+
+    texts: list[str]
+    labels: list[str] | list[int]
+    groups: list[str] | None
+    is_test: list[bool] | None
+    places: list[str]
+    """`file:line` of each labelled row."""
+    unlabelled: list[str]
+    """Without those of the test split, which must stay out of pretraining."""
+    text_columns: tuple[str, ...]
+    label_column: str | None
+    """None where folders give the labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    text: str
+    label: str | int | float | None
+    group: str
+    part: Part | None
+    place: str
+
+
+def read_labelled(
+    paths: Sequence[Path],
+    reading: Reading = DEFAULT_READING,
+    *,
+    split: str | None = None,
+    group: str | None = None,
+) -> Labelled:
+    """`split` and `group` name columns."""
+    paths = existing(paths)
+    examples: list[_Example] = []
+    text_columns: tuple[str, ...] = ()
+    first_label_column = None
+    for path in paths:
+        loose = []
+        for source in sources(path, reading):
+            if not source.table.columns:
+                continue
+            folder = _class_folder(source.path, path)
+            column = _label_column(source, folder, reading, [name for name in (split, group) if name])
+            if column is None and folder is None:
+                loose.append(source.path.name)
+                continue
+            examples += _examples(source, column, folder, split, group)
+            text_columns = text_columns or source.text_columns
+            first_label_column = first_label_column or column
+        if loose and not is_folder(path):
+            raise _no_labels([path])
+        if loose and examples:
+            reading.notify(f"{path}: skipped what lies in no class's folder: {listed(loose)}.")
+
+    if blank := [row.place for row in examples if row.label is not None and not row.text.strip()]:
+        reading.notify(f"{blank[0]} has a label but no text; such rows ({len(blank)}) were left out.")
+    examples = [row for row in examples if row.text.strip()]
+    kept = [row for row in examples if row.label is not None]
+    if not kept:
+        raise _no_labels(paths)
+    held_out = held_out_part([row.part for row in kept], reading.notify)
+    places = [row.place for row in kept]
+    return Labelled(
+        texts=[row.text for row in kept],
+        labels=uniform_labels([row.label for row in kept if row.label is not None], places, reading.notify),
+        groups=[row.group for row in kept] if group else None,
+        is_test=[row.part == held_out for row in kept] if split else None,
+        places=places,
+        unlabelled=[row.text for row in examples if row.label is None and row.part not in (held_out, "test")],
+        text_columns=text_columns,
+        label_column=first_label_column,
+    )
+
+
+def _class_folder(file: Path, root: Path) -> str | None:
+    """The folder directly under `root` that holds `file`."""
+    parts = file.relative_to(root).parts
+    if len(parts) > 2 and plain_name(parts[0]) in PARTS:
+        raise GemelError(
+            f"{root} holds a split, {parts[0]!r}, where a class's folder should be; "
+            "give the training folder itself, and the test folder with --test."
+        )
+    return parts[0] if len(parts) > 1 else None
+
+
+def _label_column(source: Source, folder: str | None, reading: Reading, taken: list[str]) -> str | None:
+    table = source.table
+    if table.plain:
+        return "label" if "label" in table.columns else None
+    if folder and not reading.label and LABEL_NAMES.isdisjoint(map(plain_name, table.columns)):
+        return None
+    column = label_column(table.columns, reading, table.file, [*source.text_columns, *taken])
+    if column in source.text_columns:
+        raise GemelError(f"{table.file}: {column!r} is both text and label; change --text or --label.")
+    return column
+
+
+def _examples(
+    source: Source, column: str | None, folder: str | None, split: str | None, group: str | None
+) -> Iterator[_Example]:
+    table = source.table
+    split = split and named_column(split, table.columns, table.file, "--split")
+    group = group and named_column(group, table.columns, table.file, "--group")
+    for record in table:
+        place = f"{table.file}:{record.line}"
+        label = cell_label(record.cells.get(column) if column else folder, place)
+        part = cell_label(record.cells.get(split), place) if split else None
+        member_of = cell_label(record.cells.get(group), place) if group else ""
+        if member_of is None and label is not None:
+            raise GemelError(f"{place} has nothing in column {group!r}; give every labelled row a group.")
+        checked = part_of(part, place) if split and (label is not None or part is not None) else None
+        yield _Example(table.text(record, source.text_columns), label, str(member_of), checked, place)
+
+
+def _no_labels(paths: Sequence[Path]) -> GemelError:
+    return GemelError(
+        f"There are no labelled texts in {', '.join(map(name_of, paths))}; give a table with a text and a "
+        "label column, one folder a class, or lines that open with __label__."
+    )

@@ -1,0 +1,46 @@
+"""What the user can say about how their files are read."""
+
+import codecs
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from gemel.errors import GemelError, GemelWarning
+
+Document = Literal["auto", "file", "line", "paragraph"]
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, GemelWarning, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Settings for reading. The defaults find everything by the usual names and signs."""
+
+    text: tuple[str, ...] = ()
+    """The text columns, joined by a blank line."""
+    label: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    document: Document = "auto"
+    """One document of plain text. `auto` is a file inside a folder, and a line of a file named directly."""
+    usual_text: tuple[str, ...] = ()
+    """Text columns to prefer where a table has them all, such as those that a classifier remembers."""
+    notify: Callable[[str], None] = warn
+    """Is told what may be wrong but does not stop the work."""
+
+    def __post_init__(self) -> None:
+        if self.document not in get_args(Document):
+            raise GemelError(f"--document is {self.document!r}; use auto, file, line or paragraph.")
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise GemelError(
+                    f"The encoding {self.encoding!r} is unknown; use a name such as utf-8 or cp1252."
+                ) from None
+
+
+DEFAULT_READING = Reading()

@@ -1,0 +1,99 @@
+"""The one shape that every file takes once it is opened, and the text in its cells."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TypeVar
+
+from gemel.errors import GemelError
+
+T = TypeVar("T")
+
+HEAD_ROWS = 1000  # enough to show a file's layout, and few enough to hold while the rest streams
+NAMES_SHOWN = 12  # a message stays readable on a few lines
+NAME_LENGTH_SHOWN = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One row. `line` counts from 1; in Parquet and a JSON array it is the number of the record."""
+
+    cells: Mapping[str, object]
+    line: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """An open file. Iterating streams its records, once. An empty file has no columns."""
+
+    file: str
+    columns: tuple[str, ...]
+    records: Iterator[Record]
+    plain: bool = False
+    """The file is plain text: the columns are ours, not the user's."""
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.records
+
+    def text(self, record: Record, columns: Sequence[str]) -> str:
+        try:
+            return joined_text(record.cells, columns)
+        except GemelError as error:
+            raise GemelError(f"{self.file}, line {record.line}: {error}") from None
+
+
+def joined_text(cells: Mapping[str, object], columns: Sequence[str]) -> str:
+    """The cells of `columns` as one text, with a blank line between them and gaps left out."""
+    parts = []
+    for column in columns:
+        value = cells.get(column)
+        if not isinstance(value, str):
+            value = _as_text(value, column)
+        if value:
+            parts.append(value)
+    return encodable("\n\n".join(parts))
+
+
+def _as_text(value: object, column: str) -> str:
+    if is_gap(value):
+        return ""
+    if isinstance(value, Iterable):
+        raise GemelError(
+            f"column {column!r} holds a value of type {type(value).__name__}, not one text; "
+            "give each text a row of its own, or choose another column."
+        )
+    return str(value)
+
+
+def is_gap(value: object) -> bool:
+    """None, NaN, or the missing values of pandas, which is not imported for this."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return not isinstance(value, Iterable) and bool(value != value)
+
+
+def encodable(text: str) -> str:
+    """`text` with U+FFFD for any half of a surrogate pair, such as a tweet cut inside an emoji leaves."""
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def peek(stream: Iterable[T], count: int = HEAD_ROWS) -> tuple[list[T], Iterator[T]]:
+    """The first `count` elements, and the whole stream as if they had not been taken."""
+    rest = iter(stream)
+    head = list(islice(rest, count))
+    return head, chain(head, rest)
+
+
+def listed(names: Iterable[object]) -> str:
+    """Names for a message: quoted, with control codes escaped, and cut short if they are many or long."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(
+        repr(text if len(text) <= NAME_LENGTH_SHOWN else "…" + text[-NAME_LENGTH_SHOWN:])
+        for text in texts[:NAMES_SHOWN]
+    )
+    return shown if len(texts) <= NAMES_SHOWN else f"{shown} and {len(texts) - NAMES_SHOWN} more"
