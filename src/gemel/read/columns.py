@@ -17,6 +17,7 @@ LABEL_NAMES = frozenset(
     etiqueta categoría kategorie klasse catégorie classe метка 标签 ラベル""".split()  # noqa: SIM905
 )
 BOOKKEEPING_NAMES = frozenset({"id", "index", "split", "date", "file", "path", "url", "line"})
+LONGEST_NAME = 200  # forms put a whole question in the header; a longer cell is a text
 
 
 class UnclearColumnError(GemelError):
@@ -37,9 +38,11 @@ def is_text_name(name: str) -> bool:
 
 def is_known_name(name: str, reading: Reading) -> bool:
     """Whether a cell that holds `name` is likely to be part of a header."""
+    if len(name) > LONGEST_NAME:
+        return False
     given = [*reading.text, *reading.usual_text, *filter(None, [reading.label])]
     plain = plain_name(name)
-    return plain in TEXT_NAMES or plain in LABEL_NAMES or plain in map(plain_name, given)
+    return is_text_name(name) or plain in LABEL_NAMES or plain in map(plain_name, given)
 
 
 def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
@@ -64,6 +67,10 @@ def text_columns(
     )
     if len(found) != 1:
         raise _unclear("text", columns, file, flag)
+    if len(columns) > 1 and not is_text_name(found[0]):
+        reading.notify(
+            f"{file}: {found[0]!r}, the one column left, was read as the text; {flag} picks another."
+        )
     return (found[0],)
 
 

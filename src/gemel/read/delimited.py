@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -18,6 +18,7 @@ LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on Windows; its d
 DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)  # Excel's first line
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 SNIFFED_LINES = 200
+EVEN_SHARE = 0.8  # of a table's rows have one width; the commas of prose give many widths
 
 
 def delimited_table(lines: Iterable[str], file: str, reading: Reading, expected: str = ",") -> Table:
@@ -46,7 +47,7 @@ def find_separator(head: Sequence[str], reading: Reading, expected: str) -> str:
         if not wide:
             continue
         width, count = Counter(map(len, rows)).most_common(1)[0]
-        names = max(sum(is_known_name(cell, reading) for cell in row if len(cell) < 200) for row in wide)
+        names = max(sum(is_known_name(cell, reading) for cell in row) for row in wide)
         evenness = count / len(rows) if width > 1 else 0
         scores[separator] = (names, evenness, separator == expected)
     best = max(scores, key=scores.__getitem__, default=None)
@@ -54,18 +55,16 @@ def find_separator(head: Sequence[str], reading: Reading, expected: str) -> str:
         return NO_SEPARATOR
     names, evenness, _ = scores[best]
     first = sample_rows(head, best)[0]
-    lone_name = len(first) == 1 and is_known_name(first[0], reading)
-    if names < 2 and (lone_name or (not names and evenness < 0.8)):
-        return (
-            NO_SEPARATOR if lone_name or len(first) == 1 or " ".join(first).count(" ") > len(first) else best
-        )
-    return best
+    if names < 2 and len(first) == 1 and is_known_name(first[0], reading):
+        return NO_SEPARATOR
+    like_prose = len(first) == 1 or any(cell.count(" ") > 1 for cell in first)
+    return NO_SEPARATOR if best != "\t" and not names and evenness < EVEN_SHARE and like_prose else best
 
 
 def sample_rows(head: Sequence[str], separator: str) -> list[list[str]]:
     """The rows of a file's first lines, read leniently, without the blank ones."""
     csv.field_size_limit(LONGEST_CELL)
-    if separator == "\t" and not any('\t"' in line or '"\t' in line for line in head[:1]):
+    if separator == "\t":
         rows: Iterable[list[str]] = (line.split("\t") for line in head)
     else:
         rows = csv.reader(head, delimiter=separator, skipinitialspace=True)
@@ -116,8 +115,11 @@ def _is_quoted(sample: list[str], separator: str, width: int) -> bool:
             return False
         needed = any(re.search('[",;]|^$', match[1]) for match in matches if match)
         return needed or len(matches) >= len(rows) > 1
-    try:
-        deque(csv.reader(sample, delimiter=separator, strict=True), maxlen=0)
-    except csv.Error as error:
-        return len(sample) == HEAD_ROWS and "end of data" in str(error)  # the sample ends inside a cell
-    return True
+    unquoted = re.sub(
+        f"(?<![^{separator}\n]){QUOTED_CELL.pattern}(?![^{separator}\n])", "", "\n".join(sample)
+    )
+    if len(sample) == HEAD_ROWS:  # it may end inside a cell
+        unquoted = re.sub(f'(?<![^{separator}\n])"(?:[^"]|"")*+$', "", unquoted)
+    if width == 1:  # a lone column is CSV, where a quote within an unquoted text is harmless
+        return not re.search('^"', unquoted, re.MULTILINE)
+    return '"' not in unquoted

@@ -17,7 +17,10 @@ WESTERN = "cp1252"
 LEGACY = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]
 LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "mac_roman"]
 # In Western text, letters outside ASCII come alone or in pairs, and no symbol stands inside a word.
-NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\W\d][¡-¬®-³µ¶¸-¿×÷ƒ†‡ˆ‰‹›˜]+[^\W\d]|[a-z][À-ÞŠŒŽŸ]")
+NOT_WESTERN = re.compile(
+    r"[À-ÿ]{4}|[^\W\d][¡-¬®-³µ¶¸-¿×÷ƒ†‡ˆ‰‹›˜]+[^\W\d]|[a-z][À-ÞŠŒŽŸ]"
+    r"|[þðý]|ì[a-z]|\bè[a-z]|ø[áéí]"  # what common Turkish and Czech letters turn into
+)
 ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\x00 ]", re.DOTALL)
 CONTROL_CODES = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 SAMPLE_BYTES = 4096

@@ -39,16 +39,16 @@ def open_table(path: Path, reading: Reading, *, in_folder: bool) -> Table:
     if ending in PARQUET_ENDINGS:
         return parquet_table(path)
     if ending in JSON_ENDINGS:
-        return json_table(read_lines(path, reading), file)
+        return json_table(read_lines(path, reading), file, by_line=ending != ".json")
     head, lines = peek(read_lines(path, reading), SNIFFED_LINES)
     if is_fasttext(head) and not _is_header(head, reading):
         return fasttext_table(lines, file)
     if ending in SEPARATOR_BY_ENDING:
         return delimited_table(lines, file, reading, SEPARATOR_BY_ENDING[ending])
     if reading.document == "auto" and head:
-        if head[0].startswith("{") and is_json(head[0]):
+        if head[0].startswith("{") and all(is_json(line) for line in head[:2] if line):
             return json_table(lines, file)
-        if not in_folder and "".join(head[:2]).replace(" ", "").startswith('[{"'):
+        if not in_folder and "".join(head[:3]).replace(" ", "").startswith('[{"'):
             return json_table(lines, file)
         if _is_header(head, reading) or (not in_folder and _asks_for_columns(head, reading)):
             return delimited_table(lines, file, reading, "\t")

@@ -56,12 +56,7 @@ def _header(rows: Sequence[GridRow], reading: Reading) -> GridRow | None:
     """The row with the most known names that has only titles above it, or else the first of full width."""
     usual_width = Counter(row.width for row in rows).most_common(1)[0][0]
     top = rows[:TITLE_ROWS]
-    candidates = [
-        row
-        for position, row in enumerate(top)
-        if _names(row, reading) > 1
-        or all(above.filled < row.filled or above.cells[0].startswith("#") for above in top[:position])
-    ]
+    candidates = [row for position, row in enumerate(top) if _may_be_header(row, top[:position], reading)]
     best = max(candidates, key=lambda row: (_names(row, reading), row.width >= usual_width))
     by_number = reading.text or reading.usual_text
     if by_number and all(name.isdecimal() for name in by_number):
@@ -72,20 +67,28 @@ def _header(rows: Sequence[GridRow], reading: Reading) -> GridRow | None:
     if _names(best, reading):
         return best
     first = next((row for row in top if row.width >= usual_width), rows[0])
-    return None if first.width == 1 and not COLUMN_NAME.fullmatch(first.cells[0].strip()) else first
+    words = first.cells[0].split()
+    like_a_name = COLUMN_NAME.fullmatch(" ".join(words)) or (len(words) == 2 and is_text_name(words[1]))
+    return first if first.width > 1 or like_a_name else None
+
+
+def _may_be_header(row: GridRow, above: Sequence[GridRow], reading: Reading) -> bool:
+    """One known name could be a label or a short text, unless the rows above look like titles."""
+    if all(title.filled < row.filled or title.cells[0].startswith("#") for title in above):
+        return True
+    set_apart = len(above) == 1 and above[0].filled == 1 and row.line > above[0].line + 1
+    return _names(row, reading) > (0 if set_apart else 1)
 
 
 def _names(row: GridRow, reading: Reading) -> int:
-    return sum(
-        is_known_name(cell, reading) or is_text_name(cell) for cell in set(row.cells) if len(cell) < 200
-    )
+    return sum(is_known_name(cell, reading) for cell in set(row.cells))
 
 
 def _distinct(cells: Sequence[str]) -> tuple[str, ...]:
-    """Column names. One that is missing is the column's number; one that repeats gets a count."""
+    """Column names. One that is missing is made from the column's number; one that repeats gets a count."""
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
-        name = first = _unguarded(cell).strip() or str(number)
+        name = first = _unguarded(cell).strip() or f"column {number}"
         count = 1
         while name in names:
             count += 1

@@ -5,17 +5,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read.columns import is_text_name
+from gemel.read.columns import UnclearColumnError, is_text_name
 from gemel.read.table import Record, Table, peek
 
 DECODER = json.JSONDecoder(strict=False)  # takes a raw tab inside a string
+WRAPPER_KEYS = {"data", "rows", "records", "items", "results"}  # beside these, a description is no row
 
 
-def json_table(lines: Iterable[str], file: str) -> Table:
-    """The content tells the two apart, because either is often saved under the other's ending."""
+def json_table(lines: Iterable[str], file: str, *, by_line: bool = False) -> Table:
+    """The content tells the two apart, because either is often saved under the other's ending.
+
+    Only a file of one object on one line could be both, and `by_line` says which it is.
+    """
     head, lines = peek(lines)
     filled = [line for line in head if line.strip()]
-    if len(filled) == 1 or (filled and not is_json(filled[0])):
+    one_document = len(filled) == 1 and not (by_line and filled[0].lstrip().startswith("{"))
+    if one_document or (filled and not is_json(filled[0])):
         values = _rows_of(_parsed("\n".join(lines), file, 1))
         records = (_record(value, file, number) for number, value in enumerate(values, 1))
     else:
@@ -35,6 +40,10 @@ def is_json(line: str) -> bool:
 
 def _parsed(text: str, file: str, line: int) -> Any:
     try:
+        if text.startswith("{"):  # the usual line, without the cost of looking for spaces round it
+            value, end = DECODER.raw_decode(text)
+            if end == len(text):
+                return value
         return DECODER.decode(text)
     except json.JSONDecodeError as error:
         cause, line = f"{error.msg.removesuffix(' at')} at column {error.colno}", line + error.lineno - 1
@@ -48,16 +57,17 @@ def _record(value: object, file: str, line: int) -> Record:
         return Record(value, line)
     if isinstance(value, str) or value is None:
         return Record({"text": value}, line)
-    raise GemelError(f'{file}, record {line}: this is no object or text; write it as {{"text": "..."}}.')
+    raise UnclearColumnError(
+        f'{file}, record {line}: this is no object or text; write it as {{"text": "..."}}.'
+    )
 
 
 def _rows_of(document: Any) -> list[Any]:
     """The rows of an array, of an object that wraps one, or of an object of columns or of rows."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if any(is_text_name(key) and isinstance(value, str) for key, value in document.items()) and not any(
-        key in document for key in ("data", "rows", "records", "items", "results")
-    ):
+    texts = [key for key, value in document.items() if isinstance(value, str) and is_text_name(key)]
+    if "text" in texts or (texts and WRAPPER_KEYS.isdisjoint(document)):
         return [document]
     values = list(document.values())
     if _are_all(document.get("columns"), str) and _are_all(document.get("data"), list):

@@ -1,7 +1,8 @@
 """Labelled texts: from tables, from one folder a class, and from fastText's lines."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from gemel.errors import GemelError
@@ -54,7 +55,7 @@ def read_labelled(
     first_label_column = None
     for path in paths:
         loose = []
-        for source in sources(path, reading):
+        for source in map(_loaded, sources(path, reading)):
             if not source.table.columns:
                 continue
             folder = _class_folder(source.path, path)
@@ -90,6 +91,13 @@ def read_labelled(
     )
 
 
+def _loaded(source: Source) -> Source:
+    """With the keys of every record, because in JSON the first label may come after thousands of rows."""
+    records = list(source.table)
+    columns = dict.fromkeys(chain(source.table.columns, *(record.cells for record in records)))
+    return replace(source, table=replace(source.table, columns=tuple(columns), records=iter(records)))
+
+
 def _class_folder(file: Path, root: Path) -> str | None:
     """The folder directly under `root` that holds `file`."""
     parts = file.relative_to(root).parts
@@ -119,7 +127,7 @@ def _examples(
     table = source.table
     split = split and named_column(split, table.columns, table.file, "--split")
     group = group and named_column(group, table.columns, table.file, "--group")
-    for record in table:
+    for record, text in source:
         place = f"{table.file}:{record.line}"
         label = cell_label(record.cells.get(column) if column else folder, place)
         part = cell_label(record.cells.get(split), place) if split else None
@@ -127,7 +135,7 @@ def _examples(
         if member_of is None and label is not None:
             raise GemelError(f"{place} has nothing in column {group!r}; give every labelled row a group.")
         checked = part_of(part, place) if split and (label is not None or part is not None) else None
-        yield _Example(table.text(record, source.text_columns), label, str(member_of), checked, place)
+        yield _Example(text, label, str(member_of), checked, place)
 
 
 def _no_labels(paths: Sequence[Path]) -> GemelError:

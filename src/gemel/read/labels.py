@@ -82,12 +82,12 @@ def uniform_labels(
     names = [str(label) for label in labels]
     spellings = defaultdict(list)
     for name in dict.fromkeys(names):
-        spellings[name.casefold()].append(name)
+        spellings[unicodedata.normalize("NFKC", name).casefold().removesuffix(".")].append(name)
     for folded, alike in spellings.items():
         if len(alike) > 1:
             notify(
-                f"{places[names.index(alike[1])]}: the labels {listed(alike)} differ only in case and count "
-                "as separate classes; spell them alike if they are one."
+                f"{places[names.index(alike[1])]}: the labels {listed(alike)} differ only in case or form "
+                "and count as separate classes; spell them alike if they are one."
             )
         if folded in GAP_WORDS:
             notify(

@@ -15,9 +15,11 @@ WRAPPED_LENGTHS = range(55, 82)  # of the full lines in a book or an e-mail
 
 def plain_table(lines: Iterable[str], file: str, reading: Reading, *, in_folder: bool) -> Table:
     document = reading.document
+    head, lines = peek(lines)
+    if not head and not in_folder:
+        return Table(file, PLAIN_COLUMNS, iter(()), plain=True)
     if document == "auto":
         document = "file" if in_folder else "line"
-        head, lines = peek(lines)
         _question_layout(head, file, reading, in_folder=in_folder)
     cut = {"file": _whole, "line": _by_line, "paragraph": _by_paragraph}[document]
     records = (Record({"file": file, "line": line, "text": text}, line) for line, text in cut(lines))

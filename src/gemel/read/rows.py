@@ -21,7 +21,7 @@ class Row:
 
 
 class Rows:
-    """The rows of several files under the union of their columns. Each iteration reads the files anew."""
+    """The rows of several files under the union of their columns. Files can be iterated again; pipes not."""
 
     def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
         self._paths, self._reading = paths, reading
@@ -47,11 +47,11 @@ class Rows:
     def _rows(self, source: Source) -> Iterator[Row]:
         table, gaps = source.table, dict.fromkeys(self.columns)
         late: dict[str, None] = {}
-        for record in table:
+        for record, text in source:
             cells = {**gaps, **record.cells}
             if len(cells) > len(gaps):
                 late.update({key: None for key in cells if key not in gaps})
-            yield Row(cells, table.text(record, source.text_columns), table.file, record.line)
+            yield Row(cells, text, table.file, record.line)
         if late:
             self._reading.notify(
                 f"{table.file}: the keys {listed(late)} first appear too late to become columns; "

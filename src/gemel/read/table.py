@@ -35,12 +35,6 @@ class Table:
     def __iter__(self) -> Iterator[Record]:
         return self.records
 
-    def text(self, record: Record, columns: Sequence[str]) -> str:
-        try:
-            return joined_text(record.cells, columns)
-        except GemelError as error:
-            raise GemelError(f"{self.file}, line {record.line}: {error}") from None
-
 
 def joined_text(cells: Mapping[str, object], columns: Sequence[str]) -> str:
     """The cells of `columns` as one text, with a blank line between them and gaps left out."""

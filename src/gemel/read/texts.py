@@ -44,8 +44,6 @@ def _from_item(item: object, row: int, reading: Reading) -> Iterable[str]:
 def _from_paths(paths: list[Path], reading: Reading) -> Iterator[str]:
     for path in paths:
         for source in sources(path, reading):
-            table, columns = source.table, source.text_columns
-            for record in table:
-                text = table.text(record, columns)
+            for _, text in source:
                 if text and not text.isspace():
                     yield text
