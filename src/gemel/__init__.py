@@ -1,1 +1,54 @@
-"""gemel."""
+"""Pretrain a small siamese encoder on your own text, then classify from a few labels and search.
+
+Each name is imported when it is first used, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gemel.api import load
+    from gemel.classify import Classifier, Vectorizer
+    from gemel.errors import GemelError, GemelWarning
+    from gemel.evaluation import evaluate
+    from gemel.model import Model
+    from gemel.pretraining import pretrain
+    from gemel.read import Reading
+    from gemel.recipes import Recipe
+
+_HOMES = {
+    "Classifier": "classify",
+    "GemelError": "errors",
+    "GemelWarning": "errors",
+    "Model": "model",
+    "Reading": "read",
+    "Recipe": "recipes",
+    "Vectorizer": "classify",
+    "evaluate": "evaluation",
+    "load": "api",
+    "pretrain": "pretraining",
+}
+__all__ = [
+    "Classifier",
+    "GemelError",
+    "GemelWarning",
+    "Model",
+    "Reading",
+    "Recipe",
+    "Vectorizer",
+    "evaluate",
+    "load",
+    "pretrain",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("gemel")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gemel' has no attribute {name!r}")
+    return getattr(import_module(f"gemel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

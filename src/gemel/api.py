@@ -1,0 +1,22 @@
+"""`load`: opens whatever gemel saved, by the kind that its manifest names."""
+
+import os
+from typing import Any
+
+from gemel.errors import GemelError
+from gemel.model import Model, as_model
+from gemel.store import folder
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The Model or Classifier at `path`. Nothing is downloaded, unpickled or written."""
+    if os.path.isfile(path):  # noqa: PTH113
+        return as_model(path)
+    bundle = folder.load(path)
+    if bundle.kind == "model":
+        return Model.from_bundle(bundle)
+    if bundle.kind == "classifier":
+        from gemel.classify import Classifier  # scikit-learn takes a second to import
+
+        return Classifier.from_bundle(bundle)
+    raise GemelError(f"{path} holds a saved {bundle.kind}, which this gemel cannot open; upgrade gemel.")

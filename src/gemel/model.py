@@ -1,0 +1,145 @@
+"""A Model: a trained encoder, with the recipe and the history that made it."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemel.errors import GemelError, GemelWarning
+from gemel.history import History
+from gemel.read import as_texts
+from gemel.recipes import Recipe
+from gemel.store import folder
+from gemel.store.folder import Bundle
+from gemel.table.encoder import Floats, Parts, TableEncoder
+from gemel.table.starting import untrained
+from gemel.vectors.similarity import crossed, paired
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    word: str
+    score: float
+    count: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Turns texts into vectors. It never changes, so threads and estimators can share one."""
+
+    encoder: TableEncoder
+    words: Mapping[str, int]  # the frequent words with their counts, most frequent first
+    recipe: Recipe | None = None  # None for vectors that another program trained
+    history: History = field(default_factory=History)
+
+    @property
+    def width(self) -> int:
+        return self.encoder.width
+
+    def encode(self, X: Any) -> Floats:
+        """float32 vectors, (texts, width), or (width,) for one bare text or `Path`.
+
+        A text of which the model knows nothing gets a zero vector, and a warning counts such texts.
+        """
+        if isinstance(X, str | Path):
+            vector: Floats = self.encode([X])[0]
+            return vector
+        vectors = self.encoder.encode(as_texts(X))
+        if blank := np.count_nonzero(~vectors.any(axis=1)):
+            message = (
+                f"{blank} of {len(vectors)} texts hold nothing that the model knows, and got zero vectors."
+            )
+            warnings.warn(message, GemelWarning, stacklevel=2)
+        return vectors
+
+    def encode_parts(self, item: str | Path) -> Parts:
+        """The vector of each token of one text, with its place there."""
+        return self.encoder.parts(as_texts([item])[0])
+
+    def similarity(self, a: Any, b: Any) -> Any:
+        """The similarity that the model was trained for, of two texts, or of two lists place by place.
+
+        One text beside a list is scored against each of its texts.
+        """
+        left, right = self.encode(a), self.encode(b)
+        if left.ndim == right.ndim == 2 and len(left) != len(right):
+            raise GemelError(f"{len(left)} texts cannot be paired with {len(right)}; give as many of each.")
+        scores = paired(self.encoder.similarity, left, right)
+        return scores if scores.ndim else float(scores)
+
+    def similar(self, word: str, k: int = 10, *, min_count: int = 1) -> list[Neighbour]:
+        """The `k` nearest whole words, of those that the corpus had `min_count` times or more."""
+        if k < 1:
+            raise GemelError(f"Cannot give {k} words; ask for one or more.")
+        query = self.encoder.encode(as_texts([word]))
+        if not query.any():
+            raise GemelError(f"The model does not know {word!r}; try a word that its corpus holds.")
+        names, vectors = self.word_vectors
+        scores = crossed(self.encoder.similarity, query, vectors)[0]
+        own = self.encoder.normalise(word).strip()
+        neighbours = []
+        for i in np.argsort(-scores, kind="stable"):
+            if names[i] != own and self.words[names[i]] >= min_count:
+                neighbours.append(Neighbour(names[i], float(scores[i]), self.words[names[i]]))
+                if len(neighbours) == k:
+                    break
+        return neighbours
+
+    @cached_property
+    def word_vectors(self) -> tuple[list[str], Floats]:
+        """The frequent words that the encoder knows, signs left out, and their vectors."""
+        names = [word for word in self.words if any(map(str.isalnum, word))]
+        vectors = self.encoder.encode(names)
+        known = vectors.any(axis=1)
+        return [name for name, is_known in zip(names, known, strict=True) if is_known], vectors[known]
+
+    def untrained(self) -> Model:
+        """This model with random rows: the same tokeniser and token weights, and nothing learned."""
+        old = self.encoder
+        encoder = untrained(old.tokeniser, old.counts, old.settings, old.similarity, self.history.seed)
+        return replace(self, encoder=encoder, history=self.history.model_copy(update={"stages": ()}))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a new or empty folder, or over an earlier model."""
+        folder.save(self.to_bundle(), path)
+
+    def to_bundle(self) -> Bundle:
+        documents = {"history": self.history.model_dump_json(), "words": json.dumps(dict(self.words))}
+        if self.recipe:
+            documents["recipe"] = self.recipe.model_dump_json()
+        return Bundle("model", documents, parts={"encoder": self.encoder.to_bundle()})
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Model:
+        documents = bundle.documents
+        return Model(
+            TableEncoder.from_bundle(bundle.parts["encoder"]),
+            json.loads(documents["words"]),
+            Recipe.model_validate_json(documents["recipe"]) if "recipe" in documents else None,
+            History.model_validate_json(documents["history"]),
+        )
+
+    def __sklearn_clone__(self) -> Model:
+        return self
+
+    def __repr__(self) -> str:
+        origin = f"recipe={self.recipe.name!r}" if self.recipe else "imported"
+        return f"Model({origin}, tokens={len(self.encoder.rows)}, width={self.width})"
+
+
+def as_model(model: Model | str | os.PathLike[str]) -> Model:
+    """`model` itself, or the model at that path. A classifier or an index stands for the model in it."""
+    if isinstance(model, Model):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
+    bundle = folder.load(model)
+    return Model.from_bundle(bundle.parts.get("model", bundle))

@@ -1,0 +1,55 @@
+"""An unfinished run on disk: a usable model, and beside it the state of the stage under way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError
+from gemel.history import History
+from gemel.model import Model
+from gemel.recipes import Recipe
+from gemel.store import folder
+from gemel.store.folder import Bundle
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: Model
+    state: Mapping[str, NDArray[Any]]  # empty once the run has finished
+
+    def save(self, path: Path) -> None:
+        bundle = self.model.to_bundle()
+        parts = {"checkpoint": Bundle("checkpoint", arrays=self.state)} if self.state else {}
+        folder.save(replace(bundle, parts={**bundle.parts, **parts}), path)
+
+    @staticmethod
+    def load(path: Path) -> "Checkpoint":
+        bundle = folder.load(path)
+        state = bundle.parts["checkpoint"].arrays if "checkpoint" in bundle.parts else {}
+        model = Model.from_bundle(bundle)
+        if not state and not model.history.finished:
+            raise GemelError(
+                f"{path} is a copy of a stopped model, without its checkpoint; train on with --from."
+            )
+        return Checkpoint(model, state)
+
+    def check_same_run(self, recipe: Recipe, history: History, path: Path) -> None:
+        """Refuse to go on with anything other than what the run began with."""
+        saved = self.model.history
+        sameness = {
+            "other text": saved.fingerprint == history.fingerprint,
+            "another recipe": self.model.recipe == recipe,
+            "another seed": saved.seed == history.seed,
+            "another budget or number of steps": (saved.budget, saved.steps)
+            == (history.budget, history.steps),
+            "another model to start from": saved.earlier == history.earlier,
+        }
+        for difference, same in sameness.items():
+            if not same:
+                raise GemelError(
+                    f"The run in {path} began with {difference}; resume it as it began, "
+                    "train on from it with --from, or start anew with --force."
+                )

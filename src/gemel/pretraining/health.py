@@ -1,0 +1,65 @@
+"""Signs that a run cannot learn, or has not: none of them may pass as a quiet success."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+import numpy as np
+
+from gemel.errors import GemelError
+from gemel.history import StageHistory
+from gemel.table.encoder import TableEncoder
+from gemel.text.corpus import Corpus
+from gemel.vectors.similarity import normalised
+
+SAMPLE = 1000
+# Under either of these a model is hardly better than its random start.
+FEWEST_TOKENS, FEWEST_DISTINCT = 10_000, 100
+# Healthy rows stay within tens.
+LARGEST_VALUE = 1e4
+# The share of the rows' directions that one axis may hold. Healthy tables stay under a half.
+COLLAPSED = 0.95
+FEWEST_SAMPLES = 20
+
+
+def corpus_warnings(corpus: Corpus) -> Iterator[str]:
+    count = len(corpus.documents) - 1
+    sample = np.unique(np.linspace(0, count - 1, SAMPLE).astype(int))
+    spans = [corpus.ids[corpus.documents[i] : corpus.documents[i + 1]] for i in sample]
+    distinct = len({hash(span[:SAMPLE].tobytes()) for span in spans})
+    if distinct <= len(sample) / 10:
+        yield (
+            f"Only {distinct} of {len(sample)} texts looked at differ, and repeats teach nothing; "
+            "remove them and give more varied text."
+        )
+    elif len(corpus.ids) < FEWEST_TOKENS or np.count_nonzero(corpus.counts) < FEWEST_DISTINCT:
+        yield (
+            f"{len(corpus.ids):,} tokens, {np.count_nonzero(corpus.counts):,} of them distinct, are too little "
+            "to learn much from; give more unlabelled text."
+        )
+
+
+def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) -> None:
+    """Raise if the table has blown up or, where `collapse` is watched, shrunk to one axis."""
+    name, where = history.targets[0], f"by step {history.steps} of {' and '.join(history.targets)}"
+    if not max(encoder.rows.max(), -encoder.rows.min()) < LARGEST_VALUE:
+        raise GemelError(
+            f"Training diverged {where}: the rows grew without bound; lower --option {name}.rate=..."
+        )
+    frequent = np.argsort(-encoder.counts, kind="stable")[: min(SAMPLE, np.count_nonzero(encoder.counts))]
+    if collapse and len(frequent) >= FEWEST_DISTINCT and encoder.width > 2:
+        directions = normalised(encoder.rows[frequent])
+        cosines = np.einsum("tw,tw->t", directions, np.roll(directions, len(frequent) // 2, axis=0))
+        if np.abs(cosines).mean() > COLLAPSED:
+            raise GemelError(
+                f"Training collapsed {where}: all tokens have nearly the same vector; add negatives, "
+                "lower the rate, or allow it with --option stop_on_collapse=false."
+            )
+
+
+def loss_warnings(history: StageHistory) -> Iterator[str]:
+    for name in history.targets if history.steps else ():
+        losses = [sample.losses[name] for sample in history.samples if name in sample.losses]
+        if not losses:
+            yield f"The {name} target found no pairs; give texts of several different words each."
+        elif len(losses) >= FEWEST_SAMPLES and fmean(losses[-5:]) > 1.05 * max(losses[:3]):
+            yield f"The {name} loss rose, so that target learned nothing; lower --option {name}.rate=..."

@@ -1,0 +1,58 @@
+"""The one loop. It keeps the time, sets the schedule and records the losses; stages only take steps."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError
+from gemel.history import Sample, StageHistory
+from gemel.pretraining.allowance import Allowance
+from gemel.table.encoder import TableEncoder
+
+SAMPLES_A_STAGE = 100
+
+
+class Stage(Protocol):
+    """What an engine offers the loop."""
+
+    enough_steps: int  # more than these would over-train on this corpus
+
+    def step(self, number: int, progress: float) -> dict[str, float]: ...
+    def state(self) -> dict[str, NDArray[Any]]: ...
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None: ...
+    def encoder(self) -> TableEncoder: ...
+
+
+def train(stage: Stage, allowance: Allowance, history: StageHistory) -> Iterator[StageHistory]:
+    """Go on from `history` until `allowance` is spent, giving the history after each step.
+
+    Only steps are on the clock, not what the caller does between them.
+    """
+    steps, seconds, samples = history.steps, history.seconds, history.samples
+    recent: list[dict[str, float]] = []
+    progress = allowance.progress(steps, seconds)
+    while progress < 1:
+        started = time.perf_counter()
+        losses = stage.step(steps, progress)
+        steps, seconds = steps + 1, seconds + time.perf_counter() - started
+        for name, loss in losses.items():
+            if not math.isfinite(loss):
+                raise GemelError(
+                    f"The {name} loss became {loss} at step {steps}, because training diverged; "
+                    f"lower the rate with --option {name}.rate=..."
+                )
+        recent.append(losses)
+        progress = allowance.progress(steps, seconds)
+        if progress * SAMPLES_A_STAGE >= len(samples):
+            samples, recent = (*samples, Sample(step=steps, seconds=seconds, losses=_means(recent))), []
+        update = {"steps": steps, "seconds": seconds, "samples": samples}
+        yield history.model_copy(update=update)
+
+
+def _means(losses: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for step in losses for name in step)
+    return {name: fmean(step[name] for step in losses if name in step) for name in names}

@@ -1,0 +1,146 @@
+"""`pretrain`: checks what it is given, prepares the corpus, trains, and saves."""
+
+import os
+import tempfile
+import time
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gemel.errors import GemelError, GemelWarning
+from gemel.history import History
+from gemel.model import Model, as_model
+from gemel.pretraining import health
+from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device, default_budget
+from gemel.pretraining.checkpoint import Checkpoint
+from gemel.pretraining.preparing import check_continuable, first_encoder, prepare_corpus
+from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
+from gemel.pretraining.training import Training
+from gemel.read import Reading, read_texts
+from gemel.recipes import Recipe
+from gemel.store.output import MANIFEST, claim
+
+Location = str | os.PathLike[str]
+
+
+def pretrain(
+    data: Any,
+    *,
+    recipe: Location | Recipe | None = None,
+    budget: str | float | None = None,
+    steps: int | None = None,
+    options: Mapping[str, object] | None = None,
+    start_from: Model | Location | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "auto",
+    out: Location | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: bool | Listener | None = None,
+    checkpoint_every: str | float = "1m",
+    reading: Reading | None = None,
+) -> Model:
+    """Train an encoder on unlabelled text: one path, or an iterable of texts and `Path`s.
+
+    `budget` bounds the training time, and a small corpus needs less; `steps` replaces it where a run
+    must repeat exactly. `options` change the recipe's settings. `start_from` trains a model further.
+    With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
+    Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
+    `progress` is True for lines on standard error, or a function that takes each `Progress`.
+    """
+    if budget is not None and steps is not None:
+        raise GemelError("A budget and a number of steps were both given; give one of them.")
+    if resume and out is None:
+        raise GemelError("There is no run to resume; name its folder as out.")
+    check_device(device)
+    earlier = None if start_from is None else as_model(start_from)
+    chosen = Recipe.load(recipe or (earlier and earlier.recipe) or "fast").with_options(options or {})
+    if earlier:
+        check_continuable(chosen, earlier)
+    history = History(
+        seed=as_count(seed, "seed", 0),
+        threads=as_threads(threads),
+        budget=None if budget is None else as_seconds(budget),
+        steps=None if steps is None else as_count(steps, "steps", 0),
+        finished=False,
+        earlier=earlier.history if earlier else None,
+    )
+    between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
+    listener, folder = as_listener(progress), None if out is None else Path(out)
+    texts = read_texts(data, reading or Reading())
+
+    with ExitStack() as stack:
+        if folder:
+            stack.enter_context(claim(folder, "model", force=force or resume))
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
+        )
+        started = time.perf_counter()
+        corpus = prepare_corpus(texts, Path(scratch), chosen, earlier, listener)
+        history = history.model_copy(
+            update={
+                "documents": len(corpus.documents) - 1,
+                "tokens": len(corpus.ids),
+                "fingerprint": corpus.fingerprint,
+                "budget": (history.budget or default_budget(len(corpus.ids))) if steps is None else None,
+                "preparation_seconds": time.perf_counter() - started,
+                "notes": tuple(health.corpus_warnings(corpus)),
+            }
+        )
+        _announce(history, chosen, listener)
+        if folder and resume and (folder / MANIFEST).exists():
+            start = Checkpoint.load(folder)
+            start.check_same_run(chosen, history, folder)
+            if start.model.history.finished:
+                return start.model
+        else:
+            words = (
+                dict((Counter(earlier.words) + Counter(corpus.words)).most_common())
+                if earlier
+                else corpus.words
+            )
+            start = Checkpoint(
+                Model(first_encoder(corpus, chosen, earlier, seed), words, chosen, history), {}
+            )
+        if steps == 0:
+            model = replace(start.model, history=history.model_copy(update={"finished": True}))
+        else:
+            model = Training(corpus, chosen, history.threads, listener, folder, between_checkpoints).run(
+                start
+            )
+        del corpus  # Windows cannot delete a file that is mapped
+        return _conclude(model, folder, listener)
+
+
+def _announce(history: History, recipe: Recipe, listener: Listener) -> None:
+    read = f"{history.documents:,} texts, {history.tokens:,} tokens, in {clock_time(history.preparation_seconds)}"
+    limit = f"at most {clock_time(history.budget)}" if history.budget else f"{history.steps} steps"
+    listener(Progress(f"Prepared {read}."))
+    listener(Progress(f"Training the recipe {recipe.name} for {limit} on {history.threads} thread(s)."))
+    for note in history.notes:
+        warnings.warn(note, GemelWarning, stacklevel=3)
+
+
+def _conclude(model: Model, folder: Path | None, listener: Listener) -> Model:
+    history = model.history
+    if not history.finished:
+        if folder:
+            listener(Progress(f"Stopped. {folder} holds a usable model; add --resume to finish it."))
+            raise KeyboardInterrupt
+        warnings.warn(
+            "Training was stopped early; the model is as it then stood.", GemelWarning, stacklevel=3
+        )
+        return model
+    notes = [note for stage in history.stages for note in health.loss_warnings(stage)]
+    for note in notes:
+        warnings.warn(note, GemelWarning, stacklevel=3)
+    model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))
+    listener(Progress(f"Trained in {clock_time(history.seconds)}."))
+    if folder:
+        model.save(folder)
+    return model

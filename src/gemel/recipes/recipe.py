@@ -1,0 +1,100 @@
+"""A recipe: preparation and stages as plain data, by name or from a TOML file."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from gemel.errors import GemelError
+from gemel.recipes.settings import Preparation, Settings, Similarity, Stage, Table
+
+_NAMED = Path(__file__).parent / "named"
+
+
+class Recipe(Settings):
+    """How to pretrain. Get one with `Recipe.load("fast")`, and vary it with `with_options`."""
+
+    name: str = "custom"
+    description: str = ""
+    preparation: Preparation = Preparation()
+    table: Table = Table()
+    stages: tuple[Stage, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for stage in self.stages:
+            if "jaccard" in stage.similarity and self.table.activation != "sigmoid":
+                raise ValueError(f'{stage.similarity} needs activation = "sigmoid"')
+            if stage.targets.sentences and self.table.activation != "none":
+                raise ValueError('the sentences target needs activation = "none"')
+        if self.table.bits and "jaccard" not in self.similarity:
+            raise ValueError("bits need the similarity jaccard or weighted-jaccard")
+        return self
+
+    @property
+    def similarity(self) -> Similarity:
+        """What the trained model scores with: the last stage's similarity, and cosine for dot."""
+        return "cosine" if self.stages[-1].similarity == "dot" else self.stages[-1].similarity
+
+    @staticmethod
+    def names() -> list[str]:
+        return sorted(path.stem for path in _NAMED.glob("*.toml"))
+
+    @staticmethod
+    def load(recipe: str | os.PathLike[str] | Recipe) -> Recipe:
+        """The recipe of this name, or in this TOML file."""
+        if isinstance(recipe, Recipe):
+            return recipe
+        path = _NAMED / f"{recipe}.toml" if recipe in Recipe.names() else Path(recipe)
+        if not path.is_file():
+            raise GemelError(
+                f"There is no recipe {recipe}; give a TOML file or one of {', '.join(Recipe.names())}."
+            )
+        try:
+            data = tomllib.loads(path.read_text("utf-8-sig"))
+        except (ValueError, OSError) as error:
+            raise GemelError(f"{path} is no TOML file in UTF-8 ({error}); correct it.") from error
+        return _validated({"name": path.stem, **data}, str(recipe))
+
+    def with_options(self, options: Mapping[str, object]) -> Recipe:
+        """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
+        data = self.model_dump(exclude_none=True)
+        places = list(_places(data, ""))
+        for key, value in options.items():
+            matches = [(holder, name) for path, holder, name in places if path.endswith(f".{key}")]
+            if not matches:
+                close = difflib.get_close_matches(key.rpartition(".")[2], [name for *_, name in places], 1)
+                remedy = f"did you mean {close[0]}?" if close else "docs/recipes.md lists them."
+                raise GemelError(f"The recipe {self.name} has no setting {key}; {remedy}")
+            for holder, name in matches:
+                holder[name] = value
+        return _validated(data, f"the recipe {self.name}")
+
+
+def _places(data: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each setting's full path, the dictionary that holds it, and its key there."""
+    for name, value in data.items():
+        if name == "stages":
+            for number, stage in enumerate(value):
+                yield from _places(stage, f"{path}.stages.{number}")
+        elif isinstance(value, dict):
+            yield from _places(value, f"{path}.{name}")
+        else:
+            yield f"{path}.{name}", data, name
+
+
+def _validated(data: dict[str, Any], where: str) -> Recipe:
+    try:
+        return Recipe.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f", at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
+        problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        problem = problem.removeprefix("Value error, ")
+        raise GemelError(f"In {where}{place}: {problem[0].lower()}{problem[1:]}; correct it.") from None

@@ -1,0 +1,1 @@
+"""What gemel keeps on disk: folders under a manifest, and output tables."""

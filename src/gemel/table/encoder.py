@@ -1,0 +1,176 @@
+"""The table as an encoder: a text's vector is the weighted mean of its tokens' rows."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from tokenizers import Tokenizer
+
+from gemel.recipes.settings import Similarity, Table
+from gemel.store.folder import Bundle
+from gemel.table.spelling import ngram_means
+from gemel.text.batches import batches
+from gemel.text.tokeniser import UNKNOWN_ID, tokenise
+from gemel.vectors.similarity import normalised
+
+Floats = NDArray[np.float32]
+
+BATCH_CHARACTERS, BATCH_TEXTS = 2_000_000, 8192
+# With fewer tokens than this, their mean is most of what each of them has to say.
+FEWEST_TO_CENTRE = 50
+# Adding more rows than this one by one would let float32 rounding show.
+LONGEST_PLAIN_SUM = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The tokens of one text. `text[starts[i]:ends[i]]` became token `i`, whose vector is `vectors[i]`."""
+
+    tokens: tuple[str, ...]
+    vectors: Floats  # (tokens, width), already weighted; zero for an unknown token
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class TableEncoder:
+    """Rows as they were trained. Activation, centre and token weights are folded in on first use."""
+
+    tokeniser: Tokenizer
+    settings: Table
+    similarity: Similarity
+    rows: Floats  # (tokens, width), each with the mean of its n-gram rows already added
+    counts: NDArray[np.int64]  # (tokens,): how often training saw each
+    weights: Floats  # (tokens,)
+    centre: Floats  # (width,)
+    ngrams: tuple[str, ...]
+    ngram_rows: Floats  # (n-grams, width)
+
+    @staticmethod
+    def of_rows(
+        tokeniser: Tokenizer,
+        settings: Table,
+        similarity: Similarity,
+        rows: Floats,
+        counts: NDArray[np.int64],
+        ngrams: tuple[str, ...] = (),
+        ngram_rows: Floats | None = None,
+    ) -> TableEncoder:
+        """An encoder whose token weights and centre follow from `counts`."""
+        frequencies = counts / max(counts.sum(), 1)
+        # Were the smoothing far below a small corpus's frequencies, its rarest token would be all that counts.
+        smoothing = max(settings.smoothing, 1 / max(np.count_nonzero(counts), 1))
+        weights = smoothing / (smoothing + frequencies) if settings.smoothing else np.ones(len(rows))
+        weights = (weights * rows.any(axis=1)).astype(np.float32)
+        weights[UNKNOWN_ID] = 0
+        centre = np.zeros(settings.width, np.float32)
+        if settings.centre and similarity == "cosine" and np.count_nonzero(counts) >= FEWEST_TO_CENTRE:
+            shares = counts * weights
+            centre = np.einsum(
+                "t,tw->w", (shares / shares.sum()).astype(np.float32), _activated(rows, settings)
+            )
+        ngram_rows = rows[:0] if ngram_rows is None else ngram_rows
+        return TableEncoder(
+            tokeniser, settings, similarity, rows, counts, weights, centre, ngrams, ngram_rows
+        )
+
+    @property
+    def width(self) -> int:
+        return self.settings.width
+
+    @cached_property
+    def folded(self) -> Floats:
+        """(tokens, width). A text's vector is the sum of these, over its length or its tokens' weights."""
+        folded = _activated(self.rows, self.settings) - self.centre
+        folded *= self.weights[:, None]
+        folded.flags.writeable = False
+        return folded
+
+    def encode(self, texts: Sequence[str], *, damped: bool = False) -> Floats:
+        """(texts, width). `damped` counts a token that a text has n times as 1 + log n."""
+        vectors = np.empty((len(texts), self.width), np.float32)
+        start = 0
+        for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS):
+            vectors[start : start + len(batch)] = self._encode_batch(batch, damped)
+            start += len(batch)
+        return vectors
+
+    def parts(self, text: str) -> Parts:
+        encoding = self.tokeniser.encode(text, add_special_tokens=False)
+        starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
+        return Parts(tuple(encoding.tokens), self.folded[encoding.ids], starts, ends)
+
+    def normalise(self, text: str) -> str:
+        return str(self.tokeniser.normalizer.normalize_str(text)) if self.tokeniser.normalizer else text
+
+    def _encode_batch(self, texts: Sequence[str], damped: bool) -> Floats:
+        tokens = tokenise(self.tokeniser, texts)
+        shape = (len(texts), len(self.rows))
+        bags = sparse.csr_array((np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets), shape)
+        if damped or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
+            bags.sum_duplicates()
+        if damped:
+            bags.data = 1 + np.log(bags.data)
+        sums, weights = bags @ self.folded, bags @ self.weights
+        if self.spells_unknown_words:
+            for i in np.flatnonzero(bags[:, [UNKNOWN_ID]].toarray()):
+                spelt = self._spelt(texts[i])
+                sums[i] += spelt.sum(axis=0)
+                weights[i] += len(spelt)
+        vectors: Floats = (
+            normalised(sums) if self.similarity == "cosine" else sums / (weights[:, None] + 1e-12)
+        )
+        return (vectors > 0.5).astype(np.float32) if self.settings.bits else vectors
+
+    @property
+    def spells_unknown_words(self) -> bool:
+        return bool(self.ngrams) and type(self.tokeniser.model).__name__ == "WordLevel"
+
+    def _spelt(self, text: str) -> Floats:
+        """A vector from its n-grams for each unknown word of `text` that has known ones."""
+        cut = self.tokeniser.pre_tokenizer.pre_tokenize_str(self.normalise(text))
+        unknown = [word for word, _ in cut if self.tokeniser.token_to_id(word) is None]
+        means = ngram_means(unknown, self.ngram_numbers)
+        return _activated((means @ self.ngram_rows)[np.diff(means.indptr) > 0], self.settings) - self.centre
+
+    @cached_property
+    def ngram_numbers(self) -> dict[str, int]:
+        return {ngram: number for number, ngram in enumerate(self.ngrams)}
+
+    def to_bundle(self) -> Bundle:
+        settings = {"table": self.settings.model_dump(), "similarity": self.similarity, "ngrams": self.ngrams}
+        arrays = {name: getattr(self, name) for name in ("rows", "counts", "weights", "centre", "ngram_rows")}
+        if self.settings.bits:
+            arrays["rows"] = np.packbits(self.rows > 0, axis=1)
+        return Bundle("table", {"table": json.dumps(settings), "tokenizer": self.tokeniser.to_str()}, arrays)
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> TableEncoder:
+        saved = json.loads(bundle.documents["table"])
+        encoder = TableEncoder(
+            Tokenizer.from_str(bundle.documents["tokenizer"]),
+            Table.model_validate(saved["table"]),
+            saved["similarity"],
+            ngrams=tuple(saved["ngrams"]),
+            **bundle.arrays,
+        )
+        if encoder.settings.bits:
+            bits = np.unpackbits(bundle.arrays["rows"], axis=1, count=encoder.width)
+            return replace(encoder, rows=bits.astype(np.float32) * 2 - 1)
+        return encoder
+
+
+def _activated(rows: Floats, settings: Table) -> Floats:
+    if settings.bits:
+        return (rows > 0).astype(np.float32)
+    if settings.activation == "tanh":
+        return np.tanh(rows)
+    if settings.activation == "sigmoid":
+        return (1 + np.tanh(rows / 2)) / 2
+    return rows

@@ -1,0 +1,45 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+
+# A bare 1.0 would turn a whole expression into float64.
+ZERO, HALF, ONE, TWO, TINY = (np.float32(value) for value in (0, 0.5, 1, 2, 1e-12))
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Everything but "no NaN and no infinity", so that a run that diverges can be seen to.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "_nrt": False,  # no reference counts, which cost an atomic instruction for each array in each call
+}
+# Numba renews a cached kernel when its own file changes, but not when a function that it calls does.
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def compiled(function: Function) -> Function:
+    """A part of a kernel, compiled along with its caller."""
+    return cast(
+        Function,
+        numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
+    )
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls, cached beside its source or, failing that, in the user's cache folder."""
+    function.__qualname__ += "_" + _SOURCES.hexdigest()[:8]
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder can be written to
+        return cast(Function, numba.njit(**_OPTIONS)(function))

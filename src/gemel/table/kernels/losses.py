@@ -1,0 +1,84 @@
+"""From the scores of a block's pairs to a loss and its derivative by each score.
+
+`pairs[i, j]` is the weight of a pair: above zero for a positive one, below zero for a negative one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gemel.table.kernels.compiling import ONE, TWO, ZERO, Floats, compiled
+from gemel.table.kernels.numbers import exponential, sigmoid
+
+LOSSES = ("logistic", "pair", "triplet")
+LOGISTIC, PAIR, TRIPLET = range(3)
+
+
+class Loss(NamedTuple):
+    """A loss sees `scale * score - offset`."""
+
+    kind: int
+    scale: np.float32
+    offset: np.float32
+    margin: np.float32
+
+
+@compiled
+def find_slopes(loss: Loss, scores: Floats, pairs: Floats, anchors: int, slopes: Floats) -> None:
+    """Fill `slopes`. Only the first `anchors` rows open pairs."""
+    rows = len(scores)
+    for i in range(rows):
+        if i >= anchors or loss.kind == TRIPLET:
+            for j in range(rows):
+                slopes[i, j] = ZERO
+        elif loss.kind == LOGISTIC:
+            for j in range(rows):
+                chance = sigmoid(loss.scale * scores[i, j] - loss.offset)
+                slopes[i, j] = loss.scale * (abs(pairs[i, j]) * chance - max(pairs[i, j], ZERO))
+        else:
+            for j in range(rows):
+                value = loss.scale * scores[i, j] - loss.offset
+                slopes[i, j] = TWO * loss.scale * (abs(pairs[i, j]) * value - max(pairs[i, j], ZERO))
+    if loss.kind == TRIPLET:
+        for i in range(anchors):
+            _triplets(loss, scores, pairs, i, slopes)
+
+
+@compiled
+def total_loss(loss: Loss, scores: Floats, pairs: Floats, anchors: int, scratch: Floats) -> np.float32:
+    """The weighted sum that `find_slopes` differentiates. It is slow, so only some blocks are measured."""
+    total = ZERO
+    for i in range(anchors):
+        if loss.kind == TRIPLET:
+            total += _triplets(loss, scores, pairs, i, scratch)
+            continue
+        for j in range(len(scores)):
+            weight, value = pairs[i, j], loss.scale * scores[i, j] - loss.offset
+            if weight != ZERO and loss.kind == PAIR:
+                total += abs(weight) * ((value - ONE) ** 2 if weight > ZERO else value**2)
+            elif weight != ZERO:
+                wrong = -value if weight > ZERO else value
+                total += abs(weight) * (max(wrong, ZERO) + np.log(ONE + exponential(-abs(wrong))))
+    return total
+
+
+@compiled
+def _triplets(loss: Loss, scores: Floats, pairs: Floats, i: int, slopes: Floats) -> np.float32:
+    """Set each positive of anchor `i` against each of its negatives; add to `slopes` and give the loss."""
+    negatives = total = ZERO
+    for j in range(len(scores)):
+        negatives += max(-pairs[i, j], ZERO)
+    if negatives == ZERO:
+        return ZERO
+    for positive in range(len(scores)):
+        if pairs[i, positive] <= ZERO:
+            continue
+        share, bar, pull = pairs[i, positive] / negatives, scores[i, positive], ZERO
+        for j in range(len(scores)):
+            excess = loss.scale * (scores[i, j] - bar) + loss.margin
+            weight = share * max(-pairs[i, j], ZERO) if excess > ZERO else ZERO
+            total += weight * excess
+            pull += weight
+            slopes[i, j] += loss.scale * weight
+        slopes[i, positive] -= loss.scale * pull
+    return total

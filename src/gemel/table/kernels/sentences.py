@@ -1,0 +1,207 @@
+"""The `sentences` target: two spans of one document are a positive pair, the rest of the batch negative.
+
+A span's vector is the weighted sum of its tokens' rows. The loss is contrastive, on cosine, in both
+directions. Of a block's `2 * batch` rows, row `i` is paired with row `batch + i`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gemel.table.kernels.compiling import HALF, ONE, TINY, ZERO, Floats, Ints, Offsets, compiled, kernel
+from gemel.table.kernels.numbers import State, below, exponential, seed_state, segment_of, uniform
+from gemel.table.kernels.products import STRIP, TILE, dot_tile, mix_tile
+from gemel.table.kernels.rows import Table, add_token, fetch, move_token, square_sum
+from gemel.table.kernels.simd import take_number
+
+# A pair whose document is too short is drawn again, this many times at most.
+ATTEMPTS = 20
+# Rows are prefetched this many tokens ahead.
+AHEAD = 3
+
+
+class Task(NamedTuple):
+    ids: Ints
+    documents: Offsets
+    keep: Floats  # (tokens,): the chance that a token is read rather than skipped
+    weights: Floats  # (tokens,)
+    reach: int  # both spans lie within so many tokens
+    shortest: int
+    by_document: np.float32
+    scatter: np.float32
+    exclusive: np.float32
+    temperature: np.float32
+    seed: int
+
+
+class Room(NamedTuple):
+    """What one thread works in."""
+
+    tokens: Ints  # (2 * batch, span)
+    lengths: Ints  # (2 * batch,)
+    places: Offsets  # (batch, 2): where in the corpus each pair's passage starts and stops
+    ranges: Ints  # (2, 1, 2): for each half of the block, the other half
+    vectors: Floats  # (2 * batch, padded width)
+    gradients: Floats
+    scales: Floats  # (2 * batch,): one over each vector's length
+    sums: Floats  # (2 * batch,): each softmax's denominator
+    slopes: Floats  # (2 * batch, 2 * batch)
+    state: State
+    totals: Floats  # the loss, the pairs that it was measured on, and the blocks trained
+    marks: Ints
+
+
+@kernel
+def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int, rate: np.float32) -> None:
+    """Take jobs from `counter`, which all threads share, up to `last_job`. A job is one batch."""
+    width = table.rows.shape[1]
+    while True:
+        job = take_number(counter)
+        if job >= last_job:
+            return
+        seed_state(room.state, task.seed, job)
+        for pair in range(len(room.places)):
+            _draw_pair(task, room, pair)
+        for i in range(len(room.lengths)):
+            _sum_span(table, task, room, i)
+        contrast(room, width, task.temperature)
+        for i in range(len(room.lengths)):
+            square = square_sum(room.gradients, i, width) / np.float32(width)
+            for place in range(room.lengths[i]):
+                if place + AHEAD < room.lengths[i]:
+                    fetch(table, room.tokens[i, place + AHEAD])
+                weight = task.weights[room.tokens[i, place]]
+                move_token(
+                    table, room.tokens[i, place], room.gradients, i, weight * weight * square, weight * rate
+                )
+        room.totals[2] += 1
+
+
+@compiled
+def _draw_pair(task: Task, room: Room, pair: int) -> None:
+    batch, start, stop = len(room.places), 0, 0
+    for _ in range(ATTEMPTS):
+        if uniform(room.state) < task.by_document:
+            document = below(room.state, len(task.documents) - 1)
+            position = task.documents[document] + below(
+                room.state, task.documents[document + 1] - task.documents[document]
+            )
+        else:
+            position = below(room.state, len(task.ids))
+            document = segment_of(task.documents, position)
+        first, last = task.documents[document], task.documents[document + 1]
+        start = max(first, min(position - task.reach // 2, last - task.reach))
+        stop = min(last, start + task.reach)
+        if stop - start >= 2:
+            break
+    room.places[pair, 0], room.places[pair, 1] = start, stop
+    room.lengths[pair] = room.lengths[batch + pair] = 0
+    if stop - start < 2:
+        return
+    span = room.tokens.shape[1]
+    if uniform(room.state) < task.scatter:
+        chance = np.float32(2 * span) / np.float32(stop - start)
+        for position in range(start, stop):
+            token = task.ids[position]
+            if uniform(room.state) < chance * task.keep[token]:
+                i = pair + batch * below(room.state, 2)
+                if room.lengths[i] < span:
+                    room.tokens[i, room.lengths[i]] = token
+                    room.lengths[i] += 1
+    else:
+        size = min(task.shortest + below(room.state, span - task.shortest + 1), (stop - start) // 2)
+        a, b = below(room.state, stop - start - 2 * size + 1), below(room.state, stop - start - 2 * size + 1)
+        _read_span(task, room, pair, start + min(a, b), size)
+        _read_span(task, room, batch + pair, start + max(a, b) + size, size)
+    if task.exclusive > 0:
+        for place in range(room.lengths[pair]):
+            room.marks[room.tokens[pair, place]] = 1
+        n = 0
+        for place in range(room.lengths[batch + pair]):
+            token = room.tokens[batch + pair, place]
+            if room.marks[token] == 0 or uniform(room.state) >= task.exclusive:
+                room.tokens[batch + pair, n] = token
+                n += 1
+        room.lengths[batch + pair] = n
+        for place in range(room.lengths[pair]):
+            room.marks[room.tokens[pair, place]] = 0
+
+
+@compiled
+def _read_span(task: Task, room: Room, i: int, start: int, size: int) -> None:
+    length = 0
+    for position in range(start, start + size):
+        token = task.ids[position]
+        room.tokens[i, length] = token
+        length += int(uniform(room.state) < task.keep[token])
+    room.lengths[i] = length
+
+
+@compiled
+def _sum_span(table: Table, task: Task, room: Room, i: int) -> None:
+    for column in range(table.rows.shape[1]):
+        room.vectors[i, column] = ZERO
+    for place in range(room.lengths[i]):
+        if place + AHEAD < room.lengths[i]:
+            fetch(table, room.tokens[i, place + AHEAD])
+        elif i + 1 < len(room.lengths):
+            fetch(table, room.tokens[i + 1, min(place + AHEAD - room.lengths[i], room.tokens.shape[1] - 1)])
+        token = room.tokens[i, place]
+        add_token(table, token, task.weights[token], room.vectors, i)
+
+
+@compiled
+def contrast(room: Room, width: int, temperature: np.float32) -> None:
+    """Add the loss of `room.vectors` to the totals, and fill `room.gradients`."""
+    batch, vectors, gradients = len(room.places), room.vectors, room.gradients
+    for i in range(2 * batch):
+        room.scales[i] = ONE / np.sqrt(square_sum(vectors, i, width) + TINY)
+        for column in range(width):
+            vectors[i, column] *= room.scales[i]
+    for start in range(batch, 2 * batch, STRIP):
+        for i in range(0, batch, TILE):
+            dot_tile(vectors, width, i, start, min(start + STRIP, 2 * batch), room.slopes)
+    _to_slopes(room, ONE / temperature)
+    for column in range(0, width, STRIP):
+        for i in range(0, 2 * batch, TILE):
+            mix_tile(room.slopes, vectors, column, i, room.ranges[i // batch], gradients)
+    for i in range(2 * batch):
+        along = ZERO
+        for column in range(width):
+            along += gradients[i, column] * vectors[i, column]
+        for column in range(width):
+            gradients[i, column] = (gradients[i, column] - along * vectors[i, column]) * room.scales[i]
+
+
+@compiled
+def _to_slopes(room: Room, sharpness: np.float32) -> None:
+    """Turn the cosines in `room.slopes` into the derivatives of the mean of both directions' losses."""
+    batch, sums, places, lengths = len(room.places), room.sums, room.places, room.lengths
+    slopes, later = room.slopes[:, batch:], sums[batch:]
+    for i in range(2 * batch):
+        sums[i] = TINY
+    for i in range(batch):
+        row, start, stop, total = room.slopes[i, batch:], places[i, 0], places[i, 1], TINY
+        for j in range(batch):
+            apart = (places[j, 0] >= stop) | (places[j, 1] <= start)  # else it is no true negative
+            row[j] = exponential(sharpness * (row[j] - HALF)) if apart | (i == j) else ZERO
+            total += row[j]
+            later[j] += row[j]
+        sums[i] = total
+    for i in range(batch):
+        whole = lengths[i] > 0 and lengths[batch + i] > 0
+        if whole:
+            room.totals[0] += HALF * np.log(sums[i] / slopes[i, i] * later[i] / slopes[i, i])
+            room.totals[1] += ONE
+        sums[i] = HALF * sharpness / sums[i] if whole else ZERO
+        later[i] = HALF * sharpness / later[i] if whole else ZERO
+    for i in range(batch):
+        row, own = room.slopes[i, batch:], sums[i]
+        for j in range(batch):
+            row[j] *= own + later[j]
+        if own > ZERO:
+            row[i] -= sharpness
+    for i in range(0, batch, TILE):
+        for j in range(batch):
+            for offset in range(TILE):
+                room.slopes[batch + j, i + offset] = slopes[i + offset, j]

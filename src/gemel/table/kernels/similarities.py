@@ -1,0 +1,164 @@
+"""Every similarity between the rows of a block, and its gradient.
+
+Each is a function of a pair's `overlap` and of the two vectors' `sizes`:
+
+| similarity       | overlap        | size           |
+|------------------|----------------|----------------|
+| dot              | dot product    |                |
+| cosine           | dot product    | squared length |
+| euclidean        | dot product    | squared length |
+| jaccard          | dot product    | sum            |
+| weighted-jaccard | sum of |a - b| | sum            |
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gemel.table.kernels.compiling import HALF, ONE, TINY, TWO, ZERO, Floats, Ints, compiled
+from gemel.table.kernels.products import STRIP, TILE, dot_tile, mix_tile
+from gemel.table.kernels.rows import square_sum
+
+SIMILARITIES = ("dot", "cosine", "euclidean", "jaccard", "weighted-jaccard")
+DOT, COSINE, EUCLIDEAN, JACCARD, WEIGHTED_JACCARD = range(5)
+# The squared distance of two equal vectors is rounding error, and its root would have no gradient.
+NEAREST = np.float32(1e-4)
+
+
+class Block(NamedTuple):
+    """One thread's room for some vectors and their pairs. A pair (i, j) has i < j."""
+
+    width: int
+    later: Ints  # (rows / TILE, 2, 2): for each tile, two ranges that hold its pairs with later rows
+    partners: Ints  # likewise, with any rows
+    vectors: Floats  # (rows, padded width)
+    gradients: Floats
+    sizes: Floats  # (rows,)
+    size_slopes: Floats
+    overlaps: Floats  # (rows, rows), as are the rest
+    scores: Floats
+    slopes: Floats  # the loss's derivative by each score; zero where there is no pair
+
+
+@compiled
+def score(block: Block, similarity: int) -> None:
+    """Fill `block.scores`."""
+    rows, vectors, sizes, overlaps, scores = (
+        len(block.sizes),
+        block.vectors,
+        block.sizes,
+        block.overlaps,
+        block.scores,
+    )
+    for i in range(0, rows, TILE):
+        for part in range(2):
+            start, stop = block.later[i // TILE, part, 0], block.later[i // TILE, part, 1]
+            if similarity == WEIGHTED_JACCARD:
+                _distance_tile(vectors, block.width, i, start, stop, overlaps)
+            else:
+                dot_tile(vectors, block.width, i, start, stop, scores if similarity == DOT else overlaps)
+    if similarity == DOT:
+        return
+    for i in range(rows):
+        sizes[i] = TINY + (square_sum(vectors, i, block.width) if similarity < JACCARD else _sum(vectors, i))
+    width = np.float32(block.width)
+    for i in range(rows):
+        for j in range(rows):
+            scores[i, j] = _formula(similarity, overlaps[i, j], sizes[i], sizes[j], width)[0]
+
+
+@compiled
+def backpropagate(block: Block, similarity: int) -> None:
+    """Fill `block.gradients` from `block.slopes`, which is spent."""
+    rows, vectors, slopes, gradients = len(block.sizes), block.vectors, block.slopes, block.gradients
+    for i in range(0, rows, TILE):
+        for part in range(2):
+            for j in range(block.later[i // TILE, part, 0], block.later[i // TILE, part, 1]):
+                for row in range(i, min(i + TILE, j)):
+                    slopes[j, row] = slopes[row, j]
+    if similarity != DOT:
+        _to_overlap_slopes(block, similarity)
+    if similarity == WEIGHTED_JACCARD:
+        _distance_gradients(block)
+    else:
+        for column in range(0, block.width, STRIP):
+            for i in range(0, rows, TILE):
+                mix_tile(slopes, vectors, column, i, block.partners[i // TILE], gradients)
+    if similarity >= JACCARD:
+        for i in range(rows):
+            for column in range(block.width):
+                gradients[i, column] += block.size_slopes[i]
+
+
+@compiled
+def _formula(
+    similarity: int, overlap: np.float32, size: np.float32, other: np.float32, width: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
+    """The score, and its derivatives by `overlap` and by `size`."""
+    if similarity == COSINE:
+        scale = ONE / np.sqrt(size * other)
+        return overlap * scale, scale, -HALF * overlap * scale / size
+    if similarity == EUCLIDEAN:
+        distance = np.sqrt(max(size + other - TWO * overlap, NEAREST) / width)
+        return ONE - distance, ONE / (distance * width), -HALF / (distance * width)
+    if similarity == JACCARD:
+        scale = HALF / size + HALF / other
+        return overlap * scale, scale, -HALF * overlap / (size * size)
+    union = size + other + overlap  # twice the sum of the maxima
+    return (
+        ONE - TWO * overlap / union,
+        -TWO * (size + other) / (union * union),
+        TWO * overlap / (union * union),
+    )
+
+
+@compiled
+def _to_overlap_slopes(block: Block, similarity: int) -> None:
+    rows, sizes, overlaps, slopes = len(block.sizes), block.sizes, block.overlaps, block.slopes
+    for i in range(rows):
+        for j in range(i):
+            overlaps[i, j] = overlaps[j, i]
+        by_size = ZERO
+        for j in range(rows):
+            _, by_overlap, by_own = _formula(
+                similarity, overlaps[i, j], sizes[i], sizes[j], np.float32(block.width)
+            )
+            by_size += slopes[i, j] * by_own
+            slopes[i, j] *= by_overlap
+        block.size_slopes[i] = by_size
+        if similarity < JACCARD:  # a squared length is a vector's overlap with itself
+            slopes[i, i] = TWO * by_size
+
+
+@compiled
+def _sum(vectors: Floats, i: int) -> np.float32:
+    total = ZERO
+    for column in range(vectors.shape[1]):
+        total += vectors[i, column]
+    return total
+
+
+@compiled
+def _distance_tile(vectors: Floats, width: int, i: int, start: int, stop: int, out: Floats) -> None:
+    for j in range(start, stop):
+        a = b = c = d = ZERO
+        for column in range(width):
+            value = vectors[j, column]
+            a += abs(vectors[i, column] - value)
+            b += abs(vectors[i + 1, column] - value)
+            c += abs(vectors[i + 2, column] - value)
+            d += abs(vectors[i + 3, column] - value)
+        out[i, j], out[i + 1, j], out[i + 2, j], out[i + 3, j] = a, b, c, d
+
+
+@compiled
+def _distance_gradients(block: Block) -> None:
+    vectors, gradients = block.vectors, block.gradients
+    for i in range(len(block.sizes)):
+        for column in range(block.width):
+            gradients[i, column] = ZERO
+        for j in range(len(block.sizes)):
+            slope = block.slopes[i, j]
+            if slope != ZERO:
+                for column in range(block.width):
+                    gradients[i, column] += slope if vectors[i, column] > vectors[j, column] else -slope

@@ -1,0 +1,102 @@
+"""A stage of the table engine, as the loop sees it."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.recipes.settings import Stage
+from gemel.table.encoder import TableEncoder
+from gemel.table.kernels.rows import ACTIVATIONS, Table
+from gemel.table.spelling import container_means, ngram_means
+from gemel.table.targets import TARGETS
+from gemel.table.targets.work import Setting, aligned
+from gemel.text.corpus import Corpus
+from gemel.text.tokeniser import token_names
+
+
+class TableStage:
+    """Trains a copy of `start`. A step is a fixed number of each target's jobs, shared among the threads."""
+
+    def __init__(
+        self, start: TableEncoder, corpus: Corpus, settings: Stage, seed: int, pool: Executor, threads: int
+    ) -> None:
+        self._start, self._pool, self._targets = start, pool, settings.targets.named()
+        names = token_names(start.tokeniser)
+        self._containers = container_means(names, start.counts)
+        self._ngram_means = ngram_means(names if start.ngrams else [""] * len(names), start.ngram_numbers)
+        self._rows = aligned(len(start.rows) + len(start.ngrams), start.width)
+        self._rows[:] = np.concatenate([start.rows - self._ngram_means @ start.ngram_rows, start.ngram_rows])
+        setting = Setting(corpus, start, settings.similarity, seed)
+        self._work = {name: TARGETS[name](target, setting) for name, target in self._targets.items()}
+        self._rooms = {name: [work.make_room() for _ in range(threads)] for name, work in self._work.items()}
+        self._units = np.array([work.unit for work in self._work.values()])
+        # A token that an earlier corpus taught starts with the caution that it had reached there.
+        earlier = np.pad(start.counts - corpus.counts, (0, len(start.ngrams)))
+        self._tables = {
+            name: Table(
+                self._rows,
+                (work.prior * (1 + earlier)).astype(np.float32),
+                (self._ngram_means.indices + len(names)).astype(np.int32),
+                self._ngram_means.indptr.astype(np.int64),
+                ACTIVATIONS.index(start.settings.activation),
+            )
+            for name, work in self._work.items()
+        }
+        self.enough_steps = max(
+            math.ceil(self._targets[name].passes * work.jobs_a_pass / work.jobs_a_step)
+            for name, work in self._work.items()
+        )
+        for name in self._work:  # compile now, off the clock
+            self._run(name, 0, 0, 0.0)
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        """Take step `number`, `progress` of the way through. A target that found no pair gives no loss."""
+        losses = {}
+        for (name, work), unit in zip(self._work.items(), self._units, strict=True):
+            rate = self._targets[name].rate * self._targets[name].weight * unit * (1 - progress)
+            total, weight, _ = self._run(name, number * work.jobs_a_step, work.jobs_a_step, rate)
+            if weight:
+                losses[name] = float(total / weight)
+        return losses
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        squares = {f"squares.{name}": table.squares for name, table in self._tables.items()}
+        return {"rows": self._rows, "units": self._units, **squares}
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        for name, array in self.state().items():
+            array[:] = state[name]
+
+    def encoder(self) -> TableEncoder:
+        start = self._start
+        own, ngram_rows = np.split(self._rows, [len(start.rows)])
+        rows = own + self._ngram_means @ ngram_rows
+        unseen = start.counts == 0
+        rows[unseen] = self._containers[unseen] @ rows
+        return TableEncoder.of_rows(
+            start.tokeniser,
+            start.settings,
+            start.similarity,
+            rows,
+            start.counts,
+            start.ngrams,
+            ngram_rows.copy(),
+        )
+
+    def _run(self, name: str, first_job: int, jobs: int, rate: float) -> NDArray[np.float32]:
+        work, rooms, counter = self._work[name], self._rooms[name], np.array([first_job], np.int64)
+
+        def train(room: Any) -> None:
+            room.totals[:] = 0
+            work.train(self._tables[name], work.task, room, counter, first_job + jobs, np.float32(rate))
+
+        others = [self._pool.submit(train, room) for room in rooms[1:]]
+        train(rooms[0])
+        for other in others:
+            other.result()
+        totals: NDArray[np.float32] = sum(room.totals for room in rooms)
+        return totals

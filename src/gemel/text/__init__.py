@@ -1,0 +1,1 @@
+"""Text as numbers: words, the tokeniser, the corpus on disk, n-grams and boilerplate."""

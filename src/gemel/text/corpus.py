@@ -1,0 +1,150 @@
+"""The corpus: text tokenised once, streaming, into memory-mapped ids with their boundaries."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, pre_tokenizers
+
+from gemel.errors import GemelError
+from gemel.text.batches import batches
+from gemel.text.shards import Shard, expand, read_shards
+from gemel.text.tokeniser import (
+    UNKNOWN_ID,
+    Tokens,
+    blank_tokeniser,
+    extended,
+    tokenise,
+    with_subwords,
+    with_words,
+    word_pattern,
+)
+
+# Between shards only so many of the most frequent words stay counted.
+COUNTED_WORDS = 1_000_000
+# A model keeps the counts of the words seen twice or more, and of this many at most.
+KEPT_WORDS = 100_000
+
+
+@dataclass(frozen=True)
+class Tokenising:
+    """How to learn a tokeniser. The recipe's `preparation` explains each setting."""
+
+    subwords: bool = True
+    size: int = 30_000
+    min_count: int = 5
+    lowercase: bool = True
+    punctuation: bool = True
+    only_words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Token ids end to end, unknown words left out. `documents` and `sentences` are offsets into them."""
+
+    tokeniser: Tokenizer
+    ids: NDArray[np.int32]
+    documents: NDArray[np.int64]
+    sentences: NDArray[np.int64] | None
+    counts: NDArray[np.int64]  # (vocabulary,)
+    words: dict[str, int]  # the frequent words, most frequent first
+    fingerprint: str
+
+
+def prepare(
+    texts: Iterable[str],
+    folder: Path,
+    settings: Tokenising,
+    *,
+    sentences: bool = False,
+    earlier: Tokenizer | None = None,
+) -> Corpus:
+    """Read `texts` once, learn a tokeniser or extend an `earlier` one, and leave the ids in `folder`."""
+    blank = earlier or blank_tokeniser(lowercase=settings.lowercase, punctuation=settings.punctuation)
+    words: Counter[str] = Counter()
+    files: list[Path] = []
+    for shard in read_shards(texts, blank, word_pattern(settings.punctuation), sentences):
+        words.update(dict(zip(shard.words, shard.counts().tolist(), strict=True)))
+        if len(words) > COUNTED_WORDS:
+            words = Counter(dict(words.most_common(COUNTED_WORDS)))
+        files.append(folder / f"shard-{len(files)}.npz")
+        shard.save(files[-1])
+    if not words:
+        raise GemelError("There is no text to learn from; give files or texts that hold words.")
+    ranked = dict(words.most_common())
+    tokeniser = _learn(blank, ranked, settings)
+    if earlier:
+        tokeniser = extended(earlier, tokeniser)
+    counts, fingerprint = _write_ids(files, tokeniser, folder)
+    floor = 2 if len(ranked) > settings.size else 1  # a small corpus has no words to spare
+    kept = {word: count for word, count in list(ranked.items())[:KEPT_WORDS] if count >= floor}
+    return Corpus(
+        tokeniser,
+        _mapped(folder / "ids", np.int32),
+        _mapped(folder / "documents", np.int64),
+        _mapped(folder / "pieces", np.int64) if sentences else None,
+        counts,
+        kept,
+        fingerprint,
+    )
+
+
+def _learn(blank: Tokenizer, ranked: dict[str, int], settings: Tokenising) -> Tokenizer:
+    if settings.subwords:
+        return with_subwords(blank, ranked, settings.size, settings.min_count)
+    listed = blank.normalizer.normalize_str(" ".join(settings.only_words))
+    wanted = {word for word, _ in blank.pre_tokenizer.pre_tokenize_str(listed)} if listed else ranked
+    words = [word for word, count in ranked.items() if count >= settings.min_count and word in wanted]
+    if not words:
+        raise GemelError(
+            f"No {'listed ' if listed else ''}word occurs {settings.min_count} times or more; "
+            "give more text, or lower the bar with --option min_count=1."
+        )
+    return with_words(blank, words[: settings.size])
+
+
+def _write_ids(files: Sequence[Path], tokeniser: Tokenizer, folder: Path) -> tuple[NDArray[np.int64], str]:
+    """Turn the shards into the corpus's files; give the tokens' counts and a digest of it all."""
+    counts = np.zeros(tokeniser.get_vocab_size(), np.int64)
+    digest = hashlib.sha256(tokeniser.to_str().encode())
+
+    def append(name: str, numbers: NDArray[Any]) -> None:
+        digest.update(numbers.data)
+        with (folder / name).open("ab") as file:
+            file.write(numbers.data)
+
+    for name in ("pieces", "documents"):
+        append(name, np.zeros(1, np.int64))
+    for path in files:
+        shard = Shard.load(path)
+        tokens = expand(shard.pieces, _spell(tokeniser, shard.words))
+        offsets = tokens.offsets + counts.sum()
+        append("ids", tokens.ids)
+        append("pieces", offsets[1:])
+        append("documents", offsets[shard.documents[1:]])
+        counts += np.bincount(tokens.ids, minlength=len(counts))
+        path.unlink()
+    return counts, digest.hexdigest()
+
+
+def _spell(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
+    """The known tokens of each word. Words go in by the thousand, each closed by a token of its own."""
+    speller = Tokenizer(tokeniser.model)
+    speller.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    speller.add_tokens(["\n"])
+    ids = tokenise(speller, ["\n".join(batch) + "\n" for batch in batches(words, 20_000, 2_000)]).ids
+    ids = ids[ids != UNKNOWN_ID]
+    closes = ids == speller.token_to_id("\n")
+    ends = np.flatnonzero(closes)
+    return Tokens(ids[~closes], np.concatenate([[0], ends - np.arange(len(ends))]))
+
+
+def _mapped(path: Path, dtype: type[np.generic]) -> NDArray[Any]:
+    return np.asarray(np.memmap(path, dtype, mode="r"))

@@ -1,0 +1,94 @@
+"""The first reading of a corpus: each shard of text becomes its distinct words and their places.
+
+A corpus repeats its words dozens of times. Normalising and tokenising each of them once, rather than
+wherever it stands, is what makes preparation fast.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+import sentencex
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from gemel.text.batches import batches
+from gemel.text.tokeniser import Tokens
+
+# These bound the memory of preparation, whatever the size of the corpus.
+SHARD_CHARACTERS = 64_000_000
+SHARD_DOCUMENTS = 1_000_000
+BATCH_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Some documents as numbers into `words`. A piece is a sentence or, if none were split, a document."""
+
+    words: list[str]
+    pieces: Tokens
+    documents: NDArray[np.int64]  # offsets into the pieces
+
+    def counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.pieces.ids, minlength=len(self.words))
+
+    def save(self, path: Path) -> None:
+        words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
+        np.savez(
+            path, words=words, ids=self.pieces.ids, offsets=self.pieces.offsets, documents=self.documents
+        )
+
+    @staticmethod
+    def load(path: Path) -> Shard:
+        with np.load(path) as saved:
+            words = saved["words"].tobytes().decode().split("\n")
+            return Shard(words, Tokens(saved["ids"], saved["offsets"]), saved["documents"])
+
+
+def read_shards(texts: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool) -> Iterator[Shard]:
+    """Cut `texts` into the words that `pattern` finds once `blank` has normalised them."""
+    for documents in batches(texts, SHARD_CHARACTERS, SHARD_DOCUMENTS):
+        split = [split_sentences(text) if sentences else [text] for text in documents]
+        chunks, places = _distinct_chunks(piece for pieces in split for piece in pieces)
+        words, chunk_words = _words_of(chunks, blank, pattern)
+        yield Shard(words, expand(places, chunk_words), np.cumsum([0, *map(len, split)]))
+
+
+def split_sentences(text: str) -> list[str]:
+    """The sentences of a text. The English rules know the full stops of other scripts too."""
+    return [sentence for sentence in sentencex.segment("en", text) if sentence.strip()] or [text]
+
+
+def expand(texts: Tokens, spelling: Tokens) -> Tokens:
+    """`texts` with every id `i` replaced by the ids of entry `i` of `spelling`."""
+    expanded = pa.LargeListArray.from_arrays(spelling.offsets, spelling.ids).take(texts.ids)
+    return Tokens(expanded.values.to_numpy(), expanded.offsets.to_numpy()[texts.offsets])
+
+
+def _distinct_chunks(pieces: Iterable[str]) -> tuple[list[str], Tokens]:
+    """The distinct runs between white space, and the pieces as numbers into them."""
+    split = pa.chunked_array(
+        pc.ascii_split_whitespace(pa.array(batch, pa.large_string()))
+        for batch in batches(pieces, BATCH_CHARACTERS, SHARD_DOCUMENTS)
+    )
+    numbered = pc.dictionary_encode(pc.list_flatten(split)).chunks
+    ids = np.concatenate([chunk.indices.to_numpy() for chunk in numbered])
+    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(split).to_numpy(), dtype=np.int64)])
+    return numbered[-1].dictionary.to_pylist(), Tokens(ids, offsets)
+
+
+def _words_of(chunks: Sequence[str], blank: Tokenizer, pattern: str) -> tuple[list[str], Tokens]:
+    """The distinct words in `chunks`, and each chunk as numbers into them."""
+    found = ["\n"]  # ends every chunk, and gets the number 0
+    for batch in batches(chunks, BATCH_CHARACTERS, SHARD_DOCUMENTS):
+        found += regex.findall(f"\n|{pattern}", blank.normalizer.normalize_str("\n".join(batch) + "\n"))
+    numbered = pc.dictionary_encode(pa.array(found, pa.large_string()))
+    numbers = numbered.indices.to_numpy()
+    ends = np.flatnonzero(numbers == 0)
+    return numbered.dictionary.to_pylist()[1:], Tokens(numbers[numbers > 0] - 1, ends - np.arange(len(ends)))
