@@ -1,0 +1,18 @@
+"""Scores for models and classifiers, and the baselines that they are held against."""
+
+from gemel.evaluation.scorers import word_scorer
+from gemel.evaluation.senteval import SentenceScores, score_sentences
+from gemel.evaluation.tasks import read_tasks
+from gemel.evaluation.word_pairs import read_word_pairs
+from gemel.evaluation.word_scores import WordScores, known_to, score_word_pairs
+
+__all__ = [
+    "SentenceScores",
+    "WordScores",
+    "known_to",
+    "read_tasks",
+    "read_word_pairs",
+    "score_sentences",
+    "score_word_pairs",
+    "word_scorer",
+]

@@ -1,0 +1,122 @@
+"""How well a scoring function agrees with people on lists of word pairs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gemel.errors import GemelError
+from gemel.evaluation.correlation import spearman
+from gemel.evaluation.word_pairs import WordPairs
+
+Scorer = Callable[[Sequence[str], Sequence[str]], ArrayLike]
+"""Two lists of words -> the score of each pair, NaN where a word is unknown."""
+Numbers = NDArray[np.float64]
+
+SCALE_TOPS = (1, 4, 5, 10, 50, 100)  # no file states its scale; it is the first of these to hold every score
+CLOSE = 0.5  # the dissertation parts close pairs from distant ones at the middle of the scale
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """On one list or a part of it. A figure is None where too few pairs are known to give it."""
+
+    name: str
+    pairs: int
+    known: int
+    coverage: float
+    spearman: float | None
+    scaled_error: float | None
+    close_error: float | None
+    distant_error: float | None
+    subsets: tuple["Agreement", ...] = ()
+
+
+@dataclass(frozen=True)
+class WordScores:
+    lists: tuple[Agreement, ...]
+    mean_spearman: float | None
+    """Over the lists that have one."""
+
+    def __getitem__(self, name: str) -> Agreement:
+        return {agreement.name: agreement for agreement in self.lists}[name]
+
+
+def score_word_pairs(scorer: Scorer, lists: Iterable[WordPairs]) -> WordScores:
+    """Pairs that `scorer` does not know are left out of every figure but the coverage."""
+    agreements = tuple(_score_list(scorer, words) for words in lists)
+    found = [agreement.spearman for agreement in agreements if agreement.spearman is not None]
+    return WordScores(agreements, _mean(np.array(found)))
+
+
+def known_to(scorers: Iterable[Scorer], lists: Iterable[WordPairs]) -> list[WordPairs]:
+    """The lists with only the pairs that every scorer knows, so that their figures can be compared."""
+    kept = list(lists)
+    for scorer in scorers:
+        kept = [replace(w, pairs=tuple(compress(w.pairs, np.isfinite(_scores(scorer, w))))) for w in kept]
+    return kept
+
+
+def _scores(scorer: Scorer, words: WordPairs) -> Numbers:
+    if not words.pairs:
+        return np.empty(0)
+    scores = np.asarray(scorer([p.a for p in words.pairs], [p.b for p in words.pairs]), np.float64)
+    if scores.shape != (len(words.pairs),):
+        raise GemelError(f"{len(words.pairs)} pairs got scores of shape {scores.shape}; give one for each.")
+    return scores
+
+
+def _score_list(scorer: Scorer, words: WordPairs) -> Agreement:
+    scores, gold = _scores(scorer, words), _from_zero_to_one(np.array([p.score for p in words.pairs]))
+    subsets = tuple(_agreement(name, scores[rows], gold[rows]) for name, rows in _subsets(words))
+    return replace(_agreement(words.name, scores, gold), subsets=subsets)
+
+
+def _from_zero_to_one(gold: Numbers) -> Numbers:
+    gold = gold - gold.min(initial=0)
+    highest = gold.max(initial=0)
+    return gold / next((top for top in SCALE_TOPS if top >= highest), highest)
+
+
+def _subsets(words: WordPairs) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Pairs of one part of speech alone; then, if parts are mixed, those where either word has it."""
+    parts = [pair.parts_of_speech for pair in words.pairs]
+    names = sorted(frozenset().union(*parts))
+    for name in names:
+        if any(only := [own == {name} for own in parts]):
+            yield f"only {name}", np.array(only)
+    if any(len(own) > 1 for own in parts):
+        for name in names:
+            yield f"{name} with rest", np.array([name in own for own in parts])
+
+
+def _agreement(name: str, scores: Numbers, gold: Numbers) -> Agreement:
+    pairs, known = len(scores), np.isfinite(scores)
+    scores, gold = scores[known], gold[known]
+    errors = _scaled_errors(scores, gold)
+    return Agreement(
+        name,
+        pairs,
+        known=len(scores),
+        coverage=len(scores) / max(pairs, 1),
+        spearman=spearman(scores, gold),
+        scaled_error=_mean(errors),
+        close_error=_mean(errors[gold > CLOSE]),
+        distant_error=_mean(errors[gold < CLOSE]),
+    )
+
+
+def _scaled_errors(scores: Numbers, gold: Numbers) -> Numbers:
+    """How far each score lies from its gold score times the mean of score / gold over the other pairs."""
+    has_factor = gold > 0
+    if has_factor.sum() < 2:
+        return np.full(len(gold), np.nan)
+    factors = np.divide(scores, gold, out=np.zeros(len(gold)), where=has_factor)
+    errors: Numbers = np.abs(scores - gold * (factors.sum() - factors) / (has_factor.sum() - has_factor))
+    return errors
+
+
+def _mean(numbers: Numbers) -> float | None:
+    return float(numbers.mean()) if len(numbers) and np.isfinite(numbers).all() else None
