@@ -11,20 +11,24 @@ if TYPE_CHECKING:
     from gemel.classify import Classifier, Vectorizer
     from gemel.errors import GemelError, GemelWarning
     from gemel.evaluation import evaluate
+    from gemel.exporting import export
     from gemel.model import Model
     from gemel.pretraining import pretrain
     from gemel.read import Reading
     from gemel.recipes import Recipe
+    from gemel.search import Index
 
 _HOMES = {
     "Classifier": "classify",
     "GemelError": "errors",
     "GemelWarning": "errors",
+    "Index": "search",
     "Model": "model",
     "Reading": "read",
     "Recipe": "recipes",
     "Vectorizer": "classify",
     "evaluate": "evaluation",
+    "export": "exporting",
     "load": "api",
     "pretrain": "pretraining",
 }
@@ -32,11 +36,13 @@ __all__ = [
     "Classifier",
     "GemelError",
     "GemelWarning",
+    "Index",
     "Model",
     "Reading",
     "Recipe",
     "Vectorizer",
     "evaluate",
+    "export",
     "load",
     "pretrain",
 ]

@@ -9,7 +9,10 @@ from gemel.store import folder
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model or Classifier at `path`. Nothing is downloaded, unpickled or written."""
+    """The Model, Classifier or Index at `path`; a file of word vectors gives a Model.
+
+    Nothing is downloaded, unpickled or written.
+    """
     if os.path.isfile(path):  # noqa: PTH113
         return as_model(path)
     bundle = folder.load(path)
@@ -19,4 +22,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         from gemel.classify import Classifier  # scikit-learn takes a second to import
 
         return Classifier.from_bundle(bundle)
+    if bundle.kind == "index":
+        from gemel.search import Index
+
+        return Index.from_bundle(bundle)
     raise GemelError(f"{path} holds a saved {bundle.kind}, which this gemel cannot open; upgrade gemel.")

@@ -20,6 +20,7 @@ from gemel.recipes import Recipe
 from gemel.store import folder
 from gemel.store.folder import Bundle
 from gemel.table.encoder import Floats, Parts, TableEncoder
+from gemel.table.imported import counted_words, imported
 from gemel.table.starting import untrained
 from gemel.vectors.similarity import crossed, paired
 
@@ -136,10 +137,16 @@ class Model:
 
 
 def as_model(model: Model | str | os.PathLike[str]) -> Model:
-    """`model` itself, or the model at that path. A classifier or an index stands for the model in it."""
+    """`model` itself, or the model or file of word vectors at that path.
+
+    A classifier or an index stands for the model in it.
+    """
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
+    if os.path.isfile(model):  # noqa: PTH113
+        encoder = imported(Path(model))
+        return Model(encoder, counted_words(encoder))
     bundle = folder.load(model)
     return Model.from_bundle(bundle.parts.get("model", bundle))

@@ -1,0 +1,55 @@
+"""word2vec's file of whole words, the frequent ones first: text, or binary if its name says so."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemel.errors import GemelError
+from gemel.exporting.placing import placed_file
+from gemel.model import Model
+from gemel.read.files import ending_of
+from gemel.read.reading import warn
+from gemel.read.table import listed
+from gemel.table.encoder import Floats
+from gemel.text.tokeniser import token_names
+
+# gensim takes a file's compression from its name.
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def write(model: Model, out: Path, force: bool) -> None:
+    encoder = model.encoder
+    if encoder.settings.bits:
+        raise GemelError("The word2vec format holds floats, not bits; train with --option bits=false.")
+    with placed_file(out, force=force) as draft, OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file:
+        words, vectors = _whole_words(model)
+        spaced = {word for word in words if len(word.encode().split()) > 1}
+        kept = [number for number in np.flatnonzero(vectors.any(axis=1)) if words[number] not in spaced]
+        file.write(f"{len(kept)} {model.width}\n".encode())
+        binary, numbers = ending_of(out) == ".bin", b" ".join([b"%.9g"] * model.width)  # exact for float32
+        for number in kept:
+            vector = vectors[number]
+            row = vector.astype("<f4").tobytes() if binary else numbers % tuple(vector.tolist())
+            file.write(words[number].encode() + b" " + row + b"\n")
+    if spaced:
+        warn(f"{out} lacks the words with a space, which its format cannot hold: {listed(sorted(spaced))}.")
+    if encoder.similarity != "cosine":
+        warn(f"{out} cannot say that its vectors are for {encoder.similarity}; other programs assume cosine.")
+    if encoder.spells_unknown_words:
+        warn(f"{out} holds the known words alone; other programs cannot spell the rest from n-grams.")
+
+
+def _whole_words(model: Model) -> tuple[list[str], Floats]:
+    """A table of words gives every row at its own length; any other encodes its corpus's frequent words."""
+    encoder = model.encoder
+    if type(encoder.tokeniser.model).__name__ != "WordLevel":
+        return list(model.words), encoder.encode(list(model.words))
+    order = np.argsort(-encoder.counts, kind="stable")
+    order = order[encoder.weights[order] > 0]
+    names = token_names(encoder.tokeniser)
+    return [names[number] for number in order], encoder.folded[order] / encoder.weights[order, None]

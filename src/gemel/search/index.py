@@ -1,0 +1,192 @@
+"""An Index: texts with their vectors and their words, which grows and answers queries."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+from threading import RLock
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from gemel.errors import GemelError, GemelWarning
+from gemel.model import Model, as_model
+from gemel.read import Reading, as_texts
+from gemel.read.table import listed
+from gemel.search.fusion import DEPTH, fused
+from gemel.search.graph import Graph, usearch_index
+from gemel.search.items import Items, read_items
+from gemel.search.words import Words
+from gemel.store import folder
+from gemel.store.folder import Bundle
+from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
+
+By = Literal["vectors", "words", "both"]
+
+EFFORT = 500  # candidates taken from the graph; benchmarks/search.py shows what it buys
+
+
+@dataclass(frozen=True)
+class Hit:
+    score: float
+    text: str
+    file: str | None  # None, as is the line, for a text that was given as a string
+    line: int | None
+    position: int  # among the index's texts, from 0
+
+
+class Index:
+    """Finds the texts nearest to a query. Threads can share one.
+
+    `texts`, `sentences` and `reading` are as in `add`. Search by vectors is exact unless `approximate`,
+    which builds a graph on so many `threads` and makes queries far quicker in a large collection.
+    """
+
+    def __init__(
+        self,
+        model: Model | str | os.PathLike[str],
+        texts: Any = (),
+        *,
+        sentences: bool = False,
+        reading: Reading | None = None,
+        approximate: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        self.model, self.threads = (
+            as_model(model),
+            _positive(threads, "threads") if threads is not None else None,
+        )
+        encoder = self.model.encoder
+        self._vectors = Collection(encoder.similarity, encoder.width, bits=encoder.settings.bits)
+        self._items, self._words, self._lock = Items(), Words(), RLock()
+        self._graph: Graph | None = None
+        self.approximate = approximate
+        self.add(texts, sentences=sentences, reading=reading)
+
+    @property
+    def approximate(self) -> bool:
+        """Whether a graph picks the candidates. It can be set at any time. Bits are always scanned whole."""
+        return self._approximate
+
+    @approximate.setter
+    def approximate(self, wanted: bool) -> None:
+        with self._lock:
+            if wanted and not self._vectors.bits:
+                usearch_index()
+            self._approximate = wanted and not self._vectors.bits
+            self._current_graph()
+
+    def add(self, texts: Any, *, sentences: bool = False, reading: Reading | None = None) -> None:
+        """Add one path, or an iterable where a `str` is a text and a `Path` a file or folder.
+
+        `reading` says how files are cut into documents, and `sentences` cuts those further.
+        """
+        items = read_items(texts, reading or Reading(), sentences=sentences)
+        starts = range(0, len(items.texts), BLOCK_ROWS)
+        blocks = (self.model.encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts)
+        with self._lock:
+            if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):
+                _warn(
+                    f"The index had {listed(sorted(map(str, again)))} already, and keeps the old texts too."
+                )
+            self._vectors.extend(blocks, len(items.texts))
+            self._items.extend(items)
+            self._current_graph()
+            blank = np.count_nonzero(~self._vectors.rows[len(self) - len(items.texts) :].any(axis=1))
+        if blank:
+            _warn(
+                f"{blank:,} of {len(items.texts):,} texts hold nothing that the model knows, "
+                "so only a search by words can find them."
+            )
+
+    def search(self, query: str, k: int = 10, by: By = "vectors", *, effort: int = EFFORT) -> list[Hit]:
+        """Up to `k` hits, best first. More `effort` makes an approximate index miss less."""
+        k, effort = _positive(k, "k"), _positive(effort, "effort")
+        if by not in get_args(By):
+            raise GemelError(f"Cannot search by {by!r}; search by vectors, words or both.")
+        if not isinstance(query, str | os.PathLike):
+            raise GemelError(f"The query is a {type(query).__name__}; give one text at a time.")
+        text, depth = as_texts([query])[0], max(k, DEPTH) if by == "both" else k
+        rankings = []
+        with self._lock:
+            if by != "words":
+                rankings.append(self._by_vectors(text, depth, effort))
+            if by != "vectors":
+                rankings.append(self._current_words().nearest(text, depth))
+        best, items = fused(*rankings).best(k) if by == "both" else rankings[0], self._items
+        return [
+            Hit(score, items.texts[position], items.files[position], items.lines[position], position)
+            for position, score in zip(best.positions.tolist(), best.scores.tolist(), strict=True)
+        ]
+
+    def _by_vectors(self, text: str, k: int, effort: int) -> Ranking:
+        vector = self.model.encoder.encode([text])[0]
+        if not vector.any():
+            _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
+            return self._vectors.nearest(vector, k, np.empty(0, np.int64))
+        graph = self._current_graph()
+        return self._vectors.nearest(vector, k, graph.candidates(vector, k, effort) if graph else None)
+
+    def _current_graph(self) -> Graph | None:
+        if not self._approximate:
+            self._graph = None
+        elif self._graph is None:
+            self._graph = Graph.suited_to(self._vectors.similarity, self._vectors.rows)
+        if self._graph is not None and len(self._graph) < len(self):
+            from joblib import cpu_count  # it respects a container's quota, but is slow to import
+
+            self._graph.extend(self._vectors.rows[len(self._graph) :], self.threads or cpu_count())
+        return self._graph
+
+    def _current_words(self) -> Words:
+        """Words are counted when first needed, so that a search by vectors alone never pays for them."""
+        if len(self._words) < len(self):
+            self._words = self._words.extended(self._items.texts[len(self._words) :])
+        return self._words
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the index, with its model and texts, to a new or empty folder, or over an earlier index."""
+        folder.save(self.to_bundle(), path)
+
+    def to_bundle(self) -> Bundle:
+        with self._lock:
+            parts = {
+                "model": self.model.to_bundle(),
+                "items": self._items.to_bundle(),
+                "words": self._current_words().to_bundle(),
+            }
+            if graph := self._current_graph():
+                parts["graph"] = graph.to_bundle()
+            documents = {"index": json.dumps({"approximate": self._approximate})}
+            return Bundle("index", documents, self._vectors.to_arrays(), parts)
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Index:
+        parts = bundle.parts
+        index = Index(Model.from_bundle(parts["model"]), **json.loads(bundle.documents["index"]))
+        index._vectors.restore(bundle.arrays)
+        index._items, index._words = Items.from_bundle(parts["items"]), Words.from_bundle(parts["words"])
+        index._graph = Graph.from_bundle(parts["graph"]) if "graph" in parts else None
+        return index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index.from_bundle, (self.to_bundle(),)
+
+    def __len__(self) -> int:
+        return len(self._vectors)
+
+    def __repr__(self) -> str:
+        return f"Index({self.model!r}, texts={len(self)}, approximate={self.approximate})"
+
+
+def _positive(value: object, name: str) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise GemelError(f"{name} cannot be {value!r}; give a whole number, 1 or more.")
+    return int(value)
+
+
+def _warn(message: str, depth: int = 3) -> None:
+    warnings.warn(message, GemelWarning, stacklevel=depth)

@@ -1,0 +1,97 @@
+"""What an index holds: texts, each with the file and line where it starts."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gemel.read import Reading, as_texts
+from gemel.read.files import existing
+from gemel.read.items import elements
+from gemel.read.sources import sources
+from gemel.store.folder import Bundle
+
+
+@dataclass(frozen=True)
+class Items:
+    """Three columns. A text that came from no file has None in the other two."""
+
+    texts: list[str] = field(default_factory=list)
+    files: list[str | None] = field(default_factory=list)
+    lines: list[int | None] = field(default_factory=list)
+
+    def append(self, text: str, file: str | None = None, line: int | None = None) -> None:
+        self.texts.append(text)
+        self.files.append(file)
+        self.lines.append(line)
+
+    def extend(self, other: Items) -> None:
+        self.texts.extend(other.texts)
+        self.files.extend(other.files)
+        self.lines.extend(other.lines)
+
+    def to_bundle(self) -> Bundle:
+        numbers = {file: number for number, file in enumerate(dict.fromkeys(self.files))}
+        places = {
+            "names": list(numbers),
+            "files": [numbers[file] for file in self.files],
+            "lines": self.lines,
+        }
+        texts = json.dumps(self.texts, ensure_ascii=False)
+        return Bundle("items", {"texts": texts, "places": json.dumps(places)})
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Items:
+        places = json.loads(bundle.documents["places"])
+        files = [places["names"][number] for number in places["files"]]
+        return Items(json.loads(bundle.documents["texts"]), files, places["lines"])
+
+
+def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
+    """The items in one path, or in an iterable where a `str` is a text and a `Path` a file or folder.
+
+    Blank strings are kept, so that positions match the caller's list; the blank parts of files are not.
+    """
+    values = existing([data]) if isinstance(data, str | os.PathLike) else list(elements(data, reading))
+    existing(value for value in values if isinstance(value, os.PathLike))
+    texts = as_texts(["" if isinstance(value, os.PathLike) else value for value in values])
+    items = Items()
+    for value, text in zip(values, texts, strict=True):
+        if isinstance(value, os.PathLike):
+            _read_files(existing([value]), reading, sentences, items)
+        elif sentences:
+            for _, sentence in _sentences(text):
+                items.append(sentence)
+        else:
+            items.append(text)
+    return items
+
+
+def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items: Items) -> None:
+    for path in paths:
+        for source in sources(path, reading):
+            for record, text in source:
+                for breaks, piece in _sentences(text) if sentences else _trimmed(text):
+                    # The line breaks in a table's cell need not be its file's.
+                    items.append(piece, source.table.file, record.line + breaks * source.table.plain)
+
+
+def _trimmed(text: str) -> Iterator[tuple[int, str]]:
+    """`text` without the space round it, after the number of line breaks before it; nothing if blank."""
+    if piece := text.strip():
+        yield text.count("\n", 0, text.find(piece[0])), piece
+
+
+def _sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence after the number of line breaks before it."""
+    from gemel.text.shards import split_sentences
+
+    breaks = start = 0
+    for sentence in filter(None, map(str.strip, split_sentences(text))):
+        found = max(text.find(sentence, start), start)
+        breaks += text.count("\n", start, found)
+        yield breaks, sentence
+        breaks, start = breaks + sentence.count("\n"), found + len(sentence)

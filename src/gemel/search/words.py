@@ -1,0 +1,92 @@
+"""Search by words: BM25 over sparse counts. It needs no model, so it finds what the model never saw."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from gemel.store.folder import Bundle
+from gemel.vectors.nearest import Ranking
+
+SATURATION, LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b, at their usual values
+BATCH_TEXTS = 50_000
+
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+_LETTER = rf"{_UNSPACED}\p{{M}}*"
+# Scripts without spaces give each letter with its marks, and each pair of neighbours. Emoji are words.
+_TERM = regex.compile(
+    rf"(?V1){_LETTER}|[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]*|\p{{So}}"
+)
+_PAIR = regex.compile(rf"(?V1){_LETTER}{_LETTER}")
+_ASCII_TERM = regex.compile("[a-z0-9]+")  # the same terms, found sooner
+_INVISIBLE = regex.compile(r"\p{Cf}")
+
+
+def terms(text: str) -> list[str]:
+    if text.isascii():
+        return list(_ASCII_TERM.findall(text.lower()))
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    return [*_TERM.findall(text), *_PAIR.findall(text, overlapped=True)]
+
+
+class Words:
+    """How often each text has each term, stored by term: a query reads only its own terms' columns."""
+
+    def __init__(self, names: Sequence[str] = (), counts: sparse.csc_array | None = None) -> None:
+        self._numbers = {name: number for number, name in enumerate(names)}
+        self._counts = sparse.csc_array((0, 0), dtype=np.float32) if counts is None else counts
+        lengths = self._counts.sum(axis=1)
+        mean = max(lengths.sum(), 1) / max(np.count_nonzero(lengths), 1)
+        self._damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * lengths / mean)
+
+    def __len__(self) -> int:
+        return int(self._counts.shape[0])
+
+    def extended(self, texts: Sequence[str]) -> Words:
+        numbers = defaultdict(count(len(self._numbers)).__next__, self._numbers)
+        blocks = [self._counts.tocsr()]
+        for start in range(0, len(texts), BATCH_TEXTS):
+            columns, ends = array("i"), array("i", [0])
+            for text in texts[start : start + BATCH_TEXTS]:
+                columns.extend(map(numbers.__getitem__, terms(text)))
+                ends.append(len(columns))
+            shape = (len(ends) - 1, len(numbers))
+            blocks.append(sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), shape))
+            blocks[-1].sum_duplicates()
+        for block in blocks:
+            block.resize(block.shape[0], len(numbers))
+        return Words(list(numbers), sparse.vstack(blocks, "csr").tocsc())
+
+    def nearest(self, query: str, k: int) -> Ranking:
+        """The best of the texts that share a term with `query`."""
+        known = [self._numbers[term] for term in terms(query) if term in self._numbers]
+        columns, repeats = np.unique(np.array(known, np.intp), return_counts=True)
+        found = self._counts[:, columns]
+        holders = np.diff(found.indptr)
+        rarities = np.log1p((len(self) - holders + 0.5) / (holders + 0.5))
+        found.data = found.data * (SATURATION + 1) / (found.data + self._damping[found.indices])
+        scores = found @ (rarities * repeats)
+        positions = np.flatnonzero(scores)
+        return Ranking(positions, scores[positions]).best(k)
+
+    def to_bundle(self) -> Bundle:
+        arrays = {name: getattr(self._counts, name) for name in ("data", "indices", "indptr")}
+        return Bundle(
+            "words", {"terms": json.dumps({"names": list(self._numbers), "texts": len(self)})}, arrays
+        )
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Words:
+        saved, arrays = json.loads(bundle.documents["terms"]), bundle.arrays
+        shape = (saved["texts"], len(saved["names"]))
+        return Words(
+            saved["names"], sparse.csc_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
+        )
