@@ -21,3 +21,18 @@ def check_file(out: Path, inputs: Sequence[Path], *, force: bool, is_ours: Calla
         raise GemelError(f"{out} exists and is not an earlier result of this command; name another file.")
     if not force:
         raise GemelError(f"{out} already exists; replace it with --force or name another file.")
+
+
+def check_apart(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuse an earlier output folder that is an input, holds one, or would be read as part of one."""
+    from gemel.read.files import STANDARD_INPUT, existing
+    from gemel.store.output import MANIFEST
+
+    paths = [path for path in existing(inputs) if path != STANDARD_INPUT]
+    if not (folder / MANIFEST).exists():
+        return
+    for path in paths:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise GemelError(f"Writing to {folder} would replace the input {path}; name another folder.")
+        if folder.resolve().is_relative_to(path.resolve()):
+            raise GemelError(f"{folder} would be read as part of the input {path}; move it out of there.")

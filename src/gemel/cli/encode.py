@@ -1,0 +1,89 @@
+"""`gemel encode`."""
+
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_file
+from gemel.cli.printing import note, say, say_json
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.model import Model
+
+
+def encode(
+    model: flags.ModelPath,
+    data: flags.Data,
+    out: Annotated[Path, Option("-o", "--out", metavar="OUT.npy", help="The NumPy file to write.")],
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Write one vector for each row, in the order of the input."""
+    from gemel.model import as_model
+    from gemel.read import read_rows
+
+    if out.suffix.lower() != ".npy":
+        raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
+    check_file(out, data, force=force, is_ours=_holds_vectors)
+    opened = as_model(model)
+    rows = read_rows(data, flags.reading_of(text, sheet, encoding, document))
+    draft = out.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                count, blank = _write_vectors(file, opened, (row.text for row in rows))
+            draft.replace(out)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise GemelError(f"{out} cannot be written ({error.strerror or error}); write elsewhere.") from None
+    if blank:
+        note(
+            f"Warning: {blank:,} of {count:,} texts hold nothing that the model knows, and got zero vectors."
+        )
+    if json:
+        say_json({"out": out, "rows": count, "width": opened.width, "nothing_known": blank})
+    else:
+        say(f"Wrote {count:,} vectors of width {opened.width} to {out}")
+
+
+def _write_vectors(file: IO[bytes], model: "Model", texts: Iterable[str]) -> tuple[int, int]:
+    """How many vectors there were, and how many are zero. NumPy's header leaves room for any count."""
+    from numpy.lib.format import write_array_header_1_0
+
+    from gemel.table.encoder import BATCH_CHARACTERS, BATCH_TEXTS
+    from gemel.text.batches import batches
+
+    def write_header(rows: int) -> None:
+        file.seek(0)
+        write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (rows, model.width)})
+
+    count = blank = 0
+    write_header(0)
+    for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS):
+        vectors = model.encoder.encode(batch)
+        file.write(vectors.astype("<f4", copy=False).tobytes())
+        count += len(batch)
+        blank += int((~vectors.any(axis=1)).sum())
+    write_header(count)
+    return count, blank
+
+
+def _holds_vectors(path: Path) -> bool:
+    from numpy.lib.format import open_memmap
+
+    try:
+        array = open_memmap(path, mode="r")
+    except ValueError:
+        return False
+    return bool(array.ndim == 2 and array.dtype == "<f4")

@@ -1,0 +1,121 @@
+"""`gemel fit`."""
+
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_apart
+from gemel.cli.printing import say, say_json, say_table
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.evaluation.findings import Assessment
+    from gemel.evaluation.intervals import Estimate
+
+
+def fit(
+    labelled: Annotated[
+        list[Path],
+        Argument(
+            metavar="LABELLED...", help="Tables, one folder a class, or lines that open with __label__."
+        ),
+    ],
+    out: Annotated[Path, Option("-o", "--out", metavar="CLASSIFIER", help="The folder to save it in.")],
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option("--unlabelled", metavar="DATA", help="Text to pretrain on; may be repeated."),
+    ] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Use this model in place of pretraining one.")
+    ] = None,
+    budget: flags.Budget = None,
+    steps: flags.Steps = None,
+    recipe: flags.RecipeName = None,
+    split: Annotated[
+        str | None, Option("--split", metavar="COLUMN", help="The column that says train or test.")
+    ] = None,
+    test: Annotated[
+        Path | None, Option("--test", metavar="FILE", help="Labelled rows to score on and never train on.")
+    ] = None,
+    group: Annotated[
+        str | None, Option("--group", metavar="COLUMN", help="Rows alike in this column stay in one fold.")
+    ] = None,
+    no_examples: Annotated[
+        bool, Option("--no-examples", help="Leave your texts out of report.html and held-out.csv.")
+    ] = False,
+    text: flags.Text = None,
+    label: flags.Label = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    device: flags.Device = "auto",
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Train a classifier from a few labels, and report how good it is."""
+    from gemel.classify import Classifier
+    from gemel.evaluation.assessment import assess
+    from gemel.evaluation.examples import read_division
+    from gemel.read import read_texts
+    from gemel.report import write_report
+    from gemel.store.output import claim
+
+    if model and (budget or recipe or steps is not None):
+        raise GemelError(
+            "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
+        )
+    inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
+    if inputs.count(Path("-")) > 1:
+        raise GemelError("Standard input can be read only once; give files for the other data.")
+    check_apart(out, inputs)
+    reading = flags.reading_of(text, sheet, encoding, document, label=label)
+    with claim(out, "classifier", force=force):
+        division = read_division(labelled, reading, split=split, test=test, group=group)
+        pile = None
+        if unlabelled or division.unlabelled:
+            files = read_texts(unlabelled or [], replace(reading, usual_text=division.text_columns))
+            pile = chain(files, division.unlabelled)
+        classifier = Classifier(
+            model, unlabelled=pile, budget=budget, seed=seed, threads=threads, device=device
+        )
+        assessment = assess(
+            classifier, division.training, division.test, recipe=recipe, steps=steps, progress=True
+        )
+        classifier.text_columns_, classifier.label_column_ = division.text_columns, division.label_column
+        classifier.save(out)
+        report = write_report(assessment, out, examples=not no_examples)
+    if json:
+        shown = ("classes", "training_rows", "scores", "verdict", "method", "notes")
+        facts = {name: getattr(assessment, name) for name in shown}
+        say_json({"classifier": out, "report": report, "held_out_rows": len(assessment.rows), **facts})
+    else:
+        _say_scores(assessment)
+        say(f"Saved the classifier in {out}; the report is {report}")
+
+
+def _say_scores(assessment: "Assessment") -> None:
+    from gemel.evaluation.findings import SYSTEMS
+
+    say()
+    if assessment.scores:
+        say_table(
+            (f"{len(assessment.rows):,} held-out rows", "Accuracy (95% interval)", "Macro-F1 (95% interval)"),
+            (
+                (SYSTEMS[system], _with_interval(score.accuracy), _with_interval(score.macro_f1))
+                for system, score in assessment.scores.items()
+            ),
+        )
+    else:
+        say(assessment.method)
+    say()
+    say(assessment.verdict.sentence)
+
+
+def _with_interval(estimate: "Estimate") -> str:
+    return f"{estimate.value:6.1%} ({estimate.low * 100:.1f} to {estimate.high * 100:.1f})"

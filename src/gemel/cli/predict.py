@@ -1,0 +1,106 @@
+"""`gemel predict`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_file
+from gemel.cli.printing import say, say_json
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.classify import Classifier
+    from gemel.read import Rows
+
+ADDED = ("prediction", "confidence")
+BATCH_CHARACTERS, BATCH_TEXTS = 2_000_000, 2048
+DECIMALS = 4
+
+
+def predict(
+    classifier: Annotated[Path, Argument(metavar="CLASSIFIER", help="A folder that gemel fit wrote.")],
+    data: flags.Data,
+    out: Annotated[
+        Path | None,
+        Option("-o", "--out", metavar="OUT", help="A .csv, .tsv or .jsonl file; by default standard output."),
+    ] = None,
+    min_confidence: Annotated[
+        float,
+        Option("--min-confidence", metavar="P", min=0, max=1, help="Leave less sure predictions empty."),
+    ] = 0,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Write the input's columns, then each row's prediction and confidence."""
+    from gemel.api import load
+    from gemel.classify import Classifier
+    from gemel.read import read_rows
+    from gemel.store.tables import write_table
+
+    out = None if out == Path("-") else out
+    fitted = load(classifier)
+    if not isinstance(fitted, Classifier):
+        raise GemelError(f"{classifier} holds no classifier; make one with gemel fit.")
+    if out:
+        check_file(out, data, force=force, is_ours=_holds_predictions)
+    rows = read_rows(data, flags.reading_of(text, sheet, encoding, document, usual_text=fitted.text_columns_))
+    columns = [*_renamed(rows.columns), *ADDED]
+    tally = Counter(answered=0, unsure=0, empty=0)
+    results = _results(fitted, rows, min_confidence, tally)
+    if json and not out:
+        for result in results:
+            say_json(dict(zip(columns, result, strict=True)))
+        return
+    count = write_table(out, columns, results)
+    if json:
+        say_json({"out": out, "rows": count, **tally})
+    elif out:
+        gaps = f" ({tally['unsure']:,} unsure and {tally['empty']:,} without text have no prediction)"
+        say(f"Wrote {count:,} rows to {out}{gaps if count > tally['answered'] else ''}")
+
+
+def _results(
+    classifier: "Classifier", rows: "Rows", min_confidence: float, tally: Counter[str]
+) -> Iterator[list[object]]:
+    from gemel.text.batches import batches
+
+    classes = classifier.classes_.tolist()
+    ahead, behind = tee(rows)
+    for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS):
+        texts = [text for text in batch if text.strip()]
+        probabilities = iter(classifier.predict_proba(texts) if texts else ())
+        for row in islice(behind, len(batch)):
+            prediction = confidence = None
+            if row.text.strip():
+                chances = next(probabilities)
+                confidence = round(float(chances.max()), DECIMALS)
+                prediction = classes[chances.argmax()] if confidence >= min_confidence else None
+            tally["empty" if confidence is None else "unsure" if prediction is None else "answered"] += 1
+            yield [*(row.cells[column] for column in rows.columns), prediction, confidence]
+
+
+def _renamed(columns: Sequence[str]) -> Iterable[str]:
+    for column in columns:
+        name = column
+        while name in ADDED or (name != column and name in columns):
+            name = f"input_{name}"
+        yield name
+
+
+def _holds_predictions(path: Path) -> bool:
+    from gemel.read import Reading, read_table
+
+    try:
+        columns = read_table(path, Reading(notify=lambda _: None)).columns
+    except GemelError:
+        return False
+    return columns[-2:] == ADDED or not path.stat().st_size  # no rows, as JSON Lines

@@ -1,0 +1,99 @@
+"""`gemel pretrain`."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_apart
+from gemel.cli.printing import say, say_json
+from gemel.errors import GemelError
+
+
+def pretrain(
+    data: flags.Data,
+    out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The folder to save the model in.")],
+    budget: flags.Budget = None,
+    steps: flags.Steps = None,
+    recipe: flags.RecipeName = None,
+    option: Annotated[
+        list[str] | None,
+        Option("--option", metavar="KEY=VALUE", help="Change a setting of the recipe, such as width=128."),
+    ] = None,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Train this model further, on new text.")
+    ] = None,
+    checkpoint_every: Annotated[
+        str, Option("--checkpoint-every", metavar="TIME", help="The time between checkpoints.")
+    ] = "1m",
+    resume: Annotated[
+        bool, Option("--resume", help="Finish a stopped run; give the same arguments as before.")
+    ] = False,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    device: flags.Device = "auto",
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Train an encoder on unlabelled text."""
+    from gemel import pretraining
+
+    check_apart(out, [*data, start_from] if start_from else data)
+    model = pretraining.pretrain(
+        data,
+        recipe=recipe,
+        budget=budget,
+        steps=steps,
+        options=dict(map(_setting, option or ())),
+        start_from=start_from,
+        seed=seed,
+        threads=threads,
+        device=device,
+        out=out,
+        resume=resume,
+        force=force,
+        progress=True,
+        checkpoint_every=checkpoint_every,
+        reading=flags.reading_of(text, sheet, encoding, document),
+    )
+    history = model.history
+    if not json:
+        say(f"Saved a model of {len(model.encoder.rows):,} tokens and width {model.width} in {out}")
+        return
+    say_json(
+        {
+            "model": out,
+            "recipe": model.recipe and model.recipe.name,
+            "vocabulary": len(model.encoder.rows),
+            "width": model.width,
+            **history.model_dump(include={"documents", "tokens", "budget", "preparation_seconds", "notes"}),
+            "steps": sum(stage.steps for stage in history.stages),
+            "seconds": history.seconds,
+        }
+    )
+
+
+def _setting(option: str) -> tuple[str, object]:
+    """The value is read as TOML, or else taken as a string. `only_words=@FILE` reads a list of words."""
+    from gemel.read import Reading
+    from gemel.read.files import existing
+    from gemel.read.lines import read_lines
+
+    key, equals, value = (part.strip() for part in option.partition("="))
+    if not (key and equals):
+        raise GemelError(f"--option {option} is not KEY=VALUE; write it like width=128.")
+    if key.endswith("only_words") and value.startswith("@"):
+        lines = (line for path in existing([value[1:]]) for line in read_lines(path, Reading()))
+        if not (words := [word for line in lines for word in line.split()]):
+            raise GemelError(f"{value[1:]} holds no words; write one a line.")
+        return key, words
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value

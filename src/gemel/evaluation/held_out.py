@@ -1,0 +1,96 @@
+"""Choosing the rows to hold out, and keeping them away from what is trained."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gemel.evaluation.examples import Examples
+
+Integers = NDArray[np.intp]
+
+FOLDS = 5
+# So many held-out rows put accuracy within about 3 points; fitting further folds is not worth the wait.
+ENOUGH_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Integers
+    held_out: Integers
+
+
+def essence(text: str) -> str:
+    """Texts are the same if they differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def numbered(values: Iterable[object]) -> Integers:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
+
+
+def units_of(examples: Examples) -> Integers:
+    """A number for each row. Rows that a group or an identical text ties together share one."""
+    texts = numbered(map(essence, examples.texts))
+    if examples.groups is None:
+        return texts
+    groups, rows = numbered(examples.groups), len(examples)
+    ties = sparse.coo_matrix((np.ones(rows), (texts, rows + groups)), shape=(2 * rows, 2 * rows))
+    return numbered(sparse.csgraph.connected_components(ties, directed=False)[1][texts])
+
+
+def folds_of(examples: Examples, random: np.random.Generator) -> list[Fold]:
+    """Folds that keep units whole and spread each class evenly; of many rows, only the first few.
+
+    scikit-learn's stratified splitters refuse labels whose classes are all rarer than the folds.
+    """
+    units, labels = units_of(examples), numbered(examples.labels)
+    members = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
+    if len(members) < 2:
+        return []
+    counts = np.zeros((min(FOLDS, len(members)), labels.max() + 1))  # (folds, classes)
+    fold_of = np.empty(len(labels), np.intp)
+    for unit in sorted(random.permutation(len(members)), key=lambda unit: -len(members[unit])):
+        rows = members[unit]
+        fold = np.lexsort((counts.sum(axis=1), counts[:, labels[rows]].sum(axis=1)))[0]
+        np.add.at(counts[fold], labels[rows], 1)
+        fold_of[rows] = fold
+    wanted = min(len(counts), ceil(FOLDS * ENOUGH_ROWS / len(labels)))
+    return [Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(wanted)]
+
+
+def texts_apart(texts: Iterable[str], test: Examples, notify: Callable[[str], None]) -> Iterator[str]:
+    """`texts` without those of the test rows."""
+    tested, count = set(map(essence, test.texts)), 0
+    for text in texts:
+        if essence(text) in tested:
+            count += 1
+        else:
+            yield text
+    if count:
+        notify(f"Unlabelled texts that are also test texts ({count:,}) were left out.")
+
+
+def rows_apart(training: Examples, test: Examples, notify: Callable[[str], None]) -> Examples:
+    """`training` without the texts of the test rows, unless a whole class would go with them."""
+    tested = set(map(essence, test.texts))
+    kept = training.only(row for row, text in enumerate(training.texts) if essence(text) not in tested)
+    if copies := len(training) - len(kept):
+        if set(kept.labels) == set(training.labels):
+            notify(f"Training rows that repeat a test text ({copies:,}) were left out.")
+        else:
+            kept = training
+            notify(
+                f"Training rows that repeat a test text ({copies:,}) were kept, as a class has no others, "
+                "so the scores are too high; test on texts that are new."
+            )
+    if shared := set(kept.groups or ()) & set(test.groups or ()):
+        notify(
+            f"Some groups ({len(shared):,}) have both training and test rows, so the scores may be too high; "
+            "keep each group on one side."
+        )
+    return kept

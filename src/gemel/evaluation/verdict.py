@@ -1,0 +1,83 @@
+"""Saying in plain words whether pretraining helped, from paired comparisons on the same rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import sqrt
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.evaluation.held_out import Integers
+from gemel.evaluation.intervals import Z
+
+Outcome = Literal["better", "worse", "level", "unclear"]
+
+SIGNIFICANCE = 0.05
+FLIPS = 100_000
+NEGLIGIBLE = 0.02  # two systems are level if their accuracies are surely closer than this
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The classifier's accuracy less another system's, and the chance of so large a gap by luck."""
+
+    outcome: Outcome
+    gain: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`outcome` compares the classifier with the same one on the untrained encoder."""
+
+    outcome: Outcome
+    sentence: str
+    comparisons: Mapping[str, Comparison]
+
+
+NO_VERDICT = Verdict("unclear", "The labels are too few to tell whether pretraining helped.", {})
+
+
+def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], units: Integers) -> Comparison:
+    """From which rows each got right. A two-sided test that flips the sign of each unit's difference."""
+    differences = np.bincount(units, ours.astype(float) - theirs)
+    random, by_luck = np.random.default_rng(0), np.zeros(FLIPS)
+    for size, count in zip(*np.unique(np.abs(differences), return_counts=True), strict=True):
+        by_luck += size * (2 * random.binomial(count, 0.5, FLIPS) - count)
+    p_value = float(np.mean(np.abs(by_luck) >= abs(differences.sum())))
+    gain = float(differences.sum() / len(units))
+    if p_value < SIGNIFICANCE:
+        return Comparison("better" if gain > 0 else "worse", gain, p_value)
+    # Systems that agreed on n units may yet differ on 3 in every n.
+    margin = max(Z * sqrt(np.square(differences).sum()) / len(units), 3 / len(differences))
+    return Comparison("level" if abs(gain) + margin < NEGLIGIBLE else "unclear", gain, p_value)
+
+
+def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdict:
+    """`right` tells for each system which rows it got right."""
+    comparisons = {name: compare(right["gemel"], right[name], units) for name in right if name != "gemel"}
+    untrained, tfidf = comparisons["untrained"], comparisons["tfidf"]
+    sentences = [
+        {
+            "better": "Pretraining helped: accuracy is {} higher than with the untrained encoder.",
+            "worse": "Pretraining hurt: accuracy is {} lower than with the untrained encoder.",
+            "level": "Pretraining made no difference that matters: the untrained encoder does as well.",
+            "unclear": NO_VERDICT.sentence,
+        }[untrained.outcome].format(_points(untrained.gain)),
+        {
+            "better": "The classifier beats TF-IDF alone by {}.",
+            "worse": "TF-IDF alone beats the classifier by {}.",
+            "level": "TF-IDF alone does as well as the classifier.",
+            "unclear": "These rows show no clear difference from TF-IDF alone.",
+        }[tfidf.outcome].format(_points(tfidf.gain)),
+    ]
+    if comparisons["majority"].outcome != "better":
+        sentences.append(
+            "The classifier is not shown to be more accurate than always giving the majority class."
+        )
+    return Verdict(untrained.outcome, " ".join(sentences), comparisons)
+
+
+def _points(gain: float) -> str:
+    return f"{abs(gain) * 100:.1f} points"

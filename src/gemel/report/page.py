@@ -1,0 +1,74 @@
+"""A classifier's `report.html` and `held-out.csv`."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gemel.evaluation.findings import SYSTEMS, Assessment
+from gemel.pretraining.progress import clock_time
+from gemel.report import curves, mistakes
+from gemel.store.tables import TERMINAL_CODES, write_table
+
+EXCERPT_CHARACTERS = 420
+
+
+def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
+    """Write both files into `folder` and give the page's path. Without `examples` they hold no texts."""
+    page = Path(folder, "report.html")
+    columns = ["place", *(["text"] if examples else []), "label", "prediction", "confidence", "correct"]
+    write_table(page.with_name("held-out.csv"), [*columns, "untrained", "tfidf"], _rows(assessment, examples))
+    draft = page.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_text(_render(assessment, examples), encoding="utf-8", errors="backslashreplace")
+        draft.replace(page)
+    finally:
+        draft.unlink(missing_ok=True)
+    return page
+
+
+def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
+    for row in assessment.rows:
+        yield [
+            row.place,
+            *([row.text] if examples else []),
+            row.label,
+            row.answer.prediction,
+            round(row.answer.confidence, 4),
+            int(row.answer.prediction == row.label),
+            row.answers["untrained"].prediction,
+            row.answers["tfidf"].prediction,
+        ]
+
+
+def _render(assessment: Assessment, examples: bool) -> str:
+    environment = Environment(
+        loader=PackageLoader("gemel.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent="{:.1%}".format, count="{:,}".format, clock=clock_time, excerpt=_excerpt
+    )
+    rows = assessment.rows
+    page = environment.get_template("report.html").render(
+        assessment=assessment,
+        history=assessment.history,
+        titles=SYSTEMS,
+        examples=examples,
+        confusion=mistakes.confusion_of(rows),
+        worst=mistakes.worst_of(rows),
+        thresholds=mistakes.thresholds_of(rows),
+        answered_curve=curves.answered_curve(rows) if rows else None,
+        loss_curves=curves.loss_curves(assessment.history),
+    )
+    return TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", page)
+
+
+def _excerpt(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= EXCERPT_CHARACTERS else f"{line[:EXCERPT_CHARACTERS].rstrip()}…"

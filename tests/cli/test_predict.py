@@ -1,0 +1,46 @@
+import json
+
+
+def test_columns_are_kept_and_remembered(
+    command, tmp_path, classifier_folder, topics, write_csv, read_csv, monkeypatch
+):
+    monkeypatch.setattr("gemel.cli.predict.BATCH_TEXTS", 2)
+    rows = topics.rows(4, length=20)
+    rows[2:2] = [("", ""), (" ", "")]
+    header = ("id", "text", "wording", "prediction")
+    data = write_csv(tmp_path / "new.csv", header, [("007", "=1+1", text, "old") for text, _ in rows])
+    assert command("predict", classifier_folder, data, "-o", tmp_path / "out.csv").status == 0
+    written = read_csv(tmp_path / "out.csv")
+    assert list(written[0]) == ["id", "text", "wording", "input_prediction", "prediction", "confidence"]
+    assert (written[0]["id"], written[0]["text"]) == ("007", "'=1+1")
+    assert [row["prediction"] for row in written] == [label for _, label in rows]
+    assert [bool(row["confidence"]) for row in written] == [bool(label) for _, label in rows]
+
+
+def test_min_confidence_empties_the_unsure(command, classifier_folder, topics):
+    lines = f"{topics.rows(1, length=20)[0][0]}\nᚠᚢᚦ"
+    result = command("predict", classifier_folder, "-", "--min-confidence", 0.7, "--json", stdin=lines)
+    sure, unsure = map(json.loads, result.out.splitlines())
+    assert (sure["prediction"], unsure["prediction"]) == ("animal", None)
+    assert 0.5 <= unsure["confidence"] < 0.7
+
+
+def test_an_empty_file_gives_no_rows(command, tmp_path, classifier_folder):
+    (tmp_path / "empty.csv").touch()
+    result = command("predict", classifier_folder, tmp_path / "empty.csv", "-o", tmp_path / "o.csv", "--json")
+    assert json.loads(result.out)["rows"] == 0
+
+
+def test_force_replaces_only_predictions(command, tmp_path, classifier_folder, write_csv):
+    data, out = write_csv(tmp_path / "new.csv", ["text"], [["a"]]), tmp_path / "out.csv"
+    other = write_csv(tmp_path / "other.csv", ["text"], [["b"]])
+    assert command("predict", classifier_folder, data, "-o", out).status == 0
+    assert command("predict", classifier_folder, data, "-o", out).refused("--force")
+    assert command("predict", classifier_folder, data, "-o", out, "--force").status == 0
+    assert command("predict", classifier_folder, out, "-o", out, "--force").refused("input")
+    assert command("predict", classifier_folder, tmp_path, "-o", out, "--force").refused("input")
+    assert command("predict", classifier_folder, data, "-o", other, "--force").refused("not an earlier")
+
+
+def test_a_model_is_no_classifier(command, model_folder):
+    assert command("predict", model_folder, "-").refused("gemel fit")
