@@ -1,5 +1,7 @@
 """Scores for models and classifiers, and the baselines that they are held against."""
 
+from gemel.evaluation.cooccurrence import Cooccurrences
+from gemel.evaluation.evaluating import evaluate
 from gemel.evaluation.scorers import word_scorer
 from gemel.evaluation.senteval import SentenceScores, score_sentences
 from gemel.evaluation.tasks import read_tasks
@@ -7,8 +9,10 @@ from gemel.evaluation.word_pairs import read_word_pairs
 from gemel.evaluation.word_scores import WordScores, known_to, score_word_pairs
 
 __all__ = [
+    "Cooccurrences",
     "SentenceScores",
     "WordScores",
+    "evaluate",
     "known_to",
     "read_tasks",
     "read_word_pairs",

@@ -71,7 +71,7 @@ def _accuracies(
         [np.mean(own[test] == task.labels[test]) for own, (_, test) in zip(predictions, cuts, strict=True)]
         for predictions in logistic_predictions(features, task.labels, fitted, grid)
     ]
-    return 100 * np.array(accuracies)
+    return np.array(accuracies, np.float64) * 100
 
 
 def _folds(task: Task, rows: Rows) -> list[tuple[Rows, Rows]]:

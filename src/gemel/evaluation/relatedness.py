@@ -14,7 +14,7 @@ RATE, MEAN_DECAY, SQUARE_DECAY, EPSILON = 1e-3, 0.9, 0.999, 1e-8
 
 
 def predicted_scores(task: Task, features: Floats) -> NDArray[np.float32]:
-    """The expected grade of each test pair, from the round with the best Pearson correlation on the dev set."""
+    """The expected grade of each test pair, from the round that correlates best with the dev set."""
     train, dev, test = (task.splits[name] for name in ("train", "dev", "test"))
     design = np.hstack([features, np.ones((len(features), 1), np.float32)])
     targets = (1 - np.abs(task.labels[:, None] - GRADES)).clip(0).astype(np.float32)  # 3.6 is 0.4 and 0.6

@@ -76,13 +76,13 @@ def _bare(path: Path) -> str:
 
 def _read(path: Path, reading: Reading) -> tuple[Pair, ...]:
     # A line that opens with # is a comment, unless it scores a hashtag.
-    rows = (row for row in _rows(path, reading) if not row[1][0].startswith("#") or _pair(row[1], {}))
-    head, rows = peek(rows, SNIFFED_ROWS)
-    header = next(rows)[1] if head and not _pair(head[0][1], {}) else []
+    filled = (row for row in _rows(path, reading) if not row[1][0].startswith("#") or _pair(row[1], {}))
+    head, rows = peek(filled, SNIFFED_ROWS)
+    header = next(rows)[1] if head and _is_header(head[0][1]) else []
     columns = _columns(header)
     holds_texts = "a" not in columns and any(plain_name(name) in TEXT_NAMES for name in header)
     sample = [_pair(cells, columns) for _, cells in head[bool(header) :]]
-    if holds_texts or not sample or sample.count(None) > len(sample) / 2:
+    if holds_texts or sample.count(None) >= len(sample) / 2:
         raise NotPairsError(f"{name_of(path)} holds no word pairs; each line needs two words and a score.")
     pairs = []
     for line, cells in rows:
@@ -112,6 +112,10 @@ def _rows(path: Path, reading: Reading) -> Iterator[Row]:
         split = next(csv.reader([line], delimiter=separator), []) if separator else line.split()
         if any(stripped := [cell.strip() for cell in split]):
             yield number, stripped
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"a", "b"} <= _columns(cells).keys() or not _pair(cells, {})
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:

@@ -75,9 +75,10 @@ def _score_list(scorer: Scorer, words: WordPairs) -> Agreement:
 
 
 def _from_zero_to_one(gold: Numbers) -> Numbers:
-    gold = gold - gold.min(initial=0)
+    gold = np.array(gold - gold.min(initial=0), np.float64)
     highest = gold.max(initial=0)
-    return gold / next((top for top in SCALE_TOPS if top >= highest), highest)
+    gold /= next((top for top in SCALE_TOPS if top >= highest), highest)
+    return gold
 
 
 def _subsets(words: WordPairs) -> Iterator[tuple[str, NDArray[np.bool_]]]:

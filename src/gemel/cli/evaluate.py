@@ -1,0 +1,120 @@
+"""`gemel evaluate`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gemel.cli import options as flags
+from gemel.cli.printing import note, say_json, say_table
+
+if TYPE_CHECKING:
+    from gemel.evaluation import SentenceScores, WordScores
+    from gemel.evaluation.findings import ClassifierScore
+    from gemel.evaluation.word_scores import Agreement
+
+
+class Protocol(StrEnum):
+    probe = "probe"
+    full = "full"
+
+
+def evaluate(
+    thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER", help="With --cooccurrence, a corpus.")],
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="Word pairs or a SentEval folder; for a classifier, labelled texts."),
+    ],
+    similarity: Annotated[
+        str | None,
+        Option("--similarity", metavar="NAME", help="In place of the model's own; for co-occurrences, dice."),
+    ] = None,
+    protocol: Annotated[
+        Protocol | None, Option("--protocol", help="A cheap probe (the default), or SentEval's own.")
+    ] = None,
+    task: Annotated[
+        list[str] | None, Option("--task", metavar="NAME", help="Only this SentEval task; may be repeated.")
+    ] = None,
+    cooccurrence: Annotated[
+        str | None,
+        Option(
+            "--cooccurrence",
+            metavar="UNIT",
+            help="Score a corpus's co-occurrences, by window, sentence, paragraph or document.",
+        ),
+    ] = None,
+    text: flags.Text = None,
+    label: flags.Label = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    threads: flags.Threads = None,
+    json: flags.Json = False,
+) -> None:
+    """Score a model on word pairs or SentEval, or a classifier on labelled texts."""
+    from gemel import evaluation
+
+    reading = flags.reading_of(text, sheet, encoding, document, label=label)
+    scored: object = thing
+    if cooccurrence:
+        evaluation.read_word_pairs(data, reading)  # a mistake in the pairs should not wait for the counting
+        scored = evaluation.Cooccurrences.count(thing, by=cooccurrence, reading=reading)
+    scores = evaluation.evaluate(
+        scored,
+        data,
+        similarity=similarity,
+        protocol=protocol.value if protocol else None,
+        tasks=task,
+        threads=threads,
+        reading=reading,
+    )
+    if json:
+        say_json(scores)
+    elif isinstance(scores, evaluation.WordScores):
+        _say_words(scores)
+    elif isinstance(scores, evaluation.SentenceScores):
+        _say_sentences(scores)
+    else:
+        _say_classifier(scores)
+
+
+def _say_words(scores: "WordScores") -> None:
+    def row(part: "Agreement", indent: str = "") -> tuple[object, ...]:
+        figures = (part.spearman, part.scaled_error, part.close_error, part.distant_error)
+        return (indent + part.name, part.pairs, f"{part.coverage:.1%}", *(_shown(f, 3) for f in figures))
+
+    rows = []
+    for whole in scores.lists:
+        rows += [row(whole), *(row(subset, "  ") for subset in whole.subsets)]
+    if len(scores.lists) > 1:
+        rows.append(("mean", "", "", _shown(scores.mean_spearman, 3), "", "", ""))
+    say_table(("list", "pairs", "known", "Spearman", "scaled error", "close", "distant"), rows)
+
+
+def _say_sentences(scores: "SentenceScores") -> None:
+    rows: list[tuple[str, str, float | None]] = [(t, "accuracy", a) for t, a in scores.accuracies.items()]
+    if len(rows) > 1:
+        rows.append((f"mean of {len(rows)}", "accuracy", scores.mean))
+    if scores.stsb:
+        rows.append(("STS-B", "Spearman of the similarity", scores.stsb.spearman))
+        if scores.protocol == Protocol.full:
+            rows.append(("STS-B", "Pearson of a trained head", scores.stsb.trained_pearson))
+            rows.append(("STS-B", "Spearman of a trained head", scores.stsb.trained_spearman))
+    say_table(("task", "measure", scores.protocol), ((*names, _shown(value, 1)) for *names, value in rows))
+    if scores.missing:
+        note(f"The folder lacks the files of {', '.join(scores.missing)}.")
+    if scores.zero_vectors:
+        note(f"{scores.zero_vectors:,} of {scores.texts:,} texts hold nothing that the model knows.")
+
+
+def _say_classifier(scores: "ClassifierScore") -> None:
+    rows = []
+    for name, score in (("this classifier", scores.classifier), ("the commonest label", scores.majority)):
+        estimates = (score.accuracy, score.macro_f1)
+        rows.append((name, *(f"{e.value:6.1%} ({e.low * 100:.1f} to {e.high * 100:.1f})" for e in estimates)))
+    say_table((f"{scores.rows:,} rows", "Accuracy (95% interval)", "Macro-F1 (95% interval)"), rows)
+
+
+def _shown(figure: float | None, decimals: int) -> str:
+    return "-" if figure is None else f"{figure:.{decimals}f}"

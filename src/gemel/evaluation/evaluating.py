@@ -1,0 +1,83 @@
+"""`evaluate`: tells from the thing and the data which score is meant."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gemel.errors import GemelError
+from gemel.evaluation.cooccurrence import Cooccurrences
+from gemel.evaluation.scorers import encoder_for, word_scorer
+from gemel.evaluation.senteval import SentenceScores, score_sentences
+from gemel.evaluation.tasks import holds_tasks, read_tasks
+from gemel.evaluation.word_pairs import NotPairsError, read_word_pairs
+from gemel.evaluation.word_scores import WordScores, score_word_pairs
+from gemel.model import as_model
+from gemel.read.files import existing
+from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.store import folder
+
+if TYPE_CHECKING:
+    from gemel.evaluation.findings import ClassifierScore
+
+
+def evaluate(
+    thing: Any,
+    data: str | os.PathLike[str],
+    *,
+    similarity: str | None = None,
+    protocol: str | None = None,
+    tasks: Iterable[str] | None = None,
+    threads: int | None = None,
+    reading: Reading = DEFAULT_READING,
+) -> WordScores | SentenceScores | ClassifierScore:
+    """Score a model on word pairs or SentEval, or a classifier on labelled texts. A path will do for either.
+
+    `Cooccurrences` are scored on word pairs. `similarity` replaces the model's own. `protocol` ("probe",
+    the default, or "full") and `tasks` are for SentEval.
+    """
+    if not isinstance(data, str | os.PathLike):
+        raise GemelError(f"The data is a {type(data).__name__}; give the path of a file or a folder.")
+    is_senteval = holds_tasks(existing([data])[0])
+    if (protocol or tasks) and not is_senteval:
+        raise GemelError(f"{data} holds no SentEval tasks; name their folder, or drop --protocol and --task.")
+    if isinstance(thing, Cooccurrences):
+        scorer = partial(thing.similarity, similarity=similarity or "cosine")
+        return score_word_pairs(scorer, read_word_pairs(data, reading))
+    thing = _opened(thing)
+    if hasattr(thing, "predict_proba"):
+        from gemel.evaluation.assessment import assess_classifier
+
+        if similarity or is_senteval:
+            raise GemelError("SentEval and --similarity are for models; give the classifier labelled texts.")
+        return assess_classifier(thing, data, reading)
+    model = as_model(thing)
+    if is_senteval:
+        encoder = encoder_for(model, similarity)
+        return score_sentences(
+            encoder.encode,
+            read_tasks(data, tasks),
+            protocol=protocol or "probe",
+            similarity=encoder.similarity,
+            threads=threads,
+        )
+    try:
+        return score_word_pairs(word_scorer(model, similarity), read_word_pairs(data, reading))
+    except NotPairsError:
+        raise GemelError(
+            f"{data} holds neither word pairs (two words and a score a line) nor SentEval's tasks; to score "
+            f"a model on labelled texts, run: gemel fit {data} --model MODEL -o CLASSIFIER"
+        ) from None
+
+
+def _opened(thing: Any) -> Any:
+    """The classifier at a path that holds one. Anything else stays as it is."""
+    is_folder = isinstance(thing, str | os.PathLike) and Path(thing).is_dir()
+    if is_folder and (bundle := folder.load(thing)).kind == "classifier":
+        from gemel.classify import Classifier  # scikit-learn takes a second to import
+
+        return Classifier.from_bundle(bundle)
+    return thing

@@ -1,0 +1,91 @@
+import json
+
+import numpy as np
+import pytest
+
+import gemel
+from gemel.cli import main
+from gemel.evaluation import word_scorer
+from gemel.recipes.settings import Table
+from gemel.table.encoder import TableEncoder
+from gemel.text.tokeniser import blank_tokeniser, with_words
+
+ROWS = {"dog": (1, 0), "hound": (9, 0), "cat": (1, 1), "car": (-1, 0)}
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    """Saved as `model` in the working folder. Hound has the direction of dog, but lies far from it."""
+    monkeypatch.chdir(tmp_path)
+    tokeniser = with_words(blank_tokeniser(lowercase=True, punctuation=False), list(ROWS))
+    rows = np.array([(0, 0), *ROWS.values()], np.float32)
+    encoder = TableEncoder.of_rows(tokeniser, Table(width=2), "cosine", rows, np.ones(5, np.int64))
+    model = gemel.Model(encoder, dict.fromkeys(ROWS, 1))
+    model.save("model")
+    (tmp_path / "pairs.txt").write_text("Dog hound 9\ndog cat 6\ndog car 1\ndog yak 5\n")
+    (tmp_path / "labels.csv").write_text("text,label\n" + "dog cat,pet\nhound,pet\ncar,thing\n" * 4)
+    (tmp_path / "tasks" / "CR").mkdir(parents=True)
+    (tmp_path / "tasks" / "CR" / "all.tsv").write_text("text\tlabel\n" + "dog\t1\ncar\t0\n" * 100)
+    return model
+
+
+@pytest.fixture
+def run(model, capsys):
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(["evaluate", *line.split()])
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def test_word_pairs(run):
+    assert run("model pairs.txt").out.splitlines()[1].split()[:4] == ["pairs", "4", "75.0%", "1.000"]
+    scores = json.loads(run("model pairs.txt --similarity euclidean --json").out)
+    assert scores["mean_spearman"] == pytest.approx(-0.5)
+
+
+def test_another_similarity_sees_the_raw_rows(model):
+    scores = word_scorer(model, "euclidean")(["dog", "dog"], ["hound", "yak"])
+    np.testing.assert_allclose(scores, [1 - 8 / 2**0.5, np.nan], rtol=1e-5)
+    assert gemel.evaluate(model, "pairs.txt")["pairs"].known == 3
+
+
+def test_senteval(run):
+    printed = run("model tasks")
+    assert printed.out.split() == ["task", "measure", "probe", "CR", "accuracy", "100.0"]
+    assert "MR, SUBJ" in printed.err
+    scores = json.loads(run("model tasks --task cr --protocol full --json").out)
+    assert (scores["protocol"], scores["accuracies"], scores["missing"]) == ("full", {"CR": 100}, [])
+
+
+def test_cooccurrences(run, tmp_path):
+    (tmp_path / "corpus.txt").write_text("dog barks\nhound barks\ncar stops\n" * 20)
+    scores = json.loads(run("corpus.txt pairs.txt --cooccurrence sentence --similarity dice --json").out)
+    assert (scores["lists"][0]["known"], scores["mean_spearman"]) == (2, pytest.approx(1))
+
+
+def test_a_classifier_on_labelled_texts(run, model):
+    classifier = gemel.Classifier(model).fit(["dog", "hound", "car", "car car"], ["pet"] * 2 + ["thing"] * 2)
+    classifier.save("classifier")
+    _, own, majority = run("classifier labels.csv").out.splitlines()
+    assert "100.0%" in own
+    assert "66.7%" in majority
+    assert gemel.evaluate(classifier, "labels.csv").rows == 12
+    assert "for models" in run("classifier tasks", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("model labels.csv", "gemel fit labels.csv --model"),
+        ("model nothing", "no file or folder 'nothing'"),
+        ("model pairs.txt --task MR", "holds no SentEval tasks"),
+        ("model pairs.txt --similarity dice", "no similarity 'dice'"),
+        ("model pairs.txt --similarity jaccard", "negative numbers"),
+    ],
+)
+def test_mistakes_are_named(run, line, message):
+    assert message in run(line, status=2).err
