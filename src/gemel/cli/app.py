@@ -37,34 +37,17 @@ USER_ERROR, INTERRUPTED = 2, 130
 HELP = """Pretrain a small encoder on your own text, then classify from a few labels and search.
 
 Start with: gemel fit labels.csv --unlabelled pile/ -o classifier
+
+gemel COMMAND --help lists a command's flags, and gemel --version shows the version.
 """
-
-
-def _application() -> typer.Typer:
-    application = typer.Typer(
-        help=HELP,
-        epilog="gemel COMMAND --help lists a command's flags, and gemel --version shows the version.",
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for command in COMMANDS:
-        application.command()(command)
-    return application
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Typer itself ends quietly on a broken pipe."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if arguments == ["--version"]:  # to parse such an option, Typer would import pydantic even for --help
-        say(f"gemel {gemel.__version__}")
-        sys.exit(0)
     with warnings.catch_warnings():
         _show_warnings_plainly()
         try:
-            _application()(arguments, prog_name="gemel")
+            _run(list(sys.argv[1:] if arguments is None else arguments))
         except GemelError as error:
             _fail(str(error))
         except OSError as error:
@@ -74,6 +57,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _fail("There is not enough memory; close other programs or give less data.")
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
+
+
+def _run(arguments: list[str]) -> None:
+    """Typer imports pydantic to pass through a group, even for --help, so a named command is run alone."""
+    if arguments == ["--version"]:
+        say(f"gemel {gemel.__version__}")
+        sys.exit(0)
+    named = [command for command in COMMANDS if [command.__name__] == arguments[:1]]
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    application = typer.Typer(
+        help=HELP,
+        no_args_is_help=True,
+        context_settings=settings,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for command in named or COMMANDS:
+        application.command(context_settings=settings)(command)
+    application(arguments[len(named) :], prog_name=" ".join(["gemel", *arguments[: len(named)]]))
 
 
 def _show_warnings_plainly() -> None:

@@ -40,7 +40,7 @@ def predict(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Write the input's columns, then each row's prediction and confidence."""
+    """Add a prediction and its confidence to each row."""
     from gemel.api import load
     from gemel.classify import Classifier
     from gemel.read import read_rows
