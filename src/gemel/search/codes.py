@@ -20,7 +20,7 @@ class Coding:
     Its score, a.b (1/|a| + 1/|b|) / 2, is nearly an inner product if b is scaled for a query of usual size.
     """
 
-    by_product: bool
+    similarity: str
     usual_size: float
     centre: Floats
     scale: float
@@ -28,11 +28,20 @@ class Coding:
     @staticmethod
     def learn(similarity: str, sample: Floats) -> Coding:
         """`sample` holds no zero vector."""
-        bare = Coding(similarity == "jaccard", float(sample.sum(axis=1).mean()), sample[0], 1)
+        bare = Coding(similarity, float(sample.sum(axis=1).mean()), sample[0], 1)
         points = bare._points(sample)
         centre = points.mean(axis=0)
         reach = float(np.quantile(np.abs(points - centre), UNCLIPPED_SHARE)) or 1
-        return Coding(bare.by_product, bare.usual_size, centre, LARGEST_CODE / reach)
+        return Coding(similarity, bare.usual_size, centre, LARGEST_CODE / reach)
+
+    @property
+    def by_product(self) -> bool:
+        return self.similarity == "jaccard"
+
+    @property
+    def rescored_share(self) -> float:
+        """Of a walk's nodes. Where distance is the similarity but for rounding, it can rule out most."""
+        return 0.25 if self.similarity in ("cosine", "euclidean") else 1
 
     @property
     def metric(self) -> str:
@@ -54,4 +63,4 @@ class Coding:
 
 
 def _rounded(values: NDArray[np.floating]) -> NDArray[np.int8]:
-    return np.clip(np.rint(values), -LARGEST_CODE, LARGEST_CODE).astype(np.int8)
+    return np.asarray(np.clip(np.rint(values), -LARGEST_CODE, LARGEST_CODE), np.int8)

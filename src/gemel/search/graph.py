@@ -73,8 +73,9 @@ class Graph:
         )
 
     def candidates(self, query: Floats, k: int, effort: int) -> Positions:
-        """The vectors of the `effort` nearest nodes that a walk finds, with at most `k` copies of each."""
-        count = self._nodes.expansion_search = min(max(k, effort), len(self))
+        """The vectors of the best of the `effort` nodes that a walk keeps; of equal ones, `k` at most."""
+        self._nodes.expansion_search = min(effort, len(self))
+        count = min(max(2 * k, round(effort * self._coding.rescored_share)), len(self))
         keys = self._nodes.search(self._coding.of_query(query), count, threads=1).keys
         starts = np.searchsorted(self._keys, keys)
         copies = np.minimum(np.searchsorted(self._keys, keys, side="right") - starts, k)

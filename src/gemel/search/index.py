@@ -26,7 +26,7 @@ from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 
 By = Literal["vectors", "words", "both"]
 
-EFFORT = 500  # candidates taken from the graph; benchmarks/search.py shows what it buys
+EFFORT = 400  # nodes kept on a walk through the graph; benchmarks/search.py shows what it buys
 
 
 @dataclass(frozen=True)

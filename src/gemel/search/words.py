@@ -44,7 +44,7 @@ class Words:
         self._numbers = {name: number for number, name in enumerate(names)}
         self._counts = sparse.csc_array((0, 0), dtype=np.float32) if counts is None else counts
         lengths = self._counts.sum(axis=1)
-        mean = max(lengths.sum(), 1) / max(np.count_nonzero(lengths), 1)
+        mean = lengths[lengths > 0].mean() if lengths.any() else 1
         self._damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * lengths / mean)
 
     def __len__(self) -> int:

@@ -19,14 +19,15 @@ from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, token_names, with_wor
 CASED_SHARE = 0.01
 # Each costs time whenever the tokeniser is opened, and the Google News vectors have two million.
 MOST_COMPOUNDS = 200_000
+UNCHANGED = {"activation": "none", "ngrams": False, "centre": False, "bits": False}
 
 
 def imported(path: Path) -> TableEncoder:
-    """The vectors of a file. Its order stands in for counts, by Zipf's law, and so sets the words' weights."""
+    """The vectors of a file. Its order stands in for counts, by Zipf's law, and so weighs the words."""
     file = read_word_vectors(path)
     width = file.vectors.shape[1]
     try:
-        settings = Table(width=width, activation="none", ngrams=False, centre=False, bits=False)
+        settings = Table.model_validate({"width": width, **UNCHANGED})
     except ValidationError as error:
         reason = error.errors()[0]["msg"].lower()
         raise GemelError(f"{path} has vectors of width {width} ({reason}); give other vectors.") from None

@@ -1,0 +1,50 @@
+import errno
+
+import pytest
+
+from gemel import GemelError
+from gemel.exporting.placing import placed_file, placed_folder
+
+pytestmark = pytest.mark.parametrize("placed", [placed_file, placed_folder])
+
+
+def file_of(placed, path):
+    return path if placed is placed_file else path / "rows"
+
+
+def write(placed, out, text, force=False, failure=None):
+    with placed(out, force=force) as draft:
+        file_of(placed, draft).write_text(text)
+        if failure:
+            raise failure
+
+
+def test_force_replaces_an_earlier_export(placed, tmp_path):
+    out = tmp_path / "new" / "out"
+    write(placed, out, "first")
+    with pytest.raises(GemelError, match="--force"):
+        write(placed, out, "second")
+    write(placed, out, "second", force=True)
+    write(placed, out, "third", force=True)
+    assert file_of(placed, out).read_text() == "third"
+
+
+@pytest.mark.parametrize("was_ours", [False, True])
+def test_force_spares_what_the_user_wrote(placed, tmp_path, was_ours):
+    out = tmp_path / "out"
+    if was_ours:
+        write(placed, out, "first")
+    file_of(placed, out).parent.mkdir(exist_ok=True)
+    file_of(placed, out).write_text("mine")
+    with pytest.raises(GemelError, match="gemel did not export"):
+        write(placed, out, "second", force=True)
+    assert file_of(placed, out).read_text() == "mine"
+
+
+def test_a_failure_leaves_the_old_export_and_no_litter(placed, tmp_path):
+    write(placed, tmp_path / "out", "first")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(GemelError, match="No space"):
+        write(placed, tmp_path / "out", "second", force=True, failure=OSError(errno.ENOSPC, "No space"))
+    assert set(tmp_path.rglob("*")) == before
+    assert file_of(placed, tmp_path / "out").read_text() == "first"
