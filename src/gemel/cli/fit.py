@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import say, say_json, say_table
+from gemel.cli.printing import note, say, say_json, say_table
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -84,9 +84,13 @@ def fit(
         classifier = Classifier(
             model, unlabelled=pile, budget=budget, seed=seed, threads=threads, device=device
         )
-        assessment = assess(
-            classifier, division.training, division.test, recipe=recipe, steps=steps, progress=True
-        )
+        try:
+            assessment = assess(
+                classifier, division.training, division.test, recipe=recipe, steps=steps, progress=True
+            )
+        except KeyboardInterrupt:
+            note("Stopped; nothing was saved. gemel pretrain keeps its work when it is stopped.")
+            raise
         classifier.text_columns_, classifier.label_column_ = division.text_columns, division.label_column
         classifier.save(out)
         report = write_report(assessment, out, examples=not no_examples)

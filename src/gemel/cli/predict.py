@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -77,7 +77,7 @@ def _results(
     ahead, behind = tee(rows)
     for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS):
         texts = [text for text in batch if text.strip()]
-        probabilities = iter(classifier.predict_proba(texts) if texts else ())
+        probabilities: Iterator[Any] = iter(classifier.predict_proba(texts) if texts else ())
         for row in islice(behind, len(batch)):
             prediction = confidence = None
             if row.text.strip():

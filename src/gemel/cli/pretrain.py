@@ -42,10 +42,10 @@ def pretrain(
     force: flags.Force = False,
 ) -> None:
     """Train an encoder on unlabelled text."""
-    from gemel import pretraining
+    from gemel.pretraining import run
 
     check_apart(out, [*data, start_from] if start_from else data)
-    model = pretraining.pretrain(
+    model = run.pretrain(
         data,
         recipe=recipe,
         budget=budget,

@@ -14,9 +14,10 @@ from gemel.evaluation.held_out import Fold, Integers, folds_of
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier
-    from gemel.classify.study import Study
+    from gemel.classify.study import Study, System
 
-RIVALS = ("untrained", "tfidf")
+RIVALS: tuple[System, ...] = ("untrained", "tfidf")
+FITTED: tuple[System, ...] = ("gemel", *RIVALS)
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,16 @@ def on_folds(study: Study, examples: Examples, seed: int) -> Trial | None:
     if not learnable:
         return None
     rows = np.concatenate([fold.held_out for fold in folds])
-    probabilities = {
+    probabilities: dict[str, NDArray[Any]] = {
         system: np.concatenate([_on_fold(study, system, fold) for fold in folds])[np.argsort(rows)]
-        for system in ("gemel", *RIVALS)
+        for system in FITTED
     }
     # A fold's own majority would be whichever class the held-out rows lack, which is too easy to beat.
     probabilities["majority"] = _shares(study, study.labels, len(rows))
     return Trial(examples.only(np.sort(rows)), probabilities, len(rows) - int(learnable), len(folds))
 
 
-def _on_fold(study: Study, system: Any, fold: Fold) -> NDArray[Any]:
+def _on_fold(study: Study, system: System, fold: Fold) -> NDArray[Any]:
     labels = study.labels[fold.training]
     if len(set(labels)) == 1:
         return _shares(study, labels, len(fold.held_out))

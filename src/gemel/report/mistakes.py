@@ -9,7 +9,7 @@ from gemel.evaluation.findings import HeldOutRow
 
 MOST_CLASSES = 100  # a matrix of more is too wide to read
 MOST_PAIRS, MOST_MISTAKES = 10, 12
-THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+THRESHOLDS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 @dataclass(frozen=True)
