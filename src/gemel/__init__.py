@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gemel.evaluation import evaluate
     from gemel.exporting import export
     from gemel.model import Model
-    from gemel.pretraining import pretrain
+    from gemel.pretraining.run import pretrain
     from gemel.read import Reading
     from gemel.recipes import Recipe
     from gemel.search import Index
@@ -30,7 +30,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "exporting",
     "load": "api",
-    "pretrain": "pretraining",
+    "pretrain": "pretraining.run",
 }
 __all__ = [
     "Classifier",

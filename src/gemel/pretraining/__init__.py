@@ -1,6 +1,4 @@
-"""From a recipe and a pile of text to a Model: preparation, stages, and the one loop."""
+"""From a recipe and a pile of text to a Model: preparation, stages, and the one loop.
 
-from gemel.pretraining.progress import Progress
-from gemel.pretraining.run import pretrain
-
-__all__ = ["Progress", "pretrain"]
+`run.pretrain` is the way in. It is not imported here, because it brings Numba with it.
+"""

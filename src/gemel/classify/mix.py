@@ -1,0 +1,59 @@
+"""The head's settings, their defaults, and the others that cross-validation tries."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from gemel.classify.features import CHARACTERS, UNSTRIPPED, VECTORS, WORDS
+
+# Measured on ten tasks in three languages, of topic, sentiment and style, with 8 and 50 labels a class.
+DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0}
+DEFAULT_REGULARISATION = 0.05
+DEFAULT_SELF_TRAINING = 1.5
+
+
+@dataclass(frozen=True)
+class Mix:
+    weights: Mapping[str, float]  # each block's share of the inner product of two texts
+    regularisation: float  # 1 / C in scikit-learn's terms
+    self_training: float  # the spread of the scores that the unlabelled texts contribute
+    chosen_by: Literal["defaults", "cross-validation"] = "defaults"
+
+    @staticmethod
+    def default(blocks: Collection[str], *, self_training: bool) -> Mix:
+        weights = {name: weight for name, weight in DEFAULT_WEIGHTS.items() if name in blocks}
+        return Mix(weights, DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING if self_training else 0.0)
+
+    def with_weights(self, **changes: float) -> Mix:
+        return replace(
+            self, weights={name: changes.get(name, weight) for name, weight in self.weights.items()}
+        )
+
+
+def _self_training(mix: Mix) -> Iterator[Mix]:
+    if mix.self_training:
+        yield from (replace(mix, self_training=spread) for spread in (0.5, 0.0))
+
+
+def _vectors(mix: Mix) -> Iterator[Mix]:
+    if len(mix.weights) > 1:
+        yield from (mix.with_weights(vectors=weight) for weight in (0.06, 1.5))
+        yield mix.with_weights(vectors=0)
+        yield replace(mix.with_weights(vectors=0), self_training=0.0)
+
+
+def _ngrams(mix: Mix) -> Iterator[Mix]:
+    yield mix.with_weights(words=1, characters=0)
+    yield mix.with_weights(words=0, characters=1)
+    yield mix.with_weights(words=0, characters=0)
+    yield mix.with_weights(unstripped=0.5)
+
+
+def _regularisation(mix: Mix) -> Iterator[Mix]:
+    yield from (replace(mix, regularisation=mix.regularisation * factor) for factor in (6, 1 / 6))
+
+
+# Cross-validation turns these dials one after another, each from the best mix so far.
+DIALS = (_self_training, _vectors, _ngrams, _regularisation)

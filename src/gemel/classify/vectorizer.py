@@ -1,0 +1,60 @@
+"""A Model as a scikit-learn transformer."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from gemel.model import Model, as_model
+from gemel.read import as_texts
+
+
+class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns texts into vectors within a Pipeline. With no `model`, `fit` pretrains one on its texts."""
+
+    def __init__(
+        self,
+        model: Model | str | os.PathLike[str] | None = None,
+        *,
+        budget: str | float | None = None,
+        item: str | list[str] | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.model = model
+        self.budget = budget
+        self.item = item
+        self.seed = seed
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.model is not None:
+            self.model_ = as_model(self.model)
+            return self
+        from gemel.pretraining.run import pretrain  # loads Numba, which a given model never needs
+
+        model = pretrain(as_texts(X, self.item), budget=self.budget, seed=self.seed, threads=self.threads)
+        if not model.history.finished:
+            raise KeyboardInterrupt
+        self.model_ = model
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
+        texts = as_texts(X, self.item)  # a generator can be read only once
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        return self._model().encode(as_texts(X, self.item))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        return np.array([f"gemel{column}" for column in range(self._model().width)], object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.model is not None or hasattr(self, "model_")
+
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        return self.model_ if hasattr(self, "model_") else self.fit(()).model_

@@ -1,0 +1,94 @@
+"""Multinomial logistic regression, solved in the span of the training rows.
+
+The weights are a combination of the rows, so the unknowns are one number a row and class, however
+many columns there are. With a million n-gram columns and a few labels, that takes milliseconds where
+a solver over the weights takes minutes. It is the same model.
+"""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+MOST_ITERATIONS = 150
+MEMORY = 8
+# Stop once the gradient is this share of its length at the start. Predictions settle long before.
+TOLERANCE = 3e-3
+
+
+def softmax(scores: Floats) -> Floats:
+    shares: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def fit_logistic(
+    gram: Callable[[Floats], Floats],
+    labels: NDArray[np.intp],
+    offsets: Floats,
+    regularisation: float,
+    start: Floats | None = None,
+    iterations: int = MOST_ITERATIONS,
+) -> Floats:
+    """The (rows, classes) coefficients `a` of the weights `X.T @ a`, where `gram(a)` is `X @ X.T @ a`.
+
+    They minimise the summed cross-entropy of `offsets + gram(a)`, plus `regularisation` times half the
+    squared weights. This is L-BFGS on the weights, each vector held as a pair (a, gram(a)).
+    """
+    truth = np.zeros_like(offsets)
+    truth[np.arange(len(labels)), labels] = 1
+    point = np.zeros((2, *offsets.shape), np.float32) if start is None else np.stack([start, gram(start)])
+    memory: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
+    step = before = point
+    goal = 0.0
+    for iteration in range(iterations):
+        slopes = softmax(offsets + point[1]) - truth + regularisation * point[0]
+        gradient = np.stack([slopes, gram(slopes)])
+        length = _dot(gradient, gradient)
+        goal = goal or length * TOLERANCE**2
+        if length <= max(goal, 1e-10):
+            break
+        if iteration and (curvature := _dot(step, gradient - before)) > 0:
+            memory.append((step, gradient - before, curvature))
+        direction = -_newton_like(gradient, memory)
+        step = np.float32(_step_length(point, direction, offsets, truth, regularisation)) * direction
+        point, before = point + step, gradient
+    coefficients: Floats = point[0]
+    return coefficients
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    return float(np.vdot(a[0], b[1]))
+
+
+def _newton_like(gradient: Floats, memory: deque[tuple[Floats, Floats, float]]) -> Floats:
+    """The two-loop recursion of L-BFGS."""
+    direction, shares = gradient.copy(), []
+    for step, change, curvature in reversed(memory):
+        shares.append(_dot(step, direction) / curvature)
+        direction -= shares[-1] * change
+    if memory:
+        _, change, curvature = memory[-1]
+        direction *= curvature / max(_dot(change, change), 1e-20)
+    for (step, change, curvature), share in zip(memory, reversed(shares), strict=True):
+        direction += (share - _dot(change, direction) / curvature) * step
+    return direction
+
+
+def _step_length(
+    point: Floats, direction: Floats, offsets: Floats, truth: Floats, regularisation: float
+) -> float:
+    """Halve the step until the slope along `direction` has not turned far past zero. No product is needed."""
+    along, squared = _dot(point, direction), _dot(direction, direction)
+
+    def slope(length: float) -> float:
+        errors = softmax(offsets + point[1] + length * direction[1]) - truth
+        return float(np.vdot(errors, direction[1])) + regularisation * (along + length * squared)
+
+    first, length = slope(0), 1.0
+    while first < 0 and length > 1e-9 and slope(length) > -0.3 * first:
+        length /= 2
+    return length
