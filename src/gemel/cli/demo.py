@@ -13,7 +13,8 @@ from gemel.cli.printing import note, say, say_table
 from gemel.errors import GemelError
 
 CLASSES = {"0": "negative", "1": "positive"}
-LABELS_A_CLASS, TESTS_A_CLASS = 24, 1000
+LABELS_A_CLASS, TESTS_A_CLASS = 24, 500
+BUDGET = "20s"  # leaves room, within two minutes, for a first run to compile the kernels
 MARK = ".gemel-demo"  # tells a second run that the folder is the demo's
 NEW_TEXTS = (
     "A beautiful, moving film with superb performances. I loved every minute.",
@@ -47,7 +48,7 @@ def demo(
         saved,
         [pile],
         test=test,
-        budget=budget,
+        budget=budget or (BUDGET if steps is None else None),
         steps=steps,
         seed=seed,
         threads=threads,
@@ -81,12 +82,14 @@ def _reviews_file() -> Path:
 
 def _write_data(reviews: Path, labels: Path, test: Path, pile: Path, draw: random.Random) -> None:
     """Deal the IMDB reviews of Maas et al. (2011) at random; the file holds others too."""
+    from gemel.evaluation.held_out import essence
     from gemel.read import read_rows
     from gemel.store.tables import write_table
 
     imdb = (row for row in read_rows([reviews]) if row.cells.get("source") == "imdb")
     label_of = {row.text.replace("<br />", "\n"): CLASSES[str(row.cells["label"])] for row in imdb}
-    texts = draw.sample(list(label_of), len(label_of))
+    texts = list({essence(text): text for text in label_of}.values())  # some reviews were posted twice
+    draw.shuffle(texts)
     by_class = [[text for text in texts if label_of[text] == name] for name in CLASSES.values()]
     dealt = [text for row in zip(*by_class, strict=False) for text in row]  # the classes take turns
     first_test = LABELS_A_CLASS * len(CLASSES)

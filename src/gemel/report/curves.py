@@ -36,6 +36,7 @@ def answered_curve(rows: Sequence[HeldOutRow]) -> str:
             color=colour,
             label=SYSTEMS[system],
             linewidth=2.2 if is_ours else 1.3,
+            linestyle="--" if system == "tfidf" else "-",  # it may lie exactly on the untrained one
             zorder=3 if is_ours else 2,
             marker="o",
             markersize=4,
