@@ -115,7 +115,7 @@ class Model:
     def to_bundle(self) -> Bundle:
         documents = {"history": self.history.model_dump_json(), "words": json.dumps(dict(self.words))}
         if self.recipe:
-            documents["recipe"] = self.recipe.model_dump_json()
+            documents["recipe"] = self.recipe.model_dump_json(exclude_none=True)
         return Bundle("model", documents, parts={"encoder": self.encoder.to_bundle()})
 
     @staticmethod

@@ -16,7 +16,7 @@ SAMPLE = 1000
 FEWEST_TOKENS, FEWEST_DISTINCT = 10_000, 100
 # Healthy rows stay within tens.
 LARGEST_VALUE = 1e4
-# The share of the rows' directions that one axis may hold. Healthy tables stay under a half.
+# The mean cosine of unrelated frequent tokens from which a table counts as collapsed.
 COLLAPSED = 0.95
 FEWEST_SAMPLES = 20
 
@@ -39,7 +39,7 @@ def corpus_warnings(corpus: Corpus) -> Iterator[str]:
 
 
 def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) -> None:
-    """Raise if the table has blown up or, where `collapse` is watched, shrunk to one axis."""
+    """Raise if the table has blown up or, where `collapse` is watched, shrunk to one direction."""
     name, where = history.targets[0], f"by step {history.steps} of {' and '.join(history.targets)}"
     if not max(encoder.rows.max(), -encoder.rows.min()) < LARGEST_VALUE:
         raise GemelError(
@@ -49,7 +49,7 @@ def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) 
     if collapse and len(frequent) >= FEWEST_DISTINCT and encoder.width > 2:
         directions = normalised(encoder.rows[frequent])
         cosines = np.einsum("tw,tw->t", directions, np.roll(directions, len(frequent) // 2, axis=0))
-        if np.abs(cosines).mean() > COLLAPSED:
+        if cosines.mean() > COLLAPSED:
             raise GemelError(
                 f"Training collapsed {where}: all tokens have nearly the same vector; add negatives, "
                 "lower the rate, or allow it with --option stop_on_collapse=false."

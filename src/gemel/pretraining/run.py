@@ -59,7 +59,9 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     earlier = None if start_from is None else as_model(start_from)
-    chosen = Recipe.load(recipe or (earlier and earlier.recipe) or "fast").with_options(options or {})
+    chosen = (
+        Recipe.load(recipe or (earlier and earlier.recipe) or "fast").with_options(options or {}).resolved()
+    )
     if earlier:
         check_continuable(chosen, earlier)
     history = History(
@@ -132,9 +134,7 @@ def _conclude(model: Model, folder: Path | None, listener: Listener) -> Model:
         if folder:
             listener(Progress(f"Stopped. {folder} holds a usable model; add --resume to finish it."))
             raise KeyboardInterrupt
-        warnings.warn(
-            "Training was stopped early; the model is as it then stood.", GemelWarning, stacklevel=3
-        )
+        warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=3)
         return model
     notes = [note for stage in history.stages for note in health.loss_warnings(stage)]
     for note in notes:

@@ -17,8 +17,11 @@ from gemel.pretraining.loop import Stage, train
 from gemel.pretraining.progress import Listener, Progress
 from gemel.pretraining.stopping import stop_requests
 from gemel.recipes import Recipe
+from gemel.table.kernels.compiling import on_compiling
 from gemel.table.stage import TableStage
 from gemel.text.corpus import Corpus
+
+COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Training:
             for number in range(max(len(model.history.stages) - 1, 0), len(self.recipe.stages)):
                 settings = self.recipe.stages[number]
                 seed = int(np.random.default_rng([model.history.seed, number]).integers(2**63))
-                stage = TableStage(model.encoder, self.corpus, settings, seed, pool, self.threads)
+                with on_compiling(lambda: self.listener(Progress(COMPILING))):
+                    stage = TableStage(model.encoder, self.corpus, settings, seed, pool, self.threads)
                 if state:
                     stage.restore(state)
                 else:

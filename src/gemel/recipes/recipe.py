@@ -12,7 +12,8 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from gemel.errors import GemelError
-from gemel.recipes.settings import Preparation, Settings, Similarity, Stage, Table
+from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Stage, Table
+from gemel.recipes.usual import usual_table, usual_words
 
 _NAMED = Path(__file__).parent / "named"
 
@@ -29,9 +30,9 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for stage in self.stages:
-            if "jaccard" in stage.similarity and self.table.activation != "sigmoid":
+            if "jaccard" in stage.similarity and self.table.activation not in ("sigmoid", OPEN):
                 raise ValueError(f'{stage.similarity} needs activation = "sigmoid"')
-            if stage.targets.sentences and self.table.activation != "none":
+            if stage.targets.sentences and self.table.activation not in ("none", OPEN):
                 raise ValueError('the sentences target needs activation = "none"')
         if self.table.bits and "jaccard" not in self.similarity:
             raise ValueError("bits need the similarity jaccard or weighted-jaccard")
@@ -64,7 +65,7 @@ class Recipe(Settings):
 
     def with_options(self, options: Mapping[str, object]) -> Recipe:
         """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
-        data = self.model_dump(exclude_none=True)
+        data = self.model_dump()
         places = list(_places(data, ""))
         for key, value in options.items():
             matches = [(holder, name) for path, holder, name in places if path.endswith(f".{key}")]
@@ -74,7 +75,23 @@ class Recipe(Settings):
                 raise GemelError(f"The recipe {self.name} has no setting {key}; {remedy}")
             for holder, name in matches:
                 holder[name] = value
+        return _validated(_without_open(data), f"the recipe {self.name}")
+
+    def resolved(self) -> Recipe:
+        """A copy in which every open setting has the value that suits the similarity and the loss."""
+        data = _without_open(self.model_dump())
+        data["table"] = usual_table(self.stages[0].similarity) | data["table"]
+        for stage in data["stages"]:
+            if words := stage["targets"].get("words"):
+                usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
+                stage["targets"]["words"] = usual | words
         return _validated(data, f"the recipe {self.name}")
+
+
+def _without_open(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _without_open(value) for name, value in data.items() if value is not OPEN}
+    return [_without_open(each) for each in data] if isinstance(data, list | tuple) else data
 
 
 def _places(data: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any], str]]:
@@ -85,7 +102,7 @@ def _places(data: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, An
                 yield from _places(stage, f"{path}.stages.{number}")
         elif isinstance(value, dict):
             yield from _places(value, f"{path}.{name}")
-        else:
+        elif not path.endswith(".targets"):  # else a target that the stage does not have
             yield f"{path}.{name}", data, name
 
 

@@ -144,7 +144,11 @@ class TableEncoder:
         return {ngram: number for number, ngram in enumerate(self.ngrams)}
 
     def to_bundle(self) -> Bundle:
-        settings = {"table": self.settings.model_dump(), "similarity": self.similarity, "ngrams": self.ngrams}
+        settings = {
+            "table": self.settings.model_dump(exclude_none=True),
+            "similarity": self.similarity,
+            "ngrams": self.ngrams,
+        }
         arrays = {name: getattr(self, name) for name in ("rows", "counts", "weights", "centre", "ngram_rows")}
         if self.settings.bits:
             arrays["rows"] = np.packbits(self.rows > 0, axis=1)

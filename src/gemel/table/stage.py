@@ -34,12 +34,15 @@ class TableStage:
         self._work = {name: TARGETS[name](target, setting) for name, target in self._targets.items()}
         self._rooms = {name: [work.make_room() for _ in range(threads)] for name, work in self._work.items()}
         self._units = np.array([work.unit for work in self._work.values()])
-        # A token that an earlier corpus taught starts with the caution that it had reached there.
-        earlier = np.pad(start.counts - corpus.counts, (0, len(start.ngrams)))
+        # Where a model is trained further, a token that it knew well and now meets seldom should stay put.
+        shares = corpus.counts / np.maximum(start.counts, 1)
+        ngram_shares = np.full(len(start.ngrams), corpus.counts.sum() / start.counts.sum())
+        freedom = np.sqrt(np.concatenate([shares, ngram_shares]), dtype=np.float32)
         self._tables = {
             name: Table(
                 self._rows,
-                (work.prior * (1 + earlier)).astype(np.float32),
+                np.full(len(self._rows), work.prior, np.float32),
+                freedom,
                 (self._ngram_means.indices + len(names)).astype(np.int32),
                 self._ngram_means.indptr.astype(np.int64),
                 ACTIVATIONS.index(start.settings.activation),

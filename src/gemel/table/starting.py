@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gemel.recipes.settings import Similarity, Table
+from gemel.recipes.usual import usual_table
 from gemel.table.encoder import Floats, TableEncoder
 from gemel.table.spelling import common_ngrams, ngram_means
 from gemel.text.tokeniser import UNKNOWN_ID, token_names
@@ -45,6 +46,6 @@ def continued(
 
 def _random_rows(count: int, settings: Table, seed: int) -> Floats:
     rows = np.random.default_rng(seed).standard_normal((count, settings.width), np.float32)
-    rows *= np.float32(settings.spread / settings.width**0.5)
+    rows *= np.float32(settings.spread or usual_table("dot")["spread"])  # imported vectors name none
     rows[UNKNOWN_ID] = 0
     return rows

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.vectors.bits import ones, packed
-from gemel.vectors.similarity import _FORMULAS, _size
+from gemel.vectors.similarity import FORMULAS, size_of
 
 Floats = NDArray[np.float32]
 Positions = NDArray[np.int64]
@@ -56,7 +56,7 @@ class Collection:
             self._rows, self._sizes = _grown(self.rows, room), _grown(self._sizes[:start], room)
         for block in blocks:
             self._rows[start : start + len(block)] = self._stored(block)
-            self._sizes[start : start + len(block)] = _size(self.similarity, block)
+            self._sizes[start : start + len(block)] = size_of(self.similarity, block)
             start += len(block)
         self._count = start
 
@@ -67,7 +67,7 @@ class Collection:
         overlaps = np.empty(len(rows), np.float32)
         for start in range(0, len(rows), BLOCK_ROWS):
             overlaps[start : start + BLOCK_ROWS] = self._overlaps(rows[start : start + BLOCK_ROWS], stored)
-        scores = _FORMULAS[self.similarity](overlaps, _size(self.similarity, query), sizes, self.width)
+        scores = FORMULAS[self.similarity](overlaps, size_of(self.similarity, query), sizes, self.width)
         scores[sizes == 0] = -np.inf
         return Ranking(np.arange(len(rows)) if among is None else among, scores).best(k)
 

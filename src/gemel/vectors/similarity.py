@@ -19,7 +19,7 @@ def paired(similarity: str, a: Array, b: Array) -> Array:
     """The score of each vector of `a` with the one in its place in `b`: (..., width) twice -> (...)."""
     xp = array_namespace(a, b)
     overlap = xp.sum(xp.abs(a - b) if similarity == "weighted-jaccard" else a * b, axis=-1)
-    return _FORMULAS[similarity](overlap, _size(similarity, a), _size(similarity, b), a.shape[-1])
+    return FORMULAS[similarity](overlap, size_of(similarity, a), size_of(similarity, b), a.shape[-1])
 
 
 def crossed(similarity: str, a: Array, b: Array) -> Array:
@@ -27,10 +27,10 @@ def crossed(similarity: str, a: Array, b: Array) -> Array:
     xp = array_namespace(a, b)
     if similarity == "weighted-jaccard" and a.shape[0]:  # no matrix product gives this overlap
         return xp.stack([paired(similarity, a[i, :], b) for i in range(a.shape[0])])
-    return _FORMULAS[similarity](a @ b.T, _size(similarity, a)[:, None], _size(similarity, b), a.shape[-1])
+    return FORMULAS[similarity](a @ b.T, size_of(similarity, a)[:, None], size_of(similarity, b), a.shape[-1])
 
 
-def _size(similarity: str, vectors: Array) -> Array:
+def size_of(similarity: str, vectors: Array) -> Array:
     xp = array_namespace(vectors)
     return xp.sum(vectors, axis=-1) if "jaccard" in similarity else xp.vecdot(vectors, vectors)
 
@@ -60,7 +60,7 @@ def _weighted_jaccard(overlap: Array, size: Array, other: Array, width: int) -> 
     return (size + other - overlap) / (size + other + overlap + TINY)
 
 
-_FORMULAS: dict[str, Callable[[Array, Array, Array, int], Array]] = {
+FORMULAS: dict[str, Callable[[Array, Array, Array, int], Array]] = {
     "dot": _dot,
     "cosine": _cosine,
     "euclidean": _euclidean,

@@ -21,6 +21,7 @@ class Table(NamedTuple):
 
     rows: Floats  # (tokens + n-grams, width)
     squares: Floats  # each row's sum of mean squared gradients, for Adagrad
+    freedom: Floats  # multiplies each row's rate
     parts: Ints
     offsets: Offsets
     activation: int
@@ -104,6 +105,6 @@ def _move_row(
 ) -> None:
     total = table.squares[row] + square
     table.squares[row] = total
-    step = rate / np.sqrt(total)
+    step = rate * table.freedom[row] / np.sqrt(total)
     for column in range(table.rows.shape[1]):
         table.rows[row, column] -= step * gradients[i, column]

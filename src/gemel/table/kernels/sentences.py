@@ -27,9 +27,6 @@ class Task(NamedTuple):
     weights: Floats  # (tokens,)
     reach: int  # both spans lie within so many tokens
     shortest: int
-    by_document: np.float32
-    scatter: np.float32
-    exclusive: np.float32
     temperature: np.float32
     seed: int
 
@@ -48,7 +45,6 @@ class Room(NamedTuple):
     slopes: Floats  # (2 * batch, 2 * batch)
     state: State
     totals: Floats  # the loss, the pairs that it was measured on, and the blocks trained
-    marks: Ints
 
 
 @kernel
@@ -79,52 +75,34 @@ def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int,
 
 @compiled
 def _draw_pair(task: Task, room: Room, pair: int) -> None:
-    batch, start, stop = len(room.places), 0, 0
+    """Two spans of one length that do not overlap."""
+    start = stop = 0
     for _ in range(ATTEMPTS):
-        if uniform(room.state) < task.by_document:
-            document = below(room.state, len(task.documents) - 1)
-            position = task.documents[document] + below(
-                room.state, task.documents[document + 1] - task.documents[document]
-            )
-        else:
-            position = below(room.state, len(task.ids))
-            document = segment_of(task.documents, position)
-        first, last = task.documents[document], task.documents[document + 1]
-        start = max(first, min(position - task.reach // 2, last - task.reach))
-        stop = min(last, start + task.reach)
+        start, stop = _draw_passage(task, room.state)
         if stop - start >= 2:
             break
     room.places[pair, 0], room.places[pair, 1] = start, stop
-    room.lengths[pair] = room.lengths[batch + pair] = 0
-    if stop - start < 2:
-        return
-    span = room.tokens.shape[1]
-    if uniform(room.state) < task.scatter:
-        chance = np.float32(2 * span) / np.float32(stop - start)
-        for position in range(start, stop):
-            token = task.ids[position]
-            if uniform(room.state) < chance * task.keep[token]:
-                i = pair + batch * below(room.state, 2)
-                if room.lengths[i] < span:
-                    room.tokens[i, room.lengths[i]] = token
-                    room.lengths[i] += 1
+    size = min(
+        task.shortest + below(room.state, room.tokens.shape[1] - task.shortest + 1), (stop - start) // 2
+    )
+    slack = stop - start - 2 * size
+    first, second = below(room.state, slack + 1), below(room.state, slack + 1)
+    _read_span(task, room, pair, start + min(first, second), size)
+    _read_span(task, room, len(room.places) + pair, start + max(first, second) + size, size)
+
+
+@compiled
+def _draw_passage(task: Task, state: State) -> tuple[int, int]:
+    """Half the time every document is as likely, and half the time every token, so that no length dominates."""
+    documents = task.documents
+    if uniform(state) < HALF:
+        document = below(state, len(documents) - 1)
+        position = documents[document] + below(state, documents[document + 1] - documents[document])
     else:
-        size = min(task.shortest + below(room.state, span - task.shortest + 1), (stop - start) // 2)
-        a, b = below(room.state, stop - start - 2 * size + 1), below(room.state, stop - start - 2 * size + 1)
-        _read_span(task, room, pair, start + min(a, b), size)
-        _read_span(task, room, batch + pair, start + max(a, b) + size, size)
-    if task.exclusive > 0:
-        for place in range(room.lengths[pair]):
-            room.marks[room.tokens[pair, place]] = 1
-        n = 0
-        for place in range(room.lengths[batch + pair]):
-            token = room.tokens[batch + pair, place]
-            if room.marks[token] == 0 or uniform(room.state) >= task.exclusive:
-                room.tokens[batch + pair, n] = token
-                n += 1
-        room.lengths[batch + pair] = n
-        for place in range(room.lengths[pair]):
-            room.marks[room.tokens[pair, place]] = 0
+        position = below(state, len(task.ids))
+        document = segment_of(documents, position)
+    start = max(documents[document], min(position - task.reach // 2, documents[document + 1] - task.reach))
+    return start, min(documents[document + 1], start + task.reach)
 
 
 @compiled

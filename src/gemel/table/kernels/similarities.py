@@ -30,7 +30,7 @@ class Block(NamedTuple):
 
     width: int
     later: Ints  # (rows / TILE, 2, 2): for each tile, two ranges that hold its pairs with later rows
-    partners: Ints  # likewise, with any rows
+    partners: Ints  # likewise with any rows, for the tiles whose gradients are wanted
     vectors: Floats  # (rows, padded width)
     gradients: Floats
     sizes: Floats  # (rows,)
@@ -82,8 +82,8 @@ def backpropagate(block: Block, similarity: int) -> None:
         _distance_gradients(block)
     else:
         for column in range(0, block.width, STRIP):
-            for i in range(0, rows, TILE):
-                mix_tile(slopes, vectors, column, i, block.partners[i // TILE], gradients)
+            for tile in range(len(block.partners)):
+                mix_tile(slopes, vectors, column, tile * TILE, block.partners[tile], gradients)
     if similarity >= JACCARD:
         for i in range(rows):
             for column in range(block.width):
@@ -154,7 +154,7 @@ def _distance_tile(vectors: Floats, width: int, i: int, start: int, stop: int, o
 @compiled
 def _distance_gradients(block: Block) -> None:
     vectors, gradients = block.vectors, block.gradients
-    for i in range(len(block.sizes)):
+    for i in range(len(block.partners) * TILE):
         for column in range(block.width):
             gradients[i, column] = ZERO
         for j in range(len(block.sizes)):

@@ -27,6 +27,7 @@ class Task(NamedTuple):
     lottery: Ints  # negatives are drawn evenly from this
     pattern: Floats  # (rows, rows): the weights of a full block's pairs
     anchors: int
+    moved: int  # so many of a block's first rows are trained
     stride: int  # job n reads the stretch n * stride, modulo their number
     similarity: int
     loss: Loss
@@ -114,7 +115,7 @@ def _train_block(table: Table, task: Task, room: Room, rate: np.float32, measure
     backpropagate(block, task.similarity)
     for i in range(rows):
         fetch(table, room.tokens[1, i])  # it arrives while this block is written back
-        if room.tokens[0, i] != 0:
+        if i < task.moved and room.tokens[0, i] != 0:
             undo_activation(table, block.vectors, block.gradients, i)
             square = square_sum(block.gradients, i, block.width) / np.float32(block.width)
             move_token(table, room.tokens[0, i], block.gradients, i, square, rate)

@@ -8,27 +8,22 @@ from gemel.recipes.settings import Sentences
 from gemel.table.kernels import sentences as kernel
 from gemel.table.targets.work import Setting, Work, padded, private
 
-PAIRS_A_STEP = 8192
+PAIRS_A_STEP = 2048
+# Where Adagrad's sums start, in a table whose rows have a length of one.
+PRIOR = 1e-3
 
 
 def work(settings: Sentences, setting: Setting) -> Work:
     corpus, encoder = setting.corpus, setting.encoder
-    keep = encoder.weights**settings.thin
+    # Skipping light tokens, and weighing the rest up to match, spares the rows that all threads fight over.
+    keep = np.sqrt(encoder.weights)
+    shortest = min(settings.shortest, settings.span)
+    temperature = np.float32(settings.temperature)
     task = kernel.Task(
-        corpus.ids,
-        corpus.documents,
-        keep,
-        encoder.weights / np.maximum(keep, 1e-9),
-        settings.reach,
-        min(settings.shortest, settings.span),
-        np.float32(settings.by_document),
-        np.float32(settings.scatter),
-        np.float32(settings.exclusive),
-        np.float32(settings.temperature),
-        setting.seed,
+        corpus.ids, corpus.documents, keep, keep, settings.reach, shortest, temperature, setting.seed
     )
-    pairs_a_pass = np.maximum(np.diff(corpus.documents) / (2 * settings.span), 1).sum()
-    jobs_a_pass = max(1.0, pairs_a_pass / settings.batch)
+    jobs_a_pass = len(corpus.ids) / (shortest + settings.span) / settings.batch
+    # Cosine ignores the table's scale, so the rate is measured in the size of its values.
     shares = encoder.counts * encoder.weights
     unit = float(
         np.sqrt(shares @ np.einsum("tw,tw->t", encoder.rows, encoder.rows) / shares.sum() / encoder.width)
@@ -36,15 +31,15 @@ def work(settings: Sentences, setting: Setting) -> Work:
     return Work(
         kernel.train,
         task,
-        lambda: make_room(settings.batch, settings.span, encoder.width, len(keep)),
+        lambda: make_room(settings.batch, settings.span, encoder.width),
         jobs_a_pass,
         min(math.ceil(jobs_a_pass), math.ceil(PAIRS_A_STEP / settings.batch)),
-        settings.prior / (unit * encoder.width) ** 2,
+        PRIOR / (unit * encoder.width) ** 2,
         unit,
     )
 
 
-def make_room(batch: int, span: int, width: int, vocabulary: int) -> kernel.Room:
+def make_room(batch: int, span: int, width: int) -> kernel.Room:
     rows = 2 * batch
     return kernel.Room(
         np.zeros((rows, span), np.int32),
@@ -56,5 +51,4 @@ def make_room(batch: int, span: int, width: int, vocabulary: int) -> kernel.Room
         padded(rows, rows),
         private(1, np.uint64),
         private(3, np.float32),
-        np.zeros(vocabulary, np.int32),
     )

@@ -1,6 +1,7 @@
 """Sets up the `words` kernel: which tokens to skip, which to draw as negatives, which pairs a block has."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +18,28 @@ JOBS_A_STEP = 64
 # However small the corpus, a token seen this often or less is never thinned out.
 NEVER_THINNED = 30
 LOTTERY_TICKETS_A_TOKEN = 8
+# Where Adagrad's sums start: below any real gradient.
+PRIOR = 1e-9
+# A dot product grows with the width, so its rate is given for this width and scaled to others.
+USUAL_WIDTH = 256
 
 
 def work(settings: Words, setting: Setting) -> Work:
     corpus = setting.corpus
     stretches = math.ceil(len(corpus.ids) / JOB_TOKENS)
-    pattern = pair_pattern(settings)
+    pattern, keep = pair_pattern(settings), _keep(corpus.counts, settings.sample)
+    # Two random words must be as frequent as those of the positive pairs, or frequency is all that is learned.
+    drawn = corpus.counts * keep if settings.negative_pairs == "random" else corpus.counts
     task = kernel.Task(
         corpus.ids,
         corpus.sentences
         if settings.context == "sentence" and corpus.sentences is not None
         else corpus.documents,
-        _keep(corpus.counts, settings.sample),
-        _lottery(corpus.counts, settings.power),
+        keep,
+        _lottery(drawn, settings.power),
         pattern,
         RUN if settings.negative_pairs == "anchor" else len(pattern),
+        len(pattern) if settings.move_negatives else RUN,
         _stride(stretches),
         SIMILARITIES.index(setting.similarity),
         Loss(LOSSES.index(settings.loss), *np.float32([settings.scale, settings.offset, settings.margin])),
@@ -41,7 +49,7 @@ def work(settings: Words, setting: Setting) -> Work:
     def make_room() -> kernel.Room:
         rows = len(pattern)
         return kernel.Room(
-            make_block(pattern, setting.encoder.width),
+            make_block(pattern, setting.encoder.width, task.moved),
             aligned(rows, rows),
             private(2 * rows, np.int32).reshape(2, rows),
             private(rows, np.int32),
@@ -50,7 +58,8 @@ def work(settings: Words, setting: Setting) -> Work:
             private(3, np.float32),
         )
 
-    return Work(kernel.train, task, make_room, stretches, min(stretches, JOBS_A_STEP), settings.prior)
+    unit = (USUAL_WIDTH / setting.encoder.width) ** 0.5 if setting.similarity == "dot" else 1.0
+    return Work(kernel.train, task, make_room, stretches, min(stretches, JOBS_A_STEP), PRIOR, unit)
 
 
 def pair_pattern(settings: Words) -> NDArray[np.float32]:
@@ -68,12 +77,12 @@ def pair_pattern(settings: Words) -> NDArray[np.float32]:
     return (np.pad(positives, (0, settings.shared)) - settings.negatives * negatives).astype(np.float32)
 
 
-def make_block(pattern: NDArray[np.float32], width: int) -> Block:
+def make_block(pattern: NDArray[np.float32], width: int, moved: int) -> Block:
     rows, paired = len(pattern), pattern != 0
     return Block(
         width,
         _ranges(paired),
-        _ranges(paired | paired.T | np.eye(rows, dtype=bool)),
+        _ranges(paired | paired.T | np.eye(rows, dtype=bool))[: moved // TILE],
         *(padded(rows, width) for _ in range(2)),
         *(private(rows, np.float32) for _ in range(2)),
         *(aligned(rows, rows) for _ in range(3)),
@@ -100,7 +109,7 @@ def _keep(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
     return keep
 
 
-def _lottery(counts: NDArray[np.int64], power: float) -> NDArray[np.int32]:
+def _lottery(counts: NDArray[Any], power: float) -> NDArray[np.int32]:
     bounds = np.cumsum(counts**power * (counts > 0))
     tickets = LOTTERY_TICKETS_A_TOKEN * len(counts)
     return np.searchsorted(bounds, (np.arange(tickets) + 0.5) / tickets * bounds[-1]).astype(np.int32)
