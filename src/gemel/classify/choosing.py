@@ -24,8 +24,8 @@ FEWEST_TO_CHOOSE = 30
 MARGIN = 1.0
 ABSENT = -1e4  # the score of a class that training did not see
 TEMPERATURES = np.geomspace(0.2, 20, 41, dtype=np.float32)
-# What is believed of the temperature before any row is seen: its median, and the spread of its logarithm.
-USUAL_TEMPERATURE, TEMPERATURE_SPREAD = 1.0, 0.6
+# The spread of the logarithm of the temperature, as believed before any row is seen.
+TEMPERATURE_SPREAD = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +69,17 @@ def choose(
     mix = Mix.default(problem.products, self_training=problem.pool is not None)
     folds = [(train, test, problem.part(train)) for train, test in _folds(problem.labels, groups, rng)]
     if not folds:
-        return mix, USUAL_TEMPERATURE
+        return mix, _usual_temperature(mix, problem.labels.max() + 1)
     truth = problem.labels[np.concatenate([test for _, test, _ in folds])]
 
     def held_out(mix: Mix) -> Floats:
-        return np.vstack([_held_out_scores(problem, mix, *fold) for fold in folds])
+        products = problem.mixed(mix)
+        return np.vstack([_held_out_scores(problem, products, mix, *fold) for fold in folds])
 
     scores, tried = held_out(mix), [mix]
     learnable = scores[np.arange(len(truth)), truth] > ABSENT
     if learnable.sum() < FEWEST_TO_CHOOSE:
-        return mix, _temperature(scores, truth)
+        return mix, _temperature(mix, scores, truth)
     for dial in DIALS:
         bar, lead = _losses(scores[learnable], truth[learnable]), 0.0
         for other in list(dial(mix)):
@@ -89,13 +90,13 @@ def choose(
             gains = bar - _losses(other_scores[learnable], truth[learnable])
             if (sure_gain := gains.mean() - MARGIN * gains.std() / len(gains) ** 0.5) > lead:
                 mix, scores, lead = other, other_scores, sure_gain
-    return replace(mix, chosen_by="cross-validation"), _temperature(scores, truth)
+    return replace(mix, chosen_by="cross-validation"), _temperature(mix, scores, truth)
 
 
 def _folds(
     labels: Labels, groups: NDArray[Any], rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Deal whole groups to the folds, class by class. Unlike scikit-learn's, this takes classes of one row."""
+    """Deal whole groups to the folds, class by class. scikit-learn's splitters refuse classes of one row."""
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
     order = np.lexsort((rng.random(len(first)), labels[first]))
     fold_of = (np.argsort(order) % FOLDS)[group_of]
@@ -108,10 +109,17 @@ def _folds(
 
 
 def _held_out_scores(
-    problem: Problem, mix: Mix, train: NDArray[np.intp], test: NDArray[np.intp], part: Problem
+    problem: Problem,
+    products: Floats,
+    mix: Mix,
+    train: NDArray[np.intp],
+    test: NDArray[np.intp],
+    part: Problem,
 ) -> Floats:
     coefficients = part.fit(mix)
-    raw = (problem.mixed(mix)[:, train]) @ (coefficients - coefficients.mean(axis=0))
+    centred = np.zeros((len(products), coefficients.shape[1]), np.float32)
+    centred[train] = coefficients - coefficients.mean(axis=0)
+    raw = products @ centred
     known = raw[test] - raw[train].mean(axis=0) + INTERCEPT * coefficients.sum(axis=0)
     scores = np.full((len(test), problem.labels.max() + 1), ABSENT, np.float32)
     scores[:, np.unique(problem.labels[train])] = known + part.offsets(mix, problem.points[test])
@@ -129,13 +137,18 @@ def _losses(scores: Floats, truth: Labels) -> Floats:
     return min(map(brier, TEMPERATURES[::2]), key=lambda losses: float(losses.sum()))
 
 
-def _temperature(scores: Floats, truth: Labels) -> float:
+def _usual_temperature(mix: Mix, classes: int) -> float:
+    """Self-training parts the texts cleanly whether or not it is right, the more so for few classes."""
+    return 1 + mix.self_training / classes
+
+
+def _temperature(mix: Mix, scores: Floats, truth: Labels) -> float:
     """The temperature at which the top probability best foretells whether the top class is right."""
-    right = scores.argmax(axis=1) == truth
+    right, usual = scores.argmax(axis=1) == truth, _usual_temperature(mix, scores.shape[1])
 
     def surprise(temperature: np.float32) -> float:
         confidence = softmax(scores / temperature).max(axis=1).clip(1e-4, 1 - 1e-4)
-        belief = np.log(temperature / USUAL_TEMPERATURE) ** 2 / (2 * TEMPERATURE_SPREAD**2)
+        belief = np.log(temperature / usual) ** 2 / (2 * TEMPERATURE_SPREAD**2)
         return float(belief - np.log(np.where(right, confidence, 1 - confidence)).sum())
 
     return float(min(TEMPERATURES, key=surprise))

@@ -87,7 +87,7 @@ class Pool:
         return Head(weights, discriminant[-1] - self.mean @ joined)
 
     def _fit(self, guesses: Floats) -> Floats:
-        """Fisher's linear discriminant, with the covariance within classes inverted by Woodbury's identity."""
+        """Fisher's discriminant, with the covariance within classes inverted by Woodbury's identity."""
         sizes = guesses.sum(axis=0) + 1
         means = guesses.T @ self.points / sizes[:, None] / np.sqrt(self.variances)
         between = np.sqrt(BETWEEN * sizes / sizes.sum())[:, None] * means

@@ -1,7 +1,9 @@
 """Scores for models and classifiers, and the baselines that they are held against."""
 
+from gemel.evaluation.assessment import assess
 from gemel.evaluation.cooccurrence import Cooccurrences
 from gemel.evaluation.evaluating import evaluate
+from gemel.evaluation.examples import Examples
 from gemel.evaluation.scorers import word_scorer
 from gemel.evaluation.senteval import SentenceScores, score_sentences
 from gemel.evaluation.tasks import read_tasks
@@ -10,8 +12,10 @@ from gemel.evaluation.word_scores import WordScores, known_to, score_word_pairs
 
 __all__ = [
     "Cooccurrences",
+    "Examples",
     "SentenceScores",
     "WordScores",
+    "assess",
     "evaluate",
     "known_to",
     "read_tasks",

@@ -36,7 +36,7 @@ class Ngrams:
 
     @staticmethod
     def learn(kind: str, texts: Sequence[str], min_texts: int) -> tuple[Ngrams, sparse.csr_array]:
-        """Keep what `min_texts` of the texts have. Also gives `transform(texts)`, which is then nearly free."""
+        """Keep what `min_texts` of the texts have. Also gives `transform(texts)`, by then nearly free."""
         counts = _count(kind, texts)
         frequencies = np.bincount(counts.indices, minlength=1 << BUCKET_BITS)
         buckets = np.flatnonzero(frequencies >= min_texts).astype(np.int32)

@@ -1,0 +1,151 @@
+"""Preparation, threads, the kernel and encoding, each against its peer in the same run; and what a user waits for.
+
+    python benchmarks/speed.py --data DIR
+
+Run it on an idle machine. Ours and the peer's take turns, and each figure is the median of the rounds.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from few_labels import draws, read_task
+from setting import corpus, parser, print_machine, print_table, timed
+from threadpoolctl import threadpool_limits
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+import gemel
+from gemel.table.kernels.products import TILE
+from gemel.table.kernels.words import JOB_TOKENS, RUN
+from gemel.table.targets import words
+from gemel.text.shards import split_sentences
+
+ROUNDS = 3
+LOAD = """
+import sys, time
+start = time.perf_counter()
+import gemel
+thing = gemel.load(sys.argv[1])
+use = getattr(thing, "predict", None) or thing.encode
+text = [sys.argv[2]]
+use(text)
+ready = time.perf_counter()
+for _ in range(200):
+    use(text)
+peak = dict(line.split(":") for line in open("/proc/self/status"))["VmHWM"].split()[0]
+print(ready - start, (time.perf_counter() - ready) / 200, peak)
+"""
+
+
+def race(*contenders):
+    """The median, over rounds in which they take turns, of the seconds that each contender reports."""
+    return [
+        median(times) for times in zip(*([each() for each in contenders] for _ in range(ROUNDS)), strict=True)
+    ]
+
+
+def row(name, ours, theirs, peer):
+    return [name, f"{ours:.2f}", f"{theirs:.2f}", peer, f"{theirs / ours:.2f}"]
+
+
+def preparation(texts):
+    def plain():
+        tokeniser = Tokenizer(models.BPE(unk_token="[UNK]"))
+        tokeniser.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
+        tokeniser.pre_tokenizer = pre_tokenizers.Whitespace()
+        trainer = trainers.BpeTrainer(vocab_size=30_000, special_tokens=["[UNK]"], show_progress=False)
+        tokeniser.train_from_iterator(texts, trainer)
+        return [encoding.ids for encoding in tokeniser.encode_batch(texts)]
+
+    def ours(**options):
+        return lambda: gemel.pretrain(texts, steps=0, options=options).history.preparation_seconds
+
+    whole, split, theirs = race(ours(), ours(context="sentence"), lambda: timed(plain)[1])
+    peer = "`tokenizers`: training and `encode_batch`"
+    return [
+        row("Preparing 8 million words", whole, theirs, peer),
+        row("... and splitting sentences", split, theirs, peer),
+    ]
+
+
+def threads(name, texts, recipe, steps):
+    def on(count):
+        return lambda: gemel.pretrain(texts, recipe=recipe, steps=steps, threads=count).history.seconds
+
+    return row(name, *race(on(2), on(1)), "one thread")
+
+
+def kernel_share(texts):
+    """The words kernel's arithmetic in its two matrix products, over all its time, against a large product."""
+    square = np.random.default_rng(0).random((2048, 2048), np.float32)
+    with threadpool_limits(1):
+        peak = 2 * 2048**3 / min(timed(lambda: square @ square)[1] for _ in range(5))
+    model = gemel.pretrain(texts, recipe="words", steps=60, threads=1)
+    settings, counts = model.recipe.stages[0].targets.words, model.encoder.counts
+    block = words.make_block(words.pair_pattern(settings), model.width, RUN)
+    pairs = TILE * (np.diff(block.later).sum() + np.diff(block.partners).sum())
+    read = 60 * words.JOBS_A_STEP * JOB_TOKENS
+    blocks = read * (counts @ words.keep_chances(counts, settings.sample)) / counts.sum() / RUN
+    reached = blocks * pairs * 2 * model.width / model.history.seconds
+    print(
+        f"\nOn one thread the words kernel reads {read / model.history.seconds / 1e6:.1f} million tokens a second, "
+        f"at {reached / 1e9:.0f} GFLOP/s: {reached / peak:.0%} of the {peak / 1e9:.0f} of a float32 product."
+    )
+
+
+def encoding(model, texts, folder):
+    from model2vec import StaticModel
+
+    gemel.export(model, "sentence-transformers", folder / "export")
+    peer = StaticModel.from_pretrained(folder / "export")
+    sentences = [sentence for text in texts[:700] for sentence in split_sentences(text)][:100_000]
+    times = race(
+        lambda: timed(lambda: model.encode(sentences))[1], lambda: timed(lambda: peer.encode(sentences))[1]
+    )
+    return row(f"Encoding {len(sentences):,} sentences", *times, "model2vec, the same table")
+
+
+def waiting(name, thing, text, folder):
+    """In a new process. The memory is Linux's count of the most that was resident."""
+    thing.save(folder)
+    command = [sys.executable, "-c", LOAD, folder, text]
+    runs = [subprocess.run(command, capture_output=True, check=True).stdout.split() for _ in range(ROUNDS)]
+    start, each, memory = (median(map(float, column)) for column in zip(*runs, strict=True))
+    size = sum(file.stat().st_size for file in folder.iterdir())
+    return [name, f"{size / 1e6:.0f}", f"{start:.2f}", f"{1000 * each:.2f}", f"{memory / 1000:.0f}"]
+
+
+def main():
+    given = parser(__doc__).parse_args()
+    print_machine()
+    texts, task = corpus(given.data, "wikipedia-en"), read_task(given.data, "imdb")
+    vocabulary = " ".join(texts[:100]).split()
+    lines = [" ".join(vocabulary[start : start + 4]) for start in range(0, 400_000, 4)]
+    model = gemel.pretrain(texts, budget="3s")
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [
+            *preparation(texts),
+            threads("Two threads, recipe `words`", texts, "words", 40),
+            threads("Two threads, recipe `fast`", texts, "fast", 80),
+            threads("Two threads, 100,000 four-word lines", lines, "fast", 40),
+            encoding(model, texts, Path(scratch)),
+        ]
+        print_table("Speed", ["", "gemel, s", "Peer, s", "Peer", "Times as fast"], rows)
+        kernel_share(texts)
+        chosen = draws(task.labels, "50 labels a class")[0]
+        classifier = gemel.Classifier(model, unlabelled=task.pile)
+        classifier.fit([task.train[each] for each in chosen], task.labels[chosen])
+        text = " ".join(task.test[0].split()[:50])
+        rows = [
+            waiting(type(thing).__name__, thing, text, Path(scratch, str(id(thing))))
+            for thing in (model, classifier)
+        ]
+    header = ["", "On disk, MB", "Import, load and first answer, s", "One text of 50 words, ms", "Memory, MB"]
+    print_table("Starting and answering", header, rows)
+
+
+if __name__ == "__main__":
+    main()
