@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,12 @@ class Model:
     words: Mapping[str, int]  # the frequent words with their counts, most frequent first
     recipe: Recipe | None = None  # None for vectors that another program trained
     history: History = field(default_factory=History)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "words", MappingProxyType(dict(self.words)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.encoder, dict(self.words), self.recipe, self.history)
 
     @property
     def width(self) -> int:
@@ -95,12 +102,14 @@ class Model:
         return neighbours
 
     @cached_property
-    def word_vectors(self) -> tuple[list[str], Floats]:
+    def word_vectors(self) -> tuple[tuple[str, ...], Floats]:
         """The frequent words that the encoder knows, signs left out, and their vectors."""
         names = [word for word in self.words if any(map(str.isalnum, word))]
         vectors = self.encoder.encode(names)
-        known = vectors.any(axis=1)
-        return [name for name, is_known in zip(names, known, strict=True) if is_known], vectors[known]
+        known = np.flatnonzero(vectors.any(axis=1))
+        vectors = vectors[known]
+        vectors.flags.writeable = False
+        return tuple(names[i] for i in known.tolist()), vectors
 
     def untrained(self) -> Model:
         """This model with random rows: the same tokeniser and token weights, and nothing learned."""
@@ -149,4 +158,7 @@ def as_model(model: Model | str | os.PathLike[str]) -> Model:
         encoder = imported(Path(model))
         return Model(encoder, counted_words(encoder))
     bundle = folder.load(model)
-    return Model.from_bundle(bundle.parts.get("model", bundle))
+    held = bundle.parts.get("model", bundle)
+    if held.kind != "model":
+        raise GemelError(f"The {bundle.kind} in {model} holds no model; give the folder of a model.")
+    return Model.from_bundle(held)

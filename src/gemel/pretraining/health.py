@@ -33,18 +33,17 @@ def corpus_warnings(corpus: Corpus) -> Iterator[str]:
         )
     elif len(corpus.ids) < FEWEST_TOKENS or np.count_nonzero(corpus.counts) < FEWEST_DISTINCT:
         yield (
-            f"{len(corpus.ids):,} tokens, {np.count_nonzero(corpus.counts):,} of them distinct, are too little "
-            "to learn much from; give more unlabelled text."
+            f"{len(corpus.ids):,} tokens, {np.count_nonzero(corpus.counts):,} of them distinct, are "
+            "too little to learn much from; give more unlabelled text."
         )
 
 
 def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) -> None:
     """Raise if the table has blown up or, where `collapse` is watched, shrunk to one direction."""
-    name, where = history.targets[0], f"by step {history.steps} of {' and '.join(history.targets)}"
+    where = f"by step {history.steps} of {' and '.join(history.targets)}"
     if not max(encoder.rows.max(), -encoder.rows.min()) < LARGEST_VALUE:
-        raise GemelError(
-            f"Training diverged {where}: the rows grew without bound; lower --option {name}.rate=..."
-        )
+        rates = " or ".join(f"{name}.rate=..." for name in history.targets)
+        raise GemelError(f"Training diverged {where}: the rows grew without bound; lower --option {rates}")
     frequent = np.argsort(-encoder.counts, kind="stable")[: min(SAMPLE, np.count_nonzero(encoder.counts))]
     if collapse and len(frequent) >= FEWEST_DISTINCT and encoder.width > 2:
         directions = normalised(encoder.rows[frequent])

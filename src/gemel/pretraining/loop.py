@@ -1,6 +1,5 @@
 """The one loop. It keeps the time, sets the schedule and records the losses; stages only take steps."""
 
-import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
@@ -14,6 +13,8 @@ from gemel.pretraining.allowance import Allowance
 from gemel.table.encoder import TableEncoder
 
 SAMPLES_A_STAGE = 100
+# Healthy losses stay within tens. Adagrad can shrink rows that blew up, so the loss may be the only sign.
+LARGEST_LOSS = 1e6
 
 
 class Stage(Protocol):
@@ -40,9 +41,9 @@ def train(stage: Stage, allowance: Allowance, history: StageHistory) -> Iterator
         losses = stage.step(steps, progress)
         steps, seconds = steps + 1, seconds + time.perf_counter() - started
         for name, loss in losses.items():
-            if not math.isfinite(loss):
+            if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(
-                    f"The {name} loss became {loss} at step {steps}, because training diverged; "
+                    f"The {name} loss became {loss:.3g} at step {steps}, because training diverged; "
                     f"lower the rate with --option {name}.rate=..."
                 )
         recent.append(losses)

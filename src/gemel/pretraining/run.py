@@ -59,9 +59,8 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     earlier = None if start_from is None else as_model(start_from)
-    chosen = (
-        Recipe.load(recipe or (earlier and earlier.recipe) or "fast").with_options(options or {}).resolved()
-    )
+    inherited = earlier.recipe.reopened() if earlier and earlier.recipe else "fast"
+    chosen = Recipe.load(recipe or inherited).with_options(options or {}).resolved()
     if earlier:
         check_continuable(chosen, earlier)
     history = History(
@@ -120,9 +119,9 @@ def pretrain(
 
 
 def _announce(history: History, recipe: Recipe, listener: Listener) -> None:
-    read = f"{history.documents:,} texts, {history.tokens:,} tokens, in {clock_time(history.preparation_seconds)}"
+    read = f"{history.documents:,} texts, {history.tokens:,} tokens"
     limit = f"at most {clock_time(history.budget)}" if history.budget else f"{history.steps} steps"
-    listener(Progress(f"Prepared {read}."))
+    listener(Progress(f"Prepared {read}, in {clock_time(history.preparation_seconds)}."))
     listener(Progress(f"Training the recipe {recipe.name} for {limit} on {history.threads} thread(s)."))
     for note in history.notes:
         warnings.warn(note, GemelWarning, stacklevel=3)

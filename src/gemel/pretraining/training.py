@@ -2,7 +2,7 @@
 
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,42 +36,46 @@ class Training:
     def run(self, start: Checkpoint) -> Model:
         """The model after the last stage or, if the user stops the run, as it then stands."""
         model, state = start.model, start.state
+        first = max(len(model.history.stages) - 1, 0)
         with ThreadPoolExecutor(self.threads) as pool:
-            for number in range(max(len(model.history.stages) - 1, 0), len(self.recipe.stages)):
-                settings = self.recipe.stages[number]
-                seed = int(np.random.default_rng([model.history.seed, number]).integers(2**63))
-                with on_compiling(lambda: self.listener(Progress(COMPILING))):
-                    stage = TableStage(model.encoder, self.corpus, settings, seed, pool, self.threads)
-                if state:
-                    stage.restore(state)
-                else:
-                    stages = (*model.history.stages, StageHistory(targets=tuple(settings.targets.named())))
-                    model = replace(model, history=model.history.model_copy(update={"stages": stages}))
-                model, state = self._run_stage(stage, model), {}
-                if not model.history.stages[-1].finished:
-                    return model
+            stage = self._make_stage(first, model, pool)  # nothing can be lost yet, so Ctrl-C acts at once
+            with stop_requests() as requests:
+                for number in range(first, len(self.recipe.stages)):
+                    if number > first:
+                        stage = self._make_stage(number, model, pool)
+                    if number < len(model.history.stages):
+                        stage.restore(state)
+                    else:
+                        begun = StageHistory(targets=tuple(self.recipe.stages[number].targets.named()))
+                        model = _with_stages(model, *model.history.stages, begun)
+                    model = self._run_stage(stage, model, requests)
+                    if requests:
+                        self._save(stage, model)
+                        if signal.SIGTERM in requests:
+                            raise SystemExit(128 + signal.SIGTERM)
+                        return model
         return replace(model, history=model.history.model_copy(update={"finished": True}))
 
-    def _run_stage(self, stage: Stage, model: Model) -> Model:
+    def _make_stage(self, number: int, model: Model, pool: Executor) -> Stage:
+        settings = self.recipe.stages[number]
+        seed = int(np.random.default_rng([model.history.seed, number]).integers(2**63))
+        with on_compiling(lambda: self.listener(Progress(COMPILING))):
+            return TableStage(model.encoder, self.corpus, settings, seed, pool, self.threads)
+
+    def _run_stage(self, stage: Stage, model: Model, requests: list[int]) -> Model:
         allowance, history = self._allowance(stage, model), model.history.stages[-1]
         last_saved = time.monotonic()
-        with stop_requests() as requests:
-            try:
-                for history in train(stage, allowance, model.history.stages[-1]):
-                    self._report(model, allowance, history)
-                    if requests:
-                        break
-                    if time.monotonic() - last_saved >= self.seconds_between_checkpoints:
-                        self._save(stage, self._snapshot(stage, model, history))
-                        last_saved = time.monotonic()
-            except KeyboardInterrupt:  # from the listener, or from a handler of the program's own
-                requests.append(signal.SIGINT)
-            model = self._snapshot(stage, model, history.model_copy(update={"finished": not requests}))
-            if requests:
-                self._save(stage, model)
-        if signal.SIGTERM in requests:
-            raise SystemExit(128 + signal.SIGTERM)
-        return model
+        try:
+            for history in train(stage, allowance, model.history.stages[-1]):
+                self._report(model, allowance, history)
+                if requests:
+                    break
+                if time.monotonic() - last_saved >= self.seconds_between_checkpoints:
+                    self._save(stage, self._snapshot(stage, model, history))
+                    last_saved = time.monotonic()
+        except KeyboardInterrupt:  # from the listener, or from a handler of the program's own
+            requests.append(signal.SIGINT)
+        return self._snapshot(stage, model, history.model_copy(update={"finished": not requests}))
 
     def _allowance(self, stage: Stage, model: Model) -> Allowance:
         """The stage's share of what the stages before it have left."""
@@ -87,9 +91,7 @@ class Training:
     def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
         encoder, done = stage.encoder(), model.history.stages[:-1]
         health.check_rows(encoder, history, collapse=self.recipe.stages[len(done)].stop_on_collapse)
-        return replace(
-            model, encoder=encoder, history=model.history.model_copy(update={"stages": (*done, history)})
-        )
+        return _with_stages(replace(model, encoder=encoder), *done, history)
 
     def _save(self, stage: Stage, model: Model) -> None:
         if self.out:
@@ -106,3 +108,7 @@ class Training:
         self.listener(
             Progress(" and ".join(history.targets), step, fraction, max(left, 0), history.samples[-1].losses)
         )
+
+
+def _with_stages(model: Model, *stages: StageHistory) -> Model:
+    return replace(model, history=model.history.model_copy(update={"stages": stages}))

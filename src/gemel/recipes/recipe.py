@@ -52,6 +52,8 @@ class Recipe(Settings):
         """The recipe of this name, or in this TOML file."""
         if isinstance(recipe, Recipe):
             return recipe
+        if not isinstance(recipe, str | os.PathLike):
+            raise GemelError(f"A {type(recipe).__name__} is no recipe; give a name, a TOML file or a Recipe.")
         path = _NAMED / f"{recipe}.toml" if recipe in Recipe.names() else Path(recipe)
         if not path.is_file():
             raise GemelError(
@@ -86,6 +88,15 @@ class Recipe(Settings):
                 usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
                 stage["targets"]["words"] = usual | words
         return _validated(data, f"the recipe {self.name}")
+
+    def reopened(self) -> Recipe:
+        """A copy whose targets' usual values are open again, so that they follow a new loss or similarity."""
+        data = self.model_dump()
+        for stage in data["stages"]:
+            if words := stage["targets"]["words"]:
+                usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
+                words.update({name: OPEN for name, value in usual.items() if words[name] == value})
+        return _validated(_without_open(data), f"the recipe {self.name}")
 
 
 def _without_open(data: Any) -> Any:

@@ -59,8 +59,8 @@ def claim(folder: Path, kind: str, *, force: bool) -> Iterator[None]:
         yield
     finally:
         lock.release()
-        if is_new and {file.name for file in folder.iterdir()} <= {LOCK}:
-            with suppress(OSError):
+        with suppress(OSError):
+            if is_new and {file.name for file in folder.iterdir()} <= {LOCK}:
                 (folder / LOCK).unlink(missing_ok=True)
                 folder.rmdir()
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ BATCH_CHARACTERS, BATCH_TEXTS = 2_000_000, 8192
 FEWEST_TO_CENTRE = 50
 # Adding more rows than this one by one would let float32 rounding show.
 LONGEST_PLAIN_SUM = 5000
+_ARRAYS = ("rows", "counts", "weights", "centre", "ngram_rows")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,14 @@ class TableEncoder:
     ngrams: tuple[str, ...]
     ngram_rows: Floats  # (n-grams, width)
 
+    def __post_init__(self) -> None:
+        for name in _ARRAYS:
+            getattr(self, name).flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is made anew, so that it is read-only too and carries nothing that was cached."""
+        return TableEncoder, tuple(getattr(self, field.name) for field in fields(self))
+
     @staticmethod
     def of_rows(
         tokeniser: Tokenizer,
@@ -64,10 +74,10 @@ class TableEncoder:
     ) -> TableEncoder:
         """An encoder whose token weights and centre follow from `counts`."""
         frequencies = counts / max(counts.sum(), 1)
-        # Were the smoothing far below a small corpus's frequencies, its rarest token would be all that counts.
-        smoothing = max(settings.smoothing, 1 / max(np.count_nonzero(counts), 1))
-        weights = smoothing / (smoothing + frequencies) if settings.smoothing else np.ones(len(rows))
-        weights = (weights * rows.any(axis=1)).astype(np.float32)
+        # With the smoothing far below a small corpus's frequencies, only its rarest token would count.
+        smoothing = max(settings.smoothing, 1 / max(int(np.count_nonzero(counts)), 1))
+        smoothed = smoothing / (smoothing + frequencies) if settings.smoothing else np.ones(len(rows))
+        weights: Floats = (smoothed * rows.any(axis=1)).astype(np.float32)
         weights[UNKNOWN_ID] = 0
         centre = np.zeros(settings.width, np.float32)
         if settings.centre and similarity == "cosine" and np.count_nonzero(counts) >= FEWEST_TO_CENTRE:
@@ -119,7 +129,7 @@ class TableEncoder:
             bags.data = 1 + np.log(bags.data)
         sums, weights = bags @ self.folded, bags @ self.weights
         if self.spells_unknown_words:
-            for i in np.flatnonzero(bags[:, [UNKNOWN_ID]].toarray()):
+            for i in np.flatnonzero(bags[:, [UNKNOWN_ID]].toarray()).tolist():
                 spelt = self._spelt(texts[i])
                 sums[i] += spelt.sum(axis=0)
                 weights[i] += len(spelt)
@@ -149,7 +159,7 @@ class TableEncoder:
             "similarity": self.similarity,
             "ngrams": self.ngrams,
         }
-        arrays = {name: getattr(self, name) for name in ("rows", "counts", "weights", "centre", "ngram_rows")}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.settings.bits:
             arrays["rows"] = np.packbits(self.rows > 0, axis=1)
         return Bundle("table", {"table": json.dumps(settings), "tokenizer": self.tokeniser.to_str()}, arrays)
@@ -176,5 +186,5 @@ def _activated(rows: Floats, settings: Table) -> Floats:
     if settings.activation == "tanh":
         return np.tanh(rows)
     if settings.activation == "sigmoid":
-        return (1 + np.tanh(rows / 2)) / 2
+        return np.asarray((1 + np.tanh(rows / 2)) / 2, np.float32)
     return rows

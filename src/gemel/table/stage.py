@@ -101,5 +101,5 @@ class TableStage:
         train(rooms[0])
         for other in others:
             other.result()
-        totals: NDArray[np.float32] = sum(room.totals for room in rooms)
+        totals: NDArray[np.float32] = np.sum([room.totals for room in rooms], axis=0)
         return totals

@@ -31,7 +31,10 @@ def continued(
     """`earlier`, grown to a `tokeniser` that extends its own. A new token starts from its old pieces."""
     known = len(earlier.rows)
     added = token_names(tokeniser)[known:]
-    rows = np.concatenate([earlier.rows, _random_rows(len(counts), settings, seed)[known:]])
+    rows = _random_rows(len(counts), settings, seed)
+    # A token that no text has had yet may have a zero row, which cosine cannot train.
+    kept = np.flatnonzero(earlier.rows.any(axis=1) | (counts[:known] == 0))
+    rows[kept] = earlier.rows[kept]
     for number, token in enumerate(added, known):
         pieces = [piece.id for piece in earlier.tokeniser.model.tokenize(token) if piece.id != UNKNOWN_ID]
         if pieces:

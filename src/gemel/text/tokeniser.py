@@ -59,7 +59,7 @@ def with_subwords(blank: Tokenizer, counts: Mapping[str, int], size: int, min_co
     lengths = np.fromiter(map(len, words), np.int64)
     # Beyond this a word becomes a token whatever its count, so more copies would only cost time.
     repeats = np.minimum(repeats, max(20 * min_count, repeats.sum() / size))
-    scale = min(1.0, SAMPLE_CHARACTERS / (repeats @ lengths))
+    scale = min(1.0, SAMPLE_CHARACTERS / float(repeats @ lengths))
     repeats = np.diff(np.floor(np.cumsum(repeats * scale)), prepend=0)  # rounds so that the sum is kept
     sample = np.repeat(words, repeats.astype(np.int64))
     learner = Tokenizer(models.BPE(unk_token=UNKNOWN))

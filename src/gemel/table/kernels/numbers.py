@@ -49,7 +49,7 @@ def segment_of(offsets: Offsets, position: int) -> int:
 
 @compiled
 def exponential(x: np.float32) -> np.float32:
-    """exp(x) for x within ±16, to four digits near zero. Unlike the C library's, a loop over it vectorises."""
+    """exp(x) for x within ±16, to four digits near zero. Unlike the C library's, it vectorises."""
     x = min(max(x, np.float32(-16)), np.float32(16)) * np.float32(1 / 32)
     y = ONE + x * (ONE + x * (HALF + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
     for _ in range(5):

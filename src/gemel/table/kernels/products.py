@@ -34,7 +34,7 @@ def dot_tile(vectors: Floats, width: int, i: int, start: int, stop: int, out: Fl
 
 @compiled
 def mix_tile(weights: Floats, vectors: Floats, column: int, i: int, ranges: Ints, out: Floats) -> None:
-    """One strip of `out[i:i + TILE] = weights[i:i + TILE] @ vectors`, over the `ranges` (count, 2) of rows."""
+    """One strip of `out[i:i + TILE] = weights[i:i + TILE] @ vectors`, over `ranges` (count, 2) of rows."""
     a = b = c = d = e = f = g = h = zeros()
     for part in range(len(ranges)):
         for j in range(ranges[part, 0], ranges[part, 1]):

@@ -17,7 +17,7 @@ CACHE_LINE = 16  # in float32 values
 
 
 class Table(NamedTuple):
-    """The trained numbers. Token `t` is its row plus the mean of the rows `parts[offsets[t]:offsets[t + 1]]`."""
+    """What is trained. Token `t` is its row plus the mean of the rows `parts[offsets[t]:offsets[t + 1]]`."""
 
     rows: Floats  # (tokens + n-grams, width)
     squares: Floats  # each row's sum of mean squared gradients, for Adagrad

@@ -93,7 +93,7 @@ def _draw_pair(task: Task, room: Room, pair: int) -> None:
 
 @compiled
 def _draw_passage(task: Task, state: State) -> tuple[int, int]:
-    """Half the time every document is as likely, and half the time every token, so that no length dominates."""
+    """Half the time every document is as likely, else every token, so that no length dominates."""
     documents = task.documents
     if uniform(state) < HALF:
         document = below(state, len(documents) - 1)

@@ -28,7 +28,7 @@ def work(settings: Words, setting: Setting) -> Work:
     corpus = setting.corpus
     stretches = math.ceil(len(corpus.ids) / JOB_TOKENS)
     pattern, keep = pair_pattern(settings), _keep(corpus.counts, settings.sample)
-    # Two random words must be as frequent as those of the positive pairs, or frequency is all that is learned.
+    # Two random words must be as frequent as those of positive pairs, or only frequency is learned.
     drawn = corpus.counts * keep if settings.negative_pairs == "random" else corpus.counts
     task = kernel.Task(
         corpus.ids,
@@ -42,7 +42,9 @@ def work(settings: Words, setting: Setting) -> Work:
         len(pattern) if settings.move_negatives else RUN,
         _stride(stretches),
         SIMILARITIES.index(setting.similarity),
-        Loss(LOSSES.index(settings.loss), *np.float32([settings.scale, settings.offset, settings.margin])),
+        Loss(
+            LOSSES.index(settings.loss), *map(np.float32, (settings.scale, settings.offset, settings.margin))
+        ),
         setting.seed,
     )
 
@@ -74,7 +76,7 @@ def pair_pattern(settings: Words) -> NDArray[np.float32]:
     negatives *= positives.sum() / negatives.sum()
     if math.isinf(settings.negatives):
         return -negatives.astype(np.float32)
-    return (np.pad(positives, (0, settings.shared)) - settings.negatives * negatives).astype(np.float32)
+    return np.asarray(np.pad(positives, (0, settings.shared)) - settings.negatives * negatives, np.float32)
 
 
 def make_block(pattern: NDArray[np.float32], width: int, moved: int) -> Block:
@@ -92,8 +94,8 @@ def make_block(pattern: NDArray[np.float32], width: int, moved: int) -> Block:
 def _ranges(paired: NDArray[np.bool_]) -> NDArray[np.int32]:
     """For each tile of rows, the even ranges that hold its partners among running and among random tokens."""
     ranges = np.zeros((len(paired) // TILE, 2, 2), np.int32)
-    for tile, partners in enumerate(paired.reshape(-1, TILE, len(paired)).any(axis=1)):
-        columns = np.flatnonzero(partners)
+    for tile, rows in enumerate(paired.reshape(-1, TILE, len(paired))):
+        columns = np.flatnonzero(rows.any(axis=0))
         for part, inside in enumerate([columns[columns < RUN], columns[columns >= RUN]]):
             if len(inside):
                 ranges[tile, part] = inside[0] // 2 * 2, inside[-1] // 2 * 2 + 2
@@ -112,7 +114,7 @@ def _keep(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
 def _lottery(counts: NDArray[Any], power: float) -> NDArray[np.int32]:
     bounds = np.cumsum(counts**power * (counts > 0))
     tickets = LOTTERY_TICKETS_A_TOKEN * len(counts)
-    return np.searchsorted(bounds, (np.arange(tickets) + 0.5) / tickets * bounds[-1]).astype(np.int32)
+    return np.asarray(np.searchsorted(bounds, (np.arange(tickets) + 0.5) / tickets * bounds[-1]), np.int32)
 
 
 def _stride(stretches: int) -> int:

@@ -49,4 +49,4 @@ def padded(rows: int, columns: int) -> NDArray[np.float32]:
 
 def private(count: int, dtype: type[np.generic]) -> NDArray[Any]:
     """Zeros that a thread can write without taking a cache line from another."""
-    return aligned(1, count * np.dtype(dtype).itemsize // 4)[0].view(dtype)
+    return aligned(1, count * np.dtype(dtype).itemsize // 4).ravel().view(dtype)
