@@ -1,0 +1,55 @@
+"""A small corpus with known topics, for the tests of training."""
+
+import random
+from string import ascii_lowercase
+
+import numpy as np
+import pytest
+
+import gemel
+
+
+class Pile:
+    """Texts of made-up words. Each text keeps to one topic, and no word belongs to two."""
+
+    def __init__(self, topics=4, words=40, texts=600, length=30, seed=0, letters=ascii_lowercase):
+        draw = random.Random(seed)
+        self.topics = [["".join(draw.choices(letters, k=8)) for _ in range(words)] for _ in range(topics)]
+        self.texts = [" ".join(draw.choices(self.topics[i % topics], k=length)) for i in range(texts)]
+
+    def purity(self, model):
+        """The share of words whose nearest other word is of their topic. Chance is one over the topics."""
+        from gemel.vectors.similarity import crossed
+
+        vectors = model.encode([word for topic in self.topics for word in topic])
+        scores = crossed(model.encoder.similarity, vectors, vectors)
+        np.fill_diagonal(scores, -np.inf)
+        topics = np.arange(len(vectors)) // len(self.topics[0])
+        return np.mean(topics[scores.argmax(axis=1)] == topics)
+
+    def train(self, options=None, **settings):
+        """A narrow model that repeats exactly."""
+        settings = {"threads": 1, **({} if "budget" in settings else {"steps": 40}), **settings}
+        return gemel.pretrain(self.texts, options={"width": 24, **(options or {})}, **settings)
+
+
+@pytest.fixture(scope="session")
+def make_pile():
+    return Pile
+
+
+@pytest.fixture(scope="session")
+def pile():
+    return Pile()
+
+
+@pytest.fixture(scope="session")
+def pile_model(pile):
+    return pile.train()
+
+
+@pytest.fixture(scope="session")
+def pile_file(pile, tmp_path_factory):
+    path = tmp_path_factory.mktemp("pile") / "pile.txt"
+    path.write_text("\n".join(pile.texts), "utf-8")
+    return path
