@@ -72,7 +72,8 @@ def test_ngrams_put_a_misspelling_near_its_word(make_pile, tmp_path):
     for topic in pile.topics:
         typo = topic[0][:-1] + "0"
         assert model.similar(typo, 1)[0].word.startswith(tuple(topic))
-        assert model.similarity(typo, topic[0]) > 0.6
+        strangers = [word for other in pile.topics if other is not topic for word in other]
+        assert model.similarity(typo, topic[0]) > model.similarity(typo, strangers).max()
     assert np.array_equal(gemel.load(tmp_path).encode(typo), model.encode(typo))
 
 
