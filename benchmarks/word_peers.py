@@ -1,6 +1,7 @@
 """gensim's word2vec and fastText as the word benchmarks run them, and the lists that score them."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 from joblib import cpu_count
@@ -21,6 +22,11 @@ class PairLists:
     def known_to(self, *scorers):
         kept = copy.copy(self)
         kept.lists = known_to(scorers, self.lists)
+        return kept
+
+    def every_second(self):
+        kept = copy.copy(self)
+        kept.lists = [replace(each, pairs=each.pairs[::2]) for each in self.lists]
         return kept
 
     def scores(self, scorer):
