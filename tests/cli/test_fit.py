@@ -4,7 +4,7 @@ import random
 import pytest
 
 import gemel
-from gemel.evaluation.assessment import assess_classifier
+from gemel.evaluation.classifiers.assessment import assess_classifier
 
 HEADER = ("text", "label")
 

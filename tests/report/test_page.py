@@ -1,9 +1,9 @@
 import csv
 import re
 
-from gemel.evaluation.findings import SYSTEMS, Answer, Assessment, HeldOutRow
-from gemel.evaluation.intervals import Estimate, Score
-from gemel.evaluation.verdict import NO_VERDICT
+from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, HeldOutRow
+from gemel.evaluation.classifiers.intervals import Estimate, Score
+from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.history import History, Sample, StageHistory
 from gemel.report import write_report
 from gemel.report.mistakes import confusion_of, thresholds_of, worst_of

@@ -82,7 +82,7 @@ def _reviews_file() -> Path:
 
 def _write_data(reviews: Path, labels: Path, test: Path, pile: Path, draw: random.Random) -> None:
     """Deal the IMDB reviews of Maas et al. (2011) at random; the file holds others too."""
-    from gemel.evaluation.held_out import essence
+    from gemel.evaluation.classifiers.held_out import essence
     from gemel.read import read_rows
     from gemel.store.tables import write_table
 

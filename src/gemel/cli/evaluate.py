@@ -11,8 +11,8 @@ from gemel.cli.printing import note, say_json, say_table
 
 if TYPE_CHECKING:
     from gemel.evaluation import SentenceScores, WordScores
-    from gemel.evaluation.findings import ClassifierScore
-    from gemel.evaluation.word_scores import Agreement
+    from gemel.evaluation.classifiers.findings import ClassifierScore
+    from gemel.evaluation.words.scores import Agreement
 
 
 class Protocol(StrEnum):

@@ -13,8 +13,8 @@ from gemel.cli.printing import note, say, say_json, say_table
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.evaluation.findings import Assessment
-    from gemel.evaluation.intervals import Estimate
+    from gemel.evaluation.classifiers.findings import Assessment
+    from gemel.evaluation.classifiers.intervals import Estimate
 
 
 def fit(
@@ -60,8 +60,8 @@ def fit(
 ) -> None:
     """Train a classifier from a few labels, and report how good it is."""
     from gemel.classify import Classifier
-    from gemel.evaluation.assessment import assess
-    from gemel.evaluation.examples import read_division
+    from gemel.evaluation.classifiers.assessment import assess
+    from gemel.evaluation.classifiers.examples import read_division
     from gemel.read import read_texts
     from gemel.report import write_report
     from gemel.store.output import claim
@@ -104,7 +104,7 @@ def fit(
 
 
 def _say_scores(assessment: "Assessment") -> None:
-    from gemel.evaluation.findings import SYSTEMS
+    from gemel.evaluation.classifiers.findings import SYSTEMS
 
     say()
     if assessment.scores:

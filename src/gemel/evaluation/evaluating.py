@@ -6,22 +6,21 @@ import os
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gemel.errors import GemelError
-from gemel.evaluation.cooccurrence import Cooccurrences
+from gemel.evaluation.classifiers.assessment import assess_classifier
+from gemel.evaluation.classifiers.findings import ClassifierScore
 from gemel.evaluation.scorers import encoder_for, word_scorer
-from gemel.evaluation.senteval import SentenceScores, score_sentences
-from gemel.evaluation.tasks import holds_tasks, read_tasks
-from gemel.evaluation.word_pairs import NotPairsError, read_word_pairs
-from gemel.evaluation.word_scores import WordScores, score_word_pairs
+from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
+from gemel.evaluation.sentences.tasks import holds_tasks, read_tasks
+from gemel.evaluation.words.cooccurrence import Cooccurrences
+from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
+from gemel.evaluation.words.scores import WordScores, score_word_pairs
 from gemel.model import as_model
 from gemel.read.files import existing
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.store import folder
-
-if TYPE_CHECKING:
-    from gemel.evaluation.findings import ClassifierScore
 
 
 def evaluate(
@@ -49,8 +48,6 @@ def evaluate(
         return score_word_pairs(scorer, read_word_pairs(data, reading))
     thing = _opened(thing)
     if hasattr(thing, "predict_proba"):
-        from gemel.evaluation.assessment import assess_classifier
-
         if similarity or is_senteval:
             raise GemelError("SentEval and --similarity are for models; give the classifier labelled texts.")
         return assess_classifier(thing, data, reading)

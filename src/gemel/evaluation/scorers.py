@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gemel.errors import GemelError
-from gemel.evaluation.word_scores import Scorer
+from gemel.evaluation.words.scores import Scorer
 from gemel.model import Model
 from gemel.recipes.settings import Similarity
 from gemel.table.encoder import TableEncoder

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gemel.evaluation.findings import SYSTEMS, HeldOutRow
+from gemel.evaluation.classifiers.findings import SYSTEMS, HeldOutRow
 from gemel.history import History
 
 COLOURS = {"gemel": "#1c6b50", "untrained": "#8a94a6", "tfidf": "#c98a2b"}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gemel.evaluation.examples import Label
-from gemel.evaluation.findings import HeldOutRow
+from gemel.evaluation.classifiers.examples import Label
+from gemel.evaluation.classifiers.findings import HeldOutRow
 
 MOST_CLASSES = 100  # a matrix of more is too wide to read
 MOST_PAIRS, MOST_MISTAKES = 10, 12

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gemel.evaluation.findings import SYSTEMS, Assessment
+from gemel.evaluation.classifiers.findings import SYSTEMS, Assessment
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.store.tables import TERMINAL_CODES, write_table

@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from gemel import GemelError
-from gemel.evaluation import Cooccurrences, counting
+from gemel.evaluation import Cooccurrences
+from gemel.evaluation.words import counting
 
 TOPICS = ["dog cat fur paw tail", "car bus road wheel fuel", "tea milk cup pot sugar"]
 CUTS = {"sentence": r"\.", "paragraph": "\n\n", "document": "(?!)"}

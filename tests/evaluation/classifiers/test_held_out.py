@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gemel.errors import GemelError
-from gemel.evaluation.examples import Examples
-from gemel.evaluation.held_out import folds_of, rows_apart, units_of
+from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation.classifiers.held_out import folds_of, rows_apart, units_of
 
 
 def folds(labels, groups=None):

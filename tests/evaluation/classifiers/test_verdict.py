@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
-from gemel.evaluation.examples import Examples
-from gemel.evaluation.intervals import score
-from gemel.evaluation.verdict import compare, verdict_of
+from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation.classifiers.intervals import score
+from gemel.evaluation.classifiers.verdict import compare, verdict_of
 
 
 def examples(count, groups=None):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gemel.evaluation.examples import Examples
+from gemel.evaluation.classifiers.examples import Examples
 
 Integers = NDArray[np.intp]
 

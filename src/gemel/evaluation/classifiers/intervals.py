@@ -6,8 +6,8 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.evaluation.examples import Examples
-from gemel.evaluation.held_out import Integers, essence, units_of
+from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation.classifiers.held_out import Integers, essence, units_of
 
 RESAMPLES = 1000
 Z = 1.96  # standard deviations that hold 95%

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from gemel import GemelError
 from gemel.evaluation import read_tasks, score_sentences
-from gemel.evaluation.tasks import Suite, Task
+from gemel.evaluation.sentences.tasks import Suite, Task
 
 SPLITS = ("train", "dev", "test")
 SICK = "id\ta\tb\tscore\tlabel\n1\tgood\tfine\t4.5\tENTAILMENT\n2\tgood\tbad\t3\tCONTRADICTION\n"

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError
-from gemel.evaluation.logistic import Floats, logistic_predictions
-from gemel.evaluation.tasks import Task
+from gemel.evaluation.sentences.logistic import Floats, logistic_predictions
+from gemel.evaluation.sentences.tasks import Task
 
 Rows = NDArray[np.int64]
 

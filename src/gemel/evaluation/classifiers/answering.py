@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.evaluation.examples import Examples
-from gemel.evaluation.held_out import Fold, Integers, folds_of
+from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation.classifiers.held_out import Fold, Integers, folds_of
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier

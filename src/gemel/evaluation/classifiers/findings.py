@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gemel.evaluation.examples import Label
-from gemel.evaluation.intervals import Score
-from gemel.evaluation.verdict import Verdict
+from gemel.evaluation.classifiers.examples import Label
+from gemel.evaluation.classifiers.intervals import Score
+from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
 
 # The systems that are scored, in the order shown, with their titles.

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gemel.errors import GemelError
-from gemel.evaluation.answering import Trial, on_folds, on_test_rows
-from gemel.evaluation.examples import Examples, Label, read_division
-from gemel.evaluation.findings import SYSTEMS, Answer, Assessment, ClassifierScore, HeldOutRow
-from gemel.evaluation.held_out import Integers, numbered, rows_apart, texts_apart, units_of
-from gemel.evaluation.intervals import score
-from gemel.evaluation.verdict import NO_VERDICT, verdict_of
+from gemel.evaluation.classifiers.answering import Trial, on_folds, on_test_rows
+from gemel.evaluation.classifiers.examples import Examples, Label, read_division
+from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, ClassifierScore, HeldOutRow
+from gemel.evaluation.classifiers.held_out import Integers, numbered, rows_apart, texts_apart, units_of
+from gemel.evaluation.classifiers.intervals import score
+from gemel.evaluation.classifiers.verdict import NO_VERDICT, verdict_of
 from gemel.pretraining.progress import Listener, Progress, as_listener
 from gemel.read import Reading, read_texts
 from gemel.read.reading import DEFAULT_READING, warn

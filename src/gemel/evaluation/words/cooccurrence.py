@@ -15,7 +15,7 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from gemel.errors import GemelError
-from gemel.evaluation.counting import count_in_units, count_in_windows, significant
+from gemel.evaluation.words.counting import count_in_units, count_in_windows, significant
 from gemel.model import Neighbour
 from gemel.read import Reading, as_texts, read_texts
 from gemel.read.reading import DEFAULT_READING

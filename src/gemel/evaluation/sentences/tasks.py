@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError
-from gemel.evaluation.layouts import TASKS, Example, find_task
+from gemel.evaluation.sentences.layouts import TASKS, Example, find_task
 from gemel.read.files import existing
 
 GRADED = "STS-B"  # the one task whose labels are scores

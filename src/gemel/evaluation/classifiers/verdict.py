@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.evaluation.held_out import Integers
-from gemel.evaluation.intervals import Z
+from gemel.evaluation.classifiers.held_out import Integers
+from gemel.evaluation.classifiers.intervals import Z
 
 Outcome = Literal["better", "worse", "level", "unclear"]
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gemel.errors import GemelError
 from gemel.evaluation.correlation import spearman
-from gemel.evaluation.word_pairs import WordPairs
+from gemel.evaluation.words.pairs import WordPairs
 
 Scorer = Callable[[Sequence[str], Sequence[str]], ArrayLike]
 """Two lists of words -> the score of each pair, NaN where a word is unknown."""

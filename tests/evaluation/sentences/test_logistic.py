@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from gemel.evaluation.logistic import logistic_predictions
+from gemel.evaluation.sentences.logistic import logistic_predictions
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -1,0 +1,1 @@
+"""Scoring on SentEval's tasks and STS-B."""

@@ -1,0 +1,1 @@
+"""Scoring on word pairs, and the co-occurrence baseline."""
