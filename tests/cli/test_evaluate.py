@@ -74,7 +74,7 @@ def test_a_classifier_on_labelled_texts(run, model):
     assert "100.0%" in own
     assert "66.7%" in majority
     assert gemel.evaluate(classifier, "labels.csv").rows == 12
-    assert "for models" in run("classifier tasks", status=2).err
+    assert "accuracy" in run("classifier tasks").out
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,14 @@ def test_a_classifier_on_labelled_texts(run, model):
 )
 def test_mistakes_are_named(run, line, message):
     assert message in run(line, status=2).err
+
+
+def test_on_word_pairs_a_classifier_stands_for_its_model(
+    command, tmp_path, model_folder, classifier_folder, topics, write_csv
+):
+    animals, plants = topics.words["animal"], topics.words["plant"]
+    rows = [(animals[0], animals[1], 9), (plants[0], plants[1], 8), (animals[0], plants[0], 1)]
+    pairs = write_csv(tmp_path / "pairs.csv", ("word_a", "word_b", "score"), rows)
+    result = command("evaluate", classifier_folder, pairs)
+    assert "Spearman" in result.out
+    assert result.out == command("evaluate", model_folder, pairs).out

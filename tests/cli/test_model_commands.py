@@ -21,7 +21,10 @@ def test_options_are_toml_or_strings_or_word_lists(command, tmp_path, pile_file,
     assert preparation.only_words == tuple(words)
 
 
-@pytest.mark.parametrize(("option", "words"), [("width", "KEY=VALUE"), ("widht=8", "did you mean width")])
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [("width", "KEY=VALUE"), ("only_words=w.txt", "=@"), ("widht=8", "did you mean width")],
+)
 def test_a_bad_option_is_refused(command, tmp_path, pile_file, option, words):
     assert command("pretrain", pile_file, "-o", tmp_path / "model", "--option", option).refused(words)
     assert not (tmp_path / "model").exists()
@@ -87,5 +90,5 @@ def test_encode_takes_an_empty_file_and_guards_its_output(command, tmp_path, mod
     assert np.load(tmp_path / "v.npy").shape == (0, 32)
     assert command(*arguments).refused("--force")
     assert command(*arguments, "--force").status == 0
-    np.save(tmp_path / "v.npy", np.arange(3))
-    assert command(*arguments, "--force").refused("not an earlier result")
+    np.save(tmp_path / "v.npy", np.ones((3, 32), np.float32))
+    assert command(*arguments, "--force").refused("did not write")

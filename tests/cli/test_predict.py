@@ -39,7 +39,17 @@ def test_force_replaces_only_predictions(command, tmp_path, classifier_folder, w
     assert command("predict", classifier_folder, data, "-o", out, "--force").status == 0
     assert command("predict", classifier_folder, out, "-o", out, "--force").refused("input")
     assert command("predict", classifier_folder, tmp_path, "-o", out, "--force").refused("input")
-    assert command("predict", classifier_folder, data, "-o", other, "--force").refused("not an earlier")
+    assert command("predict", classifier_folder, data, "-o", other, "--force").refused("did not write")
+    out.write_bytes(out.read_bytes() + b"corrected,animal,1\r\n")
+    assert command("predict", classifier_folder, data, "-o", out, "--force").refused("has changed")
+
+
+def test_standard_input_is_not_read_twice(command, classifier_folder):
+    assert command("predict", classifier_folder, "-", "-", stdin="a text").refused("only once")
+
+
+def test_swapped_arguments_are_explained(command, classifier_folder, pile_file):
+    assert command("predict", pile_file, classifier_folder).refused("give first a folder")
 
 
 def test_a_model_is_no_classifier(command, model_folder):

@@ -46,5 +46,5 @@ def test_mistakes_get_a_remedy(run):
 def test_export(run):
     run("export glove.txt --format word2vec -o out.txt")
     assert Path("out.txt").read_text().startswith("4 3\ncat 1 0 0\n")
-    assert "did not export" in run("export out.txt --format word2vec -o glove.txt --force", 2)
+    assert "did not write" in run("export out.txt --format word2vec -o glove.txt --force", 2)
     assert "choose sentence-transformers or word2vec" in run("export glove.txt --format onnx -o out", 2)

@@ -1,5 +1,6 @@
 import csv
 import re
+from dataclasses import replace
 
 from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, HeldOutRow
 from gemel.evaluation.classifiers.intervals import Estimate, Score
@@ -25,6 +26,7 @@ def assessment(*rows):
         training_rows=len(rows),
         weights={"vectors": 1},
         regularisation=1,
+        self_training=0,
         chosen_by="defaults",
         history=History(stages=(StageHistory(targets=("words",), samples=samples),)),
         notes=("Too little text.",),
@@ -54,3 +56,18 @@ def test_a_matrix_of_too_many_classes_keeps_the_troubled_ones():
     confusion = confusion_of([*(row(number, number, 1) for number in range(150)), row(149, 148, 1)])
     assert confusion.shown == [*range(98), 148, 149]
     assert confusion.commonest == [(149, 148)]
+
+
+def test_self_training_is_named_only_where_it_was_used(tmp_path):
+    without = assessment()
+    assert "by self-training" not in write_report(without, tmp_path).read_text("utf-8")
+    page = write_report(replace(without, self_training=1.5), tmp_path).read_text("utf-8")
+    assert "by self-training" in page
+    assert "self-training 1.5;" in page
+
+
+def test_long_class_names_stay_apart_in_the_matrix(tmp_path):
+    made = assessment(row("balance_not_updated_after_bank_transfer", "balance_not_updated_after_deposit", 1))
+    page = write_report(made, tmp_path).read_text("utf-8")
+    assert "balance_not_u…_bank_transfer" in page
+    assert "balance_not_u…_after_deposit" in page

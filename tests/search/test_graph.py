@@ -41,5 +41,5 @@ def test_a_small_index_gets_its_graph_as_it_grows(model, texts):
 def test_only_the_graph_needs_the_extra(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "usearch.index", None)
     assert Index(model, ["cat"]).search("cat")[0].score == pytest.approx(1)
-    with pytest.raises(GemelError, match=r"pip install 'gemel\[search\]'"):
+    with pytest.raises(GemelError, match=r'pip install "\.\[search\]"'):
         Index(model, ["cat"], approximate=True)

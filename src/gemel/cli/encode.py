@@ -1,6 +1,5 @@
 """`gemel encode`."""
 
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
@@ -30,23 +29,15 @@ def encode(
     """Write one vector for each row, in the order of the input."""
     from gemel.model import as_model
     from gemel.read import read_rows
+    from gemel.store.placing import placed_file
 
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
-    check_file(out, data, force=force, is_ours=_holds_vectors)
+    check_file(out, data)
     opened = as_model(model)
     rows = read_rows(data, flags.reading_of(text, sheet, encoding, document))
-    draft = out.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                count, blank = _write_vectors(file, opened, (row.text for row in rows))
-            draft.replace(out)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise GemelError(f"{out} cannot be written ({error.strerror or error}); write elsewhere.") from None
+    with placed_file(out, force=force) as draft, draft.open("xb") as file:
+        count, blank = _write_vectors(file, opened, (row.text for row in rows))
     if blank:
         note(
             f"Warning: {blank:,} of {count:,} texts hold nothing that the model knows, and got zero vectors."
@@ -77,13 +68,3 @@ def _write_vectors(file: IO[bytes], model: "Model", texts: Iterable[str]) -> tup
         blank += int((~vectors.any(axis=1)).sum())
     write_header(count)
     return count, blank
-
-
-def _holds_vectors(path: Path) -> bool:
-    from numpy.lib.format import open_memmap
-
-    try:
-        array = open_memmap(path, mode="r")
-    except ValueError:
-        return False
-    return bool(array.ndim == 2 and array.dtype == "<f4")

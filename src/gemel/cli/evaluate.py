@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gemel.cli import options as flags
-from gemel.cli.printing import note, say_json, say_table
+from gemel.cli.printing import note, say_json, say_scores, say_table
 
 if TYPE_CHECKING:
     from gemel.evaluation import SentenceScores, WordScores
-    from gemel.evaluation.classifiers.findings import ClassifierScore
     from gemel.evaluation.words.scores import Agreement
 
 
@@ -76,7 +75,8 @@ def evaluate(
     elif isinstance(scores, evaluation.SentenceScores):
         _say_sentences(scores)
     else:
-        _say_classifier(scores)
+        titled = {"This classifier": scores.classifier, "The commonest label": scores.majority}
+        say_scores(f"{scores.rows:,} rows", titled)
 
 
 def _say_words(scores: "WordScores") -> None:
@@ -106,14 +106,6 @@ def _say_sentences(scores: "SentenceScores") -> None:
         note(f"The folder lacks the files of {', '.join(scores.missing)}.")
     if scores.zero_vectors:
         note(f"{scores.zero_vectors:,} of {scores.texts:,} texts hold nothing that the model knows.")
-
-
-def _say_classifier(scores: "ClassifierScore") -> None:
-    rows = []
-    for name, score in (("this classifier", scores.classifier), ("the commonest label", scores.majority)):
-        estimates = (score.accuracy, score.macro_f1)
-        rows.append((name, *(f"{e.value:6.1%} ({e.low * 100:.1f} to {e.high * 100:.1f})" for e in estimates)))
-    say_table((f"{scores.rows:,} rows", "Accuracy (95% interval)", "Macro-F1 (95% interval)"), rows)
 
 
 def _shown(figure: float | None, decimals: int) -> str:

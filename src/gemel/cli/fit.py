@@ -9,20 +9,17 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import note, say, say_json, say_table
+from gemel.cli.printing import note, say, say_json, say_scores
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.evaluation.classifiers.findings import Assessment
-    from gemel.evaluation.classifiers.intervals import Estimate
 
 
 def fit(
     labelled: Annotated[
         list[Path],
-        Argument(
-            metavar="LABELLED...", help="Tables, one folder a class, or lines that open with __label__."
-        ),
+        Argument(metavar="LABELLED", help="Tables, one folder a class, or lines that open with __label__."),
     ],
     out: Annotated[Path, Option("-o", "--out", metavar="CLASSIFIER", help="The folder to save it in.")],
     unlabelled: Annotated[
@@ -70,10 +67,7 @@ def fit(
         raise GemelError(
             "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
         )
-    inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
-    if inputs.count(Path("-")) > 1:
-        raise GemelError("Standard input can be read only once; give files for the other data.")
-    check_apart(out, inputs)
+    check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
     reading = flags.reading_of(text, sheet, encoding, document, label=label)
     with claim(out, "classifier", force=force):
         division = read_division(labelled, reading, split=split, test=test, group=group)
@@ -95,31 +89,24 @@ def fit(
         classifier.save(out)
         report = write_report(assessment, out, examples=not no_examples)
     if json:
-        shown = ("classes", "training_rows", "scores", "verdict", "method", "notes")
+        shown = ("classes", "training_rows", "self_training", "scores", "verdict", "method", "notes")
         facts = {name: getattr(assessment, name) for name in shown}
         say_json({"classifier": out, "report": report, "held_out_rows": len(assessment.rows), **facts})
     else:
-        _say_scores(assessment)
+        _say_assessment(assessment)
         say(f"Saved the classifier in {out}; the report is {report}")
 
 
-def _say_scores(assessment: "Assessment") -> None:
+def _say_assessment(assessment: "Assessment") -> None:
     from gemel.evaluation.classifiers.findings import SYSTEMS
 
     say()
     if assessment.scores:
-        say_table(
-            (f"{len(assessment.rows):,} held-out rows", "Accuracy (95% interval)", "Macro-F1 (95% interval)"),
-            (
-                (SYSTEMS[system], _with_interval(score.accuracy), _with_interval(score.macro_f1))
-                for system, score in assessment.scores.items()
-            ),
-        )
+        titled = {SYSTEMS[system]: score for system, score in assessment.scores.items()}
+        say_scores(f"{len(assessment.rows):,} held-out rows", titled)
     else:
         say(assessment.method)
     say()
     say(assessment.verdict.sentence)
-
-
-def _with_interval(estimate: "Estimate") -> str:
-    return f"{estimate.value:6.1%} ({estimate.low * 100:.1f} to {estimate.high * 100:.1f})"
+    if assessment.self_training:
+        say("Self-training on the unlabelled texts was used; it is open to both encoders, and not to TF-IDF.")

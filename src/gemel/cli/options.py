@@ -18,7 +18,7 @@ class Unit(StrEnum):
 
 
 Data = Annotated[
-    list[Path], Argument(metavar="DATA...", help="Files, folders or patterns; - is standard input.")
+    list[Path], Argument(metavar="DATA", help="Files, folders or patterns; - is standard input.")
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="The folder of a model or of a classifier.")]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,14 +45,15 @@ def predict(
     from gemel.api import load
     from gemel.classify import Classifier
     from gemel.read import read_rows
+    from gemel.store.placing import receipted
     from gemel.store.tables import write_table
 
     out = None if out == Path("-") else out
-    fitted = load(classifier)
+    fitted = None if classifier.is_file() else load(classifier)
     if not isinstance(fitted, Classifier):
-        raise GemelError(f"{classifier} holds no classifier; make one with gemel fit.")
+        raise GemelError(f"{classifier} holds no classifier; give first a folder that gemel fit wrote.")
     if out:
-        check_file(out, data, force=force, is_ours=_holds_predictions)
+        check_file(out, data)
     rows = read_rows(data, flags.reading_of(text, sheet, encoding, document, usual_text=fitted.text_columns_))
     columns = [*_renamed(rows.columns), *ADDED]
     tally = Counter(answered=0, unsure=0, empty=0)
@@ -60,7 +62,8 @@ def predict(
         for result in results:
             say_json(dict(zip(columns, result, strict=True)))
         return
-    count = write_table(out, columns, results)
+    with receipted(out, force=force) if out else nullcontext():
+        count = write_table(out, columns, results)
     if json:
         say_json({"out": out, "rows": count, **tally})
     elif out:
@@ -94,13 +97,3 @@ def _renamed(columns: Sequence[str]) -> Iterable[str]:
         while name in ADDED or (name != column and name in columns):
             name = f"input_{name}"
         yield name
-
-
-def _holds_predictions(path: Path) -> bool:
-    from gemel.read import Reading, read_table
-
-    try:
-        columns = read_table(path, Reading(notify=lambda _: None)).columns
-    except GemelError:
-        return False
-    return columns[-2:] == ADDED or not path.stat().st_size  # no rows, as JSON Lines

@@ -88,7 +88,9 @@ def _setting(option: str) -> tuple[str, object]:
     key, equals, value = (part.strip() for part in option.partition("="))
     if not (key and equals):
         raise GemelError(f"--option {option} is not KEY=VALUE; write it like width=128.")
-    if key.endswith("only_words") and value.startswith("@"):
+    if key.endswith("only_words") and not value.startswith("["):
+        if not value.startswith("@"):
+            raise GemelError(f"--option {option} gives no list; name a file of words, as {key}=@words.txt.")
         lines = (line for path in existing([value[1:]]) for line in read_lines(path, Reading()))
         if not (words := [word for line in lines for word in line.split()]):
             raise GemelError(f"{value[1:]} holds no words; write one a line.")

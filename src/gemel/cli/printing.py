@@ -7,7 +7,10 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from gemel.evaluation.classifiers.intervals import Estimate, Score
 
 # Control codes, line breaks among them, and the marks that reverse the direction of the text around them.
 _CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -30,6 +33,16 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for line in lines:
         padded = (cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
         say("  ".join(padded).rstrip())
+
+
+def say_scores(heading: str, scores: Mapping[str, "Score"]) -> None:
+    """A row for each classifier, under its title."""
+
+    def shown(estimate: "Estimate") -> str:
+        return f"{estimate.value:6.1%} ({estimate.low * 100:.1f} to {estimate.high * 100:.1f})"
+
+    rows = ((title, shown(score.accuracy), shown(score.macro_f1)) for title, score in scores.items())
+    say_table((heading, "Accuracy (95% interval)", "Macro-F1 (95% interval)"), rows)
 
 
 def say_json(result: object) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from gemel.evaluation.words.cooccurrence import Cooccurrences
 from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
 from gemel.evaluation.words.scores import WordScores, score_word_pairs
 from gemel.model import as_model
-from gemel.read.files import existing
+from gemel.read.files import STANDARD_INPUT, existing
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.store import folder
 
@@ -35,6 +36,7 @@ def evaluate(
 ) -> WordScores | SentenceScores | ClassifierScore:
     """Score a model on word pairs or SentEval, or a classifier on labelled texts. A path will do for either.
 
+    On word pairs and SentEval, a classifier stands for its model.
     `Cooccurrences` are scored on word pairs. `similarity` replaces the model's own. `protocol` ("probe",
     the default, or "full") and `tasks` are for SentEval.
     """
@@ -48,9 +50,13 @@ def evaluate(
         return score_word_pairs(scorer, read_word_pairs(data, reading))
     thing = _opened(thing)
     if hasattr(thing, "predict_proba"):
-        if similarity or is_senteval:
-            raise GemelError("SentEval and --similarity are for models; give the classifier labelled texts.")
-        return assess_classifier(thing, data, reading)
+        try:
+            if not (similarity or is_senteval):
+                return assess_classifier(thing, data, reading)
+        except GemelError:
+            if reading.text or reading.label or not _holds_pairs(data, reading):
+                raise
+        thing = thing.model_
     model = as_model(thing)
     if is_senteval:
         encoder = encoder_for(model, similarity)
@@ -68,6 +74,15 @@ def evaluate(
             f"{data} holds neither word pairs (two words and a score a line) nor SentEval's tasks; to score "
             f"a model on labelled texts, run: gemel fit {data} --model MODEL -o CLASSIFIER"
         ) from None
+
+
+def _holds_pairs(data: str | os.PathLike[str], reading: Reading) -> bool:
+    if Path(data) == STANDARD_INPUT:  # it has been read
+        return False
+    try:
+        return bool(read_word_pairs(data, replace(reading, notify=lambda _: None)))
+    except GemelError:
+        return False
 
 
 def _opened(thing: Any) -> Any:

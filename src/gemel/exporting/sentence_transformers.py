@@ -9,8 +9,8 @@ from pathlib import Path
 from safetensors.numpy import save
 
 from gemel.errors import GemelError
-from gemel.exporting.placing import placed_folder
 from gemel.model import Model
+from gemel.store.placing import placed_folder
 
 # By their older names, which every version of sentence-transformers knows.
 MODULES = [

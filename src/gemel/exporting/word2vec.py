@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from gemel.errors import GemelError
-from gemel.exporting.placing import placed_file
 from gemel.model import Model
 from gemel.read.files import ending_of
 from gemel.read.reading import warn
 from gemel.read.table import listed
+from gemel.store.placing import placed_file
 from gemel.table.encoder import Floats
 from gemel.text.tokeniser import token_names
 

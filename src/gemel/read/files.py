@@ -35,6 +35,8 @@ def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
             found.extend(map(Path, sorted(matches)))
         else:
             raise GemelError(f"There is no file or folder {name[:200]!r}; check the path.")
+    if found.count(STANDARD_INPUT) > 1:
+        raise GemelError("Standard input can be read only once; give files for the other data.")
     return found
 
 

@@ -1,7 +1,6 @@
 """A classifier's `report.html` and `held-out.csv`."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,9 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gemel.evaluation.classifiers.findings import SYSTEMS, Assessment
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
+from gemel.store.placing import whole_file
 from gemel.store.tables import TERMINAL_CODES, write_table
 
 EXCERPT_CHARACTERS = 420
+NAME_CHARACTERS = 28  # of a class, at the edge of the confusion matrix
 
 
 def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
@@ -20,12 +21,8 @@ def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, exam
     page = Path(folder, "report.html")
     columns = ["place", *(["text"] if examples else []), "label", "prediction", "confidence", "correct"]
     write_table(page.with_name("held-out.csv"), [*columns, "untrained", "tfidf"], _rows(assessment, examples))
-    draft = page.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with whole_file(page) as draft:
         draft.write_text(_render(assessment, examples), encoding="utf-8", errors="backslashreplace")
-        draft.replace(page)
-    finally:
-        draft.unlink(missing_ok=True)
     return page
 
 
@@ -52,7 +49,7 @@ def _render(assessment: Assessment, examples: bool) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent="{:.1%}".format, count="{:,}".format, clock=clock_time, excerpt=_excerpt
+        percent="{:.1%}".format, count="{:,}".format, clock=clock_time, excerpt=_excerpt, shortened=_shortened
     )
     rows = assessment.rows
     page = environment.get_template("report.html").render(
@@ -72,3 +69,9 @@ def _render(assessment: Assessment, examples: bool) -> str:
 def _excerpt(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= EXCERPT_CHARACTERS else f"{line[:EXCERPT_CHARACTERS].rstrip()}…"
+
+
+def _shortened(label: object) -> str:
+    """The middle goes, since long names often differ only in how they end."""
+    name, half = str(label), NAME_CHARACTERS // 2
+    return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"

@@ -26,7 +26,7 @@ def usearch_index() -> Any:
         from usearch.index import Index
     except ImportError:
         raise GemelError(
-            "Approximate search needs usearch; install it with: pip install 'gemel[search]'"
+            'Approximate search needs usearch; run pip install ".[search]" in your clone of gemel.'
         ) from None
     return Index
 

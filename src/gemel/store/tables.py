@@ -5,11 +5,11 @@ import json
 import math
 import re
 import sys
-import uuid
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.store.placing import whole_file
 
 # A spreadsheet runs a cell that opens like this. Apostrophes count too, so that reading can undo the guard.
 FORMULA = re.compile(r"'*[=+\-@]")
@@ -32,26 +32,14 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Sequen
     ending = path.suffix.lower()
     if ending not in (*SEPARATORS, *JSON_LINES):
         raise GemelError(f"{path} has no ending that tells its format; use .csv, .tsv or .jsonl.")
-    if path.is_dir():
-        raise GemelError(f"{path} is a folder; name a file to write.")
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                if ending in JSON_LINES:
-                    count = _write_json_lines(file.write, columns, rows)
-                else:
-                    file.write("\ufeff")  # without this mark, Excel takes UTF-8 for the local code page
-                    count = _write_delimited(file.write, columns, rows, SEPARATORS[ending], "\r\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise GemelError(
-            f"{path} cannot be written ({error.strerror or error}); close it if open, or write elsewhere."
-        ) from None
-    return count
+    with (
+        whole_file(path) as draft,
+        draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        if ending in JSON_LINES:
+            return _write_json_lines(file.write, columns, rows)
+        file.write("\ufeff")  # without this mark, Excel takes UTF-8 for the local code page
+        return _write_delimited(file.write, columns, rows, SEPARATORS[ending], "\r\n")
 
 
 def _standard_output() -> Write:

@@ -64,3 +64,10 @@ def test_the_sentence_owns_up():
     assert sentence.startswith("Pretraining hurt: accuracy is 20.0 points lower")
     assert "TF-IDF alone beats the classifier by 30.0 points" in sentence
     assert "majority class" in sentence
+
+
+@pytest.mark.parametrize(("untrained", "ending"), [(80, "it is 20.0 points ahead."), (60, "by 30.0 points.")])
+def test_pretraining_is_not_credited_with_the_untrained_encoders_lead(untrained, ending):
+    rows = np.arange(100)
+    right = {"gemel": rows < 90, "untrained": rows < untrained, "tfidf": rows < 60, "majority": rows < 50}
+    assert verdict_of(right, rows).sentence.endswith(ending)

@@ -75,6 +75,7 @@ def assess(
         training_rows=len(training),
         weights=dict(classifier.mix_.weights),
         regularisation=classifier.mix_.regularisation,
+        self_training=classifier.mix_.self_training,
         chosen_by=classifier.mix_.chosen_by,
         history=study.model.history,
         notes=(*notes, *study.model.history.notes),

@@ -49,6 +49,7 @@ class Assessment:
     training_rows: int
     weights: Mapping[str, float]  # of the fitted classifier's feature blocks
     regularisation: float
+    self_training: float  # its weight; 0 where the head learned nothing from unlabelled texts
     chosen_by: str
     history: History
     notes: tuple[str, ...]  # what the reader should know about the scores and the model

@@ -16,6 +16,7 @@ Outcome = Literal["better", "worse", "level", "unclear"]
 SIGNIFICANCE = 0.05
 FLIPS = 100_000
 NEGLIGIBLE = 0.02  # two systems are level if their accuracies are surely closer than this
+LEAST_SHOWN = 0.001  # gaps are given to a tenth of a point
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdi
             "unclear": "These rows show no clear difference from TF-IDF alone.",
         }[tfidf.outcome].format(_points(tfidf.gain)),
     ]
+    if tfidf.outcome == "better" and (lead := tfidf.gain - untrained.gain) >= LEAST_SHOWN:
+        sentences.append(f"Even without pretraining it is {_points(lead)} ahead.")
     if comparisons["majority"].outcome != "better":
         sentences.append(
             "The classifier is not shown to be more accurate than always giving the majority class."

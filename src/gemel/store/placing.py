@@ -1,6 +1,6 @@
-"""Putting an export in place whole, and only over an earlier one.
+"""Putting a result in another program's format in place whole, and only over an earlier one.
 
-Other programs' formats have no room for our mark, so a hidden receipt holds the digests of what we wrote.
+Such formats have no room for our mark, so a hidden receipt holds the digests of what we wrote.
 """
 
 import hashlib
@@ -12,21 +12,35 @@ from pathlib import Path
 
 from gemel.errors import GemelError
 
-RECEIPT = ".gemel-export"
+RECEIPT = ".gemel-receipt"
 IGNORED = (RECEIPT, ".DS_Store", "Thumbs.db")
 
 
 @contextmanager
-def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
+def whole_file(out: Path) -> Iterator[Path]:
     """A path to write to, which becomes `out` once that has succeeded."""
+    _refuse_folder(out)
     with _draft(out) as (target, draft):
-        receipt = target.with_name(f".{target.name}{RECEIPT}")
-        if target.is_dir():
-            raise GemelError(f"{out} is a folder; name a file to write.")
-        earlier = _replaceable(out, [target] if target.exists() else [], receipt, force)
         yield draft
-        receipt.write_text(" ".join([*earlier, _digest(draft)]))  # true of both, should the next step fail
         draft.replace(target)
+
+
+@contextmanager
+def receipted(out: Path, *, force: bool) -> Iterator[None]:
+    """Refuse a file `out` that is not to be replaced, and leave a receipt for the one written inside."""
+    _refuse_folder(out)
+    target = out.resolve()
+    receipt = target.with_name(f".{target.name}{RECEIPT}")
+    _check_replaceable(out, [target] if target.exists() else [], receipt, force)
+    yield
+    receipt.write_text(_digest(target))
+
+
+@contextmanager
+def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
+    """A whole file with a receipt."""
+    with receipted(out, force=force), whole_file(out) as draft:
+        yield draft
 
 
 @contextmanager
@@ -38,7 +52,7 @@ def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
         if target == Path.cwd().resolve():
             raise GemelError(f"{out} is the current folder, which cannot be replaced; name one inside it.")
         held = [file for file in target.glob("*") if file.name not in IGNORED]
-        _replaceable(out, held, target / RECEIPT, force)
+        _check_replaceable(out, held, target / RECEIPT, force)
         draft.mkdir()
         yield draft
         (draft / RECEIPT).write_text(" ".join(sorted(map(_digest, draft.iterdir()))))
@@ -71,17 +85,21 @@ def _draft(out: Path) -> Iterator[tuple[Path, Path]]:
         ) from None
 
 
-def _replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> list[str]:
-    """The digests of `files`, having refused unless all are as gemel wrote them and `force` is given."""
+def _refuse_folder(out: Path) -> None:
+    if out.is_dir():
+        raise GemelError(f"{out} is a folder; name a file to write.")
+
+
+def _check_replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> None:
+    """Refuse unless all `files` are as gemel wrote them and `force` is given."""
     ours = receipt.read_text(errors="replace").split() if receipt.is_file() else []
-    digests = [_digest(file) if ours and file.is_file() else "" for file in files]
-    if not set(digests) <= set(ours):
+    if not all(ours and file.is_file() and _digest(file) in ours for file in files):
         raise GemelError(
-            f"{out} holds something that gemel did not export, or that has changed; name another."
+            f"{out} holds something that gemel did not write, or that has changed since; "
+            "name another, or remove it yourself."
         )
     if files and not force:
-        raise GemelError(f"{out} already holds an export; replace it with --force or name another.")
-    return digests
+        raise GemelError(f"{out} already holds an earlier result; replace it with --force or name another.")
 
 
 def _digest(path: Path) -> str:

@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from gemel import GemelError
-from gemel.exporting.placing import placed_file, placed_folder
+from gemel.store.placing import placed_file, placed_folder
 
 pytestmark = pytest.mark.parametrize("placed", [placed_file, placed_folder])
 
@@ -36,7 +36,7 @@ def test_force_spares_what_the_user_wrote(placed, tmp_path, was_ours):
         write(placed, out, "first")
     file_of(placed, out).parent.mkdir(exist_ok=True)
     file_of(placed, out).write_text("mine")
-    with pytest.raises(GemelError, match="gemel did not export"):
+    with pytest.raises(GemelError, match="gemel did not write"):
         write(placed, out, "second", force=True)
     assert file_of(placed, out).read_text() == "mine"
 
