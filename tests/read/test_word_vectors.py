@@ -89,3 +89,9 @@ def test_bad_files_are_named(tmp_path, content, message):
 def test_oddities_are_read_and_reported(tmp_path, content, message):
     with pytest.warns(GemelWarning, match=message):
         assert len(read(tmp_path, content).words) == 4
+
+
+@pytest.mark.parametrize("header", [b"", b"3 2\r"])
+def test_lines_ended_by_cr_are_not_taken_for_one_word(tmp_path, header):
+    with pytest.raises(GemelError, match="CR alone"):
+        read(tmp_path, header + GLOVE.replace(b"\n", b"\r"))

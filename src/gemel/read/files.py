@@ -79,6 +79,8 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
             stream = _decompressed(raw)
             while block := stream.read(BLOCK_BYTES):
                 yield block
+                if len(block) < BLOCK_BYTES:  # reading on would make a terminal wait for a second Ctrl-D
+                    break
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or error
         raise GemelError(

@@ -50,6 +50,8 @@ def read_word_vectors(path: Path) -> WordVectors:
     width = int(header[2]) if header else _numbers_in_first_line(start)
     if width < 2 and not header:
         raise GemelError(f"{path} {NO_VECTORS}.")
+    if not header and b"\r" in start.partition(b"\n")[0].strip():
+        raise GemelError(f"{path} ends its lines with CR alone; save it with LF or CRLF.")
     if header and _numbers_in_first_line(start) < width and _is_binary(start):
         rows = _binary_rows(chain([start], blocks), width, path)
     else:

@@ -70,3 +70,8 @@ def test_a_folder_names_its_lists_and_what_it_skipped(tmp_path):
     (tmp_path / "README").write_text("This is version 2.\nPlease cite us.\n")
     with pytest.warns(GemelWarning, match="README"):
         assert [words.name for words in read_word_pairs(tmp_path)] == ["a", "b"]
+
+
+def test_the_score_does_not_stand_in_for_a_missing_word(tmp_path):
+    with pytest.raises(GemelError, match="no word pairs"):
+        read(tmp_path, "word_a,score,pos\nsun,50,n\ncat,49,n\n")

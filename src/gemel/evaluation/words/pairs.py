@@ -135,7 +135,7 @@ def _pair(cells: Sequence[str], columns: dict[str, int]) -> Pair | None:
     a, b = columns.get("a", 0), columns.get("b", 1)
     candidates = [cells[columns["score"]]] if "score" in columns else cells[max(a, b) + 1 :]
     score = next(filter(math.isfinite, map(_number, candidates)), None)
-    if score is None or not cells[a] or not cells[b]:
+    if score is None or not cells[a] or not cells[b] or columns.get("score") in (a, b):
         return None
     tags = [cells[columns[role]] for role in ("pos_a", "pos_b") if role in columns]
     return Pair(cells[a], cells[b], score, _parts(tags))
