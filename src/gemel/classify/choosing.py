@@ -11,21 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.head import INTERCEPT, Labels, centred_gram
-from gemel.classify.mix import DIALS, Mix
+from gemel.classify.mix import DIALS, Mix, with_boilerplate
 from gemel.classify.self_training import Pool, apply
 from gemel.vectors.logistic import Floats, fit_logistic, softmax
 
 FOLDS = 5
 # Once so many rows have been held out, further folds would add time and little else.
 ENOUGH_HELD_OUT = 1200
-# With fewer held-out rows than this, the defaults are surer than any choice.
-FEWEST_TO_CHOOSE = 30
-# A mix displaces the best so far only if it wins by this many standard errors.
-MARGIN = 1.0
 ABSENT = -1e4  # the score of a class that training did not see
 TEMPERATURES = np.geomspace(0.2, 20, 41, dtype=np.float32)
 # The spread of the logarithm of the temperature, as believed before any row is seen.
 TEMPERATURE_SPREAD = 0.6
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What another mix needs to displace the best so far."""
+
+    rows: int  # with fewer held out, the defaults are surer than any choice
+    errors: float  # less so many standard errors, its gain in Brier score
+    gain: float  # must still exceed this
+
+
+LIKELY = Evidence(rows=30, errors=1, gain=0)
+# Boilerplate nearly always misleads, but where it does hold the label, a few rows show that plainly.
+PLAIN = Evidence(rows=10, errors=3, gain=0.05)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +88,21 @@ def choose(
 
     scores, tried = held_out(mix), [mix]
     learnable = scores[np.arange(len(truth)), truth] > ABSENT
-    if learnable.sum() < FEWEST_TO_CHOOSE:
-        return mix, _temperature(mix, scores, truth)
-    for dial in DIALS:
-        bar, lead = _losses(scores[learnable], truth[learnable]), 0.0
+    for dial, needed in [*((dial, LIKELY) for dial in DIALS), (with_boilerplate, PLAIN)]:
+        if learnable.sum() < needed.rows:
+            continue
+        bar, lead = _losses(scores[learnable], truth[learnable]), needed.gain
         for other in list(dial(mix)):
             if other in tried or not any(other.weights.values()) or not allowed(other):
                 continue
             tried.append(other)
             other_scores = held_out(other)
             gains = bar - _losses(other_scores[learnable], truth[learnable])
-            if (sure_gain := gains.mean() - MARGIN * gains.std() / len(gains) ** 0.5) > lead:
+            if (sure_gain := gains.mean() - needed.errors * gains.std() / len(gains) ** 0.5) > lead:
                 mix, scores, lead = other, other_scores, sure_gain
-    return replace(mix, chosen_by="cross-validation"), _temperature(mix, scores, truth)
+    if learnable.sum() >= LIKELY.rows or mix != tried[0]:
+        mix = replace(mix, chosen_by="cross-validation")
+    return mix, _temperature(mix, scores, truth)
 
 
 def _folds(

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain
 from typing import Any, Literal, Self
@@ -20,9 +22,9 @@ from gemel.classify.mix import Mix
 from gemel.classify.predictor import Predictor
 from gemel.classify.sampling import Sample
 from gemel.classify.study import Study
-from gemel.errors import GemelError
+from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model, as_model
-from gemel.pretraining.allowance import as_count, as_threads, check_device
+from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
 from gemel.pretraining.progress import Listener
 from gemel.read import Reading, as_labels, as_texts, read_texts
 from gemel.recipes import Recipe
@@ -34,7 +36,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """One linear head over an encoder's vectors and TF-IDF n-grams.
 
     With no `model`, `fit` pretrains one for at most `budget` on `unlabelled` and its own texts.
+    A given `model` is used as it is, and `budget` has no effect.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
+    A generator serves one fit; `clone` and cross-validation need a path or a list.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
     `item` names the text column or columns where X is a data frame or a list of dicts.
     """
@@ -76,9 +80,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Study:
         """The slow half of `fit`: pretraining and features, from which many heads can be fitted."""
         texts, labels = as_texts(X, self.item), as_labels(y)
-        groups = None if groups is None else as_labels(groups)
+        groups = None if groups is None else _as_groups(groups)
         self._check(texts, labels, groups)
-        sample = Sample(as_count(self.seed, "seed", 0))
+        sample, threads = Sample(as_count(self.seed, "seed", 0)), as_threads(self.threads)
         usual = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
         pile = sample.watch(
             () if self.unlabelled is None else read_texts(self.unlabelled, Reading(usual_text=usual))
@@ -95,9 +99,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             model = as_model(self.model)
             deque(pile, maxlen=0)
-        threads = as_threads(self.threads)
+        if not (unlabelled := sample.texts()) and self.unlabelled is not None:
+            spent = " (a generator is empty after one fit)" if isinstance(self.unlabelled, Iterator) else ""
+            message = f"The unlabelled data holds no text{spent}, so only the labelled texts were used."
+            warnings.warn(message, GemelWarning, stacklevel=3)
         return Study(
-            model, texts, labels, groups, sample.texts(), ngrams=self.ngrams, seed=self.seed, threads=threads
+            model, texts, labels, groups, unlabelled, ngrams=self._ngrams(), seed=self.seed, threads=threads
         )
 
     def fit_study(self, study: Study) -> Self:
@@ -110,7 +117,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        return np.asarray(self.classes_[best])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
@@ -118,7 +125,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         saved = {
             "classes": self.classes_.tolist(),
             "mix": asdict(self.mix_),
-            "parameters": {"item": self.item, "ngrams": self.ngrams, "seed": int(self.seed)},
+            "parameters": {"item": self.item, "ngrams": self._ngrams(), "seed": int(self.seed)},
             "text_columns": self.text_columns_,
             "label_column": self.label_column_,
         }
@@ -144,6 +151,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         return classifier
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A generator cannot be pickled, and once fitting has read it there is nothing in it to keep."""
+        spent = isinstance(self.unlabelled, Iterator) and hasattr(self, "predictor_")
+        return {**super().__getstate__(), **({"unlabelled": iter(())} if spent else {})}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
@@ -155,8 +167,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.label_column_: str | None = None
         return self
 
+    def _ngrams(self) -> bool | Literal["auto"]:
+        """A grid may hand over NumPy's booleans."""
+        return "auto" if self.ngrams == "auto" else bool(self.ngrams)
+
     def _check(self, texts: list[str], labels: NDArray[Any], groups: NDArray[Any] | None) -> None:
         check_device(self.device)
+        if self.budget is not None:
+            as_seconds(self.budget)
         if self.ngrams not in ("auto", True, False):
             raise GemelError(f'ngrams cannot be {self.ngrams!r}; give "auto", True or False.')
         for name, values in (("labels", labels), ("groups", groups)):
@@ -169,3 +187,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise GemelError(f"{found}; give examples of two classes or more.")
         if not any(map(str.strip, texts)):
             raise GemelError("Every text is empty; check that the right column was given.")
+
+
+def _as_groups(groups: Any) -> NDArray[Any]:
+    try:
+        return as_labels(groups)
+    except GemelError:
+        raise GemelError(
+            "The groups have a gap, or values of mixed or other types; "
+            "give each text one, all strings or all integers."
+        ) from None

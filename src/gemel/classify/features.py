@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from gemel.store.folder import Bundle
 from gemel.table.encoder import Floats, TableEncoder
@@ -19,6 +21,9 @@ Blocks = Mapping[str, Any]  # by name, a (texts, columns) matrix: dense for VECT
 VECTORS, WORDS, CHARACTERS = "vectors", "words", "characters"
 # The words with the boilerplate still in, in case that is where the label shows.
 UNSTRIPPED = "unstripped"
+# Of those, the ones that recur in the boilerplate and seldom outside it, such as a department's name.
+RECURRING = "recurring"
+LEAST_RECURRING_SHARE, MOST_OUTSIDE_SHARE = 0.01, 0.25
 # From so many texts on, an n-gram that only one of them has is noise.
 ENOUGH_TO_PRUNE = 500
 BOILERPLATE_SAMPLE = 2000
@@ -32,23 +37,30 @@ class Features:
     centre: Floats | None = None
 
     @staticmethod
-    def learn(texts: Sequence[str], *, ngrams: bool, boilerplate: bool) -> tuple[Features, Blocks]:
-        """Features without an encoder yet, and the blocks of `texts`."""
+    def learn(texts: Sequence[str], *, boilerplate: bool) -> Features:
+        """Features that as yet only strip the boilerplate of `texts`."""
         stride = -(-len(texts) // BOILERPLATE_SAMPLE)
-        cleaner = Boilerplate.learn(texts[::stride]) if boilerplate else Boilerplate()
-        clean = [cleaner.strip(text) for text in texts]
-        sources = {WORDS: (WORDS, clean), CHARACTERS: (CHARACTERS, clean)} if ngrams else {}
-        if ngrams and cleaner:
-            sources[UNSTRIPPED] = (WORDS, list(texts))
+        return Features(Boilerplate.learn(texts[::stride]) if boilerplate else Boilerplate(), {})
+
+    def stripped(self, texts: Sequence[str]) -> list[str]:
+        return [self.boilerplate.strip(text) for text in texts]
+
+    def with_ngrams(self, texts: Sequence[str], clean: Sequence[str]) -> tuple[Features, Blocks]:
+        """These features and the n-grams of `texts`, which are `clean` once stripped; and their blocks."""
+        sources = {WORDS: (WORDS, clean), CHARACTERS: (CHARACTERS, clean)}
+        if self.boilerplate:
+            sources[UNSTRIPPED] = (WORDS, texts)
         least = 2 if len(texts) >= ENOUGH_TO_PRUNE else 1
         learned = {name: Ngrams.learn(kind, source, least) for name, (kind, source) in sources.items()}
-        features = Features(cleaner, {name: each for name, (each, _) in learned.items()})
+        if self.boilerplate:
+            learned |= _recurring(*learned[UNSTRIPPED], *learned[WORDS])
+        features = replace(self, ngrams={name: each for name, (each, _) in learned.items()})
         return features, {name: block for name, (_, block) in learned.items()}
 
-    def with_encoder(self, encoder: TableEncoder, texts: Sequence[str]) -> tuple[Features, Floats]:
-        """These features and the vectors of `encoder`, centred on `texts`; and that block of `texts`."""
-        vectors = encoder.encode([self.boilerplate.strip(text) for text in texts], damped=True)
-        centre = vectors.sum(axis=0) / np.float32(max(np.count_nonzero(vectors.any(axis=1)), 1))
+    def with_encoder(self, encoder: TableEncoder, clean: Sequence[str]) -> tuple[Features, Floats]:
+        """These features and the vectors of `encoder`, centred on the `clean` texts; and their block."""
+        vectors = encoder.encode(clean, damped=True)
+        centre = vectors.sum(axis=0) / np.float32(np.count_nonzero(vectors.any(axis=1)) or 1)
         return replace(self, encoder=encoder, centre=centre), _centred(vectors, centre)
 
     def only(self, names: Collection[str]) -> Features:
@@ -56,9 +68,10 @@ class Features:
         return kept if VECTORS in names else replace(kept, encoder=None, centre=None)
 
     def transform(self, texts: Sequence[str]) -> Blocks:
-        clean = [self.boilerplate.strip(text) for text in texts]
+        clean = self.stripped(texts)
         blocks = {
-            name: each.transform(texts if name == UNSTRIPPED else clean) for name, each in self.ngrams.items()
+            name: each.transform(clean if name in (WORDS, CHARACTERS) else texts)
+            for name, each in self.ngrams.items()
         }
         if self.encoder is not None and self.centre is not None:
             blocks[VECTORS] = _centred(self.encoder.encode(clean, damped=True), self.centre)
@@ -82,6 +95,21 @@ class Features:
 
 def take(blocks: Blocks, rows: Any) -> Blocks:
     return {name: block[rows] for name, block in blocks.items()}
+
+
+def _recurring(
+    whole: Ngrams, whole_block: sparse.csr_array, clean: Ngrams, clean_block: sparse.csr_array
+) -> dict[str, tuple[Ngrams, sparse.csr_array]]:
+    """The RECURRING n-grams and their block, if there are any."""
+    texts = np.bincount(whole_block.indices, minlength=len(whole.buckets))
+    outside = np.zeros_like(texts)
+    _, here, there = np.intersect1d(whole.buckets, clean.buckets, assume_unique=True, return_indices=True)
+    outside[here] = np.bincount(clean_block.indices, minlength=len(clean.buckets))[there]
+    recurs = texts > max(1, LEAST_RECURRING_SHARE * whole_block.shape[0])
+    if not len(kept := np.flatnonzero(recurs & (outside <= MOST_OUTSIDE_SHARE * texts))):
+        return {}
+    ngrams = Ngrams(whole.kind, whole.buckets[kept], whole.weights[kept])
+    return {RECURRING: (ngrams, normalize(whole_block[:, kept]))}
 
 
 def _centred(vectors: Floats, centre: Floats) -> Floats:

@@ -46,7 +46,7 @@ class Head:
         """With few labels nearly all rows are zero, so only the others are saved."""
         parts = {}
         for name, weights in self.weights.items():
-            used = weights.any(axis=1)
+            used = np.asarray(weights.any(axis=1))
             parts[name] = Bundle("weights", arrays={"used": used, "weights": weights[used]})
         return Bundle("head", arrays={"bias": self.bias}, parts=parts)
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gemel.classify.features import CHARACTERS, UNSTRIPPED, VECTORS, WORDS
+from gemel.classify.features import CHARACTERS, RECURRING, UNSTRIPPED, VECTORS, WORDS
 
 # Measured on ten tasks in three languages, of topic, sentiment and style, with 8 and 50 labels a class.
-DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0}
+DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
 DEFAULT_REGULARISATION = 0.05
 DEFAULT_SELF_TRAINING = 1.5
 
@@ -53,6 +53,15 @@ def _ngrams(mix: Mix) -> Iterator[Mix]:
 
 def _regularisation(mix: Mix) -> Iterator[Mix]:
     yield from (replace(mix, regularisation=mix.regularisation * factor) for factor in (6, 1 / 6))
+
+
+def with_boilerplate(mix: Mix) -> Iterator[Mix]:
+    """For labels that show in what was stripped: that beside the rest, and that alone."""
+    if RECURRING in mix.weights:
+        yield mix.with_weights(recurring=1.5)
+        yield replace(
+            mix, weights={name: float(name == RECURRING) for name in mix.weights}, self_training=0.0
+        )
 
 
 # Cross-validation turns these dials one after another, each from the best mix so far.

@@ -31,4 +31,5 @@ class Predictor:
     def of_blocks(self, blocks: Blocks) -> NDArray[np.float64]:
         scores = self.head.scores(blocks).astype(np.float64)
         shares: NDArray[np.float64] = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return shares / shares.sum(axis=1, keepdims=True)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares

@@ -65,7 +65,7 @@ class Pool:
         result = np.zeros((len(self.variances) + 1, labels.max() + 1), np.float32)
         centre, coefficients = points.mean(axis=0), None
         for _ in range(ROUNDS):
-            prior = DEFAULT_SELF_TRAINING * result
+            prior = np.float32(DEFAULT_SELF_TRAINING) * result
             coefficients = fit_logistic(
                 gram, labels, apply(prior, points), DEFAULT_REGULARISATION, coefficients, ITERATIONS_A_ROUND
             )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from gemel.classify.choosing import ABSENT, Problem, choose
 from gemel.classify.features import CHARACTERS, VECTORS, WORDS, Blocks, Features, take
@@ -16,6 +16,7 @@ from gemel.classify.head import Head, centred_gram, head_of, inner_products
 from gemel.classify.mix import Mix
 from gemel.classify.predictor import Predictor
 from gemel.classify.self_training import Pool
+from gemel.classify.threads import BLAS
 from gemel.model import Model
 from gemel.vectors.logistic import Floats, fit_logistic
 
@@ -59,13 +60,14 @@ class Study:
         self._texts = [*texts, *(text for text in unlabelled if text not in numbers)]
         self._ngrams, self._seed, self._threads = ngrams, seed, threads
         cleans = model.recipe is None or model.recipe.preparation.boilerplate
-        self._features, self._blocks = Features.learn(self._texts, ngrams=True, boilerplate=cleans)
+        self._bare = Features.learn(self._texts, boilerplate=cleans)
+        self._clean = self._bare.stripped(self._texts)
         self._views: dict[System, _View] = {}
 
     def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
         """Choose a mix and fit a head, on these `rows` alone."""
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
-        with threadpool_limits(self._threads):
+        with BLAS.at_most(self._threads):
             view = self._view(system)
             head, mix = self._fit(view, chosen)
         return Predictor(view.features.only(head.weights), self._for_all_classes(head, chosen), mix)
@@ -76,13 +78,18 @@ class Study:
         """The probabilities for `test_rows` of a head that has seen only the labels of `train_rows`."""
         return self.fit(system, train_rows).of_blocks(take(self._view(system).blocks, np.asarray(test_rows)))
 
+    @cached_property
+    def _with_ngrams(self) -> tuple[Features, Blocks]:
+        return self._bare.with_ngrams(self._texts, self._clean)
+
     def _view(self, system: System) -> _View:
         if system not in self._views:
-            features, blocks, count = self._features, dict(self._blocks), len(self.labels)
+            features, blocks = self._with_ngrams if self._ngrams or system == "tfidf" else (self._bare, {})
+            count = len(self.labels)
             if system != "tfidf":
                 encoder = (self.model.untrained() if system == "untrained" else self.model).encoder
-                features, vectors = features.with_encoder(encoder, self._texts)
-                blocks = {VECTORS: vectors, **(blocks if self._ngrams else {})}
+                features, vectors = features.with_encoder(encoder, self._clean)
+                blocks = {VECTORS: vectors, **blocks}
             pooled = (
                 system != "tfidf"
                 and count <= MOST_PAIRED_ROWS

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,10 @@ class Ngrams:
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
         """(texts, buckets), each row of length one or, with nothing known, zero."""
         return self._weigh(_count(self.kind, texts))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves out the table of columns, which takes 16 MB however few the n-grams."""
+        return Ngrams, (self.kind, self.buckets, self.weights)
 
     @cached_property
     def _columns(self) -> NDArray[np.int32]:
