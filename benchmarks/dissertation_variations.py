@@ -14,11 +14,11 @@ import numpy as np
 from joblib import cpu_count
 from setting import corpus, note, parser, print_machine, print_table
 
-from gemel import Model, Recipe
+from gemel import Recipe
 from gemel.evaluation import read_tasks, score_sentences
 from gemel.history import History
 from gemel.pretraining.checkpoint import Checkpoint
-from gemel.pretraining.preparing import first_encoder, prepare_corpus
+from gemel.pretraining.preparing import first_model, prepare_corpus
 from gemel.pretraining.training import Training
 
 SIMILARITIES = ("cosine", "euclidean", "jaccard", "weighted-jaccard")
@@ -33,9 +33,7 @@ def recipe_for(similarity, **options):
 
 def trained(prepared, recipe, seconds):
     """As `gemel.pretrain` would, but on a corpus that is prepared once for many runs."""
-    model = Model(
-        first_encoder(prepared, recipe, None, 0), {}, recipe, History(budget=seconds, finished=False)
-    )
+    model = first_model(prepared, recipe, None, History(budget=seconds, finished=False))
     return Training(prepared, recipe, cpu_count(), lambda _: None, None, math.inf).run(Checkpoint(model, {}))
 
 

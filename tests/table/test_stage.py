@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import gemel
-from gemel.pretraining.preparing import first_encoder, prepare_corpus
+from gemel.history import History
+from gemel.pretraining.preparing import first_model, prepare_corpus
 from gemel.table.stage import TableStage
 
 
@@ -18,7 +19,9 @@ def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
     corpus = prepare_corpus(iter(make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print)
     with ThreadPoolExecutor(2) as pool:
         for settings in recipe.stages:
-            stage = TableStage(first_encoder(corpus, recipe, None, 0), corpus, settings, 0, pool, 2)
+            stage = TableStage(
+                first_model(corpus, recipe, None, History()).encoder, corpus, settings, 0, pool, 2
+            )
             (rooms,) = stage._rooms.values()
             steps = (stage.step(number, 0) for number in range(500))
             assert any(losses and all(room.totals[2] for room in rooms) for losses in steps)

@@ -1,18 +1,19 @@
 """From the user's texts to a corpus and the table that training starts from."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.history import History
 from gemel.model import Model
 from gemel.pretraining.progress import Listener, Progress
 from gemel.recipes import Recipe
 from gemel.table import starting
-from gemel.table.encoder import TableEncoder
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
-from gemel.text.corpus import Corpus, Tokenising, prepare
+from gemel.text.corpus import KEPT_WORDS, Corpus, Tokenising, prepare
 
 # Boilerplate is learned from the first texts.
 SAMPLE_TEXTS, SAMPLE_CHARACTERS = 2000, 20_000_000
@@ -59,9 +60,12 @@ def prepare_corpus(
     )
 
 
-def first_encoder(corpus: Corpus, recipe: Recipe, earlier: Model | None, seed: int) -> TableEncoder:
-    if earlier:
-        return starting.continued(
-            earlier.encoder, corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, seed
-        )
-    return starting.untrained(corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, seed)
+def first_model(corpus: Corpus, recipe: Recipe, earlier: Model | None, history: History) -> Model:
+    """The model before the first step."""
+    table = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, history.seed)
+    if earlier is None:
+        return Model(starting.untrained(*table), corpus.words, recipe, history)
+    words = Counter(earlier.words) + Counter(corpus.words)
+    return Model(
+        starting.continued(earlier.encoder, *table), dict(words.most_common(KEPT_WORDS)), recipe, history
+    )

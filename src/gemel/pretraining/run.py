@@ -4,7 +4,6 @@ import os
 import tempfile
 import time
 import warnings
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,7 +16,7 @@ from gemel.model import Model, as_model
 from gemel.pretraining import health
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device, default_budget
 from gemel.pretraining.checkpoint import Checkpoint
-from gemel.pretraining.preparing import check_continuable, first_encoder, prepare_corpus
+from gemel.pretraining.preparing import check_continuable, first_model, prepare_corpus
 from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
 from gemel.pretraining.training import Training
 from gemel.read import Reading, read_texts
@@ -93,27 +92,21 @@ def pretrain(
                 "notes": tuple(health.corpus_warnings(corpus)),
             }
         )
-        _announce(history, chosen, listener)
         if folder and resume and (folder / MANIFEST).exists():
             start = Checkpoint.load(folder)
             start.check_same_run(chosen, history, folder)
             if start.model.history.finished:
+                listener(Progress(f"The run in {folder} has already finished."))
                 return start.model
         else:
-            words = (
-                dict((Counter(earlier.words) + Counter(corpus.words)).most_common())
-                if earlier
-                else corpus.words
-            )
-            start = Checkpoint(
-                Model(first_encoder(corpus, chosen, earlier, seed), words, chosen, history), {}
-            )
+            start = Checkpoint(first_model(corpus, chosen, earlier, history), {})
+        _announce(history, chosen, listener)
         if steps == 0:
             model = replace(start.model, history=history.model_copy(update={"finished": True}))
         else:
-            model = Training(corpus, chosen, history.threads, listener, folder, between_checkpoints).run(
-                start
-            )
+            training = Training(corpus, chosen, history.threads, listener, folder, between_checkpoints)
+            model = training.run(start)
+            del training
         del corpus  # Windows cannot delete a file that is mapped
         return _conclude(model, folder, listener)
 

@@ -31,7 +31,7 @@ class Preparation(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.only_words and self.tokeniser != "words":
-            raise ValueError('only_words needs tokeniser = "words"')
+            raise ValueError('only_words needs tokeniser = "words", as in the recipe words')
         return self
 
 

@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ from gemel.errors import GemelError
 from gemel.store.output import DATA_FILE, MANIFEST, PARTIAL, claim, read_manifest
 
 FORMAT_VERSION = 1
+RETRY_SECONDS = (0.01, 0.1, 1)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def save(bundle: Bundle, path: str | os.PathLike[str]) -> None:
         manifest = json.dumps(
             {"format": "gemel", "version": FORMAT_VERSION, **_write(bundle, folder)}, indent=1
         )
-        _stage(folder, lambda file: file.write_bytes(manifest.encode())).replace(folder / MANIFEST)
+        _replace(_stage(folder, lambda file: file.write_bytes(manifest.encode())), folder / MANIFEST)
         for file in folder.iterdir():
             if DATA_FILE.fullmatch(file.name) and file.name not in manifest:
                 try:
@@ -120,6 +122,17 @@ def _stage(folder: Path, write: Callable[[Path], object]) -> Path:
             f"Cannot write to {folder} ({error}); make room or choose another folder."
         ) from error
     return staged
+
+
+def _replace(staged: Path, target: Path) -> None:
+    """Windows refuses for the moment in which a reader has the target open."""
+    for pause in RETRY_SECONDS:
+        try:
+            staged.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    staged.replace(target)
 
 
 def _digest(path: Path) -> str:

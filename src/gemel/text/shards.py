@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from operator import not_
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,7 @@ from gemel.text.tokeniser import Tokens
 # These bound the memory of preparation, whatever the size of the corpus.
 SHARD_CHARACTERS = 64_000_000
 SHARD_DOCUMENTS = 1_000_000
-BATCH_CHARACTERS = 2_000_000
+BATCH_CHARACTERS, BATCH_CHUNKS = 2_000_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,21 @@ def _distinct_chunks(pieces: Iterable[str]) -> tuple[list[str], Tokens]:
 def _words_of(chunks: Sequence[str], blank: Tokenizer, pattern: str) -> tuple[list[str], Tokens]:
     """The distinct words in `chunks`, and each chunk as numbers into them."""
     found = ["\n"]  # ends every chunk, and gets the number 0
-    for batch in batches(chunks, BATCH_CHARACTERS, SHARD_DOCUMENTS):
-        found += regex.findall(f"\n|{pattern}", blank.normalizer.normalize_str("\n".join(batch) + "\n"))
+    for start in range(0, len(chunks), BATCH_CHUNKS):
+        found += regex.findall(f"\n|{pattern}", _normalised(chunks[start : start + BATCH_CHUNKS], blank))
     numbered = pc.dictionary_encode(pa.array(found, pa.large_string()))
     numbers = numbered.indices.to_numpy()
     ends = np.flatnonzero(numbers == 0)
     return numbered.dictionary.to_pylist()[1:], Tokens(numbers[numbers > 0] - 1, ends - np.arange(len(ends)))
+
+
+def _normalised(chunks: Sequence[str], blank: Tokenizer) -> str:
+    """The chunks, a line each. Printable ASCII can only change its case, so it skips the slow normaliser."""
+    normalise = blank.normalizer.normalize_str
+    plain = [chunk.isascii() and chunk.isprintable() for chunk in chunks]
+    others = iter(normalise("\n".join(compress(chunks, map(not_, plain)))).split("\n"))
+    recase = str.lower if normalise("A") == "a" else str
+    lines = [
+        recase(chunk) if is_plain else next(others) for chunk, is_plain in zip(chunks, plain, strict=True)
+    ]
+    return "\n".join(lines) + "\n"

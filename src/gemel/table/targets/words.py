@@ -27,7 +27,7 @@ USUAL_WIDTH = 256
 def work(settings: Words, setting: Setting) -> Work:
     corpus = setting.corpus
     stretches = math.ceil(len(corpus.ids) / JOB_TOKENS)
-    pattern, keep = pair_pattern(settings), _keep(corpus.counts, settings.sample)
+    pattern, keep = pair_pattern(settings), keep_chances(corpus.counts, settings.sample)
     # Two random words must be as frequent as those of positive pairs, or only frequency is learned.
     drawn = corpus.counts * keep if settings.negative_pairs == "random" else corpus.counts
     task = kernel.Task(
@@ -102,7 +102,7 @@ def _ranges(paired: NDArray[np.bool_]) -> NDArray[np.int32]:
     return ranges
 
 
-def _keep(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
+def keep_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
     """The thinning of frequent words by Mikolov et al. (2013)."""
     if not sample:
         return np.ones(len(counts), np.float32)
