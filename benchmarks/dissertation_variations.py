@@ -1,4 +1,4 @@
-"""Tables 3.26, 3.27 and 3.29 of Bryan's dissertation: selected words, the triplet loss, the share of negatives.
+"""Tables 3.26, 3.27 and 3.29 of Bryan's dissertation: selected words, triplets, the share of negatives.
 
     python benchmarks/dissertation_variations.py --data DIR
 
@@ -45,7 +45,7 @@ def only(suite, task):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--seconds", type=float, default=6)
+    arguments.add_argument("--seconds", type=float, default=5)
     given = arguments.parse_args()
     print_machine()
     texts, suite = corpus(given.data, "wikipedia-en"), read_tasks(given.data / "text" / "senteval")

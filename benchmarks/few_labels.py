@@ -58,12 +58,12 @@ def draws(labels, regime):
     return [np.concatenate([rng.permutation(rows)[:size] for rows in classes]) for rng in generators]
 
 
-def our_scores(task, model):
+def our_scores(task, model, regimes):
     """Accuracies by (regime, system), and gemel's calibration errors under the system "calibration"."""
     scores = {}
     for regime, system in [
-        *((regime, OURS) for regime in REGIMES),
-        *((each, NO_PILE) for each in REGIMES[::2]),
+        *((regime, OURS) for regime in regimes),
+        *((each, NO_PILE) for each in REGIMES[::2] if each in regimes),
     ]:
         for rows in draws(task.labels, regime):
             classifier = gemel.Classifier(model, unlabelled=task.pile if system == OURS else None, threads=1)
@@ -86,7 +86,7 @@ def calibration_error(confidence, right):
     return np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins])
 
 
-def peer_scores(task, cache):
+def peer_scores(task, cache, regimes):
     vectors, seconds = timed(lambda: peers.gensim_vectors(task.pile, threads=1))
     note(f"{task.name}: gensim trained for {seconds:.0f} s on one thread")
     name = MULTILINGUAL if task.name in ("muchocine", "chnsenticorp") else ENGLISH
@@ -101,7 +101,7 @@ def peer_scores(task, cache):
         ),
     }
     scores = {}
-    for regime in REGIMES:
+    for regime in regimes:
         for system, predict in systems.items():
             runs = [predict(rows, task.labels[rows]) for rows in draws(task.labels, regime)]
             scores[regime, system] = [np.mean(run == task.answers) for run in runs]
@@ -120,7 +120,9 @@ def main():
     arguments.add_argument(
         "--cache", type=Path, default=Path(".benchmark-cache"), help="for MiniLM's vectors"
     )
+    arguments.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
     given = arguments.parse_args()
+    regimes = given.regimes
     print_machine()
     tasks = [read_task(given.data, name) for name in given.tasks]
     models = [gemel.pretrain(task.pile, budget="30s") for task in tasks]
@@ -134,16 +136,16 @@ def main():
             ["Training, s", *(f"{history.seconds:.1f}" for history in histories)],
         ],
     )
-    jobs = [delayed(our_scores)(task, model) for task, model in zip(tasks, models, strict=True)]
-    results = Parallel(-1)([*jobs, *(delayed(peer_scores)(task, given.cache) for task in tasks)])
+    jobs = [delayed(our_scores)(task, model, regimes) for task, model in zip(tasks, models, strict=True)]
+    results = Parallel(-1)([*jobs, *(delayed(peer_scores)(task, given.cache, regimes) for task in tasks)])
     scores = [ours | theirs for ours, theirs in zip(results, results[len(tasks) :], strict=False)]
-    for regime in REGIMES:
+    for regime in regimes:
         systems = [system for each, system in scores[0] if each == regime and system != "calibration"]
         rows = [[system, *(cell(task[regime, system]) for task in scores)] for system in systems]
         print_table(regime, ["", *given.tasks], rows)
     rows = [
         [regime, *(f"{100 * np.mean(task[regime, 'calibration']):.1f}" for task in scores)]
-        for regime in REGIMES
+        for regime in regimes
     ]
     print_table("Calibration error, in points", ["", *given.tasks], rows)
 

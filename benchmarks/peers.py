@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 # A Chinese character counts as a word, since the texts have no spaces.
 WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:'\w+)?")
 SPAN_ROWS = 2000
-# gensim reads at least this many words, in 2 to 20 passes. That takes about as long as gemel's budget or more.
+# gensim reads about this many words, in 2 to 20 passes, which takes it longer than gemel trains.
 GENSIM_WORDS = 16_000_000
 
 

@@ -35,7 +35,7 @@ def as_bits(model):
 
 
 def misspellings_found(model):
-    """Of 500 frequent long words with two middle letters swapped, the share whose word is among the ten nearest."""
+    """Of 500 frequent long words with two letters swapped, the share that have it in their ten nearest."""
     names, vectors = model.word_vectors
     numbers = [number for number, word in enumerate(names) if len(word) >= 8 and word[4] != word[5]][:500]
     queries = model.encode([word[:4] + word[5] + word[4] + word[6:] for word in (names[n] for n in numbers)])

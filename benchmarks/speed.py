@@ -1,4 +1,4 @@
-"""Preparation, threads, the kernel and encoding, each against its peer in the same run; and what a user waits for.
+"""Preparation, threads, the kernel and encoding, each against its peer; and load time and memory.
 
     python benchmarks/speed.py --data DIR
 
@@ -79,7 +79,7 @@ def threads(name, texts, recipe, steps):
 
 
 def kernel_share(texts):
-    """The words kernel's arithmetic in its two matrix products, over all its time, against a large product."""
+    """The arithmetic of the kernel's two matrix products, over all its time, against a large product."""
     square = np.random.default_rng(0).random((2048, 2048), np.float32)
     with threadpool_limits(1):
         peak = 2 * 2048**3 / min(timed(lambda: square @ square)[1] for _ in range(5))
@@ -91,7 +91,7 @@ def kernel_share(texts):
     blocks = read * (counts @ words.keep_chances(counts, settings.sample)) / counts.sum() / RUN
     reached = blocks * pairs * 2 * model.width / model.history.seconds
     print(
-        f"\nOn one thread the words kernel reads {read / model.history.seconds / 1e6:.1f} million tokens a second, "
+        f"\nOne thread reads {read / model.history.seconds / 1e6:.1f} million tokens a second, "
         f"at {reached / 1e9:.0f} GFLOP/s: {reached / peak:.0%} of the {peak / 1e9:.0f} of a float32 product."
     )
 

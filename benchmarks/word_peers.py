@@ -45,7 +45,7 @@ def write_lines(texts, path):
 
 
 def train_gensim(lines, *, passes, kind="Word2Vec", **changes):
-    """The vectors, and the seconds of training alone. The settings are the best that we know for these lists."""
+    """The vectors, and the seconds of training alone, with the best settings known for these lists."""
     import gensim.models
 
     settings = {"sg": 1, "vector_size": 256, "window": 10, "negative": 5, "sample": 3e-5, "alpha": 0.04}

@@ -72,3 +72,10 @@ def test_groups_and_repeats_stop_a_memorised_label_from_earning_confidence(model
     assert confidence(variants) > 0.7
     assert confidence(variants, [f"author {n % 45}" for n in range(180)]) < 0.5
     assert confidence(originals * 4) < 0.5
+
+
+def test_the_defaults_lean_on_the_labels_as_they_grow():
+    blocks = ("vectors", "words")
+    few, many = (Mix.default(blocks, self_training=True, labels_a_class=count) for count in (50, 400))
+    assert many.weights == {"vectors": few.weights["vectors"] / 4, "words": few.weights["words"]}
+    assert (many.regularisation, many.self_training) == (few.regularisation / 4, few.self_training / 4)

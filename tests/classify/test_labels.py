@@ -106,7 +106,3 @@ def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
             tracemalloc.stop()
 
     assert peak(4000) < min(4.4 * peak(1000), 4000 * 4000)
-
-
-def test_a_text_with_nothing_known_favours_no_class(model, few):
-    assert Classifier(model).fit(*few).predict_proba(["", "ᚠᚢᚦ"]) == pytest.approx(np.full((2, 3), 1 / 3))

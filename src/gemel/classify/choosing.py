@@ -73,10 +73,9 @@ class Problem:
 
 
 def choose(
-    problem: Problem, groups: NDArray[Any], allowed: Callable[[Mix], bool], rng: np.random.Generator
+    problem: Problem, mix: Mix, groups: NDArray[Any], allowed: Callable[[Mix], bool], rng: np.random.Generator
 ) -> tuple[Mix, float]:
-    """The best mix, and the temperature that its scores are to be divided by."""
-    mix = Mix.default(problem.products, self_training=problem.pool is not None)
+    """The best mix, starting from `mix`, and the temperature that its scores are to be divided by."""
     folds = [(train, test, problem.part(train)) for train, test in _folds(problem.labels, groups, rng)]
     if not folds:
         return mix, _usual_temperature(mix, problem.labels.max() + 1)

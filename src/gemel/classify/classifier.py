@@ -124,6 +124,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         saved = {
             "classes": self.classes_.tolist(),
+            "shares": self.predictor_.shares.tolist(),
             "mix": asdict(self.mix_),
             "parameters": {"item": self.item, "ngrams": self._ngrams(), "seed": int(self.seed)},
             "text_columns": self.text_columns_,
@@ -141,7 +142,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def from_bundle(bundle: Bundle) -> Classifier:
         saved, model = json.loads(bundle.documents["classifier"]), Model.from_bundle(bundle.parts["model"])
         features = Features.from_bundle(bundle.parts["features"], model.encoder)
-        predictor = Predictor(features, Head.from_bundle(bundle.parts["head"]), Mix(**saved["mix"]))
+        head = Head.from_bundle(bundle.parts["head"])
+        predictor = Predictor(features, head, Mix(**saved["mix"]), np.array(saved["shares"]))
         classifier = Classifier(model, **saved["parameters"])._fitted(
             model, as_labels(saved["classes"]), predictor
         )

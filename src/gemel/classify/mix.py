@@ -12,6 +12,8 @@ from gemel.classify.features import CHARACTERS, RECURRING, UNSTRIPPED, VECTORS, 
 DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
 DEFAULT_REGULARISATION = 0.05
 DEFAULT_SELF_TRAINING = 1.5
+# Beyond so many labels a class, what was learned without them should count for less, down to a share.
+PLENTY, LEAST_SHARE = 100, 0.15
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,11 @@ class Mix:
     chosen_by: Literal["defaults", "cross-validation"] = "defaults"
 
     @staticmethod
-    def default(blocks: Collection[str], *, self_training: bool) -> Mix:
+    def default(blocks: Collection[str], *, self_training: bool, labels_a_class: float = 1) -> Mix:
+        share = min(max(PLENTY / labels_a_class, LEAST_SHARE), 1)
         weights = {name: weight for name, weight in DEFAULT_WEIGHTS.items() if name in blocks}
-        return Mix(weights, DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING if self_training else 0.0)
+        mix = Mix(weights, share * DEFAULT_REGULARISATION, share * DEFAULT_SELF_TRAINING * self_training)
+        return mix.with_weights(vectors=share * DEFAULT_WEIGHTS[VECTORS])
 
     def with_weights(self, **changes: float) -> Mix:
         return replace(
@@ -34,12 +38,12 @@ class Mix:
 
 def _self_training(mix: Mix) -> Iterator[Mix]:
     if mix.self_training:
-        yield from (replace(mix, self_training=spread) for spread in (0.5, 0.0))
+        yield from (replace(mix, self_training=spread) for spread in (mix.self_training / 3, 0.0))
 
 
 def _vectors(mix: Mix) -> Iterator[Mix]:
-    if len(mix.weights) > 1:
-        yield from (mix.with_weights(vectors=weight) for weight in (0.06, 1.5))
+    if VECTORS in mix.weights and len(mix.weights) > 1:
+        yield from (mix.with_weights(vectors=mix.weights[VECTORS] * factor) for factor in (1 / 5, 5))
         yield mix.with_weights(vectors=0)
         yield replace(mix.with_weights(vectors=0), self_training=0.0)
 

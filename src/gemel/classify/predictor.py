@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.classify.choosing import ABSENT
 from gemel.classify.features import Blocks, Features
 from gemel.classify.head import Head
 from gemel.classify.mix import Mix
@@ -21,6 +20,7 @@ class Predictor:
     features: Features
     head: Head
     mix: Mix
+    shares: NDArray[np.float64]  # of the classes among the labels: the answer for a text with nothing known
 
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """(texts, classes)."""
@@ -32,19 +32,11 @@ class Predictor:
 
     def of_blocks(self, blocks: Blocks) -> NDArray[np.float64]:
         scores = self.head.scores(blocks).astype(np.float64)
-        scores[~np.any([_filled(blocks[name]) for name in self.head.weights], axis=0)] = self._blank
-        shares: NDArray[np.float64] = np.exp(scores - scores.max(axis=1, keepdims=True))
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
-
-    @property
-    def _blank(self) -> NDArray[np.float64]:
-        """The scores of a text with nothing known. The bias alone would favour some class for no reason."""
-        return np.where(self.head.bias > ABSENT / 2, 0.0, ABSENT)
+        chances: NDArray[np.float64] = np.exp(scores - scores.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        chances[sum(_values_a_row(blocks[name]) for name in self.head.weights) == 0] = self.shares
+        return chances
 
 
-def _filled(block: Any) -> NDArray[np.bool_]:
-    filled: NDArray[np.bool_] = (
-        block.any(axis=1) if isinstance(block, np.ndarray) else np.diff(block.indptr) > 0
-    )
-    return filled
+def _values_a_row(block: Any) -> Any:
+    return np.count_nonzero(block, axis=1) if isinstance(block, np.ndarray) else np.diff(block.indptr)

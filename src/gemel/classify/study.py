@@ -70,7 +70,8 @@ class Study:
         with BLAS.at_most(self._threads):
             view = self._view(system)
             head, mix = self._fit(view, chosen)
-        return Predictor(view.features.only(head.weights), self._for_all_classes(head, chosen), mix)
+        shares = np.bincount(self.labels[chosen], minlength=len(self.classes)) / len(chosen)
+        return Predictor(view.features.only(head.weights), self._for_all_classes(head, chosen), mix, shares)
 
     def held_out(
         self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
@@ -109,7 +110,9 @@ class Study:
             view.pool,
             view.pool.project(blocks) if view.pool else np.empty((len(sample), 0), np.float32),
         )
-        mix, temperature = choose(problem, self._groups[sample], self._allowed, rng)
+        a_class = len(rows) / len(np.unique(self.labels[rows]))
+        usual = Mix.default(blocks, self_training=view.pool is not None, labels_a_class=a_class)
+        mix, temperature = choose(problem, usual, self._groups[sample], self._allowed, rng)
         if len(sample) < len(rows):
             return _fit_many(take(view.blocks, rows), self.labels[rows], mix).over(temperature), mix
         head = head_of(blocks, mix, problem.fit(mix))
