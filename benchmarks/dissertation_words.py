@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from peers import words_of
+from prepared import Prepared
 from setting import corpus, note, parser, print_machine, print_table, timed
 from word_peers import LISTS, PairLists, gensim_scorer, train_gensim, write_lines
 
-import gemel
 from gemel.evaluation import Cooccurrences, read_tasks, score_sentences, word_scorer
 
 SIMILARITIES = ("cosine", "euclidean", "jaccard", "weighted-jaccard")
@@ -53,8 +53,9 @@ def systems(texts):
         (f"jaccard, width {width}", "dissertation-words-jaccard", SECONDS, {"width": width})
         for width in (600, 900)
     ]
+    prepared = Prepared(texts, "dissertation-words-cosine")
     for name, recipe, seconds, options in [*ours, ("gemel's `words`", "words", SECONDS, {})]:
-        model = gemel.pretrain(texts, recipe=recipe, budget=seconds, options=options)
+        model = (Prepared(texts, recipe) if recipe == "words" else prepared).train(recipe, seconds, **options)
         yield name, model.history.seconds, word_scorer(model), None if "," in name else model.encode
     for kind in ("Word2Vec", "FastText"):
         with tempfile.TemporaryDirectory() as folder:

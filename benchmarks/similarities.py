@@ -6,12 +6,13 @@ A short run picks each similarity's best loss on every second pair; a run of 60 
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from prepared import Prepared
 from setting import corpus, note, parser, print_machine, print_table, timed
 from word_peers import PairLists
 
-import gemel
 from gemel.evaluation import word_scorer
 from gemel.table.encoder import TableEncoder
 from gemel.vectors.similarity import crossed
@@ -20,10 +21,6 @@ SIMILARITIES = ("dot", "cosine", "euclidean", "jaccard", "weighted-jaccard")
 LOSSES = ("logistic", "pair", "triplet")
 SHORT, EQUAL, LONG = 3, 20, 60
 SHOWN_WORDS = ("an", "tell", "dog", "bought", "browser")  # the dissertation's
-
-
-def train(texts, seconds, **options):
-    return gemel.pretrain(texts, recipe="words", budget=seconds, options=options)
 
 
 def as_bits(model):
@@ -48,14 +45,13 @@ def main():
     given = parser(__doc__).parse_args()
     print_machine()
     texts, lists = corpus(given.data, "wikipedia-en"), PairLists(given.data)
+    train = partial(Prepared(texts, "words").train, "words")
     half = lists.every_second()
     rows, models = [], {}
     for similarity in SIMILARITIES:
-        short = [
-            half.mean(word_scorer(train(texts, SHORT, similarity=similarity, loss=loss))) for loss in LOSSES
-        ]
+        short = [half.mean(word_scorer(train(SHORT, similarity=similarity, loss=loss))) for loss in LOSSES]
         best = LOSSES[np.argmax(short)]
-        model = models[similarity] = train(texts, LONG, similarity=similarity, loss=best)
+        model = models[similarity] = train(LONG, similarity=similarity, loss=best)
         vectors = model.word_vectors[1][:20_000]
         scoring = min(
             timed(lambda m=model, v=vectors: crossed(m.encoder.similarity, v[:50], v))[1] for _ in range(3)
@@ -84,7 +80,7 @@ def main():
     print_table("Nearest words", ["", *models], rows)
 
     rows = []
-    for model in (models["jaccard"], train(texts, EQUAL, similarity="jaccard", width=1024)):
+    for model in (models["jaccard"], train(EQUAL, similarity="jaccard", width=1024)):
         floats, bits = (lists.mean(word_scorer(each)) for each in (model, as_bits(model)))
         rows.append(
             [
@@ -99,7 +95,7 @@ def main():
 
     rows = []
     for ngrams in (False, True):
-        model = train(texts, EQUAL, ngrams=ngrams)
+        model = train(EQUAL, ngrams=ngrams)
         score = lists.known_to(word_scorer(models["dot"])).mean(word_scorer(model))
         rows.append([str(ngrams).lower(), f"{score:.3f}", f"{misspellings_found(model):.0%}"])
     print_table(f"Character n-grams, {EQUAL} s", ["`ngrams`", "Spearman", "Misspellings found"], rows)

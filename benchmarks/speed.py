@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py --data DIR
 
-Run it on an idle machine. Ours and the peer's take turns, and each figure is the median of the rounds.
+Run it on an idle machine. Ours and the peer's take turns, and a ratio is the median of the rounds.
 """
 
 import subprocess
@@ -13,6 +13,7 @@ from statistics import median
 
 import numpy as np
 from few_labels import draws, read_task
+from prepared import Prepared
 from setting import corpus, parser, print_machine, print_table, timed
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
@@ -40,15 +41,15 @@ print(ready - start, (time.perf_counter() - ready) / 200, peak)
 """
 
 
-def race(*contenders):
-    """The median, over rounds in which they take turns, of the seconds that each contender reports."""
-    return [
-        median(times) for times in zip(*([each() for each in contenders] for _ in range(ROUNDS)), strict=True)
-    ]
+def race(*contenders, rounds=ROUNDS):
+    """Each contender's seconds, in rounds in which they take turns."""
+    return np.array([[each() for each in contenders] for _ in range(rounds)]).T
 
 
 def row(name, ours, theirs, peer):
-    return [name, f"{ours:.2f}", f"{theirs:.2f}", peer, f"{theirs / ours:.2f}"]
+    ratios = theirs / ours
+    ratio = f"{median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
+    return [name, f"{median(ours):.2f}", f"{median(theirs):.2f}", peer, ratio]
 
 
 def preparation(texts):
@@ -63,7 +64,7 @@ def preparation(texts):
     def ours(**options):
         return lambda: gemel.pretrain(texts, steps=0, options=options).history.preparation_seconds
 
-    whole, split, theirs = race(ours(), ours(context="sentence"), lambda: timed(plain)[1])
+    whole, split, theirs = race(ours(), ours(context="sentence"), lambda: timed(plain)[1], rounds=2)
     peer = "`tokenizers`: training and `encode_batch`"
     return [
         row("Preparing 8 million words", whole, theirs, peer),
@@ -72,10 +73,12 @@ def preparation(texts):
 
 
 def threads(name, texts, recipe, steps):
-    def on(count):
-        return lambda: gemel.pretrain(texts, recipe=recipe, steps=steps, threads=count).history.seconds
+    prepared = Prepared(texts, recipe)
 
-    return row(name, *race(on(2), on(1)), "one thread")
+    def on(count):
+        return lambda: prepared.train(recipe, steps=steps, threads=count).history.seconds
+
+    return row(name, *race(on(2), on(1), rounds=7), "one thread")
 
 
 def kernel_share(texts):
@@ -101,7 +104,7 @@ def encoding(model, texts, folder):
 
     gemel.export(model, "sentence-transformers", folder / "export")
     peer = StaticModel.from_pretrained(folder / "export")
-    sentences = [sentence for text in texts[:700] for sentence in split_sentences(text)][:100_000]
+    sentences = [sentence for text in texts[:400] for sentence in split_sentences(text)][:100_000]
     times = race(
         lambda: timed(lambda: model.encode(sentences))[1], lambda: timed(lambda: peer.encode(sentences))[1]
     )
@@ -128,9 +131,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         rows = [
             *preparation(texts),
-            threads("Two threads, recipe `words`", texts, "words", 40),
-            threads("Two threads, recipe `fast`", texts, "fast", 80),
-            threads("Two threads, 100,000 four-word lines", lines, "fast", 40),
+            threads("Two threads, recipe `words`", texts, "words", 12),
+            threads("Two threads, recipe `fast`", texts, "fast", 20),
+            threads("Two threads, 100,000 four-word lines", lines, "fast", 20),
             encoding(model, texts, Path(scratch)),
         ]
         print_table("Speed", ["", "gemel, s", "Peer, s", "Peer", "Times as fast"], rows)

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from prepared import Prepared
 from setting import corpus, note, parser, print_machine, print_table
 from word_peers import PairLists, gensim_scorer, train_gensim, write_lines
 
-import gemel
 from gemel.evaluation import word_scorer
 
 BUDGETS, SEEDS = (2, 3, 4, 6), range(3)
@@ -29,8 +29,9 @@ def main():
     goal = lists.mean(gensim_scorer(vectors))
     rows = [["gensim skip-gram, 5 passes", f"{seconds:.0f}", "1", f"{goal:.3f}", ""]]
     note(rows[-1])
+    prepared = Prepared(texts, "words")
     for budget in BUDGETS:
-        models = [gemel.pretrain(texts, recipe="words", budget=budget, seed=seed) for seed in SEEDS]
+        models = [prepared.train("words", budget, seed=seed) for seed in SEEDS]
         scores = [lists.mean(word_scorer(model)) for model in models]
         spent = np.mean([model.history.seconds for model in models])
         span = f"{min(scores):.3f} to {max(scores):.3f}"

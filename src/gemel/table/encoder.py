@@ -22,7 +22,8 @@ from gemel.vectors.similarity import normalised
 
 Floats = NDArray[np.float32]
 
-BATCH_CHARACTERS, BATCH_TEXTS = 2_000_000, 8192
+# The larger a batch, the more of its words repeat and are tokenised once.
+BATCH_CHARACTERS, BATCH_TEXTS = 8_000_000, 65_536
 # With fewer tokens than this, their mean is most of what each of them has to say.
 FEWEST_TO_CENTRE = 50
 # Adding more rows than this one by one would let float32 rounding show.

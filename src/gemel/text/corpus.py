@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer
 
 from gemel.errors import GemelError
-from gemel.text.batches import batches
-from gemel.text.shards import Shard, expand, read_shards
+from gemel.text.shards import Shard, read_shards
 from gemel.text.tokeniser import (
     UNKNOWN_ID,
     Tokens,
     blank_tokeniser,
+    expand,
     extended,
-    tokenise,
+    tokenise_each,
     with_subwords,
     with_words,
     word_pattern,
@@ -135,15 +135,10 @@ def _write_ids(files: Sequence[Path], tokeniser: Tokenizer, folder: Path) -> tup
 
 
 def _spell(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
-    """The known tokens of each word. Words go in by the thousand, each closed by a token of its own."""
-    speller = Tokenizer(tokeniser.model)
-    speller.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    speller.add_tokens(["\n"])
-    ids = tokenise(speller, ["\n".join(batch) + "\n" for batch in batches(words, 20_000, 2_000)]).ids
-    ids = ids[ids != UNKNOWN_ID]
-    closes = ids == speller.token_to_id("\n")
-    ends = np.flatnonzero(closes)
-    return Tokens(ids[~closes], np.concatenate([[0], ends - np.arange(len(ends))]))
+    """The known tokens of each word. The words are normalised and cut already, so the model alone will do."""
+    tokens = tokenise_each(Tokenizer(tokeniser.model), words)
+    known = tokens.ids != UNKNOWN_ID
+    return Tokens(tokens.ids[known], np.concatenate([[0], np.cumsum(known)])[tokens.offsets])
 
 
 def _mapped(path: Path, dtype: type[np.generic]) -> NDArray[Any]:

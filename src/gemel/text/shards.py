@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gemel.text.batches import batches
-from gemel.text.tokeniser import Tokens
+from gemel.text.tokeniser import Tokens, expand
 
 # These bound the memory of preparation, whatever the size of the corpus.
 SHARD_CHARACTERS = 64_000_000
@@ -65,12 +65,6 @@ def read_shards(texts: Iterable[str], blank: Tokenizer, pattern: str, sentences:
 def split_sentences(text: str) -> list[str]:
     """The sentences of a text. The English rules know the full stops of other scripts too."""
     return [sentence for sentence in sentencex.segment("en", text) if sentence.strip()] or [text]
-
-
-def expand(texts: Tokens, spelling: Tokens) -> Tokens:
-    """`texts` with every id `i` replaced by the ids of entry `i` of `spelling`."""
-    expanded = pa.LargeListArray.from_arrays(spelling.offsets, spelling.ids).take(texts.ids)
-    return Tokens(expanded.values.to_numpy(), expanded.offsets.to_numpy()[texts.offsets])
 
 
 def _distinct_chunks(pieces: Iterable[str]) -> tuple[list[str], Tokens]:

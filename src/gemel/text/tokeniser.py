@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,7 @@ SIGN = r"\S(?:[\p{M}" + "\U0001f3fb-\U0001f3ff]|\u200d" + r"\p{So}){0,16}"
 INVISIBLE = "[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]"
 # BPE learns from each word repeated by its count, scaled down to about this many characters in all.
 SAMPLE_CHARACTERS = 2_000_000
-# Shorter texts are tokenised whole, longer ones in pieces, which bounds memory and uses every core.
-PIECE_CHARACTERS = 100_000
+GROUP = 256
 
 
 @dataclass(frozen=True)
@@ -93,21 +93,34 @@ def token_names(tokeniser: Tokenizer) -> list[str]:
 
 
 def tokenise(tokeniser: Tokenizer, texts: Sequence[str]) -> Tokens:
-    """All of every text as token ids."""
-    pieces = [_pieces(text) for text in texts]
-    flat = list(chain.from_iterable(pieces))
-    ids = [encoding.ids for encoding in tokeniser.encode_batch_fast(flat, add_special_tokens=False)]
-    ends = np.cumsum([0, *map(len, ids)])
-    joined = np.fromiter(chain.from_iterable(ids), np.int32, ends[-1])
-    return Tokens(joined, ends[np.cumsum([0, *map(len, pieces)])])
+    """All of every text as token ids. No token spans a space, so each distinct run is tokenised once."""
+    split = [text.split(" ") for text in texts]
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    offsets = np.cumsum([0, *map(len, split)])
+    places = np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int32, offsets[-1])
+    return expand(Tokens(places, offsets), tokenise_each(tokeniser, list(numbers)))
 
 
-def _pieces(text: str) -> list[str]:
-    pieces, start = [], 0
-    while (space := text.find(" ", start + PIECE_CHARACTERS)) >= 0:
-        pieces.append(text[start:space])
-        start = space
-    return [*pieces, text[start:]]
+def tokenise_each(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
+    """The ids of each of `words`. They go in by the hundred, since a call costs more than a word."""
+    groups = [words[start : start + GROUP] for start in range(0, len(words), GROUP)]
+    encodings = tokeniser.encode_batch(groups, is_pretokenized=True, add_special_tokens=False)
+    ids = np.fromiter(chain.from_iterable(each.ids for each in encodings), np.int32)
+    lengths = [
+        np.bincount(np.array(each.word_ids, np.intp), minlength=len(group))
+        for each, group in zip(encodings, groups, strict=True)
+    ]
+    return Tokens(ids, np.cumsum(np.concatenate([[0], *lengths])))
+
+
+def expand(texts: Tokens, spelling: Tokens) -> Tokens:
+    """`texts` with every id `i` replaced by the ids of entry `i` of `spelling`."""
+    starts = spelling.offsets[texts.ids]
+    lengths = spelling.offsets[1:][texts.ids] - starts
+    ends = np.concatenate([[0], np.cumsum(lengths)])
+    places = np.repeat(starts - ends[:-1], lengths)
+    places += np.arange(len(places))
+    return Tokens(spelling.ids[places], ends[texts.offsets])
 
 
 def _with_model(blank: Tokenizer, model: Any) -> Tokenizer:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gemel.table.kernels.compiling import ONE, TWO, ZERO, Floats, Ints, Offsets, compiled
 from gemel.table.kernels.numbers import sigmoid
-from gemel.table.kernels.simd import prefetch
+from gemel.table.kernels.simd import prefetch, prefetch_to_write
 
 ACTIVATIONS = ("none", "tanh", "sigmoid")
 NONE, TANH, SIGMOID = range(3)
@@ -31,6 +31,13 @@ class Table(NamedTuple):
 def fetch(table: Table, token: int) -> None:
     for column in range(0, table.rows.shape[1], CACHE_LINE):
         prefetch(table.rows, token, column)
+
+
+@compiled
+def fetch_to_move(table: Table, token: int) -> None:
+    prefetch_to_write(table.squares[None], 0, token)
+    for column in range(0, table.rows.shape[1], CACHE_LINE):
+        prefetch_to_write(table.rows, token, column)
 
 
 @compiled

@@ -11,7 +11,7 @@ import numpy as np
 from gemel.table.kernels.compiling import HALF, ONE, TINY, ZERO, Floats, Ints, Offsets, compiled, kernel
 from gemel.table.kernels.numbers import State, below, exponential, seed_state, segment_of, uniform
 from gemel.table.kernels.products import STRIP, TILE, dot_tile, mix_tile
-from gemel.table.kernels.rows import Table, add_token, fetch, move_token, square_sum
+from gemel.table.kernels.rows import Table, add_token, fetch_to_move, move_token, square_sum
 from gemel.table.kernels.simd import take_number
 
 # A pair whose document is too short is drawn again, this many times at most.
@@ -65,7 +65,7 @@ def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int,
             square = square_sum(room.gradients, i, width) / np.float32(width)
             for place in range(room.lengths[i]):
                 if place + AHEAD < room.lengths[i]:
-                    fetch(table, room.tokens[i, place + AHEAD])
+                    fetch_to_move(table, room.tokens[i, place + AHEAD])
                 weight = task.weights[room.tokens[i, place]]
                 move_token(
                     table, room.tokens[i, place], room.gradients, i, weight * weight * square, weight * rate
@@ -121,9 +121,11 @@ def _sum_span(table: Table, task: Task, room: Room, i: int) -> None:
         room.vectors[i, column] = ZERO
     for place in range(room.lengths[i]):
         if place + AHEAD < room.lengths[i]:
-            fetch(table, room.tokens[i, place + AHEAD])
+            fetch_to_move(table, room.tokens[i, place + AHEAD])
         elif i + 1 < len(room.lengths):
-            fetch(table, room.tokens[i + 1, min(place + AHEAD - room.lengths[i], room.tokens.shape[1] - 1)])
+            fetch_to_move(
+                table, room.tokens[i + 1, min(place + AHEAD - room.lengths[i], room.tokens.shape[1] - 1)]
+            )
         token = room.tokens[i, place]
         add_token(table, token, task.weights[token], room.vectors, i)
 

@@ -120,18 +120,25 @@ def sum_lanes(_: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h:
     return types.UniTuple(types.float32, 8)(a, b, c, d, e, f, g, h), build
 
 
-@intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start fetching the cache line of `matrix[row, column]`."""
+def _prefetcher(to_write: bool) -> Any:
+    @intrinsic
+    def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+        """Start fetching the cache line of `matrix[row, column]`."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
-        shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(2), _INT(1)])  # to read, into level 2, data
-        return context.get_dummy_value()
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            address = _address(context, builder, signature, arguments, ir.IntType(8))
+            shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+            function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+            builder.call(function, [address, _INT(int(to_write)), _INT(2), _INT(1)])  # into level 2, as data
+            return context.get_dummy_value()
 
-    return types.void(matrix, row, column), build
+        return types.void(matrix, row, column), build
+
+    return prefetch
+
+
+# A line that is fetched to be written is taken from the other cores at once, not in a second exchange.
+prefetch, prefetch_to_write = _prefetcher(False), _prefetcher(True)
 
 
 @intrinsic

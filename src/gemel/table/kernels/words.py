@@ -11,7 +11,15 @@ import numpy as np
 from gemel.table.kernels.compiling import ZERO, Floats, Ints, Offsets, compiled, kernel
 from gemel.table.kernels.losses import Loss, find_slopes, total_loss
 from gemel.table.kernels.numbers import State, below, seed_state, segment_of, uniform
-from gemel.table.kernels.rows import Table, fetch, move_token, read_token, square_sum, undo_activation
+from gemel.table.kernels.rows import (
+    Table,
+    fetch,
+    fetch_to_move,
+    move_token,
+    read_token,
+    square_sum,
+    undo_activation,
+)
 from gemel.table.kernels.simd import take_number
 from gemel.table.kernels.similarities import Block, backpropagate, score
 
@@ -114,7 +122,10 @@ def _train_block(table: Table, task: Task, room: Room, rate: np.float32, measure
     find_slopes(task.loss, block.scores, room.pairs, task.anchors, block.slopes)
     backpropagate(block, task.similarity)
     for i in range(rows):
-        fetch(table, room.tokens[1, i])  # it arrives while this block is written back
+        if i < task.moved:  # the next block's rows arrive while this one's are written back
+            fetch_to_move(table, room.tokens[1, i])
+        else:
+            fetch(table, room.tokens[1, i])
         if i < task.moved and room.tokens[0, i] != 0:
             undo_activation(table, block.vectors, block.gradients, i)
             square = square_sum(block.gradients, i, block.width) / np.float32(block.width)
