@@ -61,7 +61,7 @@ def peak_memory():
 def parse():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="holds text/corpora/NAME.jsonl.gz")
-    parser.add_argument("--model", help="a cosine model; by default one is pretrained for 60 s")
+    parser.add_argument("--model", help="a cosine model; by default one is pretrained for 20 s")
     parser.add_argument("--sentences", type=int, default=1_000_000)
     parser.add_argument("--queries", type=int, default=300)
     parser.add_argument("--efforts", type=int, nargs="+", default=[EFFORT // 2, EFFORT, EFFORT * 7 // 4])
@@ -75,7 +75,7 @@ def main():
     generator = random.Random(0)
     generator.shuffle(documents)
     held_out, documents = documents[: arguments.queries], documents[arguments.queries :]
-    model = gemel.load(arguments.model) if arguments.model else gemel.pretrain(documents, budget="60s")
+    model = gemel.load(arguments.model) if arguments.model else gemel.pretrain(documents, budget="20s")
     if model.encoder.similarity != "cosine":
         sys.exit("The baseline is a plain product; give a model that scores by cosine.")
     queries = [generator.choice(sentences_of(document)) for document in held_out]

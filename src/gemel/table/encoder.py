@@ -17,7 +17,7 @@ from gemel.recipes.settings import Similarity, Table
 from gemel.store.folder import Bundle
 from gemel.table.spelling import ngram_means
 from gemel.text.batches import batches
-from gemel.text.tokeniser import UNKNOWN_ID, tokenise
+from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each
 from gemel.vectors.similarity import normalised
 
 Floats = NDArray[np.float32]
@@ -121,7 +121,7 @@ class TableEncoder:
         return str(self.tokeniser.normalizer.normalize_str(text)) if self.tokeniser.normalizer else text
 
     def _encode_batch(self, texts: Sequence[str], damped: bool) -> Floats:
-        tokens = tokenise(self.tokeniser, texts)
+        tokens = (tokenise_each if self._has_spaced_tokens else tokenise)(self.tokeniser, texts)
         shape = (len(texts), len(self.rows))
         bags = sparse.csr_array((np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets), shape)
         if damped or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
@@ -138,6 +138,11 @@ class TableEncoder:
             normalised(sums) if self.similarity == "cosine" else sums / (weights[:, None] + 1e-12)
         )
         return (vectors > 0.5).astype(np.float32) if self.settings.bits else vectors
+
+    @cached_property
+    def _has_spaced_tokens(self) -> bool:
+        """Imported vectors may have such words as "at the end"."""
+        return any(" " in token.content for token in self.tokeniser.get_added_tokens_decoder().values())
 
     @property
     def spells_unknown_words(self) -> bool:

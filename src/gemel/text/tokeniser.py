@@ -93,7 +93,7 @@ def token_names(tokeniser: Tokenizer) -> list[str]:
 
 
 def tokenise(tokeniser: Tokenizer, texts: Sequence[str]) -> Tokens:
-    """All of every text as token ids. No token spans a space, so each distinct run is tokenised once."""
+    """All of every text as ids, if no token holds a space. Each distinct word is tokenised once."""
     split = [text.split(" ") for text in texts]
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     offsets = np.cumsum([0, *map(len, split)])
