@@ -29,14 +29,18 @@ def only(suite, task):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--seconds", type=float, default=4)
+    arguments.add_argument("--threads", type=int, default=1)
     given = arguments.parse_args()
     print_machine()
     texts, suite = corpus(given.data, "wikipedia-en"), read_tasks(given.data / "text" / "senteval")
     suite = replace(suite, tasks=tuple(task for task in suite.tasks if task.name != "STS-B"))
 
     def scores(prepared, tasks, **options):
-        models = (prepared.train(each, given.seconds, stop_on_collapse=False, **options) for each in RECIPES)
-        results = [score_sentences(model.encode, tasks) for model in models]
+        models = (
+            prepared.train(each, given.seconds, threads=given.threads, stop_on_collapse=False, **options)
+            for each in RECIPES
+        )
+        results = [score_sentences(model.encode, tasks, threads=given.threads) for model in models]
         note(f"{options or tasks.tasks[0].name}: {[round(each.mean, 1) for each in results]}")
         return results
 

@@ -2,7 +2,7 @@
 
     python benchmarks/similarities.py --data DIR
 
-A short run picks each similarity's best loss on every second pair; a run of 60 s is then scored on all.
+Each loss gets a short run, scored on every second pair. The default loss, logistic, then gets 60 s at most.
 """
 
 from dataclasses import replace
@@ -50,14 +50,12 @@ def main():
     rows, models = [], {}
     for similarity in SIMILARITIES:
         short = [half.mean(word_scorer(train(SHORT, similarity=similarity, loss=loss))) for loss in LOSSES]
-        best = LOSSES[np.argmax(short)]
-        model = models[similarity] = train(LONG, similarity=similarity, loss=best)
+        model = models[similarity] = train(LONG, similarity=similarity)
         vectors = model.word_vectors[1][:20_000]
         scoring = min(
             timed(lambda m=model, v=vectors: crossed(m.encoder.similarity, v[:50], v))[1] for _ in range(3)
         )
         long = [
-            best,
             f"{model.history.seconds:.0f}",
             f"{lists.mean(word_scorer(model)):.3f}",
             f"{1 / scoring:.0f}",
@@ -67,7 +65,6 @@ def main():
     header = [
         "",
         *(f"{loss}, {SHORT} s" for loss in LOSSES),
-        "Best",
         "Training, s",
         "Spearman",
         "Million pairs/s",

@@ -27,7 +27,7 @@ _WORDS: dict[tuple[str, str], dict[str, float]] = {
     ("jaccard", "logistic"): {"rate": 1, "scale": 20, "offset": 12, "negatives": 10},
     ("jaccard", "pair"): {"rate": 1, "negatives": 5},
     ("jaccard", "triplet"): {"rate": 1, "margin": 0.08},
-    ("weighted-jaccard", "logistic"): {"rate": 0.7, "scale": 20, "offset": 13, "negatives": 10},
+    ("weighted-jaccard", "logistic"): {"rate": 1, "scale": 20, "offset": 12, "negatives": 10},
     ("weighted-jaccard", "pair"): {"rate": 1},
     ("weighted-jaccard", "triplet"): {"rate": 0.7, "margin": 0.08},
 }
