@@ -18,7 +18,7 @@ from word_peers import LISTS, PairLists, gensim_scorer, train_gensim, write_line
 from gemel.evaluation import Cooccurrences, read_tasks, score_sentences, word_scorer
 
 SIMILARITIES = ("cosine", "euclidean", "jaccard", "weighted-jaccard")
-SECONDS = 10
+SECONDS = 20
 TRIAL_SHARE = 0.04
 
 

@@ -17,7 +17,7 @@ from gemel.evaluation import word_scorer
 from gemel.table.encoder import TableEncoder
 from gemel.vectors.similarity import crossed
 
-SIMILARITIES = ("dot", "cosine", "euclidean", "jaccard", "weighted-jaccard")
+SIMILARITIES = ("cosine", "euclidean", "jaccard", "weighted-jaccard")
 LOSSES = ("logistic", "pair", "triplet")
 SHORT, EQUAL, LONG = 3, 20, 60
 SHOWN_WORDS = ("an", "tell", "dog", "bought", "browser")  # the dissertation's
@@ -93,7 +93,7 @@ def main():
     rows = []
     for ngrams in (False, True):
         model = train(EQUAL, ngrams=ngrams)
-        score = lists.known_to(word_scorer(models["dot"])).mean(word_scorer(model))
+        score = lists.known_to(word_scorer(models["cosine"])).mean(word_scorer(model))
         rows.append([str(ngrams).lower(), f"{score:.3f}", f"{misspellings_found(model):.0%}"])
     print_table(f"Character n-grams, {EQUAL} s", ["`ngrams`", "Spearman", "Misspellings found"], rows)
 

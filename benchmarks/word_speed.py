@@ -15,7 +15,7 @@ from word_peers import PairLists, gensim_scorer, train_gensim, write_lines
 
 from gemel.evaluation import word_scorer
 
-BUDGETS, SEEDS = (2, 4, 6, 9, 14), range(3)
+BUDGETS, SEEDS = (4, 8, 14), range(3)
 
 
 def main():

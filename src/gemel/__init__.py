@@ -29,6 +29,8 @@ _HOMES = {
     "Vectorizer": "classify",
     "evaluate": "evaluation",
     "export": "exporting",
+    "find_reuse": "reuse",
+    "compare": "evaluation.comparing",
     "load": "api",
     "pretrain": "pretraining.run",
 }

@@ -2,36 +2,20 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 import typer
 
 import gemel
-from gemel.cli.demo import demo
-from gemel.cli.encode import encode
-from gemel.cli.evaluate import evaluate
-from gemel.cli.export import export
-from gemel.cli.fit import fit
-from gemel.cli.index import index
-from gemel.cli.predict import predict
-from gemel.cli.pretrain import pretrain
 from gemel.cli.printing import note, say
-from gemel.cli.search import search
-from gemel.cli.similar import similar
 from gemel.errors import GemelError, GemelWarning
 
-COMMANDS: tuple[Callable[..., None], ...] = (
-    demo,
-    fit,
-    predict,
-    pretrain,
-    encode,
-    similar,
-    index,
-    search,
-    evaluate,
-    export,
+# Each is the function of that name in the module of that name.
+COMMANDS = (
+    *("demo", "fit", "predict", "suggest", "pretrain", "encode", "similar", "index", "search"),
+    *("reuse", "review", "evaluate", "compare", "inspect", "export"),
 )
 USER_ERROR, INTERRUPTED = 2, 130
 HELP = """Pretrain a small encoder on your own text, then classify from a few labels and search.
@@ -64,7 +48,7 @@ def _run(arguments: list[str]) -> None:
     if arguments == ["--version"]:
         say(f"gemel {gemel.__version__}")
         sys.exit(0)
-    named = [command for command in COMMANDS if [command.__name__] == arguments[:1]]
+    named = [command for command in COMMANDS if [command] == arguments[:1]]
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
     application = typer.Typer(
         help=HELP,
@@ -75,7 +59,9 @@ def _run(arguments: list[str]) -> None:
         rich_markup_mode=None,
     )
     for command in named or COMMANDS:
-        application.command(context_settings=settings)(command)
+        application.command(context_settings=settings)(
+            getattr(import_module(f"gemel.cli.{command}"), command)
+        )
     application(arguments[len(named) :], prog_name=" ".join(["gemel", *arguments[: len(named)]]))
 
 

@@ -62,7 +62,7 @@ class Words(Target):
     sample: float = Field(default=3e-5, ge=0)
     negatives: float = Field(default=OPEN, ge=0, allow_inf_nan=True)
     negative_pairs: Literal["anchor", "random"] = "anchor"
-    shared: int = Field(default=16, ge=4, le=96, multiple_of=4)
+    shared: int = Field(default=OPEN, ge=4, le=96, multiple_of=4)
     move_negatives: bool = OPEN
     power: float = Field(default=0.75, ge=0, le=1)
     scale: float = Field(default=OPEN, gt=0)

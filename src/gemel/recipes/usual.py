@@ -13,9 +13,9 @@ _TABLE: dict[str, dict[str, Any]] = {
     "weighted-jaccard": {"activation": "sigmoid", "spread": 0.25},
 }
 
-_PLAIN = {"scale": 1.0, "offset": 0.0, "margin": 0.0, "negatives": 1.0}
+_PLAIN = {"scale": 1.0, "offset": 0.0, "margin": 0.0, "negatives": 1.0, "shared": 16}
 _WORDS: dict[tuple[str, str], dict[str, float]] = {
-    ("dot", "logistic"): {"rate": 0.13, "offset": 2, "negatives": 10},
+    ("dot", "logistic"): {"rate": 0.1, "offset": 2, "negatives": 10, "shared": 32},
     ("dot", "pair"): {"rate": 0.05, "negatives": 3},
     ("dot", "triplet"): {"rate": 0.13, "margin": 1},
     ("cosine", "logistic"): {"rate": 0.15, "scale": 10, "offset": 3, "negatives": 10},
