@@ -26,6 +26,10 @@ Text = Annotated[
     list[str] | None, Option("--text", metavar="COLUMN", help="The text column; repeat it to join several.")
 ]
 Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The label column.")]
+Set = Annotated[
+    str | None,
+    Option("--set", metavar="COLUMN", help="The column that names each row's set; or file, or folder."),
+]
 Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
 Encoding = Annotated[
     str | None, Option("--encoding", metavar="NAME", help="Such as cp1252; found if not given.")
@@ -62,9 +66,14 @@ def reading_of(
     encoding: str | None,
     document: Unit,
     *,
-    label: str | None = None,
+    label: str | list[str] | None = None,
+    set: str | None = None,
     usual_text: tuple[str, ...] = (),
+    usual_set: str | None = None,
 ) -> "Reading":
     from gemel.read import Reading
 
-    return Reading(tuple(text or ()), label, sheet, encoding, document.value, usual_text)
+    labels = tuple(label) if isinstance(label, list) else label
+    return Reading(
+        tuple(text or ()), labels, sheet, encoding, document.value, usual_text, set=set, usual_set=usual_set
+    )

@@ -6,18 +6,23 @@ from gemel.read.labelled import Labelled, read_labelled
 from gemel.read.labels import as_labels
 from gemel.read.reading import Reading
 from gemel.read.rows import Row, Rows, read_rows
+from gemel.read.sets import Sets, as_sets
 from gemel.read.table import Record, Table
-from gemel.read.texts import read_texts
+from gemel.read.texts import Document, read_documents, read_texts
 
 __all__ = [
+    "Document",
     "Labelled",
     "Reading",
     "Record",
     "Row",
     "Rows",
+    "Sets",
     "Table",
     "as_labels",
+    "as_sets",
     "as_texts",
+    "read_documents",
     "read_labelled",
     "read_rows",
     "read_table",

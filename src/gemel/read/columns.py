@@ -16,6 +16,7 @@ LABEL_NAMES = frozenset(
     """label labels class category target sentiment intent topic tag polarity y
     etiqueta categoría kategorie klasse catégorie classe метка 标签 ラベル""".split()  # noqa: SIM905
 )
+SET_NAMES = frozenset({"tweets", "posts", "messages", "documents", "comments", "reviews", "tickets", "items"})
 BOOKKEEPING_NAMES = frozenset({"id", "index", "split", "date", "file", "path", "url", "line"})
 LONGEST_NAME = 200  # forms put a whole question in the header; a longer cell is a text
 
@@ -40,13 +41,13 @@ def is_known_name(name: str, reading: Reading) -> bool:
     """Whether a cell that holds `name` is likely to be part of a header."""
     if len(name) > LONGEST_NAME:
         return False
-    given = [*reading.text, *reading.usual_text, *filter(None, [reading.label])]
+    given = [*reading.text, *reading.usual_text, *reading.labels, *filter(None, [reading.set])]
     plain = plain_name(name)
     return is_text_name(name) or plain in LABEL_NAMES or plain in map(plain_name, given)
 
 
 def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
-    if len(found := _matches(name, columns)) != 1:
+    if len(found := matches(name, columns)) != 1:
         raise UnclearColumnError(f"{file} has no column {name!r}; give {flag} one of {listed(columns)}.")
     return found[0]
 
@@ -56,28 +57,28 @@ def text_columns(
 ) -> tuple[str, ...]:
     if reading.text:
         return tuple(named_column(name, columns, file, flag) for name in reading.text)
-    remembered = [_matches(name, columns) for name in reading.usual_text]
+    remembered = [matches(name, columns) for name in reading.usual_text]
     if remembered and all(len(found) == 1 for found in remembered):
         return tuple(found[0] for found in remembered)
-    free = [column for column in columns if column not in _matches(reading.label, columns)]
+    others = (*reading.labels, reading.set or reading.usual_set)
+    free = [column for column in columns if not any(column in matches(name, columns) for name in others)]
     found = (
         [column for column in free if plain_name(column) == "text"]
         or [column for column in free if is_text_name(column)]
+        or [column for column in free if plain_name(column) in SET_NAMES]
         or [column for column in free if plain_name(column) not in LABEL_NAMES | BOOKKEEPING_NAMES]
     )
     if len(found) != 1:
         raise _unclear("text", columns, file, flag)
-    if len(columns) > 1 and not is_text_name(found[0]):
+    if len(columns) > 1 and not is_text_name(found[0]) and plain_name(found[0]) not in SET_NAMES:
         reading.notify(
             f"{file}: {found[0]!r}, the one column left, was read as the text; {flag} picks another."
         )
     return (found[0],)
 
 
-def label_column(columns: Sequence[str], reading: Reading, file: str, taken: Sequence[str]) -> str:
-    """The label column, which is none of those `taken` for another purpose unless the user says so."""
-    if reading.label is not None:
-        return named_column(reading.label, columns, file, "--label")
+def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str:
+    """The column with a usual name for labels, of those not `taken` for another purpose."""
     free = [column for column in columns if column not in taken]
     found = [column for column in free if plain_name(column) == "label"] or [
         column for column in free if plain_name(column) in LABEL_NAMES
@@ -87,7 +88,7 @@ def label_column(columns: Sequence[str], reading: Reading, file: str, taken: Seq
     return found[0]
 
 
-def _matches(name: str | None, columns: Sequence[str]) -> list[str]:
+def matches(name: str | None, columns: Sequence[str]) -> list[str]:
     if name is None:
         return []
     if name in columns:

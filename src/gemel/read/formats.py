@@ -10,6 +10,7 @@ from gemel.read.delimited import SEPARATORS, delimited_table, sample_rows
 from gemel.read.files import ending_of, existing, is_folder, name_of
 from gemel.read.json_files import is_json, json_table
 from gemel.read.lines import read_lines
+from gemel.read.pan import author_table, is_author
 from gemel.read.parquet import parquet_table
 from gemel.read.plain import fasttext_table, is_fasttext, plain_table
 from gemel.read.reading import DEFAULT_READING, Reading
@@ -41,6 +42,8 @@ def open_table(path: Path, reading: Reading, *, in_folder: bool) -> Table:
     if ending in JSON_ENDINGS:
         return json_table(read_lines(path, reading), file, by_line=ending != ".json")
     head, lines = peek(read_lines(path, reading), SNIFFED_LINES)
+    if ending == ".xml" and is_author(head):
+        return author_table(lines, path)
     if is_fasttext(head) and not _is_header(head, reading):
         return fasttext_table(lines, file)
     if ending in SEPARATOR_BY_ENDING:

@@ -17,6 +17,10 @@ LONGEST_PATH = 1024  # longer strings are texts, without asking the disk
 
 def as_texts(X: object, item: str | Sequence[str] | None = None) -> list[str]:
     """One text for every row of `X`. `item` names the text columns of a data frame or a list of dicts."""
+    return [as_text(value, row) for row, value in enumerate(row_values(X, item))]
+
+
+def row_values(X: object, item: str | Sequence[str] | None) -> list[object]:
     if isinstance(X, str | bytes | os.PathLike):
         raise GemelError(f"Expected several texts but got one {type(X).__name__}; put it in a list.")
     columns = (item,) if isinstance(item, str) else tuple(item or ())
@@ -27,7 +31,7 @@ def as_texts(X: object, item: str | Sequence[str] | None = None) -> list[str]:
             f"The strings all name files, such as {values[0]!r}, but a string is a text; "
             "wrap each in pathlib.Path to read the files."
         )
-    return [_text(value, row) for row, value in enumerate(values)]
+    return values
 
 
 def elements(data: Any, reading: Reading) -> Iterator[object]:
@@ -85,7 +89,7 @@ def _names_a_file(value: object) -> bool:
     return names_a_path(value) and Path(str(value)).is_file()
 
 
-def _text(value: object, row: int) -> str:
+def as_text(value: object, row: int) -> str:
     if isinstance(value, str):
         return encodable(str(value))
     if not isinstance(value, os.PathLike):

@@ -6,12 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.read.columns import LABEL_NAMES, label_column, named_column, plain_name
+from gemel.read.columns import named_column
 from gemel.read.files import existing, is_folder, name_of
+from gemel.read.label_sources import class_folder, label_columns
 from gemel.read.labels import cell_label, uniform_labels
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.sources import Source, sources
-from gemel.read.splits import PARTS, Part, held_out_part, part_of
+from gemel.read.splits import Part, held_out_part, part_of
 from gemel.read.table import listed
 
 
@@ -58,8 +59,10 @@ def read_labelled(
         for source in map(_loaded, sources(path, reading)):
             if not source.table.columns:
                 continue
-            folder = _class_folder(source.path, path)
-            column = _label_column(source, folder, reading, [name for name in (split, group) if name])
+            folder = class_folder(source, path)
+            column = next(
+                iter(label_columns(source, folder, reading, [n for n in (split, group) if n])), None
+            )
             if column is None and folder is None:
                 loose.append(source.path.name)
                 continue
@@ -96,29 +99,6 @@ def _loaded(source: Source) -> Source:
     records = list(source.table)
     columns = dict.fromkeys(chain(source.table.columns, *(record.cells for record in records)))
     return replace(source, table=replace(source.table, columns=tuple(columns), records=iter(records)))
-
-
-def _class_folder(file: Path, root: Path) -> str | None:
-    """The folder directly under `root` that holds `file`."""
-    parts = file.relative_to(root).parts
-    if len(parts) > 2 and plain_name(parts[0]) in PARTS:
-        raise GemelError(
-            f"{root} holds a split, {parts[0]!r}, where a class's folder should be; "
-            "give the training folder itself, and the test folder with --test."
-        )
-    return parts[0] if len(parts) > 1 else None
-
-
-def _label_column(source: Source, folder: str | None, reading: Reading, taken: list[str]) -> str | None:
-    table = source.table
-    if table.plain:
-        return "label" if "label" in table.columns else None
-    if folder and not reading.label and LABEL_NAMES.isdisjoint(map(plain_name, table.columns)):
-        return None
-    column = label_column(table.columns, reading, table.file, [*source.text_columns, *taken])
-    if column in source.text_columns:
-        raise GemelError(f"{table.file}: {column!r} is both text and label; change --text or --label.")
-    return column
 
 
 def _examples(

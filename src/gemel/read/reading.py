@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from gemel.errors import GemelError, GemelWarning
 
-Document = Literal["auto", "file", "line", "paragraph"]
+Unit = Literal["auto", "file", "line", "paragraph"]
 
 
 def warn(message: str) -> None:
@@ -21,18 +21,27 @@ class Reading:
 
     text: tuple[str, ...] = ()
     """The text columns, joined by a blank line."""
-    label: str | None = None
+    label: str | tuple[str, ...] | None = None
+    """The label column, or several."""
     sheet: str | None = None
     encoding: str | None = None
-    document: Document = "auto"
+    document: Unit = "auto"
     """One document of plain text. `auto` is a file inside a folder, and a line of a file named directly."""
     usual_text: tuple[str, ...] = ()
     """Text columns to prefer where a table has them all, such as those that a classifier remembers."""
     notify: Callable[[str], None] = warn
     """Is told what may be wrong but does not stop the work."""
+    set: str | None = None
+    """The column that names each row's set. With no such column, `file` and `folder` make those the sets."""
+    usual_set: str | None = None
+    """The same, but only for the files that have it."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.label,) if isinstance(self.label, str) else self.label or ()
 
     def __post_init__(self) -> None:
-        if self.document not in get_args(Document):
+        if self.document not in get_args(Unit):
             raise GemelError(f"--document is {self.document!r}; use auto, file, line or paragraph.")
         if self.encoding is not None:
             try:

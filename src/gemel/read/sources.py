@@ -1,19 +1,35 @@
 """The tables behind a path, each with its text columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read.columns import UnclearColumnError, text_columns
+from gemel.read.columns import UnclearColumnError, is_text_name, matches, named_column, text_columns
 from gemel.read.encodings import NotTextError
 from gemel.read.files import files_in, is_folder
 from gemel.read.formats import open_table
+from gemel.read.labels import cell_label
+from gemel.read.pan import Truth, is_truth, truth_in, with_truth
 from gemel.read.reading import Reading
 from gemel.read.table import Record, Table, joined_text, listed
 
 NOTICES_A_FOLDER = 5  # thousands of files may all draw the same one
+FILE, FOLDER = "file", "folder"  # what --set takes beside a column
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A record with its one text or, where its cell holds a list, its several."""
+
+    record: Record
+    texts: tuple[str, ...]
+    set: str | None
+    """The value of the set column, or for a list with no such column, the `place`."""
+    place: str
 
 
 @dataclass(frozen=True)
@@ -22,18 +38,36 @@ class Source:
     table: Table
     text_columns: tuple[str, ...]
     notify: Callable[[str], None]
+    set_column: str | None = None
 
     def __iter__(self) -> Iterator[tuple[Record, str]]:
-        """Each record with its text."""
+        """Each record with its text, where lists of texts are of no use."""
+        return ((record, text) for record, (text,) in self._texts(lists=False))
+
+    def entries(self) -> Iterator[Entry]:
+        for record, texts in self._texts(lists=True):
+            place = f"{self.table.file}:{record.line}"
+            name: object = place if self._holds_list(record) else None
+            if self.set_column:
+                name = cell_label(record.cells.get(self.set_column), place)
+            yield Entry(record, texts, None if name is None else str(name), place)
+
+    def _holds_list(self, record: Record) -> bool:
+        return len(self.text_columns) == 1 and isinstance(record.cells.get(self.text_columns[0]), list)
+
+    def _texts(self, *, lists: bool) -> Iterator[tuple[Record, tuple[str, ...]]]:
         columns, keyless, first = self.text_columns, 0, 0
         for record in self.table:
             try:
-                text = joined_text(record.cells, columns)
+                if lists and self._holds_list(record):
+                    texts = _listed_texts(record.cells[columns[0]], columns[0])
+                else:
+                    texts = (joined_text(record.cells, columns),)
             except GemelError as error:
                 raise GemelError(f"{self.table.file}, line {record.line}: {error}") from None
-            if not text and record.cells.keys().isdisjoint(columns):
+            if not any(texts) and record.cells.keys().isdisjoint(columns):
                 keyless, first = keyless + 1, first or record.line
-            yield record, text
+            yield record, texts
         if keyless:
             self.notify(
                 f"{self.table.file}, line {first}: the key {listed(columns)} is missing "
@@ -43,8 +77,9 @@ class Source:
 
 def sources(path: Path, reading: Reading) -> Iterator[Source]:
     """Opens one file at a time. Files of a folder that hold no text are passed over, and named."""
+    truths = cache(partial(truth_in, reading=reading))
     if not is_folder(path):
-        yield _source(path, reading, in_folder=False)
+        yield _source(path, reading, truths, in_folder=False)
         return
     notices = count(1)
 
@@ -57,8 +92,10 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
     binary: list[Path] = []
     unclear: list[GemelError] = []
     for file in files_in(path):
+        if is_truth(file):
+            continue
         try:
-            source = _source(file, quieter, in_folder=True)
+            source = _source(file, quieter, truths, in_folder=True)
         except NotTextError:
             binary.append(file.relative_to(path))
         except UnclearColumnError as error:
@@ -79,9 +116,31 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
         reading.notify(f"Skipped a table{others}: {unclear[0]}")
 
 
-def _source(path: Path, reading: Reading, *, in_folder: bool) -> Source:
+def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in_folder: bool) -> Source:
     table = open_table(path, reading, in_folder=in_folder)
-    columns: tuple[str, ...] = ()
-    if table.columns:
-        columns = ("text",) if table.plain else text_columns(table.columns, reading, table.file)
-    return Source(path, table, columns, reading.notify)
+    if table.author:
+        return Source(path, with_truth(table, truths(path.parent)), ("texts",), reading.notify)
+    if not table.columns:
+        return Source(path, table, (), reading.notify)
+    columns = ("text",) if table.plain else text_columns(table.columns, reading, table.file)
+    name = reading.set or (reading.usual_set if in_folder or reading.usual_set != FOLDER else None)
+    if name in (FILE, FOLDER) and not matches(name, table.columns):
+        table = _with_cell(table, name, table.file if name == FILE else str(path.parent))
+    wanted = name and (reading.set or matches(name, table.columns))
+    set_column = named_column(name, table.columns, table.file, "--set") if name and wanted else None
+    return Source(path, table, columns, reading.notify, set_column)
+
+
+def _with_cell(table: Table, column: str, value: str) -> Table:
+    records = (Record({column: value, **record.cells}, record.line) for record in table)
+    return replace(table, columns=(column, *table.columns), records=records)
+
+
+def _listed_texts(values: Any, column: str) -> tuple[str, ...]:
+    """A member of the list may be an object with a text, as exports of posts have them."""
+
+    def text_of(value: object) -> object:
+        keys = [key for key in value if is_text_name(key)] if isinstance(value, Mapping) else []
+        return value[keys[0]] if isinstance(value, Mapping) and len(keys) == 1 else value
+
+    return tuple(joined_text({column: text_of(value)}, [column]) for value in values)

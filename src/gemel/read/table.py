@@ -31,6 +31,8 @@ class Table:
     records: Iterator[Record]
     plain: bool = False
     """The file is plain text: the columns are ours, not the user's."""
+    author: bool = False
+    """The file is one author in PAN's layout."""
 
     def __iter__(self) -> Iterator[Record]:
         return self.records
@@ -57,6 +59,13 @@ def _as_text(value: object, column: str) -> str:
             "give each text a row of its own, or choose another column."
         )
     return str(value)
+
+
+def is_set(value: object) -> bool:
+    """A list, tuple or set, or the array of strings that a data frame holds for one."""
+    if isinstance(value, list | tuple | set | frozenset):
+        return True
+    return getattr(value, "ndim", 0) == 1 and getattr(getattr(value, "dtype", None), "kind", "") in set("OUT")
 
 
 def is_gap(value: object) -> bool:

@@ -2,48 +2,81 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from gemel.errors import GemelError
 from gemel.read.files import existing
-from gemel.read.items import elements, names_a_path, not_a_text
+from gemel.read.items import as_text, elements, names_a_path, not_a_text
+from gemel.read.label_sources import class_folder, label_columns
+from gemel.read.labels import cell_label
 from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sets import members, question_tokens
 from gemel.read.sources import sources
-from gemel.read.table import encodable, peek
+from gemel.read.table import encodable, is_set, peek
 
 CHECKED_STRINGS = 100  # so many paths in a row are no coincidence
 
 
-def read_texts(data: object, reading: Reading = DEFAULT_READING) -> Iterator[str]:
-    """The documents in one path, or in an iterable where a `str` is a text and a `Path` a file or folder.
+@dataclass(frozen=True, slots=True)
+class Document:
+    text: str
+    set: str | None = None
+    """The documents of one set share this name. Those of a table need not be next to each other."""
+    label: str | None = None
 
+
+def read_documents(
+    data: object, reading: Reading = DEFAULT_READING, *, labels: bool = False
+) -> Iterator[Document]:
+    """The documents in one path, or in an iterable of texts (`str`), files or folders (`Path`) and sets.
+
+    With `labels`, a file's documents carry those of its label column, or of its class's folder.
     Blank documents are left out. Missing paths fail here, except those that a generator yields late.
     """
     if isinstance(data, str | os.PathLike):
-        return _from_paths(existing([data]), reading)
-    head, items = peek(elements(data, reading), CHECKED_STRINGS)
+        return _from_paths(existing([data]), reading, labels)
+    head, values = peek(elements(data, reading), CHECKED_STRINGS)
     if head and all(map(names_a_path, head)):
         raise GemelError(
             f"The strings name files, such as {head[0]!r}, but a string in a list is a text; "
             "wrap each in pathlib.Path to read the files."
         )
+    question_tokens([each for value in head if is_set(value) for each in value], reading.notify)
     known = data if isinstance(data, list | tuple) else head
-    existing(item for item in known if isinstance(item, os.PathLike))
-    return chain.from_iterable(_from_item(item, row, reading) for row, item in enumerate(items))
+    existing(value for value in known if isinstance(value, os.PathLike))
+    return chain.from_iterable(_from_value(value, row, reading, labels) for row, value in enumerate(values))
 
 
-def _from_item(item: object, row: int, reading: Reading) -> Iterable[str]:
-    if isinstance(item, str):
-        return [encodable(str(item))] if item.strip() else []
-    if isinstance(item, os.PathLike):
-        return _from_paths(existing([item]), reading)
-    raise not_a_text(item, row)
+def read_texts(data: object, reading: Reading = DEFAULT_READING) -> Iterator[str]:
+    """The texts of `read_documents`, whatever sets they are in."""
+    return (document.text for document in read_documents(data, reading))
 
 
-def _from_paths(paths: list[Path], reading: Reading) -> Iterator[str]:
+def _from_value(value: object, row: int, reading: Reading, labels: bool) -> Iterable[Document]:
+    if isinstance(value, str):
+        return [Document(encodable(str(value)))] if value.strip() else []
+    if isinstance(value, Document):
+        return [value]
+    if isinstance(value, os.PathLike):
+        return _from_paths(existing([value]), reading, labels)
+    if not is_set(value):
+        raise not_a_text(value, row)
+    texts = (as_text(each, row) for each in members(value, row))
+    return [Document(text, f"row {row}") for text in texts if text.strip()]
+
+
+def _from_paths(paths: list[Path], reading: Reading, labels: bool) -> Iterator[Document]:
     for path in paths:
         for source in sources(path, reading):
-            for _, text in source:
-                if text and not text.isspace():
-                    yield text
+            wanted = labels and bool(source.table.columns)
+            folder = class_folder(source, path) if wanted else None
+            columns = label_columns(source, folder, reading, ()) if wanted else ()
+            for entry in source.entries():
+                cells = [entry.record.cells.get(column) for column in columns] or [folder]
+                found = [cell_label(cell, entry.place) for cell in cells] if wanted else [None]
+                label = None if None in found else " ".join(map(str, found))
+                for text in entry.texts:
+                    if text and not text.isspace():
+                        yield Document(text, entry.set, label)
