@@ -1,0 +1,100 @@
+"""`read_books`: every book behind a path, each read by its format."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from gemel.errors import GemelError
+from gemel.read.columns import UnclearColumnError
+from gemel.read.encodings import NotTextError
+from gemel.read.files import COMPRESSED_ENDINGS, ending_of, existing, files_in, is_folder, name_of
+from gemel.read.formats import PARQUET_ENDINGS, WORKBOOK_ENDINGS, open_table
+from gemel.read.items import elements, names_a_path, not_a_text
+from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sources import Source
+from gemel.read.table import encodable, listed
+from gemel.reuse.books.book import Book
+from gemel.reuse.books.contents import bytes_of, decoded
+from gemel.reuse.books.documents import docx_book, epub_book, html_book
+from gemel.reuse.books.plain import plain_book, tess_book
+from gemel.reuse.books.tables import columns_of, table_book
+from gemel.reuse.books.tei import is_tei, tei_book
+
+PACKED = {".epub": epub_book, ".docx": docx_book}
+MARKED_UP = {".tess": tess_book, ".xml": tei_book, ".tei": tei_book}
+MARKED_UP |= dict.fromkeys((".html", ".htm", ".xhtml"), html_book)
+REFUSED = {
+    b"%PDF-": "is a PDF, whose text cannot be read reliably; save it as plain text (pdftotext does that), "
+    "or take the book's EPUB.",
+    b"{\\rtf": "is an RTF file; save it as .docx or as plain text.",
+}
+
+
+def read_books(data: object, reading: Reading = DEFAULT_READING) -> list[Book]:
+    """The books in one path, or in an iterable where a `str` is a text and a `Path` a file or a folder.
+
+    Books with nothing to match are left out, and there is at least one.
+    """
+    is_path = isinstance(data, str | os.PathLike)
+    items = list(existing([data]) if isinstance(data, str | os.PathLike) else elements(data, reading))
+    if items and all(map(names_a_path, items)):
+        raise GemelError(f"{items[0]!r} names a file, but a string in a list is a text; use pathlib.Path.")
+    books = [book for row, item in enumerate(items) for book in _from_item(item, row, reading)]
+    if not any(book.segments for book in books):
+        raise GemelError(
+            f"{data if is_path else 'The input'} holds no text to match; check that it is right."
+        )
+    return [book for book in books if book.segments]
+
+
+def _from_item(item: object, row: int, reading: Reading) -> Iterable[Book]:
+    if isinstance(item, str):
+        return [plain_book(encodable(str(item)), f"text {row + 1}", f"text {row + 1}")]
+    if not isinstance(item, os.PathLike):
+        raise not_a_text(item, row)
+    return [
+        book
+        for path in existing([item])
+        for book in (_from_folder(path, reading) if is_folder(path) else [_from_file(path, reading)])
+    ]
+
+
+def _from_folder(folder: Path, reading: Reading) -> Iterator[Book]:
+    """Files that are no books are passed over and named, unless there is nothing else."""
+    skipped: dict[Path, GemelError] = {}
+    files = list(files_in(folder))
+    for file in files:
+        try:
+            yield _from_file(file, reading)
+        except (NotTextError, UnclearColumnError) as error:
+            skipped[file.relative_to(folder)] = error
+    if skipped:
+        first = next((error for file, error in skipped.items() if ending_of(file) == ".pdf"), None)
+        first = first or next(iter(skipped.values()))
+        if len(skipped) == len(files):
+            raise first
+        reading.notify(f"Skipped {listed(skipped)}: {first}")
+
+
+def _from_file(path: Path, reading: Reading) -> Book:
+    file, ending, content = name_of(path), ending_of(path), bytes_of(path)
+    name = Path(path.stem).stem if path.suffix.lower() in COMPRESSED_ENDINGS else path.stem
+    for opening, refusal in REFUSED.items():
+        if content.startswith(opening):
+            raise NotTextError(f"{file} {refusal}")
+    if ending in PACKED:
+        return PACKED[ending](content, file, name)
+    text = None if ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS) else decoded(content, file, reading)
+    if text is not None and (ending in MARKED_UP or is_tei(text)):
+        return MARKED_UP.get(ending, tei_book)(text, file, name)
+    if text is None or (path.is_file() and _has_rows(path, reading)):
+        table = open_table(path, reading, in_folder=True)
+        return table_book(Source(path, table, columns_of(table, reading), reading.notify), text, name)
+    return plain_book(text, file, name)
+
+
+def _has_rows(path: Path, reading: Reading) -> bool:
+    if reading.document in ("line", "paragraph"):
+        return True
+    return not open_table(path, replace(reading, notify=lambda _: None), in_folder=True).plain

@@ -1,0 +1,110 @@
+"""TEI as a book. Its markup says what is spoken and where, and passages keep their place in the XML."""
+
+import re
+from dataclasses import dataclass
+from html.entities import html5
+
+from defusedxml.ElementTree import DefusedXMLParser
+
+from gemel.read.encodings import NotTextError
+from gemel.reuse.books.book import Book
+from gemel.reuse.books.cuts import Cut, Level, segments_between, tidy_name
+from gemel.reuse.books.draft import Draft
+from gemel.reuse.books.safe_xml import local, parsing
+
+ROOT = re.compile(r"<(?:\w+:)?(?:TEI|teiCorpus)\b")
+# Not the author's running text. `sic`, `orig` and `abbr` are dropped only beside their other reading.
+DROPPED = {"teiHeader", "note", "fw", "del", "rdg", "figDesc", "desc", "castList", "facsimile", "standOff"}
+DROPPED_IN_CHOICE = {"sic", "orig", "abbr"}
+UNMATCHED = {"stage", "head", "speaker", "titlePage", "trailer", "bibl"}
+GAPS = {"p": "\n\n", "sp": "\n\n", "lg": "\n\n", "div": "\n\n", "head": "\n\n", "item": "\n\n", "ab": "\n"}
+GAPS |= {"l": "\n", "lb": "\n", "speaker": "\n", "stage": " ", "cell": " "}
+WRAPPERS = {"edition", "translation", "text", "play"}  # divisions that hold the whole work
+
+
+def is_tei(text: str) -> bool:
+    return text.lstrip("\ufeff \r\n").startswith("<") and ROOT.search(text, 0, 5000) is not None
+
+
+def tei_book(text: str, file: str, name: str) -> Book:
+    if not is_tei(text):
+        raise NotTextError(f"{file} is XML but not TEI; save it as TEI or as plain text.")
+    reader = _Reader(text)
+    with parsing(file):
+        reader.parser.feed(reader.content)
+        reader.parser.close()
+    title = " ".join(reader.title.split()) or name
+    running = "".join(reader.draft.pieces)
+    segments = segments_between(reader.draft.cuts, running, title)
+    return Book(file, title, running, segments, tuple(reader.draft.anchors))
+
+
+@dataclass
+class _Open:
+    """An element that has begun. A division holds its part of the reference, once that is known."""
+
+    tag: str
+    pieces: int
+    dropped: bool
+    name: str = ""
+
+
+class _Reader:
+    """The target of the XML parser, which calls `start`, `data` and `end`."""
+
+    def __init__(self, text: str) -> None:
+        self.content, self.draft, self.title = text.encode(), Draft(), ""
+        self.parser = DefusedXMLParser(target=self, encoding="utf-8")
+        self.parser.entity.update({name.rstrip(";"): value for name, value in html5.items()})
+        self.parser.parser.buffer_text = False  # so that each piece comes with its own place
+        self._open = [_Open("", 0, False)]
+        self._bytes = self._characters = 0
+        self._titled = False
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag, parent = re.sub(r"^div\d$", "div", local(tag)), self._open[-1]
+        dropped = parent.dropped or tag in DROPPED or (tag in DROPPED_IN_CHOICE and parent.tag == "choice")
+        self._open.append(element := _Open(tag, len(self.draft.pieces), dropped))
+        if dropped:
+            return
+        if attributes.get("break") == "no":
+            self.draft.join()
+        else:
+            self.draft.part(GAPS.get(tag, ""))
+        kind, number = attributes.get("subtype") or attributes.get("type", ""), attributes.get("n", "")
+        if tag == "div":
+            element.name = f"{kind.title()} {number}".strip() if number and kind not in WRAPPERS else ""
+            self._cite()
+        elif tag == "sp":
+            self._mark(Level.SPEAKER, tidy_name(attributes.get("who", "").replace("#", "")))
+
+    def data(self, text: str) -> None:
+        if not self._open[-1].dropped:
+            expat = self.parser.parser
+            self._characters += len(self.content[self._bytes : expat.CurrentByteIndex].decode())
+            self._bytes = expat.CurrentByteIndex
+            self.draft.add(text, expat.CurrentLineNumber, self._characters)
+        elif not self._titled and [element.tag for element in self._open[-2:]] == ["titleStmt", "title"]:
+            self.title += text
+
+    def end(self, tag: str) -> None:
+        element = self._open.pop()
+        parent = self._open[-1]
+        self._titled = self._titled or (element.tag == "title" and bool(self.title.strip()))
+        if element.dropped:
+            return
+        if element.tag in UNMATCHED:
+            self.draft.cut_since(element.pieces, Level.SPEAKER if element.tag == "speaker" else None)
+        if element.tag == "head" and parent.tag == "div" and not parent.name:
+            parent.name = self.draft.name_since(element.pieces)
+            self._cite()
+        if element.tag == "div":
+            self._cite()
+        if element.tag != "lb":
+            self.draft.part(GAPS.get(element.tag, ""))
+
+    def _cite(self) -> None:
+        self._mark(Level.CHAPTER, ", ".join(element.name for element in self._open if element.name))
+
+    def _mark(self, level: Level, name: str) -> None:
+        self.draft.cuts.append(Cut(self.draft.length, self.draft.length, level, name))
