@@ -1,6 +1,5 @@
 """A corpus that is prepared once for many runs, each as `gemel.pretrain` would do it."""
 
-import math
 import tempfile
 from pathlib import Path
 
@@ -9,8 +8,10 @@ from joblib import cpu_count
 from gemel import Recipe
 from gemel.history import History
 from gemel.pretraining.checkpoint import Checkpoint
+from gemel.pretraining.engines import Engines
 from gemel.pretraining.preparing import first_model, prepare_corpus
 from gemel.pretraining.training import Training
+from gemel.read import read_documents
 
 
 def silent(_):
@@ -20,12 +21,12 @@ def silent(_):
 class Prepared:
     def __init__(self, texts, recipe, **options):
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        settings = Recipe.load(recipe).with_options(options)
-        self._corpus = prepare_corpus(iter(texts), Path(self._folder.name), settings, None, silent)
+        settings = Recipe.load(recipe).with_options(options).resolved()
+        self._corpus = prepare_corpus(read_documents(texts), Path(self._folder.name), settings, None, silent)
 
     def train(self, recipe, seconds=None, *, steps=None, seed=0, threads=None, **options):
         """`recipe` must prepare text as the one that this corpus was prepared for."""
         settings = Recipe.load(recipe).with_options(options).resolved()
         history = History(budget=seconds, steps=steps, seed=seed, finished=False)
         start = Checkpoint(first_model(self._corpus, settings, None, history), {})
-        return Training(self._corpus, settings, threads or cpu_count(), silent, None, math.inf).run(start)
+        return Training(Engines(self._corpus, threads or cpu_count()), settings, silent).run(start)

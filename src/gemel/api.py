@@ -4,16 +4,16 @@ import os
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.model import Model, as_model
+from gemel.model import Model, as_model, is_published
 from gemel.store import folder
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model, Classifier or Index at `path`; a file of word vectors gives a Model.
+    """The Model, Classifier or Index at `path`; a file of word vectors or `hf:NAME` gives a Model.
 
-    Nothing is downloaded, unpickled or written.
+    Nothing is unpickled, and nothing but `hf:NAME` is downloaded or written.
     """
-    if os.path.isfile(path):  # noqa: PTH113
+    if is_published(path) or os.path.isfile(path):  # noqa: PTH113
         return as_model(path)
     bundle = folder.load(path)
     if bundle.kind == "model":

@@ -17,10 +17,13 @@ class Sample(_Record):
 
 class StageHistory(_Record):
     targets: tuple[str, ...]
+    neural: bool = False
     steps: int = 0
     seconds: float = 0
     samples: tuple[Sample, ...] = ()
     finished: bool = False
+    parameters: int = 0  # trained, with the targets' heads
+    discarded: int = 0  # those of the heads
 
 
 class History(_Record):

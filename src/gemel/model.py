@@ -5,25 +5,28 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from gemel.errors import GemelError, GemelWarning
 from gemel.history import History
-from gemel.read import as_texts
+from gemel.read import as_sets, as_texts
 from gemel.recipes import Recipe
+from gemel.recipes.stages import PUBLISHED, Network, Shape
 from gemel.store import folder
 from gemel.store.folder import Bundle
-from gemel.table.encoder import Floats, Parts, TableEncoder
+from gemel.table.encoder import TableEncoder
 from gemel.table.imported import counted_words, imported
-from gemel.table.starting import untrained
-from gemel.vectors.similarity import crossed, paired
+from gemel.vectors.encoder import Encoder, Floats, Parts
+from gemel.vectors.joined import Joined
+from gemel.vectors.merges import merged
+from gemel.vectors.similarity import paired
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Neighbour:
 class Model:
     """Turns texts into vectors. It never changes, so threads and estimators can share one."""
 
-    encoder: TableEncoder
+    encoder: Encoder
     words: Mapping[str, int]  # the frequent words with their counts, most frequent first
     recipe: Recipe | None = None  # None for vectors that another program trained
     history: History = field(default_factory=History)
@@ -52,21 +55,38 @@ class Model:
     def width(self) -> int:
         return self.encoder.width
 
-    def encode(self, X: Any) -> Floats:
-        """float32 vectors, (texts, width), or (width,) for one bare text or `Path`.
+    @property
+    def parameters(self) -> int:
+        return self.encoder.parameters
+
+    @property
+    def table(self) -> TableEncoder | None:
+        """The encoder if it is a table, or gemel's table under its layers."""
+        return (
+            self.encoder if isinstance(self.encoder, TableEncoder) else getattr(self.encoder, "table", None)
+        )
+
+    @property
+    def judges(self) -> bool:
+        """Whether its similarity is a learned one."""
+        return getattr(self.encoder, "judges", False)
+
+    def encode(self, X: Any, *, merge: str = "mean") -> Floats:
+        """float32 vectors, (texts, width), or (width,) for one bare text or `Path`; a set's by `merge`.
 
         A text of which the model knows nothing gets a zero vector, and a warning counts such texts.
         """
         if isinstance(X, str | Path):
             vector: Floats = self.encode([X])[0]
             return vector
-        vectors = self.encoder.encode(as_texts(X))
+        sets = as_sets(X)
+        vectors = self.encoder.encode(sets.items)
         if blank := np.count_nonzero(~vectors.any(axis=1)):
             message = (
                 f"{blank} of {len(vectors)} texts hold nothing that the model knows, and got zero vectors."
             )
             warnings.warn(message, GemelWarning, stacklevel=2)
-        return vectors
+        return vectors if sets.offsets is None else merged(merge, vectors, sets.offsets)
 
     def encode_parts(self, item: str | Path) -> Parts:
         """The vector of each token of one text, with its place there."""
@@ -80,19 +100,27 @@ class Model:
         left, right = self.encode(a), self.encode(b)
         if left.ndim == right.ndim == 2 and len(left) != len(right):
             raise GemelError(f"{len(left)} texts cannot be paired with {len(right)}; give as many of each.")
-        scores = paired(self.encoder.similarity, left, right)
+        scores = self.score(left, right)
         return scores if scores.ndim else float(scores)
+
+    def score(self, a: Floats, b: Floats) -> Any:
+        """As `similarity`, of vectors that the model made."""
+        if self.judges:
+            return cast(Any, self.encoder).judged(a, b)
+        return paired(self.encoder.similarity, a, b)
 
     def similar(self, word: str, k: int = 10, *, min_count: int = 1) -> list[Neighbour]:
         """The `k` nearest whole words, of those that the corpus had `min_count` times or more."""
         if k < 1:
             raise GemelError(f"Cannot give {k} words; ask for one or more.")
+        if not self.words:
+            raise GemelError("This model has no list of words; use one that gemel pretrained on your text.")
         query = self.encoder.encode(as_texts([word]))
         if not query.any():
             raise GemelError(f"The model does not know {word!r}; try a word that its corpus holds.")
         names, vectors = self.word_vectors
-        scores = crossed(self.encoder.similarity, query, vectors)[0]
-        own = self.encoder.normalise(word).strip()
+        scores = self.score(query[0], vectors)
+        own = (self.table.normalise(word) if self.table else word.lower()).strip()
         neighbours = []
         for i in np.argsort(-scores, kind="stable"):
             if names[i] != own and self.words[names[i]] >= min_count:
@@ -111,10 +139,13 @@ class Model:
         vectors.flags.writeable = False
         return tuple(names[i] for i in known.tolist()), vectors
 
-    def untrained(self) -> Model:
-        """This model with random rows: the same tokeniser and token weights, and nothing learned."""
-        old = self.encoder
-        encoder = untrained(old.tokeniser, old.counts, old.settings, old.similarity, self.history.seed)
+    def untrained(self, *, keep_table: bool = False) -> Model:
+        """This model with nothing learned or, with `keep_table`, nothing above its table."""
+        old, seed = self.encoder, self.history.seed
+        if keep_table and self.table:
+            encoder = old if old is self.table else cast(Any, old).with_untrained_layers(seed)
+        else:
+            encoder = old.untrained(seed)
         return replace(self, encoder=encoder, history=self.history.model_copy(update={"stages": ()}))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -131,7 +162,7 @@ class Model:
     def from_bundle(bundle: Bundle) -> Model:
         documents = bundle.documents
         return Model(
-            TableEncoder.from_bundle(bundle.parts["encoder"]),
+            _encoder_from(bundle.parts["encoder"]),
             json.loads(documents["words"]),
             Recipe.model_validate_json(documents["recipe"]) if "recipe" in documents else None,
             History.model_validate_json(documents["history"]),
@@ -142,16 +173,42 @@ class Model:
 
     def __repr__(self) -> str:
         origin = f"recipe={self.recipe.name!r}" if self.recipe else "imported"
-        return f"Model({origin}, tokens={len(self.encoder.rows)}, width={self.width})"
+        return f"Model({origin}, parameters={self.parameters}, width={self.width})"
 
 
-def as_model(model: Model | str | os.PathLike[str]) -> Model:
-    """`model` itself, or the model or file of word vectors at that path.
+def _encoder_from(bundle: Bundle) -> Encoder:
+    if bundle.kind == "joined":
+        return Joined(tuple(_encoder_from(bundle.parts[str(i)]) for i in range(len(bundle.parts))))
+    if bundle.kind == "network":
+        from gemel.neural.encoder import NeuralEncoder
+
+        return NeuralEncoder.from_bundle(bundle)
+    return TableEncoder.from_bundle(bundle)
+
+
+OneModel = Model | str | os.PathLike[str]
+AnyModel = OneModel | Sequence[OneModel]
+
+
+def is_published(model: object) -> bool:
+    return isinstance(model, str | os.PathLike) and os.fspath(model).startswith(PUBLISHED)
+
+
+def as_model(model: AnyModel) -> Model:
+    """`model` itself, `hf:NAME`, or the model or file of word vectors at that path; or several as one.
 
     A classifier or an index stands for the model in it.
     """
     if isinstance(model, Model):
         return model
+    if isinstance(model, list | tuple) and model:
+        return _joined([as_model(each) for each in model])
+    if is_published(model):
+        from gemel.neural.encoder import NeuralEncoder
+
+        name = model if isinstance(model, str) else Path(str(model)).as_posix()
+        shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
+        return Model(NeuralEncoder.downloaded(shape), {})
     if not isinstance(model, str | os.PathLike):
         raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
     if os.path.isfile(model):  # noqa: PTH113
@@ -162,3 +219,16 @@ def as_model(model: Model | str | os.PathLike[str]) -> Model:
     if held.kind != "model":
         raise GemelError(f"The {bundle.kind} in {model} holds no model; give the folder of a model.")
     return Model.from_bundle(held)
+
+
+def _joined(models: Sequence[Model]) -> Model:
+    """The words, recipe and history are those of the first that gemel trained."""
+    if len(models) == 1:
+        return models[0]
+    if len(kinds := {model.encoder.kind for model in models}) > 1:
+        raise GemelError(
+            f"Models for {' and '.join(sorted(kinds))} cannot be joined; give models of one kind."
+        )
+    members = (getattr(model.encoder, "members", (model.encoder,)) for model in models)
+    first = next((model for model in models if model.recipe), models[0])
+    return replace(first, encoder=Joined(sum(members, ())))

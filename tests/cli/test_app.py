@@ -11,7 +11,7 @@ from gemel.cli.printing import say_json, say_table
 
 
 def test_help_imports_no_heavy_library():
-    names = [[], *([command.__name__] for command in COMMANDS)]
+    names = [[], *([command] for command in COMMANDS)]
     script = f"""
 import contextlib, sys
 from gemel.cli import main

@@ -23,7 +23,7 @@ def pretrain(
         Option("--option", metavar="KEY=VALUE", help="Change a setting of the recipe, such as width=128."),
     ] = None,
     start_from: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Train this model further, on new text.")
+        str | None, Option("--from", metavar="MODEL", help="Train this model, or hf:NAME, further.")
     ] = None,
     checkpoint_every: Annotated[
         str, Option("--checkpoint-every", metavar="TIME", help="The time between checkpoints.")
@@ -32,6 +32,8 @@ def pretrain(
         bool, Option("--resume", help="Finish a stopped run; give the same arguments as before.")
     ] = False,
     text: flags.Text = None,
+    label: flags.Label = None,
+    set: flags.Set = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -44,7 +46,7 @@ def pretrain(
     """Train an encoder on unlabelled text."""
     from gemel.pretraining import run
 
-    check_apart(out, [*data, start_from] if start_from else data)
+    check_apart(out, [*data, Path(start_from)] if start_from else data)
     model = run.pretrain(
         data,
         recipe=recipe,
@@ -60,17 +62,18 @@ def pretrain(
         force=force,
         progress=True,
         checkpoint_every=checkpoint_every,
-        reading=flags.reading_of(text, sheet, encoding, document),
+        reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
     )
     history = model.history
     if not json:
-        say(f"Saved a model of {len(model.encoder.rows):,} tokens and width {model.width} in {out}")
+        say(f"Saved a model of {model.parameters:,} parameters and width {model.width} in {out}")
         return
     say_json(
         {
             "model": out,
             "recipe": model.recipe and model.recipe.name,
-            "vocabulary": len(model.encoder.rows),
+            "vocabulary": model.table and len(model.table.rows),
+            "parameters": model.parameters,
             "width": model.width,
             **history.model_dump(include={"documents", "tokens", "budget", "preparation_seconds", "notes"}),
             "steps": sum(stage.steps for stage in history.stages),

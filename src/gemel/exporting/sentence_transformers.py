@@ -20,7 +20,9 @@ MODULES = [
 
 
 def write(model: Model, out: Path, force: bool) -> None:
-    encoder = model.encoder
+    encoder = model.table
+    if encoder is None or encoder is not model.encoder:
+        raise _refusal("is written for a plain table, which this model is not", "export as onnx")
     if encoder.settings.bits:
         raise _refusal("cannot round a text's vector to bits", "train with the similarity cosine")
     if encoder.similarity != "cosine":

@@ -15,7 +15,7 @@ from gemel.read.files import ending_of
 from gemel.read.reading import warn
 from gemel.read.table import listed
 from gemel.store.placing import placed_file
-from gemel.table.encoder import Floats
+from gemel.table.encoder import Floats, TableEncoder
 from gemel.text.tokeniser import token_names
 
 # gensim takes a file's compression from its name.
@@ -23,11 +23,13 @@ OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".
 
 
 def write(model: Model, out: Path, force: bool) -> None:
-    encoder = model.encoder
+    encoder = model.table
+    if encoder is None or encoder is not model.encoder:
+        raise GemelError("The word2vec format holds a plain table, which this model is not; export as onnx.")
     if encoder.settings.bits:
         raise GemelError("The word2vec format holds floats, not bits; train with --option bits=false.")
     with placed_file(out, force=force) as draft, OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file:
-        words, vectors = _whole_words(model)
+        words, vectors = _whole_words(model, encoder)
         spaced = {word for word in words if len(word.encode().split()) > 1}
         kept = [number for number in np.flatnonzero(vectors.any(axis=1)) if words[number] not in spaced]
         file.write(f"{len(kept)} {model.width}\n".encode())
@@ -44,9 +46,8 @@ def write(model: Model, out: Path, force: bool) -> None:
         warn(f"{out} holds the known words alone; other programs cannot spell the rest from n-grams.")
 
 
-def _whole_words(model: Model) -> tuple[list[str], Floats]:
+def _whole_words(model: Model, encoder: TableEncoder) -> tuple[list[str], Floats]:
     """A table of words gives every row at its own length; any other encodes its corpus's frequent words."""
-    encoder = model.encoder
     if type(encoder.tokeniser.model).__name__ != "WordLevel":
         return list(model.words), encoder.encode(list(model.words))
     order = np.argsort(-encoder.counts, kind="stable")

@@ -62,5 +62,5 @@ def as_threads(threads: int | None) -> int:
 
 
 def check_device(device: str) -> None:
-    if device not in ("auto", "cpu"):
-        raise GemelError(f"A table trains on the CPU, not on {device!r}; choose the device auto or cpu.")
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", str(device)):
+        raise GemelError(f"There is no device {device!r}; choose auto, cpu, cuda, cuda:N or mps.")

@@ -9,6 +9,7 @@ from gemel.errors import GemelError
 from gemel.history import StageHistory
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 
 SAMPLE = 1000
@@ -19,6 +20,19 @@ LARGEST_VALUE = 1e4
 # The mean cosine of unrelated frequent tokens from which a table counts as collapsed.
 COLLAPSED = 0.95
 FEWEST_SAMPLES = 20
+# Layers have collapsed if no feature varies over some items by this share of the largest value.
+FEWEST_ITEMS, LEAST_SPREAD = 16, 1e-3
+
+
+def rate_of(target: str, history: StageHistory) -> str:
+    """The option that sets a target's rate."""
+    return "network.rate" if history.neural and target != "words" else f"{target}.rate"
+
+
+def some_texts(corpus: Corpus) -> list[str]:
+    """Short and distinct stretches from all over the corpus."""
+    starts = np.linspace(0, len(corpus.ids) - 1, 2 * FEWEST_ITEMS, dtype=int)
+    return sorted({corpus.tokeniser.decode(corpus.ids[start : start + 12].tolist()) for start in starts})
 
 
 def corpus_warnings(corpus: Corpus) -> Iterator[str]:
@@ -42,7 +56,7 @@ def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) 
     """Raise if the table has blown up or, where `collapse` is watched, shrunk to one direction."""
     where = f"by step {history.steps} of {' and '.join(history.targets)}"
     if not max(encoder.rows.max(), -encoder.rows.min()) < LARGEST_VALUE:
-        rates = " or ".join(f"{name}.rate=..." for name in history.targets)
+        rates = " or ".join(dict.fromkeys(f"{rate_of(name, history)}=..." for name in history.targets))
         raise GemelError(f"Training diverged {where}: the rows grew without bound; lower --option {rates}")
     frequent = np.argsort(-encoder.counts, kind="stable")[: min(SAMPLE, np.count_nonzero(encoder.counts))]
     if collapse and len(frequent) >= FEWEST_DISTINCT and encoder.width > 2:
@@ -55,10 +69,27 @@ def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) 
             )
 
 
+def check_vectors(vectors: Floats, history: StageHistory, *, collapse: bool) -> None:
+    """The same for an encoder with layers, from its vectors for some of the corpus's items."""
+    where = f"by step {history.steps} of {' and '.join(history.targets)}"
+    if not np.isfinite(vectors).all():
+        raise GemelError(f"Training diverged {where}: the vectors overflow; lower --option network.rate=...")
+    if (
+        collapse
+        and len(vectors) >= FEWEST_ITEMS
+        and vectors.std(axis=0).max() < LEAST_SPREAD * abs(vectors).max()
+    ):
+        raise GemelError(
+            f"Training collapsed {where}: all items have nearly the same vector; lower --option "
+            "network.rate=..., or allow it with --option stop_on_collapse=false."
+        )
+
+
 def loss_warnings(history: StageHistory) -> Iterator[str]:
     for name in history.targets if history.steps else ():
         losses = [sample.losses[name] for sample in history.samples if name in sample.losses]
+        option = f"--option {rate_of(name, history)}=..."
         if not losses:
             yield f"The {name} target found no pairs; give texts of several different words each."
         elif len(losses) >= FEWEST_SAMPLES and fmean(losses[-5:]) > 1.05 * max(losses[:3]):
-            yield f"The {name} loss rose, so that target learned nothing; lower --option {name}.rate=..."
+            yield f"The {name} loss rose, so that target learned nothing; lower {option}"

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
 from gemel.pretraining.allowance import Allowance
-from gemel.table.encoder import TableEncoder
+from gemel.pretraining.health import rate_of
+from gemel.vectors.encoder import Encoder
 
 SAMPLES_A_STAGE = 100
 # Healthy losses stay within tens. Adagrad can shrink rows that blew up, so the loss may be the only sign.
@@ -21,11 +22,13 @@ class Stage(Protocol):
     """What an engine offers the loop."""
 
     enough_steps: int  # more than these would over-train on this corpus
+    parameters: int  # that are trained
+    discarded: int  # those of them that the encoder leaves out
 
     def step(self, number: int, progress: float) -> dict[str, float]: ...
     def state(self) -> dict[str, NDArray[Any]]: ...
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None: ...
-    def encoder(self) -> TableEncoder: ...
+    def encoder(self) -> Encoder: ...
 
 
 def train(stage: Stage, allowance: Allowance, history: StageHistory) -> Iterator[StageHistory]:
@@ -44,7 +47,7 @@ def train(stage: Stage, allowance: Allowance, history: StageHistory) -> Iterator
             if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(
                     f"The {name} loss became {loss:.3g} at step {steps}, because training diverged; "
-                    f"lower the rate with --option {name}.rate=..."
+                    f"lower the rate with --option {rate_of(name, history)}=..."
                 )
         recent.append(losses)
         progress = allowance.progress(steps, seconds)

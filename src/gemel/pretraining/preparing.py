@@ -1,40 +1,77 @@
 """From the user's texts to a corpus and the table that training starts from."""
 
+import hashlib
+from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any, cast
 
-from gemel.errors import GemelError
+import numpy as np
+from numpy.typing import NDArray
+
 from gemel.history import History
 from gemel.model import Model
 from gemel.pretraining.progress import Listener, Progress
+from gemel.read import Document
 from gemel.recipes import Recipe
 from gemel.table import starting
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
-from gemel.text.corpus import KEPT_WORDS, Corpus, Tokenising, prepare
+from gemel.text.corpus import KEPT_WORDS, Corpus, Tokenising, prepare, prepare_with
+from gemel.text.groups import Groups
 
 # Boilerplate is learned from the first texts.
 SAMPLE_TEXTS, SAMPLE_CHARACTERS = 2000, 20_000_000
 
 
-def check_continuable(recipe: Recipe, earlier: Model) -> None:
-    """Refuse a recipe whose table or tokeniser is not of the earlier model's kind."""
-    if earlier.recipe is None or earlier.encoder.settings.bits:
-        raise GemelError("Imported vectors and bits cannot be trained further; start from a model of floats.")
-    fixed = {
-        "table": ("width", "activation", "ngrams"),
-        "preparation": ("tokeniser", "lowercase", "punctuation"),
-    }
-    for part, names in fixed.items():
-        for name in names:
-            had, wanted = (getattr(getattr(each, part), name) for each in (earlier.recipe, recipe))
-            if had != wanted:
-                raise GemelError(f"The model to start from has {name} {had}, not {wanted}; keep its {name}.")
+def published_start(recipe: Recipe, earlier: Model | None, seed: int) -> Model | None:
+    """The published model that the recipe trains, whose tokeniser the corpus needs; else `earlier`."""
+    if earlier or not recipe.stages[0].published:
+        return earlier
+    from gemel.neural.encoder import NeuralEncoder
+
+    return Model(NeuralEncoder.downloaded(recipe.stages[0], seed), {})
 
 
 def prepare_corpus(
+    documents: Iterable[Document], folder: Path, recipe: Recipe, earlier: Model | None, listener: Listener
+) -> Corpus:
+    sets, labels = _Numbering(), _Numbering()
+
+    def texts() -> Iterator[str]:
+        for document in documents:
+            sets.add(document.set)
+            labels.add(document.label)
+            yield document.text
+
+    corpus = _tokenised(texts(), folder, recipe, earlier, listener)
+    corpus = replace(corpus, sets=sets.numbers(), labels=labels.numbers())
+    used = {name for stage in recipe.stages for name in stage.targets.named()} & {"sets", "labels"}
+    for name in sorted(used):
+        members = Groups.of(getattr(corpus, name), name)
+        digest = hashlib.sha256(
+            corpus.fingerprint.encode() + members.members.tobytes() + members.offsets.tobytes()
+        )
+        corpus = replace(corpus, fingerprint=digest.hexdigest())
+    return corpus
+
+
+class _Numbering:
+    def __init__(self) -> None:
+        self._known: dict[str | None, int] = {None: -1}
+        self._numbers = array("q")
+
+    def add(self, name: str | None) -> None:
+        self._numbers.append(self._known.setdefault(name, len(self._known) - 1))
+
+    def numbers(self) -> NDArray[np.int64] | None:
+        return np.array(self._numbers, np.int64) if len(self._known) > 1 else None
+
+
+def _tokenised(
     texts: Iterator[str], folder: Path, recipe: Recipe, earlier: Model | None, listener: Listener
 ) -> Corpus:
     settings = recipe.preparation
@@ -44,6 +81,8 @@ def prepare_corpus(
         if boilerplate := Boilerplate.learn(sample):
             listener(Progress("Leaving out the markup, quoted replies or signatures that many texts have."))
             texts = map(boilerplate.strip, texts)
+    if earlier and not earlier.table:
+        return prepare_with(cast(Any, earlier.encoder).tokeniser, texts, folder)
     tokenising = Tokenising(
         settings.tokeniser == "subwords",
         settings.vocabulary,
@@ -52,20 +91,32 @@ def prepare_corpus(
         settings.punctuation,
         settings.only_words,
     )
-    sentences = any(
-        stage.targets.words and stage.targets.words.context == "sentence" for stage in recipe.stages
-    )
-    return prepare(
-        texts, folder, tokenising, sentences=sentences, earlier=earlier.encoder.tokeniser if earlier else None
-    )
+    sentences = any(stage.needs_sentences for stage in recipe.stages)
+    tokeniser = earlier.table.tokeniser if earlier and earlier.table else None
+    return prepare(texts, folder, tokenising, sentences=sentences, earlier=tokeniser)
 
 
 def first_model(corpus: Corpus, recipe: Recipe, earlier: Model | None, history: History) -> Model:
     """The model before the first step."""
-    table = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, history.seed)
-    if earlier is None:
-        return Model(starting.untrained(*table), corpus.words, recipe, history)
-    words = Counter(earlier.words) + Counter(corpus.words)
+    if earlier and not earlier.table:
+        return Model(earlier.encoder, {}, recipe, history)
+    settings = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, history.seed)
+    if not (earlier and earlier.table):
+        return Model(starting.untrained(*settings), corpus.words, recipe, history)
+    words = dict((Counter(earlier.words) + Counter(corpus.words)).most_common(KEPT_WORDS))
+    table = starting.continued(earlier.table, *settings)
+    if earlier.table is earlier.encoder:
+        return Model(table, words, recipe, history)
     return Model(
-        starting.continued(earlier.encoder, *table), dict(words.most_common(KEPT_WORDS)), recipe, history
+        cast(Any, earlier.encoder).reshaped(recipe.stages[0], table, history.seed), words, recipe, history
     )
+
+
+def untrained_model(start: Model, recipe: Recipe) -> Model:
+    """`start` with the layers that the recipe would have trained."""
+    last = recipe.stages[-1]
+    if last.gives_table or start.table is not start.encoder or not start.table:
+        return start
+    from gemel.neural.encoder import NeuralEncoder
+
+    return replace(start, encoder=NeuralEncoder.over(start.table, last, start.history.seed))

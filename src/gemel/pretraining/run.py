@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +16,13 @@ from gemel.model import Model, as_model
 from gemel.pretraining import health
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device, default_budget
 from gemel.pretraining.checkpoint import Checkpoint
-from gemel.pretraining.preparing import check_continuable, first_model, prepare_corpus
+from gemel.pretraining.choosing import check_engines, choose_recipe
+from gemel.pretraining.engines import Engines
+from gemel.pretraining.preparing import first_model, prepare_corpus, published_start, untrained_model
 from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
 from gemel.pretraining.training import Training
-from gemel.read import Reading, read_texts
+from gemel.read import Reading, read_documents
+from gemel.read.table import peek
 from gemel.recipes import Recipe
 from gemel.store.output import MANIFEST, claim
 
@@ -33,6 +36,7 @@ def pretrain(
     budget: str | float | None = None,
     steps: int | None = None,
     options: Mapping[str, object] | None = None,
+    targets: Mapping[str, Any] | None = None,
     start_from: Model | Location | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -43,6 +47,7 @@ def pretrain(
     progress: bool | Listener | None = None,
     checkpoint_every: str | float = "1m",
     reading: Reading | None = None,
+    snapshots: Callable[[Model], object] | None = None,
 ) -> Model:
     """Train an encoder on unlabelled text: one path, or an iterable of texts and `Path`s.
 
@@ -51,6 +56,8 @@ def pretrain(
     With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
     Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
     `progress` is True for lines on standard error, or a function that takes each `Progress`.
+    `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage.
+    `snapshots` is given the model, off the clock, after each of the run's first three quarters.
     """
     if budget is not None and steps is not None:
         raise GemelError("A budget and a number of steps were both given; give one of them.")
@@ -58,10 +65,15 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     earlier = None if start_from is None else as_model(start_from)
-    inherited = earlier.recipe.reopened() if earlier and earlier.recipe else "fast"
-    chosen = Recipe.load(recipe or inherited).with_options(options or {}).resolved()
-    if earlier:
-        check_continuable(chosen, earlier)
+    reading, own = reading or Reading(), dict(targets or {})
+    labelled = recipe is not None and any(stage.targets.labels for stage in Recipe.load(recipe).stages)
+    labelled |= recipe is None and bool(
+        earlier and earlier.recipe and earlier.recipe.stages[-1].targets.labels
+    )
+    head, documents = peek(read_documents(data, reading, labels=labelled), 1)
+    usual = "authors" if head and head[0].set is not None else "fast"
+    chosen = choose_recipe(recipe, options or {}, earlier, usual, own)
+    check_engines(chosen, device)
     history = History(
         seed=as_count(seed, "seed", 0),
         threads=as_threads(threads),
@@ -72,7 +84,7 @@ def pretrain(
     )
     between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
     listener, folder = as_listener(progress), None if out is None else Path(out)
-    texts = read_texts(data, reading or Reading())
+    earlier = published_start(chosen, earlier, history.seed)
 
     with ExitStack() as stack:
         if folder:
@@ -81,7 +93,7 @@ def pretrain(
             tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
         )
         started = time.perf_counter()
-        corpus = prepare_corpus(texts, Path(scratch), chosen, earlier, listener)
+        corpus = prepare_corpus(documents, Path(scratch), chosen, earlier, listener)
         history = history.model_copy(
             update={
                 "documents": len(corpus.documents) - 1,
@@ -102,11 +114,15 @@ def pretrain(
             start = Checkpoint(first_model(corpus, chosen, earlier, history), {})
         _announce(history, chosen, listener)
         if steps == 0:
-            model = replace(start.model, history=history.model_copy(update={"finished": True}))
+            model = replace(
+                untrained_model(start.model, chosen), history=history.model_copy(update={"finished": True})
+            )
         else:
-            training = Training(corpus, chosen, history.threads, listener, folder, between_checkpoints)
-            model = training.run(start)
-            del training
+            engines = Engines(corpus, history.threads, device)
+            model = Training(engines, chosen, listener, folder, between_checkpoints, own, snapshots).run(
+                start
+            )
+            del engines
         del corpus  # Windows cannot delete a file that is mapped
         return _conclude(model, folder, listener)
 

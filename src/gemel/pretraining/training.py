@@ -2,9 +2,11 @@
 
 import signal
 import time
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,41 +15,37 @@ from gemel.model import Model
 from gemel.pretraining import health
 from gemel.pretraining.allowance import Allowance
 from gemel.pretraining.checkpoint import Checkpoint
+from gemel.pretraining.engines import Engines
 from gemel.pretraining.loop import Stage, train
 from gemel.pretraining.progress import Listener, Progress
 from gemel.pretraining.stopping import stop_requests
 from gemel.recipes import Recipe
 from gemel.table.kernels.compiling import on_compiling
-from gemel.table.stage import TableStage
-from gemel.text.corpus import Corpus
 
 COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
+SNAPSHOTS = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
 class Training:
-    corpus: Corpus
+    engines: Engines
     recipe: Recipe
-    threads: int
     listener: Listener
-    out: Path | None
-    seconds_between_checkpoints: float
+    out: Path | None = None
+    seconds_between_checkpoints: float = float("inf")
+    own_targets: Mapping[str, Any] = field(default_factory=dict)  # they join the last stage
+    snapshots: Callable[[Model], object] | None = None
 
     def run(self, start: Checkpoint) -> Model:
         """The model after the last stage or, if the user stops the run, as it then stands."""
         model, state = start.model, start.state
         first = max(len(model.history.stages) - 1, 0)
-        with ThreadPoolExecutor(self.threads) as pool:
-            stage = self._make_stage(first, model, pool)  # nothing can be lost yet, so Ctrl-C acts at once
-            with stop_requests() as requests:
-                for number in range(first, len(self.recipe.stages)):
-                    if number > first:
-                        stage = self._make_stage(number, model, pool)
-                    if number < len(model.history.stages):
-                        stage.restore(state)
-                    else:
-                        begun = StageHistory(targets=tuple(self.recipe.stages[number].targets.named()))
-                        model = _with_stages(model, *model.history.stages, begun)
+        with ExitStack() as stack:
+            for number in range(first, len(self.recipe.stages)):
+                with ExitStack() as engine:
+                    stage, model = self._begin(number, model, state, engine)
+                    if number == first:  # until now nothing could be lost, so Ctrl-C acted at once
+                        requests = stack.enter_context(stop_requests())
                     model = self._run_stage(stage, model, requests)
                     if requests:
                         self._save(stage, model)
@@ -56,18 +54,35 @@ class Training:
                         return model
         return replace(model, history=model.history.model_copy(update={"finished": True}))
 
-    def _make_stage(self, number: int, model: Model, pool: Executor) -> Stage:
+    def _begin(
+        self, number: int, model: Model, state: Mapping[str, Any], engine: ExitStack
+    ) -> tuple[Stage, Model]:
         settings = self.recipe.stages[number]
+        own = self.own_targets if number == len(self.recipe.stages) - 1 else {}
         seed = int(np.random.default_rng([model.history.seed, number]).integers(2**63))
         with on_compiling(lambda: self.listener(Progress(COMPILING))):
-            return TableStage(model.encoder, self.corpus, settings, seed, pool, self.threads)
+            stage = engine.enter_context(self.engines.stage(model, settings, seed, own))
+        if number < len(model.history.stages):
+            stage.restore(state)
+            return stage, model
+        begun = StageHistory(
+            targets=(*settings.targets.named(), *own),
+            neural=settings.network is not None,
+            parameters=stage.parameters,
+            discarded=stage.discarded,
+        )
+        return stage, _with_stages(model, *model.history.stages, begun)
 
     def _run_stage(self, stage: Stage, model: Model, requests: list[int]) -> Model:
         allowance, history = self._allowance(stage, model), model.history.stages[-1]
-        last_saved = time.monotonic()
+        last_saved, before = time.monotonic(), self._progress(model, allowance, history).fraction or 0
         try:
             for history in train(stage, allowance, model.history.stages[-1]):
-                self._report(model, allowance, history)
+                self.listener(progress := self._progress(model, allowance, history))
+                now = progress.fraction or 0
+                if self.snapshots and any(before < share <= now for share in SNAPSHOTS):
+                    self.snapshots(self._snapshot(stage, model, history))
+                before = now
                 if requests:
                     break
                 if time.monotonic() - last_saved >= self.seconds_between_checkpoints:
@@ -89,25 +104,32 @@ class Training:
         )
 
     def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
-        encoder, done = stage.encoder(), model.history.stages[:-1]
-        health.check_rows(encoder, history, collapse=self.recipe.stages[len(done)].stop_on_collapse)
-        return _with_stages(replace(model, encoder=encoder), *done, history)
+        *done, _ = model.history.stages
+        model, collapse = (
+            replace(model, encoder=stage.encoder()),
+            self.recipe.stages[len(done)].stop_on_collapse,
+        )
+        if model.table:
+            health.check_rows(model.table, history, collapse=collapse and model.table is model.encoder)
+        if model.table is not model.encoder:
+            vectors = model.encoder.encode(health.some_texts(self.engines.corpus))
+            health.check_vectors(vectors, history, collapse=collapse)
+        return _with_stages(model, *done, history)
 
     def _save(self, stage: Stage, model: Model) -> None:
         if self.out:
             Checkpoint(model, stage.state()).save(self.out)
 
-    def _report(self, model: Model, allowance: Allowance, history: StageHistory) -> None:
+    def _progress(self, model: Model, allowance: Allowance, history: StageHistory) -> Progress:
         *done, _ = model.history.stages
         shares = [settings.share for settings in self.recipe.stages]
         within = allowance.progress(history.steps, history.seconds)
         fraction = (sum(shares[: len(done)]) + within * shares[len(done)]) / sum(shares)
         spent = history.seconds + sum(each.seconds for each in done)
-        left = min(spent / fraction, model.history.budget or float("inf")) - spent
+        left = min(spent / (fraction or 1), model.history.budget or float("inf")) - spent
         step = history.steps + sum(each.steps for each in done)
-        self.listener(
-            Progress(" and ".join(history.targets), step, fraction, max(left, 0), history.samples[-1].losses)
-        )
+        losses = history.samples[-1].losses if history.samples else {}
+        return Progress(" and ".join(history.targets), step, fraction, max(left, 0), losses)
 
 
 def _with_stages(model: Model, *stages: StageHistory) -> Model:

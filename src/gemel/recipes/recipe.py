@@ -12,8 +12,9 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from gemel.errors import GemelError
-from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Stage, Table
-from gemel.recipes.usual import usual_table, usual_words
+from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
+from gemel.recipes.stages import Network, Stage
+from gemel.recipes.usual import usual_network, usual_table, usual_words
 
 _NAMED = Path(__file__).parent / "named"
 
@@ -30,18 +31,27 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for stage in self.stages:
-            if "jaccard" in stage.similarity and self.table.activation not in ("sigmoid", OPEN):
+            jaccard = stage.encoder == "table" and "jaccard" in stage.similarity
+            if jaccard and self.table.activation not in ("sigmoid", OPEN):
                 raise ValueError(f'{stage.similarity} needs activation = "sigmoid"')
-            if stage.targets.sentences and self.table.activation not in ("none", OPEN):
-                raise ValueError('the sentences target needs activation = "none"')
-        if self.table.bits and "jaccard" not in self.similarity:
-            raise ValueError("bits need the similarity jaccard or weighted-jaccard")
+            others = set(stage.targets.named()) - {"words"}
+            if others and stage.in_kernel and self.table.activation not in ("none", OPEN):
+                raise ValueError(f'the {min(others)} target needs activation = "none"')
+        layered = [stage for stage in self.stages if not stage.gives_table]
+        if layered and self.stages[-len(layered) :] != tuple(layered):
+            raise ValueError("the stages of the table must come before those with layers")
+        if len({stage.encoder for stage in layered}) > 1:
+            raise ValueError("the stages with layers must have the same encoder")
+        if layered and layered[0].published and len(layered) < len(self.stages):
+            raise ValueError("a published encoder brings its own table, so no stage can come before it")
+        if self.table.bits and (layered or "jaccard" not in self.similarity):
+            raise ValueError("bits need a table alone, and the similarity jaccard or weighted-jaccard")
         return self
 
     @property
     def similarity(self) -> Similarity:
-        """What the trained model scores with: the last stage's similarity, and cosine for dot."""
-        return "cosine" if self.stages[-1].similarity == "dot" else self.stages[-1].similarity
+        """What the table scores with: the similarity of the last stage that trains it alone, else cosine."""
+        return next((stage.scored_by for stage in reversed(self.stages) if stage.gives_table), "cosine")
 
     @staticmethod
     def names() -> list[str]:
@@ -68,6 +78,8 @@ class Recipe(Settings):
     def with_options(self, options: Mapping[str, object]) -> Recipe:
         """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
         data = self.model_dump()
+        for stage in data["stages"]:  # an option may move a stage to PyTorch
+            stage["network"] = stage["network"] or Network().model_dump()
         places = list(_places(data, ""))
         for key, value in options.items():
             matches = [(holder, name) for path, holder, name in places if path.endswith(f".{key}")]
@@ -77,17 +89,37 @@ class Recipe(Settings):
                 raise GemelError(f"The recipe {self.name} has no setting {key}; {remedy}")
             for holder, name in matches:
                 holder[name] = value
+        for stage in data["stages"]:
+            if stage["network"] == Network().model_dump():
+                stage["network"] = None
         return _validated(_without_open(data), f"the recipe {self.name}")
 
-    def resolved(self) -> Recipe:
-        """A copy in which every open setting has the value that suits the similarity and the loss."""
-        data = _without_open(self.model_dump())
-        data["table"] = usual_table(self.stages[0].similarity) | data["table"]
-        for stage in data["stages"]:
+    def resolved(self, *, own_targets: bool = False) -> Recipe:
+        """A copy in which every open setting has the value that suits the similarity and the loss.
+
+        With `own_targets` the last stage gets a network, which a user's target needs.
+        """
+        data, first = _without_open(self.model_dump()), self.stages[0]
+        plain = first.encoder == "table" and first.similarity != "learned"
+        data["table"] = usual_table(first.similarity if plain else "dot") | data["table"]
+        for settings, stage in zip(self.stages, data["stages"], strict=True):
+            network = stage.pop("network", {})
+            if not settings.in_kernel or (own_targets and stage is data["stages"][-1]):
+                frozen = network.get("frozen", False)
+                stage["network"] = usual_network(settings.encoder, settings.similarity, frozen) | network
             if words := stage["targets"].get("words"):
                 usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
                 stage["targets"]["words"] = usual | words
         return _validated(data, f"the recipe {self.name}")
+
+    def on_layers(self, encoder: str, network: Network) -> Recipe:
+        """The last stage alone, for training the layers of an earlier model further."""
+        data = self.model_dump()
+        stage = data["stages"][-1]
+        if stage["encoder"] != encoder:
+            stage.update(encoder=encoder, network=network.model_dump())
+            stage["targets"]["words"] = None
+        return _validated(_without_open(data | {"stages": [stage]}), f"the recipe {self.name}")
 
     def reopened(self) -> Recipe:
         """A copy whose targets' usual values are open again, so that they follow a new loss or similarity."""

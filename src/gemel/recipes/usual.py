@@ -37,6 +37,14 @@ def usual_table(similarity: str) -> dict[str, Any]:
     return _TABLE[similarity]
 
 
+def usual_network(encoder: str, similarity: str, frozen: bool) -> dict[str, Any]:
+    bounded = similarity in ("euclidean", "jaccard", "weighted-jaccard") and encoder != "table"
+    usual = {"activation": "sigmoid" if bounded else "none", "rate": 2e-3}
+    if encoder.startswith("hf:"):  # its output stays open for the model's own pooling
+        return usual if frozen else usual | {"rate": 2e-5}
+    return usual | {"output": "mean" if encoder == "table" else "max"}
+
+
 def usual_words(similarity: str, loss: str, negative_pairs: str) -> dict[str, Any]:
     # Moving a random word by the pushes of a whole block only shakes it. But two random words have
     # no other partner to move, and a triplet diverges if it is pulled on one side only.

@@ -13,7 +13,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from gemel.errors import GemelError, GemelWarning
-from gemel.model import Model, as_model
+from gemel.model import AnyModel, Model, as_model
 from gemel.read import Reading, as_texts
 from gemel.read.table import listed
 from gemel.search.fusion import DEPTH, fused
@@ -26,6 +26,7 @@ from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 
 By = Literal["vectors", "words", "both"]
 
+JUDGED = 1000  # a learned similarity ranks so many of the nearest by cosine
 EFFORT = 400  # nodes kept on a walk through the graph; benchmarks/search.py shows what it buys
 
 
@@ -47,7 +48,7 @@ class Index:
 
     def __init__(
         self,
-        model: Model | str | os.PathLike[str],
+        model: AnyModel,
         texts: Any = (),
         *,
         sentences: bool = False,
@@ -59,8 +60,10 @@ class Index:
             as_model(model),
             _positive(threads, "threads") if threads is not None else None,
         )
-        encoder = self.model.encoder
-        self._vectors = Collection(encoder.similarity, encoder.width, bits=encoder.settings.bits)
+        encoder, table = self.model.encoder, self.model.table
+        self._vectors = Collection(
+            encoder.similarity, encoder.width, bits=bool(table and table.settings.bits)
+        )
         self._items, self._words, self._lock = Items(), Words(), RLock()
         self._graph: Graph | None = None
         self.approximate = approximate
@@ -127,8 +130,13 @@ class Index:
         if not vector.any():
             _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
-        graph = self._current_graph()
-        return self._vectors.nearest(vector, k, graph.candidates(vector, k, effort) if graph else None)
+        graph, depth = self._current_graph(), max(k, JUDGED) if self.model.judges else k
+        near = self._vectors.nearest(
+            vector, depth, graph.candidates(vector, depth, effort) if graph else None
+        )
+        if not self.model.judges:
+            return near
+        return Ranking(near.positions, self.model.score(vector, self._vectors.rows[near.positions])).best(k)
 
     def _current_graph(self) -> Graph | None:
         if not self._approximate:

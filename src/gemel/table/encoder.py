@@ -18,9 +18,9 @@ from gemel.store.folder import Bundle
 from gemel.table.spelling import ngram_means
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each
+from gemel.vectors.encoder import Floats as Floats
+from gemel.vectors.encoder import Parts
 from gemel.vectors.similarity import normalised
-
-Floats = NDArray[np.float32]
 
 # The larger a batch, the more of its words repeat and are tokenised once.
 BATCH_CHARACTERS, BATCH_TEXTS = 8_000_000, 65_536
@@ -29,16 +29,6 @@ FEWEST_TO_CENTRE = 50
 # Adding more rows than this one by one would let float32 rounding show.
 LONGEST_PLAIN_SUM = 5000
 _ARRAYS = ("rows", "counts", "weights", "centre", "ngram_rows")
-
-
-@dataclass(frozen=True, eq=False)
-class Parts:
-    """The tokens of one text. `text[starts[i]:ends[i]]` became token `i`, whose vector is `vectors[i]`."""
-
-    tokens: tuple[str, ...]
-    vectors: Floats  # (tokens, width), already weighted; zero for an unknown token
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +85,27 @@ class TableEncoder:
     def width(self) -> int:
         return self.settings.width
 
+    @property
+    def kind(self) -> str:
+        return "text"
+
+    @property
+    def parameters(self) -> int:
+        return self.rows.size + self.ngram_rows.size
+
+    def untrained(self, seed: int) -> TableEncoder:
+        """Random rows under the same tokeniser and token weights."""
+        from gemel.table.starting import untrained
+
+        return untrained(self.tokeniser, self.counts, self.settings, self.similarity, seed)
+
+    def activate(self, rows: Floats) -> Floats:
+        return _activated(rows, self.settings)
+
+    @cached_property
+    def activated(self) -> Floats:
+        return self.activate(self.rows)
+
     @cached_property
     def folded(self) -> Floats:
         """(tokens, width). A text's vector is the sum of these, over its length or its tokens' weights."""
@@ -150,10 +161,14 @@ class TableEncoder:
 
     def _spelt(self, text: str) -> Floats:
         """A vector from its n-grams for each unknown word of `text` that has known ones."""
+        rows = self.unknown_rows(text)
+        return _activated(rows[rows.any(axis=1)], self.settings) - self.centre
+
+    def unknown_rows(self, text: str) -> Floats:
+        """The mean n-gram row of each unknown word of `text`, in order; zero where it has none."""
         cut = self.tokeniser.pre_tokenizer.pre_tokenize_str(self.normalise(text))
         unknown = [word for word, _ in cut if self.tokeniser.token_to_id(word) is None]
-        means = ngram_means(unknown, self.ngram_numbers)
-        return _activated((means @ self.ngram_rows)[np.diff(means.indptr) > 0], self.settings) - self.centre
+        return np.asarray(ngram_means(unknown, self.ngram_numbers) @ self.ngram_rows)
 
     @cached_property
     def ngram_numbers(self) -> dict[str, int]:

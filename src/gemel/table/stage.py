@@ -3,19 +3,19 @@
 import math
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.recipes.settings import Stage
+from gemel.recipes.stages import Stage
+from gemel.recipes.targets import Paired, Words
 from gemel.table.encoder import TableEncoder
 from gemel.table.kernels.rows import ACTIVATIONS, Table
-from gemel.table.spelling import container_means, ngram_means
+from gemel.table.rows import Rows
 from gemel.table.targets import TARGETS
-from gemel.table.targets.work import Setting, aligned
+from gemel.table.targets.work import Setting
 from gemel.text.corpus import Corpus
-from gemel.text.tokeniser import token_names
 
 
 class TableStage:
@@ -24,27 +24,21 @@ class TableStage:
     def __init__(
         self, start: TableEncoder, corpus: Corpus, settings: Stage, seed: int, pool: Executor, threads: int
     ) -> None:
-        self._start, self._pool, self._targets = start, pool, settings.targets.named()
-        names = token_names(start.tokeniser)
-        self._containers = container_means(names, start.counts)
-        self._ngram_means = ngram_means(names if start.ngrams else [""] * len(names), start.ngram_numbers)
-        self._rows = aligned(len(start.rows) + len(start.ngrams), start.width)
-        self._rows[:] = np.concatenate([start.rows - self._ngram_means @ start.ngram_rows, start.ngram_rows])
+        self._pool = pool
+        self._targets = cast(dict[str, Words | Paired], settings.targets.named())
+        self.rows = Rows(start)
         setting = Setting(corpus, start, settings.similarity, seed)
         self._work = {name: TARGETS[name](target, setting) for name, target in self._targets.items()}
         self._rooms = {name: [work.make_room() for _ in range(threads)] for name, work in self._work.items()}
         self._units = np.array([work.unit for work in self._work.values()])
-        # Where a model is trained further, a token that it knew well and now meets seldom should stay put.
-        shares = corpus.counts / np.maximum(start.counts, 1)
-        ngram_shares = np.full(len(start.ngrams), corpus.counts.sum() / start.counts.sum())
-        freedom = np.sqrt(np.concatenate([shares, ngram_shares]), dtype=np.float32)
+        ngram_means = self.rows.ngram_means
         self._tables = {
             name: Table(
-                self._rows,
-                np.full(len(self._rows), work.prior, np.float32),
-                freedom,
-                (self._ngram_means.indices + len(names)).astype(np.int32),
-                self._ngram_means.indptr.astype(np.int64),
+                self.rows.values,
+                np.full(len(self.rows.values), work.prior, np.float32),
+                self.rows.freedom(corpus.counts),
+                (ngram_means.indices + len(start.rows)).astype(np.int32),
+                ngram_means.indptr.astype(np.int64),
                 ACTIVATIONS.index(start.settings.activation),
             )
             for name, work in self._work.items()
@@ -53,6 +47,7 @@ class TableStage:
             math.ceil(self._targets[name].passes * work.jobs_a_pass / work.jobs_a_step)
             for name, work in self._work.items()
         )
+        self.parameters, self.discarded = self.rows.values.size, 0
         for name in self._work:  # compile now, off the clock
             self._run(name, 0, 0, 0.0)
 
@@ -68,27 +63,14 @@ class TableStage:
 
     def state(self) -> dict[str, NDArray[Any]]:
         squares = {f"squares.{name}": table.squares for name, table in self._tables.items()}
-        return {"rows": self._rows, "units": self._units, **squares}
+        return {"rows": self.rows.values, "units": self._units, **squares}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         for name, array in self.state().items():
             array[:] = state[name]
 
     def encoder(self) -> TableEncoder:
-        start = self._start
-        own, ngram_rows = np.split(self._rows, [len(start.rows)])
-        rows = own + self._ngram_means @ ngram_rows
-        unseen = start.counts == 0
-        rows[unseen] = self._containers[unseen] @ rows
-        return TableEncoder.of_rows(
-            start.tokeniser,
-            start.settings,
-            start.similarity,
-            rows,
-            start.counts,
-            start.ngrams,
-            ngram_rows.copy(),
-        )
+        return self.rows.encoder()
 
     def _run(self, name: str, first_job: int, jobs: int, rate: float) -> NDArray[np.float32]:
         work, rooms, counter = self._work[name], self._rooms[name], np.array([first_job], np.int64)

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gemel.errors import GemelError
-from gemel.text.shards import Shard, read_shards
+from gemel.text.batches import batches
+from gemel.text.shards import BATCH_CHARACTERS, BATCH_CHUNKS, Shard, read_shards, split_sentences
 from gemel.text.tokeniser import (
     UNKNOWN_ID,
     Tokens,
@@ -22,6 +23,7 @@ from gemel.text.tokeniser import (
     expand,
     extended,
     tokenise_each,
+    tokenise_whole,
     with_subwords,
     with_words,
     word_pattern,
@@ -31,6 +33,7 @@ from gemel.text.tokeniser import (
 COUNTED_WORDS = 1_000_000
 # A model keeps the counts of the words seen twice or more, and of this many at most.
 KEPT_WORDS = 100_000
+NO_TEXT = "There is no text to learn from; give files or texts that hold words."
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class Corpus:
     counts: NDArray[np.int64]  # (vocabulary,)
     words: dict[str, int]  # the frequent words, most frequent first
     fingerprint: str
+    # (documents,): the number of each one's set and label, -1 for none
+    sets: NDArray[np.int64] | None = None
+    labels: NDArray[np.int64] | None = None
 
 
 def prepare(
@@ -77,23 +83,31 @@ def prepare(
         files.append(folder / f"shard-{len(files)}.npz")
         shard.save(files[-1])
     if not words:
-        raise GemelError("There is no text to learn from; give files or texts that hold words.")
+        raise GemelError(NO_TEXT)
     ranked = dict(words.most_common())
     tokeniser = _learn(blank, ranked, settings)
     if earlier:
         tokeniser = extended(earlier, tokeniser)
-    counts, fingerprint = _write_ids(files, tokeniser, folder)
+    writer = _Writer(folder, tokeniser)
+    for path in files:
+        shard = Shard.load(path)
+        writer.add(expand(shard.pieces, _spell(tokeniser, shard.words)), shard.documents)
+        path.unlink()
     floor = 2 if len(ranked) > settings.size else 1  # a small corpus has no words to spare
     kept = {word: count for word, count in list(ranked.items())[:KEPT_WORDS] if count >= floor}
-    return Corpus(
-        tokeniser,
-        _mapped(folder / "ids", np.int32),
-        _mapped(folder / "documents", np.int64),
-        _mapped(folder / "pieces", np.int64) if sentences else None,
-        counts,
-        kept,
-        fingerprint,
-    )
+    return writer.corpus(kept, sentences=sentences)
+
+
+def prepare_with(tokeniser: Tokenizer, texts: Iterable[str], folder: Path) -> Corpus:
+    """As `prepare`, with a published tokeniser, which is neither changed nor taken apart."""
+    writer = _Writer(folder, tokeniser)
+    for documents in batches(texts, BATCH_CHARACTERS, BATCH_CHUNKS):
+        split = [split_sentences(text) for text in documents]
+        tokens = tokenise_whole(tokeniser, [sentence for sentences in split for sentence in sentences])
+        writer.add(tokens, np.cumsum([0, *map(len, split)]))
+    if not writer.counts.any():
+        raise GemelError(NO_TEXT)
+    return writer.corpus({}, sentences=True)
 
 
 def _learn(blank: Tokenizer, ranked: dict[str, int], settings: Tokenising) -> Tokenizer:
@@ -110,28 +124,38 @@ def _learn(blank: Tokenizer, ranked: dict[str, int], settings: Tokenising) -> To
     return with_words(blank, words[: settings.size])
 
 
-def _write_ids(files: Sequence[Path], tokeniser: Tokenizer, folder: Path) -> tuple[NDArray[np.int64], str]:
-    """Turn the shards into the corpus's files; give the tokens' counts and a digest of it all."""
-    counts = np.zeros(tokeniser.get_vocab_size(), np.int64)
-    digest = hashlib.sha256(tokeniser.to_str().encode())
+class _Writer:
+    """Appends tokenised documents to the corpus's files, counting the tokens and digesting it all."""
 
-    def append(name: str, numbers: NDArray[Any]) -> None:
-        digest.update(numbers.data)
-        with (folder / name).open("ab") as file:
+    def __init__(self, folder: Path, tokeniser: Tokenizer) -> None:
+        self._folder, self._tokeniser = folder, tokeniser
+        self._digest = hashlib.sha256(tokeniser.to_str().encode())
+        self.counts = np.zeros(tokeniser.get_vocab_size(), np.int64)
+        for name in ("pieces", "documents"):
+            self._append(name, np.zeros(1, np.int64))
+
+    def add(self, pieces: Tokens, documents: NDArray[np.int64]) -> None:
+        offsets = pieces.offsets + self.counts.sum()
+        self._append("ids", pieces.ids)
+        self._append("pieces", offsets[1:])
+        self._append("documents", offsets[documents[1:]])
+        self.counts += np.bincount(pieces.ids, minlength=len(self.counts))
+
+    def corpus(self, words: dict[str, int], *, sentences: bool) -> Corpus:
+        return Corpus(
+            self._tokeniser,
+            _mapped(self._folder / "ids", np.int32),
+            _mapped(self._folder / "documents", np.int64),
+            _mapped(self._folder / "pieces", np.int64) if sentences else None,
+            self.counts,
+            words,
+            self._digest.hexdigest(),
+        )
+
+    def _append(self, name: str, numbers: NDArray[Any]) -> None:
+        self._digest.update(numbers.data)
+        with (self._folder / name).open("ab") as file:
             file.write(numbers.data)
-
-    for name in ("pieces", "documents"):
-        append(name, np.zeros(1, np.int64))
-    for path in files:
-        shard = Shard.load(path)
-        tokens = expand(shard.pieces, _spell(tokeniser, shard.words))
-        offsets = tokens.offsets + counts.sum()
-        append("ids", tokens.ids)
-        append("pieces", offsets[1:])
-        append("documents", offsets[shard.documents[1:]])
-        counts += np.bincount(tokens.ids, minlength=len(counts))
-        path.unlink()
-    return counts, digest.hexdigest()
 
 
 def _spell(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:

@@ -101,6 +101,12 @@ def tokenise(tokeniser: Tokenizer, texts: Sequence[str]) -> Tokens:
     return expand(Tokens(places, offsets), tokenise_each(tokeniser, list(numbers)))
 
 
+def tokenise_whole(tokeniser: Tokenizer, texts: Sequence[str]) -> Tokens:
+    """As `tokenise`, more slowly, for any tokeniser: a published one may count spaces."""
+    ids = [each.ids for each in tokeniser.encode_batch_fast(list(texts), add_special_tokens=False)]
+    return Tokens(np.fromiter(chain.from_iterable(ids), np.int32), np.cumsum([0, *map(len, ids)]))
+
+
 def tokenise_each(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
     """The ids of each of `words`. They go in by the hundred, since a call costs more than a word."""
     groups = [words[start : start + GROUP] for start in range(0, len(words), GROUP)]

@@ -36,6 +36,9 @@ class Encoder(Protocol):
     def similarity(self) -> str:
         """The formula of `vectors.similarity` that scores its vectors."""
 
+    @property
+    def parameters(self) -> int: ...
+
     def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
         """(items, width). With `damped`, a table counts a token that a text has n times as 1 + log n."""
 

@@ -1,50 +1,20 @@
-"""The `sentences` target: two spans of one document are a positive pair, the rest of the batch negative.
+"""Trains on the pairs of spans that `pairs` draws, with the rest of the batch as negatives.
 
 A span's vector is the weighted sum of its tokens' rows. The loss is contrastive, on cosine, in both
 directions. Of a block's `2 * batch` rows, row `i` is paired with row `batch + i`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from gemel.table.kernels.compiling import HALF, ONE, TINY, ZERO, Floats, Ints, Offsets, compiled, kernel
-from gemel.table.kernels.numbers import State, below, exponential, seed_state, segment_of, uniform
+from gemel.table.kernels.compiling import HALF, ONE, TINY, ZERO, Offsets, compiled, kernel
+from gemel.table.kernels.numbers import exponential, seed_state
+from gemel.table.kernels.pairs import Room, Task, draw_pair
 from gemel.table.kernels.products import STRIP, TILE, dot_tile, mix_tile
 from gemel.table.kernels.rows import Table, add_token, fetch_to_move, move_token, square_sum
 from gemel.table.kernels.simd import take_number
 
-# A pair whose document is too short is drawn again, this many times at most.
-ATTEMPTS = 20
 # Rows are prefetched this many tokens ahead.
 AHEAD = 3
-
-
-class Task(NamedTuple):
-    ids: Ints
-    documents: Offsets
-    keep: Floats  # (tokens,): the chance that a token is read rather than skipped
-    weights: Floats  # (tokens,)
-    reach: int  # both spans lie within so many tokens
-    shortest: int
-    temperature: np.float32
-    seed: int
-
-
-class Room(NamedTuple):
-    """What one thread works in."""
-
-    tokens: Ints  # (2 * batch, span)
-    lengths: Ints  # (2 * batch,)
-    places: Offsets  # (batch, 2): where in the corpus each pair's passage starts and stops
-    ranges: Ints  # (2, 1, 2): for each half of the block, the other half
-    vectors: Floats  # (2 * batch, padded width)
-    gradients: Floats
-    scales: Floats  # (2 * batch,): one over each vector's length
-    sums: Floats  # (2 * batch,): each softmax's denominator
-    slopes: Floats  # (2 * batch, 2 * batch)
-    state: State
-    totals: Floats  # the loss, the pairs that it was measured on, and the blocks trained
 
 
 @kernel
@@ -57,7 +27,7 @@ def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int,
             return
         seed_state(room.state, task.seed, job)
         for pair in range(len(room.places)):
-            _draw_pair(task, room, pair)
+            draw_pair(task, room, pair)
         for i in range(len(room.lengths)):
             _sum_span(table, task, room, i)
         contrast(room, width, task.temperature)
@@ -71,48 +41,6 @@ def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int,
                     table, room.tokens[i, place], room.gradients, i, weight * weight * square, weight * rate
                 )
         room.totals[2] += 1
-
-
-@compiled
-def _draw_pair(task: Task, room: Room, pair: int) -> None:
-    """Two spans of one length that do not overlap."""
-    start = stop = 0
-    for _ in range(ATTEMPTS):
-        start, stop = _draw_passage(task, room.state)
-        if stop - start >= 2:
-            break
-    room.places[pair, 0], room.places[pair, 1] = start, stop
-    size = min(
-        task.shortest + below(room.state, room.tokens.shape[1] - task.shortest + 1), (stop - start) // 2
-    )
-    slack = stop - start - 2 * size
-    first, second = below(room.state, slack + 1), below(room.state, slack + 1)
-    _read_span(task, room, pair, start + min(first, second), size)
-    _read_span(task, room, len(room.places) + pair, start + max(first, second) + size, size)
-
-
-@compiled
-def _draw_passage(task: Task, state: State) -> tuple[int, int]:
-    """Half the time every document is as likely, else every token, so that no length dominates."""
-    documents = task.documents
-    if uniform(state) < HALF:
-        document = below(state, len(documents) - 1)
-        position = documents[document] + below(state, documents[document + 1] - documents[document])
-    else:
-        position = below(state, len(task.ids))
-        document = segment_of(documents, position)
-    start = max(documents[document], min(position - task.reach // 2, documents[document + 1] - task.reach))
-    return start, min(documents[document + 1], start + task.reach)
-
-
-@compiled
-def _read_span(task: Task, room: Room, i: int, start: int, size: int) -> None:
-    length = 0
-    for position in range(start, start + size):
-        token = task.ids[position]
-        room.tokens[i, length] = token
-        length += int(uniform(room.state) < task.keep[token])
-    room.lengths[i] = length
 
 
 @compiled

@@ -6,4 +6,9 @@ from typing import Any
 from gemel.table.targets import sentences, words
 from gemel.table.targets.work import Setting, Work
 
-TARGETS: dict[str, Callable[[Any, Setting], Work]] = {"words": words.work, "sentences": sentences.work}
+TARGETS: dict[str, Callable[[Any, Setting], Work]] = {
+    "words": words.work,
+    "sentences": sentences.work,
+    "overlap": sentences.work,
+    "sets": sentences.work,
+}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.recipes.settings import Words
+from gemel.recipes.targets import Words
 from gemel.table.kernels import words as kernel
 from gemel.table.kernels.losses import LOSSES, Loss
 from gemel.table.kernels.products import TILE

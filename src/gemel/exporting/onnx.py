@@ -1,0 +1,39 @@
+"""A folder with `model.onnx`, from token ids to vectors, and the `tokenizer.json` that gives the ids."""
+
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from gemel.errors import GemelError
+from gemel.model import Model
+from gemel.read.reading import warn
+from gemel.recipes.stages import Network, Shape
+from gemel.store.placing import placed_folder
+
+
+def write(model: Model, out: Path, force: bool) -> None:
+    from gemel.neural.encoder import NeuralEncoder
+    from gemel.neural.onnx import graph_of
+
+    encoder, table = model.encoder, model.table
+    if table and (table.settings.bits or table.spells_unknown_words):
+        option = "bits" if table.settings.bits else "ngrams"
+        raise GemelError(
+            f"An ONNX graph cannot express this model's {option}; train with --option {option}=false."
+        )
+    if table and table is encoder:
+        network = Network(activation="none", output="mean")
+        encoder = NeuralEncoder.over(table, Shape(similarity=table.similarity, network=network), 0)
+    if not isinstance(encoder, NeuralEncoder):
+        raise GemelError("The format onnx holds one encoder of text; export each such model by itself.")
+    tokeniser = Tokenizer.from_str(encoder.tokeniser.to_str())
+    tokeniser.enable_padding()
+    with placed_folder(out, force=force) as draft:
+        (draft / "model.onnx").write_bytes(graph_of(encoder))
+        (draft / "tokenizer.json").write_bytes(tokeniser.to_str().encode())
+    if table is not model.encoder:
+        warn(
+            f"{out} reads a text in one piece; cut those over {encoder.longest} tokens, as gemel does."
+        )
+    if model.judges:
+        warn(f"{out} holds the encoder without its learned similarity.")

@@ -1,0 +1,79 @@
+"""A text network: static vectors -> layers -> each token's output -> one vector."""
+
+import torch
+from torch import Tensor, nn
+
+from gemel.neural.layers import Block, Layers, real_tokens
+from gemel.neural.scoring import Judge
+from gemel.recipes.stages import Shape
+from gemel.vectors.merges import MERGES
+from gemel.vectors.similarity import normalised
+
+# Further from zero than any output, and still finite in bfloat16.
+FAR = 1e30
+
+
+class TextNetwork(nn.Module):
+    """Everything that an encoder keeps, but for gemel's table, whose rows are handed in."""
+
+    centre: Tensor
+    gain: Tensor
+
+    def __init__(self, shape: Shape, layers: Layers, inputs: int) -> None:
+        super().__init__()
+        settings = self.settings = shape.settings
+        self.weighted = shape.encoder == "table"
+        self.register_buffer("centre", torch.zeros(inputs))
+        self.register_buffer("gain", torch.ones(()))
+        self.layers, self.dropout = layers, nn.Dropout(settings.dropout)
+        self.block = Block(layers.width, settings.heads) if settings.attend else None
+        self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
+        self.token_width = settings.dense or layers.width
+        self.width = self.token_width * len(MERGES.get(settings.output, "1")) + inputs * (settings.beside > 0)
+        self.judge = Judge(self.width, settings.distance) if shape.similarity == "learned" else None
+
+    def forward(self, rows: Tensor, weights: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows (batch, tokens, inputs) and their weights -> outputs (batch, tokens, ...) and vectors."""
+        inputs, real = self.standardised(rows), real_tokens(rows, lengths)
+        outputs, last = self.layers(self.dropout(inputs), lengths)
+        if self.block:
+            outputs = self.block(outputs, lengths)
+        outputs, weights = self._top(outputs), weights * real
+        if self.settings.output == "last":
+            vectors = self._top(last)
+        else:
+            shares = weights if self.weighted else real.to(weights.dtype)
+            names = MERGES.get(self.settings.output, (self.settings.output,))
+            vectors = torch.cat([_pooled(name, outputs, real, shares) for name in names], dim=1)
+        if share := self.settings.beside:
+            plain = normalised(_pooled("sum", inputs, real, weights).float())
+            vectors = torch.cat([normalised(vectors.float()) * (1 - share) ** 0.5, plain * share**0.5], dim=1)
+        return outputs, vectors.float()
+
+    def standardised(self, rows: Tensor) -> Tensor:
+        return (rows - self.centre) * self.gain
+
+    def activated(self, values: Tensor) -> Tensor:
+        activation = self.settings.activation
+        return values if activation == "none" else getattr(torch, activation)(values)
+
+    def _top(self, outputs: Tensor) -> Tensor:
+        if self.dense:
+            return self.activated(self.dense(outputs))
+        if self.layers.bounded and not self.block:  # a sigmoid is a tanh moved to lie between 0 and 1
+            return (outputs + 1) / 2 if self.settings.activation == "sigmoid" else outputs
+        return self.activated(outputs)
+
+
+def _pooled(name: str, outputs: Tensor, real: Tensor, shares: Tensor) -> Tensor:
+    """One statistic over the real tokens. `vectors.merges` for padded texts, as ONNX needs them."""
+    if name == "first":
+        return outputs[:, 0]
+    if name in ("max", "maximum", "minimum"):
+        sign = -1 if name == "minimum" else 1
+        padding = torch.where(real, 0.0, -sign * FAR)[:, :, None].to(outputs.dtype)
+        return (outputs + padding).max(dim=1).values if sign > 0 else (outputs + padding).min(dim=1).values
+    if name != "sum":
+        shares = shares / shares.sum(dim=1, keepdim=True).clamp(min=1 / FAR)
+    total = (outputs * shares[:, :, None]).sum(dim=1)
+    return _pooled("sum", (outputs - total[:, None]) ** 2, real, shares) if name == "variance" else total

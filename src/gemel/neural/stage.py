@@ -1,0 +1,104 @@
+"""A stage of the PyTorch engine, as the loop sees it: the optimiser around a learner."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor, Future
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from gemel.neural.device import precision_on, seeded
+from gemel.neural.table import SparseTable
+from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.recipes.stages import Network
+from gemel.vectors.encoder import Encoder
+
+# The rate rises over this share of the stage, then falls to zero.
+WARM_UP, FIRST_RATE = 0.03, 0.1
+DECAY, LONGEST_GRADIENT = 0.01, 1.0
+
+
+class Learner(nn.Module):
+    """An encoder with its targets. `forward` takes what `draw` gave, and gives each target's loss."""
+
+    weights: Mapping[str, float]  # of the targets
+    enough_steps: int
+    discarded: int  # the parameters that `encoder` leaves out
+
+    def draw(self, rng: np.random.Generator) -> Any:
+        """One step's examples. It runs ahead on another thread, so it must not read what is trained."""
+        raise NotImplementedError
+
+    def encoder(self) -> Encoder:
+        """A copy, on the CPU, of the encoder as it stands."""
+        raise NotImplementedError
+
+    def parameter_groups(self) -> list[tuple[float, list[nn.Parameter]]]:
+        """What the dense optimiser trains, each group with its share of the rate."""
+        sparse = {id(each.values) for each in self.modules() if isinstance(each, SparseTable)}
+        return [(1.0, [each for each in self.parameters() if each.requires_grad and id(each) not in sparse])]
+
+
+class NeuralStage:
+    def __init__(
+        self, learner: Learner, settings: Network, seed: int, pool: Executor, device: torch.device
+    ) -> None:
+        self._learner, self._settings, self._seed, self._pool = learner.to(device), settings, seed, pool
+        self._device = device
+        self._tables = [each for each in learner.modules() if isinstance(each, SparseTable)]
+        groups = [{"params": group, "share": share} for share, group in learner.parameter_groups()]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
+        self._dense = [each for group in self._optimiser.param_groups for each in group["params"]]
+        self._ahead: tuple[int, Future[Any]] | None = None
+        self.enough_steps, self.discarded = learner.enough_steps, learner.discarded
+        self.parameters = count_of(each for each in learner.parameters() if each.requires_grad)
+        self._draw(0)  # a corpus that does not suit a target fails before the clock starts
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        batch = self._ahead[1].result() if self._ahead and self._ahead[0] == number else self._draw(number)
+        self._ahead = number + 1, self._pool.submit(self._draw, number + 1)
+        with seeded(self._seed ^ number, self._device), precision_on(self._device, self._settings.precision):
+            losses: dict[str, Tensor] = self._learner(batch)
+        if not losses:
+            return {}
+        torch.stack([self._learner.weights[name] * loss for name, loss in losses.items()]).sum().backward()  # type: ignore[no-untyped-call]
+        schedule = min(FIRST_RATE + progress / WARM_UP, 1) * (1 - progress)
+        for group in self._optimiser.param_groups:
+            group["lr"] = self._settings.rate * group["share"] * schedule
+        if self._dense:
+            nn.utils.clip_grad_norm_(self._dense, LONGEST_GRADIENT, foreach=self._device.type != "mps")
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        for table in self._tables:
+            table.update(self._settings.table_rate * schedule)
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        moments = {
+            f"moment.{number}.{name}": np.atleast_1d(value.cpu().numpy())
+            for number, each in self._optimiser.state_dict()["state"].items()
+            for name, value in each.items()
+        }
+        return moments | {f"learner.{name}": each for name, each in arrays_of(self._learner).items()}
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        weights, saved = {}, self._optimiser.state_dict()
+        for key, array in state.items():
+            kind, _, name = key.partition(".")
+            if kind == "learner":
+                weights[name] = array
+            elif kind == "moment":
+                number, name = name.split(".")
+                saved["state"].setdefault(int(number), {})[name] = torch.tensor(
+                    array[0] if name == "step" else array
+                )
+        load_arrays(self._learner, weights)
+        self._optimiser.load_state_dict(saved)
+
+    def encoder(self) -> Encoder:
+        return self._learner.encoder()
+
+    def _draw(self, number: int) -> Any:
+        return self._learner.draw(np.random.default_rng([self._seed, number]))

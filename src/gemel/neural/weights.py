@@ -1,0 +1,20 @@
+"""A module's weights as arrays, for saving without pickle."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+
+def arrays_of(module: nn.Module) -> dict[str, NDArray[Any]]:
+    return {name: value.cpu().contiguous().numpy().copy() for name, value in module.state_dict().items()}
+
+
+def load_arrays(module: nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+
+
+def count_of(parameters: Iterable[nn.Parameter]) -> int:
+    return sum(each.numel() for each in parameters)

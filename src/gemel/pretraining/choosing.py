@@ -1,0 +1,73 @@
+"""From a run's arguments to its recipe, checked before any long work."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from gemel.errors import GemelError
+from gemel.model import Model
+from gemel.read.conllu import read_conllu
+from gemel.recipes import Recipe
+
+_FIXED = {
+    "table": ("width", "activation", "ngrams"),
+    "preparation": ("tokeniser", "lowercase", "punctuation"),
+}
+
+
+def choose_recipe(
+    recipe: str | os.PathLike[str] | Recipe | None,
+    options: Mapping[str, object],
+    earlier: Model | None,
+    usual: str,
+    own_targets: Mapping[str, Any],
+) -> Recipe:
+    """The named recipe, else that of the `earlier` model, else the `usual` one for the data."""
+    shape = getattr(earlier and earlier.encoder, "shape", None)
+    if recipe is None and earlier:
+        recipe = earlier.recipe.reopened() if earlier.recipe else "published" if shape else None
+    chosen = Recipe.load(recipe or usual)
+    if shape:
+        chosen = chosen.on_layers(shape.encoder, shape.settings)
+    chosen = chosen.with_options(options).resolved(own_targets=bool(own_targets))
+    if earlier:
+        _check_continuable(chosen, earlier, shape and shape.encoder)
+    for name, target in own_targets.items():
+        if name in chosen.stages[-1].targets.named() or not isinstance(target, type):
+            raise GemelError(
+                f"The target {name!r} needs a name of its own, and must be a subclass of Target."
+            )
+    for stage in chosen.stages:
+        if stage.targets.pos:
+            if not stage.targets.pos.tags:
+                raise GemelError(
+                    "The pos target needs tags; name a CoNLL-U file with --option pos.tags=FILE."
+                )
+            read_conllu(stage.targets.pos.tags)
+    return chosen
+
+
+def check_engines(recipe: Recipe, device: str) -> None:
+    if any(stage.network for stage in recipe.stages):
+        from gemel.neural.device import as_device
+
+        as_device(device)
+    elif device not in ("auto", "cpu"):
+        raise GemelError(f"A table trains on the CPU, not on {device!r}; choose the device auto or cpu.")
+
+
+def _check_continuable(recipe: Recipe, earlier: Model, layers: str | None) -> None:
+    """Refuse a recipe whose encoder, table or tokeniser is not of the earlier model's kind."""
+    if (layers and recipe.stages[-1].encoder != layers) or (recipe.stages[-1].published and not layers):
+        raise GemelError(f"The model to start from has the encoder {layers or 'table'}; keep its encoder.")
+    if layers and not earlier.table:
+        return
+    if earlier.recipe is None or earlier.table is None or earlier.table.settings.bits:
+        raise GemelError(
+            "Imported vectors, bits and joined models cannot be trained further; start from another model."
+        )
+    for part, names in _FIXED.items():
+        for name in names:
+            had, wanted = (getattr(getattr(each, part), name) for each in (earlier.recipe, recipe))
+            if had != wanted:
+                raise GemelError(f"The model to start from has {name} {had}, not {wanted}; keep its {name}.")

@@ -1,0 +1,81 @@
+"""Which engine trains a stage. PyTorch is imported only for a stage that needs it."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+from numpy.typing import NDArray
+
+from gemel.model import Model
+from gemel.pretraining.loop import Stage
+from gemel.recipes import stages
+from gemel.recipes.targets import Targets
+from gemel.table.encoder import TableEncoder
+from gemel.table.rows import Rows
+from gemel.table.stage import TableStage
+from gemel.text.corpus import Corpus
+from gemel.vectors.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Engines:
+    corpus: Corpus
+    threads: int
+    device: str = "auto"
+
+    @contextmanager
+    def stage(
+        self, model: Model, settings: stages.Stage, seed: int, own: Mapping[str, Any]
+    ) -> Iterator[Stage]:
+        """`own` are the user's targets. A resolved stage has a network unless it is all the kernel's."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            if settings.network is None:
+                yield TableStage(
+                    cast(TableEncoder, model.table), self.corpus, settings, seed, pool, self.threads
+                )
+                return
+            from gemel.neural.device import as_device, on_threads, seeded
+            from gemel.neural.encoder import NeuralEncoder
+            from gemel.neural.learner import TextLearner
+            from gemel.neural.stage import NeuralStage
+
+            table, kernel = model.table, None
+            if table and settings.targets.words:
+                words = settings.model_copy(update={"targets": Targets(words=settings.targets.words)})
+                kernel = TableStage(table, self.corpus, words, seed, pool, self.threads)
+            rows = kernel.rows if kernel else table and Rows(table)
+            with on_threads(self.threads):
+                if isinstance(model.encoder, NeuralEncoder):
+                    start = model.encoder.reshaped(settings, table, seed)
+                else:
+                    start = NeuralEncoder.over(cast(TableEncoder, table), settings, seed)
+                with seeded(seed):
+                    learner = TextLearner(start, rows, self.corpus, settings, own)
+                stage = NeuralStage(
+                    learner, settings.network, seed, pool, as_device("cpu" if kernel else self.device)
+                )
+                yield _Together(kernel, stage) if kernel else stage
+
+
+class _Together:
+    """`words` stays in the kernel beside PyTorch's targets: they take turns on the same rows."""
+
+    def __init__(self, kernel: Stage, neural: Stage) -> None:
+        self._kernel, self._neural = kernel, neural
+        self.enough_steps, self.discarded = kernel.enough_steps, neural.discarded
+        self.parameters = neural.parameters
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        return self._kernel.step(number, progress) | self._neural.step(number, progress)
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        return self._kernel.state() | self._neural.state()
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self._kernel.restore(state)
+        self._neural.restore(state)
+
+    def encoder(self) -> Encoder:
+        return self._neural.encoder()

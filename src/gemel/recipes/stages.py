@@ -1,0 +1,127 @@
+"""A stage: an encoder, a similarity and targets, and which engine trains them."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from gemel.recipes.settings import OPEN, Activation, Settings, Similarity
+from gemel.recipes.targets import Paired, Sentences, Target, Targets
+
+ENCODERS = ("table", "gru", "lstm", "conv", "attention")
+PUBLISHED = "hf:"
+Output = Literal["last", "first", "sum", "max", "mean", "mean-var", "minmax", "all"]
+
+
+class Network(Settings):
+    """The layers of a stage that PyTorch trains, and their optimiser."""
+
+    width: int = Field(default=256, ge=2, le=8192)
+    layers: int = Field(default=1, ge=1, le=48)
+    bidirectional: bool = False
+    reverse: bool = False
+    window: int = Field(default=3, ge=1, le=15)
+    heads: int = Field(default=4, ge=1)
+    attend: bool = False
+    dense: int = Field(default=0, ge=0, le=8192)
+    activation: Activation = OPEN
+    output: Output = OPEN
+    beside: float = Field(default=0, ge=0, lt=1)
+    distance: bool = False
+    frozen: bool = False
+    dropout: float = Field(default=0, ge=0, lt=1)
+    rate: float = Field(default=OPEN, gt=0)
+    table_rate: float = Field(default=0.1, gt=0)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class Shape(Settings):
+    """What an encoder is, apart from its weights."""
+
+    encoder: str = "table"
+    similarity: Similarity | Literal["learned"] = "dot"
+    network: Network | None = None
+
+    @property
+    def settings(self) -> Network:
+        return self.network or Network()
+
+    @property
+    def published(self) -> bool:
+        return self.encoder.startswith(PUBLISHED)
+
+    @property
+    def scored_by(self) -> Similarity:
+        """The formula for the trained vectors."""
+        return "cosine" if self.similarity in ("dot", "learned") else self.similarity  # type: ignore[return-value]
+
+    @property
+    def gives_table(self) -> bool:
+        """Whether the result is a plain table, which needs no PyTorch."""
+        network = self.settings
+        plain = network.output in (OPEN, "mean") and network.activation in (OPEN, "none")
+        extras = network.dense or network.attend or network.beside or self.similarity == "learned"
+        return self.encoder == "table" and plain and not extras
+
+
+class Stage(Shape):
+    """An encoder trained on its targets for a share of the budget or of the steps."""
+
+    share: float = Field(default=1, gt=0)
+    stop_on_collapse: bool = True
+    targets: Targets
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.encoder not in ENCODERS and not self.published:
+            raise ValueError(f"the encoder must be {', '.join(ENCODERS)} or {PUBLISHED}NAME")
+        if not self.targets.named():
+            raise ValueError("a stage needs a target")
+        if self.targets.words and (self.published or self.similarity == "learned"):
+            raise ValueError("the words target needs a table of gemel's and a similarity that is not learned")
+        if list(self.targets.named()) == ["words"] and self.encoder != "table":
+            raise ValueError(f"the words target trains the table alone, so {self.encoder} needs another")
+        sentences = self.targets.sentences
+        if sentences and sentences.negatives == "document" and sentences.positives != "adjacent":
+            raise ValueError('negatives from the document need positives = "adjacent"')
+        if self.network:
+            self._check_network(self.network)
+        return self
+
+    def _check_network(self, network: Network) -> None:
+        if (self.encoder == "attention" or network.attend) and network.width % network.heads:
+            raise ValueError("the network's width must be a multiple of its heads")
+        if network.attend and network.output == "last":
+            raise ValueError("self-attention on top has no last state, so choose another output")
+        if network.bidirectional and network.width % 2:
+            raise ValueError("two directions need an even width")
+        if "jaccard" in self.similarity and self.encoder != "table" and network.activation not in _SIGMOID:
+            raise ValueError(f'{self.similarity} needs activation = "sigmoid"')
+        if network.beside and (self.published or self.similarity not in ("cosine", "dot")):
+            raise ValueError("beside needs a table of gemel's and the similarity cosine")
+        if network.frozen and self.targets.words:
+            raise ValueError("the words target cannot train a frozen table")
+        if network.frozen and not network.dense and (self.published or self.encoder == "table"):
+            raise ValueError("a frozen encoder needs a dense layer on top, or nothing is trained")
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.gives_table and all(self._kernel_trains(*each) for each in self.targets.named().items())
+
+    @property
+    def needs_sentences(self) -> bool:
+        words = self.targets.words
+        return (
+            self.network is not None
+            or self.targets.overlap is not None
+            or (words is not None and words.context == "sentence")
+        )
+
+    def _kernel_trains(self, name: str, target: Target) -> bool:
+        if not isinstance(target, Paired):
+            return name == "words"
+        if isinstance(target, Sentences) and (target.positives, target.negatives) != ("spans", "corpus"):
+            return False
+        return name != "labels" and target.loss == "contrastive" and self.similarity in ("cosine", "dot")
+
+
+_SIGMOID = ("sigmoid", OPEN)

@@ -1,0 +1,127 @@
+"""The settings of each target. docs/recipes.md explains them."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from gemel.recipes.settings import OPEN, Settings
+
+Loss = Literal["contrastive", "pair", "triplet", "logistic"]
+
+
+class Target(Settings):
+    weight: float = Field(default=1.0, gt=0)
+    passes: float = Field(default=10, gt=0)
+
+
+class Words(Target):
+    """Tokens within a window are positive pairs."""
+
+    loss: Literal["logistic", "pair", "triplet"] = "logistic"
+    rate: float = Field(default=OPEN, gt=0)
+    window: int = Field(default=10, ge=1, le=31)
+    context: Literal["document", "sentence"] = "document"
+    sample: float = Field(default=3e-5, ge=0)
+    negatives: float = Field(default=OPEN, ge=0, allow_inf_nan=True)
+    negative_pairs: Literal["anchor", "random"] = "anchor"
+    shared: int = Field(default=OPEN, ge=4, le=96, multiple_of=4)
+    move_negatives: bool = OPEN
+    power: float = Field(default=0.75, ge=0, le=1)
+    scale: float = Field(default=OPEN, gt=0)
+    offset: float = OPEN
+    margin: float = Field(default=OPEN, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.loss == "triplet" and (self.negative_pairs == "random" or self.negatives in (0, math.inf)):
+            raise ValueError('the triplet loss needs positives, negatives and negative_pairs = "anchor"')
+        if self.move_negatives is False and (self.loss == "triplet" or self.negative_pairs == "random"):
+            raise ValueError("the triplet loss and random negative pairs need move_negatives = true")
+        return self
+
+
+class Spanned(Target):
+    """A target that reads spans of text."""
+
+    batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
+    span: int = Field(default=64, ge=1, le=1024)
+    shortest: int = Field(default=8, ge=1)
+    subspans: bool = False
+
+
+class Scored(Target):
+    """A target that scores positive and negative pairs."""
+
+    loss: Loss = "contrastive"
+    temperature: float = Field(default=0.3, ge=0.04)
+    margin: float = Field(default=0.2, ge=0)
+    scale: float = Field(default=1.0, gt=0)
+    offset: float = 0.0
+
+
+class Paired(Spanned, Scored):
+    """A target whose pairs are spans. The kernel can train most of these, at their own `rate`."""
+
+    rate: float = Field(default=0.3, gt=0)
+    passes: float = Field(default=30, gt=0)
+
+
+class Sentences(Paired):
+    """Two parts of one document are a positive pair."""
+
+    positives: Literal["spans", "adjacent", "document"] = "spans"
+    negatives: Literal["corpus", "document"] = "corpus"
+    reach: int = Field(default=1000, ge=2)
+
+
+class Overlap(Paired):
+    """Half the positives are overlapping parts of one sentence, half are adjacent sentences."""
+
+
+class Members(Paired):
+    """Two draws of `items` texts that share a set, or a label, are a positive pair."""
+
+    items: int = Field(default=1, ge=1, le=256)
+
+
+class Tokens(Spanned, Scored):
+    """Each token's output is paired with its own static vector, and against those of random tokens."""
+
+
+class Masked(Tokens):
+    """As `Tokens`, for a share of the tokens that is hidden from the encoder."""
+
+    hidden: float = Field(default=0.15, gt=0, lt=1)
+
+
+class Pos(Spanned):
+    """A head tells each token's part of speech from its output."""
+
+    tags: str = ""
+
+
+class NextSentence(Spanned):
+    """A decoder writes the next sentence from the vector."""
+
+    vocabulary: int = Field(default=20_000, ge=2)
+
+
+class PickSentence(Spanned):
+    """A head tells from three vectors which of two sentences follows the first."""
+
+
+class Targets(Settings):
+    words: Words | None = None
+    sentences: Sentences | None = None
+    overlap: Overlap | None = None
+    sets: Members | None = None
+    labels: Members | None = None
+    tokens: Tokens | None = None
+    masked: Masked | None = None
+    pos: Pos | None = None
+    next_sentence: NextSentence | None = Field(default=None, alias="next-sentence")
+    pick_sentence: PickSentence | None = Field(default=None, alias="pick-sentence")
+
+    def named(self) -> dict[str, Target]:
+        return {name.replace("_", "-"): target for name, target in self if target is not None}

@@ -1,0 +1,65 @@
+"""A recipe as a TOML file to edit: every setting is written out, and `Recipe.load` reads it back."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+
+from pydantic import BaseModel
+
+from gemel.recipes.recipe import Recipe
+
+OPEN_NOTE = "# Settings behind a # are open: they follow the others, and now have the values shown."
+
+
+def as_toml(recipe: Recipe) -> str:
+    """In ASCII, which survives any code page. The name is left out, so that a copy takes its file's."""
+    lines = list(_table(recipe, recipe.resolved(), ""))
+    heading = [OPEN_NOTE] if any(line.startswith("#") for line in lines) else []
+    return "".join(f"{line}\n" for line in [*heading, *lines])
+
+
+def _table(record: BaseModel, resolved: BaseModel, path: str) -> Iterator[str]:
+    """TOML wants a table's own settings before the tables within it."""
+    within: list[str] = []
+    for attribute, field in type(record).model_fields.items():
+        name, value, filled = (
+            field.alias or attribute,
+            getattr(record, attribute),
+            getattr(resolved, attribute),
+        )
+        inner = f"{path}{name}"
+        if isinstance(value, BaseModel):
+            lines = list(_table(value, filled or value, f"{inner}."))
+            within += lines if lines[:1] == [""] else ["", f"[{inner}]", *lines]
+        elif value and isinstance(value, tuple) and isinstance(value[0], BaseModel):
+            for each, each_filled in zip(value, filled, strict=True):
+                within += ["", f"[[{inner}]]", *_table(each, each_filled, f"{inner}.")]
+        elif value is not None and inner != "name":
+            yield f"{name} = {_value(value)}"
+        elif value is None and isinstance(filled, BaseModel):
+            within += [
+                "",
+                *(f"# {line}".strip() for line in [f"[{inner}]", *_table(filled, filled, f"{inner}.")]),
+            ]
+        elif value is None and filled is not None:
+            yield f"# {name} = {_value(filled)}"
+    yield from within
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return repr(value)  # TOML spells infinity as Python does
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, Mapping):
+        pairs = (f"{_value(key)} = {_value(each)}" for key, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    return re.sub(r"[^ -~]", _escaped, json.dumps(str(value), ensure_ascii=False))
+
+
+def _escaped(letter: re.Match[str]) -> str:
+    """JSON would write an emoji as two surrogates, which TOML refuses."""
+    code = ord(letter[0])
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -1,0 +1,48 @@
+"""Several encoders as one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Encoder, Floats, Parts
+from gemel.vectors.similarity import normalised
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """The members' vectors side by side, at equal length, so that a cosine is the mean of theirs."""
+
+    members: tuple[Encoder, ...]
+    similarity = "cosine"
+
+    @property
+    def kind(self) -> str:
+        return self.members[0].kind
+
+    @property
+    def width(self) -> int:
+        return sum(member.width for member in self.members)
+
+    @property
+    def parameters(self) -> int:
+        return sum(member.parameters for member in self.members)
+
+    def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
+        each = [normalised(member.encode(items, damped=damped)) for member in self.members]
+        vectors: Floats = normalised(np.hstack(each))
+        return vectors
+
+    def parts(self, item: Any) -> Parts:
+        """Those of the first member, since each cuts an item in its own way."""
+        return self.members[0].parts(item)
+
+    def untrained(self, seed: int) -> Joined:
+        return Joined(tuple(member.untrained(seed) for member in self.members))
+
+    def to_bundle(self) -> Bundle:
+        return Bundle("joined", parts={str(i): member.to_bundle() for i, member in enumerate(self.members)})

@@ -1,0 +1,148 @@
+import runpy
+import sys
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import pytest
+import torch
+
+import gemel
+from gemel import GemelError, Recipe
+from gemel.neural.scoring import PairLoss
+from gemel.neural.spans import Drawer, like_lengths
+from gemel.recipes.targets import Scored
+from gemel.text.corpus import Tokenising, prepare
+from gemel.text.groups import Groups
+
+SIMILARITIES = ["cosine", "dot", "euclidean", "jaccard", "weighted-jaccard", "learned"]
+
+
+def fell(model, target):
+    losses = [sample.losses[target] for sample in model.history.stages[-1].samples]
+    return fmean(losses[-8:]) < 0.97 * fmean(losses[:4])
+
+
+@pytest.mark.parametrize("loss", ["contrastive", "pair", "triplet", "logistic"])
+@pytest.mark.parametrize("similarity", SIMILARITIES)
+def test_every_similarity_learns_under_every_loss(train, similarity, loss):
+    targets = {"sentences": {"loss": loss, "batch": 32, "temperature": 0.1}}
+    assert fell(train("conv", targets, similarity, network={"dense": 16}, steps=60), "sentences")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("sentences", {"positives": "document", "subspans": True, "shortest": 3}),
+        ("overlap", {"shortest": 2}),
+        ("tokens", {}),
+        ("tokens", {"loss": "pair"}),
+        ("masked", {}),
+        ("next-sentence", {"vocabulary": 100}),
+        ("pick-sentence", {}),
+    ],
+    ids=str,
+)
+def test_each_target_learns_alone(train, name, settings):
+    assert fell(train("conv", {name: settings}, steps=80), name)
+
+
+def test_sets_and_labels_pull_their_members_together(train, pile, tmp_path):
+    """Each text has one word, so only the groups can tell the topics."""
+    sets = [topic[start:] + topic[:start] for topic in pile.topics for start in range(3)]
+    table = tmp_path / "labels.csv"
+    table.write_text(
+        "text,label\n" + "".join(f"{word},{i}\n" for i, topic in enumerate(pile.topics) for word in topic)
+    )
+    with pytest.warns(gemel.GemelWarning):
+        for encoder, name, data in [
+            ("conv", "sets", sets),
+            ("table", "sets", sets),
+            ("conv", "labels", table),
+        ]:
+            assert pile.purity(train(encoder, {name: {"items": 2}}, data=data)) > 0.9
+
+
+def test_overlap_trains_in_the_kernel(train, pile):
+    model = train("table", {"overlap": {"shortest": 2, "span": 6}})
+    assert not model.history.stages[0].neural
+    assert pile.purity(model) > 0.9
+
+
+def test_parts_of_speech_shape_a_word_table_that_needs_no_pytorch(train, pile, tags_file):
+    model = train("table", {"words": {}, "pos": {"tags": str(tags_file)}}, steps=20)
+    assert fell(model, "pos")
+    assert fell(model, "words")
+    assert model.table is model.encoder
+    assert model.history.stages[0].discarded == 17 * 4
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in Recipe.names() if any(stage.network for stage in Recipe.load(name).stages)]
+)
+def test_every_named_recipe_with_a_network_runs(name, articles, tags_file):
+    recipe = Recipe.load(name)
+    if recipe.stages[-1].encoder == "resnet":
+        pytest.skip("not for text")
+    options = {"width": 8, **({"pos.tags": str(tags_file)} if recipe.stages[-1].targets.pos else {})}
+    model = gemel.pretrain(articles, recipe=name, options=options, steps=6, threads=1)
+    assert set(model.history.stages[-1].samples[-1].losses) == set(recipe.stages[-1].targets.named())
+
+
+def test_a_corpus_that_cannot_serve_a_target_is_refused(train, pile):
+    with pytest.raises(GemelError, match="no text has 2"):
+        train(data=pile.texts)
+    with pytest.raises(GemelError, match="--set"):
+        train("table", {"sets": {}})
+    with pytest.raises(GemelError, match=r"pos\.tags"):
+        train("gru", {"pos": {}})
+
+
+def test_the_losses_by_hand():
+    a, b, groups = torch.eye(2), torch.tensor([[0.6, 0.8], [0.0, 1.0]]), torch.arange(2)
+
+    def loss(**settings):
+        return PairLoss(Scored(**settings), "cosine", None)(a, b, groups).item()
+
+    assert loss(loss="pair") == pytest.approx((0.4**2 + 0.8**2) / 4)
+    assert loss(loss="triplet", margin=0.5) == pytest.approx(0.3 / 2)
+    gaps = np.array([0.6, 0.2, -0.2, 1.0])  # each right score less the wrong one, by rows and by columns
+    assert loss(temperature=1) == pytest.approx(np.log1p(np.exp(-gaps)).mean())
+    assert PairLoss(Scored(), "cosine", None)(a, b, torch.zeros(2)) == 0
+
+
+def test_neighbours_keep_to_their_document(articles, tmp_path):
+    corpus = prepare(
+        ["One.", *articles[:9], "Two. Three."], tmp_path, Tokenising(min_count=1), sentences=True
+    )
+    drawer, rng = Drawer(corpus), np.random.default_rng(0)
+    first = drawer.sentences(rng, 500, company=2)
+    other = drawer.elsewhere(rng, first, skipped=2)
+    assert set(drawer.document_of(first)) == set(range(1, 10))
+    assert (drawer.document_of(first + 1) == drawer.document_of(other)).all()
+    assert not np.isin(other - first, [0, 1]).any()
+
+
+def test_no_member_stands_on_both_sides():
+    numbers = np.array([0, 1, -1, 1, 0, 2, 1, 1, 1])
+    groups, members = Groups.of(numbers, "sets").draw(np.random.default_rng(0), 200, 3)
+    assert (numbers[members] == groups[:, None]).all()
+    assert not any(set(a) & set(b) for a, b in zip(*members, strict=True))
+
+
+def test_batches_hold_every_span_once_with_little_padding():
+    lengths = np.random.default_rng(0).integers(1, 65, 2000)
+    batches = like_lengths(lengths, 4096)
+    assert sorted(np.concatenate(batches)) == list(range(2000))
+    assert sum(len(each) * lengths[each].max() for each in batches) < 1.2 * lengths.sum()
+
+
+def test_the_example_adds_a_target_that_the_model_does_not_need(articles, tmp_path, monkeypatch, capsys):
+    example = Path(__file__).parents[2] / "examples/own_target.py"
+    assert len(example.read_text().splitlines()) < 40
+    (tmp_path / "texts.txt").write_text("\n".join(articles))
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "texts.txt"), str(tmp_path / "model")])
+    runpy.run_path(str(example), run_name="__main__")
+    losses = [float(line.split()[1]) for line in capsys.readouterr().out.splitlines()]
+    assert losses[-1] < losses[0] / 2
+    assert "length" in gemel.load(tmp_path / "model").history.stages[-1].targets
