@@ -1,0 +1,104 @@
+"""`gemel compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_apart
+from gemel.cli.pretrain import _setting
+from gemel.cli.printing import note, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from gemel.evaluation.comparing import Comparison
+
+
+def compare(
+    data: flags.Data,
+    recipe: Annotated[
+        list[str],
+        Option("--recipe", metavar="NAME|FILE", help="Repeat it; the others are held against the first."),
+    ],
+    task: Annotated[
+        list[Path],
+        Option("--task", metavar="PATH", help="Labelled texts, word pairs or a SentEval folder; repeat it."),
+    ],
+    out: Annotated[
+        Path, Option("-o", "--out", metavar="OUT", help="A folder. The runs that it has finished are kept.")
+    ],
+    budget: flags.Budget = None,
+    steps: flags.Steps = None,
+    seeds: Annotated[int, Option("--seeds", metavar="N", min=1, help="How many runs of each recipe.")] = 3,
+    option: Annotated[
+        list[str] | None,
+        Option("--option", metavar="KEY=VALUE", help="Change a setting of every recipe, such as width=128."),
+    ] = None,
+    labels: Annotated[
+        int, Option("--labels", metavar="N", min=1, help="Labels a class, in a task of labelled texts.")
+    ] = 8,
+    curves: Annotated[
+        bool, Option("--curves/--no-curves", help="Also score each run at three points on its way.")
+    ] = True,
+    text: flags.Text = None,
+    task_text: Annotated[
+        list[str] | None, Option("--task-text", metavar="COLUMN", help="As --text, but for the tasks.")
+    ] = None,
+    label: flags.Label = None,
+    set: flags.Set = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    device: flags.Device = "auto",
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Race recipes on your corpus and tasks, for 30 seconds a run unless told otherwise."""
+    from gemel.evaluation import comparing
+    from gemel.report.comparison import write_comparison
+
+    check_apart(out, [*data, *task])
+    comparison = comparing.compare(
+        data,
+        recipes=recipe,
+        tasks=task,
+        budget=budget,
+        steps=steps,
+        options=dict(map(_setting, option or ())),
+        seeds=seeds,
+        seed=seed,
+        labels=labels,
+        curves=curves,
+        threads=threads,
+        device=device,
+        out=out,
+        force=force,
+        progress=True,
+        reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
+        task_reading=flags.reading_of(task_text, None, encoding, flags.Unit.auto, label=label, usual_set=set),
+    )
+    page = write_comparison(comparison, out)
+    if json:
+        shown = ("methods", "standings", "costs", "notes")
+        say_json({"page": page, **{name: getattr(comparison, name) for name in shown}})
+    else:
+        _say(comparison)
+        note(f"Wrote {page}, with results.csv and scores.csv beside it.")
+
+
+def _say(comparison: "Comparison") -> None:
+    from gemel.report.comparison import COST_TITLES, cost_cells, gain_titles, spelled
+
+    gains = gain_titles(comparison)
+    for task in comparison.methods:
+        rows = comparison.summary(task)
+        say_table(
+            (task, rows[0].part, *gains.values()),
+            ((r.system, spelled(r.score), *(spelled(getattr(r, g), "+") for g in gains)) for r in rows),
+        )
+        say()
+    say_table(COST_TITLES, map(cost_cells, comparison.costs))
+    for warning in comparison.notes:
+        note(f"Note: {warning}")

@@ -1,0 +1,140 @@
+"""`gemel inspect`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import gemel
+from gemel.cli import options as flags
+from gemel.cli.printing import note, say, say_json, say_table
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.evaluation.inspecting import Inspection, Subject
+    from gemel.recipes import Recipe
+
+SHOWN_CHARACTERS = 160
+
+
+def inspect(
+    things: Annotated[
+        list[str],
+        Argument(
+            metavar="THING", help="Models, classifiers, indexes or hf:NAME; or one recipe, by name or file."
+        ),
+    ],
+    on: Annotated[
+        list[Path] | None,
+        Option("--on", metavar="DATA", help="Measure on its sentences, not on each model's frequent words."),
+    ] = None,
+    query: Annotated[
+        list[str] | None,
+        Option("--query", metavar="TEXT", help="Show its nearest sentences; may be repeated."),
+    ] = None,
+    k: Annotated[int, Option("-k", metavar="N", min=1, help="How many sentences for each query.")] = 5,
+    toml: Annotated[bool, Option("--toml", help="Print only the model's recipe, as TOML.")] = False,
+    out: Annotated[
+        Path | None, Option("-o", "--out", metavar="PAGE", help="Also write an HTML page, with plots.")
+    ] = None,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Show what models are and how they use their features, or a recipe as editable TOML."""
+    if toml or any(map(_is_recipe, things)):
+        if len(things) > 1 or on or query or out:
+            raise GemelError("A recipe is only printed; give it alone, and keep it with > mine.toml.")
+        recipe = _recipe_of(things[0])
+        return say_json(recipe.model_dump()) if json else _say_recipe(recipe)
+
+    from gemel.evaluation import inspecting
+    from gemel.store.placing import receipted
+
+    reading = flags.reading_of(text, sheet, encoding, document)
+    with receipted(out, force=force) if out else nullcontext():
+        opened = {name: gemel.load(name) for name in things}
+        inspection = inspecting.inspect(opened, on=on, queries=query or (), k=k, reading=reading)
+        if out:
+            from gemel.report.inspection import write_inspection
+
+            note(f"Wrote {write_inspection(inspection, out)}")
+    return _say_as_json(inspection) if json else _say(inspection)
+
+
+def _is_recipe(thing: str) -> bool:
+    """A folder that is named like a recipe is meant before it."""
+    return thing.lower().endswith(".toml") or (thing in gemel.Recipe.names() and not Path(thing).is_dir())
+
+
+def _recipe_of(thing: str) -> "Recipe":
+    from gemel.recipes import Recipe
+
+    if _is_recipe(thing):
+        return Recipe.load(thing)
+
+    from gemel.model import as_model
+
+    if not (recipe := as_model(thing).recipe):
+        raise GemelError(f"Another program trained {thing}, so it has no recipe; leave out --toml.")
+    return recipe
+
+
+def _say_recipe(recipe: "Recipe") -> None:
+    from gemel.recipes.writing import as_toml
+
+    for line in as_toml(recipe).splitlines():
+        say(line)
+
+
+def _say_as_json(inspection: "Inspection") -> None:
+    subjects = [
+        vars(each)
+        | {"recipe": each.recipe and each.recipe.model_dump(), "history": each.history.model_dump()}
+        for each in inspection.subjects
+    ]
+    say_json(vars(inspection) | {"subjects": subjects})
+
+
+def _say(inspection: "Inspection") -> None:
+    subjects = inspection.subjects
+    for subject in subjects:
+        _say_subject(subject)
+    if len(subjects) == 1 and subjects[0].recipe:
+        _say_recipe(subjects[0].recipe)
+        say()
+    if measured := [(each.name, each.features) for each in subjects if each.features]:
+        say_table(
+            ("", "sentences" if inspection.sentences else "words", "features", "unused", "effective rank"),
+            (
+                (name, f"{f.items:,}", len(f.means), f.unused, f"{f.effective_rank:.1f}")
+                for name, f in measured
+            ),
+        )
+    for query in inspection.queries:
+        say()
+        rows = []
+        for each in subjects:
+            found = [(f"{near.score:.3f}", _cut(near.text)) for near in each.nearest[query]]
+            rows += [(each.name, *row) for row in found or [("-", "(it knows nothing in the query)")]]
+        say_table(("", "score", f"nearest to: {query}"), rows)
+
+
+def _say_subject(subject: "Subject") -> None:
+    say_table((subject.name, ""), ((f"  {name}", _cut(fact)) for name, fact in subject.facts.items()))
+    for number, stage in enumerate(subject.history.stages, 1):
+        say(f"  stage {number}: {stage.steps:,} steps in {stage.seconds:,.1f} s")
+        for target in dict.fromkeys(name for sample in stage.samples for name in sample.losses):
+            losses = [sample.losses[target] for sample in stage.samples if target in sample.losses]
+            say(f"    {target} loss from {losses[0]:.3f} to {losses[-1]:.3f}")
+    for warning in subject.history.notes:
+        say(f"  warned: {warning}")
+    say()
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}..."

@@ -1,0 +1,119 @@
+"""`compare`: checks what it is given, reads the corpus and the tasks, and holds the race."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from gemel.errors import GemelError
+from gemel.evaluation.comparing.ledger import KIND, Conditions, Ledger
+from gemel.evaluation.comparing.race import Race
+from gemel.evaluation.comparing.sheets import write_sheets
+from gemel.evaluation.comparing.standings import Comparison
+from gemel.evaluation.comparing.tasks import read_all
+from gemel.pretraining.allowance import SHORTEST_BUDGET, as_count, as_seconds, as_threads, check_device
+from gemel.pretraining.choosing import check_engines, choose_recipe
+from gemel.pretraining.progress import Listener, as_listener
+from gemel.read import Reading, read_documents
+from gemel.read.texts import Document
+from gemel.recipes import Recipe
+from gemel.store.output import claim
+
+Location = str | os.PathLike[str]
+
+
+def compare(
+    data: Any,
+    *,
+    recipes: Location | Recipe | Iterable[Location | Recipe],
+    tasks: Location | Iterable[Location],
+    budget: str | float | None = None,
+    steps: int | None = None,
+    options: Mapping[str, object] | None = None,
+    seeds: int = 3,
+    seed: int = 0,
+    labels: int = 8,
+    curves: bool = True,
+    threads: int | None = None,
+    device: str = "auto",
+    out: Location | None = None,
+    force: bool = False,
+    progress: bool | Listener | None = None,
+    reading: Reading | None = None,
+    task_reading: Reading | None = None,
+) -> Comparison:
+    """Train every recipe on `data` with `seeds` seeds from `seed`, and score it on every task.
+
+    A task is the path of labelled texts, of which `labels` a class are learned from, of word pairs, or of
+    a SentEval folder. Each run gets the same `budget` or `steps`; `options` change every recipe.
+    With `curves`, a run is also scored at a quarter, a half and three quarters of its way.
+    `out` gets the CSV files and keeps finished runs, which a later call takes up unless it has `force`.
+    """
+    if budget is not None and steps is not None:
+        raise GemelError("A budget and a number of steps were both given; give one of them.")
+    check_device(device)
+    chosen = _recipes(recipes, options or {}, device)
+    numbers = range(as_count(seed, "seed", 0), seed + as_count(seeds, "seeds", 1))
+    limits = {
+        "labels": as_count(labels, "labels", 1),
+        "budget": as_seconds(SHORTEST_BUDGET if budget is None else budget) if steps is None else None,
+        "steps": None if steps is None else as_count(steps, "steps", 1),
+        "threads": as_threads(threads),
+        "device": device,
+    }
+    labelled = any(stage.targets.labels for recipe in chosen for stage in recipe.stages)
+    documents = read_documents(data, reading or Reading(), labels=labelled)
+    folder = None if out is None else Path(out)
+    read = read_all(
+        [tasks] if isinstance(tasks, str | os.PathLike) else tasks, labels, task_reading or Reading()
+    )
+    with ExitStack() as stack:
+        if folder:
+            stack.enter_context(claim(folder, KIND, force=True))
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
+        )
+        corpus = Path(scratch, "corpus.jsonl")
+        digests = {
+            name: hashlib.sha256(json.dumps(t.content).encode()).hexdigest() for name, t in read.items()
+        }
+        conditions = Conditions.model_validate(
+            {"corpus": _spool(documents, corpus), "tasks": digests, **limits}
+        )
+        ledger = Ledger(conditions=conditions)
+        if folder and not force:
+            ledger = Ledger.resumed(folder, conditions, chosen)
+        race = Race(ledger, corpus, read, folder, as_listener(progress), curves)
+        for number in numbers:  # seed by seed, so that a machine that slows down slows every recipe
+            race.finish_seed(chosen, number)
+        comparison = race.result(chosen, numbers)
+        if folder:
+            write_sheets(comparison, folder)
+        return comparison
+
+
+def _recipes(recipes: Any, options: Mapping[str, object], device: str) -> list[Recipe]:
+    given = [recipes] if isinstance(recipes, str | os.PathLike | Recipe) else recipes
+    chosen = [choose_recipe(Recipe.load(recipe), options, None, "fast", {}) for recipe in given]
+    names = [recipe.name for recipe in chosen]
+    if not names:
+        raise GemelError(f"There is no recipe; give TOML files or some of {', '.join(Recipe.names())}.")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise GemelError(f"Two recipes are named {twice[0]}; give each once, and under a name of its own.")
+    for recipe in chosen:
+        check_engines(recipe, device)
+    return chosen
+
+
+def _spool(documents: Iterator[Document], corpus: Path) -> str:
+    """Keep the texts where every run can read them, even from a pipe or a generator; give their digest."""
+    with corpus.open("w+b") as file:
+        file.writelines(f"{json.dumps([each.text, each.set, each.label])}\n".encode() for each in documents)
+        if not file.tell():
+            raise GemelError("There is no text to learn from; give files or texts that hold words.")
+        file.seek(0)
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,79 @@
+"""What a comparison has finished so far. It is saved after every run, so that a stopped one can go on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from gemel.errors import GemelError
+from gemel.history import History
+from gemel.recipes import Recipe
+from gemel.store import folder
+from gemel.store.folder import Bundle
+from gemel.store.output import MANIFEST
+
+KIND = "comparison"
+
+Scores = dict[str, dict[str, float]]
+"""Task -> part -> score out of 100, NaN where there is none. A task's first part sums up the others."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings")
+
+
+class Conditions(_Record):
+    """What all runs must share to be compared. The corpus and each task are known by a digest."""
+
+    corpus: str
+    labels: int
+    tasks: dict[str, str]
+    budget: float | None = None
+    steps: int | None = None
+    threads: int
+    device: str
+
+
+class Point(_Record):
+    seconds: float
+    scores: Scores
+
+
+class Run(_Record):
+    """One recipe, trained with one seed. Its first point is the untrained encoder, and its last the model."""
+
+    recipe: Recipe
+    history: History
+    points: tuple[Point, ...]
+    untrained_layers: Scores | None = None  # of random layers over the trained table, where there are both
+    kept: int  # parameters
+    peak_bytes: int
+
+
+class Ledger(_Record):
+    conditions: Conditions
+    runs: tuple[Run, ...] = ()
+    tfidf: dict[int, Scores] = {}  # by seed
+
+    def run_of(self, recipe: Recipe, seed: int) -> Run | None:
+        return next((r for r in self.runs if (r.recipe.name, r.history.seed) == (recipe.name, seed)), None)
+
+    def save(self, out: Path) -> None:
+        folder.save(Bundle(KIND, {"ledger": self.model_dump_json(exclude_none=True)}), out)
+
+    @staticmethod
+    def resumed(out: Path, conditions: Conditions, recipes: list[Recipe]) -> Ledger:
+        """The ledger in `out`, if its runs can stand beside those of these arguments, or else a new one."""
+        if not (out / MANIFEST).exists():
+            return Ledger(conditions=conditions)
+        ledger = Ledger.model_validate_json(folder.load(out).documents["ledger"])
+        changed = [name for name, value in conditions if getattr(ledger.conditions, name) != value]
+        had = {run.recipe.name: run.recipe.model_dump() for run in ledger.runs}
+        changed += [f"recipe {r.name}" for r in recipes if r.name in had and had[r.name] != r.model_dump()]
+        if changed:
+            raise GemelError(
+                f"The comparison in {out} differs in its {' and '.join(changed)}; give the same arguments "
+                "to go on with it, name another folder, or start again with --force."
+            )
+        return ledger

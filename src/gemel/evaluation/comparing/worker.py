@@ -1,0 +1,90 @@
+"""The process in which one run trains, so that its peak memory is its own and no run warms up another.
+
+It is started as a script, which spares it the libraries of the scoring and never imports the user's own
+script. It leaves its models in the job's folder, and writes each `Progress` as a line of JSON.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from gemel.errors import GemelError
+from gemel.model import Model
+from gemel.pretraining.progress import Progress
+from gemel.read.texts import Document
+from gemel.recipes import Recipe
+
+JOB, PEAK, REFUSAL, MODEL = "job.json", "peak.txt", "refusal.txt", "model"
+MARK = "gemel-progress "  # a library may write to standard output too
+
+
+class Job(BaseModel):
+    corpus: Path
+    recipe: Recipe
+    seed: int
+    budget: float | None = None
+    steps: int | None = None
+    threads: int
+    device: str
+    curves: bool
+
+
+def spooled(corpus: Path) -> Iterator[Document]:
+    """Each line is a document's text, set and label, in JSON."""
+    with corpus.open("rb") as lines:
+        yield from (Document(*json.loads(line)) for line in lines)
+
+
+def _work(folder: Path) -> None:
+    from gemel.pretraining.run import pretrain
+
+    job, numbers = Job.model_validate_json((folder / JOB).read_bytes()), count()
+
+    def keep(model: Model) -> None:
+        model.save(folder / f"{MODEL}-{next(numbers):03}")
+
+    def tell(progress: Progress) -> None:
+        print(MARK + json.dumps(asdict(progress)), flush=True)
+
+    try:
+        model = pretrain(
+            spooled(job.corpus),
+            recipe=job.recipe,
+            progress=tell,
+            snapshots=keep if job.curves else None,
+            **job.model_dump(include={"seed", "budget", "steps", "threads", "device"}),
+        )
+    except GemelError as error:
+        (folder / REFUSAL).write_text(str(error), "utf-8", "backslashreplace")
+        return
+    if model.history.finished:
+        peak = _peak_bytes()
+        keep(model)
+        (folder / PEAK).write_text(str(peak))
+
+
+def _peak_bytes() -> int:
+    """The most resident memory that this process has had."""
+    if sys.platform == "linux":  # getrusage would count the memory that the parent had when it forked
+        status = Path("/proc/self/status").read_bytes()
+        return 1024 * int(status.partition(b"VmHWM:")[2].split()[0])
+    elif sys.platform == "win32":  # noqa: RET505 (mypy follows a platform only through branches)
+        import ctypes
+
+        # PROCESS_MEMORY_COUNTERS: two 32-bit numbers, then eight sizes, the first of which is the peak.
+        counters, this_process = (ctypes.c_uint64 * 9)(), ctypes.c_void_p(-1)
+        ctypes.windll.psapi.GetProcessMemoryInfo(this_process, counters, ctypes.sizeof(counters))
+        return int(counters[1])
+    else:
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+if __name__ == "__main__":
+    _work(Path(sys.argv[1]))

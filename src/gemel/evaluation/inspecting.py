@@ -1,0 +1,173 @@
+"""Looking into models: what made them, how they use their features, and what they take to be near."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError
+from gemel.history import History
+from gemel.model import Model, as_model
+from gemel.pretraining.allowance import as_count
+from gemel.read import Reading, as_texts, read_texts
+from gemel.recipes import Recipe
+from gemel.search import Index
+from gemel.text.shards import split_sentences
+from gemel.vectors.encoder import Floats
+
+MOST_WORDS = 10_000
+UNUSED = 0.01  # a feature that varies by less than this share of the widest one tells nothing
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureUse:
+    """Over the vectors of `items` sentences or words. Each array is sorted, highest first."""
+
+    items: int
+    means: NDArray[np.float64]  # (width,): the dissertation's figures 3.1, 3.13 and 3.14
+    spreads: NDArray[np.float64]  # (width,): standard deviations
+    singular_values: NDArray[np.float64]  # of the centred vectors
+    unused: int
+    effective_rank: float  # how many directions, equally used, would have this spectrum's entropy
+
+
+@dataclass(frozen=True)
+class Near:
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    facts: Mapping[str, str]  # for people to read
+    recipe: Recipe | None
+    history: History
+    features: FeatureUse | None  # None if there was nothing that it knows to measure it on
+    nearest: Mapping[str, tuple[Near, ...]]  # by query; empty for one of which it knows nothing
+
+
+@dataclass(frozen=True)
+class Inspection:
+    subjects: tuple[Subject, ...]
+    sentences: int | None  # how many were looked at; None where each model's own words stood in
+    queries: tuple[str, ...]
+
+
+def inspect(
+    things: Any,
+    *,
+    on: Any = None,
+    queries: str | Iterable[str] = (),
+    k: int = 5,
+    reading: Reading | None = None,
+) -> Inspection:
+    """Describe a Model, Classifier or Index, a list of them, or a dictionary of them by name.
+
+    A path stands for the model in it. Features are measured on a sample of the sentences of `on`, which
+    is read as for `pretrain`, or else on each model's frequent words. Each of the `queries` gets its
+    `k` nearest sentences of that sample.
+    """
+    asked = tuple(dict.fromkeys(as_texts([queries] if isinstance(queries, str) else list(queries))))
+    if asked and on is None:
+        raise GemelError("A query needs sentences to be near to; name some with --on DATA.")
+    count = as_count(k, "k", 1)
+    if not isinstance(things, Mapping):
+        listed = things if isinstance(things, list | tuple) else [things]
+        things = {
+            os.fspath(thing) if isinstance(thing, str | os.PathLike) else f"model {number}": thing
+            for number, thing in enumerate(listed, 1)
+        }
+    models = {name: _model_of(thing) for name, thing in things.items()}
+    sentences = None if on is None else _sentences(read_texts(on, reading or Reading()))
+    subjects = []
+    for name, model in models.items():
+        encoder = model.encoder
+        if sentences and encoder.kind != "text":
+            raise GemelError(
+                f"{name} is a model of {encoder.kind}s, which cannot read texts; leave out --on."
+            )
+        texts = sentences or list(islice(model.words, MOST_WORDS))
+        vectors = encoder.encode(texts) if texts else np.empty((0, model.width), np.float32)
+        nearest = {query: _nearest(model, query, texts, vectors, count) for query in asked}
+        facts = _facts(things[name]) | _model_facts(model)
+        subjects.append(Subject(name, facts, model.recipe, model.history, feature_use(vectors), nearest))
+    return Inspection(tuple(subjects), len(sentences) if sentences else None, asked)
+
+
+def feature_use(vectors: Floats) -> FeatureUse | None:
+    """Zero vectors, which stand for unknown items, are left out."""
+    known = vectors[vectors.any(axis=1)].astype(np.float64)
+    if len(known) < 2:
+        return None
+    means, spreads = known.mean(axis=0), known.std(axis=0)
+    values = np.linalg.svd(known - means, compute_uv=False)
+    shares = values[values > 0] / values.sum()
+    rank = float(np.exp(-shares @ np.log(shares))) if len(shares) else 0.0
+    unused = int(np.count_nonzero(spreads <= UNUSED * spreads.max()))
+    return FeatureUse(len(known), np.sort(means)[::-1], np.sort(spreads)[::-1], values, unused, rank)
+
+
+def _sentences(texts: Iterable[str]) -> list[str]:
+    """An even sample of the texts is split, and an even sample of those sentences is kept."""
+    from gemel.classify.sampling import Sample  # its package takes a second to import
+
+    documents, sentences = Sample(0), Sample(1)
+    deque(documents.watch(texts), maxlen=0)
+    split = chain.from_iterable(map(split_sentences, documents.texts()))
+    deque(sentences.watch(" ".join(sentence.split()) for sentence in split), maxlen=0)
+    if not (found := sentences.texts()):
+        raise GemelError("The data of --on holds no text; give files or texts that hold sentences.")
+    return found
+
+
+def _nearest(model: Model, query: str, texts: Sequence[str], vectors: Floats, k: int) -> tuple[Near, ...]:
+    vector = model.encoder.encode([query])
+    if not vector.any():
+        return ()
+    scores, known = model.score(vector[0], vectors), vectors.any(axis=1)
+    best = (row for row in np.argsort(-scores, kind="stable") if known[row] and texts[row] != query)
+    return tuple(Near(texts[row], float(scores[row])) for row in islice(best, k))
+
+
+def _model_of(thing: Any) -> Model:
+    return thing.model if isinstance(thing, Index) else as_model(getattr(thing, "model_", thing))
+
+
+def _facts(thing: Any) -> dict[str, str]:
+    if isinstance(thing, Index):
+        search = "approximate" if thing.approximate else "exact"
+        return {"kind": "index", "holds": f"{len(thing):,} items", "search": search}
+    if not hasattr(thing, "classes_"):
+        return {"kind": "model"}
+    return {
+        "kind": "classifier",
+        "classes": f"{len(thing.classes_):,}: {', '.join(map(str, thing.classes_))}",
+        "features": ", ".join(
+            f"{name} {weight:.2g}" for name, weight in thing.mix_.weights.items() if weight
+        ),
+        **({"text columns": ", ".join(thing.text_columns_)} if thing.text_columns_ else {}),
+        **({"label column": thing.label_column_} if thing.label_column_ else {}),
+    }
+
+
+def _model_facts(model: Model) -> dict[str, str]:
+    history, similarity = model.history, "a learned similarity" if model.judges else model.encoder.similarity
+    facts = {
+        "recipe": model.recipe.name if model.recipe else "none: another program trained it",
+        "vectors": f"{model.width} wide, scored by {similarity}",
+        "parameters": f"{model.parameters:,}",
+    }
+    if history.documents:
+        tokens = f", {history.tokens:,} tokens" if history.tokens else ""
+        facts["corpus"] = f"{history.documents:,} items{tokens}"
+        facts["training"] = f"{history.seconds:,.1f} s on {history.threads} thread(s), seed {history.seed}"
+        facts["training"] += "" if history.finished else ", stopped before its end"
+    if history.earlier:
+        facts["started from"] = f"a model trained for {history.earlier.seconds:,.1f} s"
+    return facts

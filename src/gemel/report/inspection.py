@@ -1,0 +1,49 @@
+"""The page of `gemel inspect`."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.evaluation.inspecting import Inspection
+from gemel.recipes.writing import as_toml
+from gemel.report import curves
+from gemel.report.overlays import Line, Pen, overlay, write_page
+
+
+def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Path:
+    """Write the page, and give its path."""
+    pens = {subject.name: Pen.numbered(number) for number, subject in enumerate(inspection.subjects)}
+    uses = [(pens[subject.name], subject.features) for subject in inspection.subjects if subject.features]
+    plots = [
+        overlay((_line(pen, use.means) for pen, use in uses), "Features, sorted (%)", "Mean value"),
+        overlay(
+            (_line(pen, _relative(use.spreads)) for pen, use in uses),
+            "Features, sorted (%)",
+            "Spread, over the widest",
+        ),
+        overlay(
+            (_line(pen, _relative(use.singular_values)) for pen, use in uses),
+            "Directions, sorted (%)",
+            "Singular value, over the largest",
+        ),
+    ]
+    return write_page(
+        Path(page),
+        "inspection.html",
+        inspection=inspection,
+        pens=pens,
+        plots=plots if uses else [],
+        loss_curves=curves.loss_curves,
+        as_toml=as_toml,
+    )
+
+
+def _line(pen: Pen, values: NDArray[np.float64]) -> Line:
+    """Across in per cent, so that models of different widths can share a plot."""
+    return Line(pen, np.linspace(0, 100, len(values)), values)
+
+
+def _relative(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return values / (float(values[0]) or 1)

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from gemel.evaluation.comparing import race, worker
+
+HOSTILE = "a&b"
+
+
+@pytest.fixture
+def arguments(tmp_path, pile_file, topics, write_csv):
+    task = write_csv(tmp_path / f"{HOSTILE}.csv", ("text", "label"), topics.rows(200, among=4))
+    limits = ("--steps", 20, "--option", "table.width=24", "--threads", 1, "--labels", 2)
+    return ("compare", pile_file, "--recipe", "fast", "--task", task, *limits, "-o", tmp_path / "out")
+
+
+def test_a_race_is_reported_and_taken_up_again(command, arguments, tmp_path, read_csv, monkeypatch):
+    first = command(*arguments, "--seeds", 1)
+    assert first.status == 0, first.err
+    scores = read_csv(tmp_path / "out/scores.csv")
+    seconds = [float(row["seconds"]) for row in scores]
+    assert len(seconds) == 5
+    assert seconds == sorted(seconds)
+
+    trained = []
+    monkeypatch.setattr(
+        race, "run", lambda job, *rest, run=race.run: trained.append(job.seed) or run(job, *rest)
+    )
+    second = command(*arguments, "--seeds", 2, "--no-curves", "--json")
+    assert trained == [1]
+    assert read_csv(tmp_path / "out/scores.csv")[:5] == scores
+    fast, untrained, tfidf = read_csv(tmp_path / "out/results.csv")
+    assert (untrained["system"], tfidf["system"]) == ("fast, untrained", "TF-IDF")
+    assert float(fast["over_untrained_low"]) < float(fast["over_untrained"]) > 20
+    assert int(fast["peak_bytes"]) > 10_000_000 > int(fast["kept"]) > 0
+    assert json.loads(second.out)["standings"][0]["seeds"] == 2
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert page.count("<svg") == 3  # the task and two targets
+    assert HOSTILE not in page
+    assert "a&amp;b" in page
+
+    assert command(*arguments, "--steps", 21).refused("differs in its steps", "--force")
+    assert command(*arguments, "--option", "window=2").refused("recipe fast")
+
+    def fail(job, *rest):
+        raise race.GemelError("It diverged.")
+
+    monkeypatch.setattr(race, "run", fail)
+    third = command(*arguments, "--seeds", 2, "--recipe", "words")
+    assert third.status == 0
+    assert "words, seed 1 failed. It diverged." in (tmp_path / "out/report.html").read_text("utf-8")
+    assert command(*arguments, "--force").refused("It diverged.")
+    assert command(*arguments, "--seeds", 2).status == 0  # nothing was lost
+
+
+def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypatch):
+    (tmp_path / "dying.py").write_text("raise MemoryError")
+    monkeypatch.setattr(worker, "__file__", str(tmp_path / "dying.py"))
+    assert command(*arguments).refused("ended early (MemoryError)")
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        (("--recipe", "fast"), "Two recipes are named fast"),
+        (("--recipe", "fats"), "no recipe fats"),
+        (("--budget", "1s"), "both given"),
+        (("--task", "nowhere"), "no file or folder"),
+        (("--task-text", "wording"), "wording"),
+    ],
+)
+def test_mistakes_are_refused_before_any_run(command, arguments, tmp_path, more, words):
+    assert command(*arguments, *more).refused(words)
+    assert not (tmp_path / "out").exists()
