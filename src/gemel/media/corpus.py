@@ -1,0 +1,94 @@
+"""The corpus: every item decoded once, streaming, into a memory-mapped file of bytes."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError
+from gemel.media.converting import arrays
+from gemel.media.shapes import ImageShape, Shape
+from gemel.read.media import Item, Listing
+
+NONE = -1
+ITEMS_BETWEEN_REPORTS = 1000
+
+
+@dataclass(frozen=True)
+class MediaCorpus:
+    shape: Shape
+    items: Sequence[Item]
+    """Those that could be decoded. Every array below follows their order."""
+    values: NDArray[np.uint8]
+    """Read-only: `(items, side, side, channels)`, or all sounds end to end, `(frames, mels)`."""
+    offsets: NDArray[np.int64]
+    """`(items + 1,)`, into the first axis of `values`."""
+    sets: NDArray[np.int32]
+    """The number of each item's set, or `NONE`. With no set given, the items of one row or series are one."""
+    labels: NDArray[np.int32]
+    """The position of each item's label in `classes`, or `NONE`."""
+    classes: tuple[str | int | float, ...]
+    has_next: NDArray[np.bool_]
+    """Whether item `i + 1` is the next frame or slice after item `i`."""
+    fingerprint: str
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, number: int) -> NDArray[np.uint8]:
+        """One item, as `arrays` gives it."""
+        number = range(len(self))[number]
+        part = self.values[self.offsets[number] : self.offsets[number + 1]]
+        return part[0] if isinstance(self.shape, ImageShape) else part
+
+
+def prepare(
+    listing: Listing,
+    folder: Path,
+    shape: Shape,
+    *,
+    threads: int = 1,
+    progress: Callable[[int], None] = lambda done: None,
+) -> MediaCorpus:
+    """Decode the items into `folder`, which must hold no corpus that is still in use."""
+    path, digest = folder / "values", hashlib.sha256(repr(shape).encode())
+    is_image = isinstance(shape, ImageShape)
+    items: list[Item] = []
+    lengths = [0]
+    try:
+        with path.open("wb") as file:
+            for converted in arrays(listing, shape, threads):
+                data = converted.array.tobytes()
+                file.write(data)
+                digest.update(data)
+                items.append(converted.item)
+                lengths.append(1 if is_image else len(converted.array))
+                if len(items) % ITEMS_BETWEEN_REPORTS == 0:
+                    progress(len(items))
+    except OSError as error:
+        raise GemelError(f"{path} cannot be written ({error.strerror}); make room on that disk.") from None
+    each = (shape.side, shape.side, shape.channels) if isinstance(shape, ImageShape) else (shape.mels,)
+    values = np.asarray(np.memmap(path, np.uint8, mode="r")).reshape(-1, *each)
+    offsets = np.cumsum(lengths, dtype=np.int64)
+    known = {item.label for item in items if item.label is not None}
+    classes = tuple(sorted(known, key=lambda label: (isinstance(label, str), label)))
+    labels = _numbered((item.label for item in items), classes)
+    sets = _sets(items)
+    has_next = np.append(np.diff([item.sequence for item in items]) == 0, False)
+    for numbers in (offsets, sets, labels, has_next):
+        digest.update(numbers.data)
+    return MediaCorpus(shape, items, values, offsets, sets, labels, classes, has_next, digest.hexdigest())
+
+
+def _sets(items: Sequence[Item]) -> NDArray[np.int32]:
+    in_row = np.bincount([item.row for item in items])
+    names = [item.set or (item.row if in_row[item.row] > 1 else item.header.series or None) for item in items]
+    return _numbered(names, dict.fromkeys(name for name in names if name is not None))
+
+
+def _numbered(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:
+    numbers = {name: number for number, name in enumerate(known)}
+    return np.fromiter((numbers.get(name, NONE) for name in names), np.int32)

@@ -1,0 +1,68 @@
+"""From a decoded frame of any size and depth to a square of bytes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.errors import needing
+from gemel.read.media import Box
+from gemel.read.media.bad import BadItemError
+
+BACKGROUND = 128  # behind what is transparent: both black and white strokes show on it
+TRIMMED = 0.0005  # of the values at either end, so that a few hot pixels do not flatten the rest
+TELLING_VALUES = 1_000_000
+DIMMEST = 1 / 16  # an image that stays below this share of a scale was not made for that scale
+
+
+def square(frame: NDArray[Any], side: int, channels: int, crop: Box | None = None) -> NDArray[np.uint8]:
+    """`(side, side, channels)`. The whole frame is squeezed in, so that nothing at its edges is lost."""
+    with needing("images"):
+        from PIL import Image
+
+    if crop:
+        height, width, _ = frame.shape
+        if crop.right > width or crop.bottom > height:
+            raise BadItemError(f"its {width} x {height} pixels do not hold the crop box {tuple(crop)}")
+        frame = frame[crop.top : crop.bottom, crop.left : crop.right]
+    pixels = _opaque(frame)
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    image = image.resize((side, side), Image.Resampling.BICUBIC).convert("L" if channels == 1 else "RGB")
+    return np.atleast_3d(np.asarray(image))
+
+
+def _opaque(frame: NDArray[Any]) -> NDArray[np.uint8]:
+    if frame.shape[2] in (1, 3):
+        return _as_bytes(frame)
+    colours, alpha = _as_bytes(frame[..., :-1]), frame[..., -1:]
+    if not alpha.max() > alpha.min():  # also where an export leaves it at zero
+        return colours
+    weight = alpha.astype(np.float32) / alpha.max()
+    return np.rint(colours * weight + BACKGROUND * (1 - weight)).astype(np.uint8)
+
+
+def _as_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
+    if values.dtype == np.uint8:
+        return values
+    black, white = _range(values)
+    scaled = np.subtract(values, black, dtype=np.float32)
+    scaled *= 255 / (white - black)
+    return np.rint(np.nan_to_num(scaled, copy=False).clip(0, 255)).astype(np.uint8)
+
+
+def _range(values: NDArray[Any]) -> tuple[float, float]:
+    """The values of black and white: those of a usual scale if the image is on one, and else its own."""
+    step = max(1, round((values.size / TELLING_VALUES) ** 0.5))
+    sample = values[::step, ::step].astype(np.float64)
+    sample = sample[np.isfinite(sample)]
+    if not sample.size:
+        raise BadItemError("it holds only NaN or infinity")
+    low, high = float(sample.min()), float(sample.max())
+    is_sensor_data = values.dtype.kind in "iu" and values.dtype.itemsize == 2
+    for white in () if is_sensor_data else (1, 255):
+        if low >= 0 and DIMMEST * white <= high <= white:
+            return 0, white
+    if low == high:
+        return (0, high) if high > 0 else (low, low + max(1, -low))
+    inner_low, inner_high = map(float, np.quantile(sample, [TRIMMED, 1 - TRIMMED]))
+    return (inner_low, inner_high) if inner_low < inner_high else (low, high)

@@ -1,0 +1,103 @@
+"""The shape that every item is brought to. It is chosen once from the data, and saved with the model."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from gemel.errors import GemelError
+from gemel.media.pixels import square
+from gemel.media.spectrograms import hop
+from gemel.read.media import Box, Item, Listing
+from gemel.read.media.bad import BadItemError
+from gemel.read.media.decoding import read_frames
+
+STEP = 16  # a chosen side or length can be halved four times
+LARGEST_SIDE = 128  # the cost of a step grows with the square of the side
+HIGHEST_RATE = 16_000  # holds speech and most everyday sounds
+MELS = 64
+FEWEST_FRAMES, MOST_FRAMES = 32, 128
+TELLING_IMAGES, TELLING_SIDE = 64, 32
+# Grey saved as colour has tints and marks. Colour is a larger mean spread of the channels, in enough images.
+TINT, COLOURED_SHARE = 2.0, 0.05
+
+
+@dataclass(frozen=True)
+class ImageShape:
+    """An image becomes `(side, side, channels)`, after it is cut to `crop`."""
+
+    side: int
+    channels: int
+    crop: Box | None = None
+
+    def __post_init__(self) -> None:
+        _check("side", self.side, 4, 1024)
+        if self.channels not in (1, 3):
+            raise GemelError(f"channels is {self.channels!r}; use 1 for grey or 3 for colour.")
+        if self.crop is not None:
+            object.__setattr__(self, "crop", Box.of(self.crop))
+
+
+@dataclass(frozen=True)
+class SoundShape:
+    """A sound becomes `(its frames, mels)`. `frames` is the length of a training crop, and cuts nothing."""
+
+    rate: int
+    mels: int
+    frames: int
+
+    def __post_init__(self) -> None:
+        _check("rate", self.rate, 1, 384_000)
+        _check("mels", self.mels, 4, 128)
+        _check("frames", self.frames, 4, 4096)
+
+
+Shape = ImageShape | SoundShape
+
+
+def choose_shape(
+    listing: Listing,
+    *,
+    side: int | None = None,
+    channels: int | None = None,
+    crop: Box | None = None,
+    rate: int | None = None,
+    mels: int = MELS,
+    frames: int | None = None,
+) -> Shape:
+    """Fills in what is left open. Settings for the other kind of media are not looked at."""
+    items = listing.items
+    if listing.kind == "sound":
+        rate = rate or min(HIGHEST_RATE, *(item.header.rate for item in items))
+        seconds = float(np.median([item.header.width / item.header.rate for item in items]))
+        return SoundShape(
+            rate, mels, frames or _stepped(seconds * rate / hop(rate), FEWEST_FRAMES, MOST_FRAMES)
+        )
+    if crop is None:
+        area = float(np.median([item.header.height * item.header.width for item in items]))
+    else:
+        crop = Box.of(crop)
+        area = (crop.right - crop.left) * (crop.bottom - crop.top)
+    return ImageShape(
+        side or _stepped(area**0.5, STEP, LARGEST_SIDE), channels or _channels(items, crop), crop
+    )
+
+
+def _stepped(size: float, least: int, most: int) -> int:
+    return min(max(STEP * round(size / STEP), least), most)
+
+
+def _channels(items: Sequence[Item], crop: Box | None) -> int:
+    coloured = []
+    for number in np.unique(np.linspace(0, len(items) - 1, TELLING_IMAGES).astype(int)):
+        item = items[number]
+        with suppress(BadItemError):  # it is named when all are decoded
+            for frame in read_frames(item.source, [item.frame], None if crop else TELLING_SIDE):
+                coloured.append(np.ptp(square(frame, TELLING_SIDE, 3, crop), axis=2).mean() > TINT)
+    return 3 if sum(coloured) > COLOURED_SHARE * len(coloured) else 1
+
+
+def _check(name: str, value: int, least: int, most: int) -> None:
+    if not isinstance(value, int) or not least <= value <= most:
+        raise GemelError(f"{name} is {value!r}; use a whole number from {least} to {most}.")

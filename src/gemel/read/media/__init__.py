@@ -1,0 +1,7 @@
+"""Images and sounds: telling them from text, and listing them. Imaging libraries load only to open a file."""
+
+from gemel.read.media.items import Box, Item, Kind, MediaReading, Sound
+from gemel.read.media.kinds import kind_of, peekable
+from gemel.read.media.listing import Listing, list_media
+
+__all__ = ["Box", "Item", "Kind", "Listing", "MediaReading", "Sound", "kind_of", "list_media", "peekable"]

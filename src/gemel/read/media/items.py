@@ -1,0 +1,116 @@
+"""The records of media: a sound, an item that is not decoded yet, and the settings for reading."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError
+
+Kind = Literal["text", "image", "sound"]
+HIGHEST_RATE = 1_000_000  # above any recorder, those for bats included
+MOST_CHANNELS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """`samples` is `(time,)`, `(time, channels)` or `(channels, time)`, on any scale; `rate` is in hertz."""
+
+    samples: NDArray[Any]
+    rate: int
+
+    def __post_init__(self) -> None:
+        samples, rate = np.asarray(self.samples), self.rate
+        if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2) or not samples.size:
+            raise GemelError("A Sound needs samples; give numbers of shape (time,) or (time, channels).")
+        if samples.ndim == 2 and min(samples.shape) > MOST_CHANNELS:
+            raise GemelError(f"A Sound of shape {samples.shape} has too many channels; give one sound each.")
+        if not isinstance(rate, int | float | np.number) or not 1 <= float(rate) <= HIGHEST_RATE:
+            raise GemelError(f"A Sound's rate is {rate!r:.40}; give the samples a second, such as 16000.")
+        if samples.ndim == 2 and samples.shape[0] < samples.shape[1]:
+            samples = samples.T
+        object.__setattr__(self, "samples", samples)
+        object.__setattr__(self, "rate", round(float(rate)))
+
+
+Source = Path | NDArray[Any] | Sound
+
+
+class Box(NamedTuple):
+    """Pixels from the top left corner of the upright image. `right` and `bottom` are not included."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @staticmethod
+    def of(value: str | tuple[int, ...] | list[int]) -> Box:
+        """From four numbers, or a text such as `500,0,1264,496`."""
+        try:
+            box = Box(*map(int, value.replace(",", " ").split() if isinstance(value, str) else value))
+            if 0 <= box.left < box.right and 0 <= box.top < box.bottom:
+                return box
+        except (TypeError, ValueError):
+            pass
+        raise GemelError(f"The crop box is {value!r:.60}; give left,top,right,bottom, such as 0,0,512,496.")
+
+
+@dataclass(frozen=True)
+class MediaReading:
+    """What the user can say about images and sounds, beside `Reading`."""
+
+    path: str | None = None
+    """The column that holds the files, or in a data frame the items."""
+    skip_bad: bool = False
+
+
+DEFAULT_MEDIA = MediaReading()
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What a file says of itself before it is decoded. A sound has `height` 1 and its samples as `width`."""
+
+    height: int
+    width: int
+    frames: int = 1
+    """0 for a file that rightly holds no image, such as a DICOM report."""
+    rate: int = 0
+    """0 for an image."""
+    series: str = ""
+    instance: int = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Item:
+    """One image or sound: where it is, and what the input says about it."""
+
+    source: Source
+    row: int
+    """The row of the input, from 0. In a folder each file is a row."""
+    origin: str = ""
+    """The table and line, or the row in Python, that gave the item."""
+    label: str | int | float | None = None
+    set: str | None = None
+    visit: str | None = None
+    """The key, where a cell in Python is a dict of visit -> set."""
+    cells: Mapping[str, object] = field(default_factory=dict)
+    """The whole row of the table."""
+    header: Header = Header(0, 0)
+    frame: int = 0
+    """The frame or page, from 0."""
+    sequence: int = 0
+    """Items that stand side by side in the listing and share this number are neighbours."""
+
+    @property
+    def place(self) -> str:
+        """The file or array, for messages."""
+        if not isinstance(self.source, Path):
+            return self.origin
+        return f"{self.source} ({self.origin})" if self.origin else str(self.source)
