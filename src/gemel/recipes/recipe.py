@@ -12,6 +12,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from gemel.errors import GemelError
+from gemel.recipes.media import MEDIA_TARGETS, SHARED_TARGETS, TEXT_ONLY, Media, Resnet, Views
 from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
 from gemel.recipes.stages import Network, Stage
 from gemel.recipes.usual import usual_network, usual_table, usual_words
@@ -26,11 +27,13 @@ class Recipe(Settings):
     description: str = ""
     preparation: Preparation = Preparation()
     table: Table = Table()
+    media: Media | None = None  # None for text
     stages: tuple[Stage, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         for stage in self.stages:
+            self._check_kind(stage)
             jaccard = stage.encoder == "table" and "jaccard" in stage.similarity
             if jaccard and self.table.activation not in ("sigmoid", OPEN):
                 raise ValueError(f'{stage.similarity} needs activation = "sigmoid"')
@@ -47,6 +50,29 @@ class Recipe(Settings):
         if self.table.bits and (layered or "jaccard" not in self.similarity):
             raise ValueError("bits need a table alone, and the similarity jaccard or weighted-jaccard")
         return self
+
+    def _check_kind(self, stage: Stage) -> None:
+        for name in stage.targets.named():
+            if name not in SHARED_TARGETS and (name in MEDIA_TARGETS) != bool(self.media):
+                remedy = "is for text" if self.media else "needs a [media] table"
+                raise ValueError(f"the {name} target {remedy}")
+        if self.media and stage.encoder != "resnet" and not stage.published:
+            raise ValueError(f"the encoder for {self.kind}s must be resnet or hf:NAME")
+        if not self.media and (stage.encoder == "resnet" or stage.resnet or stage.views):
+            raise ValueError("resnet and views need a [media] table")
+
+    @property
+    def kind(self) -> str:
+        """What its items are: "text", "image" or "sound"."""
+        return self.media.kind if self.media else "text"
+
+    @property
+    def needs_labels(self) -> bool:
+        return any(stage.targets.labels or stage.targets.classes for stage in self.stages)
+
+    def uses(self, path: str) -> bool:
+        """Whether the setting at a path such as `.table.width` has an effect on this kind of item."""
+        return not (self.media and any(f"{end}." in f"{path}." for end in TEXT_ONLY))
 
     @property
     def similarity(self) -> Similarity:
@@ -80,7 +106,10 @@ class Recipe(Settings):
         data = self.model_dump()
         for stage in data["stages"]:  # an option may move a stage to PyTorch
             stage["network"] = stage["network"] or Network().model_dump()
-        places = list(_places(data, ""))
+            if self.media:
+                stage["views"] = stage["views"] or Views().model_dump()
+                stage["resnet"] = stage["resnet"] or Resnet().model_dump()
+        places = [place for place in _places(data, "") if self.uses(place[0])]
         for key, value in options.items():
             matches = [(holder, name) for path, holder, name in places if path.endswith(f".{key}")]
             if not matches:
@@ -92,6 +121,8 @@ class Recipe(Settings):
         for stage in data["stages"]:
             if stage["network"] == Network().model_dump():
                 stage["network"] = None
+            if stage["encoder"] != "resnet":
+                stage["resnet"] = None
         return _validated(_without_open(data), f"the recipe {self.name}")
 
     def resolved(self, *, own_targets: bool = False) -> Recipe:

@@ -4,10 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from gemel.recipes.media import Resnet, Views
 from gemel.recipes.settings import OPEN, Activation, Settings, Similarity
 from gemel.recipes.targets import Paired, Sentences, Target, Targets
 
-ENCODERS = ("table", "gru", "lstm", "conv", "attention")
+ENCODERS = ("table", "gru", "lstm", "conv", "attention", "resnet")
 PUBLISHED = "hf:"
 Output = Literal["last", "first", "sum", "max", "mean", "mean-var", "minmax", "all"]
 
@@ -40,6 +41,7 @@ class Shape(Settings):
     encoder: str = "table"
     similarity: Similarity | Literal["learned"] = "dot"
     network: Network | None = None
+    resnet: Resnet | None = None
 
     @property
     def settings(self) -> Network:
@@ -68,6 +70,7 @@ class Stage(Shape):
 
     share: float = Field(default=1, gt=0)
     stop_on_collapse: bool = True
+    views: Views | None = None
     targets: Targets
 
     @model_validator(mode="after")
@@ -100,7 +103,7 @@ class Stage(Shape):
             raise ValueError("beside needs a table of gemel's and the similarity cosine")
         if network.frozen and self.targets.words:
             raise ValueError("the words target cannot train a frozen table")
-        if network.frozen and not network.dense and (self.published or self.encoder == "table"):
+        if network.frozen and not network.dense and (self.published or self.encoder in ("table", "resnet")):
             raise ValueError("a frozen encoder needs a dense layer on top, or nothing is trained")
 
     @property

@@ -111,6 +111,38 @@ class PickSentence(Spanned):
     """A head tells from three vectors which of two sentences follows the first."""
 
 
+class Pictured(Target):
+    """A target that reads images or spectrograms."""
+
+    batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
+    passes: float = Field(default=100, gt=0)
+
+
+class Crops(Pictured, Scored):
+    """Two crops of one item are a positive pair. They are shown at `size` times the item's side."""
+
+    smallest: float = Field(default=0.5, gt=0, le=1)
+    size: float = Field(default=0.75, gt=0, le=1)
+
+
+class Neighbours(Pictured, Scored):
+    """A slice or frame and the next one are a positive pair."""
+
+
+class Classes(Pictured):
+    """A head tells the label from the vector."""
+
+
+class Reconstruct(Pictured):
+    """A decoder draws the item from its vector."""
+
+
+class Denoise(Reconstruct):
+    """As `Reconstruct`, but the encoder sees the item with noise of this spread, where 1 is white."""
+
+    noise: float = Field(default=0.15, gt=0, le=1)
+
+
 class Targets(Settings):
     words: Words | None = None
     sentences: Sentences | None = None
@@ -122,6 +154,11 @@ class Targets(Settings):
     pos: Pos | None = None
     next_sentence: NextSentence | None = Field(default=None, alias="next-sentence")
     pick_sentence: PickSentence | None = Field(default=None, alias="pick-sentence")
+    crops: Crops | None = None
+    neighbours: Neighbours | None = None
+    classes: Classes | None = None
+    reconstruct: Reconstruct | None = None
+    denoise: Denoise | None = None
 
     def named(self) -> dict[str, Target]:
         return {name.replace("_", "-"): target for name, target in self if target is not None}

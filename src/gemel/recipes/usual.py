@@ -42,6 +42,8 @@ def usual_network(encoder: str, similarity: str, frozen: bool) -> dict[str, Any]
     usual = {"activation": "sigmoid" if bounded else "none", "rate": 2e-3}
     if encoder.startswith("hf:"):  # its output stays open for the model's own pooling
         return usual if frozen else usual | {"rate": 2e-5}
+    if encoder == "resnet":
+        return usual
     return usual | {"output": "mean" if encoder == "table" else "max"}
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from pydantic import BaseModel
 
@@ -13,12 +13,12 @@ OPEN_NOTE = "# Settings behind a # are open: they follow the others, and now hav
 
 def as_toml(recipe: Recipe) -> str:
     """In ASCII, which survives any code page. The name is left out, so that a copy takes its file's."""
-    lines = list(_table(recipe, recipe.resolved(), ""))
+    lines = list(_table(recipe, recipe.resolved(), "", recipe.uses))
     heading = [OPEN_NOTE] if any(line.startswith("#") for line in lines) else []
     return "".join(f"{line}\n" for line in [*heading, *lines])
 
 
-def _table(record: BaseModel, resolved: BaseModel, path: str) -> Iterator[str]:
+def _table(record: BaseModel, resolved: BaseModel, path: str, uses: Callable[[str], bool]) -> Iterator[str]:
     """TOML wants a table's own settings before the tables within it."""
     within: list[str] = []
     for attribute, field in type(record).model_fields.items():
@@ -28,18 +28,20 @@ def _table(record: BaseModel, resolved: BaseModel, path: str) -> Iterator[str]:
             getattr(resolved, attribute),
         )
         inner = f"{path}{name}"
+        if not uses(f".{inner}"):
+            continue
         if isinstance(value, BaseModel):
-            lines = list(_table(value, filled or value, f"{inner}."))
+            lines = list(_table(value, filled or value, f"{inner}.", uses))
             within += lines if lines[:1] == [""] else ["", f"[{inner}]", *lines]
         elif value and isinstance(value, tuple) and isinstance(value[0], BaseModel):
             for each, each_filled in zip(value, filled, strict=True):
-                within += ["", f"[[{inner}]]", *_table(each, each_filled, f"{inner}.")]
+                within += ["", f"[[{inner}]]", *_table(each, each_filled, f"{inner}.", uses)]
         elif value is not None and inner != "name":
             yield f"{name} = {_value(value)}"
         elif value is None and isinstance(filled, BaseModel):
             within += [
                 "",
-                *(f"# {line}".strip() for line in [f"[{inner}]", *_table(filled, filled, f"{inner}.")]),
+                *(f"# {line}".strip() for line in [f"[{inner}]", *_table(filled, filled, f"{inner}.", uses)]),
             ]
         elif value is None and filled is not None:
             yield f"# {name} = {_value(filled)}"

@@ -1,0 +1,47 @@
+"""The settings that only images and sounds have. docs/images.md explains them."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from gemel.read.media.items import Box
+from gemel.recipes.settings import Settings
+
+MEDIA_TARGETS = ("crops", "neighbours", "classes", "reconstruct", "denoise")
+SHARED_TARGETS = ("sets", "labels")
+# The ends of the paths of settings that do nothing in a recipe with `media`.
+TEXT_ONLY = (
+    *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),
+    *(".layers", ".bidirectional", ".reverse", ".window", ".heads", ".attend", ".output", ".beside"),
+    ".table_rate",
+)
+
+
+class Media(Settings):
+    """How files become arrays. A 0 is chosen from the data."""
+
+    kind: Literal["image", "sound"] = "image"
+    side: int = Field(default=0, ge=0, le=1024)
+    channels: Literal[0, 1, 3] = 0
+    crop: tuple[int, ...] = ()
+    hertz: int = Field(default=0, ge=0, le=384_000)
+    mels: int = Field(default=64, ge=16, le=128)
+    frames: int = Field(default=0, ge=0, le=4096)
+
+    @field_validator("crop", mode="before")
+    @classmethod
+    def _box(cls, value: Any) -> tuple[int, ...]:
+        return tuple(Box.of(value)) if value else ()
+
+
+class Resnet(Settings):
+    """The residual CNN. Its widest block has the network's `width`."""
+
+    filters: int = Field(default=128, ge=0, le=2048)
+
+
+class Views(Settings):
+    """How an item is changed before the encoder sees it."""
+
+    flips: bool = True
+    colour: bool = True
