@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from gemel.classify import Classifier, Vectorizer
     from gemel.errors import GemelError, GemelWarning
     from gemel.evaluation import evaluate
+    from gemel.evaluation.comparing import compare
     from gemel.exporting import export
     from gemel.model import Model
     from gemel.pretraining.run import pretrain
     from gemel.read import Reading
+    from gemel.read.media import Sound
     from gemel.recipes import Recipe
+    from gemel.reuse import find_reuse
     from gemel.search import Index
 
 _HOMES = {
@@ -26,11 +29,12 @@ _HOMES = {
     "Model": "model",
     "Reading": "read",
     "Recipe": "recipes",
+    "Sound": "read.media",
     "Vectorizer": "classify",
+    "compare": "evaluation.comparing",
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",
-    "compare": "evaluation.comparing",
     "load": "api",
     "pretrain": "pretraining.run",
 }
@@ -42,9 +46,12 @@ __all__ = [
     "Model",
     "Reading",
     "Recipe",
+    "Sound",
     "Vectorizer",
+    "compare",
     "evaluate",
     "export",
+    "find_reuse",
     "load",
     "pretrain",
 ]

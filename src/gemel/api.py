@@ -9,7 +9,7 @@ from gemel.store import folder
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model, Classifier or Index at `path`; a file of word vectors or `hf:NAME` gives a Model.
+    """The Model, Classifier, Index or found reuse at `path`; a file of word vectors or `hf:NAME` gives a Model.
 
     Nothing is unpickled, and nothing but `hf:NAME` is downloaded or written.
     """
@@ -26,4 +26,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         from gemel.search import Index
 
         return Index.from_bundle(bundle)
+    if bundle.kind == "reuse":
+        from gemel.reuse.saving import from_bundle
+
+        return from_bundle(bundle)
     raise GemelError(f"{path} holds a saved {bundle.kind}, which this gemel cannot open; upgrade gemel.")

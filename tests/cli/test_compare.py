@@ -64,6 +64,7 @@ def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypat
     [
         (("--recipe", "fast"), "Two recipes are named fast"),
         (("--recipe", "fats"), "no recipe fats"),
+        (("--option", "widht=3"), "did you mean width"),
         (("--budget", "1s"), "both given"),
         (("--task", "nowhere"), "no file or folder"),
         (("--task-text", "wording"), "wording"),

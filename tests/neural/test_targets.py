@@ -78,12 +78,15 @@ def test_parts_of_speech_shape_a_word_table_that_needs_no_pytorch(train, pile, t
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in Recipe.names() if any(stage.network for stage in Recipe.load(name).stages)]
+    "name",
+    [
+        recipe.name
+        for recipe in map(Recipe.load, Recipe.names())
+        if recipe.kind == "text" and any(stage.network for stage in recipe.stages)
+    ],
 )
 def test_every_named_recipe_with_a_network_runs(name, articles, tags_file):
     recipe = Recipe.load(name)
-    if recipe.stages[-1].encoder == "resnet":
-        pytest.skip("not for text")
     options = {"width": 8, **({"pos.tags": str(tags_file)} if recipe.stages[-1].targets.pos else {})}
     model = gemel.pretrain(articles, recipe=name, options=options, steps=6, threads=1)
     assert set(model.history.stages[-1].samples[-1].losses) == set(recipe.stages[-1].targets.named())

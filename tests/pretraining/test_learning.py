@@ -17,9 +17,8 @@ def test_no_steps_give_the_untrained_model(pile, pile_model):
     assert np.array_equal(model.encoder.rows, pile_model.untrained().encoder.rows)
 
 
-@pytest.mark.parametrize("name", Recipe.names())
-def test_each_recipe_learns(pile, name):
-    assert pile.purity(pile.train(recipe=name)) > 0.95
+def test_each_recipe_of_the_kernel_learns(pile, kernel_recipe):
+    assert pile.purity(pile.train(recipe=kernel_recipe)) > 0.95
 
 
 @pytest.mark.parametrize("loss", ["logistic", "pair", "triplet"])

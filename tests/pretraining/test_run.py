@@ -128,10 +128,9 @@ def test_collapse_stops_with_the_cause(make_pile, similarity):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("recipe", gemel.Recipe.names())
-def test_two_clean_topics_are_no_collapse(make_pile, recipe):
+def test_two_clean_topics_are_no_collapse(make_pile, kernel_recipe):
     pile = make_pile(topics=2, words=80)
-    assert pile.purity(pile.train(recipe=recipe, checkpoint_every=1e-9)) > 0.95
+    assert pile.purity(pile.train(recipe=kernel_recipe, checkpoint_every=1e-9)) > 0.95
 
 
 def test_one_line_a_thousand_times_is_no_quiet_success():

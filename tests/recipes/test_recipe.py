@@ -7,7 +7,7 @@ from gemel import GemelError, Recipe
 def test_a_named_recipe_resolves_and_survives_saving(name):
     recipe = Recipe.load(name).resolved()
     assert None not in dict(recipe.table).values()
-    assert None not in dict(recipe.stages[0].targets.words).values()
+    assert None not in dict(recipe.stages[0].targets.words or {}).values()
     assert Recipe.model_validate_json(recipe.model_dump_json(exclude_none=True)) == recipe
     assert recipe.resolved() == recipe.reopened().resolved() == recipe
 

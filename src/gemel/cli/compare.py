@@ -32,7 +32,7 @@ def compare(
     seeds: Annotated[int, Option("--seeds", metavar="N", min=1, help="How many runs of each recipe.")] = 3,
     option: Annotated[
         list[str] | None,
-        Option("--option", metavar="KEY=VALUE", help="Change a setting of every recipe, such as width=128."),
+        Option("--option", metavar="KEY=VALUE", help="Change a setting in every recipe that has it."),
     ] = None,
     labels: Annotated[
         int, Option("--labels", metavar="N", min=1, help="Labels a class, in a task of labelled texts.")

@@ -12,6 +12,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from gemel.errors import GemelError
+from gemel.recipes.finetuning import FineTuning
 from gemel.recipes.media import MEDIA_TARGETS, SHARED_TARGETS, TEXT_ONLY, Media, Resnet, Views
 from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
 from gemel.recipes.stages import Network, Stage
@@ -29,6 +30,7 @@ class Recipe(Settings):
     table: Table = Table()
     media: Media | None = None  # None for text
     stages: tuple[Stage, ...] = Field(min_length=1)
+    finetune: FineTuning | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

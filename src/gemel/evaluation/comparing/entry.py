@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
+from gemel.evaluation.comparing.entrants import choose_recipes
 from gemel.evaluation.comparing.ledger import KIND, Conditions, Ledger
 from gemel.evaluation.comparing.race import Race
 from gemel.evaluation.comparing.sheets import write_sheets
 from gemel.evaluation.comparing.standings import Comparison
 from gemel.evaluation.comparing.tasks import read_all
 from gemel.pretraining.allowance import SHORTEST_BUDGET, as_count, as_seconds, as_threads, check_device
-from gemel.pretraining.choosing import check_engines, choose_recipe
 from gemel.pretraining.progress import Listener, as_listener
 from gemel.read import Reading, read_documents
 from gemel.read.texts import Document
@@ -49,14 +49,15 @@ def compare(
     """Train every recipe on `data` with `seeds` seeds from `seed`, and score it on every task.
 
     A task is the path of labelled texts, of which `labels` a class are learned from, of word pairs, or of
-    a SentEval folder. Each run gets the same `budget` or `steps`; `options` change every recipe.
+    a SentEval folder. Each run gets the same `budget` or `steps`.
+    An option changes every recipe that has it.
     With `curves`, a run is also scored at a quarter, a half and three quarters of its way.
     `out` gets the CSV files and keeps finished runs, which a later call takes up unless it has `force`.
     """
     if budget is not None and steps is not None:
         raise GemelError("A budget and a number of steps were both given; give one of them.")
     check_device(device)
-    chosen = _recipes(recipes, options or {}, device)
+    chosen = choose_recipes(recipes, options or {}, device)
     numbers = range(as_count(seed, "seed", 0), seed + as_count(seeds, "seeds", 1))
     limits = {
         "labels": as_count(labels, "labels", 1),
@@ -94,19 +95,6 @@ def compare(
         if folder:
             write_sheets(comparison, folder)
         return comparison
-
-
-def _recipes(recipes: Any, options: Mapping[str, object], device: str) -> list[Recipe]:
-    given = [recipes] if isinstance(recipes, str | os.PathLike | Recipe) else recipes
-    chosen = [choose_recipe(Recipe.load(recipe), options, None, "fast", {}) for recipe in given]
-    names = [recipe.name for recipe in chosen]
-    if not names:
-        raise GemelError(f"There is no recipe; give TOML files or some of {', '.join(Recipe.names())}.")
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise GemelError(f"Two recipes are named {twice[0]}; give each once, and under a name of its own.")
-    for recipe in chosen:
-        check_engines(recipe, device)
-    return chosen
 
 
 def _spool(documents: Iterator[Document], corpus: Path) -> str:
