@@ -29,7 +29,7 @@ COLUMNS = (
 
 def save(reuse: Reuse, path: str | os.PathLike[str]) -> None:
     documents = {
-        "matches": json.dumps([_as_json(match) for match in reuse.matches]),
+        "matches": json.dumps([as_json(match) for match in reuse.matches]),
         "counts": json.dumps({name: int(count) for name, count in reuse.counts.items()}),
     }
     parts = {"model": reuse.model.to_bundle()} if reuse.model else {}
@@ -50,7 +50,7 @@ def load(path: str | os.PathLike[str]) -> Reuse:
 
 def from_bundle(bundle: folder.Bundle) -> Reuse:
     return Reuse(
-        tuple(map(_from_json, json.loads(bundle.documents["matches"]))),
+        tuple(map(from_json, json.loads(bundle.documents["matches"]))),
         json.loads(bundle.documents["counts"]),
         Model.from_bundle(bundle.parts["model"]) if "model" in bundle.parts else None,
     )
@@ -73,7 +73,7 @@ def _links(match: Match) -> list[list[object]]:
     ]
 
 
-def _as_json(match: Match) -> dict[str, object]:
+def as_json(match: Match) -> dict[str, object]:
     passages = {
         side: {field.name: getattr(getattr(match, side), field.name) for field in fields(Passage)}
         for side in SIDES
@@ -82,7 +82,7 @@ def _as_json(match: Match) -> dict[str, object]:
     return {"score": float(match.score), **passages, **rest}
 
 
-def _from_json(saved: dict[str, Any]) -> Match:
+def from_json(saved: dict[str, Any]) -> Match:
     return Match(
         saved["score"],
         Passage(**saved["source"]),

@@ -1,0 +1,115 @@
+"""`Review`: the matches of a folder, and what has been decided about them."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, cast, get_args
+
+from gemel.errors import GemelError
+from gemel.read.table import encodable
+from gemel.reuse import saving
+from gemel.reuse.matches import Match
+from gemel.review.keys import key_of, overlapping, worded_alike
+from gemel.store.decisions import Entry, Log
+from gemel.store.placing import receipted
+from gemel.store.tables import write_table
+
+Verdict = Literal["accepted", "rejected"]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    match: Match
+    verdict: Verdict | None
+    note: str = ""
+    time: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    match: Match
+    interest: float
+    rise: int
+    """By how many places it stands higher than it did by its score. A fall is negative."""
+
+
+class Review:
+    """The review of a folder that `gemel reuse` wrote. Every change is saved at once."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.reuse = saving.load(folder)
+        self.keys = [key_of(match) for match in self.reuse.matches]
+        self.matches = dict(reversed(list(zip(self.keys, self.reuse.matches, strict=True))))
+        self.log = Log(Path(folder))
+        lost = {entry.key: _match(entry) for entry in self.log.entries() if entry.key not in self.matches}
+        self._overlapping = overlapping(lost, self.matches)
+        self._heirs = worded_alike(lost, self.matches) | self._overlapping
+
+    def decide(self, match: Match, verdict: Verdict | None, note: str | None = None) -> Decision:
+        """A `verdict` of None leaves the match undecided. Without a `note`, an earlier one stays."""
+        if verdict not in (*get_args(Verdict), None):
+            raise GemelError(f'The verdict is {verdict!r}; give "accepted", "rejected" or None.')
+        note = self.decision(match).note if note is None else encodable(note)
+        time = datetime.now().astimezone().isoformat(timespec="seconds")
+        self.log.add(Entry(key_of(match), verdict, note, time, json.dumps(saving.as_json(match))))
+        return Decision(match, verdict, note, time)
+
+    def undo(self) -> Decision | None:
+        """Take back the last change, if there is one, and give what now holds for its match."""
+        if not (last := self.log.pop()):
+            return None
+        return self.decision(self.matches.get(self._heirs.get(last.key, last.key)) or _match(last))
+
+    def decision(self, match: Match) -> Decision:
+        key = key_of(match)
+        earlier = [lost for lost, heir in self._heirs.items() if heir == key]
+        return self._latest(self.log.entries(key, *earlier)).get(key, Decision(match, None))
+
+    def decisions(self) -> dict[str, Decision]:
+        """Every verdict and note by its key, also those on matches that only an earlier search found."""
+        return {
+            key: each for key, each in self._latest(self.log.entries()).items() if each.verdict or each.note
+        }
+
+    def rerank(self) -> tuple[Ranked, ...]:
+        """The undecided matches, most interesting first, by a score learned from the verdicts."""
+        from gemel.reuse.interest import interest_scores
+
+        verdicts = {key: each.verdict for key, each in self.decisions().items() if each.verdict}
+        accepted = {row: verdicts[key] == "accepted" for row, key in enumerate(self.keys) if key in verdicts}
+        scores = [float(score) for score in interest_scores(self.reuse, accepted)]
+        self.log.set_interest(dict(zip(self.keys, scores, strict=True)))
+        left = enumerate(row for row in range(len(scores)) if row not in accepted)
+        return tuple(
+            Ranked(self.reuse.matches[row], scores[row], was - now)
+            for now, (was, row) in enumerate(sorted(left, key=lambda each: -scores[each[1]]))
+        )
+
+    def export(self, path: str | os.PathLike[str], *, force: bool = False) -> int:
+        """Write the decisions as a table, best first, and give their number."""
+        rows = (
+            [each.verdict, each.note, *saving.row_of(each.match), each.time, int(key in self.matches)]
+            for key, each in sorted(self.decisions().items(), key=lambda each: -each[1].match.score)
+        )
+        with receipted(Path(path), force=force):
+            return write_table(
+                Path(path), ["decision", "note", *saving.COLUMNS, "decided", "in_result"], rows
+            )
+
+    def _latest(self, entries: Iterable[Entry]) -> dict[str, Decision]:
+        """Later entries replace earlier ones, but one that only shares a match's wording replaces none of its own."""
+        latest = {}
+        for entry in sorted(
+            entries, key=lambda each: each.key in self.matches or each.key in self._overlapping
+        ):
+            key = self._heirs.get(entry.key, entry.key)
+            match = self.matches.get(key) or _match(entry)
+            latest[key] = Decision(match, cast(Verdict | None, entry.verdict), entry.note, entry.time)
+        return latest
+
+
+def _match(entry: Entry) -> Match:
+    return saving.from_json(json.loads(entry.match))

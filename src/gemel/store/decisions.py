@@ -1,0 +1,89 @@
+"""A review's SQLite file. Decisions are a log: the last entry for a key holds, and undo takes it off."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from gemel.errors import GemelError
+
+FILE = "decisions.sqlite"
+FORMAT_VERSION = 1
+SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS log (
+        number INTEGER PRIMARY KEY, key TEXT NOT NULL, verdict TEXT, note TEXT NOT NULL,
+        time TEXT NOT NULL, match TEXT NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS log_by_key ON log (key);
+    CREATE TABLE IF NOT EXISTS interest (key TEXT PRIMARY KEY, score REAL NOT NULL);
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    key: str
+    verdict: str | None
+    note: str
+    time: str
+    match: str
+    """The match as JSON, so that a decision can be read when no result has it any more."""
+
+
+class Log:
+    """The file is open only during a call, and each change is on disk when the call returns."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE
+
+    def entries(self, *keys: str) -> list[Entry]:
+        """Those with one of `keys`, or all, oldest first."""
+        where = f"WHERE key IN ({', '.join('?' * len(keys))})" if keys else ""
+        query = f"SELECT key, verdict, note, time, match FROM log {where} ORDER BY number"
+        with self._opened(create=False) as database:
+            return [Entry(*row) for row in database.execute(query, keys)]
+
+    def add(self, entry: Entry) -> None:
+        with self._opened(create=True) as database:
+            database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", astuple(entry))
+
+    def pop(self) -> Entry | None:
+        """Remove the last entry and give it."""
+        with self._opened(create=False) as database:
+            last = database.execute("SELECT * FROM log ORDER BY number DESC LIMIT 1").fetchone()
+            if last:
+                database.execute("DELETE FROM log WHERE number = ?", last[:1])
+        return Entry(*last[1:]) if last else None
+
+    def interest(self) -> dict[str, float]:
+        with self._opened(create=False) as database:
+            return dict(database.execute("SELECT key, score FROM interest"))
+
+    def set_interest(self, scores: Mapping[str, float]) -> None:
+        with self._opened(create=True) as database:
+            database.execute("DELETE FROM interest")
+            database.executemany("INSERT INTO interest VALUES (?, ?)", scores.items())
+
+    @contextmanager
+    def _opened(self, *, create: bool) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path if create or self.path.exists() else "")) as database:
+                version = database.execute("PRAGMA user_version").fetchone()[0]
+                if version > FORMAT_VERSION:
+                    raise GemelError(f"{self.path} was written by a later gemel; upgrade gemel to open it.")
+                if not version:
+                    database.executescript(SCHEMA)
+                with database:
+                    yield database
+        except sqlite3.OperationalError as error:
+            raise GemelError(
+                f"{self.path} cannot be used ({error}); check that its folder is still there and can be "
+                "written to, and close other programs that have it open."
+            ) from None
+        except sqlite3.DatabaseError as error:
+            raise GemelError(
+                f"{self.path} is damaged ({error}); put back a copy, or move it away to start afresh."
+            ) from None
