@@ -27,6 +27,11 @@ class Language:
         words = self.words[topics, rng.integers(self.words.shape[1], size=shape)]
         return [" ".join(row) for row in words], labels
 
+    def draw_sets(self, count, seed=0, *, size=20):
+        """Sets and their topics. One of their texts alone says little."""
+        texts, labels = self.draw(count * size, seed, length=6, on_topic=0.25)
+        return [texts[start::count] for start in range(count)], labels[:count]
+
     def vectors(self, signal=3.0, width=16):
         """A file of word vectors: noise, and so much `signal` along the axis of the word's topic."""
         vectors = np.random.default_rng(1).standard_normal((*self.words.shape, width))

@@ -17,7 +17,7 @@ def test_a_useless_encoder_gets_no_weight(make_language):
     classifier.fit(*language.draw(300, on_topic=0.35))
     assert classifier.mix_.chosen_by == "cross-validation"
     assert classifier.mix_.weights["vectors"] == 0
-    assert classifier.predictor_.features.encoder is None
+    assert not classifier.predictor_.features.members
 
 
 def test_useless_ngrams_get_no_weight_unless_they_are_asked_for(make_language):
@@ -27,7 +27,7 @@ def test_useless_ngrams_get_no_weight_unless_they_are_asked_for(make_language):
     rows = [" ".join([text, *map(str, numbers)]) for text, numbers in zip(texts, noise, strict=True)], labels
     chosen, kept = (Classifier(model, ngrams=each, threads=1).fit(*rows) for each in ("auto", np.True_))
     assert chosen.mix_.weights["words"] == chosen.mix_.weights["characters"] == 0
-    assert not chosen.predictor_.features.ngrams
+    assert not chosen.predictor_.features.wording.ngrams
     assert kept.mix_.weights["words"] + kept.mix_.weights["characters"] == 1
 
 
@@ -37,8 +37,12 @@ def test_without_ngrams_only_the_baseline_computes_them(model, few, unlabelled, 
         classifier = Classifier(model, unlabelled=unlabelled, ngrams=False)
         study = classifier.study(*few)
         assert classifier.fit_study(study).score(*unseen) > 0.85
-        assert list(classifier.mix_.weights) == list(study.fit("untrained").mix.weights) == ["vectors"]
-    assert list(study.fit("tfidf").head.weights) == ["words", "characters"]
+        assert (
+            list(classifier.mix_.weights)
+            == list(study.fit("untrained").columns[0].mix.weights)
+            == ["vectors"]
+        )
+    assert list(study.fit("tfidf").columns[0].head.weights) == ["words", "characters"]
 
 
 @pytest.mark.parametrize("on_topic", [0.0, 0.2, 0.5])

@@ -43,5 +43,5 @@ def test_a_label_that_shows_only_in_the_boilerplate_is_learned(labels, pooled, m
     classifier = Classifier(model, unlabelled=draw(300, 2)[0] if pooled else None, threads=1)
     classifier.fit(*draw(labels, 0)).save(tmp_path)
     texts, answers = draw(150, 1)
-    assert "desk" not in classifier.predictor_.features.stripped(texts)[0]
+    assert "desk" not in classifier.predictor_.features.wording.boilerplate.strip(texts[0])
     assert gemel.load(tmp_path).score(texts, answers) > 0.9

@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from gemel import Classifier
 from gemel.classify import head, study
+from gemel.classify.blocks import take
 from gemel.classify.choosing import Problem, _held_out_scores
-from gemel.classify.features import Features, take
 from gemel.classify.head import INTERCEPT, Head, head_of, inner_products
 from gemel.classify.mix import Mix
 from gemel.classify.self_training import Pool
@@ -17,14 +17,13 @@ TRAIN, TEST, POOL = np.arange(29), np.arange(29, 50), np.arange(50, 300)
 
 @pytest.fixture(scope="module")
 def blocks(model, unseen):
-    features, ngrams = Features.learn(unseen[0], boilerplate=False).with_ngrams(unseen[0], unseen[0])
-    return {"vectors": features.with_encoder(model.encoder, unseen[0])[1], **ngrams}
+    return Classifier(model).study(*unseen).view("gemel").blocks
 
 
 def problem_of(blocks, labels, pool):
-    blocks = take(blocks, slice(POOL[0]))
+    blocks = take(blocks, np.arange(POOL[0]))
     products = {name: inner_products(block) for name, block in blocks.items()}
-    return Problem(products, labels[: POOL[0]], pool, pool.project(blocks))
+    return Problem(products, labels[: POOL[0]], pool, pool.project(blocks), None)
 
 
 @pytest.mark.parametrize("self_training", [False, True])
@@ -49,9 +48,9 @@ def test_the_many_rows_path_is_logistic_regression_on_the_weighted_blocks(blocks
 
 
 def test_many_rows_give_the_head_that_inner_products_give(model, few, unseen, monkeypatch):
-    paired = Classifier(model).fit(*few).predictor_.head
+    paired = Classifier(model).fit(*few).predictor_.columns[0].head
     monkeypatch.setattr(study, "MOST_PAIRED_ROWS", 20)
-    many = Classifier(model).fit(*few).predictor_.head
+    many = Classifier(model).fit(*few).predictor_.columns[0].head
     temperatures = np.linalg.norm(paired.weights["words"]) / np.linalg.norm(many.weights["words"])
     for name, weights in paired.over(temperatures).weights.items():
         assert many.weights[name] == pytest.approx(weights, abs=0.01 * float(np.abs(weights).max()))

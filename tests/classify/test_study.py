@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import gemel
 from gemel import Classifier, Vectorizer
 from gemel.classify.threads import BLAS
+from gemel.read import Sets
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::gemel.GemelWarning")
 
@@ -21,17 +22,17 @@ def test_held_out_rows_are_scored_as_new_texts_and_their_labels_are_unseen(
     system, study, model, few, unlabelled
 ):
     texts, labels = few
-    chances = study.held_out(system, range(18), range(18, 24))
-    assert chances == pytest.approx(study.fit(system, range(18)).probabilities(texts[18:]), abs=1e-5)
+    _, (chances,) = study.held_out(system, range(18), range(18, 24))
+    assert chances == pytest.approx(study.fit(system, range(18)).probabilities(Sets(texts[18:]))[0], abs=1e-5)
     relabelled = Classifier(model, unlabelled=unlabelled, threads=1).study(texts, [*labels[:18], *[0] * 6])
-    assert np.array_equal(relabelled.held_out(system, range(18), range(18, 24)), chances)
+    assert np.array_equal(relabelled.held_out(system, range(18), range(18, 24))[1][0], chances)
 
 
 @pytest.mark.parametrize("system", ["gemel", "tfidf"])
 def test_classes_missing_from_the_rows_get_no_probability(system, study, few):
     for rows in ([1], [1, 4, 7]):
-        assert study.held_out(system, rows, [0, 2]).tolist() == [[0, 1, 0]] * 2
-    chances = study.fit(system, np.flatnonzero(few[1] != 1)).probabilities(few[0])
+        assert study.held_out(system, rows, [0, 2])[1][0].tolist() == [[0, 1, 0]] * 2
+    (chances,) = study.fit(system, np.flatnonzero(few[1] != 1)).probabilities(Sets(few[0]))
     assert not chances[:, 1].any()
     assert chances.argmax(axis=1)[few[1] == 2].tolist() == [2] * 8
 

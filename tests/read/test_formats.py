@@ -119,7 +119,7 @@ def test_a_long_cell_is_kept_whole(write):
         ("a.csv", "text,text\na,b\n", "unclear.*--text"),
         ("a.csv", "review,comment\na,b\n", "'review', 'comment'.*--text"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": oops}\n', "line 3: this is not valid JSON"),
-        ("a.jsonl", '{"text": ["a", "b"]}\n', "line 1: column 'text' holds"),
+        ("a.jsonl", '{"text": {"a": "b"}}\n', "line 1: column 'text' holds"),
         ("a.json", "[" * 100_000, "nesting"),
         ("a.xlsx", "not a workbook", "cannot be opened"),
         ("a.parquet", "not parquet", "cannot be read as Parquet"),

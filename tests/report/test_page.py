@@ -2,6 +2,7 @@ import csv
 import re
 from dataclasses import replace
 
+from gemel.classify import Mix
 from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, HeldOutRow
 from gemel.evaluation.classifiers.intervals import Estimate, Score
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
@@ -24,10 +25,7 @@ def assessment(*rows):
         rows=rows,
         classes=("a", "b"),
         training_rows=len(rows),
-        weights={"vectors": 1},
-        regularisation=1,
-        self_training=0,
-        chosen_by="defaults",
+        mix=Mix({"vectors": 1}, 1, 0),
         history=History(stages=(StageHistory(targets=("words",), samples=samples),)),
         notes=("Too little text.",),
     )
@@ -61,7 +59,7 @@ def test_a_matrix_of_too_many_classes_keeps_the_troubled_ones():
 def test_self_training_is_named_only_where_it_was_used(tmp_path):
     without = assessment()
     assert "by self-training" not in write_report(without, tmp_path).read_text("utf-8")
-    page = write_report(replace(without, self_training=1.5), tmp_path).read_text("utf-8")
+    page = write_report(replace(without, mix=Mix({"vectors": 1}, 1, 1.5)), tmp_path).read_text("utf-8")
     assert "by self-training" in page
     assert "self-training 1.5;" in page
 

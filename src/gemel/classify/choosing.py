@@ -46,12 +46,12 @@ class Problem:
     labels: Labels  # every class from 0 up has a row
     pool: Pool | None
     points: Floats
+    merge: str | None  # the one to start from
 
     def part(self, rows: NDArray[np.intp]) -> Problem:
         products = {name: each[np.ix_(rows, rows)] for name, each in self.products.items()}
-        return Problem(
-            products, np.unique(self.labels[rows], return_inverse=True)[1], self.pool, self.points[rows]
-        )
+        labels = np.unique(self.labels[rows], return_inverse=True)[1]
+        return replace(self, products=products, labels=labels, points=self.points[rows])
 
     def mixed(self, mix: Mix) -> Floats:
         return np.asarray(sum(weight * self.products[name] for name, weight in mix.weights.items() if weight))
@@ -59,7 +59,8 @@ class Problem:
     @cached_property
     def discriminant(self) -> Floats:
         assert self.pool
-        gram = centred_gram(self.mixed(Mix.default(self.products, self_training=True)).__matmul__)
+        usual = Mix.default(self.products, self_training=True, merge=self.merge)
+        gram = centred_gram(self.mixed(usual).__matmul__)
         return self.pool.discriminant(self.points, self.labels, gram)
 
     def offsets(self, mix: Mix, points: Floats) -> Floats:

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import asdict
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,39 +13,53 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.features import Features
-from gemel.classify.head import Head
+from gemel.classify.checking import as_groups, check_rows
+from gemel.classify.linear import LinearPredictor
 from gemel.classify.mix import Mix
-from gemel.classify.predictor import Predictor
-from gemel.classify.sampling import Sample
-from gemel.classify.study import Study
-from gemel.errors import GemelError, GemelWarning
+from gemel.classify.pile import Pile
+from gemel.classify.predictor import Chances, Explanation, Predictor
+from gemel.classify.study import Choices, Study
+from gemel.classify.suggesting import Suggestion, doubts, suggested
+from gemel.classify.threads import BLAS
+from gemel.errors import GemelError
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
 from gemel.pretraining.progress import Listener
-from gemel.read import Reading, as_labels, as_texts, read_texts
+from gemel.read import Columns, Reading, Sets, as_label_columns, as_labels, as_sets
+from gemel.read.table import listed
 from gemel.recipes import Recipe
 from gemel.store import folder
 from gemel.store.folder import Bundle
+from gemel.vectors.merges import MERGES
+
+Source = Model | str | os.PathLike[str]
+
+# How each kind of saved predictor is read.
+PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {"linear": LinearPredictor.from_bundle}
+SETS_RECIPE = "authors"
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """One linear head over an encoder's vectors and TF-IDF n-grams.
+    """A linear head over encoders' vectors and TF-IDF n-grams, for texts or for sets of them.
 
     With no `model`, `fit` pretrains one for at most `budget` on `unlabelled` and its own texts.
-    A given `model` is used as it is, and `budget` has no effect.
+    A given `model`, or list of them, is used as it is, and `budget` has no effect.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
+    `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to cross-validate.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
     `item` names the text column or columns where X is a data frame or a list of dicts.
+
+    With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
     """
 
     def __init__(
         self,
-        model: Model | str | os.PathLike[str] | None = None,
+        model: Source | Sequence[Source] | None = None,
         *,
         unlabelled: Any = None,
         budget: str | float | None = None,
+        merge: str = "auto",
         ngrams: bool | Literal["auto"] = "auto",
         item: str | list[str] | None = None,
         seed: int = 0,
@@ -58,6 +69,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.model = model
         self.unlabelled = unlabelled
         self.budget = budget
+        self.merge = merge
         self.ngrams = ngrams
         self.item = item
         self.seed = seed
@@ -79,78 +91,134 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         progress: bool | Listener | None = None,
     ) -> Study:
         """The slow half of `fit`: pretraining and features, from which many heads can be fitted."""
-        texts, labels = as_texts(X, self.item), as_labels(y)
-        groups = None if groups is None else _as_groups(groups)
-        self._check(texts, labels, groups)
-        sample, threads = Sample(as_count(self.seed, "seed", 0)), as_threads(self.threads)
+        rows, labels, groups = as_sets(X, self.item), as_label_columns(y), as_groups(groups)
+        choices = self._choices()
+        check_rows(rows, labels, groups)
         usual = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
-        pile = sample.watch(
-            () if self.unlabelled is None else read_texts(self.unlabelled, Reading(usual_text=usual))
-        )
+        pile = Pile(self.unlabelled, rows, Reading(usual_text=usual), choices.seed)
         if self.model is None:
             from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
 
-            labelled = set(texts)
-            corpus = chain((text for text in pile if text not in labelled), texts)
+            recipe = recipe or (SETS_RECIPE if len(rows.items) > len(rows) else None)
             options: dict[str, Any] = {"seed": self.seed, "threads": self.threads, "progress": progress}
-            model = pretrain(corpus, recipe=recipe, budget=self.budget, steps=steps, **options)
+            model = pretrain(pile.corpus(), recipe=recipe, budget=self.budget, steps=steps, **options)
             if not model.history.finished:
                 raise KeyboardInterrupt
         else:
-            model = as_model(self.model)
-            deque(pile, maxlen=0)
-        if not (unlabelled := sample.texts()) and self.unlabelled is not None:
-            spent = " (a generator is empty after one fit)" if isinstance(self.unlabelled, Iterator) else ""
-            message = f"The unlabelled data holds no text{spent}, so only the labelled texts were used."
-            warnings.warn(message, GemelWarning, stacklevel=3)
-        return Study(
-            model, texts, labels, groups, unlabelled, ngrams=self._ngrams(), seed=self.seed, threads=threads
-        )
+            model = self._given_model()
+        return Study(model, rows, labels, groups, pile.rows(), choices)
 
     def fit_study(self, study: Study) -> Self:
-        return self._fitted(study.model, study.classes, study.fit())
+        classes = dict(zip(study.names, study.classes, strict=True))
+        return self._fitted(study.model, classes, study.fit(), takes_sets=study.are_sets)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Calibrated probabilities, (texts, classes), in the order of `classes_`."""
-        check_is_fitted(self)
-        return self.predictor_.probabilities(as_texts(X, self.item))
+    def predict_proba(self, X: Any) -> Any:
+        """Calibrated probabilities, (rows, classes), in the order of `classes_`."""
+        chances = self.probabilities(X)
+        return chances[0] if len(chances) == 1 else list(chances)
+
+    def probabilities(self, X: Any) -> Sequence[Chances]:
+        """`predict_proba` as one matrix for each label column, even if there is only one."""
+        rows = self._rows(X)
+        return self.predictor_.probabilities(rows)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+        columns = self._predictions(self.probabilities(X))
+        if len({column.dtype.kind for column in columns}) > 1:
+            columns = [column.astype(object) for column in columns]
+        return columns[0] if len(columns) == 1 else np.column_stack(columns)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose labels are all predicted."""
+        pairs = zip(self._predictions(self.probabilities(X)), as_label_columns(y).values(), strict=True)
+        return float(
+            np.average(np.all([ours == true for ours, true in pairs], axis=0), weights=sample_weight)
+        )
+
+    def explain(self, X: Any, k: int = 10, *, label: str | None = None) -> list[Explanation]:
+        """For each row, the `k` items that speak most for its prediction, and the words in them.
+
+        Of several label columns, `label` names the one to explain; by default the first.
+        """
+        rows, names = self._rows(X), list(self.labels_)
+        if label is not None and str(label) not in names:
+            raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
+        column = 0 if label is None else names.index(str(label))
+        classes = self.labels_[names[column]].tolist()
+        found = self.predictor_.explain(rows, column, as_count(k, "k", 1))
+        return [replace(each, prediction=classes[each.prediction]) for each in found]
+
+    def suggest(self, X: Any, n: int = 20) -> list[Suggestion]:
+        """The `n` unlabelled rows most worth labelling, the best first, without near-duplicates.
+
+        Before `fit`, a classifier with a model gives a spread of typical rows.
+        """
+        count, choices = as_count(n, "n", 1), self._choices()
+        if not (fitted := hasattr(self, "predictor_")) and self.model is None:
+            raise GemelError(
+                "There is nothing to suggest with; give the Classifier a model, or fit it first."
+            )
+        rows = self._rows(X) if fitted else as_sets(X, self.item)
+        chances = self.predictor_.probabilities(rows) if fitted else []
+        model, doubt = (self.model_, doubts(chances)) if fitted else (self._given_model(), np.ones(len(rows)))
+        with BLAS.at_most(choices.threads):
+            chosen = suggested(model, rows, doubt, count, replace(choices, merge="mean", ngrams="auto"))
+        found = [Suggestion(row, item) for row, item in zip(chosen, rows.take(chosen).rows(), strict=True)]
+        if not fitted:
+            return found
+        predictions = _by_row(self._predictions([each[chosen] for each in chances]))
+        confidences = _by_row([each[chosen].max(axis=1) for each in chances])
+        return [
+            replace(each, prediction=prediction, confidence=confidence)
+            for each, prediction, confidence in zip(found, predictions, confidences, strict=True)
+        ]
+
+    @property
+    def mixes_(self) -> dict[str, Mix]:
+        """The settings of each label column's linear head."""
+        columns = self.predictor_.columns if isinstance(self.predictor_, LinearPredictor) else ()
+        return {name: column.mix for name, column in zip(self.labels_, columns, strict=False)}
+
+    @property
+    def mix_(self) -> Mix | None:
+        """Those of the first."""
+        return next(iter(self.mixes_.values()), None)
+
+    @property
+    def text_columns_(self) -> tuple[str, ...]:
+        return self.columns_.text
+
+    @property
+    def label_column_(self) -> str | None:
+        return ", ".join(self.columns_.labels) or None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
+        choices = self._choices()
         saved = {
-            "classes": self.classes_.tolist(),
-            "shares": self.predictor_.shares.tolist(),
-            "mix": asdict(self.mix_),
-            "parameters": {"item": self.item, "ngrams": self._ngrams(), "seed": int(self.seed)},
-            "text_columns": self.text_columns_,
-            "label_column": self.label_column_,
+            "classes": {name: classes.tolist() for name, classes in self.labels_.items()},
+            "parameters": {
+                "item": self.item,
+                "merge": self.merge,
+                "ngrams": choices.ngrams,
+                "seed": choices.seed,
+            },
+            "takes_sets": self.takes_sets_,
+            "columns": asdict(self.columns_),
         }
-        predictor = self.predictor_
-        parts = {
-            "model": self.model_.to_bundle(),
-            "features": predictor.features.to_bundle(),
-            "head": predictor.head.to_bundle(),
-        }
+        parts = {"model": self.model_.to_bundle(), "predictor": self.predictor_.to_bundle()}
         folder.save(Bundle("classifier", {"classifier": json.dumps(saved)}, parts=parts), path)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Classifier:
         saved, model = json.loads(bundle.documents["classifier"]), Model.from_bundle(bundle.parts["model"])
-        features = Features.from_bundle(bundle.parts["features"], model.encoder)
-        head = Head.from_bundle(bundle.parts["head"])
-        predictor = Predictor(features, head, Mix(**saved["mix"]), np.array(saved["shares"]))
-        classifier = Classifier(model, **saved["parameters"])._fitted(
-            model, as_labels(saved["classes"]), predictor
-        )
-        classifier.text_columns_, classifier.label_column_ = (
-            tuple(saved["text_columns"]),
-            saved["label_column"],
-        )
+        predictor = PREDICTORS[bundle.parts["predictor"].kind](bundle.parts["predictor"], model)
+        classes = {name: as_labels(each) for name, each in saved["classes"].items()}
+        classifier = Classifier(model, **saved["parameters"])
+        classifier._fitted(model, classes, predictor, takes_sets=saved["takes_sets"])
+        columns = saved["columns"]
+        classifier.columns_ = Columns(tuple(columns["text"]), tuple(columns["labels"]), columns["set"])
         return classifier
 
     def __getstate__(self) -> dict[str, Any]:
@@ -161,41 +229,54 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.target_tags.multi_output = True
         return tags
 
-    def _fitted(self, model: Model, classes: NDArray[Any], predictor: Predictor) -> Self:
-        self.model_, self.classes_, self.predictor_, self.mix_ = model, classes, predictor, predictor.mix
-        self.text_columns_: tuple[str, ...] = ()
-        self.label_column_: str | None = None
+    def _fitted(
+        self, model: Model, classes: dict[str, NDArray[Any]], predictor: Predictor, *, takes_sets: bool
+    ) -> Self:
+        """`labels_` has each label column's classes by its name, and `columns_` what `gemel fit` read."""
+        self.model_, self.labels_, self.predictor_, self.takes_sets_ = model, classes, predictor, takes_sets
+        self.classes_: Any = next(iter(classes.values())) if len(classes) == 1 else list(classes.values())
+        self.columns_ = Columns()
         return self
 
-    def _ngrams(self) -> bool | Literal["auto"]:
-        """A grid may hand over NumPy's booleans."""
-        return "auto" if self.ngrams == "auto" else bool(self.ngrams)
+    def _given_model(self) -> Model:
+        """A fitted classifier stands for its model."""
+        given: Any = self.model
+        if isinstance(given, list | tuple):
+            return as_model([getattr(each, "model_", each) for each in given])
+        return as_model(getattr(given, "model_", given))
 
-    def _check(self, texts: list[str], labels: NDArray[Any], groups: NDArray[Any] | None) -> None:
+    def _rows(self, X: Any) -> Sets:
+        check_is_fitted(self)
+        rows = as_sets(X, self.item)
+        if not self.takes_sets_ and rows.offsets is not None:
+            raise GemelError(
+                "The rows are sets, but the classifier was fitted on single items; "
+                "give one item a row, or fit it on sets."
+            )
+        return Sets(rows.items, list(rows.bounds)) if self.takes_sets_ else rows
+
+    def _predictions(self, chances: Sequence[Chances]) -> list[NDArray[Any]]:
+        pairs = zip(self.labels_.values(), chances, strict=True)
+        return [classes[each.argmax(axis=1)] for classes, each in pairs]
+
+    def _choices(self) -> Choices:
         check_device(self.device)
         if self.budget is not None:
             as_seconds(self.budget)
         if self.ngrams not in ("auto", True, False):
             raise GemelError(f'ngrams cannot be {self.ngrams!r}; give "auto", True or False.')
-        for name, values in (("labels", labels), ("groups", groups)):
-            if values is not None and len(values) != len(texts):
-                raise GemelError(
-                    f"There are {len(texts)} texts but {len(values)} {name}; give one for each text."
-                )
-        if len(classes := np.unique(labels)) < 2:
-            found = f"Every label is {classes[0].item()!r}" if len(classes) else "There are no labels"
-            raise GemelError(f"{found}; give examples of two classes or more.")
-        if not any(map(str.strip, texts)):
-            raise GemelError("Every text is empty; check that the right column was given.")
+        if self.merge not in ("auto", *MERGES):
+            raise GemelError(f"The merge cannot be {self.merge!r}; give auto, {', '.join(MERGES)}.")
+        ngrams = (
+            self.ngrams if self.ngrams == "auto" else bool(self.ngrams)
+        )  # a grid may give NumPy's booleans
+        return Choices(self.merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads))
 
 
-def _as_groups(groups: Any) -> NDArray[Any]:
-    try:
-        return as_labels(groups)
-    except GemelError:
-        raise GemelError(
-            "The groups have a gap, or values of mixed or other types; "
-            "give each text one, all strings or all integers."
-        ) from None
+def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:
+    """Each row's value or, with several label columns, a tuple of them."""
+    values = [column.tolist() for column in columns]
+    return values[0] if len(values) == 1 else list(zip(*values, strict=True))  # type: ignore[no-any-return]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gemel.classify.features import Blocks
+from gemel.classify.blocks import Blocks
 from gemel.classify.mix import Mix
 from gemel.store.folder import Bundle
 from gemel.vectors.logistic import Floats
@@ -84,8 +84,10 @@ def inner_products(block: Floats | sparse.csr_array) -> Floats:
         return block @ block.T
     frequencies = np.bincount(block.indices, minlength=block.shape[1])
     common = frequencies > max(DENSE_SHARE * block.shape[0], 1)
-    rare, frequent = block[:, np.flatnonzero(~common)], block[:, np.flatnonzero(common)].tocsc()
+    rare = block[:, np.flatnonzero(~common)]
     products: Floats = (rare @ rare.T).toarray()
+    del rare
+    frequent = block[:, np.flatnonzero(common)].tocsc()
     for start in range(0, frequent.shape[1], DENSE_COLUMNS):
         dense = frequent[:, start : start + DENSE_COLUMNS].toarray()
         products += dense @ dense.T

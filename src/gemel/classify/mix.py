@@ -2,38 +2,66 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gemel.classify.features import CHARACTERS, RECURRING, UNSTRIPPED, VECTORS, WORDS
+from gemel.classify.blocks import CHARACTERS, HABITS, PUBLISHED, RECURRING, UNSTRIPPED, VECTORS, WORDS, role
+from gemel.classify.members import SHARES, member_and_part
 
 # Measured on ten tasks in three languages, of topic, sentiment and style, with 8 and 50 labels a class.
 DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
+DEFAULT_WEIGHTS |= {PUBLISHED: 1.5, HABITS: 0.05}
 DEFAULT_REGULARISATION = 0.05
 DEFAULT_SELF_TRAINING = 1.5
 # Beyond so many labels a class, what was learned without them should count for less, down to a share.
 PLENTY, LEAST_SHARE = 100, 0.15
+ENCODED = (VECTORS, PUBLISHED)
 
 
 @dataclass(frozen=True)
 class Mix:
-    weights: Mapping[str, float]  # each block's share of the inner product of two texts
+    weights: Mapping[str, float]  # each block's share of the inner product of two rows
     regularisation: float  # 1 / C in scikit-learn's terms
-    self_training: float  # the spread of the scores that the unlabelled texts contribute
+    self_training: float  # the spread of the scores that the unlabelled rows contribute
     chosen_by: Literal["defaults", "cross-validation"] = "defaults"
+    merge: str | None = None  # None where the rows are no sets
 
     @staticmethod
-    def default(blocks: Collection[str], *, self_training: bool, labels_a_class: float = 1) -> Mix:
+    def default(
+        blocks: Collection[str], *, self_training: bool, labels_a_class: float = 1, merge: str | None = None
+    ) -> Mix:
         share = min(max(PLENTY / labels_a_class, LEAST_SHARE), 1)
-        weights = {name: weight for name, weight in DEFAULT_WEIGHTS.items() if name in blocks}
-        mix = Mix(weights, share * DEFAULT_REGULARISATION, share * DEFAULT_SELF_TRAINING * self_training)
-        return mix.with_weights(vectors=share * DEFAULT_WEIGHTS[VECTORS])
+        parts = SHARES[merge or "mean"]
+        weights = {name: DEFAULT_WEIGHTS[role(name)] * _share(name, parts) for name in blocks}
+        spread = share * DEFAULT_SELF_TRAINING * self_training
+        return Mix(weights, share * DEFAULT_REGULARISATION, spread, merge=merge).scaled(share, *ENCODED)
 
     def with_weights(self, **changes: float) -> Mix:
         return replace(
             self, weights={name: changes.get(name, weight) for name, weight in self.weights.items()}
         )
+
+    def scaled(self, factor: float, *roles: str) -> Mix:
+        changes = {name: weight * factor for name, weight in self.weights.items() if role(name) in roles}
+        return self.with_weights(**changes)
+
+    def with_merge(self, merge: str) -> Mix:
+        """Each encoder keeps its weight, and deals it anew to its blocks."""
+        totals: dict[str, float] = defaultdict(float)
+        encoded = {name: member_and_part(name)[0] for name in self.weights if role(name) in ENCODED}
+        for name, member in encoded.items():
+            totals[member] += self.weights[name]
+        changes = {name: totals[member] * _share(name, SHARES[merge]) for name, member in encoded.items()}
+        return replace(self.with_weights(**changes), merge=merge)
+
+    def has(self, wanted: str) -> bool:
+        return any(weight and role(name) == wanted for name, weight in self.weights.items())
+
+
+def _share(block: str, parts: Mapping[str, float]) -> float:
+    return parts.get(member_and_part(block)[1], 0) if role(block) in ENCODED else 1
 
 
 def _self_training(mix: Mix) -> Iterator[Mix]:
@@ -41,11 +69,23 @@ def _self_training(mix: Mix) -> Iterator[Mix]:
         yield from (replace(mix, self_training=spread) for spread in (mix.self_training / 3, 0.0))
 
 
+def _habits(mix: Mix) -> Iterator[Mix]:
+    yield from (mix.scaled(factor, HABITS) for factor in (0, 5))
+
+
+def _merge(mix: Mix) -> Iterator[Mix]:
+    if mix.merge:
+        yield from map(mix.with_merge, SHARES)
+
+
+def _published(mix: Mix) -> Iterator[Mix]:
+    yield from (mix.scaled(factor, PUBLISHED) for factor in (1 / 5, 3, 0))
+
+
 def _vectors(mix: Mix) -> Iterator[Mix]:
-    if VECTORS in mix.weights and len(mix.weights) > 1:
-        yield from (mix.with_weights(vectors=mix.weights[VECTORS] * factor) for factor in (1 / 5, 5))
-        yield mix.with_weights(vectors=0)
-        yield replace(mix.with_weights(vectors=0), self_training=0.0)
+    if mix.has(VECTORS) and len(set(map(role, mix.weights))) > 1:
+        yield from (mix.scaled(factor, VECTORS) for factor in (1 / 5, 5, 0))
+        yield replace(mix.scaled(0, VECTORS), self_training=0.0)
 
 
 def _ngrams(mix: Mix) -> Iterator[Mix]:
@@ -69,4 +109,4 @@ def with_boilerplate(mix: Mix) -> Iterator[Mix]:
 
 
 # Cross-validation turns these dials one after another, each from the best mix so far.
-DIALS = (_self_training, _vectors, _ngrams, _regularisation)
+DIALS = (_self_training, _habits, _merge, _published, _vectors, _ngrams, _regularisation)

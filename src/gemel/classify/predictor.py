@@ -1,42 +1,65 @@
-"""A fitted classifier without scikit-learn's trimmings: features and a head."""
+"""What a Classifier asks of the thing that it has fitted, and the records of its reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.classify.features import Blocks, Features
-from gemel.classify.head import Head
-from gemel.classify.mix import Mix
-from gemel.text.batches import batches
+from gemel.read import Sets
+from gemel.store.folder import Bundle
 
-BATCH_CHARACTERS, BATCH_TEXTS = 2_000_000, 4096
+Chances = NDArray[np.float64]  # (rows, classes)
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    features: Features
-    head: Head
-    mix: Mix
-    shares: NDArray[np.float64]  # of the classes among the labels: the answer for a text with nothing known
-
-    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """(texts, classes)."""
-        parts = [
-            self.of_blocks(self.features.transform(batch))
-            for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS)
-        ]
-        return np.vstack([np.empty((0, len(self.head.bias))), *parts])
-
-    def of_blocks(self, blocks: Blocks) -> NDArray[np.float64]:
-        scores = self.head.scores(blocks).astype(np.float64)
-        chances: NDArray[np.float64] = np.exp(scores - scores.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances[sum(_values_a_row(blocks[name]) for name in self.head.weights) == 0] = self.shares
-        return chances
+@dataclass(frozen=True)
+class Word:
+    word: str
+    effect: float
 
 
-def _values_a_row(block: Any) -> Any:
-    return np.count_nonzero(block, axis=1) if isinstance(block, np.ndarray) else np.diff(block.indptr)
+@dataclass(frozen=True)
+class Reason:
+    """An item, and the words in it that speak most for the prediction.
+
+    An `effect` is about how far the log-odds of the prediction would fall without that item or word.
+    """
+
+    index: int  # within its set
+    item: Any
+    effect: float
+    words: tuple[Word, ...] = ()
+
+
+@dataclass(frozen=True)
+class Habit:
+    """A trait of a whole set, such as its share of repeated texts, that speaks for the prediction."""
+
+    name: str
+    rank: float  # among the sets that the classifier learned from: 0 has the least of it, and 1 the most
+    effect: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: {'low' if self.rank < 1 / 3 else 'high' if self.rank > 2 / 3 else 'middling'}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    prediction: Any
+    confidence: float
+    items: tuple[Reason, ...]  # the strongest first; for a single item, itself
+    habits: tuple[Habit, ...] = ()
+
+
+class Predictor(Protocol):
+    """It knows a class by its number, and a label column by its place."""
+
+    def probabilities(self, rows: Sets) -> Sequence[Chances]:
+        """One matrix for each label column."""
+
+    def explain(self, rows: Sets, column: int, most: int) -> list[Explanation]:
+        """For each row, with its `most` deciding items."""
+
+    def to_bundle(self) -> Bundle:
+        """Its kind names the reader in `classify.classifier.PREDICTORS`."""

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.classify.features import CHARACTERS, VECTORS, WORDS, Blocks
+from gemel.classify.blocks import CHARACTERS, PUBLISHED, VECTORS, WORDS, Blocks, role
 from gemel.classify.head import INTERCEPT, Head, Labels
 from gemel.classify.mix import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING, DEFAULT_WEIGHTS
 from gemel.vectors.logistic import Floats, fit_logistic, softmax
 
 # The commonest n-grams join the vectors. Without them, a task of style is drawn towards topics.
 COLUMNS_A_BLOCK = 512
-SCALES = {VECTORS: 1.0, WORDS: 1.4, CHARACTERS: 1.4}
+SCALES = {VECTORS: 1.0, PUBLISHED: 2.0, WORDS: 1.4, CHARACTERS: 1.4}
 AXES = 512
 # Added to every axis's variance, so that faint axes stay faint.
 FLOOR = 0.004
@@ -43,10 +43,10 @@ class Pool:
 
     @staticmethod
     def of(blocks: Blocks) -> Pool:
-        widths = {name: block.shape[1] for name, block in blocks.items() if name in SCALES}
+        widths = {name: block.shape[1] for name, block in blocks.items() if role(name) in SCALES}
         columns = {
             name: np.arange(width)
-            if name == VECTORS
+            if isinstance(blocks[name], np.ndarray)
             else np.argsort(-blocks[name].power(2).sum(0))[:COLUMNS_A_BLOCK]
             for name, width in widths.items()
         }
@@ -83,7 +83,7 @@ class Pool:
             name: np.zeros((width, joined.shape[1]), np.float32) for name, width in self.widths.items()
         }
         for (name, columns), part in zip(self.columns.items(), parts, strict=True):
-            weights[name][columns] = SCALES[name] * part
+            weights[name][columns] = SCALES[role(name)] * part
         return Head(weights, discriminant[-1] - self.mean @ joined)
 
     def _fit(self, guesses: Floats) -> Floats:
@@ -110,7 +110,7 @@ def _spread(scores: Floats) -> float:
 
 def _gather(blocks: Blocks, columns: Mapping[str, NDArray[np.intp]]) -> Floats:
     parts = {
-        name: blocks[name] if name == VECTORS else blocks[name][:, each].toarray()
+        name: blocks[name] if isinstance(blocks[name], np.ndarray) else blocks[name][:, each].toarray()
         for name, each in columns.items()
     }
-    return np.hstack([SCALES[name] * part for name, part in parts.items()])
+    return np.hstack([SCALES[role(name)] * part for name, part in parts.items()])

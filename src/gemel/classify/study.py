@@ -1,23 +1,29 @@
-"""Labelled texts with their features computed once, from which heads are fitted on any of the rows."""
+"""Labelled rows with their features computed once, from which heads are fitted on any of them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.classify.blocks import CHARACTERS, HABITS, PUBLISHED, WORDS, Blocks, role, take
 from gemel.classify.choosing import ABSENT, Problem, choose
-from gemel.classify.features import CHARACTERS, VECTORS, WORDS, Blocks, Features, take
+from gemel.classify.features import Features
 from gemel.classify.head import Head, centred_gram, head_of, inner_products
+from gemel.classify.linear import Column, LinearPredictor
+from gemel.classify.members import Member, encoders_of
 from gemel.classify.mix import Mix
-from gemel.classify.predictor import Predictor
+from gemel.classify.predictor import Chances
 from gemel.classify.self_training import Pool
 from gemel.classify.threads import BLAS
+from gemel.classify.wording import Wording
 from gemel.model import Model
+from gemel.read import Sets
+from gemel.vectors.encoder import Encoder
 from gemel.vectors.logistic import Floats, fit_logistic
 
 System = Literal["gemel", "tfidf", "untrained"]
@@ -29,8 +35,24 @@ MOST_PAIRED_ROWS = 2500
 FEWEST_UNLABELLED = 200
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What the user has fixed."""
+
+    merge: str = "auto"
+    ngrams: bool | Literal["auto"] = "auto"
+    seed: int = 0
+    threads: int = 1
+
+    def allow(self, mix: Mix) -> bool:
+        counted = any(mix.weights.get(name, 1) for name in (WORDS, CHARACTERS))
+        return (self.ngrams is not True or counted) and (
+            mix.merge is None or self.merge in ("auto", mix.merge)
+        )
+
+
 @dataclass(frozen=True, eq=False)
-class _View:
+class View:
     """The labelled rows and the pool as one system sees them."""
 
     features: Features
@@ -44,92 +66,130 @@ class Study:
     def __init__(
         self,
         model: Model,
-        texts: Sequence[str],
-        labels: NDArray[Any],
+        rows: Sets,
+        labels: Mapping[str, NDArray[Any]],
         groups: NDArray[Any] | None,
-        unlabelled: Sequence[str],
-        *,
-        ngrams: bool | Literal["auto"],
-        seed: int,
-        threads: int,
+        unlabelled: Sequence[Any],
+        choices: Choices,
     ) -> None:
-        self.model = model
-        self.classes, self.labels = np.unique(labels, return_inverse=True)
-        numbers = {text: number for number, text in enumerate(texts)}
-        self._groups = np.array([numbers[text] for text in texts]) if groups is None else groups
-        self._texts = [*texts, *(text for text in unlabelled if text not in numbers)]
-        self._ngrams, self._seed, self._threads = ngrams, seed, threads
+        """`labels` has each label column by its name. The `unlabelled` rows are sets if `rows` are."""
+        self.model, self.names, self.are_sets = model, tuple(labels), rows.offsets is not None
+        self.classes = [np.unique(column) for column in labels.values()]
+        self.labels = np.column_stack([*map(np.searchsorted, self.classes, labels.values())])
+        keys = list(map(self._key, rows.rows()))
+        numbers = {key: number for number, key in enumerate(keys)}
+        self._groups = np.array([numbers[key] for key in keys]) if groups is None else groups
+        every = [*rows.rows(), *(row for row in unlabelled if self._key(row) not in numbers)]
+        self._rows, self._choices = Sets.of(every) if self.are_sets else Sets(every), choices
+        self._merge = ("mean" if choices.merge == "auto" else choices.merge) if self.are_sets else None
         cleans = model.recipe is None or model.recipe.preparation.boilerplate
-        self._bare = Features.learn(self._texts, boilerplate=cleans)
-        self._clean = self._bare.stripped(self._texts)
-        self._views: dict[System, _View] = {}
+        is_text = model.encoder.kind == "text"
+        self._bare = Features((), Wording.learn(self._rows, boilerplate=cleans) if is_text else None)
+        self._clean = self._bare.cleaned(self._rows)
+        self._views: dict[System, View] = {}
 
-    def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
-        """Choose a mix and fit a head, on these `rows` alone."""
+    def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> LinearPredictor:
+        """Choose a mix and fit a head for each label column, on these `rows` alone."""
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
-        with BLAS.at_most(self._threads):
-            view = self._view(system)
-            head, mix = self._fit(view, chosen)
-        shares = np.bincount(self.labels[chosen], minlength=len(self.classes)) / len(chosen)
-        return Predictor(view.features.only(head.weights), self._for_all_classes(head, chosen), mix, shares)
+        with BLAS.at_most(self._choices.threads):
+            view = self.view(system)
+            columns = self._fit(view, chosen)
+        used = {name for column in columns for name in column.head.weights}
+        return LinearPredictor(view.features.only(used), columns)
 
     def held_out(
         self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
-    ) -> NDArray[np.float64]:
-        """The probabilities for `test_rows` of a head that has seen only the labels of `train_rows`."""
-        return self.fit(system, train_rows).of_blocks(take(self._view(system).blocks, np.asarray(test_rows)))
+    ) -> tuple[LinearPredictor, list[Chances]]:
+        """A predictor that has seen only the labels of `train_rows`, and its answers for `test_rows`."""
+        predictor = self.fit(system, train_rows)
+        return predictor, predictor.of_blocks(take(self.view(system).blocks, np.asarray(test_rows)))
 
-    @cached_property
-    def _with_ngrams(self) -> tuple[Features, Blocks]:
-        return self._bare.with_ngrams(self._texts, self._clean)
-
-    def _view(self, system: System) -> _View:
+    def view(self, system: System) -> View:
         if system not in self._views:
-            features, blocks = self._with_ngrams if self._ngrams or system == "tfidf" else (self._bare, {})
+            features, blocks = self._features(system)
             count = len(self.labels)
-            if system != "tfidf":
-                encoder = (self.model.untrained() if system == "untrained" else self.model).encoder
-                features, vectors = features.with_encoder(encoder, self._clean)
-                blocks = {VECTORS: vectors, **blocks}
             pooled = (
                 system != "tfidf"
                 and count <= MOST_PAIRED_ROWS
-                and len(self._texts) - count >= FEWEST_UNLABELLED
+                and len(self._rows) - count >= FEWEST_UNLABELLED
             )
-            pool = Pool.of(take(blocks, slice(count, None))) if pooled else None
-            self._views[system] = _View(features, take(blocks, slice(count)), pool)
+            pool = None
+            if pooled:
+                weights = Mix.default(blocks, self_training=True, merge=self._merge).weights
+                pool = Pool.of({name: block[count:] for name, block in blocks.items() if weights[name]})
+            self._views[system] = View(features, take(blocks, np.arange(count)), pool)
         return self._views[system]
 
-    def _fit(self, view: _View, rows: Rows) -> tuple[Head, Mix]:
-        rng = np.random.default_rng(self._seed)
+    def _key(self, row: Any) -> object:
+        """Equal for copies of a text, and for sets of the same texts."""
+        if self.are_sets:
+            return frozenset(item if isinstance(item, str) else id(item) for item in row)
+        return row if isinstance(row, str) else id(row)
+
+    @cached_property
+    def _worded(self) -> tuple[Wording | None, Blocks]:
+        wording = self._bare.wording
+        return wording.with_blocks(self._rows, self._clean) if wording else (None, {})
+
+    def _features(self, system: System) -> tuple[Features, Blocks]:
+        worded = self._choices.ngrams or system == "tfidf"
+        wording, blocks = self._worded if worded else (self._bare.wording, {})
+        if system == "tfidf":
+            return Features((), wording), {name: block for name, block in blocks.items() if name != HABITS}
+        encoders = encoders_of(self.model.encoder)
+        if system == "untrained":
+            encoders = _untrained(encoders, self.model.history.seed, alone=not blocks)
+        learned = [
+            Member.learn(name, each, self._clean, self._choices.merge) for name, each in encoders.items()
+        ]
+        encoded = {name: block for _, each in learned for name, block in each.items()}
+        return Features(tuple(member for member, _ in learned), wording), {**encoded, **blocks}
+
+    def _fit(self, view: View, rows: Rows) -> tuple[Column, ...]:
+        rng = np.random.default_rng(self._choices.seed)
         sample = rows if len(rows) <= MOST_PAIRED_ROWS else rng.permutation(rows)[:MOST_PAIRED_ROWS]
-        blocks = take(view.blocks, sample)
-        problem = Problem(
+        blocks, pooled = take(view.blocks, sample), view.pool is not None
+        shared = Problem(
             {name: inner_products(block) for name, block in blocks.items()},
-            np.unique(self.labels[sample], return_inverse=True)[1],
+            self.labels[sample, 0],  # each column puts in its own
             view.pool,
             view.pool.project(blocks) if view.pool else np.empty((len(sample), 0), np.float32),
+            self._merge,
         )
-        a_class = len(rows) / len(np.unique(self.labels[rows]))
-        usual = Mix.default(blocks, self_training=view.pool is not None, labels_a_class=a_class)
-        mix, temperature = choose(problem, usual, self._groups[sample], self._allowed, rng)
         if len(sample) < len(rows):
-            return _fit_many(take(view.blocks, rows), self.labels[rows], mix).over(temperature), mix
-        head = head_of(blocks, mix, problem.fit(mix))
-        if view.pool and mix.self_training:
-            head = head.plus(view.pool.head(problem.discriminant), mix.self_training)
-        return head.over(temperature), mix
+            del blocks  # before the next copy is made
+            blocks = take(view.blocks, rows)
+        columns = []
+        for labels, classes in zip(self.labels.T, self.classes, strict=True):
+            problem = replace(shared, labels=np.unique(labels[sample], return_inverse=True)[1])
+            a_class = len(rows) / len(present := np.unique(labels[rows]))
+            usual = Mix.default(blocks, self_training=pooled, labels_a_class=a_class, merge=self._merge)
+            mix, temperature = choose(problem, usual, self._groups[sample], self._choices.allow, rng)
+            if len(sample) < len(rows):
+                head = _fit_many(blocks, labels[rows], mix)
+            else:
+                head = head_of(blocks, mix, problem.fit(mix))
+            if view.pool and mix.self_training:
+                head = head.plus(view.pool.head(problem.discriminant), mix.self_training)
+            shares = np.bincount(labels[rows], minlength=len(classes)) / len(rows)
+            columns.append(
+                Column(_for_all_classes(head.over(temperature), present, len(classes)), mix, shares)
+            )
+        return tuple(columns)
 
-    def _allowed(self, mix: Mix) -> bool:
-        return self._ngrams is not True or bool(mix.weights[WORDS] or mix.weights[CHARACTERS])
 
-    def _for_all_classes(self, head: Head, rows: Rows) -> Head:
-        present = np.unique(self.labels[rows])
-        if len(present) == len(self.classes):
-            return head
-        spread = np.eye(len(self.classes), dtype=np.float32)[present]
-        bias = head.bias @ spread + ABSENT * (1 - spread.sum(axis=0))
-        return Head({name: weights @ spread for name, weights in head.weights.items()}, bias)
+def _untrained(encoders: Mapping[str, Encoder], seed: int, *, alone: bool) -> dict[str, Encoder]:
+    """A published encoder is slow, so it is left out, unless nothing else would be left."""
+    own = {name: encoder for name, encoder in encoders.items() if role(name) != PUBLISHED}
+    return {name: encoder.untrained(seed) for name, encoder in (own or (encoders if alone else {})).items()}
+
+
+def _for_all_classes(head: Head, present: Rows, classes: int) -> Head:
+    if len(present) == classes:
+        return head
+    spread = np.eye(classes, dtype=np.float32)[present]
+    bias = head.bias @ spread + ABSENT * (1 - spread.sum(axis=0))
+    return Head({name: weights @ spread for name, weights in head.weights.items()}, bias)
 
 
 def _fit_many(blocks: Blocks, labels: Rows, mix: Mix) -> Head:

@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gemel.model import Model, as_model
-from gemel.read import as_texts
+from gemel.read import as_sets
 
 
 class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns texts into vectors within a Pipeline. With no `model`, `fit` pretrains one on its texts."""
+    """Turns texts or sets into vectors within a Pipeline. With no `model`, `fit` pretrains one on them."""
 
     def __init__(
         self,
@@ -36,18 +36,20 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self
         from gemel.pretraining.run import pretrain  # loads Numba, which a given model never needs
 
-        model = pretrain(as_texts(X, self.item), budget=self.budget, seed=self.seed, threads=self.threads)
+        model = pretrain(
+            as_sets(X, self.item).rows(), budget=self.budget, seed=self.seed, threads=self.threads
+        )
         if not model.history.finished:
             raise KeyboardInterrupt
         self.model_ = model
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
-        texts = as_texts(X, self.item)  # a generator can be read only once
-        return self.fit(texts).transform(texts)
+        rows = as_sets(X, self.item)  # a generator can be read only once
+        return self.fit(rows).transform(rows)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
-        return self._model().encode(as_texts(X, self.item))
+        return self._model().encode(as_sets(X, self.item).rows())
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         return np.array([f"gemel{column}" for column in range(self._model().width)], object)

@@ -1,6 +1,6 @@
 """`gemel encode`."""
 
-from collections.abc import Iterable
+from itertools import islice, tee
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
@@ -13,6 +13,8 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.model import Model
+    from gemel.read import Rows
+    from gemel.vectors.encoder import Floats
 
 
 def encode(
@@ -20,13 +22,15 @@ def encode(
     data: flags.Data,
     out: Annotated[Path, Option("-o", "--out", metavar="OUT.npy", help="The NumPy file to write.")],
     text: flags.Text = None,
+    set: flags.Set = None,
+    merge: flags.Merge = "mean",
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Write one vector for each row, in the order of the input."""
+    """Write one vector for each row or set, in the order of the input."""
     from gemel.model import as_model
     from gemel.read import read_rows
     from gemel.store.placing import placed_file
@@ -35,36 +39,43 @@ def encode(
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     check_file(out, data)
     opened = as_model(model)
-    rows = read_rows(data, flags.reading_of(text, sheet, encoding, document))
+    rows = read_rows(data, flags.reading_of(text, sheet, encoding, document, set=set))
     with placed_file(out, force=force) as draft, draft.open("xb") as file:
-        count, blank = _write_vectors(file, opened, (row.text for row in rows))
+        count, width, blank = _write_vectors(file, opened, rows, merge)
     if blank:
         note(
             f"Warning: {blank:,} of {count:,} texts hold nothing that the model knows, and got zero vectors."
         )
     if json:
-        say_json({"out": out, "rows": count, "width": opened.width, "nothing_known": blank})
+        say_json({"out": out, "rows": count, "width": width, "nothing_known": blank})
     else:
-        say(f"Wrote {count:,} vectors of width {opened.width} to {out}")
+        say(f"Wrote {count:,} vectors of width {width} to {out}")
 
 
-def _write_vectors(file: IO[bytes], model: "Model", texts: Iterable[str]) -> tuple[int, int]:
-    """How many vectors there were, and how many are zero. NumPy's header leaves room for any count."""
+def _write_vectors(file: IO[bytes], model: "Model", rows: "Rows", merge: str) -> tuple[int, int, int]:
+    """How many vectors there were, their width, and how many are zero. The header has room for any count."""
     from numpy.lib.format import write_array_header_1_0
 
+    from gemel.read import Sets
     from gemel.table.encoder import BATCH_CHARACTERS, BATCH_TEXTS
     from gemel.text.batches import batches
+    from gemel.vectors.merges import merged
 
-    def write_header(rows: int) -> None:
+    def encoded(sets: Sets) -> "Floats":
+        vectors = model.encoder.encode(sets.items)
+        return merged(merge, vectors, sets.bounds) if rows.are_sets else vectors  # type: ignore[no-any-return]
+
+    def write_header(count: int) -> None:
         file.seek(0)
-        write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (rows, model.width)})
+        write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (count, width)})
 
-    count = blank = 0
+    count, width, blank = 0, encoded(Sets.of([[""]])).shape[1], 0
     write_header(0)
-    for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS):
-        vectors = model.encoder.encode(batch)
+    ahead, behind = tee(rows)
+    for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS):
+        vectors = encoded(Sets.of(row.texts or ("",) for row in islice(behind, len(batch))))
         file.write(vectors.astype("<f4", copy=False).tobytes())
         count += len(batch)
         blank += int((~vectors.any(axis=1)).sum())
     write_header(count)
-    return count, blank
+    return count, width, blank

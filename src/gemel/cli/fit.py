@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def fit(
     labelled: Annotated[
         list[Path],
-        Argument(metavar="LABELLED", help="Tables, one folder a class, or lines that open with __label__."),
+        Argument(metavar="LABELLED", help="Tables, one folder a class, __label__ lines, or PAN's authors."),
     ],
     out: Annotated[Path, Option("-o", "--out", metavar="CLASSIFIER", help="The folder to save it in.")],
     unlabelled: Annotated[
@@ -27,7 +27,8 @@ def fit(
         Option("--unlabelled", metavar="DATA", help="Text to pretrain on; may be repeated."),
     ] = None,
     model: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="Use this model in place of pretraining one.")
+        list[str] | None,
+        Option("--model", metavar="MODEL", help="A model, classifier or hf:NAME to use; may be repeated."),
     ] = None,
     budget: flags.Budget = None,
     steps: flags.Steps = None,
@@ -41,11 +42,17 @@ def fit(
     group: Annotated[
         str | None, Option("--group", metavar="COLUMN", help="Rows alike in this column stay in one fold.")
     ] = None,
+    repeats: Annotated[
+        int,
+        Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
+    ] = 1,
+    merge: flags.Merge = "auto",
     no_examples: Annotated[
         bool, Option("--no-examples", help="Leave your texts out of report.html and held-out.csv.")
     ] = False,
     text: flags.Text = None,
-    label: flags.Label = None,
+    label: flags.Labels = None,
+    set: flags.Set = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -59,7 +66,7 @@ def fit(
     from gemel.classify import Classifier
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.read import read_texts
+    from gemel.read import read_documents
     from gemel.report import write_report
     from gemel.store.output import claim
 
@@ -68,42 +75,54 @@ def fit(
             "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
         )
     check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
-    reading = flags.reading_of(text, sheet, encoding, document, label=label)
+    reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     with claim(out, "classifier", force=force):
         division = read_division(labelled, reading, split=split, test=test, group=group)
         pile = None
         if unlabelled or division.unlabelled:
-            files = read_texts(unlabelled or [], replace(reading, usual_text=division.text_columns))
+            files = read_documents(unlabelled or [], division.columns.usual_in(replace(reading, set=None)))
             pile = chain(files, division.unlabelled)
         classifier = Classifier(
-            model, unlabelled=pile, budget=budget, seed=seed, threads=threads, device=device
+            model, unlabelled=pile, budget=budget, merge=merge, seed=seed, threads=threads, device=device
         )
         try:
             assessment = assess(
-                classifier, division.training, division.test, recipe=recipe, steps=steps, progress=True
+                classifier,
+                division.training,
+                division.test,
+                repeats=repeats,
+                recipe=recipe,
+                steps=steps,
+                progress=True,
             )
         except KeyboardInterrupt:
             note("Stopped; nothing was saved. gemel pretrain keeps its work when it is stopped.")
             raise
-        classifier.text_columns_, classifier.label_column_ = division.text_columns, division.label_column
+        classifier.columns_ = division.columns
         classifier.save(out)
         report = write_report(assessment, out, examples=not no_examples)
+    columns = (assessment, *assessment.others)
     if json:
-        shown = ("classes", "training_rows", "self_training", "scores", "verdict", "method", "notes")
-        facts = {name: getattr(assessment, name) for name in shown}
-        say_json({"classifier": out, "report": report, "held_out_rows": len(assessment.rows), **facts})
+        each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}
+        say_json({"classifier": out, "report": report, **_facts(assessment), **each})
     else:
-        _say_assessment(assessment)
+        for column in columns:
+            _say_assessment(column, f"{column.column}: " if assessment.others else "")
         say(f"Saved the classifier in {out}; the report is {report}")
 
 
-def _say_assessment(assessment: "Assessment") -> None:
+def _facts(assessment: "Assessment") -> dict[str, object]:
+    shown = ("classes", "training_rows", "self_training", "scores", "verdict", "method", "notes")
+    return {"held_out_rows": len(assessment.rows), **{name: getattr(assessment, name) for name in shown}}
+
+
+def _say_assessment(assessment: "Assessment", heading: str) -> None:
     from gemel.evaluation.classifiers.findings import SYSTEMS
 
     say()
     if assessment.scores:
         titled = {SYSTEMS[system]: score for system, score in assessment.scores.items()}
-        say_scores(f"{len(assessment.rows):,} held-out rows", titled)
+        say_scores(f"{heading}{len(assessment.rows):,} held-out rows", titled)
     else:
         say(assessment.method)
     say()

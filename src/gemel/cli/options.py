@@ -20,12 +20,16 @@ class Unit(StrEnum):
 Data = Annotated[
     list[Path], Argument(metavar="DATA", help="Files, folders or patterns; - is standard input.")
 ]
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="The folder of a model or of a classifier.")]
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A model's or a classifier's folder, or hf:NAME.")]
 
 Text = Annotated[
     list[str] | None, Option("--text", metavar="COLUMN", help="The text column; repeat it to join several.")
 ]
 Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The label column.")]
+Labels = Annotated[
+    list[str] | None,
+    Option("--label", metavar="COLUMN", help="The label column; repeat it to learn several."),
+]
 Set = Annotated[
     str | None,
     Option("--set", metavar="COLUMN", help="The column that names each row's set; or file, or folder."),
@@ -52,6 +56,10 @@ Steps = Annotated[
 RecipeName = Annotated[
     str | None, Option("--recipe", metavar="NAME|FILE", help="fast (the default), words, or a TOML file.")
 ]
+Merge = Annotated[
+    str,
+    Option("--merge", metavar="NAME", help="How a set's vectors become one: mean, mean-var, minmax or all."),
+]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes what is random.")]
 Threads = Annotated[int | None, Option("--threads", metavar="N", min=1, help="By default, every core.")]
 Device = Annotated[str, Option("--device", metavar="NAME", help="auto or cpu.")]
@@ -68,12 +76,8 @@ def reading_of(
     *,
     label: str | list[str] | None = None,
     set: str | None = None,
-    usual_text: tuple[str, ...] = (),
-    usual_set: str | None = None,
 ) -> "Reading":
     from gemel.read import Reading
 
     labels = tuple(label) if isinstance(label, list) else label
-    return Reading(
-        tuple(text or ()), labels, sheet, encoding, document.value, usual_text, set=set, usual_set=usual_set
-    )
+    return Reading(tuple(text or ()), labels, sheet, encoding, document.value, set=set)

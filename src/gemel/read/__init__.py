@@ -2,8 +2,8 @@
 
 from gemel.read.formats import read_table
 from gemel.read.items import as_texts
-from gemel.read.labelled import Labelled, read_labelled
-from gemel.read.labels import as_labels
+from gemel.read.labelled import Columns, Labelled, read_labelled
+from gemel.read.labels import as_label_columns, as_labels
 from gemel.read.reading import Reading
 from gemel.read.rows import Row, Rows, read_rows
 from gemel.read.sets import Sets, as_sets
@@ -11,6 +11,7 @@ from gemel.read.table import Record, Table
 from gemel.read.texts import Document, read_documents, read_texts
 
 __all__ = [
+    "Columns",
     "Document",
     "Labelled",
     "Reading",
@@ -19,6 +20,7 @@ __all__ = [
     "Rows",
     "Sets",
     "Table",
+    "as_label_columns",
     "as_labels",
     "as_sets",
     "as_texts",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.read.columns import LABEL_NAMES, label_column, named_column, plain_name
+from gemel.read.columns import LABEL_NAMES, label_column, matches, named_column, plain_name
 from gemel.read.reading import Reading
 from gemel.read.sources import FOLDER, Source
 from gemel.read.splits import PARTS
@@ -36,6 +36,8 @@ def label_columns(
         return ()
     if reading.labels:
         columns = [named_column(name, table.columns, table.file, "--label") for name in reading.labels]
+    elif reading.usual_labels and all(matches(name, table.columns) for name in reading.usual_labels):
+        columns = [matches(name, table.columns)[0] for name in reading.usual_labels]
     elif table.author:
         columns = [column for column in table.columns if column not in AUTHOR_COLUMNS]
     elif folder and LABEL_NAMES.isdisjoint(map(plain_name, table.columns)):

@@ -1,45 +1,52 @@
-"""Labelled texts: from tables, from one folder a class, and from fastText's lines."""
+"""Labelled texts and sets: from tables, from one folder a class, from fastText's lines and from PAN's XML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.columns import named_column
+from gemel.read.examples import Example, gathered
 from gemel.read.files import existing, is_folder, name_of
 from gemel.read.label_sources import class_folder, label_columns
 from gemel.read.labels import cell_label, uniform_labels
 from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sets import question_tokens
 from gemel.read.sources import Source, sources
-from gemel.read.splits import Part, held_out_part, part_of
+from gemel.read.splits import held_out_part, part_of
 from gemel.read.table import listed
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """The labelled rows, as parallel lists, and the texts of the rows that have no label."""
+class Columns:
+    """Where a classifier's data was in its files, so that later files need no flags."""
 
-    texts: list[str]
-    labels: list[str] | list[int]
+    text: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """Empty where folders give the labels."""
+    set: str | None = None
+
+    def usual_in(self, reading: Reading) -> Reading:
+        return replace(reading, usual_text=self.text, usual_labels=self.labels, usual_set=self.set)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The labelled rows, as parallel lists, and the rows that have no label."""
+
+    texts: list[Any]
+    """Each a text or, in data with sets, a tuple of texts."""
+    labels: list[Any]
+    """All strings or all integers; with several label columns, tuples of those."""
     groups: list[str] | None
     is_test: list[bool] | None
     places: list[str]
-    """`file:line` of each labelled row."""
-    unlabelled: list[str]
+    """`file:line` of each labelled row, after its name if it is a named set."""
+    unlabelled: list[Any]
     """Without those of the test split, which must stay out of pretraining."""
-    text_columns: tuple[str, ...]
-    label_column: str | None
-    """None where folders give the labels."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Example:
-    text: str
-    label: str | int | float | None
-    group: str
-    part: Part | None
-    place: str
+    columns: Columns
 
 
 def read_labelled(
@@ -51,46 +58,50 @@ def read_labelled(
 ) -> Labelled:
     """`split` and `group` name columns."""
     paths = existing(paths)
-    examples: list[_Example] = []
-    text_columns: tuple[str, ...] = ()
-    first_label_column = None
+    examples: list[Example] = []
+    columns, taken = Columns(), [name for name in (split, group) if name]
     for path in paths:
-        loose = []
+        loose, usual = [], replace(reading, usual_labels=columns.labels or reading.usual_labels)
         for source in map(_loaded, sources(path, reading)):
             if not source.table.columns:
                 continue
             folder = class_folder(source, path)
-            column = next(
-                iter(label_columns(source, folder, reading, [n for n in (split, group) if n])), None
-            )
-            if column is None and folder is None:
+            labels = label_columns(source, folder, usual, taken)
+            if not labels and folder is None and not source.table.author:
                 loose.append(source.path.name)
                 continue
-            examples += _examples(source, column, folder, split, group)
-            text_columns = text_columns or source.text_columns
-            first_label_column = first_label_column or column
+            examples += _examples(source, labels, folder, split, group)
+            columns = Columns(
+                columns.text or source.text_columns,
+                columns.labels or labels,
+                columns.set or source.set_column,
+            )
         if loose and not is_folder(path):
             raise _no_labels([path])
         if loose and examples:
             reading.notify(f"{path}: skipped what lies in no class's folder: {listed(loose)}.")
 
-    if blank := [row.place for row in examples if row.label is not None and not row.text.strip()]:
+    if are_sets := any(row.set is not None for row in examples):
+        examples = gathered(examples)
+        question_tokens([text for row in examples[:100] for text in row.texts[:10]], reading.notify)
+    if blank := [row.place for row in examples if row.is_labelled and not row.texts]:
         reading.notify(f"{blank[0]} has a label but no text; such rows ({len(blank)}) were left out.")
-    examples = [row for row in examples if row.text.strip()]
-    kept = [row for row in examples if row.label is not None]
-    if not kept:
+    examples = [row for row in examples if row.texts]
+    if not (kept := [row for row in examples if row.is_labelled]):
         raise _no_labels(paths)
+    for row in kept:
+        _check_complete(row, columns.labels, split, group)
     held_out = held_out_part([row.part for row in kept], reading.notify)
-    places = [row.place for row in kept]
+    spare = [row for row in examples if not row.is_labelled and row.part not in (held_out, "test")]
+    by_column = [_column(kept, number, reading.notify) for number in range(len(kept[0].labels))]
     return Labelled(
-        texts=[row.text for row in kept],
-        labels=uniform_labels([row.label for row in kept if row.label is not None], places, reading.notify),
-        groups=[row.group for row in kept] if group else None,
+        texts=[row.texts if are_sets else row.texts[0] for row in kept],
+        labels=by_column[0] if len(by_column) == 1 else list(zip(*by_column, strict=True)),
+        groups=[str(row.group) for row in kept] if group else None,
         is_test=[row.part == held_out for row in kept] if split else None,
-        places=places,
-        unlabelled=[row.text for row in examples if row.label is None and row.part not in (held_out, "test")],
-        text_columns=text_columns,
-        label_column=first_label_column,
+        places=[row.place for row in kept],
+        unlabelled=[row.texts if are_sets else row.texts[0] for row in spare],
+        columns=columns,
     )
 
 
@@ -102,24 +113,48 @@ def _loaded(source: Source) -> Source:
 
 
 def _examples(
-    source: Source, column: str | None, folder: str | None, split: str | None, group: str | None
-) -> Iterator[_Example]:
+    source: Source, columns: Sequence[str], folder: str | None, split: str | None, group: str | None
+) -> Iterator[Example]:
     table = source.table
     split = split and named_column(split, table.columns, table.file, "--split")
     group = group and named_column(group, table.columns, table.file, "--group")
-    for record, text in source:
-        place = f"{table.file}:{record.line}"
-        label = cell_label(record.cells.get(column) if column else folder, place)
-        part = cell_label(record.cells.get(split), place) if split else None
-        member_of = cell_label(record.cells.get(group), place) if group else ""
-        if member_of is None and label is not None:
-            raise GemelError(f"{place} has nothing in column {group!r}; give every labelled row a group.")
-        checked = part_of(part, place) if split and (label is not None or part is not None) else None
-        yield _Example(text, label, str(member_of), checked, place)
+    for entry in source.entries(named=True):
+        cells, place = entry.record.cells, entry.place
+        part = cell_label(cells.get(split), place) if split else None
+        yield Example(
+            texts=tuple(filter(str.strip, entry.texts)),
+            labels=tuple(cell_label(cell, place) for cell in [*map(cells.get, columns)] or [folder]),
+            group=cell_label(cells.get(group), place) if group else None,
+            part=None if part is None else part_of(part, place),
+            set=entry.set,
+            place=place,
+            file=table.file,
+        )
+
+
+def _check_complete(row: Example, columns: Sequence[str], split: str | None, group: str | None) -> None:
+    if None in row.labels or len(row.labels) != max(1, len(columns)):
+        raise GemelError(
+            f"{row.place} lacks one of the labels {listed(columns)}; give it all of them or none, "
+            "or fit one --label at a time."
+        )
+    if group and row.group is None:
+        raise GemelError(f"{row.place} has nothing in column {group!r}; give every labelled row a group.")
+    if split and row.part is None:
+        part_of(None, row.place)
+
+
+def _column(rows: Sequence[Example], number: int, notify: Callable[[str], None]) -> list[Any]:
+    """Where some files hold 1 and others "1", all labels become strings."""
+    labels: list[Any] = [row.labels[number] for row in rows]
+    kinds = {(row.file, type(label)) for row, label in zip(rows, labels, strict=True)}
+    if len(dict(kinds)) == len(kinds) and len({kind for _, kind in kinds}) > 1:
+        labels = [str(label) for label in labels]
+    return uniform_labels(labels, [row.place for row in rows], notify)
 
 
 def _no_labels(paths: Sequence[Path]) -> GemelError:
     return GemelError(
         f"There are no labelled texts in {', '.join(map(name_of, paths))}; give a table with a text and a "
-        "label column, one folder a class, or lines that open with __label__."
+        "label column, one folder a class, lines that open with __label__, or PAN's XML with its truth.txt."
     )

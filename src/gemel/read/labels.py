@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gemel.errors import GemelError
@@ -31,6 +31,23 @@ def as_labels(y: Any) -> "NDArray[Any]":
     ]
     _refuse_mixed(labels, lambda row: f"row {row}")
     return np.array(labels)
+
+
+def as_label_columns(y: Any) -> "dict[str, NDArray[Any]]":
+    """Each column of `y` by its name or, where they have no names, by its number from 1."""
+    if hasattr(y, "column_names") or hasattr(y, "columns"):
+        names = y.column_names if hasattr(y, "column_names") else y.columns
+        return {str(name): as_labels(y[name]) for name in names}
+    if isinstance(y, Iterator) or getattr(y, "ndim", 1) == 2:
+        y = y.tolist() if hasattr(y, "tolist") else list(y)
+    if isinstance(y, list | tuple) and y and all(isinstance(row, Mapping) for row in y):
+        names = dict.fromkeys(name for row in y for name in row)
+        return {str(name): as_labels([row.get(name) for row in y]) for name in names}
+    if not (isinstance(y, list | tuple) and y and all(isinstance(row, list | tuple) for row in y)):
+        return {"1": as_labels(y)}
+    if (row := next((at for at, row in enumerate(y) if not row or len(row) != len(y[0])), None)) is not None:
+        raise GemelError(f"Row {row} has {len(y[row])} labels; give every row one label for each column.")
+    return {str(number): as_labels(column) for number, column in enumerate(zip(*y, strict=True), 1)}
 
 
 def _checked(value: object, row: int) -> str | int:

@@ -35,6 +35,8 @@ class Reading:
     """The column that names each row's set. With no such column, `file` and `folder` make those the sets."""
     usual_set: str | None = None
     """The same, but only for the files that have it."""
+    usual_labels: tuple[str, ...] = ()
+    """Label columns to prefer where a table has them all."""
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Rows to predict, encode or index: one for every row of the input, in order."""
+"""Rows to predict, encode or index: one for every row of the input, or for every set, in order."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from pathlib import Path
 from gemel.read.files import STANDARD_INPUT, existing
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.sources import Source, sources
-from gemel.read.table import listed
+from gemel.read.table import Record, listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,18 +15,30 @@ class Row:
     """`cells` has every one of `Rows.columns`, with None where this row's file lacks it."""
 
     cells: Mapping[str, object]
-    text: str
+    texts: tuple[str, ...]
+    """The row's one text, or those of its set that are not blank."""
     file: str
     line: int
+    set: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts)
 
 
 class Rows:
-    """The rows of several files under the union of their columns. Files can be iterated again; pipes not."""
+    """The rows of several files under the union of their columns. Files can be iterated again; pipes not.
+
+    The rows of a set that a column names may lie anywhere, so they are gathered in memory. A set has the
+    columns on which the rows of every set agree, and not its texts.
+    """
 
     def __init__(self, paths: Sequence[Path], reading: Reading) -> None:
         self._paths, self._reading = paths, reading
         self._pipes: dict[Path, list[Source]] = {}  # these can be opened only once
         self.text_columns: tuple[str, ...] = ()
+        self.set_column: str | None = None
+        self.are_sets, self.are_authors = False, True
         columns: dict[str, None] = {}
         for path in paths:
             if path == STANDARD_INPUT or not (path.is_file() or path.is_dir()):
@@ -34,9 +46,18 @@ class Rows:
             for source in self._sources(path, replace(reading, notify=lambda message: None)):
                 columns.update(dict.fromkeys(source.table.columns))
                 self.text_columns = self.text_columns or source.text_columns
-        self.columns: tuple[str, ...] = tuple(columns)
+                self.set_column = self.set_column or source.set_column
+                self.are_sets |= source.lists or source.set_column is not None
+                self.are_authors &= source.table.author
+        self.columns = tuple(name for name in columns if not (self.are_sets and name in self.text_columns))
+        self._sets: list[Row] | None = None
+        if self.set_column:
+            self._sets, self.columns = _gathered(self._stream(), self.columns)
 
     def __iter__(self) -> Iterator[Row]:
+        return self._stream() if self._sets is None else iter(self._sets)
+
+    def _stream(self) -> Iterator[Row]:
         for path in self._paths:
             for source in self._sources(path, self._reading):
                 yield from self._rows(source)
@@ -47,16 +68,40 @@ class Rows:
     def _rows(self, source: Source) -> Iterator[Row]:
         table, gaps = source.table, dict.fromkeys(self.columns)
         late: dict[str, None] = {}
-        for record, text in source:
+        for record, texts, name in self._contents(source):
             cells = {**gaps, **record.cells}
             if len(cells) > len(gaps):
-                late.update({key: None for key in cells if key not in gaps})
-            yield Row(cells, text, table.file, record.line)
+                late.update({key: None for key in cells if key not in gaps and key not in self.text_columns})
+            yield Row(cells, texts, table.file, record.line, name)
         if late:
             self._reading.notify(
                 f"{table.file}: the keys {listed(late)} first appear too late to become columns; "
                 "add them to the first record to keep them."
             )
+
+    def _contents(self, source: Source) -> Iterator[tuple[Record, tuple[str, ...], str | None]]:
+        if not self.are_sets:
+            return ((record, (text,), None) for record, text in source)
+        return (
+            (entry.record, tuple(filter(str.strip, entry.texts)), entry.set or entry.place)
+            for entry in source.entries(named=True)
+        )
+
+
+def _gathered(rows: Iterable[Row], columns: Sequence[str]) -> tuple[list[Row], tuple[str, ...]]:
+    """A row a set, and the columns on which no set's rows differ. An empty cell differs from none."""
+    sets: dict[str | None, tuple[Row, dict[str, object], list[str]]] = {}
+    varying = set()
+    for row in rows:
+        _, cells, texts = sets.setdefault(row.set, (row, {}, []))
+        texts += row.texts
+        for column in columns:
+            if cells.get(column) in (None, ""):
+                cells[column] = row.cells[column]
+            elif str(row.cells[column]).strip() not in (str(cells[column]).strip(), "None", ""):
+                varying.add(column)
+    whole = [replace(first, cells=cells, texts=tuple(texts)) for first, cells, texts in sets.values()]
+    return whole, tuple(column for column in columns if column not in varying)
 
 
 def read_rows(paths: Sequence[Path], reading: Reading = DEFAULT_READING) -> Rows:

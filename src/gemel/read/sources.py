@@ -15,10 +15,12 @@ from gemel.read.formats import open_table
 from gemel.read.labels import cell_label
 from gemel.read.pan import Truth, is_truth, truth_in, with_truth
 from gemel.read.reading import Reading
-from gemel.read.table import Record, Table, joined_text, listed
+from gemel.read.table import Record, Table, joined_text, listed, peek
 
 NOTICES_A_FOLDER = 5  # thousands of files may all draw the same one
 FILE, FOLDER = "file", "folder"  # what --set takes beside a column
+SET_ID = "set_id"  # this column names sets without a flag
+TELLING_RECORDS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,17 +41,22 @@ class Source:
     text_columns: tuple[str, ...]
     notify: Callable[[str], None]
     set_column: str | None = None
+    lists: bool = False
+    """Its first records hold lists of texts."""
 
     def __iter__(self) -> Iterator[tuple[Record, str]]:
         """Each record with its text, where lists of texts are of no use."""
         return ((record, text) for record, (text,) in self._texts(lists=False))
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self, *, named: bool = False) -> Iterator[Entry]:
+        """With `named`, a text whose set column is empty is refused."""
         for record, texts in self._texts(lists=True):
             place = f"{self.table.file}:{record.line}"
             name: object = place if self._holds_list(record) else None
             if self.set_column:
                 name = cell_label(record.cells.get(self.set_column), place)
+                if name is None and named and any(map(str.strip, texts)):
+                    raise GemelError(f"{place} has nothing in column {self.set_column!r}; name its set.")
             yield Entry(record, texts, None if name is None else str(name), place)
 
     def _holds_list(self, record: Record) -> bool:
@@ -117,18 +124,22 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
 
 
 def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in_folder: bool) -> Source:
-    table = open_table(path, reading, in_folder=in_folder)
+    name = reading.set or reading.usual_set
+    table = open_table(path, reading, in_folder=in_folder and name != FILE)  # a set's items are its lines
     if table.author:
-        return Source(path, with_truth(table, truths(path.parent)), ("texts",), reading.notify)
+        return Source(path, with_truth(table, truths(path.parent)), ("texts",), reading.notify, lists=True)
     if not table.columns:
         return Source(path, table, (), reading.notify)
     columns = ("text",) if table.plain else text_columns(table.columns, reading, table.file)
-    name = reading.set or (reading.usual_set if in_folder or reading.usual_set != FOLDER else None)
-    if name in (FILE, FOLDER) and not matches(name, table.columns):
-        table = _with_cell(table, name, table.file if name == FILE else str(path.parent))
-    wanted = name and (reading.set or matches(name, table.columns))
-    set_column = named_column(name, table.columns, table.file, "--set") if name and wanted else None
-    return Source(path, table, columns, reading.notify, set_column)
+    head, records = peek(table, 0 if table.plain else TELLING_RECORDS)
+    lists = any(isinstance(record.cells.get(columns[0]), list) for record in head)
+    table = replace(table, records=records)
+    found = matches(name, table.columns) or matches(SET_ID, table.columns)
+    if not found and (name == FILE or (name == FOLDER and (in_folder or reading.set))):
+        table, found = _with_cell(table, name, table.file if name == FILE else str(path.parent)), [name]
+    if reading.set and len(found) != 1:
+        named_column(reading.set, table.columns, table.file, "--set")
+    return Source(path, table, columns, reading.notify, found[0] if found else None, lists)
 
 
 def _with_cell(table: Table, column: str, value: str) -> Table:

@@ -41,8 +41,10 @@ def confusion_of(rows: Sequence[HeldOutRow]) -> Confusion:
 
 
 def worst_of(rows: Sequence[HeldOutRow]) -> list[HeldOutRow]:
-    """The mistakes made with most confidence."""
-    wrong = (row for row in rows if row.answer.prediction != row.label)
+    """The mistakes made with most confidence. A row that several splits held out comes once."""
+    wrong = {
+        (row.place, id(row.text), row.label): row for row in rows if row.answer.prediction != row.label
+    }.values()
     return sorted(wrong, key=lambda row: -row.answer.confidence)[:MOST_MISTAKES]
 
 

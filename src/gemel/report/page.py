@@ -1,7 +1,8 @@
 """A classifier's `report.html` and `held-out.csv`."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,28 +10,41 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gemel.evaluation.classifiers.findings import SYSTEMS, Assessment
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
+from gemel.report.excerpts import excerpt, marked, opening
+from gemel.store.output import MANIFEST
 from gemel.store.placing import whole_file
 from gemel.store.tables import TERMINAL_CODES, write_table
 
-EXCERPT_CHARACTERS = 420
+FURTHER_FILE = re.compile(r"report-\d+\.html|held-out-\d+\.csv")
 NAME_CHARACTERS = 28  # of a class, at the edge of the confusion matrix
 
 
 def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
-    """Write both files into `folder` and give the page's path. Without `examples` they hold no texts."""
-    page = Path(folder, "report.html")
+    """Write both files into `folder` and give the page's path. Without `examples` they hold no texts.
+
+    A second label column gets `report-2.html` and `held-out-2.csv`, and so on.
+    """
     columns = ["place", *(["text"] if examples else []), "label", "prediction", "confidence", "correct"]
-    write_table(page.with_name("held-out.csv"), [*columns, "untrained", "tfidf"], _rows(assessment, examples))
-    with whole_file(page) as draft:
-        draft.write_text(_render(assessment, examples), encoding="utf-8", errors="backslashreplace")
-    return page
+    assessments = (assessment, *assessment.others)
+    marks = ["", *(f"-{number}" for number in range(2, len(assessments) + 1))]
+    pages = {each.column: f"report{mark}.html" for each, mark in zip(assessments, marks, strict=True)}
+    for earlier in Path(folder).glob("*-*"):
+        if FURTHER_FILE.fullmatch(earlier.name) and Path(folder, MANIFEST).exists():
+            earlier.unlink()  # it would show another classifier's texts
+    for each, mark in zip(assessments, marks, strict=True):
+        write_table(
+            Path(folder, f"held-out{mark}.csv"), [*columns, "untrained", "tfidf"], _rows(each, examples)
+        )
+        with whole_file(Path(folder, pages[each.column])) as draft:
+            draft.write_text(_render(each, examples, pages), encoding="utf-8", errors="backslashreplace")
+    return Path(folder, pages[assessment.column])
 
 
 def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
     for row in assessment.rows:
         yield [
             row.place,
-            *([row.text] if examples else []),
+            *([opening(row.text)] if examples else []),
             row.label,
             row.answer.prediction,
             round(row.answer.confidence, 4),
@@ -40,7 +54,7 @@ def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
         ]
 
 
-def _render(assessment: Assessment, examples: bool) -> str:
+def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) -> str:
     environment = Environment(
         loader=PackageLoader("gemel.report"),
         autoescape=True,
@@ -49,7 +63,12 @@ def _render(assessment: Assessment, examples: bool) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent="{:.1%}".format, count="{:,}".format, clock=clock_time, excerpt=_excerpt, shortened=_shortened
+        percent="{:.1%}".format,
+        count="{:,}".format,
+        clock=clock_time,
+        excerpt=excerpt,
+        marked=marked,
+        shortened=_shortened,
     )
     rows = assessment.rows
     page = environment.get_template("report.html").render(
@@ -57,6 +76,8 @@ def _render(assessment: Assessment, examples: bool) -> str:
         history=assessment.history,
         titles=SYSTEMS,
         examples=examples,
+        pages=pages,
+        are_sets=bool(rows) and not isinstance(rows[0].text, str),
         confusion=mistakes.confusion_of(rows),
         worst=mistakes.worst_of(rows),
         thresholds=mistakes.thresholds_of(rows),
@@ -64,11 +85,6 @@ def _render(assessment: Assessment, examples: bool) -> str:
         loss_curves=curves.loss_curves(assessment.history),
     )
     return TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", page)
-
-
-def _excerpt(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= EXCERPT_CHARACTERS else f"{line[:EXCERPT_CHARACTERS].rstrip()}…"
 
 
 def _shortened(label: object) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.classifiers.held_out import Fold, Integers, folds_of
+from gemel.evaluation.classifiers.near_duplicates import Overlap, across_folds, with_test_rows
+from gemel.read import as_sets
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier
+    from gemel.classify.predictor import Predictor
     from gemel.classify.study import Study, System
 
 RIVALS: tuple[System, ...] = ("untrained", "tfidf")
@@ -22,44 +25,60 @@ FITTED: tuple[System, ...] = ("gemel", *RIVALS)
 
 @dataclass(frozen=True)
 class Trial:
-    examples: Examples
-    probabilities: Mapping[str, NDArray[Any]]  # for each system, (rows, classes)
-    unlearnable: int  # rows of a class that was missing from the rows trained on
+    examples: Examples  # with repeats, a row is here once for each
+    probabilities: Mapping[str, Sequence[NDArray[Any]]]  # for each system and label column, (rows, classes)
+    predictors: Sequence[Predictor]  # the one that answered each row
+    unlearnable: Sequence[int]  # in each label column, the rows of a class that the rows trained on lacked
+    overlap: Overlap
     folds: int = 0
 
 
 def on_test_rows(classifier: Classifier, study: Study, test: Examples) -> Trial:
     """The fitted classifier itself is scored, and its rivals are fitted on the same rows."""
-    probabilities = {"gemel": classifier.predict_proba(test.texts)}
-    probabilities |= {rival: study.fit(rival).probabilities(list(test.texts)) for rival in RIVALS}
-    probabilities["majority"] = _shares(study, study.labels, len(test))
-    classes = set(study.classes.tolist())
-    return Trial(test, probabilities, sum(label not in classes for label in test.labels))
+    rows = as_sets(test.texts)
+    probabilities = {"gemel": classifier.probabilities(rows)}
+    probabilities |= {rival: study.fit(rival).probabilities(rows) for rival in RIVALS}
+    probabilities["majority"] = _shares(study, len(test))
+    known = [set(classes.tolist()) for classes in study.classes]
+    unlearnable = [
+        sum(label not in each for label in test.column(at).labels) for at, each in enumerate(known)
+    ]
+    predictors = [classifier.predictor_] * len(test)
+    return Trial(test, probabilities, predictors, unlearnable, with_test_rows(study, rows))
 
 
-def on_folds(study: Study, examples: Examples, seed: int) -> Trial | None:
+def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial | None:
     """Every system chooses its settings anew inside each fold's training rows."""
-    folds = folds_of(examples, np.random.default_rng(seed))
-    learnable = sum(np.isin(study.labels[fold.held_out], study.labels[fold.training]).sum() for fold in folds)
-    if not learnable:
+    random = np.random.default_rng(seed)
+    folds = [fold for _ in range(repeats) for fold in folds_of(examples, random)]
+    learnable = [sum(_learnable(labels, fold) for fold in folds) for labels in study.labels.T]
+    if not any(learnable):
         return None
     rows = np.concatenate([fold.held_out for fold in folds])
-    probabilities: dict[str, NDArray[Any]] = {
-        system: np.concatenate([_on_fold(study, system, fold) for fold in folds])[np.argsort(rows)]
-        for system in FITTED
-    }
+    order, probabilities, predictors = np.argsort(rows, kind="stable"), {}, []
+    for system in FITTED:
+        answers = []
+        for fold in folds:
+            predictor, chances = study.held_out(system, fold.training, fold.held_out)
+            answers.append(chances)
+            predictors += [predictor] * len(fold.held_out) * (system == "gemel")
+        probabilities[str(system)] = [np.concatenate(column)[order] for column in zip(*answers, strict=True)]
     # A fold's own majority would be whichever class the held-out rows lack, which is too easy to beat.
-    probabilities["majority"] = _shares(study, study.labels, len(rows))
-    return Trial(examples.only(np.sort(rows)), probabilities, len(rows) - int(learnable), len(folds))
+    probabilities["majority"] = _shares(study, len(rows))
+    return Trial(
+        examples.only(rows[order]),
+        probabilities,
+        [predictors[at] for at in order],
+        [len(rows) - count for count in learnable],
+        across_folds(study, folds[: len(folds) // repeats]),
+        len(folds),
+    )
 
 
-def _on_fold(study: Study, system: System, fold: Fold) -> NDArray[Any]:
-    labels = study.labels[fold.training]
-    if len(set(labels)) == 1:
-        return _shares(study, labels, len(fold.held_out))
-    return study.held_out(system, fold.training, fold.held_out)
+def _learnable(labels: Integers, fold: Fold) -> int:
+    return int(np.isin(labels[fold.held_out], labels[fold.training]).sum())
 
 
-def _shares(study: Study, labels: Integers, rows: int) -> NDArray[Any]:
-    shares = np.bincount(labels, minlength=len(study.classes)) / len(labels)
-    return np.broadcast_to(shares, (rows, len(shares)))
+def _shares(study: Study, rows: int) -> list[NDArray[Any]]:
+    shares = (np.bincount(labels) / len(labels) for labels in study.labels.T)
+    return [np.broadcast_to(each, (rows, len(each))) for each in shares]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,14 +14,18 @@ import numpy as np
 
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.answering import Trial, on_folds, on_test_rows
-from gemel.evaluation.classifiers.examples import Examples, Label, read_division
-from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, ClassifierScore, HeldOutRow
-from gemel.evaluation.classifiers.held_out import Integers, numbered, rows_apart, texts_apart, units_of
+from gemel.evaluation.classifiers.examples import Examples, read_division
+from gemel.evaluation.classifiers.findings import Assessment, ClassifierScore
+from gemel.evaluation.classifiers.held_out import documents_apart, rows_apart
 from gemel.evaluation.classifiers.intervals import score
-from gemel.evaluation.classifiers.verdict import NO_VERDICT, verdict_of
+from gemel.evaluation.classifiers.scoring import class_numbers, scored
+from gemel.evaluation.classifiers.verdict import NO_VERDICT
+from gemel.pretraining.allowance import as_count
 from gemel.pretraining.progress import Listener, Progress, as_listener
-from gemel.read import Reading, read_texts
+from gemel.read import Reading, read_documents
+from gemel.read.columns import matches
 from gemel.read.reading import DEFAULT_READING, warn
+from gemel.read.table import listed
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier
@@ -34,6 +39,7 @@ def assess(
     training: Examples,
     test: Examples | None = None,
     *,
+    repeats: int = 1,
     recipe: Location | Recipe | None = None,
     steps: int | None = None,
     progress: bool | Listener | None = None,
@@ -41,6 +47,7 @@ def assess(
     """Fit `classifier` on `training`, and score it on `test` or, with none, by cross-validation.
 
     The texts of `test` are kept out of pretraining and of the head. No score is one that chose a setting.
+    `repeats` deals the folds so many times. The result is of the first label column, and holds the `others`.
     """
     notes: list[str] = []
 
@@ -48,6 +55,8 @@ def assess(
         notes.append(note)
         warn(note)
 
+    if as_count(repeats, "The repeats", 1) > 1 and test is not None:
+        raise GemelError("Test rows make one split, which cannot be repeated; drop them or the repeats.")
     if test is not None:
         if not test:
             raise GemelError("There are no test rows; give some, or none to cross-validate.")
@@ -58,49 +67,74 @@ def assess(
         study = classifier.study(
             training.texts, training.labels, training.groups, recipe=recipe, steps=steps, progress=listener
         )
-    listener(Progress(f"Fitting on {len(training):,} labelled rows, and scoring on held-out ones."))
+    study.names = training.names or study.names
+    kind = "sets" if study.are_sets else "rows"
+    listener(Progress(f"Fitting on {len(training):,} labelled {kind}, and scoring on held-out ones."))
     classifier.fit_study(study)
-    trial = on_test_rows(classifier, study, test) if test else on_folds(study, training, classifier.seed)
-    if trial and trial.unlearnable:
+    trial = (
+        on_test_rows(classifier, study, test) if test else on_folds(study, training, classifier.seed, repeats)
+    )
+    if trial and (unlearnable := max(trial.unlearnable)):
         notify(
-            f"{trial.unlearnable:,} of the {len(trial.examples):,} held-out rows have a class that the rows "
+            f"{unlearnable:,} of the {len(trial.examples):,} held-out rows have a class that the rows "
             "trained on lack, and count as mistakes; label more rows of each class."
         )
-    unscored = Assessment(
-        scores={},
-        verdict=NO_VERDICT,
-        method=_method(trial, len(training), pretrained_here=classifier.model is None),
-        rows=(),
-        classes=tuple(study.classes.tolist()),
-        training_rows=len(training),
-        weights=dict(classifier.mix_.weights),
-        regularisation=classifier.mix_.regularisation,
-        self_training=classifier.mix_.self_training,
-        chosen_by=classifier.mix_.chosen_by,
-        history=study.model.history,
-        notes=(*notes, *study.model.history.notes),
-    )
-    return _scored(unscored, trial) if trial else unscored
+    if trial and (warning := trial.overlap.warning()):
+        notify(warning)
+    columns = [
+        Assessment(
+            scores={},
+            verdict=NO_VERDICT,
+            method=_method(trial, len(training), repeats, pretrained_here=classifier.model is None),
+            rows=(),
+            classes=tuple(classes.tolist()),
+            training_rows=len(training),
+            mix=classifier.mixes_.get(name),
+            history=study.model.history,
+            notes=(*notes, *study.model.history.notes),
+            column=name,
+        )
+        for name, classes in classifier.labels_.items()
+    ]
+    first, *others = (scored(each, trial, at) if trial else each for at, each in enumerate(columns))
+    return replace(first, others=tuple(others))
 
 
 def assess_classifier(
     classifier: Classifier, data: Location | Sequence[Location] | Examples, reading: Reading = DEFAULT_READING
 ) -> ClassifierScore:
-    """Score a fitted classifier on labelled files, or on `Examples`."""
+    """Score a fitted classifier on labelled files, or on `Examples`.
+
+    A row is right if all its labels are; `reading.label` picks some of the classifier's label columns.
+    """
     if not isinstance(data, Examples):
         paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
-        data = read_division(paths, replace(reading, usual_text=classifier.text_columns_)).training
-    classes = classifier.classes_.tolist()
+        data = read_division(paths, classifier.columns_.usual_in(reading)).training
+    columns = _columns_scored(list(classifier.labels_), data)
+    known = [list(classifier.labels_.values())[at].tolist() for at in columns]
+    classes = known[0] if len(known) == 1 else list(product(*known))
     examples = data.spelt_as(classes)
-    truth = _class_numbers(examples, classes)
+    truth = class_numbers(examples, classes)
     if len(unknown := np.flatnonzero(truth >= len(classes))):
         reading.notify(
             f"{examples.places[unknown[0]]} has the label {examples.labels[unknown[0]]!r}, which the "
             f"classifier never saw; such rows ({len(unknown):,}) count as mistakes."
         )
-    predicted = classifier.predict_proba(examples.texts).argmax(axis=1)
+    chances = classifier.probabilities(examples.texts)
+    predicted = np.ravel_multi_index([chances[at].argmax(axis=1) for at in columns], [*map(len, known)])
     majority = np.full(len(truth), np.bincount(truth).argmax())
     return ClassifierScore(len(truth), score(examples, truth, predicted), score(examples, truth, majority))
+
+
+def _columns_scored(names: Sequence[str], examples: Examples) -> list[int]:
+    found = [names.index(name) for given in examples.names for name in matches(given, names)[:1]]
+    if len(found) == examples.width:
+        return found
+    if len(names) != examples.width:
+        raise GemelError(
+            f"The classifier predicts {listed(names)}; name those columns, or one, with --label."
+        )
+    return list(range(len(names)))
 
 
 @contextmanager
@@ -109,39 +143,14 @@ def _withholding(
 ) -> Iterator[None]:
     unlabelled = classifier.unlabelled
     if test and unlabelled is not None:
-        classifier.unlabelled = texts_apart(read_texts(unlabelled), test, notify)
+        classifier.unlabelled = documents_apart(read_documents(unlabelled), test, notify)
     try:
         yield
     finally:
         classifier.unlabelled = unlabelled
 
 
-def _class_numbers(examples: Examples, classes: Sequence[Label]) -> Integers:
-    """A label that is no class gets a number beyond theirs."""
-    return numbered([*classes, *examples.labels])[len(classes) :]
-
-
-def _scored(assessment: Assessment, trial: Trial) -> Assessment:
-    examples, classes = trial.examples, assessment.classes
-    truth = _class_numbers(examples, classes)
-    predicted = {system: trial.probabilities[system].argmax(axis=1) for system in SYSTEMS}
-
-    def answer(system: str, row: int) -> Answer:
-        number = predicted[system][row]
-        return Answer(classes[number], float(trial.probabilities[system][row, number]))
-
-    return replace(
-        assessment,
-        scores={system: score(examples, truth, predicted[system]) for system in SYSTEMS},
-        verdict=verdict_of({system: predicted[system] == truth for system in SYSTEMS}, units_of(examples)),
-        rows=tuple(
-            HeldOutRow(place, examples.texts[row], examples.labels[row], {s: answer(s, row) for s in SYSTEMS})
-            for row, place in enumerate(examples.places)
-        ),
-    )
-
-
-def _method(trial: Trial | None, training_rows: int, *, pretrained_here: bool) -> str:
+def _method(trial: Trial | None, training_rows: int, repeats: int, *, pretrained_here: bool) -> str:
     if trial is None:
         return (
             "Nothing was scored, because no row can be held out with its class left to learn from; "
@@ -150,16 +159,19 @@ def _method(trial: Trial | None, training_rows: int, *, pretrained_here: bool) -
     rows = len(trial.examples)
     if trial.folds:
         which = "" if rows == training_rows else f"{rows:,} of "
-        scored = (
-            f"Each of {which}the {training_rows:,} labelled rows was predicted by a classifier "
-            "that was fitted, settings and all, without that row's fold"
+        subject = f"Each of {which}the {training_rows:,} labelled rows"
+        if repeats > 1:
+            subject = f"Each held-out row of {trial.folds} stratified splits of the {training_rows:,} rows"
+        how = (
+            f"{subject} was predicted by a classifier that was fitted, settings and all, "
+            "without that row's fold"
         )
         seen = "the held-out rows' texts, but not their labels, were in pretraining"
     else:
-        scored = (
+        how = (
             f"The {rows:,} test rows were predicted by a classifier that was fitted, settings and all, "
             f"on the {training_rows:,} training rows"
         )
         seen = "the test rows were kept out of pretraining too"
     unknown = "the model was pretrained beforehand, and may have seen these texts"
-    return f"{scored}; {seen if pretrained_here else unknown}."
+    return f"{how}; {seen if pretrained_here else unknown}."

@@ -1,12 +1,18 @@
 """What assessing a classifier gives: frozen records, from which the page and the printed table are made."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gemel.evaluation.classifiers.examples import Label
 from gemel.evaluation.classifiers.intervals import Score
 from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
+
+if TYPE_CHECKING:
+    from gemel.classify import Explanation, Mix
 
 # The systems that are scored, in the order shown, with their titles.
 SYSTEMS = {
@@ -28,7 +34,7 @@ class HeldOutRow:
     """A labelled row, and what each system answered without having seen its label."""
 
     place: str
-    text: str
+    text: str | Sequence[str]
     label: Label
     answers: Mapping[str, Answer]
 
@@ -38,8 +44,14 @@ class HeldOutRow:
 
 
 @dataclass(frozen=True)
+class Explained:
+    row: HeldOutRow
+    explanation: Explanation  # by the classifier that had not seen the row's label
+
+
+@dataclass(frozen=True)
 class Assessment:
-    """`scores` and `rows` are empty where the labels are too few to hold any out."""
+    """Of one label column. `scores` and `rows` are empty where the labels are too few to hold any out."""
 
     scores: Mapping[str, Score]
     verdict: Verdict
@@ -47,12 +59,17 @@ class Assessment:
     rows: tuple[HeldOutRow, ...]
     classes: tuple[Label, ...]
     training_rows: int
-    weights: Mapping[str, float]  # of the fitted classifier's feature blocks
-    regularisation: float
-    self_training: float  # its weight; 0 where the head learned nothing from unlabelled texts
-    chosen_by: str
+    mix: Mix | None  # the settings of the fitted classifier's head, if that is linear
     history: History
     notes: tuple[str, ...]  # what the reader should know about the scores and the model
+    column: str = "1"
+    explained: tuple[Explained, ...] = ()  # each class's surest rows
+    others: tuple[Assessment, ...] = ()  # of the further label columns
+
+    @property
+    def self_training(self) -> float:
+        """Its weight; 0 where the head learned nothing from unlabelled rows."""
+        return self.mix.self_training if self.mix else 0
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Choosing the rows to hold out, and keeping them away from what is trained."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from math import ceil
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gemel.evaluation.classifiers.examples import Examples
+from gemel.read import Document, as_sets
 
 Integers = NDArray[np.intp]
 
@@ -23,8 +25,10 @@ class Fold:
     held_out: Integers
 
 
-def essence(text: str) -> str:
-    """Texts are the same if they differ only in case and spacing."""
+def essence(text: str | Sequence[str]) -> str:
+    """Texts are the same if they differ only in case and spacing, and sets if they have the same texts."""
+    if not isinstance(text, str):
+        return blake2b("\n".join(sorted(map(essence, text))).encode(errors="replace")).hexdigest()
     return " ".join(text.casefold().split())
 
 
@@ -63,14 +67,16 @@ def folds_of(examples: Examples, random: np.random.Generator) -> list[Fold]:
     return [Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(wanted)]
 
 
-def texts_apart(texts: Iterable[str], test: Examples, notify: Callable[[str], None]) -> Iterator[str]:
-    """`texts` without those of the test rows."""
-    tested, count = set(map(essence, test.texts)), 0
-    for text in texts:
-        if essence(text) in tested:
+def documents_apart(
+    documents: Iterable[Document], test: Examples, notify: Callable[[str], None]
+) -> Iterator[Document]:
+    """`documents` without the texts of the test rows."""
+    tested, count = set(map(essence, as_sets(test.texts).items)), 0
+    for document in documents:
+        if essence(document.text) in tested:
             count += 1
         else:
-            yield text
+            yield document
     if count:
         notify(f"Unlabelled texts that are also test texts ({count:,}) were left out.")
 

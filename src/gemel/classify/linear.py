@@ -1,0 +1,81 @@
+"""The usual predictor: features, and a linear head for each label column."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.classify.blocks import Blocks, row_batches
+from gemel.classify.explaining import explained
+from gemel.classify.features import Features
+from gemel.classify.head import Head
+from gemel.classify.mix import Mix
+from gemel.classify.predictor import Chances, Explanation
+from gemel.model import Model
+from gemel.read import Sets
+from gemel.store.folder import Bundle
+
+BATCH_CHARACTERS, BATCH_ITEMS = 2_000_000, 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """What was fitted for one label column."""
+
+    head: Head
+    mix: Mix
+    shares: NDArray[np.float64]  # of the classes among the labels: the answer for a row with nothing known
+
+    def of_blocks(self, blocks: Blocks) -> Chances:
+        scores = self.head.scores(blocks).astype(np.float64)
+        chances: Chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        chances[sum(_values_a_row(blocks[name]) for name in self.head.weights) == 0] = self.shares
+        return chances
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor:
+    features: Features
+    columns: tuple[Column, ...]
+
+    def probabilities(self, rows: Sets) -> Sequence[Chances]:
+        parts = [[np.empty((0, len(column.shares))) for column in self.columns]]
+        for batch in row_batches(rows, BATCH_CHARACTERS, BATCH_ITEMS):
+            parts.append(self.of_blocks(self.features.transform(batch)))
+        return [np.vstack(column) for column in zip(*parts, strict=True)]
+
+    def of_blocks(self, blocks: Blocks) -> list[Chances]:
+        return [column.of_blocks(blocks) for column in self.columns]
+
+    def explain(self, rows: Sets, column: int, most: int) -> list[Explanation]:
+        fitted = self.columns[column]
+        features = self.features.only(fitted.head.weights)
+        return [
+            explained(features, fitted.head, fitted.of_blocks, rows.take([row]), most)
+            for row in range(len(rows))
+        ]
+
+    def to_bundle(self) -> Bundle:
+        saved = [{"mix": asdict(column.mix), "shares": column.shares.tolist()} for column in self.columns]
+        heads = {f"head{number}": column.head.to_bundle() for number, column in enumerate(self.columns)}
+        return Bundle(
+            "linear", {"columns": json.dumps(saved)}, parts={"features": self.features.to_bundle(), **heads}
+        )
+
+    @staticmethod
+    def from_bundle(bundle: Bundle, model: Model) -> LinearPredictor:
+        columns = (
+            Column(Head.from_bundle(bundle.parts[f"head{at}"]), Mix(**each["mix"]), np.array(each["shares"]))
+            for at, each in enumerate(json.loads(bundle.documents["columns"]))
+        )
+        return LinearPredictor(Features.from_bundle(bundle.parts["features"], model.encoder), tuple(columns))
+
+
+def _values_a_row(block: Any) -> Any:
+    return np.count_nonzero(block, axis=1) if isinstance(block, np.ndarray) else np.diff(block.indptr)

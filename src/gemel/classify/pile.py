@@ -1,0 +1,42 @@
+"""The unlabelled data, read once: all of it for pretraining, and a sample of it for the head."""
+
+import warnings
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from gemel.classify.sampling import Sample, SetSample
+from gemel.errors import GemelWarning
+from gemel.read import Document, Reading, Sets, read_documents
+
+
+class Pile:
+    def __init__(self, data: Any, labelled: Sets, reading: Reading, seed: int) -> None:
+        self._data, self._labelled = data, labelled
+        self._texts, self._sets, self._has_text = Sample(seed), SetSample(seed), False
+        self._stream = self._watched(iter(()) if data is None else read_documents(data, reading))
+
+    def corpus(self) -> Iterator[Document]:
+        """The pile and then the labelled rows, whose texts come only once."""
+        labelled = self._labelled
+        known = set(labelled.items)
+        yield from (document for document in self._stream if document.text not in known)
+        for row in range(len(labelled)):
+            name = None if labelled.offsets is None else f"labelled row {row}"
+            yield from (Document(text, name) for text in labelled.members(row) if text.strip())
+
+    def rows(self) -> list[Any]:
+        """The sample, once what is left has been read: sets where the labelled rows are sets."""
+        deque(self._stream, maxlen=0)
+        if self._data is not None and not self._has_text:
+            spent = " (a generator is empty after one fit)" if isinstance(self._data, Iterator) else ""
+            message = f"The unlabelled data holds no text{spent}, so only the labelled texts were used."
+            warnings.warn(message, GemelWarning, stacklevel=4)
+        return list(self._texts.texts() if self._labelled.offsets is None else self._sets.sets())
+
+    def _watched(self, documents: Iterator[Document]) -> Iterator[Document]:
+        for document in documents if self._labelled.offsets is None else self._sets.watch(documents):
+            self._has_text = True
+            if self._labelled.offsets is None:
+                self._texts.add(document.text)
+            yield document

@@ -1,0 +1,118 @@
+"""A classifier's answers for the rows of files, as `gemel predict` writes them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
+from typing import TYPE_CHECKING, Any
+
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.classify import Classifier, Explanation
+    from gemel.read import Row, Rows
+
+BATCH_CHARACTERS, BATCH_ROWS = 2_000_000, 2048
+DECIMALS = 4
+ITEMS_EXPLAINED, WORDS_EXPLAINED = 10, 10
+BOT, TYPE, GENDER = "bot", "type", "gender"
+
+
+def added_columns(classifier: "Classifier", fields: Sequence[str]) -> list[str]:
+    names = list(classifier.labels_)
+    return [f"{field}_{name}" if len(names) > 1 else field for name in names for field in fields]
+
+
+def renamed(columns: Sequence[str], added: Sequence[str]) -> Iterable[str]:
+    for column in columns:
+        name = column
+        while name in added or (name != column and name in columns):
+            name = f"input_{name}"
+        yield name
+
+
+def check_form(classifier: "Classifier", rows: "Rows") -> None:
+    from gemel.read.reading import warn
+
+    if rows.are_sets and not classifier.takes_sets_:
+        raise GemelError(
+            "The data holds sets, but the classifier was fitted on single texts; fit one on sets."
+        )
+    if classifier.takes_sets_ and not rows.are_sets:
+        warn("The classifier was fitted on sets, so each row counts as a set of one; --set gathers rows.")
+
+
+def value_of(row: "Row") -> str | tuple[str, ...]:
+    """As Python's `predict` takes it."""
+    return row.text if row.set is None else row.texts or ("",)
+
+
+def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row", Sequence[Any]]]:
+    """Each row with its probabilities in each label column, or with none if it has no text."""
+    from gemel.read import Sets
+    from gemel.text.batches import batches
+
+    ahead, behind = tee(rows)
+    for texts in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_ROWS):
+        batch = list(zip(islice(behind, len(texts)), map(str.strip, texts), strict=True))
+        sets = Sets.of(row.texts for row, text in batch if text)
+        chances = zip(*classifier.probabilities(sets if rows.are_sets else Sets(sets.items)), strict=True)
+        yield from ((row, next(chances) if text else ()) for row, text in batch)
+
+
+def reason_fields(rows: "Rows") -> tuple[str, ...]:
+    return ("deciding_words", "deciding_texts", "deciding_habits") if rows.are_sets else ("deciding_words",)
+
+
+def results(
+    classifier: "Classifier", rows: "Rows", min_confidence: float, explain: bool, tally: Counter[str]
+) -> Iterator[list[object]]:
+    from gemel.read import Sets
+
+    columns = {name: classes.tolist() for name, classes in classifier.labels_.items()}
+    reasons = len(reason_fields(rows)) * explain
+    for row, answers in with_chances(classifier, rows):
+        cells: list[object] = [] if answers else [None] * len(columns) * (2 + reasons)
+        outcome = "answered" if answers else "empty"
+        for (name, classes), chances in zip(columns.items(), answers, strict=False):
+            sure = (confidence := round(float(chances.max()), DECIMALS)) >= min_confidence
+            cells += [classes[chances.argmax()] if sure else None, confidence]
+            outcome = outcome if sure else "unsure"
+            if explain:
+                one = Sets.of([row.texts]) if rows.are_sets else Sets(row.texts)
+                cells += _reasons(*classifier.explain(one, ITEMS_EXPLAINED, label=name))[:reasons]
+        tally[outcome] += 1
+        yield [*(row.cells[column] for column in rows.columns), *cells]
+
+
+def _reasons(explanation: "Explanation") -> list[object]:
+    words: Counter[str] = Counter()
+    for reason in explanation.items:
+        words.update({each.word: each.effect for each in reason.words})
+    return [
+        " ".join(word for word, _ in words.most_common(WORDS_EXPLAINED)),
+        [reason.item for reason in explanation.items if reason.effect > 0],
+        "; ".join(map(str, explanation.habits)),
+    ]
+
+
+def pan_answers(classifier: "Classifier", rows: "Rows") -> Iterator[dict[str, str]]:
+    """The attributes of each author. In PAN's answers a bot's gender is bot, and a human's is not."""
+    import numpy as np
+
+    columns = {name: np.array(classes, str) for name, classes in classifier.labels_.items()}
+    if odd := [name for name in columns if not re.fullmatch(r"[^\W\d][\w.-]*", name)]:
+        raise GemelError(
+            f"PAN's answers cannot name a label {odd[0]!r}; fit on columns named type and gender."
+        )
+    for row, answers in with_chances(classifier, rows):
+        chances = dict(
+            zip(columns, answers or [each[0] for each in classifier.probabilities([""])], strict=True)
+        )
+        traits = {name: str(columns[name][each.argmax()]) for name, each in chances.items()}
+        if BOT in columns.get(GENDER, ()):
+            is_bot = traits.setdefault(TYPE, BOT if traits[GENDER] == BOT else "human") == BOT
+            traits[GENDER] = str(
+                columns[GENDER][((1 + chances[GENDER]) * ((columns[GENDER] == BOT) == is_bot)).argmax()]
+            )
+        yield {"id": str(row.cells["id"]), "lang": str(row.cells["lang"]), **traits}

@@ -1,0 +1,65 @@
+"""One label column of a trial, as scores, rows, and the surest rows' reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gemel.evaluation.classifiers.answering import Trial
+from gemel.evaluation.classifiers.examples import Examples, Label
+from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, Explained, HeldOutRow
+from gemel.evaluation.classifiers.held_out import Integers, numbered, units_of
+from gemel.evaluation.classifiers.intervals import score
+from gemel.evaluation.classifiers.verdict import verdict_of
+from gemel.read import as_sets
+
+EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
+
+
+def class_numbers(examples: Examples, classes: Sequence[Label]) -> Integers:
+    """A label that is no class gets a number beyond theirs."""
+    return numbered([*classes, *examples.labels])[len(classes) :]
+
+
+def scored(assessment: Assessment, trial: Trial, column: int) -> Assessment:
+    examples, classes = trial.examples.column(column), assessment.classes
+    truth = class_numbers(examples, classes)
+    chances = {system: trial.probabilities[system][column] for system in SYSTEMS}
+    predicted = {system: each.argmax(axis=1) for system, each in chances.items()}
+
+    def answer(system: str, row: int) -> Answer:
+        number = predicted[system][row]
+        return Answer(classes[number], float(chances[system][row, number]))
+
+    rows = tuple(
+        HeldOutRow(place, examples.texts[row], examples.labels[row], {s: answer(s, row) for s in SYSTEMS})
+        for row, place in enumerate(examples.places)
+    )
+    return replace(
+        assessment,
+        scores={system: score(examples, truth, predicted[system]) for system in SYSTEMS},
+        verdict=verdict_of({system: predicted[system] == truth for system in SYSTEMS}, units_of(examples)),
+        rows=rows,
+        explained=tuple(
+            Explained(
+                rows[row], *trial.predictors[row].explain(as_sets([rows[row].text]), column, ITEMS_A_ROW)
+            )
+            for row in _surest(rows, predicted["gemel"])
+        ),
+    )
+
+
+def _surest(rows: Sequence[HeldOutRow], predicted: Integers) -> list[int]:
+    """For each of the classes most often predicted, the rows that were given it with most confidence."""
+    chosen: list[int] = []
+    for number in sorted(np.argsort(-np.bincount(predicted), kind="stable")[:EXPLAINED_CLASSES]):
+        given = sorted(
+            np.flatnonzero(predicted == number).tolist(), key=lambda at: -rows[at].answer.confidence
+        )
+        first: dict[str, int] = {}
+        for row in given:
+            first.setdefault(rows[row].place, row)
+        chosen += list(first.values())[:ROWS_A_CLASS]
+    return chosen
