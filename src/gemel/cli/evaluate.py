@@ -10,7 +10,7 @@ from gemel.cli import options as flags
 from gemel.cli.printing import note, say_json, say_scores, say_table
 
 if TYPE_CHECKING:
-    from gemel.evaluation import SentenceScores, WordScores
+    from gemel.evaluation import ReuseScores, SentenceScores, WordScores
     from gemel.evaluation.words.scores import Agreement
 
 
@@ -20,10 +20,12 @@ class Protocol(StrEnum):
 
 
 def evaluate(
-    thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER", help="With --cooccurrence, a corpus.")],
+    thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER|OUT", help="With --cooccurrence, a corpus.")],
     data: Annotated[
         Path,
-        Argument(metavar="DATA", help="Word pairs or a SentEval folder; for a classifier, labelled texts."),
+        Argument(
+            metavar="DATA", help="Word pairs or a SentEval folder; labelled texts; or known quotations."
+        ),
     ],
     similarity: Annotated[
         str | None,
@@ -43,6 +45,12 @@ def evaluate(
             help="Score a corpus's co-occurrences, by window, sentence, paragraph or document.",
         ),
     ] = None,
+    grade: Annotated[
+        float | None, Option("--grade", metavar="N", help="The least grade of a known quotation that counts.")
+    ] = None,
+    k: Annotated[
+        list[int] | None, Option("-k", metavar="N", min=1, help="Recall at this rank; by default 1, 10, 100.")
+    ] = None,
     text: flags.Text = None,
     label: flags.Label = None,
     sheet: flags.Sheet = None,
@@ -51,7 +59,7 @@ def evaluate(
     threads: flags.Threads = None,
     json: flags.Json = False,
 ) -> None:
-    """Score a model on word pairs or SentEval, or a classifier on labelled texts."""
+    """Score a model on word pairs or SentEval, a classifier on labelled texts, or found quotations."""
     from gemel import evaluation
 
     reading = flags.reading_of(text, sheet, encoding, document, label=label)
@@ -65,6 +73,8 @@ def evaluate(
         similarity=similarity,
         protocol=protocol.value if protocol else None,
         tasks=task,
+        least_grade=grade,
+        k=k,
         threads=threads,
         reading=reading,
     )
@@ -74,6 +84,8 @@ def evaluate(
         _say_words(scores)
     elif isinstance(scores, evaluation.SentenceScores):
         _say_sentences(scores)
+    elif isinstance(scores, evaluation.ReuseScores):
+        _say_reuse(scores, grade)
     else:
         titled = {"This classifier": scores.classifier, "The commonest label": scores.majority}
         say_scores(f"{scores.rows:,} rows", titled)
@@ -106,6 +118,21 @@ def _say_sentences(scores: "SentenceScores") -> None:
         note(f"The folder lacks the files of {', '.join(scores.missing)}.")
     if scores.zero_vectors:
         note(f"{scores.zero_vectors:,} of {scores.texts:,} texts hold nothing that the model knows.")
+
+
+def _say_reuse(scores: "ReuseScores", grade: float | None) -> None:
+    recalls = [f"recall at {k}" for k in scores.overall.recall_at]
+    rows = []
+    for part in (scores.overall, *scores.by_type, *scores.by_grade):
+        figures = (*part.recall_at.values(), part.mean_average_precision, part.ndcg, part.average_precision)
+        name = part.name if part is scores.overall else f"  {part.name}"
+        rows.append((name, part.known, part.found, *(_shown(figure, 3) for figure in figures)))
+    say_table(("quotations", "known", "found", *recalls, "mean AP", "nDCG", "AP of all"), rows)
+    note(f"{scores.matches:,} matches, ranked for each of {scores.lists:,} targets; AP is average precision.")
+    if scores.by_grade and grade is None:
+        note("Every grade counts as a quotation; --grade N leaves out those below N.")
+    if not scores.overall.found:
+        note("None was found; check that the table names its files and ids as matches.csv does.")
 
 
 def _shown(figure: float | None, decimals: int) -> str:

@@ -3,6 +3,7 @@
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.evaluating import evaluate
+from gemel.evaluation.reuse.scores import ReuseScores
 from gemel.evaluation.scorers import word_scorer
 from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
 from gemel.evaluation.sentences.tasks import read_tasks
@@ -13,6 +14,7 @@ from gemel.evaluation.words.scores import WordScores, known_to, score_word_pairs
 __all__ = [
     "Cooccurrences",
     "Examples",
+    "ReuseScores",
     "SentenceScores",
     "WordScores",
     "assess",

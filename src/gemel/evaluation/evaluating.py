@@ -12,6 +12,8 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.assessment import assess_classifier
 from gemel.evaluation.classifiers.findings import ClassifierScore
+from gemel.evaluation.reuse.known import read_known
+from gemel.evaluation.reuse.scores import USUAL_K, ReuseScores, score_reuse
 from gemel.evaluation.scorers import encoder_for, word_scorer
 from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
 from gemel.evaluation.sentences.tasks import holds_tasks, read_tasks
@@ -21,6 +23,8 @@ from gemel.evaluation.words.scores import WordScores, score_word_pairs
 from gemel.model import as_model
 from gemel.read.files import STANDARD_INPUT, existing
 from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.reuse import saving
+from gemel.reuse.matches import Reuse
 from gemel.store import folder
 
 
@@ -31,24 +35,33 @@ def evaluate(
     similarity: str | None = None,
     protocol: str | None = None,
     tasks: Iterable[str] | None = None,
+    least_grade: float | None = None,
+    k: Iterable[int] | None = None,
     threads: int | None = None,
     reading: Reading = DEFAULT_READING,
-) -> WordScores | SentenceScores | ClassifierScore:
-    """Score a model on word pairs or SentEval, or a classifier on labelled texts. A path will do for either.
+) -> WordScores | SentenceScores | ClassifierScore | ReuseScores:
+    """Score a model on word pairs or SentEval, or a classifier on labelled texts, or reuse on known quotations.
 
-    On word pairs and SentEval, a classifier stands for its model.
+    A path will do for each. On word pairs and SentEval, a classifier stands for its model.
     `Cooccurrences` are scored on word pairs. `similarity` replaces the model's own. `protocol` ("probe",
-    the default, or "full") and `tasks` are for SentEval.
+    the default, or "full") and `tasks` are for SentEval. Known quotations count from `least_grade` up, and
+    recall is given at each of `k`.
     """
     if not isinstance(data, str | os.PathLike):
         raise GemelError(f"The data is a {type(data).__name__}; give the path of a file or a folder.")
     is_senteval = holds_tasks(existing([data])[0])
     if (protocol or tasks) and not is_senteval:
         raise GemelError(f"{data} holds no SentEval tasks; name their folder, or drop --protocol and --task.")
+    thing = _opened(thing)
+    if isinstance(thing, Reuse):
+        if similarity:
+            raise GemelError("Matches are ranked by their scores; drop --similarity.")
+        return score_reuse(thing, read_known(data, reading), least_grade=least_grade, k=tuple(k or USUAL_K))
+    if least_grade is not None or k:
+        raise GemelError("--grade and -k are for a folder that gemel reuse wrote; drop them.")
     if isinstance(thing, Cooccurrences):
         scorer = partial(thing.similarity, similarity=similarity or "cosine")
         return score_word_pairs(scorer, read_word_pairs(data, reading))
-    thing = _opened(thing)
     if hasattr(thing, "predict_proba"):
         try:
             if not (similarity or is_senteval):
@@ -86,10 +99,12 @@ def _holds_pairs(data: str | os.PathLike[str], reading: Reading) -> bool:
 
 
 def _opened(thing: Any) -> Any:
-    """The classifier at a path that holds one. Anything else stays as it is."""
-    is_folder = isinstance(thing, str | os.PathLike) and Path(thing).is_dir()
-    if is_folder and (bundle := folder.load(thing)).kind == "classifier":
+    """The classifier or the reuse at a path that holds one. Anything else stays as it is."""
+    if not (isinstance(thing, str | os.PathLike) and Path(thing).is_dir()):
+        return thing
+    bundle = folder.load(thing)
+    if bundle.kind == "classifier":
         from gemel.classify import Classifier  # scikit-learn takes a second to import
 
         return Classifier.from_bundle(bundle)
-    return thing
+    return saving.from_bundle(bundle) if bundle.kind == saving.KIND else thing

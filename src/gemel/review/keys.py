@@ -43,7 +43,7 @@ def overlapping(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict
 
 
 def worded_alike(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict[str, str]:
-    """For the keys of `lost` matches, the only one with the same words in the same works: their context was edited."""
+    """For the keys of `lost` matches, the only one with the same words in the same works."""
     alike = defaultdict(list)
     for key, match in present.items() if lost else ():
         alike[_wording(match)].append(key)

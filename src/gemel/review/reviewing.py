@@ -100,7 +100,7 @@ class Review:
             )
 
     def _latest(self, entries: Iterable[Entry]) -> dict[str, Decision]:
-        """Later entries replace earlier ones, but one that only shares a match's wording replaces none of its own."""
+        """The last entry holds, but one that only shares a match's wording gives way to the match's own."""
         latest = {}
         for entry in sorted(
             entries, key=lambda each: each.key in self.matches or each.key in self._overlapping

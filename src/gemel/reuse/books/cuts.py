@@ -9,6 +9,7 @@ from gemel.reuse.books.book import Segment
 
 PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
 WORD = re.compile(r"\w")
+SMALL_WORDS = frozenset({"a", "and", "at", "from", "in", "of", "on", "the", "to"})
 
 
 class Level(IntEnum):
@@ -69,6 +70,13 @@ def _reference(title: str, place: dict[Level, str]) -> str:
 def tidy_name(name: str) -> str:
     """A heading or a speaker as it is cited: on one line, without closing stops, and not in capitals."""
     name = " ".join(name.replace("_", " ").split()).strip(" .,:")
-    if not name.isupper():
+    if not name.replace(" and ", " ").isupper():
         return name
-    return " ".join(word if re.fullmatch(r"[IVX]+\W*", word) else word.capitalize() for word in name.split())
+    return re.sub(r"[^\W\d](?:[\w'’]*\w)?", _cased, name)
+
+
+def _cased(word: re.Match[str]) -> str:
+    if re.fullmatch(r"[IVX]+", word[0]):
+        return word[0]
+    is_inner = word.start() > 0 and word.string[word.start() - 2].isalnum()
+    return word[0].lower() if is_inner and word[0].lower() in SMALL_WORDS else word[0].capitalize()

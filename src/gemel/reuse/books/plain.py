@@ -1,11 +1,11 @@
-"""Plain text as a book: the publisher's wrapping comes off, then headings and whatever a play does not speak."""
+"""Plain text as a book: off come the publisher's wrapping, headings, and what a play does not speak."""
 
 import re
 from collections.abc import Sequence
 
 from gemel.reuse.books.book import Book, Segment
 from gemel.reuse.books.cuts import Cut, levelled, segments_between
-from gemel.reuse.books.headings import headings
+from gemel.reuse.books.outline import outline
 from gemel.reuse.books.plays import play_cuts
 
 GUTENBERG_START = re.compile(
@@ -19,6 +19,9 @@ GUTENBERG_TITLE = re.compile(r"^Title: *(\S.*)", re.MULTILINE)
 CREDITS = re.compile(r"\s*(?:Produced by|E-?text prepared by|Transcribed from)[^\n]*(?:\n *\S[^\n]*){0,6}")
 FOLGER_HEADER = re.compile(
     r"\s*(\S[^\n]*)\n(?:[^\n]+\n){1,4}Folger Shakespeare Library *(?:\n *\S[^\n]*){0,3}"
+)
+INSERTED = re.compile(
+    r"\[(?:Illustration|Picture|Transcriber['’]s [Nn]ote|Project Gutenberg)[^\[\]]{0,2000}\]"
 )
 TESS_LINE = re.compile(r"^ *<([^<>\n]+)>[^\S\n]*(\S(?:[^\n]*\S)?)", re.MULTILINE)
 
@@ -49,6 +52,7 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
         end = found.start()
     marked = {cut.start for cut in known}
     cuts = [cut for cut in known if start <= cut.start < end]
-    cuts += [cut for cut in headings(text, start, end) if cut.start not in marked]
+    cuts += [cut for cut in outline(text, start, end, title) if cut.start not in marked]
+    cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
     cuts += play_cuts(text, start, end, cuts)
     return title, segments_between([Cut(0, start), *cuts, Cut(end, len(text))], text, title)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from gemel.reuse.books.cuts import Cut, Level, paragraphs, tidy_name
 
 CAPITAL = r"[A-ZÀ-ÖØ-Þ]"
-SHOUTED = rf"(?:\d )?{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]+(?:(?:\.? |, |/| and )(?:{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]*|\d)\b){{0,6}}"
+SHOUTED = (
+    rf"(?:\d )?{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]+(?:(?:\.? |, |/|,? and )(?:{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]*|\d)\b){{0,6}}"
+)
 WORDS = rf"(?:\d\.? )?{CAPITAL}[\w'’-]*"
 # How editions name the speaker at the head of a speech. A play keeps to one.
 LAYOUTS = (
-    re.compile(rf"(?P<name>{SHOUTED})(?:,? ?(?=\[)|  |\t| *(?=\n))"),  # HAMLET, then two spaces or a new line
+    re.compile(rf"(?P<name>{SHOUTED})(?:,? ?(?=\[)|  |\t| *(?=\n))"),  # HAMLET, then a gap or a new line
     re.compile(r"(?P<name>[^\Wa-z_][\w'’-]*(?:[.,]? ?[\w&'’-]+){0,3}+)[.:] *(?=\n)"),  # Ham. on its own line
     re.compile(rf"_?(?P<name>{SHOUTED})(?: ?\([^()]*\))?_?[.:]_?\s(?:\([^()]*\))?"),  # HAMLET: the speech
     re.compile(rf"_?(?!Mrs?\.|Dr\.|St\.)(?P<name>{WORDS}(?: {WORDS})?)_?[.:]_? "),  # Ham. The speech
