@@ -1,0 +1,88 @@
+"""Why a network answered as it did: it is asked again without each item, and without each word."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from gemel.classify.explaining import MOST_WORDS, WORD
+from gemel.classify.predictor import Explanation, Reason, Word
+from gemel.neural.spans import Numbers
+from gemel.neural.tuning.network import SetNetwork
+from gemel.vectors.encoder import Floats
+
+Encode = Callable[[Sequence[Any]], Floats]
+
+# A text is encoded again for each word, so only those are tried that speak most when they stand alone.
+TRIED_WORDS, RANKED_WORDS = 16, 2000
+ITEMS_AT_ONCE = 16_384
+
+
+def explained(
+    network: SetNetwork, encode: Encode, items: Sequence[Any], clean: Sequence[Any], column: int, most: int
+) -> Explanation:
+    """Of one row. `clean` are its `items` as the encoder sees them."""
+    answer = _Answer(network, encode(clean), column)
+    effects = np.zeros(len(items))
+    for part in answer.parts:
+        effects[part] = answer.falls(part, np.zeros((len(part), network.inputs), np.float32))
+    reasons = tuple(
+        Reason(at, items[at], float(effects[at]), _words(answer, encode, at, clean[at]))
+        for at in np.argsort(-effects, kind="stable")[:most].tolist()
+    )
+    return Explanation(answer.best, float(softmax(answer.scores)[answer.best]), reasons)
+
+
+class _Answer:
+    """A set's scores are the mean of its parts', so a change to an item needs only its part judged again."""
+
+    def __init__(self, network: SetNetwork, vectors: Floats, column: int) -> None:
+        self._network, self._vectors, self._column = network, vectors, column
+        items, bounds, _ = network.parts(vectors, np.array([0, len(vectors)]))
+        self.parts = [items[start:stop] for start, stop in pairwise(bounds)]
+        self.part_of = dict(
+            zip(items.tolist(), np.repeat(range(len(self.parts)), np.diff(bounds)), strict=True)
+        )
+        self._each = self._scores(vectors[items], bounds)
+        self.scores = self._each.mean(axis=0)
+        self.best = int(self.scores.argmax())
+
+    def falls(self, items: Numbers, vectors: Floats) -> Floats:
+        """How far the log-odds fall if each of these `items`, all of one part, had that vector instead."""
+        number = self.part_of[int(items[0])]
+        part, changed = self.parts[number], []
+        for some in np.array_split(
+            range(len(items)), min(len(items), 1 + len(items) * len(part) // ITEMS_AT_ONCE)
+        ):
+            variants = np.where(
+                (items[some, None] == part)[..., None], vectors[some, None], self._vectors[part]
+            )
+            changed.append(self._scores(np.concatenate(variants), np.arange(len(some) + 1) * len(part)))
+        scores = self.scores + (np.vstack(changed) - self._each[number]) / len(self.parts)
+        return self._log_odds(self.scores[None]) - self._log_odds(scores)
+
+    def _scores(self, vectors: Floats, offsets: Numbers) -> Floats:
+        return self._network.by_column(self._network.of_parts(vectors, offsets))[self._column]
+
+    def _log_odds(self, scores: Floats) -> Floats:
+        odds: Floats = scores[:, self.best] - logsumexp(np.delete(scores, self.best, axis=1), axis=1)
+        return odds
+
+
+def _words(answer: _Answer, encode: Encode, index: int, item: Any) -> tuple[Word, ...]:
+    def falls(texts: Sequence[str]) -> Floats:
+        return answer.falls(np.full(len(texts), index), encode(texts))
+
+    def without(word: str) -> str:
+        return str(WORD.sub(lambda match: "" if match[0].lower() == word else match[0], item))
+
+    if not isinstance(item, str) or index not in answer.part_of:
+        return ()
+    words = list({word.lower(): word for word in WORD.findall(item)}.values())[:RANKED_WORDS]
+    if len(words) > TRIED_WORDS:
+        words = [words[at] for at in np.argsort(falls(words), kind="stable")[:TRIED_WORDS]]
+    effects = falls([without(word.lower()) for word in words]) if words else np.empty(0, np.float32)
+    strongest = np.argsort(-effects, kind="stable")[:MOST_WORDS]
+    return tuple(Word(words[at].lower(), float(effects[at])) for at in strongest if effects[at] > 0)

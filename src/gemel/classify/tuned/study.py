@@ -1,0 +1,103 @@
+"""A study whose encoders are fine-tuned anew for every fit. TF-IDF keeps its linear head."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from gemel.classify.predictor import Chances, Predictor
+from gemel.classify.study import Rows, Study, System
+from gemel.classify.tuned.plan import Plan, Tuning
+from gemel.classify.tuned.predictor import TunedPredictor
+from gemel.classify.tuned.validation import set_aside
+from gemel.history import StageHistory
+from gemel.neural.device import as_device, on_threads, seeded
+from gemel.neural.tuning.encoders import Frozen, trainable_of
+from gemel.neural.tuning.learner import TARGET, Labelled, SetLearner
+from gemel.neural.tuning.stage import CHECKED_STEPS, VALIDATION, TuningStage
+from gemel.neural.tuning.trainable import Trainable
+from gemel.pretraining.allowance import Allowance
+from gemel.pretraining.loop import train
+from gemel.pretraining.progress import Listener, Progress, clock_time
+from gemel.vectors.encoder import Encoder
+
+MOST_VALIDATION_ROWS, ENOUGH_VALIDATION_ROWS = 1000, 100
+
+
+class TunedStudy(Study):
+    def __init__(self, plan: Plan, listener: Listener, *study: Any) -> None:
+        super().__init__(*study)
+        self._plan, self._listener = plan, listener
+        self._settings = plan.settings(self.model.recipe)
+        if not self.are_sets:
+            self._settings = self._settings.model_copy(update={"merge": "mean", "subset": 1})
+        self._labelled = self._clean.take(range(len(self.labels)))
+        self._frozen: dict[System, Frozen] = {}
+
+    def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
+        if system == "tfidf":
+            return super().fit(system, rows)
+        chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
+        with on_threads(self._choices.threads), ThreadPoolExecutor(1) as pool:
+            predictor = self._tune(system, chosen, pool)
+        if system == "gemel" and rows is None and self._plan.seconds:
+            # Scoring may take each system's budget once more, however many folds that is.
+            self.most_folds = max(int(self._plan.seconds / predictor.tuning.history.seconds), 1)
+        return predictor
+
+    def held_out(
+        self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
+    ) -> tuple[Predictor, Sequence[Chances]]:
+        if system == "tfidf":
+            return super().held_out(system, train_rows, test_rows)
+        predictor = self.fit(system, train_rows)
+        return predictor, predictor.probabilities(self._rows.take(map(int, test_rows)))
+
+    def _trainable(self, system: System) -> Trainable:
+        if system in self._frozen:
+            return self._frozen[system]
+        encoder: Encoder = self.model.encoder
+        if system == "untrained":
+            encoder = encoder.untrained(self.model.history.seed)
+        if self._settings.encoder_pace:
+            return trainable_of(encoder, self._labelled.items)
+        self._frozen[system] = Frozen(encoder, encoder.encode(self._labelled.items, damped=True))
+        return self._frozen[system]
+
+    def _tune(self, system: System, rows: Rows, pool: ThreadPoolExecutor) -> TunedPredictor:
+        seed, bounds, trainable = (
+            self._choices.seed,
+            np.asarray(self._labelled.bounds),
+            self._trainable(system),
+        )
+        labelled = Labelled(bounds[:-1], np.diff(bounds), self.labels)[rows]
+        most = np.clip(CHECKED_STEPS * trainable.capacity, ENOUGH_VALIDATION_ROWS, MOST_VALIDATION_ROWS)
+        share = min(self._settings.validation, most / len(rows))
+        aside = set_aside(labelled.labels, self._groups[rows], share, np.random.default_rng(seed))
+        with seeded(seed):
+            learner = SetLearner(trainable, labelled[~aside], [*map(len, self.classes)], self._settings)
+        stage = TuningStage(learner, labelled[aside], seed, pool, as_device(self._plan.device))
+        allowance = Allowance(self._plan.steps or stage.enough_steps, self._plan.seconds)
+        whose = "the classifier" if system == "gemel" else "a rival with the untrained encoder"
+        limit = f", for at most {clock_time(allowance.seconds)}" if allowance.seconds else ""
+        self._listener(Progress(f"Training {whose} on {len(rows):,} rows{limit}."))
+        history = self._run(stage, allowance)
+        encoder, network = stage.best()
+        late = not stage.stalled and history.steps < allowance.steps
+        counts = int((~aside).sum()), int(aside.sum())
+        tuning = Tuning(network.settings, history, stage.best_step, *counts, late)
+        return TunedPredictor(self._bare, encoder, network, tuning)
+
+    def _run(self, stage: TuningStage, allowance: Allowance) -> StageHistory:
+        sizes = {"parameters": stage.parameters, "discarded": stage.discarded}
+        start = history = StageHistory(targets=(TARGET, VALIDATION), neural=True, finished=True, **sizes)
+        for history in train(stage, allowance, start):
+            done = allowance.progress(history.steps, history.seconds)
+            left = history.seconds * (1 - done) / done
+            self._listener(Progress("fine-tuning", history.steps, done, left, history.samples[-1].losses))
+            if stage.stalled:
+                break
+        return history

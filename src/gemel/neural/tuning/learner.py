@@ -1,0 +1,105 @@
+"""The target of fine-tuning: tell a row's classes from a random subset of its items."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gemel.neural.spans import Numbers
+from gemel.neural.stage import Learner
+from gemel.neural.tuning.network import SetNetwork
+from gemel.neural.tuning.trainable import Trainable
+from gemel.neural.weights import count_of
+from gemel.recipes.finetuning import FineTuning
+from gemel.vectors.encoder import Encoder
+
+TARGET = "labelled"
+FEWEST_ROWS, USUAL_ROWS, MOST_ROWS = 4, 16, 64  # in a step
+SMALLEST_SUBSET, LARGEST_SUBSET = 4, 32
+# Training ends, at the latest, after so many passes over the items, or over a few subsets of each large set.
+PASSES, SUBSETS_A_PASS, FEWEST_STEPS = 20, 4, 150
+SMOOTHING = 0.05
+MEASURED_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Row `i` is `sizes[i]` of the encoder's items, from `starts[i]` on."""
+
+    starts: Numbers
+    sizes: Numbers
+    labels: Numbers  # (rows, label columns)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Any) -> "Labelled":
+        return Labelled(self.starts[rows], self.sizes[rows], self.labels[rows])
+
+    def subsets(self, rng: np.random.Generator, most: int) -> tuple[Numbers, Numbers]:
+        """Up to `most` random items of each row, in their own order, and each row's offset among them."""
+        chosen = [
+            start + (np.sort(rng.choice(size, most, replace=False)) if size > most else np.arange(size))
+            for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
+        ]
+        return np.concatenate(chosen), np.append(0, np.minimum(self.sizes, most).cumsum())
+
+
+class SetLearner(Learner):
+    def __init__(
+        self, trainable: Trainable, rows: Labelled, classes: list[int], settings: FineTuning
+    ) -> None:
+        super().__init__()
+        usual = np.clip(trainable.capacity // USUAL_ROWS, SMALLEST_SUBSET, LARGEST_SUBSET)
+        subset = int(min(settings.subset or usual, rows.sizes.max()))
+        fitting = trainable.capacity / np.minimum(rows.sizes, subset).mean()
+        self._rows, self._batch = rows, int(min(np.clip(fitting, FEWEST_ROWS, MOST_ROWS), len(rows)))
+        self.trainable = trainable
+        self.network = SetNetwork(trainable.width, classes, settings.model_copy(update={"subset": subset}))
+        counts = [np.bincount(rows.labels[:, at], minlength=count) for at, count in enumerate(classes)]
+        self.network.usual[:] = torch.tensor(np.log(np.concatenate(counts).clip(1e-3) / len(rows)))
+        self.weights, self.discarded = {TARGET: 1.0}, count_of(self.network.parameters())
+        subsets = np.clip(rows.sizes / subset, 1, SUBSETS_A_PASS).sum()
+        self.enough_steps = max(math.ceil(PASSES * subsets / self._batch), FEWEST_STEPS)
+
+    def measure(self, rng: np.random.Generator) -> None:
+        """Fit the network's scales to a few steps' worth of rows."""
+        sample = self._rows[rng.permutation(len(self._rows))[: MEASURED_STEPS * self._batch]]
+        items, offsets = sample.subsets(rng, self.network.subset)
+        self.network.measure(self.vectors(items), offsets)
+
+    @torch.no_grad()
+    def vectors(self, items: Numbers) -> Tensor:
+        """As the encoder would give them now."""
+        self.trainable.eval()
+        batches = np.array_split(items, math.ceil(len(items) / max(2 * self.trainable.capacity, 1)))
+        vectors = torch.cat([self.trainable(self.trainable.draw(each, None)).float() for each in batches])
+        self.trainable.train()
+        return vectors
+
+    def draw(self, rng: np.random.Generator) -> tuple[Any, Numbers, Numbers]:
+        rows = self._rows[rng.choice(len(self._rows), self._batch, replace=False)]
+        items, offsets = rows.subsets(rng, self.network.subset)
+        return self.trainable.draw(items, rng), offsets, rows.labels
+
+    def forward(self, drawn: tuple[Any, Numbers, Numbers]) -> dict[str, Tensor]:
+        batch, offsets, labels = drawn
+        scores = self.network(self.trainable(batch), offsets)
+        pairs = zip(
+            scores.split(self.network.classes, 1), torch.tensor(labels.T).to(scores.device), strict=True
+        )
+        losses = [functional.cross_entropy(*pair, label_smoothing=SMOOTHING) for pair in pairs]
+        return {TARGET: torch.stack(losses).mean()}
+
+    def encoder(self) -> Encoder:
+        return self.trainable.encoder()
+
+    def parameter_groups(self) -> list[tuple[float, list[nn.Parameter]]]:
+        settings = self.network.settings
+        share = settings.encoder_pace / settings.head_rate
+        below = [(rate * share, group) for rate, group in self.trainable.groups()]
+        return [(1.0, list(self.network.parameters())), *below]

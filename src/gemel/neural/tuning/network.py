@@ -1,0 +1,128 @@
+"""What lies on the encoder: items' vectors -> merge -> feed-forward head -> each label column's scores."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gemel.neural.device import seeded
+from gemel.neural.spans import Numbers
+from gemel.neural.tuning.merges import merge_of
+from gemel.neural.weights import arrays_of, load_arrays
+from gemel.recipes.finetuning import FineTuning
+from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Floats
+
+# A feature that hardly varies in a sample may yet vary later, so none is stretched without bound.
+LEAST_VARIANCE = 0.1
+
+
+class Standard(nn.Module):
+    """Centres and scales features as a sample taken before training had them."""
+
+    centre: Tensor
+    gain: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("gain", torch.ones(width))
+
+    def measure(self, sample: Tensor) -> None:
+        variances = sample.var(dim=0, correction=0)
+        self.centre[:] = sample.mean(dim=0)
+        self.gain[:] = (variances + LEAST_VARIANCE * variances.mean()).rsqrt().nan_to_num(posinf=1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.centre) * self.gain
+
+
+class SetNetwork(nn.Module):
+    """A single item is a set of one. The label columns' scores lie side by side.
+
+    It learns from `subset` items at a time, so it judges a larger set in parts of about that size:
+    the extremes of more items, or a longer sequence of them, would be strange to it.
+    """
+
+    usual: Tensor  # the scores of a set of which the encoder knows nothing
+    sharpness: Tensor  # one over each score's temperature
+
+    def __init__(self, inputs: int, classes: Sequence[int], settings: FineTuning) -> None:
+        super().__init__()
+        self.inputs, self.classes, self.settings = inputs, list(classes), settings
+        self.subset = settings.subset or 1
+        self.items, self.merge = Standard(inputs), merge_of(settings.merge, inputs, self.subset)
+        self.sets, self.hidden = Standard(self.merge.width), nn.Sequential(nn.Dropout(settings.head_dropout))
+        widths = [self.merge.width, *[settings.head_width] * (settings.head_layers - 1)]
+        for sizes in pairwise(widths):
+            self.hidden.extend([nn.Linear(*sizes), nn.GELU(), nn.Dropout(settings.head_dropout)])
+        self.output = nn.Linear(widths[-1], sum(classes))
+        # So the encoder is left alone until the head has something to tell it.
+        nn.init.zeros_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
+        self.register_buffer("usual", torch.zeros(sum(classes)))
+        self.register_buffer("sharpness", torch.ones(sum(classes)))
+
+    @torch.no_grad()
+    def measure(self, vectors: Tensor, offsets: Numbers) -> None:
+        self.items.measure(vectors)
+        self.sets.measure(self.merge(self.items(vectors), offsets))
+
+    def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+        """(sets, scores), each set taken whole. A zero vector is no part of its set."""
+        known = vectors.any(dim=1).cpu().numpy()
+        blank = ~np.logical_or.reduceat(known, offsets[:-1])
+        known[offsets[:-1][blank]] = True
+        with torch.autocast(vectors.device.type, enabled=False):
+            items = self.items(vectors[known].float())
+            sets = self.sets(self.merge(items, np.append(0, known.cumsum())[offsets]))
+            scores = (self.output(self.hidden(sets)) + self.usual) * self.sharpness
+        return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), self.usual, scores)
+
+    def parts(self, vectors: Floats, offsets: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+        """The items in the order of their parts, each part's offset there, and each set's first part.
+
+        Items are dealt out in an order that their vectors give, so only `recurrent` depends on their own.
+        """
+        known = vectors.any(axis=1)
+        known[offsets[:-1][~np.logical_or.reduceat(known, offsets[:-1])]] = True
+        items, bounds = np.flatnonzero(known), np.append(0, known.cumsum())[offsets]
+        owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        if self.settings.merge != "recurrent":
+            items = items[np.lexsort((vectors[items] @ np.cos(np.arange(self.inputs)), owners))]
+        counts = np.rint(np.diff(bounds) / self.subset).astype(np.int64).clip(1)
+        firsts = np.append(0, counts.cumsum())
+        parts = firsts[owners] + (np.arange(len(items)) - bounds[owners]) % counts[owners]
+        return items[np.argsort(parts, kind="stable")], np.append(0, np.bincount(parts).cumsum()), firsts
+
+    @torch.no_grad()
+    def of_parts(self, vectors: Floats, offsets: Numbers) -> Floats:
+        """`forward`, for NumPy."""
+        scores: Floats = self(torch.as_tensor(vectors, device=self.usual.device), offsets).cpu().numpy()
+        return scores
+
+    def scores(self, vectors: Floats, offsets: Numbers) -> Floats:
+        """(sets, scores): the mean of those of each set's parts."""
+        items, bounds, firsts = self.parts(vectors, offsets)
+        sums: Floats = np.add.reduceat(self.of_parts(vectors[items], bounds), firsts[:-1])
+        return sums / np.diff(firsts).astype(np.float32)[:, None]
+
+    def by_column(self, scores: Floats) -> list[Floats]:
+        return np.split(scores, np.cumsum(self.classes[:-1], dtype=int), axis=-1)
+
+    def to_bundle(self) -> Bundle:
+        saved = {"inputs": self.inputs, "classes": self.classes, "settings": self.settings.model_dump()}
+        return Bundle("set-network", {"network": json.dumps(saved)}, arrays_of(self))
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> SetNetwork:
+        saved = json.loads(bundle.documents["network"])
+        with seeded(0):
+            network = SetNetwork(saved["inputs"], saved["classes"], FineTuning(**saved["settings"]))
+        load_arrays(network, bundle.arrays)
+        return network.eval()
