@@ -1,0 +1,116 @@
+"""`gemel reuse`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gemel.cli import options as flags
+from gemel.cli.outputs import check_apart
+from gemel.cli.printing import say, say_json, say_table
+from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.reuse.matches import Reuse
+
+SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
+
+
+def reuse(
+    books: Annotated[
+        list[Path],
+        Argument(
+            metavar="SOURCES TARGETS",
+            help="What is quoted, then the books that quote it: each a file, a folder or a pattern.",
+        ),
+    ],
+    out: Annotated[Path, Option("-o", "--out", metavar="OUT", help="The folder to write.")],
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="By default one is pretrained on the books.")
+    ] = None,
+    background: Annotated[
+        list[Path] | None,
+        Option("--background", metavar="DATA", help="Mark the matches that also stand in these texts."),
+    ] = None,
+    top: Annotated[
+        int | None,
+        Option("--top", metavar="N", min=1, help="Keep the best N of all, not the best of each book."),
+    ] = None,
+    query: Annotated[
+        str | None, Option("--query", metavar="PHRASE", help="Search for this; SOURCES may then be left out.")
+    ] = None,
+    keywords: Annotated[
+        Path | None, Option("--keywords", metavar="FILE", help="Names, one a line; each use is a match.")
+    ] = None,
+    further: Annotated[
+        list[Path] | None, Option("--further", metavar="DATA", help="More text to pretrain on.")
+    ] = None,
+    pipeline: Annotated[
+        str, Option("--pipeline", metavar="NAME", help="alignment, or dissertation for that of Bryan (2021).")
+    ] = "alignment",
+    budget: flags.Budget = None,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    document: flags.Document = flags.Unit.auto,
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
+    json: flags.Json = False,
+    force: flags.Force = False,
+) -> None:
+    """Find quotations and allusions."""
+    from gemel.read.files import existing
+    from gemel.read.lines import read_lines
+    from gemel.reuse import find_reuse
+    from gemel.reuse.saving import KIND
+    from gemel.store.output import claim
+
+    if len(books) not in ((2,) if query is None else (1, 2)):
+        raise GemelError(
+            f"gemel reuse takes SOURCES and TARGETS, not {len(books)} path(s); "
+            "name two files or folders, and put a pattern in quotes."
+        )
+    check_apart(out, [*books, *(background or ()), *(further or ())])
+    reading = flags.reading_of(text, sheet, encoding, document)
+    lines = (line for path in existing([keywords] if keywords else []) for line in read_lines(path, reading))
+    with claim(out, KIND, force=force):
+        found = find_reuse(
+            books[0] if len(books) == 2 else None,
+            books[-1],
+            model=model,
+            background=background,
+            top=top,
+            query=query,
+            further=further,
+            pipeline=pipeline,
+            keywords=[line.strip() for line in lines if line.strip()],
+            budget=budget,
+            seed=seed,
+            threads=threads,
+            progress=True,
+            reading=reading,
+        )
+        found.save(out)
+    if json:
+        say_json({"out": out, "matches": len(found.matches), "counts": found.counts})
+    else:
+        _summarise(found, out)
+
+
+def _summarise(found: "Reuse", out: Path) -> None:
+    searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
+    if not found.matches:
+        say(f"Found no reuse ({searched}).")
+        return
+    rows = (
+        (f"{match.score:.1f}", match.source.reference, match.target.reference, _opening(match.target.text))
+        for match in found.matches[:SHOWN_MATCHES]
+    )
+    say_table(("Score", "Source", "Target", "Words"), rows)
+    say(f"Wrote {len(found.matches):,} matches to {out / 'matches.csv'} ({searched}).")
+    say(f"To accept or reject them: gemel review {out}")
+
+
+def _opening(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"

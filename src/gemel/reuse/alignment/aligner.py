@@ -1,0 +1,91 @@
+"""The kernel's input, with the cost of each move, and its output as chains."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gemel.reuse.alignment.candidates import BLOCK_WORDS, Blocks, Candidates
+from gemel.reuse.alignment.kernel import LONGEST_STEP, WINDOW, Rules, Text, align, room_for
+from gemel.reuse.words.concordance import Concordance
+from gemel.reuse.words.cutting import PAUSE, STOP
+
+Floats = NDArray[np.float32]
+
+# Costs are in nats: minus the logarithm of how often a quotation makes that move.
+NEXT_WORD = 0.2
+SUBSTITUTING, GAP, JUMP_BACK = 2.4, 3.2, 5.0
+SKIPPED = 2.0  # times the logarithm of the number of words passed over
+PAUSE_COSTS = ((0, 0.8, 3.0), (0.8, 0, 0.5), (3.0, 0.5, 0))  # editors differ over commas, not over sentences
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Two linked words, and what they add to the score of their chain."""
+
+    source: int
+    target: int
+    gain: float
+
+
+class Aligner:
+    def __init__(self, words: Concordance, blocks: Blocks, surprises: Floats, kin: sparse.csr_array) -> None:
+        pauses, stops = (np.cumsum(words.marks & mark > 0, dtype=np.int32) for mark in (PAUSE, STOP))
+        self._text = Text(words.forms, words.stems, surprises, pauses, stops)
+        self._rules = Rules(
+            kin.indptr.astype(np.int32),
+            kin.indices.astype(np.int32),
+            kin.data.astype(np.float32),
+            move_costs(),
+            np.array(PAUSE_COSTS, np.float32),
+        )
+        starts, margin = blocks.edges[:-1], (WINDOW - BLOCK_WORDS) // 2
+        runs = words.runs[starts]
+        firsts = np.maximum(
+            np.minimum(starts - margin, words.run_edges[runs + 1] - WINDOW), words.run_edges[runs]
+        )
+        ends = np.minimum(firsts + WINDOW, words.run_edges[runs + 1])
+        self._windows = np.stack([firsts, ends], axis=1).astype(np.int32)
+
+    def scores(self, pairs: Candidates) -> Floats:
+        return self._align(pairs, np.empty((0, WINDOW), np.int32), np.empty((0, WINDOW), np.float32))
+
+    def chains(self, pairs: Candidates) -> Iterator[list[Step]]:
+        """The best chain of each pair, in the order of the source's words."""
+        partners = np.full((len(pairs.sources), WINDOW), -1, np.int32)
+        gains = np.zeros(partners.shape, np.float32)
+        self._align(pairs, partners, gains)
+        rows, columns = np.nonzero(partners >= 0)
+        sources = self._windows[pairs.sources[rows], 0] + columns
+        steps = map(Step, sources.tolist(), partners[rows, columns].tolist(), gains[rows, columns].tolist())
+        for length in np.bincount(rows, minlength=len(partners)).tolist():
+            yield [next(steps) for _ in range(length)]
+
+    def _align(self, pairs: Candidates, partners: NDArray[np.int32], gains: Floats) -> Floats:
+        scores = np.empty(len(pairs.sources), np.float32)
+        room = room_for(self._rules)
+        align(
+            self._text,
+            self._rules,
+            room,
+            self._windows,
+            pairs.sources,
+            pairs.targets,
+            scores,
+            partners,
+            gains,
+        )
+        return scores
+
+
+def move_costs() -> Floats:
+    """By the step from one link to the next in the source, and `WINDOW` + that in the target."""
+    source, target = np.ogrid[: LONGEST_STEP + 1, -WINDOW : WINDOW + 1]
+    skipped = np.maximum(np.maximum(source, abs(target)) - 1, 0)
+    uneven = abs(source - abs(target))
+    costs = np.select([target <= 0, source == target], [JUMP_BACK, SUBSTITUTING], GAP)
+    costs = costs + SKIPPED * np.log(np.maximum(skipped, 1)) + np.log(np.maximum(uneven, 1)) / 2
+    costs[1, WINDOW + 1] = NEXT_WORD
+    return np.asarray(costs, np.float32)

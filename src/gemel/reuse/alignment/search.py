@@ -1,0 +1,59 @@
+"""The default pipeline from end to end."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from gemel.model import Model
+from gemel.reuse import quotas
+from gemel.reuse.alignment import phrases
+from gemel.reuse.alignment.aligner import Aligner
+from gemel.reuse.alignment.candidates import Blocks, Candidates, Proposer
+from gemel.reuse.alignment.kinship import kinship
+from gemel.reuse.alignment.merging import merged
+from gemel.reuse.alignment.surprise import surprises
+from gemel.reuse.finds import Find
+from gemel.reuse.words.concordance import Concordance
+from gemel.vectors.similarity import normalised
+
+Floats = NDArray[np.float32]
+
+# Chance gives nearly every target word a chain worth the logarithm of the sources' length. Far below
+# that, nothing else that speaks for a chain can save it.
+BELOW_CHANCE = 3.0
+POOL = 24  # chains traced for each find that will be kept: windows overlap, and the weighing reorders
+
+
+@dataclass(frozen=True)
+class Search:
+    finds: list[Find]
+    """Scored by their words alone."""
+    aligned: int
+
+
+def search(words: Concordance, model: Model | None, *, top: int | None = None, threads: int = 1) -> Search:
+    """Without a model, only shared and respelt words count."""
+    vectors = None if model is None else normalised(model.encoder.encode(list(words.spellings)))
+    blocks = Blocks.of(words)
+    running, pairs = list(phrases.running(words)), phrases.loose_pairs(words)
+    aligner = Aligner(words, blocks, surprises(words, running[:3], pairs), kinship(words, vectors))
+    proposer = Proposer(words, blocks, [running[0], pairs, *running[2:]], vectors)
+    del running, pairs
+    floor = np.log(words.source_words) - BELOW_CHANCE
+
+    def promising(batch: range) -> tuple[Candidates, Floats, int]:
+        candidates = proposer.candidates(batch)
+        scores = aligner.scores(candidates)
+        kept = np.flatnonzero(scores > floor)
+        kept = kept[quotas.best(words, blocks.edges[candidates.targets[kept]], scores[kept], top, POOL)]
+        return candidates[kept], scores[kept], len(scores)
+
+    batches = Parallel(threads, require="sharedmem")(map(delayed(promising), proposer.batches()))
+    parts, scores, aligned = zip(*batches, strict=True)
+    pool = Candidates(
+        np.hstack([part.sources for part in parts]), np.hstack([part.targets for part in parts])
+    )
+    pool = pool[quotas.best(words, blocks.edges[pool.targets], np.hstack(scores), top, POOL)]
+    return Search(list(merged(aligner.chains(pool), words)), sum(aligned))

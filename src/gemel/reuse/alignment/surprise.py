@@ -1,0 +1,60 @@
+"""How surprising each word is where it stands, in nats: what sharing it with another text is worth."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.reuse.alignment.phrases import Phrases
+from gemel.reuse.words.concordance import Concordance
+
+Floats = NDArray[np.float32]
+
+# Little text says little about what is rare, so it is eked out with so many words, rare as they are long.
+IMAGINED_WORDS, NATS_A_LETTER = 3000, 1.6
+# No word alone proves a quotation, however rare it is.
+MOST = 12.0
+# A phrase must be seen about this often before it says more about the next word than a shorter one does.
+DOUBT = 60
+# The share of a word's uncommon neighbours that a given place near it accounts for.
+LOOSE_SHARE = 0.5
+# A book has its own names and subjects: its counts weigh as much as so many words of the rest.
+OTHER_BOOKS_WORDS, OWN_BOOK_WEIGHT = 100_000, 0.6
+
+
+def surprises(words: Concordance, running: Sequence[Phrases], pairs: Phrases) -> Floats:
+    """For each word. Its own occurrence is left out of every count."""
+    alone = _alone(words)[words.stems]
+    likelihood = alone.copy()
+    for shorter, longer in pairwise(running):
+        likelihood[longer.lasts] = _after(words, shorter, longer, likelihood[longer.lasts])
+    company = (pairs.usage(words)[pairs.numbers] - 1) / (words.counts[words.stems[pairs.firsts]] + DOUBT)
+    np.maximum.at(likelihood, pairs.lasts, (LOOSE_SHARE * company).astype(np.float32))
+    nats = np.minimum(-np.log(np.maximum(likelihood, alone)), MOST)
+    for start, end in pairwise(words.book_edges[words.source_books :]):
+        stems = words.stems[start:end]
+        expected = OTHER_BOOKS_WORDS * alone[start:end]
+        in_book = (np.bincount(stems)[stems] - 1 + expected) / (end - start + OTHER_BOOKS_WORDS)
+        nats[start:end] -= OWN_BOOK_WEIGHT * np.log(in_book / alone[start:end])
+    return np.maximum(nats, 0).astype(np.float32)
+
+
+def _alone(words: Concordance) -> Floats:
+    letters = np.array([len(spelling.encode()) for spelling in words.spellings])
+    imagined = IMAGINED_WORDS * np.exp(-np.clip(NATS_A_LETTER * letters, 3, MOST))
+    others = np.maximum(words.counts - 2, 0)  # neither the quotation nor its source
+    return np.asarray((others + imagined) / (len(words) + IMAGINED_WORDS), np.float32)
+
+
+def _after(words: Concordance, shorter: Phrases, longer: Phrases, fallback: Floats) -> Floats:
+    """The chance of the last word of each of `longer` after the words before it, as Witten and Bell mix it."""
+    opening = np.zeros(len(words), np.int32)
+    opening[shorter.firsts] = shorter.numbers
+    usage = longer.usage(words)
+    context = np.zeros(len(usage), np.int32)
+    context[longer.numbers] = opening[longer.firsts]
+    novelty = DOUBT + np.bincount(context)[context]
+    total = np.bincount(context, usage - 1)[context] + novelty
+    seen, unseen = ((part / total).astype(np.float32)[longer.numbers] for part in (usage - 1, novelty))
+    return np.asarray(seen + unseen * fallback)

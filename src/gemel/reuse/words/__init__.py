@@ -1,0 +1,1 @@
+"""Books as numbered words, with spellings folded and endings cut."""
