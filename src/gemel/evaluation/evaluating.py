@@ -40,7 +40,7 @@ def evaluate(
     threads: int | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> WordScores | SentenceScores | ClassifierScore | ReuseScores:
-    """Score a model on word pairs or SentEval, or a classifier on labelled texts, or reuse on known quotations.
+    """Score a model on word pairs or SentEval, a classifier on labelled texts, reuse on known quotations.
 
     A path will do for each. On word pairs and SentEval, a classifier stands for its model.
     `Cooccurrences` are scored on word pairs. `similarity` replaces the model's own. `protocol` ("probe",

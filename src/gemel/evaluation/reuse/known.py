@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from gemel.errors import GemelError
@@ -36,10 +37,7 @@ class Place:
         if self.reference:
             return self.reference == passage.reference.casefold()
         wanted, found = self.words.split(), _words(passage.text).split()
-        runs = [
-            set(zip(each, each[1:], strict=False)) if len(wanted) > 1 else set(each)
-            for each in (wanted, found)
-        ]
+        runs = [set(pairwise(each)) if len(wanted) > 1 else set(each) for each in (wanted, found)]
         return not wanted or len(runs[0] & runs[1]) >= max(1, LEAST_SHARED * min(map(len, runs)))
 
 

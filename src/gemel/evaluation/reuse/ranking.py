@@ -20,7 +20,7 @@ def recall_at(gains: ArrayLike, k: int, relevant: int | None = None) -> float:
 
 
 def ndcg(gains: ArrayLike, ideal: Sequence[float] | None = None) -> float:
-    """Discounted cumulative gain as a share of the best possible. `ideal` has the gains of all right answers."""
+    """Discounted cumulative gain as a share of the best possible. `ideal` has every right answer's gain."""
     found = np.asarray(gains, dtype=np.float64)
     best = _discounted(np.sort(found if ideal is None else np.asarray(ideal, dtype=np.float64))[::-1])
     return _discounted(found) / best if best else 0.0

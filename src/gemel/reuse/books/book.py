@@ -31,6 +31,8 @@ class Anchor:
     at: int
     offset: int
     line: int
+    width: int = 1
+    """How many characters the file spends on this one: more than one for an entity."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Book:
             line=first.line,
             end_line=last.line,
             start=first.offset,
-            end=last.offset + (end > start),
+            end=last.offset + (last.width if end > start else 0),
             reference=segment.reference,
             text=self.text[start:end],
             before=before.lstrip("\ufeff"),
@@ -79,7 +81,9 @@ class Book:
     def _in_file(self, at: int) -> Anchor:
         anchor = self.anchors[max(0, bisect_right(self.anchors, at, key=attrgetter("at")) - 1)]
         lines = bisect_right(self._line_starts, at) - bisect_right(self._line_starts, anchor.at)
-        return Anchor(at, anchor.offset + at - anchor.at, anchor.line + lines)
+        return Anchor(
+            at, anchor.offset + at - anchor.at, anchor.line + lines, anchor.width if at == anchor.at else 1
+        )
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -19,7 +19,8 @@ class Level(IntEnum):
     BOOK = 1
     CHAPTER = 2
     SCENE = 3
-    SPEAKER = 4
+    VERSE = 4
+    SPEAKER = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ def segments_between(cuts: Iterable[Cut], text: str, title: str) -> tuple[Segmen
         if cut.level is not None:
             place = {level: name for level, name in place.items() if level < cut.level}
             place[cut.level] = cut.name
-            runs_on = runs_on and cut.level == Level.SPEAKER
+            runs_on = runs_on and cut.level >= Level.VERSE
     return tuple(segments)
 
 

@@ -122,19 +122,22 @@ class _Page(HTMLParser):
         self._preformatted = self._preformatted and tag != "pre"
         self.draft.part(GAPS.get(tag, ""))
 
-    def handle_data(self, data: str) -> None:
+    def handle_data(self, data: str, width: int = 1) -> None:
         line, column = self.getpos()
         for number, text in enumerate([] if self._unseen else data.split("\n")):
             if number:
                 self.draft.part(("\n" if text.strip() else "\n\n") if self._preformatted else " ")
             if self._line_starts:
                 offset = self._line_starts[line + number - 1] + (0 if number else column)
-                self.draft.add(text, line + number, offset)
+                self.draft.add(text, line + number, offset, width)
             else:
                 self.draft.add(text)
 
     def handle_entityref(self, name: str) -> None:
-        self.handle_data(unescape(f"&{name};").replace("\n", " "))
+        if len(character := unescape(f"&{name};")) == 1:
+            self.handle_data(character.replace("\n", " "), len(name) + 2)
+        else:  # a bare ampersand, as in "&c."
+            self.handle_data(f"&{name}")
 
     def handle_charref(self, name: str) -> None:
         self.handle_entityref(f"#{name}")

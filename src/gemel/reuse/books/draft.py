@@ -19,7 +19,7 @@ class Draft:
     _gap: str = ""
     _joining: bool = False
 
-    def add(self, text: str, line: int | None = None, offset: int | None = None) -> None:
+    def add(self, text: str, line: int | None = None, offset: int | None = None, width: int = 1) -> None:
         """Runs of white space become one space. A file without lines has its paragraphs counted instead."""
         words = text.strip()
         if text[:1].isspace():
@@ -31,7 +31,9 @@ class Draft:
             self._append(self._gap)
         self._gap, self._joining = " " if text[-1].isspace() else "", False
         place = self.length if offset is None else offset + len(text) - len(text.lstrip())
-        self.anchors.append(Anchor(self.length, place, line or self.paragraph))
+        self.anchors.append(
+            Anchor(self.length, place, line or self.paragraph, 1 if offset is None else width)
+        )
         self._append(words.replace("\r", " ").replace("\n", " "))
 
     def part(self, gap: str) -> None:

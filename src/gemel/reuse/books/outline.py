@@ -26,7 +26,9 @@ def outline(text: str, start: int, end: int, title: str) -> list[Cut]:
     for block, apart, found in _numbered(text, start, end):
         line, is_numbered = block[0].rstrip(), _is_chapter(found)
         in_capitals = line.isupper() and CAPITALS.fullmatch(line)
-        looks_like_title = NAMED.fullmatch(line) if found else in_capitals or TITLE_CASE.fullmatch(line)
+        looks_like_title = (
+            (not apart and NAMED.fullmatch(line)) if found else in_capitals or TITLE_CASE.fullmatch(line)
+        )
         if after_number and looks_like_title:
             cuts.append(Cut(*block.span()))
         elif found:  # but a Prologue who speaks in mid-play belongs to the play within it

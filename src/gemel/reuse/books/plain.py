@@ -7,6 +7,7 @@ from gemel.reuse.books.book import Book, Segment
 from gemel.reuse.books.cuts import Cut, levelled, segments_between
 from gemel.reuse.books.outline import outline
 from gemel.reuse.books.plays import play_cuts
+from gemel.reuse.books.verses import verse_cuts
 
 GUTENBERG_START = re.compile(
     r"\*\*\* ?START OF (?:THIS|THE) (?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,300}\*\*\*|[^\n]*)"
@@ -54,5 +55,5 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
     cuts = [cut for cut in known if start <= cut.start < end]
     cuts += [cut for cut in outline(text, start, end, title) if cut.start not in marked]
     cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
-    cuts += play_cuts(text, start, end, cuts)
+    cuts += verse_cuts(text, start, end) or play_cuts(text, start, end, cuts)
     return title, segments_between([Cut(0, start), *cuts, Cut(end, len(text))], text, title)

@@ -26,8 +26,8 @@ DIRECTION = re.compile(
 )
 UNBRACKETED = re.compile(r"_?(?:Enter|Re-enter|Exit|Exeunt)\b.{0,300}|\([^()]*\)\s*", re.DOTALL)
 CAST = re.compile(
-    r"(?i)(?:the )?(?:characters(?: in the play)?|dramatis person(?:ae|æ)|persons (?:represented|of the play))"
-    r"\W*?(?:\n|$)"
+    r"(?i)(?:the )?(?:characters(?: in the play)?|dramatis person(?:ae|æ)"
+    r"|persons (?:represented|of the play))\W*?(?:\n|$)"
 )
 LONGEST_CAST = 6000  # characters
 

@@ -1,5 +1,6 @@
 """A table as a book: each row is a segment of its own, cited by its id."""
 
+import re
 from collections.abc import Sequence
 
 from gemel.read.columns import plain_name, text_columns
@@ -9,6 +10,7 @@ from gemel.read.table import Table, is_gap
 from gemel.reuse.books.book import LINE_END, Anchor, Book, Segment
 
 ID_NAMES = ("id", "reference", "ref", "citation", "locus", "key")
+CELL_END = re.compile(r' *(?:[\t,;|"\\\r\n]|$)')
 PART_NAMES = ("work", "book", "chapter", "act", "scene", "verse", "line")
 
 
@@ -51,8 +53,16 @@ def _anchors_in(original: str, texts: Sequence[str], rows: Sequence[Anchor]) -> 
         offset, stop = starts[min(row.line - 1, last)], starts[min(row.line + text.count("\n"), last)]
         for line, content in enumerate(text.split("\n"), row.line):
             for piece in content.split('"'):
-                if (offset := original.find(piece, offset, stop)) < 0:
+                if (offset := _find(piece, original, offset, stop)) < 0:
                     return None
                 anchors.append(Anchor(at, offset, line))
                 at, offset = at + len(piece) + 1, offset + len(piece)
     return anchors
+
+
+def _find(piece: str, original: str, start: int, stop: int) -> int:
+    """The first place where `piece` ends a cell, and so is not just part of an earlier one."""
+    at = first = original.find(piece, start, stop)
+    while at >= 0 and not CELL_END.match(original, at + len(piece)):
+        at = original.find(piece, at + 1, stop)
+    return first if at < 0 else at

@@ -13,6 +13,7 @@ from gemel.reuse.books.draft import Draft
 from gemel.reuse.books.safe_xml import local, parsing
 
 ROOT = re.compile(r"<(?:\w+:)?(?:TEI|teiCorpus)\b")
+ENTITY = re.compile(rb"&#?\w+;")
 # Not the author's running text. `sic`, `orig` and `abbr` are dropped only beside their other reading.
 DROPPED = {"teiHeader", "note", "fw", "del", "rdg", "figDesc", "desc", "castList", "facsimile", "standOff"}
 DROPPED_IN_CHOICE = {"sic", "orig", "abbr"}
@@ -83,7 +84,8 @@ class _Reader:
             expat = self.parser.parser
             self._characters += len(self.content[self._bytes : expat.CurrentByteIndex].decode())
             self._bytes = expat.CurrentByteIndex
-            self.draft.add(text, expat.CurrentLineNumber, self._characters)
+            entity = ENTITY.match(self.content, self._bytes) if len(text) == 1 else None
+            self.draft.add(text, expat.CurrentLineNumber, self._characters, len(entity[0]) if entity else 1)
         elif not self._titled and [element.tag for element in self._open[-2:]] == ["titleStmt", "title"]:
             self.title += text
 

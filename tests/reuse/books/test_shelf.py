@@ -1,0 +1,61 @@
+import json
+
+import pandas
+import pytest
+
+from gemel import GemelError, GemelWarning
+from gemel.reuse.books import read_books
+
+ROWS = [("007", "In the beginning"), ("1.10", 'He said "let there be", and it was')]
+TABLES = {
+    "a.tsv": "id\ttext\n" + "".join(f"{key}\t{text}\n" for key, text in ROWS),
+    "a.csv": '\ufeffText;ID\r\nIn the beginning;007\r\n"He said ""let there be"", and it was";1.10\r\n',
+    "a.jsonl": "\n" + "\n".join(json.dumps({"ref": key, "text": text}) for key, text in ROWS),
+    "b.tsv": "\n" + "".join(f"{key}\t{text}\n" for key, text in ROWS),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_rows_are_cited_by_id_and_placed_in_the_file(opened, name):
+    book = opened(name, TABLES[name], text=("2",) if name == "b.tsv" else ())
+    assert book.cited == ROWS
+    assert book.runs_on == [False, False]
+    passage = book.passage("and it was")
+    assert (passage.line, TABLES[name][passage.start : passage.end]) == (3, "and it was")
+    assert (passage.before, passage.after) == ('He said "let there be", ', "")
+
+
+def test_a_text_that_is_also_in_its_id_is_placed_in_its_own_cell(opened):
+    text = "id,text\namen 1,amen\n"
+    assert opened("a.csv", text).passage("amen").start == text.rindex("amen")
+
+
+def test_a_workbook_is_cited_by_book_chapter_and_verse(opened, tmp_path):
+    verses = {"Book": ["Job"], "Chapter": [3], "Verse": [1], "Text": ["After this"]}
+    pandas.DataFrame(verses).to_excel(tmp_path / "a.xlsx", index=False)
+    assert opened("a.xlsx").cited == [("Job 3 1", "After this")]
+
+
+def test_a_pdf_is_refused_alone_and_named_among_books(tmp_path):
+    (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.7 ...")
+    for path in (tmp_path, tmp_path / "scan.pdf"):
+        with pytest.raises(GemelError, match=r"scan.pdf is a PDF.*save it as plain text"):
+            read_books(path)
+    (tmp_path / "book.txt").write_text("Some words.")
+    (tmp_path / "empty.txt").touch()
+    (tmp_path / ".DS_Store").write_bytes(b"\0\0\0\1")
+    with pytest.warns(GemelWarning, match="Skipped 'scan.pdf'.*pdftotext"):
+        assert [book.title for book in read_books(tmp_path)] == ["book"]
+
+
+def test_in_a_list_a_string_is_a_text_and_a_path_a_file(tmp_path):
+    (path := tmp_path / "book.txt").write_text("Some words.")
+    assert [book.text for book in read_books(["Other words.", path])] == ["Other words.", "Some words."]
+    with pytest.raises(GemelError, match="Path"):
+        read_books([str(path)])
+
+
+@pytest.mark.parametrize(("content", "words"), [(b" \n", "no text to match"), (b"ok\n\xff\xfe!", "line 2")])
+def test_an_empty_or_undecodable_book_is_refused(opened, content, words):
+    with pytest.raises(GemelError, match=words):
+        opened("a.txt", content, encoding="utf-8")
