@@ -37,7 +37,7 @@ def test_labels_keep_their_type_and_columns_follow_classes(labels, model, tmp_pa
         ({"budget": "soon"}, (["cat", "car"], [0, 1]), "no length of time"),
         ({"threads": 0}, (["cat", "car"], [0, 1]), "threads cannot be"),
         ({"seed": None}, (["cat", "car"], [0, 1]), "seed cannot be"),
-        ({"device": "cuda"}, (["cat", "car"], [0, 1]), "CPU"),
+        ({"device": "abacus"}, (["cat", "car"], [0, 1]), "no device"),
     ],
 )
 @pytest.mark.parametrize("given", [False, True])

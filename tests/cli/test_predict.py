@@ -4,7 +4,7 @@ import json
 def test_columns_are_kept_and_remembered(
     command, tmp_path, classifier_folder, topics, write_csv, read_csv, monkeypatch
 ):
-    monkeypatch.setattr("gemel.cli.predict.BATCH_TEXTS", 2)
+    monkeypatch.setattr("gemel.cli.answers.BATCH_ROWS", 2)
     rows = topics.rows(4, length=20)
     rows[2:2] = [("", ""), (" ", "")]
     header = ("id", "text", "wording", "prediction")

@@ -37,7 +37,7 @@ def test_every_form_of_a_table_gives_the_same(tmp_path, reading, notices, name):
     WRITERS[name](path := tmp_path / name)
     found = read_labelled([path], reading())
     assert (found.texts, found.labels) == (TEXTS, ["pos", "neg", "None"])
-    assert (found.text_columns, found.label_column) == (("Text",), "LABEL")
+    assert (found.columns.text, found.columns.labels) == (("Text",), ("LABEL",))
     assert [record.cells["id"] for record in read_table(path)] == ["007", "024e7871", "9"]
     assert notices == []
 

@@ -75,7 +75,7 @@ def test_refusals(write, content, columns, message):
 def test_one_folder_a_class(write, reading, notices, tmp_path):
     write("pos/2024/a.txt", "good\nfilm\n"), write("007/b.csv", "text\nbad\n"), write("README", "about")
     found = read_labelled([tmp_path], reading())
-    assert (found.texts, found.labels, found.label_column) == (["bad", "good\nfilm"], ["007", "pos"], None)
+    assert (found.texts, found.labels, found.columns.labels) == (["bad", "good\nfilm"], ["007", "pos"], ())
     assert "README" in notices[0]
 
 

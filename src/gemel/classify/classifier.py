@@ -21,13 +21,15 @@ from gemel.classify.predictor import Chances, Explanation, Predictor
 from gemel.classify.study import Choices, Study
 from gemel.classify.suggesting import Suggestion, doubts, suggested
 from gemel.classify.threads import BLAS
+from gemel.classify.tuned.plan import FineTune, Plan, Tuning, read_tuned
 from gemel.errors import GemelError
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
-from gemel.pretraining.progress import Listener
+from gemel.pretraining.progress import Listener, as_listener
 from gemel.read import Columns, Reading, Sets, as_label_columns, as_labels, as_sets
 from gemel.read.table import listed
 from gemel.recipes import Recipe
+from gemel.recipes.finetuning import TRAINED_MERGES
 from gemel.store import folder
 from gemel.store.folder import Bundle
 from gemel.vectors.merges import MERGES
@@ -35,7 +37,10 @@ from gemel.vectors.merges import MERGES
 Source = Model | str | os.PathLike[str]
 
 # How each kind of saved predictor is read.
-PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {"linear": LinearPredictor.from_bundle}
+PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {
+    "linear": LinearPredictor.from_bundle,
+    "tuned": read_tuned,
+}
 SETS_RECIPE = "authors"
 
 
@@ -47,6 +52,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
     `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to cross-validate.
+    The merges recurrent and attention are trained, with a feed-forward head, on the frozen encoder.
+    `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
     `item` names the text column or columns where X is a data frame or a list of dicts.
 
@@ -61,6 +68,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         budget: str | float | None = None,
         merge: str = "auto",
         ngrams: bool | Literal["auto"] = "auto",
+        finetune: FineTune = None,
         item: str | list[str] | None = None,
         seed: int = 0,
         threads: int | None = None,
@@ -71,6 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.budget = budget
         self.merge = merge
         self.ngrams = ngrams
+        self.finetune = finetune
         self.item = item
         self.seed = seed
         self.threads = threads
@@ -94,6 +103,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows, labels, groups = as_sets(X, self.item), as_label_columns(y), as_groups(groups)
         choices = self._choices()
         check_rows(rows, labels, groups)
+        plan = Plan.of(
+            self.finetune, "auto" if rows.offsets is None else self.merge, self.ngrams, self.device
+        )
         usual = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
         pile = Pile(self.unlabelled, rows, Reading(usual_text=usual), choices.seed)
         if self.model is None:
@@ -106,7 +118,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise KeyboardInterrupt
         else:
             model = self._given_model()
-        return Study(model, rows, labels, groups, pile.rows(), choices)
+        given = model, rows, labels, groups, pile.rows(), choices
+        return plan.study(as_listener(progress), *given) if plan else Study(*given)
 
     def fit_study(self, study: Study) -> Self:
         classes = dict(zip(study.names, study.classes, strict=True))
@@ -185,12 +198,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return next(iter(self.mixes_.values()), None)
 
     @property
-    def text_columns_(self) -> tuple[str, ...]:
-        return self.columns_.text
-
-    @property
-    def label_column_(self) -> str | None:
-        return ", ".join(self.columns_.labels) or None
+    def tuning_(self) -> Tuning | None:
+        """How the network was trained, if the head is not linear."""
+        return getattr(self.predictor_, "tuning", None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
@@ -201,6 +211,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "parameters": {
                 "item": self.item,
                 "merge": self.merge,
+                "finetune": self.finetune,
                 "ngrams": choices.ngrams,
                 "seed": choices.seed,
             },
@@ -268,12 +279,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             as_seconds(self.budget)
         if self.ngrams not in ("auto", True, False):
             raise GemelError(f'ngrams cannot be {self.ngrams!r}; give "auto", True or False.')
-        if self.merge not in ("auto", *MERGES):
-            raise GemelError(f"The merge cannot be {self.merge!r}; give auto, {', '.join(MERGES)}.")
+        if self.merge not in (merges := ("auto", *MERGES, *TRAINED_MERGES)):
+            raise GemelError(f"The merge cannot be {self.merge!r}; give {', '.join(merges)}.")
         ngrams = (
             self.ngrams if self.ngrams == "auto" else bool(self.ngrams)
         )  # a grid may give NumPy's booleans
-        return Choices(self.merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads))
+        merge = "auto" if self.merge in TRAINED_MERGES else self.merge
+        return Choices(merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads))
 
 
 def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:

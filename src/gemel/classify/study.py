@@ -16,8 +16,8 @@ from gemel.classify.features import Features
 from gemel.classify.head import Head, centred_gram, head_of, inner_products
 from gemel.classify.linear import Column, LinearPredictor
 from gemel.classify.members import Member, encoders_of
-from gemel.classify.mix import Mix
-from gemel.classify.predictor import Chances
+from gemel.classify.mix import ENCODED, Mix
+from gemel.classify.predictor import Chances, Predictor
 from gemel.classify.self_training import Pool
 from gemel.classify.threads import BLAS
 from gemel.classify.wording import Wording
@@ -63,6 +63,8 @@ class View:
 class Study:
     """Made by `Classifier.study`. A system is the classifier itself or one of its two baselines."""
 
+    most_folds: int | None = None  # that are worth their time, where a fit is slow
+
     def __init__(
         self,
         model: Model,
@@ -87,8 +89,12 @@ class Study:
         self._bare = Features((), Wording.learn(self._rows, boilerplate=cleans) if is_text else None)
         self._clean = self._bare.cleaned(self._rows)
         self._views: dict[System, View] = {}
+        self._latest: tuple[Rows, dict[str, Floats]] = np.empty(0, np.intp), {}
 
-    def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> LinearPredictor:
+    def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
+        return self._linear(system, rows)
+
+    def _linear(self, system: System, rows: Sequence[int] | Rows | None) -> LinearPredictor:
         """Choose a mix and fit a head for each label column, on these `rows` alone."""
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
         with BLAS.at_most(self._choices.threads):
@@ -99,9 +105,9 @@ class Study:
 
     def held_out(
         self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
-    ) -> tuple[LinearPredictor, list[Chances]]:
+    ) -> tuple[Predictor, Sequence[Chances]]:
         """A predictor that has seen only the labels of `train_rows`, and its answers for `test_rows`."""
-        predictor = self.fit(system, train_rows)
+        predictor = self._linear(system, train_rows)
         return predictor, predictor.of_blocks(take(self.view(system).blocks, np.asarray(test_rows)))
 
     def view(self, system: System) -> View:
@@ -145,12 +151,20 @@ class Study:
         encoded = {name: block for _, each in learned for name, block in each.items()}
         return Features(tuple(member for member, _ in learned), wording), {**encoded, **blocks}
 
+    def _products(self, blocks: Blocks, rows: Rows) -> dict[str, Floats]:
+        """Those of n-grams are slow and the same for every system, so they are kept for the latest `rows`."""
+        latest, kept = self._latest
+        kept = kept if np.array_equal(rows, latest) else {}
+        products = {name: kept[name] if name in kept else inner_products(blocks[name]) for name in blocks}
+        self._latest = rows, {name: each for name, each in products.items() if role(name) not in ENCODED}
+        return products
+
     def _fit(self, view: View, rows: Rows) -> tuple[Column, ...]:
         rng = np.random.default_rng(self._choices.seed)
         sample = rows if len(rows) <= MOST_PAIRED_ROWS else rng.permutation(rows)[:MOST_PAIRED_ROWS]
         blocks, pooled = take(view.blocks, sample), view.pool is not None
         shared = Problem(
-            {name: inner_products(block) for name, block in blocks.items()},
+            self._products(blocks, sample),
             self.labels[sample, 0],  # each column puts in its own
             view.pool,
             view.pool.project(blocks) if view.pool else np.empty((len(sample), 0), np.float32),

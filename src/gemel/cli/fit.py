@@ -46,7 +46,14 @@ def fit(
         int,
         Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
     ] = 1,
-    merge: flags.Merge = "auto",
+    merge: Annotated[
+        str,
+        Option("--merge", metavar="NAME", help="Of sets: mean, mean-var, minmax, all, recurrent, attention."),
+    ] = "auto",
+    finetune: Annotated[
+        str | None,
+        Option("--finetune", metavar="T", help="Train the encoder on the labels too, for at most this time."),
+    ] = None,
     no_examples: Annotated[
         bool, Option("--no-examples", help="Leave your texts out of report.html and held-out.csv.")
     ] = False,
@@ -83,7 +90,14 @@ def fit(
             files = read_documents(unlabelled or [], division.columns.usual_in(replace(reading, set=None)))
             pile = chain(files, division.unlabelled)
         classifier = Classifier(
-            model, unlabelled=pile, budget=budget, merge=merge, seed=seed, threads=threads, device=device
+            model,
+            unlabelled=pile,
+            budget=budget,
+            merge=merge,
+            finetune=finetune,
+            seed=seed,
+            threads=threads,
+            device=device,
         )
         try:
             assessment = assess(
@@ -108,6 +122,8 @@ def fit(
     else:
         for column in columns:
             _say_assessment(column, f"{column.column}: " if assessment.others else "")
+        if assessment.tuning:
+            say(assessment.tuning.summary)
         say(f"Saved the classifier in {out}; the report is {report}")
 
 
@@ -122,7 +138,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
     say()
     if assessment.scores:
         titled = {SYSTEMS[system]: score for system, score in assessment.scores.items()}
-        say_scores(f"{heading}{len(assessment.rows):,} held-out rows", titled)
+        kind = "sets" if assessment.are_sets else "rows"
+        say_scores(f"{heading}{len(assessment.rows):,} held-out {kind}", titled)
     else:
         say(assessment.method)
     say()

@@ -54,7 +54,7 @@ Steps = Annotated[
     int | None, Option("--steps", metavar="N", help="Train for exactly so many steps, in place of a budget.")
 ]
 RecipeName = Annotated[
-    str | None, Option("--recipe", metavar="NAME|FILE", help="fast (the default), words, or a TOML file.")
+    str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
 ]
 Merge = Annotated[
     str,

@@ -143,17 +143,18 @@ def _facts(thing: Any) -> dict[str, str]:
     if isinstance(thing, Index):
         search = "approximate" if thing.approximate else "exact"
         return {"kind": "index", "holds": f"{len(thing):,} items", "search": search}
-    if not hasattr(thing, "classes_"):
+    if not hasattr(thing, "labels_"):
         return {"kind": "model"}
-    return {
-        "kind": "classifier",
-        "classes": f"{len(thing.classes_):,}: {', '.join(map(str, thing.classes_))}",
-        "features": ", ".join(
-            f"{name} {weight:.2g}" for name, weight in thing.mix_.weights.items() if weight
-        ),
-        **({"text columns": ", ".join(thing.text_columns_)} if thing.text_columns_ else {}),
-        **({"label column": thing.label_column_} if thing.label_column_ else {}),
-    }
+    facts = {"kind": "classifier of sets" if thing.takes_sets_ else "classifier"}
+    for column, classes in thing.labels_.items():
+        of = f" of {column}" if len(thing.labels_) > 1 else ""
+        facts[f"classes{of}"] = f"{len(classes):,}: {', '.join(map(str, classes))}"
+        if mix := thing.mixes_.get(column):
+            facts[f"features{of}"] = ", ".join(f"{name} {w:.2g}" for name, w in mix.weights.items() if w)
+    if thing.tuning_:
+        facts["fine-tuning"] = thing.tuning_.summary
+    columns = {"text columns": thing.columns_.text, "label columns": thing.columns_.labels}
+    return facts | {name: ", ".join(names) for name, names in columns.items() if names}
 
 
 def _model_facts(model: Model) -> dict[str, str]:

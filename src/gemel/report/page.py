@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gemel.evaluation.classifiers.findings import SYSTEMS, Assessment
+from gemel.history import History
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.report.excerpts import excerpt, marked, opening
@@ -70,19 +71,20 @@ def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) ->
         marked=marked,
         shortened=_shortened,
     )
-    rows = assessment.rows
+    rows, tuning = assessment.rows, assessment.tuning
     page = environment.get_template("report.html").render(
         assessment=assessment,
         history=assessment.history,
         titles=SYSTEMS,
         examples=examples,
         pages=pages,
-        are_sets=bool(rows) and not isinstance(rows[0].text, str),
+        are_sets=assessment.are_sets,
         confusion=mistakes.confusion_of(rows),
         worst=mistakes.worst_of(rows),
         thresholds=mistakes.thresholds_of(rows),
         answered_curve=curves.answered_curve(rows) if rows else None,
         loss_curves=curves.loss_curves(assessment.history),
+        tuning_curves=curves.loss_curves(History(stages=(tuning.history,))) if tuning else (),
     )
     return TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", page)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,18 +52,23 @@ def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial
     """Every system chooses its settings anew inside each fold's training rows."""
     random = np.random.default_rng(seed)
     folds = [fold for _ in range(repeats) for fold in folds_of(examples, random)]
+    folds = folds if repeats > 1 else folds[: study.most_folds]
     learnable = [sum(_learnable(labels, fold) for fold in folds) for labels in study.labels.T]
     if not any(learnable):
         return None
     rows = np.concatenate([fold.held_out for fold in folds])
-    order, probabilities, predictors = np.argsort(rows, kind="stable"), {}, []
-    for system in FITTED:
-        answers = []
-        for fold in folds:
-            predictor, chances = study.held_out(system, fold.training, fold.held_out)
-            answers.append(chances)
-            predictors += [predictor] * len(fold.held_out) * (system == "gemel")
-        probabilities[str(system)] = [np.concatenate(column)[order] for column in zip(*answers, strict=True)]
+    order = np.argsort(rows, kind="stable")
+    answers: dict[str, list[Sequence[NDArray[Any]]]] = {system: [] for system in FITTED}
+    predictors: list[Predictor] = []
+    for fold, system in product(folds, FITTED):
+        predictor, chances = study.held_out(system, fold.training, fold.held_out)
+        answers[system].append(chances)
+        if system == "gemel":
+            predictors += [predictor] * len(fold.held_out)
+    probabilities = {
+        system: [np.concatenate(column)[order] for column in zip(*each, strict=True)]
+        for system, each in answers.items()
+    }
     # A fold's own majority would be whichever class the held-out rows lack, which is too easy to beat.
     probabilities["majority"] = _shares(study, len(rows))
     return Trial(

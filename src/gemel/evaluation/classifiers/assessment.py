@@ -93,6 +93,7 @@ def assess(
             history=study.model.history,
             notes=(*notes, *study.model.history.notes),
             column=name,
+            tuning=classifier.tuning_,
         )
         for name, classes in classifier.labels_.items()
     ]

@@ -13,6 +13,7 @@ from gemel.history import History
 
 if TYPE_CHECKING:
     from gemel.classify import Explanation, Mix
+    from gemel.classify.tuned.plan import Tuning
 
 # The systems that are scored, in the order shown, with their titles.
 SYSTEMS = {
@@ -65,6 +66,11 @@ class Assessment:
     column: str = "1"
     explained: tuple[Explained, ...] = ()  # each class's surest rows
     others: tuple[Assessment, ...] = ()  # of the further label columns
+    tuning: Tuning | None = None  # where there is no mix
+
+    @property
+    def are_sets(self) -> bool:
+        return bool(self.rows) and isinstance(self.rows[0].text, list | tuple)
 
     @property
     def self_training(self) -> float:
