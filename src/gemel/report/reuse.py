@@ -20,7 +20,7 @@ def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
     return page
 
 
-def render(reuse: Reuse, template: str, package: str = __package__, **shown: object) -> bytes:
+def render(reuse: Reuse, template: str, package: str = __package__) -> bytes:
     """`template` is `matches.html`, or one in another `package` that extends it."""
     loader = ChoiceLoader([PackageLoader(package), PackageLoader(__package__)])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -31,7 +31,6 @@ def render(reuse: Reuse, template: str, package: str = __package__, **shown: obj
         counts=reuse.counts,
         changes=[change for change in CHANGES if any(change in match.changes for match in reuse.matches)],
         has_background=any(match.background for match in reuse.matches),
-        **shown,
     )
     return page.encode(errors="backslashreplace")
 

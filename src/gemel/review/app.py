@@ -33,6 +33,7 @@ class Change(BaseModel):
 
 def application(review: Review, port: int) -> FastAPI:
     app = FastAPI(openapi_url=None)
+    page = render(review.reuse, "review.html", "gemel.review")
     changing = Lock()
 
     @app.middleware("http")
@@ -48,10 +49,13 @@ def application(review: Review, port: int) -> FastAPI:
         return JSONResponse({"error": str(error)}, 409)
 
     @app.get("/")
-    def page() -> Response:
+    def show() -> Response:
+        return HTMLResponse(page)
+
+    @app.get("/state")
+    def state() -> Response:
         decisions = [_shown(key, each) for key, each in review.decisions().items()]
-        state = {"keys": review.keys, "decisions": decisions, "interest": review.log.interest()}
-        return HTMLResponse(render(review.reuse, "review.html", "gemel.review", state=state))
+        return JSONResponse({"keys": review.keys, "decisions": decisions, "interest": review.log.interest()})
 
     @app.patch("/decisions/{key}")
     def decide(key: str, change: Change) -> dict[str, str | None]:

@@ -15,6 +15,7 @@ TABLES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*no header")
 @pytest.mark.parametrize("name", TABLES)
 def test_rows_are_cited_by_id_and_placed_in_the_file(opened, name):
     book = opened(name, TABLES[name], text=("2",) if name == "b.tsv" else ())

@@ -51,7 +51,7 @@ function searchable(passage) {
 function passageOf(passage, side) {
   const { work, reference, file, line, endLine, runs } = passage;
   const rest = reference.startsWith(work) ? reference.slice(work.length) : `, ${reference}`;
-  const lines = line === endLine ? `line ${line}` : `lines ${line}–${endLine}`;
+  const lines = line === endLine ? `file line ${line}` : `file lines ${line}–${endLine}`;
   const place = make("span", "place", lines);
   place.title = file;
   const marks = runs.slice(1, -1).map(([text, kind]) => make("mark", kind, text));

@@ -1,4 +1,5 @@
 // Deciding. A card shows a decision only once the server has saved it.
+const state = await (await fetch("state")).json();
 matches.forEach((match, index) => (match.key = state.keys[index]));
 const decisions = new Map(state.decisions.map((decision) => [decision.key, decision]));
 const decisionOf = (match) => decisions.get(match.key) ?? { verdict: null, note: "" };
@@ -81,7 +82,7 @@ function decide(verdict) {
 function saveNote(match, field) {
   const note = field.value.trim();
   field.hidden = !note;
-  if (note === (match.unsaved ?? decisionOf(match).note) && match.unsaved === undefined) return;
+  if (note === decisionOf(match).note && match.unsaved === undefined) return;
   match.unsaved = note;
   ask("PATCH", `decisions/${match.key}`, { note }, (decision) => {
     if (match.unsaved === note) delete match.unsaved;

@@ -1,0 +1,93 @@
+"""Small results made by hand, a real server, and a real browser."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gemel.reuse.books.plain import plain_book
+from gemel.reuse.matches import SEMANTIC, Link, Match, Reuse
+
+
+def match_of(source, target, score=1.0, files=("play.txt", "novel.txt"), padding="", **rest):
+    """The passages stand in «», and their words are linked in turn."""
+    passages = []
+    for text, file in zip((padding + source, padding + target), files, strict=True):
+        book = plain_book(re.sub("[«»]", "", text), file, Path(file).stem.title())
+        passages.append(book.passage(text.index("«"), text.index("»") - 1))
+    words = zip(*(re.finditer(r"\w+", passage.text) for passage in passages), strict=False)
+    links = tuple(Link(*a.span(), *b.span(), "same" if a[0] == b[0] else SEMANTIC) for a, b in words)
+    changes = (SEMANTIC,) * any(link.kind == SEMANTIC for link in links)
+    return Match(score, *passages, changes, links, **rest)
+
+
+@pytest.fixture(scope="session")
+def match():
+    return match_of
+
+
+@pytest.fixture(scope="session")
+def matches():
+    return (
+        match_of("Say «to be or not to be», then.", "Well, «to tea or not to tea» at the café.", 9),
+        match_of("Against «a sea of troubles» now.", "He swam in «a sea of troubles» all day.", 8),
+        match_of("Against «a sea of troubles» now.", "What «a sea of troubles» it was!", 7),
+        match_of(
+            "So «an eye for an eye».",
+            "And «an eye for an eye».",
+            6,
+            ("ode.txt", "tale.txt"),
+            background="Exodus",
+        ),
+    )
+
+
+@pytest.fixture
+def found(tmp_path, matches):
+    Reuse(matches).save(tmp_path / "found")
+    return tmp_path / "found"
+
+
+@pytest.fixture
+def served():
+    """Starts `gemel review`, and gives its process and its address."""
+    processes = []
+
+    def start(folder, *flags):
+        command = [sys.executable, "-m", "gemel", "review", str(folder), "--no-browser", *flags]
+        processes.append(process := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return process, process.stdout.readline().strip()
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        if not (installed or Path(playwright.chromium.executable_path).exists()):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "No Chromium; run: playwright install chromium"
+            )
+        yield playwright.chromium.launch(executable_path=installed)
+
+
+@pytest.fixture
+def page(browser):
+    errors = []
+    page = browser.new_page()
+    page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert not errors
