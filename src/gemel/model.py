@@ -38,7 +38,7 @@ class Neighbour:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Turns texts into vectors. It never changes, so threads and estimators can share one."""
+    """Turns items into vectors. It never changes, so threads and estimators can share one."""
 
     encoder: Encoder
     words: Mapping[str, int]  # the frequent words with their counts, most frequent first
@@ -54,6 +54,11 @@ class Model:
     @property
     def width(self) -> int:
         return self.encoder.width
+
+    @property
+    def kind(self) -> str:
+        """What its items are: "text", "image" or "sound"."""
+        return self.encoder.kind
 
     @property
     def parameters(self) -> int:
@@ -72,10 +77,14 @@ class Model:
         return getattr(self.encoder, "judges", False)
 
     def encode(self, X: Any, *, merge: str = "mean") -> Floats:
-        """float32 vectors, (texts, width), or (width,) for one bare text or `Path`; a set's by `merge`.
+        """float32 vectors, (items, width), or (width,) for one bare item; a set's by `merge`.
 
         A text of which the model knows nothing gets a zero vector, and a warning counts such texts.
         """
+        if self.kind != "text":
+            from gemel.neural.vision.rows import encode_rows
+
+            return encode_rows(self.encoder, X, merge)
         if isinstance(X, str | Path):
             vector: Floats = self.encode([X])[0]
             return vector
@@ -88,18 +97,20 @@ class Model:
             warnings.warn(message, GemelWarning, stacklevel=2)
         return vectors if sets.offsets is None else merged(merge, vectors, sets.offsets)
 
-    def encode_parts(self, item: str | Path) -> Parts:
-        """The vector of each token of one text, with its place there."""
-        return self.encoder.parts(as_texts([item])[0])
+    def encode_parts(self, item: Any) -> Parts:
+        """The vector of each token of one text, or patch of one image or sound, with its place there."""
+        return self.encoder.parts(as_texts([item])[0] if self.kind == "text" else item)
 
     def similarity(self, a: Any, b: Any) -> Any:
-        """The similarity that the model was trained for, of two texts, or of two lists place by place.
+        """The similarity that the model was trained for, of two items, or of two lists place by place.
 
-        One text beside a list is scored against each of its texts.
+        One item beside a list is scored against each of its items.
         """
         left, right = self.encode(a), self.encode(b)
         if left.ndim == right.ndim == 2 and len(left) != len(right):
-            raise GemelError(f"{len(left)} texts cannot be paired with {len(right)}; give as many of each.")
+            raise GemelError(
+                f"{len(left)} {self.kind}s cannot be paired with {len(right)}; give as many of each."
+            )
         scores = self.score(left, right)
         return scores if scores.ndim else float(scores)
 
@@ -183,6 +194,10 @@ def _encoder_from(bundle: Bundle) -> Encoder:
         from gemel.neural.encoder import NeuralEncoder
 
         return NeuralEncoder.from_bundle(bundle)
+    if bundle.kind == "vision":
+        from gemel.neural.vision.encoder import VisionEncoder
+
+        return VisionEncoder.from_bundle(bundle)
     return TableEncoder.from_bundle(bundle)
 
 
@@ -204,11 +219,7 @@ def as_model(model: AnyModel) -> Model:
     if isinstance(model, list | tuple) and model:
         return _joined([as_model(each) for each in model])
     if is_published(model):
-        from gemel.neural.encoder import NeuralEncoder
-
-        name = model if isinstance(model, str) else Path(str(model)).as_posix()
-        shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
-        return Model(NeuralEncoder.downloaded(shape), {})
+        return Model(_downloaded(model if isinstance(model, str) else Path(str(model)).as_posix()), {})
     if not isinstance(model, str | os.PathLike):
         raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
     if os.path.isfile(model):  # noqa: PTH113
@@ -219,6 +230,15 @@ def as_model(model: AnyModel) -> Model:
     if held.kind != "model":
         raise GemelError(f"The {bundle.kind} in {model} holds no model; give the folder of a model.")
     return Model.from_bundle(held)
+
+
+def _downloaded(name: str) -> Encoder:
+    from gemel.neural.encoder import NeuralEncoder
+    from gemel.neural.vision.encoder import VisionEncoder
+    from gemel.neural.vision.published import is_for_images
+
+    shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
+    return VisionEncoder.downloaded(shape) if is_for_images(name) else NeuralEncoder.downloaded(shape)
 
 
 def _joined(models: Sequence[Model]) -> Model:

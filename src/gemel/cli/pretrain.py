@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from gemel.cli import media_options as media_flags
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json
@@ -34,6 +35,11 @@ def pretrain(
     text: flags.Text = None,
     label: flags.Label = None,
     set: flags.Set = None,
+    path: media_flags.PathColumn = None,
+    crop: Annotated[
+        str | None, Option("--crop", metavar="BOX", help="Cut every image to left,top,right,bottom.")
+    ] = None,
+    skip_bad: media_flags.SkipBad = False,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -43,7 +49,7 @@ def pretrain(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Train an encoder on unlabelled text."""
+    """Train an encoder on texts, images or sounds."""
     from gemel.pretraining import run
 
     check_apart(out, [*data, Path(start_from)] if start_from else data)
@@ -52,7 +58,7 @@ def pretrain(
         recipe=recipe,
         budget=budget,
         steps=steps,
-        options=dict(map(_setting, option or ())),
+        options=dict(map(_setting, option or ())) | ({"crop": crop} if crop else {}),
         start_from=start_from,
         seed=seed,
         threads=threads,
@@ -63,6 +69,7 @@ def pretrain(
         progress=True,
         checkpoint_every=checkpoint_every,
         reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
+        media=media_flags.media_of(path, skip_bad),
     )
     history = model.history
     if not json:

@@ -32,8 +32,6 @@ def write(model: Model, out: Path, force: bool) -> None:
         (draft / "model.onnx").write_bytes(graph_of(encoder))
         (draft / "tokenizer.json").write_bytes(tokeniser.to_str().encode())
     if table is not model.encoder:
-        warn(
-            f"{out} reads a text in one piece; cut those over {encoder.longest} tokens, as gemel does."
-        )
+        warn(f"{out} reads a text in one piece; cut those over {encoder.longest} tokens, as gemel does.")
     if model.judges:
         warn(f"{out} holds the encoder without its learned similarity.")

@@ -38,6 +38,13 @@ class MediaCorpus:
     def __len__(self) -> int:
         return len(self.items)
 
+    @property
+    def pieces(self) -> int:
+        """About how many times an encoder has to read, to have read it all."""
+        if isinstance(self.shape, ImageShape):
+            return len(self)
+        return max(len(self), len(self.values) // self.shape.frames)
+
     def __getitem__(self, number: int) -> NDArray[np.uint8]:
         """One item, as `arrays` gives it."""
         number = range(len(self))[number]

@@ -38,10 +38,13 @@ class ImageShape:
         if self.crop is not None:
             object.__setattr__(self, "crop", Box.of(self.crop))
 
+    def __str__(self) -> str:
+        return f"images as {self.side} x {self.side} pixels in {'grey' if self.channels == 1 else 'colour'}"
+
 
 @dataclass(frozen=True)
 class SoundShape:
-    """A sound becomes `(its frames, mels)`. `frames` is the length of a training crop, and cuts nothing."""
+    """A sound becomes `(its frames, mels)`. `frames` is the length that an encoder reads at once."""
 
     rate: int
     mels: int
@@ -51,6 +54,9 @@ class SoundShape:
         _check("rate", self.rate, 1, 384_000)
         _check("mels", self.mels, 4, 128)
         _check("frames", self.frames, 4, 4096)
+
+    def __str__(self) -> str:
+        return f"sounds as {self.mels} mel bands at {self.rate:,} Hz"
 
 
 Shape = ImageShape | SoundShape

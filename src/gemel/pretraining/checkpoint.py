@@ -40,7 +40,8 @@ class Checkpoint:
         """Refuse to go on with anything other than what the run began with."""
         saved = self.model.history
         sameness = {
-            "other text": saved.fingerprint == history.fingerprint,
+            "other text" if recipe.kind == "text" else f"other {recipe.kind}s": saved.fingerprint
+            == history.fingerprint,
             "another recipe": self.model.recipe == recipe,
             "another seed": saved.seed == history.seed,
             "another budget or number of steps": (saved.budget, saved.steps)

@@ -25,13 +25,21 @@ def choose_recipe(
     """The named recipe, else that of the `earlier` model, else the `usual` one for the data."""
     shape = getattr(earlier and earlier.encoder, "shape", None)
     if recipe is None and earlier:
-        recipe = earlier.recipe.reopened() if earlier.recipe else "published" if shape else None
+        published = "published" if earlier.kind == "text" else "published-images"
+        recipe = earlier.recipe.reopened() if earlier.recipe else published if shape else None
     chosen = Recipe.load(recipe or usual)
+    if earlier and earlier.kind != chosen.kind:
+        raise GemelError(
+            f"The recipe {chosen.name} is for {chosen.kind}s, and the model to start from for "
+            f"{earlier.kind}s; choose another recipe."
+        )
     if shape:
         chosen = chosen.on_layers(shape.encoder, shape.settings)
     chosen = chosen.with_options(options).resolved(own_targets=bool(own_targets))
     if earlier:
         _check_continuable(chosen, earlier, shape and shape.encoder)
+    if chosen.kind == "sound" and chosen.stages[0].published:
+        raise GemelError("Published models for sound are not supported; use the encoder resnet.")
     for name, target in own_targets.items():
         if name in chosen.stages[-1].targets.named() or not isinstance(target, type):
             raise GemelError(

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from numpy.typing import NDArray
 
 from gemel.model import Model
+from gemel.pretraining.health import some_texts
 from gemel.pretraining.loop import Stage
 from gemel.recipes import stages
 from gemel.recipes.targets import Targets
@@ -16,11 +17,22 @@ from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 from gemel.table.stage import TableStage
 from gemel.text.corpus import Corpus
-from gemel.vectors.encoder import Encoder
+from gemel.vectors.encoder import Encoder, Floats
+
+
+class Engines(Protocol):
+    """A corpus, and the means to train on it."""
+
+    def stage(
+        self, model: Model, settings: stages.Stage, seed: int, own: Mapping[str, Any]
+    ) -> AbstractContextManager[Stage]: ...
+
+    def some_vectors(self, encoder: Encoder) -> Floats:
+        """Of a few distinct items, for the checks of health."""
 
 
 @dataclass(frozen=True)
-class Engines:
+class TextEngines:
     corpus: Corpus
     threads: int
     device: str = "auto"
@@ -57,6 +69,9 @@ class Engines:
                     learner, settings.network, seed, pool, as_device("cpu" if kernel else self.device)
                 )
                 yield _Together(kernel, stage) if kernel else stage
+
+    def some_vectors(self, encoder: Encoder) -> Floats:
+        return encoder.encode(some_texts(self.corpus))
 
 
 class _Together:

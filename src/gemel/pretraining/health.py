@@ -7,6 +7,7 @@ import numpy as np
 
 from gemel.errors import GemelError
 from gemel.history import StageHistory
+from gemel.media import MediaCorpus
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
 from gemel.vectors.encoder import Floats
@@ -50,6 +51,18 @@ def corpus_warnings(corpus: Corpus) -> Iterator[str]:
             f"{len(corpus.ids):,} tokens, {np.count_nonzero(corpus.counts):,} of them distinct, are "
             "too little to learn much from; give more unlabelled text."
         )
+
+
+def media_warnings(corpus: MediaCorpus, kind: str) -> Iterator[str]:
+    sample = np.unique(np.linspace(0, len(corpus) - 1, SAMPLE).astype(int))
+    distinct = len({hash(corpus[number].tobytes()) for number in sample})
+    if distinct <= len(sample) / 10:
+        yield (
+            f"Only {distinct} of {len(sample)} {kind}s looked at differ, and repeats teach nothing; "
+            f"remove them and give more varied {kind}s."
+        )
+    elif corpus.pieces < FEWEST_DISTINCT:
+        yield f"{len(corpus)} {kind}s are too few to learn much from; give more, with or without labels."
 
 
 def check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool) -> None:

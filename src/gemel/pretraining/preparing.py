@@ -1,10 +1,12 @@
 """From the user's texts to a corpus and the table that training starts from."""
 
 import hashlib
+import time
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
@@ -14,8 +16,12 @@ from numpy.typing import NDArray
 
 from gemel.history import History
 from gemel.model import Model
+from gemel.pretraining import health
+from gemel.pretraining.allowance import default_budget
+from gemel.pretraining.engines import Engines, TextEngines
 from gemel.pretraining.progress import Listener, Progress
-from gemel.read import Document
+from gemel.read import Document, Reading, read_documents
+from gemel.read.table import peek
 from gemel.recipes import Recipe
 from gemel.table import starting
 from gemel.text.batches import batches
@@ -25,6 +31,48 @@ from gemel.text.groups import Groups
 
 # Boilerplate is learned from the first texts.
 SAMPLE_TEXTS, SAMPLE_CHARACTERS = 2000, 20_000_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    model: Model  # before the first step; its history tells of the corpus
+    read: str  # the corpus, for people to read
+    engines: Callable[[str], Engines]  # for a device
+
+
+@dataclass(frozen=True)
+class TextData:
+    documents: Iterable[Document]
+    usual_recipe: str
+
+    @staticmethod
+    def of(data: Any, reading: Reading, *, labels: bool) -> "TextData":
+        head, documents = peek(read_documents(data, reading, labels=labels), 1)
+        return TextData(documents, "authors" if head and head[0].set is not None else "fast")
+
+    def prepare(
+        self, folder: Path, recipe: Recipe, earlier: Model | None, history: History, listener: Listener
+    ) -> Prepared:
+        earlier = published_start(recipe, earlier, history.seed)
+        started = time.perf_counter()
+        corpus = prepare_corpus(self.documents, folder, recipe, earlier, listener)
+        history = history.model_copy(
+            update={
+                "documents": len(corpus.documents) - 1,
+                "tokens": len(corpus.ids),
+                "fingerprint": corpus.fingerprint,
+                "budget": (history.budget or default_budget(len(corpus.ids)))
+                if history.steps is None
+                else None,
+                "preparation_seconds": time.perf_counter() - started,
+                "notes": tuple(health.corpus_warnings(corpus)),
+            }
+        )
+        return Prepared(
+            first_model(corpus, recipe, earlier, history),
+            f"{history.documents:,} texts, {history.tokens:,} tokens",
+            partial(TextEngines, corpus, history.threads),
+        )
 
 
 def published_start(recipe: Recipe, earlier: Model | None, seed: int) -> Model | None:

@@ -2,29 +2,30 @@
 
 import os
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from gemel.errors import GemelError, GemelWarning
+from gemel.errors import GemelError, GemelWarning, needing
 from gemel.history import History
 from gemel.model import Model, as_model
 from gemel.pretraining import health
-from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device, default_budget
+from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
 from gemel.pretraining.checkpoint import Checkpoint
 from gemel.pretraining.choosing import check_engines, choose_recipe
-from gemel.pretraining.engines import Engines
-from gemel.pretraining.preparing import first_model, prepare_corpus, published_start, untrained_model
+from gemel.pretraining.preparing import TextData, untrained_model
 from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
 from gemel.pretraining.training import Training
-from gemel.read import Reading, read_documents
-from gemel.read.table import peek
+from gemel.read import Reading
+from gemel.read.media import MediaReading, kind_of, peekable
 from gemel.recipes import Recipe
 from gemel.store.output import MANIFEST, claim
+
+if TYPE_CHECKING:
+    from gemel.pretraining.media import MediaData
 
 Location = str | os.PathLike[str]
 
@@ -47,16 +48,18 @@ def pretrain(
     progress: bool | Listener | None = None,
     checkpoint_every: str | float = "1m",
     reading: Reading | None = None,
+    media: MediaReading | None = None,
     snapshots: Callable[[Model], object] | None = None,
 ) -> Model:
-    """Train an encoder on unlabelled text: one path, or an iterable of texts and `Path`s.
+    """Train an encoder on texts, images or sounds: one path, or an iterable of items and `Path`s.
 
     `budget` bounds the training time, and a small corpus needs less; `steps` replaces it where a run
     must repeat exactly. `options` change the recipe's settings. `start_from` trains a model further.
     With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
     Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
     `progress` is True for lines on standard error, or a function that takes each `Progress`.
-    `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage.
+    `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage, or for
+    images and sounds of `gemel.neural.vision.targets.Target`. `media` says how those are read.
     `snapshots` is given the model, off the clock, after each of the run's first three quarters.
     """
     if budget is not None and steps is not None:
@@ -65,14 +68,9 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     earlier = None if start_from is None else as_model(start_from)
-    reading, own = reading or Reading(), dict(targets or {})
-    labelled = recipe is not None and any(stage.targets.labels for stage in Recipe.load(recipe).stages)
-    labelled |= recipe is None and bool(
-        earlier and earlier.recipe and earlier.recipe.stages[-1].targets.labels
-    )
-    head, documents = peek(read_documents(data, reading, labels=labelled), 1)
-    usual = "authors" if head and head[0].set is not None else "fast"
-    chosen = choose_recipe(recipe, options or {}, earlier, usual, own)
+    own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
+    source = _opened(data, named, earlier, reading or Reading(), media or MediaReading())
+    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
     check_engines(chosen, device)
     history = History(
         seed=as_count(seed, "seed", 0),
@@ -84,7 +82,6 @@ def pretrain(
     )
     between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
     listener, folder = as_listener(progress), None if out is None else Path(out)
-    earlier = published_start(chosen, earlier, history.seed)
 
     with ExitStack() as stack:
         if folder:
@@ -92,18 +89,8 @@ def pretrain(
         scratch = stack.enter_context(
             tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
         )
-        started = time.perf_counter()
-        corpus = prepare_corpus(documents, Path(scratch), chosen, earlier, listener)
-        history = history.model_copy(
-            update={
-                "documents": len(corpus.documents) - 1,
-                "tokens": len(corpus.ids),
-                "fingerprint": corpus.fingerprint,
-                "budget": (history.budget or default_budget(len(corpus.ids))) if steps is None else None,
-                "preparation_seconds": time.perf_counter() - started,
-                "notes": tuple(health.corpus_warnings(corpus)),
-            }
-        )
+        prepared = source.prepare(Path(scratch), chosen, earlier, history, listener)
+        history = prepared.model.history
         if folder and resume and (folder / MANIFEST).exists():
             start = Checkpoint.load(folder)
             start.check_same_run(chosen, history, folder)
@@ -111,24 +98,43 @@ def pretrain(
                 listener(Progress(f"The run in {folder} has already finished."))
                 return start.model
         else:
-            start = Checkpoint(first_model(corpus, chosen, earlier, history), {})
-        _announce(history, chosen, listener)
+            start = Checkpoint(prepared.model, {})
+        _announce(history, prepared.read, chosen, listener)
         if steps == 0:
             model = replace(
                 untrained_model(start.model, chosen), history=history.model_copy(update={"finished": True})
             )
         else:
-            engines = Engines(corpus, history.threads, device)
+            engines = prepared.engines(device)
             model = Training(engines, chosen, listener, folder, between_checkpoints, own, snapshots).run(
                 start
             )
             del engines
-        del corpus  # Windows cannot delete a file that is mapped
+        del prepared  # Windows cannot delete a file that is mapped
         return _conclude(model, folder, listener)
 
 
-def _announce(history: History, recipe: Recipe, listener: Listener) -> None:
-    read = f"{history.documents:,} texts, {history.tokens:,} tokens"
+def _opened(
+    data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading, media: MediaReading
+) -> "TextData | MediaData":
+    data = peekable(data)
+    kind, wanted = kind_of(data, reading, media), earlier or recipe
+    if wanted and kind not in ("text", wanted.kind):
+        what = "model to start from" if earlier else "recipe"
+        raise GemelError(f"The {what} is for {wanted.kind}s, but the data holds {kind}s; choose another.")
+    if wanted:  # its reader then says what is wrong with data that only looked like text
+        kind = wanted.kind
+    if kind == "text":
+        recipe = recipe or (earlier.recipe if earlier else None)
+        return TextData.of(data, reading, labels=bool(recipe and recipe.needs_labels))
+    with needing("images" if kind == "image" else "audio"):
+        import torch  # noqa: F401
+    from gemel.pretraining.media import MediaData
+
+    return MediaData(data, kind, reading, media)
+
+
+def _announce(history: History, read: str, recipe: Recipe, listener: Listener) -> None:
     limit = f"at most {clock_time(history.budget)}" if history.budget else f"{history.steps} steps"
     listener(Progress(f"Prepared {read}, in {clock_time(history.preparation_seconds)}."))
     listener(Progress(f"Training the recipe {recipe.name} for {limit} on {history.threads} thread(s)."))

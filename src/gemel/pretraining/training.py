@@ -112,8 +112,7 @@ class Training:
         if model.table:
             health.check_rows(model.table, history, collapse=collapse and model.table is model.encoder)
         if model.table is not model.encoder:
-            vectors = model.encoder.encode(health.some_texts(self.engines.corpus))
-            health.check_vectors(vectors, history, collapse=collapse)
+            health.check_vectors(self.engines.some_vectors(model.encoder), history, collapse=collapse)
         return _with_stages(model, *done, history)
 
     def _save(self, stage: Stage, model: Model) -> None:

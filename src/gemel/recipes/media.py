@@ -1,6 +1,7 @@
 """The settings that only images and sounds have. docs/images.md explains them."""
 
-from typing import Any, Literal
+import math
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -37,7 +38,19 @@ class Media(Settings):
 class Resnet(Settings):
     """The residual CNN. Its widest block has the network's `width`."""
 
-    filters: int = Field(default=128, ge=0, le=2048)
+    filters: int = Field(default=0, ge=0, le=2048)
+    patch: int = Field(default=0, ge=0, le=16)
+    stride: int = Field(default=0, ge=0, le=16)
+    levels: int = Field(default=1, ge=1, le=8)
+    grid: int = Field(default=2, ge=1, le=8)
+    mirror: float = Field(default=0, ge=0, le=0.5)
+    projection: int = Field(default=0, ge=0, le=4096)
+
+    def suited_to(self, side: int, channels: int) -> Self:
+        """With the `stride` and `patch` that were 0: at most 64 patches a side, of about 30 values each."""
+        stride = self.stride or math.ceil(side / 64)
+        patch = self.patch or stride + (2 if channels == 3 else 4)
+        return self.model_copy(update={"stride": stride, "patch": patch})
 
 
 class Views(Settings):

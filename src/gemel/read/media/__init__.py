@@ -2,6 +2,17 @@
 
 from gemel.read.media.items import Box, Item, Kind, MediaReading, Sound
 from gemel.read.media.kinds import kind_of, peekable
-from gemel.read.media.listing import Listing, list_media
+from gemel.read.media.listing import Listing, as_listing, list_media
 
-__all__ = ["Box", "Item", "Kind", "Listing", "MediaReading", "Sound", "kind_of", "list_media", "peekable"]
+__all__ = [
+    "Box",
+    "Item",
+    "Kind",
+    "Listing",
+    "MediaReading",
+    "Sound",
+    "as_listing",
+    "kind_of",
+    "list_media",
+    "peekable",
+]

@@ -22,7 +22,7 @@ from gemel.read.table import listed, peek
 
 
 @dataclass(frozen=True)
-class Listing:
+class Listing(Sequence[Item]):
     """The items, in the order of the input except that neighbours are brought together."""
 
     kind: Kind
@@ -32,6 +32,29 @@ class Listing:
     skipped: Sequence[Bad]
     reading: Reading
     media: MediaReading
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.items[place]
+
+
+def as_listing(values: Sequence[Any]) -> Listing:
+    """Of arrays, sounds and files, or of listed items. Each item's `row` is the place of its value."""
+    if not isinstance(values[0], Item):
+        listing = list_media(list(values))
+        if listing.rows != len(values):
+            raise GemelError(
+                "A folder or a table stands where one image or sound is expected; give its files."
+            )
+        return listing
+    items = [replace(item, row=place) for place, item in enumerate(values)]
+    if isinstance(values, Listing):
+        return replace(values, items=items, rows=len(items))
+    return Listing(
+        "sound" if items[0].header.rate else "image", items, len(items), (), DEFAULT_READING, DEFAULT_MEDIA
+    )
 
 
 def list_media(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading = DEFAULT_MEDIA) -> Listing:

@@ -1,0 +1,200 @@
+"""A vision network as an encoder of images or sounds."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import torch
+
+from gemel import media
+from gemel.media.pieces import Bytes, pieces, size_of
+from gemel.neural.device import seeded
+from gemel.neural.vision.network import VisionNetwork
+from gemel.neural.vision.parts import Patches, patches_of
+from gemel.neural.vision.resnet import Backbone, Residual
+from gemel.neural.vision.views import as_pixels
+from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.read.media import as_listing
+from gemel.recipes.media import Resnet, Views
+from gemel.recipes.stages import Shape
+from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Floats
+from gemel.vectors.similarity import normalised
+
+if TYPE_CHECKING:
+    from gemel.neural.vision.published import Published
+    from gemel.neural.vision.trainable import TrainableVision
+
+BATCH_PIXELS = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class VisionEncoder:
+    """Its items are arrays, `Sound`s and `Path`s, or those of a listing. Each gets one vector."""
+
+    shape: Shape
+    inputs: media.Shape
+    views: Views
+    network: VisionNetwork
+
+    def __post_init__(self) -> None:
+        self.network.eval().requires_grad_(False)
+
+    @staticmethod
+    def new(
+        shape: Shape, inputs: media.Shape, views: Views, seed: int, published: Backbone | None = None
+    ) -> VisionEncoder:
+        """Untrained, but for a `published` backbone."""
+        height, width, channels = size_of(inputs)
+        side, mirror = round((height * width) ** 0.5), 0.0
+        resnet = None if published else (shape.resnet or Resnet()).suited_to(side, channels)
+        shape = Shape(
+            encoder=shape.encoder, similarity=shape.similarity, network=shape.network, resnet=resnet
+        )
+        if resnet and views.flips and isinstance(inputs, media.ImageShape):
+            mirror = resnet.mirror
+        with seeded(seed):
+            backbone = published or Residual(cast(Resnet, resnet), shape.settings.width, channels, side)
+            return VisionEncoder(shape, inputs, views, VisionNetwork(shape, backbone, mirror))
+
+    @staticmethod
+    def downloaded(shape: Shape, seed: int = 0) -> VisionEncoder:
+        from gemel.neural.vision.published import download
+
+        backbone, side = download(shape.encoder)
+        inputs = media.ImageShape(side, backbone.model.config.num_channels)
+        return VisionEncoder.new(shape, inputs, Views(), seed, backbone)
+
+    @property
+    def kind(self) -> str:
+        return "image" if isinstance(self.inputs, media.ImageShape) else "sound"
+
+    @property
+    def width(self) -> int:
+        return self.network.width
+
+    @property
+    def similarity(self) -> str:
+        return self.shape.scored_by
+
+    @property
+    def unit_length(self) -> bool:
+        return self.shape.similarity in ("cosine", "dot")
+
+    @property
+    def parameters(self) -> int:
+        return count_of(self.network.parameters())
+
+    @property
+    def batch(self) -> int:
+        """How many pieces it reads at once."""
+        height, width, _ = size_of(self.inputs)
+        return max(BATCH_PIXELS // (height * width), 4)
+
+    def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
+        """A stack of frames gets their mean, and a file that a listing lets it skip a zero vector."""
+        sums = np.zeros((len(items), self.width), np.float32)
+        counts = np.zeros((len(items), 1), np.float32)
+        for owners, arrays in self._batches(items):
+            np.add.at(sums, owners, self.of_pieces(arrays))
+            np.add.at(counts, owners, 1)
+        return np.asarray(normalised(sums) if self.unit_length else sums / np.maximum(counts, 1))
+
+    def pieces_of(self, items: Sequence[Any]) -> list[Bytes]:
+        """What it would read of each item, decoded and in memory."""
+        found: list[list[Bytes]] = [[] for _ in items]
+        for owners, arrays in self._batches(items):
+            for owner, piece in zip(owners, arrays, strict=True):
+                found[owner].append(piece)
+        return [np.array(each, np.uint8).reshape(-1, *size_of(self.inputs)) for each in found]
+
+    def of_pieces(self, arrays: Bytes) -> Floats:
+        """The vectors of `(pieces, height, width, channels)`, before they are brought to unit length."""
+        starts = range(0, len(arrays), self.batch)
+        return torch.cat([self.network(as_pixels(arrays[i : i + self.batch])) for i in starts]).numpy()
+
+    def parts(self, item: Any) -> Patches:
+        return patches_of(item, self.inputs, self.network.backbone)
+
+    @property
+    def judges(self) -> bool:
+        return self.network.judge is not None
+
+    def judged(self, a: Floats, b: Floats) -> Floats:
+        """The learned similarity, between 0 and 1, of vectors that broadcast."""
+        assert self.network.judge
+        return np.asarray(self.network.judge(torch.tensor(a), torch.tensor(b)).sigmoid().numpy())
+
+    def trainable(self, items: Sequence[Any]) -> TrainableVision:
+        from gemel.neural.vision.trainable import TrainableVision
+
+        return TrainableVision(self, items)
+
+    def untrained(self, seed: int) -> VisionEncoder:
+        return VisionEncoder.new(self.shape, self.inputs, self.views, seed, _random(self._description, seed))
+
+    def reshaped(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:
+        """A copy to train further. Parts that are new, such as the blocks for larger images, start anew."""
+        if old := self.shape.resnet:
+            filters = old.model_dump(include={"filters", "patch", "stride"})
+            shape = shape.model_copy(update={"resnet": (shape.resnet or old).model_copy(update=filters)})
+        new = replace(self, shape=shape, inputs=inputs, views=views).untrained(seed)
+        had, wanted = self.network.state_dict(), new.network.state_dict()
+        kept = {
+            name: each for name, each in had.items() if name in wanted and wanted[name].shape == each.shape
+        }
+        new.network.load_state_dict(kept, strict=False)
+        return new
+
+    def to_bundle(self) -> Bundle:
+        documents = {
+            "shape": self.shape.model_dump_json(exclude_none=True),
+            self.kind: json.dumps(asdict(self.inputs)),
+            "views": self.views.model_dump_json(),
+        }
+        published = {"published": self._description} if self._description else {}
+        return Bundle("vision", documents | published, arrays_of(self.network))
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> VisionEncoder:
+        documents = bundle.documents
+        kind = "image" if "image" in documents else "sound"
+        encoder = VisionEncoder.new(
+            Shape.model_validate_json(documents["shape"]),
+            (media.ImageShape if kind == "image" else media.SoundShape)(**json.loads(documents[kind])),
+            Views.model_validate_json(documents["views"]),
+            0,
+            _random(documents.get("published"), 0),
+        )
+        load_arrays(encoder.network, bundle.arrays)
+        return encoder
+
+    @property
+    def _description(self) -> str | None:
+        return cast("Published", self.network.backbone).description() if self.shape.published else None
+
+    def _batches(self, items: Sequence[Any]) -> Iterator[tuple[list[int], Bytes]]:
+        """Pieces, each with the place of the item that it is of."""
+        owners: list[int] = []
+        held: list[Bytes] = []
+        for converted in media.arrays(as_listing(items), self.inputs) if len(items) else ():
+            held.append(pieces(converted.array, self.inputs))
+            owners += [converted.item.row] * len(held[-1])
+            if len(owners) >= self.batch:
+                yield owners, np.concatenate(held)
+                owners, held = [], []
+        if held:
+            yield owners, np.concatenate(held)
+
+
+def _random(description: str | None, seed: int) -> Backbone | None:
+    if description is None:
+        return None
+    from gemel.neural.vision.published import Published
+
+    with seeded(seed):
+        return Published.described(description)

@@ -1,0 +1,68 @@
+"""A vision network: pixels -> maps -> pooled features -> one vector."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from gemel.neural.scoring import Judge
+from gemel.neural.vision.resnet import Backbone
+from gemel.recipes.stages import Shape
+
+QUIET = 1e-4  # the variance below which a feature is not blown up to the others' size
+
+
+class VisionNetwork(nn.Module):
+    """Everything that an encoder keeps. `mirror` is the mirror image's share in an item's features."""
+
+    def __init__(self, shape: Shape, backbone: Backbone, mirror: float) -> None:
+        super().__init__()
+        settings = self.settings = shape.settings
+        self.backbone, self.mirror = backbone, mirror
+        self.standard = (
+            nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET, affine=False)
+        )
+        self.dropout = nn.Dropout(settings.dropout)
+        self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
+        self.width = settings.dense or backbone.width
+        self.judge = Judge(self.width, settings.distance) if shape.similarity == "learned" else None
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """The vectors of whole items. Pretraining flips its views itself, and goes by `vectors`."""
+        features = self.backbone.pooled(self.backbone(pixels))
+        if self.mirror:
+            features = features.lerp(self.backbone.pooled(self.backbone(pixels.flip(3))), self.mirror)
+        return self._top(features)
+
+    def vectors(self, maps: list[Tensor]) -> Tensor:
+        return self._top(self.backbone.pooled(maps))
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.backbone.train(mode and not self.settings.frozen)
+        return self
+
+    @torch.no_grad()
+    def calibrate(self, batches: Iterable[Tensor]) -> None:
+        """Measure the trained layers' statistics anew on whole items, since training saw changed views."""
+        self.train().dropout.eval()
+        norms = [
+            each
+            for each in self.modules()
+            if isinstance(each, nn.BatchNorm1d | nn.BatchNorm2d) and each.training
+        ]
+        for norm in norms:
+            norm.reset_running_stats()
+            norm.momentum = None
+        for pixels in batches if norms else ():
+            self(pixels)
+        for norm in norms:
+            norm.momentum = 0.1
+        self.eval()
+
+    def _top(self, features: Tensor) -> Tensor:
+        values: Tensor = self.dense(self.dropout(self.standard(features.float()))).float()
+        activation = self.settings.activation
+        return values if activation == "none" else getattr(torch, activation)(values)

@@ -1,0 +1,71 @@
+"""The cells of an encoder's maps, each with the place in the item that it looks at."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from gemel import media
+from gemel.errors import GemelError
+from gemel.media.pieces import edges_of, pieces
+from gemel.media.spectrograms import hop
+from gemel.neural.vision.resnet import Backbone
+from gemel.neural.vision.views import as_pixels
+from gemel.read.media import Box, Item, as_listing
+from gemel.read.media.decoding import read_frames
+from gemel.vectors.encoder import Parts
+
+Edges = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Parts):
+    """The cells of a `grid` of rows and columns, row by row. A token is its cell's "row,column".
+
+    `starts` and `ends` are `(cells, 2)`: down and across in the pixels of the upright original, or a
+    sound's mel band and millisecond. A vector joins the channels of every map that the encoder pools.
+    """
+
+    grid: tuple[int, int]
+
+
+def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
+    listing = as_listing([value])
+    if len(listing) > 1:
+        raise GemelError(f"{listing[0].place} holds {len(listing)} frames; give one of them, as an array.")
+    (converted,) = media.arrays(listing, inputs)
+    maps = backbone(as_pixels(pieces(converted.array, inputs)))
+    cells = torch.cat([functional.interpolate(each, maps[0].shape[2:]) for each in maps], dim=1)
+    count, channels, rows, columns = cells.shape
+    if isinstance(inputs, media.ImageShape):
+        box = inputs.crop or _whole(converted.item)
+        down, across = (
+            np.linspace(box.top, box.bottom, rows + 1),
+            np.linspace(box.left, box.right, columns + 1),
+        )
+    else:
+        frames = np.interp(
+            np.arange(count * columns + 1) / columns, range(count + 1), edges_of(converted.array, inputs)
+        )
+        down, across = np.linspace(0, inputs.mels, rows + 1), frames * 1000 * hop(inputs.rate) / inputs.rate
+    return Patches(
+        tuple(f"{row},{column}" for row, column in product(range(rows), range(count * columns))),
+        cells.permute(2, 0, 3, 1).reshape(-1, channels).numpy(),
+        _corners(down[:-1], across[:-1]),
+        _corners(down[1:], across[1:]),
+        (rows, count * columns),
+    )
+
+
+def _whole(item: Item) -> Box:
+    """From the decoded frame, since a header gives the size before the image is turned upright."""
+    height, width, _ = next(read_frames(item.source, [item.frame])).shape
+    return Box(0, 0, width, height)
+
+
+def _corners(down: Edges, across: Edges) -> NDArray[np.int64]:
+    return np.rint(list(product(down, across))).astype(np.int64)

@@ -1,0 +1,48 @@
+"""One vector for each row of images or sounds, where a row may be a set, a stack or a series."""
+
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemel.read.files import ending_of
+from gemel.read.media import Listing, list_media
+from gemel.read.media.formats import TABLE_ENDINGS
+from gemel.read.media.values import rows_of
+from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.merges import merged
+
+
+def encode_rows(encoder: Encoder, X: Any, merge: str) -> Floats:
+    """As `Model.encode`. `X` may also be a listing, a folder, or a table of paths."""
+    if isinstance(X, Listing):
+        return _of_listing(encoder, X, merge)
+    if isinstance(X, str | os.PathLike):
+        listing = list_media(X)
+        bare = os.path.isfile(X) and ending_of(Path(X)) not in TABLE_ENDINGS  # noqa: PTH113
+    elif rows := list(rows_of(X)):
+        listing, bare = list_media(rows), rows[0] is X
+    else:
+        return np.empty((0, encoder.width), np.float32)
+    vectors = _of_listing(encoder, listing, merge)
+    return vectors[0] if bare else vectors
+
+
+def _of_listing(encoder: Encoder, listing: Listing, merge: str) -> Floats:
+    """A vector for each set in the order of its first row, or else for each row; zero if it was skipped."""
+    vectors, are_sets = encoder.encode(listing), any(item.set for item in listing)
+    listed = sorted([*listing, *(bad.item for bad in listing.skipped)], key=lambda item: item.row)
+    names: dict[Hashable, None] = dict.fromkeys(
+        [item.set or item.row for item in listed] if are_sets else range(listing.rows)
+    )
+    numbers = {name: number for number, name in enumerate(names)}
+    owners = np.array([numbers[item.set or item.row] for item in listing])
+    kept = np.flatnonzero(vectors.any(axis=1))
+    present, sizes = np.unique(owners[kept], return_counts=True)
+    in_order = vectors[kept[np.argsort(owners[kept], kind="stable")]]
+    found = merged(merge if are_sets else "mean", in_order, np.cumsum([0, *sizes]))
+    whole = np.zeros((len(numbers), found.shape[1]), np.float32)
+    whole[present] = found
+    return whole
