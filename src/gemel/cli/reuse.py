@@ -61,6 +61,7 @@ def reuse(
     """Find quotations and allusions."""
     from gemel.read.files import existing
     from gemel.read.lines import read_lines
+    from gemel.report.reuse import write_matches
     from gemel.reuse import find_reuse
     from gemel.reuse.saving import KIND
     from gemel.store.output import claim
@@ -91,13 +92,14 @@ def reuse(
             reading=reading,
         )
         found.save(out)
+        page = write_matches(found, out)
     if json:
-        say_json({"out": out, "matches": len(found.matches), "counts": found.counts})
+        say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})
     else:
-        _summarise(found, out)
+        _summarise(found, out, page)
 
 
-def _summarise(found: "Reuse", out: Path) -> None:
+def _summarise(found: "Reuse", out: Path, page: Path) -> None:
     searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
     if not found.matches:
         say(f"Found no reuse ({searched}).")
@@ -108,7 +110,7 @@ def _summarise(found: "Reuse", out: Path) -> None:
     )
     say_table(("Score", "Source", "Target", "Words"), rows)
     say(f"Wrote {len(found.matches):,} matches to {out / 'matches.csv'} ({searched}).")
-    say(f"To accept or reject them: gemel review {out}")
+    say(f"Read them in {page}, or accept and reject them with: gemel review {out}")
 
 
 def _opening(text: str) -> str:

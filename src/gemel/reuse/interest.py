@@ -1,0 +1,81 @@
+"""The interest score (Bryan 2021, section 4.3.2): what a reviewer's decisions say about the other matches.
+
+One encoder gives equal words equal vectors, so it cannot learn that a shared phrase is dull. The sources keep
+their vectors, and the targets get a branch of their own: the same encoder, plus a trained row for each word.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, lsqr
+
+from gemel.errors import GemelError
+from gemel.reuse.matches import Match, Reuse
+from gemel.reuse.words.spelling import form_of
+from gemel.vectors.similarity import normalised
+
+Scores = NDArray[np.float64]
+
+NEIGHBOURS_A_DECISION = 1
+DAMPING = 1.0  # keeps the branch near the encoder that it copies
+WEIGHT = 4.0  # of the branch's similarity, in the spread of the search's own scores
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w'’]+")
+_SENTENCE_END = regex.compile(r"[.;:?!。？！]+")
+
+
+def interest_scores(reuse: Reuse, decisions: Mapping[int, bool]) -> Scores:
+    """A new score for each of `reuse.matches`. `decisions` says of some, by index, whether they are accepted."""
+    if reuse.model is None:
+        raise GemelError("This result has no model to learn with; run gemel reuse again.")
+    if all(decisions.values()):
+        raise GemelError("The interest score learns from rejected matches; reject some first.")
+    matches, decided = reuse.matches, list(decisions)
+    neighbours = _adjacent_sentences(matches, NEIGHBOURS_A_DECISION * len(decided))
+    pairs = [*((match.source.text, match.target.text) for match in matches), *neighbours]
+    sources, targets = (normalised(reuse.model.encoder.encode(side)) for side in zip(*pairs, strict=True))
+    bags, similarities = _bags([target for _, target in pairs]), np.sum(sources * targets, axis=1)
+
+    trained = [*decided, *range(len(matches), len(pairs))]
+    wanted = np.array([*decisions.values(), *[True] * len(neighbours)], float)
+    rows = _fitted(sources[trained], bags[trained], wanted - similarities[trained])
+    change = np.sum(sources * (bags @ rows), axis=1)[: len(matches)]
+    scores = np.array([match.score for match in matches])
+    return np.asarray(scores + WEIGHT * change)
+
+
+def _adjacent_sentences(matches: Sequence[Match], count: int) -> list[tuple[str, str]]:
+    """From the text around the matches. As positives, they keep the branch from scoring everything low."""
+    contexts = dict.fromkeys(
+        each.before + each.text + each.after for match in matches for each in (match.source, match.target)
+    )
+    pairs = [pair for text in contexts for pair in pairwise(filter(_WORD.search, _SENTENCE_END.split(text)))]
+    return pairs[:: max(1, len(pairs) // count)][:count]
+
+
+def _bags(texts: Sequence[str]) -> sparse.csr_array:
+    """(texts, words), each row of length one."""
+    words = [_WORD.findall(text) for text in texts]
+    forms = {word: form_of(word) for word in {word for text in words for word in text}}
+    columns = np.unique([forms[word] for text in words for word in text], return_inverse=True)[1]
+    lengths = np.array([*map(len, words)])
+    weights = np.repeat(np.maximum(lengths, 1) ** -0.5, lengths)
+    return sparse.csr_array((weights, columns, np.cumsum([0, *lengths])))
+
+
+def _fitted(sources: NDArray[np.float32], bags: sparse.csr_array, misses: Scores) -> Scores:
+    """The rows (words, width) that bring the pairs nearest to 1 and 0: the `pair` loss is least squares."""
+    used = np.unique(bags.indices)
+    own, shape = bags[:, used], (len(used), sources.shape[1])
+    pairs = LinearOperator(
+        (len(misses), shape[0] * shape[1]),
+        matvec=lambda rows: np.sum(sources * (own @ rows.reshape(shape)), axis=1),
+        rmatvec=lambda errors: (own.T @ (sources * errors[:, None])).ravel(),
+        dtype=float,
+    )
+    rows = np.zeros((bags.shape[1], shape[1]))
+    rows[used] = lsqr(pairs, misses, damp=DAMPING)[0].reshape(shape)
+    return rows
