@@ -9,12 +9,13 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from gemel.report.reuse_marks import runs_of
 from gemel.reuse.matches import CHANGES, Match, Passage, Reuse
+from gemel.reuse.saving import PAGE
 from gemel.store.placing import whole_file
 
 
 def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
     """Write `report.html` into `folder`, and give its path."""
-    page = Path(folder, "report.html")
+    page = Path(folder, PAGE)
     with whole_file(page) as draft:
         draft.write_bytes(render(reuse, "matches.html"))
     return page

@@ -15,6 +15,7 @@ from gemel.store.output import claim
 from gemel.store.tables import write_table
 
 KIND = "reuse"
+PAGE = "report.html"
 SIDES = ("source", "target")
 PASSAGE_COLUMNS = ("file", "line", "end_line", "start", "end", "reference", "text")
 CONTEXT_COLUMNS = ("work", "before", "after")
@@ -36,6 +37,7 @@ def save(reuse: Reuse, path: str | os.PathLike[str]) -> None:
     out = Path(path)
     with claim(out, KIND, force=True):
         folder.save(folder.Bundle(KIND, documents, parts=parts), out)
+        (out / PAGE).unlink(missing_ok=True)  # it would show an earlier search
         lines = ([*row_of(match, list(match.changes)), _links(match)] for match in reuse.matches)
         write_table(out / "matches.jsonl", [*COLUMNS, "links"], lines)
         write_table(out / "matches.csv", COLUMNS, map(row_of, reuse.matches))  # last: Excel may hold it open

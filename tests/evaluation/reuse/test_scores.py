@@ -79,6 +79,7 @@ def test_books_are_ranked_each_for_itself(scored, table):
     [
         ("text,label\na,b\n", "needs source_id and target_id"),
         ("source_id,target_id,grade\na,x,1\na,y,high\n", "line 3: the grade is 'high'"),
+        ("source_id,target_id,grade\na,x,1\na,y,\n", "line 3: the grade is missing"),
         ("source_id,target_id\na,x\nb,\n", "line 3: the target's place is missing"),
         ("source_id,target_id,grade\na,x,0\n", "lists no quotation"),
     ],

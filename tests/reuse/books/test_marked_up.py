@@ -56,6 +56,13 @@ def test_tei_keeps_its_place_in_the_xml(opened, name, text):
     assert text[passage.start : passage.end].endswith("<reg>vain")
 
 
+def test_numbered_verse_is_cited_by_line(opened):
+    lines = '<l n="5">multa</l><l>inferret</l></div><div><l>Conticuere</l>'
+    book = opened("a.xml", f'<TEI><div type="textpart" subtype="book" n="1">{lines}</div></TEI>')
+    assert book.references == ["a, Book 1, line 5", "a, Book 1, line 6", "a"]
+    assert book.runs_on == [False, True, False]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

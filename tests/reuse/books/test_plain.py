@@ -81,6 +81,10 @@ def test_a_novel_loses_its_wrapping_and_keeps_its_places(opened, line_end, encod
     assert passage.after.startswith(" long.")
 
 
+def test_no_break_spaces_change_nothing(opened):
+    assert opened("a.txt", NOVEL.replace(" ", "\xa0")).cited == opened("a.txt", NOVEL).cited
+
+
 def test_copies_have_one_digest(opened):
     copies = [("a.txt", NOVEL), ("b.txt", "\ufeff" + NOVEL.replace("\n", "\r\n"))]
     copies.append(("c.txt.gz", gzip.compress(NOVEL.encode())))
@@ -136,12 +140,12 @@ def test_scripture_is_cited_by_verse(opened, text, references):
 
 
 def test_tess_lines_run_on_and_are_cited_by_their_tags(opened):
-    text = "<verg. aen. 1.1>\tArma virumque cano,\r\n\r\n<verg. aen. 1.2> Ītaliam fātō\r\n"
+    text = "<verg. aen. 1.1>\tArma virumque cano,\r\n\r\n<verg. aen. 1.2> Ītaliam\r\nfātō\r\n"
     book = opened("vergil.tess", text)
     assert book.cited == [("verg. aen. 1.1", "Arma virumque cano,"), ("verg. aen. 1.2", "Ītaliam fātō")]
     assert book.runs_on == [False, True]
     passage = book.passage("fātō")
-    assert (passage.line, text[passage.start : passage.end]) == (3, "fātō")
+    assert (passage.line, text[passage.start : passage.end]) == (4, "fātō")
 
 
 PIECES = [

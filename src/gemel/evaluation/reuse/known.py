@@ -12,7 +12,7 @@ from gemel.errors import GemelError
 from gemel.read.columns import plain_name
 from gemel.read.formats import read_table
 from gemel.read.reading import DEFAULT_READING, Reading
-from gemel.read.table import is_gap, listed
+from gemel.read.table import is_gap
 from gemel.reuse.matches import Passage
 
 PLACING = ("id", "line", "reference", "text")  # the first of these that a row has says where it means
@@ -61,11 +61,13 @@ def read_known(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING)
     names = {plain_name(column): column for column in table.columns}
     if not any(f"target {name}" in names for name in PLACING):
         raise GemelError(
-            f"{table.file} has the columns {listed(table.columns)}; a table of known quotations needs "
+            f"{table.file} names no quotations; a table of them needs "
             "source_id and target_id, or source_file, source_line, target_file and target_line."
         )
     known: dict[tuple[Place, Place], Known] = {}
-    for record in table:
+    records = list(table)
+    is_graded = "grade" in names and any(record.cells.get(names["grade"]) for record in records)
+    for record in records:
         given = ((name, record.cells.get(column)) for name, column in names.items())
         cells = {name: str(cell).strip() for name, cell in given if not is_gap(cell) and str(cell).strip()}
         if not cells or ("decision" in names and cells.get("decision", "").casefold() != "accepted"):
@@ -73,6 +75,8 @@ def read_known(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING)
         try:
             if not any(f"target {name}" in cells for name in PLACING):
                 raise GemelError("the target's place is missing; fill it in, or remove the row.")
+            if is_graded and "grade" not in cells:
+                raise GemelError("the grade is missing, though other rows have one; fill it in.")
             sides = _place(cells, "source"), _place(cells, "target")
             known[sides] = Known(*sides, _number(cells, "grade", 1), cells.get("type", ""))
         except GemelError as error:

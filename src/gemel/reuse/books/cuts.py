@@ -19,8 +19,8 @@ class Level(IntEnum):
     BOOK = 1
     CHAPTER = 2
     SCENE = 3
-    VERSE = 4
-    SPEAKER = 5
+    SPEAKER = 4
+    VERSE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +34,8 @@ class Cut:
 
 
 def levelled(text: str) -> str:
-    """`text` with one kind of line end and no byte-order marks, and every character still in its place."""
-    return text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ")
+    """`text` with one kind of line end and of space, and every character still in its place."""
+    return text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ").replace("\xa0", " ")
 
 
 def paragraphs(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
@@ -58,14 +58,14 @@ def segments_between(cuts: Iterable[Cut], text: str, title: str) -> tuple[Segmen
         if cut.level is not None:
             place = {level: name for level, name in place.items() if level < cut.level}
             place[cut.level] = cut.name
-            runs_on = runs_on and cut.level >= Level.VERSE
+            runs_on = runs_on and cut.level >= Level.SPEAKER
     return tuple(segments)
 
 
 def _reference(title: str, place: dict[Level, str]) -> str:
     divisions = [name for level, name in place.items() if name and level != Level.SPEAKER]
     speaker = place.get(Level.SPEAKER)
-    return ", ".join([title, *divisions]) + (f" ({speaker})" if speaker else "")
+    return ", ".join(filter(None, [title, *divisions])) + (f" ({speaker})" if speaker else "")
 
 
 def tidy_name(name: str) -> str:

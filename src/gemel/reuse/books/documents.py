@@ -12,7 +12,7 @@ from gemel.errors import GemelError
 from gemel.read.reading import DEFAULT_READING
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.contents import decoded, unpacked
-from gemel.reuse.books.cuts import Level
+from gemel.reuse.books.cuts import Level, levelled
 from gemel.reuse.books.draft import Draft
 from gemel.reuse.books.plain import laid_out
 from gemel.reuse.books.safe_xml import local, tree_of
@@ -90,7 +90,7 @@ def _seen(paragraph: Element) -> Iterator[Element]:
 
 def _book(draft: Draft, file: str, name: str) -> Book:
     text = "".join(draft.pieces)
-    title, segments = laid_out(text, name, draft.cuts)
+    title, segments = laid_out(levelled(text), name, draft.cuts)
     return Book(file, title, text, segments, tuple(draft.anchors))
 
 

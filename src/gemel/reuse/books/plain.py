@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gemel.reuse.books.book import Book, Segment
-from gemel.reuse.books.cuts import Cut, levelled, segments_between
+from gemel.reuse.books.cuts import Cut, Level, levelled, segments_between
 from gemel.reuse.books.outline import outline
 from gemel.reuse.books.plays import play_cuts
 from gemel.reuse.books.verses import verse_cuts
@@ -24,7 +24,7 @@ FOLGER_HEADER = re.compile(
 INSERTED = re.compile(
     r"\[(?:Illustration|Picture|Transcriber['’]s [Nn]ote|Project Gutenberg)[^\[\]]{0,2000}\]"
 )
-TESS_LINE = re.compile(r"^ *<([^<>\n]+)>[^\S\n]*(\S(?:[^\n]*\S)?)", re.MULTILINE)
+TESS_TAG = re.compile(r"^[^\S\n]*<([^<>\n]+)>", re.MULTILINE)
 
 
 def plain_book(text: str, file: str, name: str) -> Book:
@@ -35,9 +35,11 @@ def plain_book(text: str, file: str, name: str) -> Book:
 
 def tess_book(text: str, file: str, name: str) -> Book:
     """Tesserae's format: each line opens with its reference in angle brackets."""
-    lines = TESS_LINE.finditer(levelled(text))
-    segments = tuple(Segment(*line.span(2), row > 0, line[1].strip()) for row, line in enumerate(lines))
-    return Book(file, name, text, segments) if segments else plain_book(text, file, name)
+    level = levelled(text)
+    if not (tags := list(TESS_TAG.finditer(level))):
+        return plain_book(text, file, name)
+    segments = segments_between([Cut(*tag.span(), Level.VERSE, tag[1].strip()) for tag in tags], level, "")
+    return Book(file, name, text, segments)
 
 
 def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tuple[Segment, ...]]:

@@ -60,7 +60,7 @@ class _Reader:
         self.parser.parser.buffer_text = False  # so that each piece comes with its own place
         self._open = [_Open("", 0, False)]
         self._bytes = self._characters = 0
-        self._titled = False
+        self._titled, self._verse = False, ""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag, parent = re.sub(r"^div\d$", "div", local(tag)), self._open[-1]
@@ -76,6 +76,9 @@ class _Reader:
         if tag == "div":
             element.name = f"{kind.title()} {number}".strip() if number and kind not in WRAPPERS else ""
             self._cite()
+        elif tag == "l" and (number or self._verse):  # editions often number only every fifth line
+            self._verse = number or (str(int(self._verse) + 1) if self._verse.isdecimal() else "")
+            self._mark(Level.VERSE, self._verse and f"line {self._verse}")
         elif tag == "sp":
             self._mark(Level.SPEAKER, tidy_name(attributes.get("who", "").replace("#", "")))
 
@@ -106,6 +109,7 @@ class _Reader:
             self.draft.part(GAPS.get(element.tag, ""))
 
     def _cite(self) -> None:
+        self._verse = ""
         self._mark(Level.CHAPTER, ", ".join(element.name for element in self._open if element.name))
 
     def _mark(self, level: Level, name: str) -> None:

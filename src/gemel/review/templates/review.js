@@ -195,7 +195,10 @@ addEventListener("keydown", (event) => {
 });
 
 // A list that kept the focus would take the next A or R for a choice among its options.
-form.addEventListener("change", (event) => event.target.matches("select:hover") && event.target.blur());
+let isPointing = false;
+form.addEventListener("pointerdown", () => (isPointing = true));
+form.addEventListener("keydown", () => (isPointing = false));
+form.addEventListener("change", (event) => isPointing && event.target.matches("select") && event.target.blur());
 addEventListener("pagehide", () => document.activeElement.blur());
 $("undo").onclick = undo;
 $("rerank").onclick = rerank;
