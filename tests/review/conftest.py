@@ -53,6 +53,19 @@ def found(tmp_path, matches):
 
 
 @pytest.fixture
+def teachable(tmp_path, pile, pile_model):
+    """A result in which one stock phrase, found four times, scores just above a quotation."""
+    stock, rare = (" ".join(topic[:3]) for topic in pile.topics[:2])
+    texts = [
+        f"{pile.texts[row]}. {row} «{phrase}». {pile.texts[row]}"
+        for row, phrase in enumerate([*[stock] * 4, rare])
+    ]
+    matches = tuple(match_of(text, text, 1 - row / 100) for row, text in enumerate(texts))
+    Reuse(matches, model=pile_model).save(tmp_path / "teachable")
+    return tmp_path / "teachable"
+
+
+@pytest.fixture
 def served():
     """Starts `gemel review`, and gives its process and its address."""
     processes = []

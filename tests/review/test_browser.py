@@ -100,3 +100,16 @@ def test_a_review_by_keyboard_survives_a_kill(page, served, found, matches):
     with page.expect_download() as download:
         page.get_by_text("Export decisions").click()
     assert "rejected,a rare <b>pun" in Path(download.value.path()).read_text("utf-8")
+
+
+def test_one_button_reranks_what_is_left(page, served, teachable):
+    page.goto(served(teachable)[1])
+    expect(page.locator(".current")).to_be_visible()
+    page.get_by_text("Re-rank the rest").click()
+    expect(page.locator("#message.failed")).to_contain_text("reject")
+    press(page, "r")
+    page.locator(".current").get_by_role("button", name="Reject").click()
+    page.get_by_text("Re-rank the rest").click()
+    expect(page.locator(".current .head")).to_contain_text("moved up 2")
+    page.reload()
+    expect(page.locator(".rank")).to_have_text(["5", "3", "4"])

@@ -91,6 +91,15 @@ def test_the_command_exports_a_table_that_evaluate_reads(found, matches, tmp_pat
     assert gemel.evaluate(found, tmp_path / "out.csv").overall.average_precision == 0.25
 
 
+def test_reranking_lowers_what_is_like_the_rejected(teachable):
+    review = Review(teachable)
+    matches = review.reuse.matches
+    review.decide(matches[0], "rejected")
+    review.decide(matches[1], "rejected")
+    ranked = [(matches.index(each.match), each.rise) for each in review.rerank()]
+    assert ranked == [(4, 2), (2, -1), (3, -1)]
+
+
 def test_an_unknown_verdict_is_refused(found, matches):
     with pytest.raises(gemel.GemelError, match="accepted"):
         Review(found).decide(matches[0], True)
