@@ -18,7 +18,7 @@ from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder, Floats
 
 VALIDATION = "validation"
-TABLE_RATE = 0.03
+TABLE_RATE = 0.15
 # A check reads about so many steps' items, and comes as seldom, so that checks take a quarter of the time.
 CHECKED_STEPS, FEWEST_BETWEEN = 16, 10
 TEMPERATURES = np.geomspace(0.25, 16, 37)

@@ -24,7 +24,7 @@ class Pace:
     pieces: int  # of a long text, a step reads so many at most
 
 
-OWN, PUBLISHED = Pace(1e-3, 6144, 6), Pace(3e-5, 2048, 1)
+OWN, PUBLISHED = Pace(2e-3, 6144, 6), Pace(3e-5, 1024, 1)
 
 
 @dataclass(frozen=True)

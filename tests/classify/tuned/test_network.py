@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import torch
+
+from gemel.classify.tuned.validation import set_aside
+from gemel.neural.tuning.network import SetNetwork
+from gemel.recipes.finetuning import FineTuning
+
+MERGES = ["mean", "mean-var", "minmax", "all", "attention", "recurrent"]
+VECTORS = np.random.default_rng(0).standard_normal((30, 5), np.float32)
+OFFSETS = np.array([0, 1, 4, 30])
+
+
+def network_of(merge):
+    torch.manual_seed(0)
+    network = SetNetwork(5, [2, 3], FineTuning(merge=merge, subset=6)).eval()
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    return network
+
+
+@pytest.mark.parametrize("merge", MERGES)
+def test_a_set_depends_on_neither_its_batch_nor_unknown_items(merge):
+    network = network_of(merge)
+    together = network.scores(VECTORS, OFFSETS)
+    for row, vectors in enumerate(np.split(VECTORS, OFFSETS[1:-1])):
+        padded = np.insert(vectors, [0, 1], 0, axis=0)
+        assert np.allclose(network.scores(padded, np.array([0, len(padded)])), together[row], atol=1e-4)
+
+
+@pytest.mark.parametrize("merge", MERGES)
+def test_only_recurrent_minds_the_order(merge):
+    network, whole = network_of(merge), np.array([0, 30])
+    shuffled = np.random.default_rng(1).permutation(VECTORS)
+    same = np.allclose(network.scores(VECTORS, whole), network.scores(shuffled, whole), atol=1e-4)
+    assert same == (merge != "recurrent")
+
+
+def test_a_large_set_is_judged_in_parts_of_the_size_that_was_learned_from():
+    items, bounds, firsts = network_of("minmax").parts(VECTORS, OFFSETS)
+    assert sorted(items) == list(range(30))
+    assert np.diff(bounds).tolist() == [1, 3, 7, 7, 6, 6]
+    assert firsts.tolist() == [0, 1, 2, 6]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_validation_keeps_groups_whole_and_leaves_every_class(seed):
+    labels, groups = np.repeat([0, 1, 2], [120, 58, 2])[:, None], np.arange(180) // 2
+    aside = set_aside(labels, groups.astype(str), 0.2, np.random.default_rng(seed))
+    assert np.array_equal(aside[::2], aside[1::2])
+    counts = np.bincount(labels[aside, 0], minlength=3)
+    assert counts[0] == 24 and counts[1] in (10, 12) and counts[2] == 0
+    assert not set_aside(labels[::9], groups[::9], 0.2, np.random.default_rng(seed)).any()

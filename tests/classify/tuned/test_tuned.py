@@ -1,0 +1,130 @@
+import json
+import pickle
+import sys
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import gemel
+from gemel import Classifier, GemelError
+from gemel.classify.tuned.plan import Plan
+from gemel.evaluation.classifiers.assessment import assess
+from gemel.evaluation.classifiers.examples import read_division
+from gemel.read import Reading
+from gemel.report import write_report
+
+QUICK = {"steps": 40, "head_rate": 0.01}
+
+
+def fit(model, X, y, finetune=QUICK, **settings):
+    return Classifier(model, finetune=finetune, threads=1, **settings).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def tuned(pile_model, people):
+    return fit(pile_model, people[0][:60], people[1][:60])
+
+
+@pytest.mark.parametrize("merge", ["mean", "minmax", "recurrent", "attention"])
+def test_it_learns_sets_from_an_untrained_encoder(pile_model, people, merge):
+    sets, labels = people
+    model = pile_model.untrained()
+    classifier = fit(model, sets[:60], labels[:60], QUICK | {"steps": 60, "encoder_pace": 3}, merge=merge)
+    assert classifier.score(sets[60:], labels[60:]) >= 0.8
+    assert not np.array_equal(classifier.predictor_.encoder.rows, model.encoder.rows)
+    assert classifier.model_ is model
+
+
+def test_a_trained_merge_alone_leaves_the_encoder_frozen(pile_model, people, tmp_path):
+    sets, labels = people
+    classifier = fit(pile_model, sets[:60], labels[:60], None, merge="attention")
+    assert classifier.predictor_.encoder is pile_model.encoder
+    classifier.save(tmp_path / "frozen")
+    assert gemel.load(tmp_path / "frozen").score(sets[60:], labels[60:]) == 1
+
+
+def test_only_the_recurrent_merge_can_learn_an_order(pile, pile_model):
+    pairs = list(zip(pile.texts[0:320:4], pile.texts[1:320:4], strict=True))
+    sets, labels = [pair[:: 1 - row % 2 * 2] for row, pair in enumerate(pairs)], np.arange(80) % 2
+    scores = [
+        fit(pile_model, sets[:60], labels[:60], merge=merge).score(sets[60:], labels[60:])
+        for merge in ("recurrent", "attention")
+    ]
+    assert scores[0] == 1 and scores[1] < 0.8
+
+
+def test_the_pan_system_has_a_recurrent_merge_and_a_head_a_column(pan_model, people, tmp_path):
+    sets, labels = people
+    both = [(label == "a", label) for label in labels]
+    classifier = fit(pan_model, sets, both)
+    assert (classifier.tuning_.settings.merge, classifier.tuning_.settings.head_layers) == ("recurrent", 1)
+    assert classifier.score(sets, both) > 0.8
+    classifier.save(tmp_path / "pan")
+    chances = gemel.load(tmp_path / "pan").predict_proba(sets)
+    assert [each.shape for each in chances] == [(80, 2), (80, 3)]
+    assert np.array_equal(chances[1], classifier.predict_proba(sets)[1])
+
+
+def test_a_published_encoder_learns_single_texts(tiny_bert, pile, tmp_path):
+    texts, labels = pile.texts[:160], np.arange(160) % 4
+    fit(tiny_bert, texts[:120], labels[:120], QUICK | {"encoder_pace": 300}).save(tmp_path / "bert")
+    assert gemel.load(tmp_path / "bert").score(texts[120:], labels[120:]) > 0.9
+
+
+def test_steps_repeat_exactly_and_survive_cloning_and_pickling(tuned, people):
+    sets, labels = people
+    again = pickle.loads(pickle.dumps(clone(tuned).fit(sets[:60], labels[:60])))
+    assert np.array_equal(again.predict_proba(sets), tuned.predict_proba(sets))
+    assert tuned.predict_proba([]).shape == (0, 3)
+    assert np.allclose(tuned.predict_proba([["", "§ §"]]), 1 / 3, atol=0.03)
+
+
+def test_random_labels_stop_it_early_and_leave_it_unsure(pile, pile_model):
+    labels = np.random.default_rng(0).integers(2, size=300)
+    classifier = fit(pile_model, pile.texts[:300], labels, {"steps": 5000, "patience": 3})
+    assert classifier.tuning_.best_step < classifier.tuning_.history.steps < 300
+    assert classifier.predict_proba(pile.texts[300:]).max(axis=1).mean() < 0.65
+
+
+def test_it_names_the_deciding_item_and_its_word(tuned, pile):
+    common, word = pile.topics[3], pile.topics[1][0]
+    row = [common[0], "", f"{common[1]} {word.upper()} {word}", common[2]]
+    (found,) = tuned.explain([row], k=2)
+    reason, (before, after) = found.items[0], tuned.predict_proba([row, row[:2] + row[3:]])[:, 1]
+    assert (found.prediction, reason.index, reason.words[0].word) == ("b", 2, word)
+    assert found.confidence == pytest.approx(before, abs=1e-5)
+    assert reason.effect == pytest.approx(np.log(before / (1 - before) * (1 - after) / after), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"finetune": "soon"}, "no length of time"),
+        ({"finetune": {"subsets": 3}}, "no such setting; give budget"),
+        ({"finetune": {"subset": 0}}, "at subset"),
+        ({"finetune": {"budget": "1m", "steps": 5}}, "give one of them"),
+        ({"merge": "attention", "ngrams": True}, "no n-grams"),
+    ],
+)
+def test_bad_settings_are_refused_before_the_model_is_read(people, settings, message):
+    with pytest.raises(GemelError, match=message):
+        Classifier("no such model", **settings).fit(*people)
+
+
+def test_the_report_tells_of_the_fine_tuning(pile_model, people, tmp_path):
+    rows = (json.dumps({"texts": texts, "label": label}) for texts, label in zip(*people, strict=True))
+    (tmp_path / "people.jsonl").write_text("\n".join(rows))
+    training = read_division([tmp_path / "people.jsonl"], Reading()).training
+    assessment = assess(Classifier(pile_model, finetune=QUICK | {"steps": 15}, threads=1), training)
+    assert len(assessment.rows) == 80 and assessment.explained
+    page = write_report(assessment, tmp_path).read_text("utf-8")
+    assert "the merge mean-var" in page and "Loss: validation" in page
+
+
+def test_without_pytorch_the_extra_is_named(monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("gemel.neural")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(GemelError, match=r"gemel\[neural\]"):
+        Plan.of("5m", "auto", "auto", "auto")
