@@ -39,7 +39,7 @@ function drawChart() {
   const cell = (source, target, count) => {
     if (!count) return make("td", "cell");
     const share = Math.sqrt(count / largest);
-    const button = make("button", share > 0.6 ? "dark" : "", count);
+    const button = make("button", share > 0.6 ? "dark" : "", number(count));
     button.style.setProperty("--share", share);
     return make("td", "cell", leadsTo(button, `${source} in ${target}: ${counted(count)}`, { source, target }));
   };

@@ -133,7 +133,7 @@ function rerank() {
     form.verdict.value = "undecided";
     show("list");
     refresh();
-    tell("The undecided matches are now in the order that your decisions suggest. “Order” leads back.");
+    tell("The undecided matches are now in the order that your decisions suggest. To go back, change “Order”.");
   };
   ask("POST", "rerank", {}, done, () => (button.disabled = false));
 }
