@@ -95,7 +95,7 @@ def test_a_review_by_keyboard_survives_a_kill(page, served, found, matches):
     expect(message).to_be_hidden()
     page.reload()
     expect(page.locator(".current .rank")).to_have_text("4")
-    page.get_by_label("Decision").select_option("With a note")
+    page.locator("[name=verdict]").select_option("With a note")
     expect(page.get_by_label("Note", exact=True)).to_have_value("a rare <b>pun")
     with page.expect_download() as download:
         page.get_by_text("Export decisions").click()
