@@ -37,7 +37,10 @@ def main():
             for each in (recipe, with_pos(recipe, tags))
         )
         old, new = (score_sentences(model.encode, suite, threads=given.threads) for model in models)
-        gains = [*(new.accuracies[task] - old.accuracies[task] for task in old.accuracies), new.mean - old.mean]
+        gains = [
+            *(new.accuracies[task] - old.accuracies[task] for task in old.accuracies),
+            new.mean - old.mean,
+        ]
         rows.append([similarity, f"{old.mean:.1f}", *(f"{gain:+.1f}" for gain in gains)])
         note(rows[-1])
     print_table("Table 3.28: points gained", ["", "Mean without", *old.accuracies, "Mean"], rows)

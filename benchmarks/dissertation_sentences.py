@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from kept import Kept
+from finished import Finished
 from peers import words_of
 from setting import corpus, corpus_path, note, parser, print_machine, print_table, timed
 from word_peers import write_lines
@@ -21,17 +21,17 @@ from gemel.evaluation.inspecting import feature_use
 
 RECIPES = {
     "S, cosine": "dissertation-sentences-cosine",
+    "S+T": "dissertation-st",
+    "S+T+M": "dissertation-stm",
+    "S+T+M+PT": "dissertation-stm-pos",
+    "S+T+M+PT, learned": "dissertation-stm-pos-learned",
+    "SkipThought": "dissertation-skipthought",
+    "QuickThought": "dissertation-quickthought",
     "S, euclidean": "dissertation-sentences-euclidean",
     "S, Jaccard": "dissertation-sentences-jaccard",
     "S, weighted Jaccard": "dissertation-sentences-weighted-jaccard",
     "Same-document negatives": "dissertation-same-document",
     "Hybrid": "dissertation-hybrid",
-    "SkipThought": "dissertation-skipthought",
-    "QuickThought": "dissertation-quickthought",
-    "S+T": "dissertation-st",
-    "S+T+M": "dissertation-stm",
-    "S+T+M+PT": "dissertation-stm-pos",
-    "S+T+M+PT, learned": "dissertation-stm-pos-learned",
     "S+T+M, self-attention": "dissertation-self-attention",
     "`multi-target`": "multi-target",
 }
@@ -71,11 +71,11 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--seconds", type=float, default=120)
     arguments.add_argument("--threads", type=int, default=1)
-    arguments.add_argument("--keep", type=Path, default=Path(".benchmark-cache/dissertation-sentences.json"))
+    arguments.add_argument("--keep", type=Path, default=Path(".benchmark-cache/dissertation-sentences"))
     arguments.add_argument("--most", type=int, help="stop after so many new systems")
     given = arguments.parse_args()
     print_machine()
-    suite, kept = read_tasks(given.data / "text" / "senteval"), Kept(given.keep)
+    suite, kept = read_tasks(given.data / "text" / "senteval"), Finished(given.keep / "scores.json")
 
     def measure(name, encode, similarity="cosine", steps=""):
         vectors = encode(list(suite.texts))
@@ -85,11 +85,12 @@ def main():
         kept.keep(name, [*(f"{number:.1f}" for number in numbers), f"{rank:.0f}", steps])
         note(f"{name}: {kept.rows[name]}")
 
-    for name in islice([name for name in ("Doc2Vec", *RECIPES) if name not in kept.rows], given.most):
+    for name in islice([name for name in (*RECIPES, "Doc2Vec") if name not in kept.rows], given.most):
         if name == "Doc2Vec":
             measure(name, doc2vec(given))
             continue
         model = pretrained(RECIPES[name], given)
+        model.save(given.keep / RECIPES[name])
         if name in CONTROLS:
             measure(f"{name}, layers untrained", model.untrained(keep_table=True).encode)
         measure(name, model.encode, model.encoder.similarity, f"{model.history.stages[-1].steps:,}")

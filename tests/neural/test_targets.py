@@ -47,6 +47,21 @@ def test_each_target_learns_alone(train, name, settings):
     assert fell(train("conv", {name: settings}, steps=80), name)
 
 
+@pytest.mark.parametrize("network", [{}, {"reverse": True}, {"bidirectional": True}], ids=str)
+@pytest.mark.filterwarnings("ignore:.*too little")
+def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pile, network):
+    words, rng = pile.topics[0][:16], np.random.default_rng(0)
+    in_order = [" ".join(np.roll(words, shift)) for shift in range(16)]
+    at_random = [" ".join(rng.choice(words, 16)) for _ in range(400)]
+
+    def last_loss(texts):
+        texts = [f"{text} {number}" for number, text in enumerate(texts)]
+        model = train("lstm", {"next-token": {"span": 8}}, data=texts, network=network)
+        return model.history.stages[-1].samples[-1].losses["next-token"]
+
+    assert last_loss(in_order * 25) < 1 < 2.5 < last_loss(at_random)
+
+
 def test_sets_and_labels_pull_their_members_together(train, pile, tmp_path):
     """Each text has one word, so only the groups can tell the topics."""
     sets = [topic[start:] + topic[:start] for topic in pile.topics for start in range(3)]

@@ -69,6 +69,7 @@ class Stage(Shape):
     """An encoder trained on its targets for a share of the budget or of the steps."""
 
     share: float = Field(default=1, gt=0)
+    columns: float = Field(default=1, gt=0, le=1)
     stop_on_collapse: bool = True
     views: Views | None = None
     targets: Targets
@@ -86,6 +87,10 @@ class Stage(Shape):
         sentences = self.targets.sentences
         if sentences and sentences.negatives == "document" and sentences.positives != "adjacent":
             raise ValueError('negatives from the document need positives = "adjacent"')
+        if self.columns < 1 and not self.in_kernel:
+            raise ValueError("only the kernel trains some columns alone, so set columns = 1")
+        if self.targets.next_token and not self._reads_one_way:
+            raise ValueError("the next-token target needs a gru or lstm whose directions have not been mixed")
         if self.network:
             self._check_network(self.network)
         return self
@@ -118,6 +123,13 @@ class Stage(Shape):
             or self.targets.overlap is not None
             or (words is not None and words.context == "sentence")
         )
+
+    @property
+    def _reads_one_way(self) -> bool:
+        """Whether each output has seen only the tokens on one side."""
+        network = self.settings
+        mixed = network.attend or (network.bidirectional and (network.layers > 1 or network.dense))
+        return self.encoder in ("gru", "lstm") and not mixed
 
     def _kernel_trains(self, name: str, target: Target) -> bool:
         if not isinstance(target, Paired):

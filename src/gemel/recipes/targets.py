@@ -95,6 +95,12 @@ class Masked(Tokens):
     hidden: float = Field(default=0.15, gt=0, lt=1)
 
 
+class NextToken(Spanned):
+    """Each direction picks the token that it will read next."""
+
+    asked: float = Field(default=0.5, gt=0, le=1)
+
+
 class Pos(Spanned):
     """A head tells each token's part of speech from its output."""
 
@@ -151,6 +157,7 @@ class Targets(Settings):
     labels: Members | None = None
     tokens: Tokens | None = None
     masked: Masked | None = None
+    next_token: NextToken | None = Field(default=None, alias="next-token")
     pos: Pos | None = None
     next_sentence: NextSentence | None = Field(default=None, alias="next-sentence")
     pick_sentence: PickSentence | None = Field(default=None, alias="pick-sentence")

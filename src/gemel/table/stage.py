@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import Paired, Words
+from gemel.table.columns import LastColumns
 from gemel.table.encoder import TableEncoder
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.rows import Rows
@@ -24,7 +25,8 @@ class TableStage:
     def __init__(
         self, start: TableEncoder, corpus: Corpus, settings: Stage, seed: int, pool: Executor, threads: int
     ) -> None:
-        self._pool = pool
+        self._pool, self._columns = pool, LastColumns(start, settings.columns)
+        start = self._columns.apart()
         self._targets = cast(dict[str, Words | Paired], settings.targets.named())
         self.rows = Rows(start)
         setting = Setting(corpus, start, settings.similarity, seed)
@@ -70,7 +72,7 @@ class TableStage:
             array[:] = state[name]
 
     def encoder(self) -> TableEncoder:
-        return self.rows.encoder()
+        return self._columns.rejoined(self.rows.encoder())
 
     def _run(self, name: str, first_job: int, jobs: int, rate: float) -> NDArray[np.float32]:
         work, rooms, counter = self._work[name], self._rooms[name], np.array([first_job], np.int64)

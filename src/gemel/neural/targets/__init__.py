@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from gemel.neural.targets import following, pairs, tokens
+from gemel.neural.targets import following, next_token, pairs, tokens
 from gemel.neural.targets.target import Context, Drawn, Pass, Target
 
 __all__ = ["TARGETS", "Context", "Drawn", "Pass", "Target"]
@@ -15,6 +15,7 @@ TARGETS: dict[str, Callable[[Context, Any], Target]] = {
     "labels": pairs.Labels,
     "tokens": tokens.Tokens,
     "masked": tokens.Masked,
+    "next-token": next_token.NextToken,
     "pos": tokens.Pos,
     "next-sentence": following.NextSentence,
     "pick-sentence": following.PickSentence,

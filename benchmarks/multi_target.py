@@ -1,0 +1,72 @@
+"""`multi-target` after ten minutes on the three large corpora, beside two published models, on SentEval.
+
+    python benchmarks/multi_target.py --data DIR
+
+BERT needs most of an hour for all the texts, so the table that it is in has a sample of each task's rows.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from finished import Finished
+from published import ENGLISH
+from setting import LARGE_CORPORA, corpus_path, note, parser, print_machine, print_table
+
+import gemel
+from gemel.evaluation import read_tasks, score_sentences
+
+SAMPLED_ROWS = {"all": 1200, "train": 800, "dev": 200, "test": 500}
+
+
+def sampled(suite):
+    """The nine tasks with a seeded sample of each split, and only the texts of those rows."""
+    rng, numbers, tasks = np.random.default_rng(0), {}, []
+    for task in (task for task in suite.tasks if task.name != "STS-B"):
+        chosen = {name: rng.permutation(rows)[: SAMPLED_ROWS[name]] for name, rows in task.splits.items()}
+        rows, names = np.concatenate([*chosen.values()]), np.repeat([*chosen], [*map(len, chosen.values())])
+        texts = np.array(
+            [[numbers.setdefault(text, len(numbers)) for text in row] for row in task.texts[rows]]
+        )
+        splits = {name: np.flatnonzero(names == name) for name in chosen}
+        tasks.append(replace(task, texts=texts, labels=task.labels[rows], splits=splits))
+    return replace(suite, texts=tuple(suite.texts[number] for number in numbers), tasks=tuple(tasks))
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--keep", type=Path, default=Path(".benchmark-cache/multi-target"))
+    arguments.add_argument("--most", type=int, help="stop after so many new rows; 0 only pretrains")
+    given = arguments.parse_args()
+    print_machine()
+    if not (folder := given.keep / "model").exists():
+        paths = [corpus_path(given.data, name) for name in LARGE_CORPORA]
+        gemel.pretrain(paths, recipe="multi-target", budget="10m").save(folder)
+    model, whole = gemel.load(folder), read_tasks(given.data / "text" / "senteval")
+    sample, kept = sampled(whole), Finished(given.keep / "scores.json")
+
+    def published(name):
+        return lambda texts: gemel.load(f"hf:{name}").encode(texts)
+
+    rows = {
+        "`multi-target`, probe": (model.encode, whole, "probe"),
+        "its layers untrained, probe": (model.untrained(keep_table=True).encode, whole, "probe"),
+        "its table alone, probe": (model.table.encode, whole, "probe"),
+        "`multi-target`, full": (model.encode, whole, "full"),
+        "`multi-target`, full, sample": (model.encode, sample, "full"),
+        "all-MiniLM-L6-v2, full, sample": (published(ENGLISH), sample, "full"),
+        "bert-base-uncased, full, sample": (published("google-bert/bert-base-uncased"), sample, "full"),
+        "all-MiniLM-L6-v2, full": (published(ENGLISH), whole, "full"),
+    }
+    for name in [name for name in rows if name not in kept.rows][: given.most]:
+        encode, suite, protocol = rows[name]
+        scores = score_sentences(encode, suite, protocol=protocol)
+        numbers = [f"{number:.1f}" for number in (*scores.accuracies.values(), scores.mean)]
+        kept.keep(name, [*numbers, f"{scores.stsb.spearman:.1f}" if scores.stsb else ""])
+        note(f"{name}: {kept.rows[name]}")
+    header = ["", *(task.name for task in sample.tasks), "Mean", "STS-B"]
+    print_table("SentEval", header, [[name, *row] for name, row in kept.rows.items()])
+
+
+if __name__ == "__main__":
+    main()
