@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 from typer import Option
 
 from gemel.cli import options as flags
+from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import note, say, say_json
 from gemel.errors import GemelError
@@ -24,6 +25,8 @@ def encode(
     text: flags.Text = None,
     set: flags.Set = None,
     merge: flags.Merge = "mean",
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -31,21 +34,28 @@ def encode(
     force: flags.Force = False,
 ) -> None:
     """Write one vector for each row or set, in the order of the input."""
+    import numpy as np
+
     from gemel.model import as_model
     from gemel.read import read_rows
+    from gemel.read.media import list_media
     from gemel.store.placing import placed_file
 
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     check_file(out, data)
     opened = as_model(model)
-    rows = read_rows(data, flags.reading_of(text, sheet, encoding, document, set=set))
+    reading = flags.reading_of(text, sheet, encoding, document, set=set)
     with placed_file(out, force=force) as draft, draft.open("xb") as file:
-        count, width, blank = _write_vectors(file, opened, rows, merge)
+        if opened.kind == "text":
+            count, width, blank = _write_vectors(file, opened, read_rows(data, reading), merge)
+        else:
+            vectors = opened.encode(list_media(data, reading, media_of(path, skip_bad)), merge=merge)
+            (count, width), blank = vectors.shape, int((~vectors.any(axis=1)).sum())
+            np.save(file, vectors)
     if blank:
-        note(
-            f"Warning: {blank:,} of {count:,} texts hold nothing that the model knows, and got zero vectors."
-        )
+        cause = "texts hold nothing that the model knows" if opened.kind == "text" else "rows were skipped"
+        note(f"Warning: {blank:,} of {count:,} {cause}, and got zero vectors.")
     if json:
         say_json({"out": out, "rows": count, "width": width, "nothing_known": blank})
     else:

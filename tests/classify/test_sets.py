@@ -1,0 +1,128 @@
+import random
+
+import numpy as np
+import pytest
+
+import gemel
+from gemel import Classifier, GemelError
+from gemel.classify import wording
+from gemel.classify.habits import NAMES, measured
+from gemel.read import Sets
+from gemel.vectors.merges import MERGES
+
+
+@pytest.fixture(scope="module")
+def authors(language):
+    return language.draw_sets(12)
+
+
+@pytest.fixture(scope="module")
+def others(language):
+    return language.draw_sets(30, seed=1)
+
+
+@pytest.fixture(scope="module")
+def of_sets(model, authors):
+    return Classifier(model, threads=1).fit(*authors)
+
+
+def test_a_set_says_what_its_texts_alone_do_not(of_sets, others):
+    sets, labels = others
+    assert of_sets.score(sets, labels) > 0.9
+    assert of_sets.score([texts[:1] for texts in sets], labels) < 0.8
+
+
+@pytest.mark.parametrize("merge", MERGES)
+def test_every_merge_ignores_order_and_survives_saving(model, authors, others, merge, tmp_path):
+    classifier = Classifier(model, merge=merge, threads=1).fit(*authors)
+    assert classifier.mix_.merge == merge
+    classifier.save(tmp_path)
+    sets = others[0][:4]
+    backwards = gemel.load(tmp_path).predict_proba([texts[::-1] for texts in sets])
+    assert backwards == pytest.approx(classifier.predict_proba(sets), abs=1e-4)
+
+
+def test_auto_finds_a_label_that_only_the_spread_shows(tmp_path):
+    """One kind of author swings between north and south, and the other between east and west."""
+    (tmp_path / "vectors.txt").write_text("north 0 1 1\nsouth 0 -1 1\neast 1 0 1\nwest -1 0 1")
+    model, labels = gemel.load(tmp_path / "vectors.txt"), np.arange(60) % 2
+    words = (("north", "south"), ("east", "west"))
+    sets = [[f"{word} {row}" for word in words[label]] for row, label in enumerate(labels)]
+    classifier = Classifier(model, ngrams=False, threads=1).fit(sets[:40], labels[:40])
+    assert classifier.mix_.merge != "mean"
+    assert classifier.score(sets[40:], labels[40:]) > 0.9
+
+
+def test_accounts_that_repeat_themselves_are_told_from_the_others(language, model):
+    """Each bot opens its posts with words of its own, so no n-gram carries over to a new bot."""
+    draw, words = random.Random(0), list(language.words.flat)
+
+    def account(is_bot):
+        opening = draw.choices(words, k=2)
+        openings = (opening if is_bot else draw.choices(words, k=2) for _ in range(15))
+        return [" ".join([*each, *draw.choices(words, k=6)]) for each in openings]
+
+    labels = np.arange(80) % 2
+    sets = [account(label) for label in labels]
+    classifier = Classifier(model, threads=1)
+    study = classifier.study(sets[:40], labels[:40])
+    assert classifier.fit_study(study).score(sets[40:], labels[40:]) > 0.9
+    (by_tfidf,) = study.fit("tfidf").probabilities(Sets.of(sets[40:]))
+    assert np.mean(by_tfidf.argmax(axis=1) == labels[40:]) < 0.8
+    assert any("opening words" in each.name for each in classifier.explain([sets[-1]])[0].habits)
+
+
+def test_habits_by_hand():
+    posts = ["RT @ann: Hi! https://t.co/abcde", "RT @ann: Hi! https://t.co/fghij", "so 🙂", "#so be it."]
+    habits = dict(zip(NAMES, measured(Sets.of([posts]))[0], strict=True))
+    assert habits["opening with RT"] == habits["ending with a link"] == 0.5
+    assert habits["ending with emoji"] == habits["opening with hashtags"] == 0.25
+    assert (habits["variety of texts"], habits["variety of mentions"]) == (0.75, 0.5)
+
+
+def test_sets_of_one_text_of_blanks_and_of_many(language, of_sets, monkeypatch):
+    many = language.draw_sets(3, size=1500)[0][2]
+    whole = of_sets.predict_proba([many[:1], ["", " "], many])
+    assert whole[1] == pytest.approx(1 / 3)
+    monkeypatch.setattr(wording, "PIECE_CHARACTERS", 20_000)
+    assert of_sets.predict_proba([many]).argmax() == whole[2].argmax() == 2
+
+
+def test_with_no_model_sets_are_pretrained_on_as_authors(authors):
+    model = Classifier(threads=1).study(*authors, steps=4).model
+    assert model.recipe.name == "authors"
+    assert "sets" in model.history.stages[-1].targets
+    assert model.table.normalise("RT 🙂") == "RT 🙂"
+
+
+def test_several_label_columns(model, authors, others, tmp_path):
+    def two(labels):
+        return [{"topic": int(label), "first": "yes" if label == 0 else "no"} for label in labels]
+
+    Classifier(model, threads=1).fit(authors[0], two(authors[1])).save(tmp_path)
+    classifier = gemel.load(tmp_path)
+    assert [each.tolist() for each in classifier.classes_] == [[0, 1, 2], ["no", "yes"]]
+    assert [each.shape for each in classifier.predict_proba(others[0])] == [(30, 3), (30, 2)]
+    assert classifier.predict(authors[0][:2]).tolist() == [[0, "yes"], [1, "no"]]
+    assert classifier.score(others[0], two(others[1])) > 0.8
+    assert classifier.explain(authors[0][:1], label="first")[0].prediction == "yes"
+    with pytest.raises(GemelError, match="no label column 'third'"):
+        classifier.explain(authors[0], label="third")
+
+
+def test_models_given_together_are_separate_blocks(language, few, unseen, tmp_path):
+    Classifier([language.model(signal=0.0, width=8), language.vectors()]).fit(*few).save(tmp_path)
+    classifier = gemel.load(tmp_path)
+    assert {"vectors", "vectors 2"} <= set(classifier.mix_.weights)
+    assert classifier.score(*unseen) > 0.8
+
+
+def test_mistakes_are_named(model, fitted, authors):
+    with pytest.raises(GemelError, match="fitted on single items"):
+        fitted.predict(authors[0])
+    with pytest.raises(GemelError, match="row 1 is empty"):
+        Classifier(model).fit([["a b"], []], [0, 1])
+    with pytest.raises(GemelError, match="merge cannot be 'sum'"):
+        Classifier(model, merge="sum").fit(*authors)
+    with pytest.raises(GemelError, match="12 sets but 2 labels"):
+        Classifier(model).fit(authors[0], [0, 1])
