@@ -14,7 +14,6 @@ from gemel.pretraining.progress import Listener, Progress, as_listener
 from gemel.pretraining.run import pretrain
 from gemel.read import Reading
 from gemel.reuse import quotas
-from gemel.reuse.alignment.evidence import weighed
 from gemel.reuse.alignment.search import search
 from gemel.reuse.background import references
 from gemel.reuse.books import Book, Segment, read_books
@@ -22,12 +21,14 @@ from gemel.reuse.finds import Find, as_match
 from gemel.reuse.matches import Reuse
 from gemel.reuse.windows.keywords import keyword_finds
 from gemel.reuse.windows.pairing import pair_windows
+from gemel.reuse.windows.sliding import LENGTHS, Windows
+from gemel.reuse.windows.worthiness import quote_worthy, window_counts
 from gemel.reuse.words.concordance import Concordance
 from gemel.reuse.words.cutting import cut
 
 PIPELINES = ("alignment", "dissertation")
 # If no find scores this much, chance explains them all, and the books count as unrelated.
-RELATED = 0.0
+RELATED = -1.0
 DOCUMENT_CHARACTERS = 5000  # what pretraining takes as one text
 
 
@@ -69,6 +70,8 @@ def find_reuse(
     common, more = ([] if data is None else read_books(data, reading) for data in (background, further))
     words = Concordance.of(given if query is None else [_as_book(query)], searched)
     counts = _counts(words)
+    if pipeline == "dissertation" and query is not None and words.source_words < LENGTHS[0]:
+        raise GemelError(f"That pipeline needs a query of {LENGTHS[0]} words or more; use the default one.")
     listener(Progress("Read " + ", ".join(f"{count:,} {name}" for name, count in counts.items()) + "."))
 
     if chosen is None:
@@ -81,13 +84,14 @@ def find_reuse(
     listener(Progress("Searching."))
     if pipeline == "alignment":
         result = search(words, chosen, top=top, threads=threads)
-        finds = weighed(result.finds, words)
+        finds = result.finds
         counts["pairs of windows aligned"] = result.aligned
         if query is None and top is None and finds and finds[0].score < RELATED:
             counts["matches left out as chance"], finds = len(finds), []
     else:
-        pairing = pair_windows(words, chosen, seed, filtered=query is None)
-        finds, counts = pairing.finds, counts | pairing.counts
+        windows = Windows.of(words)
+        worthy = quote_worthy(windows, seed) if query is None else windows.every()
+        finds, counts = pair_windows(windows, worthy, chosen), counts | window_counts(windows, worthy)
     places = np.array([find.target[0] for find in finds], np.int64)
     finds = [finds[i] for i in quotas.best(words, places, np.array([find.score for find in finds]), top)]
     finds = _with_keywords(finds, words, keywords)[:top]

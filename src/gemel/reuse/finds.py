@@ -49,7 +49,8 @@ def _kind(words: Concordance, source: int, target: int) -> str:
     if words.forms[source] == words.forms[target]:
         return matches.SAME
     alike = likeness(words.stem_names[words.stems[source]], words.stem_names[words.stems[target]])
-    return matches.GRAMMATICAL if alike >= LEAST_LIKENESS else matches.SEMANTIC
+    small = words.common[words.stems[source]] or words.common[words.stems[target]]
+    return matches.GRAMMATICAL if small or alike >= LEAST_LIKENESS else matches.SEMANTIC
 
 
 def _rearrangements(find: Find, words: Concordance) -> Iterator[str]:

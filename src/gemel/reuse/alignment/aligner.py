@@ -9,6 +9,7 @@ from scipy import sparse
 
 from gemel.reuse.alignment.candidates import BLOCK_WORDS, Blocks, Candidates
 from gemel.reuse.alignment.kernel import LONGEST_STEP, WINDOW, Rules, Text, align, room_for
+from gemel.reuse.alignment.surprise import form_surprises
 from gemel.reuse.words.concordance import Concordance
 from gemel.reuse.words.cutting import PAUSE, STOP
 
@@ -33,14 +34,9 @@ class Step:
 class Aligner:
     def __init__(self, words: Concordance, blocks: Blocks, surprises: Floats, kin: sparse.csr_array) -> None:
         pauses, stops = (np.cumsum(words.marks & mark > 0, dtype=np.int32) for mark in (PAUSE, STOP))
-        self._text = Text(words.forms, words.stems, surprises, pauses, stops)
-        self._rules = Rules(
-            kin.indptr.astype(np.int32),
-            kin.indices.astype(np.int32),
-            kin.data.astype(np.float32),
-            move_costs(),
-            np.array(PAUSE_COSTS, np.float32),
-        )
+        self._text = Text(words.forms, words.stems, surprises, form_surprises(words), pauses, stops)
+        self._rules = _rules(kin)
+        self._rough_rules = _rules(sparse.diags_array(~words.common, dtype=np.float32).tocsr() @ kin)
         starts, margin = blocks.edges[:-1], (WINDOW - BLOCK_WORDS) // 2
         runs = words.runs[starts]
         firsts = np.maximum(
@@ -49,35 +45,32 @@ class Aligner:
         ends = np.minimum(firsts + WINDOW, words.run_edges[runs + 1])
         self._windows = np.stack([firsts, ends], axis=1).astype(np.int32)
 
-    def scores(self, pairs: Candidates) -> Floats:
-        return self._align(pairs, np.empty((0, WINDOW), np.int32), np.empty((0, WINDOW), np.float32))
+    def scores(self, pairs: Candidates, *, roughly: bool = False) -> Floats:
+        """`roughly` is quicker, as it lets no common word stand for another."""
+        nothing = np.empty((0, WINDOW), np.int32), np.empty((0, WINDOW), np.float32)
+        return self._align(self._rough_rules if roughly else self._rules, pairs, *nothing)
 
     def chains(self, pairs: Candidates) -> Iterator[list[Step]]:
         """The best chain of each pair, in the order of the source's words."""
         partners = np.full((len(pairs.sources), WINDOW), -1, np.int32)
         gains = np.zeros(partners.shape, np.float32)
-        self._align(pairs, partners, gains)
+        self._align(self._rules, pairs, partners, gains)
         rows, columns = np.nonzero(partners >= 0)
         sources = self._windows[pairs.sources[rows], 0] + columns
         steps = map(Step, sources.tolist(), partners[rows, columns].tolist(), gains[rows, columns].tolist())
         for length in np.bincount(rows, minlength=len(partners)).tolist():
             yield [next(steps) for _ in range(length)]
 
-    def _align(self, pairs: Candidates, partners: NDArray[np.int32], gains: Floats) -> Floats:
+    def _align(self, rules: Rules, pairs: Candidates, partners: NDArray[np.int32], gains: Floats) -> Floats:
         scores = np.empty(len(pairs.sources), np.float32)
-        room = room_for(self._rules)
-        align(
-            self._text,
-            self._rules,
-            room,
-            self._windows,
-            pairs.sources,
-            pairs.targets,
-            scores,
-            partners,
-            gains,
-        )
+        sides = pairs.sources, pairs.targets
+        align(self._text, rules, room_for(rules), self._windows, *sides, scores, partners, gains)
         return scores
+
+
+def _rules(kin: sparse.csr_array) -> Rules:
+    edges, stems = kin.indptr.astype(np.int32), kin.indices.astype(np.int32)
+    return Rules(edges, stems, kin.data.astype(np.float32), move_costs(), np.array(PAUSE_COSTS, np.float32))
 
 
 def move_costs() -> Floats:

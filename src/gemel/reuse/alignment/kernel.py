@@ -23,7 +23,8 @@ class Text(NamedTuple):
 
     forms: Ints
     stems: Ints
-    surprises: Floats
+    surprises: Floats  # of its stem
+    form_surprises: Floats  # of its form, given the stem
     pauses: Ints
     stops: Ints
 
@@ -148,5 +149,7 @@ def _earned(text: Text, source: int, target: int, strength: np.float32) -> np.fl
     of_source, of_target = text.surprises[source], text.surprises[target]
     if strength < ONE:
         return np.float32(strength * min(of_source, of_target) - INFLECTION_COST)
-    surprise = TARGET_SHARE * of_target + (ONE - TARGET_SHARE) * of_source
-    return np.float32(surprise - (ZERO if text.forms[source] == text.forms[target] else INFLECTION_COST))
+    if text.forms[source] != text.forms[target]:
+        return np.float32(TARGET_SHARE * of_target + (ONE - TARGET_SHARE) * of_source - INFLECTION_COST)
+    of_source, of_target = of_source + text.form_surprises[source], of_target + text.form_surprises[target]
+    return np.float32(TARGET_SHARE * of_target + (ONE - TARGET_SHARE) * of_source)

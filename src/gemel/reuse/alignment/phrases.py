@@ -11,6 +11,8 @@ from gemel.reuse.words.concordance import Concordance, Ints
 LONGEST = 4
 # An uncommon word is paired with so many of the next uncommon words, if they stand this near.
 PARTNERS, REACH = 3, 7
+# A phrase that is used about so often may as well be a famous one as a stock one.
+FAMOUS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Phrases:
     numbers: Ints
 
     def usage(self, words: Concordance) -> NDArray[np.float32]:
-        """How often each phrase is used freely, by its number.
+        """How often each phrase is used freely, by its number, leaving out a quotation and its source.
 
         A piece of a line that is quoted ten times has the same word before or after it each time, and
         counts once. A stock phrase has many neighbours on both sides, and counts in full.
@@ -31,7 +33,8 @@ class Phrases:
             self._variety(words.stems.take(self.firsts - 1, mode="clip")),
             self._variety(words.stems.take(self.lasts + 1, mode="clip")),
         )
-        return np.minimum(np.bincount(self.numbers), variety**2).astype(np.float32)
+        others = np.maximum(np.minimum(np.bincount(self.numbers), variety**2) - 2, 0)
+        return (others**2 / (others + FAMOUS)).astype(np.float32)
 
     def _variety(self, neighbours: Ints) -> NDArray[np.int64]:
         keys = _joined(self.numbers, neighbours)

@@ -11,6 +11,7 @@ from gemel.reuse import quotas
 from gemel.reuse.alignment import phrases
 from gemel.reuse.alignment.aligner import Aligner
 from gemel.reuse.alignment.candidates import Blocks, Candidates, Proposer
+from gemel.reuse.alignment.evidence import weighed
 from gemel.reuse.alignment.kinship import kinship
 from gemel.reuse.alignment.merging import merged
 from gemel.reuse.alignment.surprise import surprises
@@ -23,13 +24,13 @@ Floats = NDArray[np.float32]
 # Chance gives nearly every target word a chain worth the logarithm of the sources' length. Far below
 # that, nothing else that speaks for a chain can save it.
 BELOW_CHANCE = 3.0
-POOL = 24  # chains traced for each find that will be kept: windows overlap, and the weighing reorders
+POOL = 16  # chains traced for each find that will be kept: windows overlap, and the weighing reorders
 
 
 @dataclass(frozen=True)
 class Search:
     finds: list[Find]
-    """Scored by their words alone."""
+    """Best first."""
     aligned: int
 
 
@@ -40,15 +41,16 @@ def search(words: Concordance, model: Model | None, *, top: int | None = None, t
     running, pairs = list(phrases.running(words)), phrases.loose_pairs(words)
     aligner = Aligner(words, blocks, surprises(words, running[:3], pairs), kinship(words, vectors))
     proposer = Proposer(words, blocks, [running[0], pairs, *running[2:]], vectors)
+    triples = running[2]
     del running, pairs
     floor = np.log(words.source_words) - BELOW_CHANCE
 
     def promising(batch: range) -> tuple[Candidates, Floats, int]:
         candidates = proposer.candidates(batch)
-        scores = aligner.scores(candidates)
-        kept = np.flatnonzero(scores > floor)
-        kept = kept[quotas.best(words, blocks.edges[candidates.targets[kept]], scores[kept], top, POOL)]
-        return candidates[kept], scores[kept], len(scores)
+        hopeful = candidates[aligner.scores(candidates, roughly=True) > floor]
+        scores = aligner.scores(hopeful)
+        kept = np.sort(quotas.best(words, blocks.edges[hopeful.targets], scores, top, POOL))
+        return hopeful[kept], scores[kept], len(candidates.sources)
 
     batches = Parallel(threads, require="sharedmem")(map(delayed(promising), proposer.batches()))
     parts, scores, aligned = zip(*batches, strict=True)
@@ -56,4 +58,5 @@ def search(words: Concordance, model: Model | None, *, top: int | None = None, t
         np.hstack([part.sources for part in parts]), np.hstack([part.targets for part in parts])
     )
     pool = pool[quotas.best(words, blocks.edges[pool.targets], np.hstack(scores), top, POOL)]
-    return Search(list(merged(aligner.chains(pool), words)), sum(aligned))
+    finds = list(merged(aligner.chains(pool), words))
+    return Search(weighed(finds, words, triples, vectors), sum(aligned))

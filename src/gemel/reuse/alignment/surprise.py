@@ -21,6 +21,9 @@ DOUBT = 60
 LOOSE_SHARE = 0.5
 # A book has its own names and subjects: its counts weigh as much as so many words of the rest.
 OTHER_BOOKS_WORDS, OWN_BOOK_WEIGHT = 100_000, 0.6
+OTHER_BOOKS_USES = 20  # likewise, of one stem
+# Grammar mostly dictates a form, so it is less surprising than its count suggests.
+FORM_WEIGHT = 0.5
 
 
 def surprises(words: Concordance, running: Sequence[Phrases], pairs: Phrases) -> Floats:
@@ -29,7 +32,7 @@ def surprises(words: Concordance, running: Sequence[Phrases], pairs: Phrases) ->
     likelihood = alone.copy()
     for shorter, longer in pairwise(running):
         likelihood[longer.lasts] = _after(words, shorter, longer, likelihood[longer.lasts])
-    company = (pairs.usage(words)[pairs.numbers] - 1) / (words.counts[words.stems[pairs.firsts]] + DOUBT)
+    company = pairs.usage(words)[pairs.numbers] / (words.counts[words.stems[pairs.firsts]] + DOUBT)
     np.maximum.at(likelihood, pairs.lasts, (LOOSE_SHARE * company).astype(np.float32))
     nats = np.minimum(-np.log(np.maximum(likelihood, alone)), MOST)
     for start, end in pairwise(words.book_edges[words.source_books :]):
@@ -38,6 +41,17 @@ def surprises(words: Concordance, running: Sequence[Phrases], pairs: Phrases) ->
         in_book = (np.bincount(stems)[stems] - 1 + expected) / (end - start + OTHER_BOOKS_WORDS)
         nats[start:end] -= OWN_BOOK_WEIGHT * np.log(in_book / alone[start:end])
     return np.maximum(nats, 0).astype(np.float32)
+
+
+def form_surprises(words: Concordance) -> Floats:
+    """For each word, that of its form among those of its stem. A "thy" says more in some books than in others."""
+    nats = np.empty(len(words), np.float32)
+    usual = np.bincount(words.forms)[words.forms] / words.counts[words.stems]
+    for start, end in pairwise(words.book_edges):
+        forms, stems = words.forms[start:end], words.stems[start:end]
+        uses = np.bincount(forms)[forms] - 1 + OTHER_BOOKS_USES * usual[start:end]
+        nats[start:end] = -np.log(uses / (np.bincount(stems)[stems] - 1 + OTHER_BOOKS_USES))
+    return np.asarray(FORM_WEIGHT * nats, np.float32)
 
 
 def _alone(words: Concordance) -> Floats:
@@ -55,6 +69,6 @@ def _after(words: Concordance, shorter: Phrases, longer: Phrases, fallback: Floa
     context = np.zeros(len(usage), np.int32)
     context[longer.numbers] = opening[longer.firsts]
     novelty = DOUBT + np.bincount(context)[context]
-    total = np.bincount(context, usage - 1)[context] + novelty
-    seen, unseen = ((part / total).astype(np.float32)[longer.numbers] for part in (usage - 1, novelty))
+    total = np.bincount(context, usage)[context] + novelty
+    seen, unseen = ((part / total).astype(np.float32)[longer.numbers] for part in (usage, novelty))
     return np.asarray(seen + unseen * fallback)

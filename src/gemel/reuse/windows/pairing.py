@@ -1,8 +1,7 @@
 """Quote-worthy windows of equal length are paired by their vectors, and overlapping pairs become one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -10,8 +9,7 @@ import numpy as np
 from gemel.model import Model
 from gemel.reuse.cells import Cells, Floats
 from gemel.reuse.finds import Find
-from gemel.reuse.windows.sliding import LENGTHS, Windows
-from gemel.reuse.windows.worthiness import Worthiness
+from gemel.reuse.windows.sliding import Windows
 from gemel.reuse.words.concordance import Concordance, Places
 from gemel.vectors.similarity import normalised
 
@@ -21,50 +19,38 @@ BATCH_WINDOWS = 50_000
 MOST_PAIRS = 300_000  # the dissertation read its best 5,000
 
 
-@dataclass(frozen=True)
-class Pairing:
-    finds: list[Find]
-    """Best first."""
-    counts: dict[str, int]
+def pair_windows(
+    windows: Windows, chosen: Mapping[int, Places], model: Model, least: float = LEAST_SIMILARITY
+) -> list[Find]:
+    """Best first. `chosen` has the starts of the windows of each length."""
+    tables = (table for each in chosen.items() for table in _pairs(windows, model, *each))
+    pairs = np.concatenate([np.empty((0, 4)), *(table[table[:, 0] >= least] for table in tables)])
+    best = np.lexsort((-pairs[:, 3], -pairs[:, 0].round(5)))[:MOST_PAIRS]
+    return _merged(windows.words, pairs[best])
 
 
-def pair_windows(words: Concordance, model: Model, seed: int, *, filtered: bool = True) -> Pairing:
-    windows, counts = Windows.of(words), {}
-    filtered = filtered and len(windows.starts(LENGTHS[0])) > 0
-    worthiness = Worthiness(windows, np.random.default_rng(seed)) if filtered else None
-    pairs = [np.empty((0, 4))]
-    for length in LENGTHS:
-        starts = windows.starts(length)
-        sides = {
-            "source": starts[starts < words.source_words],
-            "target": starts[starts >= words.source_words],
-        }
-        for side, every in sides.items():
-            sides[side] = every[worthiness.worthy(every, length)] if worthiness else every
-            counts[f"{side} windows of {length} words"] = len(every)
-            counts[f"{side} windows of {length} words, quote-worthy"] = len(sides[side])
-        pairs.extend(_pairs(windows, model, sides["source"], sides["target"], length))
-    table = np.concatenate(pairs)
-    counts["pairs of windows"] = len(table)
-    best = np.lexsort((-table[:, 3], -table[:, 0].round(5)))[:MOST_PAIRS]
-    return Pairing(_merged(words, table[best]), counts)
+def _pairs(windows: Windows, model: Model, length: int, starts: Places) -> Iterator[Floats]:
+    """Rows of similarity, source start, target start and length.
 
-
-def _pairs(windows: Windows, model: Model, sources: Places, targets: Places, length: int) -> Iterator[Floats]:
-    """Rows of similarity, source start, target start and length."""
+    Cosine chooses a window's partners, and the model's own similarity scores them.
+    """
+    sources, targets = np.split(starts, [np.searchsorted(starts, windows.words.source_words)])
     if not len(sources) or not len(targets):
         return
 
-    def vectors(starts: Places) -> Iterator[Floats]:
-        for at in range(0, len(starts), BATCH_WINDOWS):
-            yield normalised(model.encoder.encode(windows.texts(starts[at : at + BATCH_WINDOWS], length)))
+    def vectors(side: Places) -> Iterator[Floats]:
+        for at in range(0, len(side), BATCH_WINDOWS):
+            yield model.encoder.encode(windows.texts(side[at : at + BATCH_WINDOWS], length))
 
-    cells = Cells(np.concatenate(list(vectors(sources))))
+    known = np.concatenate(list(vectors(sources)))
+    cells = Cells(normalised(known))
     for batch, queries in enumerate(vectors(targets)):
-        near = cells.nearest(queries, PARTNERS)
+        near = cells.nearest(normalised(queries), PARTNERS)
         left, right = sources[near.rows], targets[batch * BATCH_WINDOWS + near.queries]
-        kept = (near.cosines >= LEAST_SIMILARITY) & windows.words.apart(left, right)
-        yield np.stack([near.cosines, left, right, np.full(len(left), length)], axis=1)[kept]
+        scores = model.score(known[near.rows], queries[near.queries])
+        yield np.stack([scores, left, right, np.full(len(left), length)], axis=1)[
+            windows.words.apart(left, right)
+        ]
 
 
 def _merged(words: Concordance, pairs: Floats) -> list[Find]:

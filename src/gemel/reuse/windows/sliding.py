@@ -32,6 +32,9 @@ class Windows:
     def starts(self, length: int) -> Places:
         return np.flatnonzero(self.room >= length)
 
+    def every(self) -> dict[int, Places]:
+        return {length: self.starts(length) for length in LENGTHS}
+
     def texts(self, starts: Places, length: int) -> list[str]:
         """Without punctuation."""
         words = self.words

@@ -3,6 +3,8 @@
 The dissertation leaves the classifier's form open. This one is logistic, over words and pairs of words.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -13,9 +15,29 @@ from gemel.reuse.words.concordance import Places
 
 MASKED_SHARE = 0.15
 PAIR_COLUMNS = 2**21
-BATCH_WINDOWS, PASSES, FEWEST_WINDOWS, MOST_WINDOWS = 20_000, 1, 100_000, 4_000_000
+BATCH_WINDOWS, FEWEST_WINDOWS, MOST_WINDOWS = 20_000, 100_000, 4_000_000
 RATE = 0.02
 THRESHOLD, SHORTEST_THRESHOLD = 0.2, 0.7
+
+
+def quote_worthy(windows: Windows, seed: int) -> dict[int, Places]:
+    """The starts of the windows that pass the filter, by their length."""
+    every = windows.every()
+    if not len(every[LENGTHS[0]]):
+        return every
+    worthiness = Worthiness(windows, np.random.default_rng(seed))
+    return {length: starts[worthiness.worthy(starts, length)] for length, starts in every.items()}
+
+
+def window_counts(windows: Windows, chosen: Mapping[int, Places]) -> dict[str, int]:
+    """Before and after the filter, as in tables 4.8 and 4.11."""
+    counts = {}
+    for side, is_source in (("source", True), ("target", False)):
+        for length, kept in chosen.items():
+            for name, starts in (("windows", windows.starts(length)), ("quote-worthy windows", kept)):
+                own = (starts < windows.words.source_words) == is_source
+                counts[f"{name} of {length} {side} words"] = int(own.sum())
+    return counts
 
 
 class Worthiness:
@@ -31,7 +53,7 @@ class Worthiness:
         )
         starts = [windows.starts(length) for length in LENGTHS]
         sizes = np.array([len(each) for each in starts])
-        for _ in range(int(np.clip(PASSES * sizes.sum(), FEWEST_WINDOWS, MOST_WINDOWS)) // BATCH_WINDOWS):
+        for _ in range(int(np.clip(sizes.sum(), FEWEST_WINDOWS, MOST_WINDOWS)) // BATCH_WINDOWS):
             counts = random.multinomial(BATCH_WINDOWS, sizes / sizes.sum())
             drawn = [random.choice(each, count) for each, count in zip(starts, counts, strict=True)]
             rows = [self._features(each, length, random) for each, length in zip(drawn, LENGTHS, strict=True)]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gemel.reuse.books import Book
 from gemel.reuse.matches import Passage
 from gemel.reuse.words.cutting import STOP, cut
-from gemel.reuse.words.spelling import form_of, stemmer_for
+from gemel.reuse.words.spelling import form_of, language_of, stem_of
 
 Ints = NDArray[np.int32]
 Places = NDArray[np.int64]
@@ -34,6 +34,7 @@ class Concordance:
     starts: Ints  # in the text of the word's book
     ends: Ints
     marks: NDArray[np.uint8]  # before each word, and a stop after the last
+    language: str
     form_numbers: Mapping[str, int]
     stem_names: tuple[str, ...]
     spellings: tuple[str, ...]  # the most frequent of each stem
@@ -50,10 +51,11 @@ class Concordance:
         form_counts: Counter[str] = Counter()
         for spelling, form in form_names.items():
             form_counts[form] += counts[spelling]
-        stem = stemmer_for(form_counts)
+        language = language_of(form_counts)
         form_numbers = {form: number for number, form in enumerate(form_counts)}
-        stem_names, stem_of = np.unique(np.array([*map(stem, form_counts)], object), return_inverse=True)
-        spellings = {stem_of[form_numbers[form]]: each for each, form in reversed(form_names.items())}
+        stemmed = np.array([stem_of(form, language) for form in form_counts], object)
+        stem_names, stems = np.unique(stemmed, return_inverse=True)
+        spellings = {stems[form_numbers[form]]: each for each, form in reversed(form_names.items())}
         forms = np.concatenate(
             [
                 np.array([form_numbers[form_names[each]] for each in book.spellings], np.int32)[book.numbers]
@@ -66,10 +68,11 @@ class Concordance:
             book_edges=np.cumsum([0, *(len(each.numbers) for each in words)]),
             run_edges=np.flatnonzero(np.concatenate([*(each.opens_run for each in words), [True]])),
             forms=forms,
-            stems=stem_of.astype(np.int32)[forms],
+            stems=stems.astype(np.int32)[forms],
             starts=np.concatenate([each.starts for each in words]),
             ends=np.concatenate([each.ends for each in words]),
             marks=np.concatenate([*(each.marks for each in words), np.array([STOP], np.uint8)]),
+            language=language,
             form_numbers=form_numbers,
             stem_names=tuple(stem_names),
             spellings=tuple(spellings[number].lower() for number in range(len(stem_names))),

@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 from gemel.reuse.books import Book
 
 # What stands between a word and the one before, as bits.
-COMMA, STOP, OPENING, CLOSING = 1, 2, 4, 8
+COMMA, STOP, OPENING, CLOSING, INDENTED = 1, 2, 4, 8, 16
 PAUSE = COMMA | STOP
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--[{_UNSPACED}]]"
 _WORD = regex.compile(
     rf"""(
-        [{_UNSPACED}]
+        (?![Tt][iw])[A-Za-z]++(?=[\ ,.;\r\n])  # most words, quickly
+      | [{_UNSPACED}]
+      | (?i:to-(?=day|night|morrow))\p{{L}}+(?:['’]s)?
       | [Tt](?=(?:is|was|were|will|would)\b)      # 'tis is two words
-      | (?:[io]|[Tt]h?)['’](?=\ ?\p{{L}}{{2}}|\ t) | [IO]['’](?=\ ?th)  # i' th' adage
+      | (?:[io]|[Tt]h?)['’](?!er|clock)(?=\ ?\p{{L}}{{2}}|\ t) | [IO]['’](?=\ ?th)  # i' th' adage
       | (?<=\p{{L}})['’](?:ll|re|ve|m|t(?<!n.t))\b  # we'll, in't
       | {_LETTERS}+(?:['’](?!(?:ll|re|ve|m|t(?<!n.t))\b){_LETTERS}+)*
     )""",
@@ -31,6 +33,7 @@ _MARKS = {
     STOP: regex.compile(r"[.;:?!…·。？！；：]"),
     OPENING: regex.compile(r"""(?:[“‘«„「]|[\s—(\[-]["'_])[_"']*$"""),
     CLOSING: regex.compile(r"""^[^\s—(\[]*[”’»"'_」]"""),
+    INDENTED: regex.compile(r"\n(?: {2}|\t)[^\n]*$"),
 }
 
 

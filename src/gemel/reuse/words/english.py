@@ -58,3 +58,9 @@ def stem(form: str) -> str:
     # Without its e, "note" would be "not" and "hate" would be "hat".
     cut_short = len(word) == 3 and word != form and re.match(rf"{word}(?:e|ing)", _HEADS.get(form, form))
     return word + "e" if cut_short and re.fullmatch("[^aeiou][aeiou][^aeiwx]", word) else word
+
+
+_SHIFTS = """my your his her our their its the | i you he she we they | me you him her us them | is was be
+    | a the this that | will would shall should | may might can could | myself yourself himself herself"""
+SHIFTS = tuple(tuple(map(stem, group.split())) for group in _SHIFTS.split("|"))
+"""Small words that take each other's place when a quotation changes its person or tense."""

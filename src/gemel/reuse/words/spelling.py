@@ -2,17 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import regex
 
 from gemel.reuse.words import english
 
-Stemmer = Callable[[str], str]
-
 # In other scripts a mark is part of the letter.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}]\p{M}*)\p{M}")
-_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "v": "u", "j": "i", "þ": "th", "\xad": None, "'": None})
+_LETTERS = str.maketrans(
+    {
+        "æ": "ae",
+        "œ": "oe",
+        "v": "u",
+        "j": "i",
+        "þ": "th",
+    }
+    | dict.fromkeys("\xad'-")
+)
 
 _LATIN_ENDING = re.compile(
     r"(?<=...)(?:(?:[aei]|ie)?(?:ba|re|ri|era|ue?r[aiu]|u?isse?)(?:m|s|t|mus|tis|nt|tur|ntur)"
@@ -35,12 +42,17 @@ def form_of(spelling: str) -> str:
     return english.unelided(plain).replace("vv", "w").translate(_LETTERS)
 
 
-def stemmer_for(counts: Mapping[str, int]) -> Stemmer:
-    """The stemmer that suits a text with these counts of forms."""
-    english_words, latin_words = (sum(counts.get(word, 0) for word in each) for each in _TELLING.values())
-    if max(english_words, latin_words) < _TELLING_SHARE * sum(counts.values()):
-        return lambda form: form[:STEM_LETTERS]
-    return english.stem if english_words >= latin_words else _latin_stem
+def language_of(counts: Mapping[str, int]) -> str:
+    """That of a text with these counts of forms: "english", "latin" or "other"."""
+    telling = {name: sum(counts.get(word, 0) for word in words) for name, words in _TELLING.items()}
+    likeliest = max(telling, key=telling.__getitem__)
+    return likeliest if telling[likeliest] >= _TELLING_SHARE * sum(counts.values()) else "other"
+
+
+def stem_of(form: str, language: str) -> str:
+    if language == "english":
+        return english.stem(form)
+    return _latin_stem(form) if language == "latin" else form[:STEM_LETTERS]
 
 
 def _latin_stem(form: str) -> str:
