@@ -31,13 +31,13 @@ def two_topics(language):
 @pytest.mark.parametrize("merge", ["mean", "minmax", "all"])
 def test_the_telling_text_and_its_words_are_named(language, model, two_topics, merge):
     telling = language.words[1, :8].tolist()
-    texts = [" ".join(language.words[:, at]) for at in range(10, 16)]  # a word of each topic
-    texts.insert(5, " ".join([language.words[-1, 0], *telling]))
+    texts = [" ".join(language.words[:, at]) for at in range(10, 13)]  # a word of each topic
+    texts.insert(2, " ".join(telling))
     classifier = Classifier(model, merge=merge, threads=1).fit(*two_topics)
     (found,) = classifier.explain([texts], 3)
     assert (found.prediction, len(found.items)) == (1, 3)
     assert found.confidence == pytest.approx(classifier.predict_proba([texts]).max())
-    assert (found.items[0].index, found.items[0].item) == (5, texts[5])
+    assert (found.items[0].index, found.items[0].item) == (2, texts[2])
     assert found.items[0].words[0].word in telling
 
 

@@ -1,0 +1,136 @@
+"""Metadata as a block: numbers, categories and gaps. It is learned from the training rows of each fit."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from gemel.errors import GemelError
+from gemel.read import Sets
+from gemel.read.columns import named_column
+from gemel.read.labels import cell_label
+from gemel.read.media import Item
+from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Floats
+
+GAPS = ("na", "n/a", "nan", "null", "#n/a", "-", "?", ".")
+NUMERIC_SHARE = 0.8  # a column with this share of numbers is numeric, and anything else in it a slip
+FURTHEST = 4  # standard deviations, so that one wild value does not decide
+MOST_CATEGORIES = 50
+COUNTED = ("items", "visits")
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    place: str
+
+    def number(self) -> float | None:
+        """A limit such as "<5" counts as that number, and a lone comma is a decimal one."""
+        text = self.text.lstrip("<>≤≥= ").replace("−", "-")
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+            raise GemelError(f"{self.place} has {text}, whose comma may mark decimals or thousands; use a point or none.")
+        try:
+            return float(text.replace(",", "" if "." in text or text.count(",") > 1 else "."))
+        except ValueError:
+            return None
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column's first value in a set or, where it changes within sets, also its `last`."""
+
+    column: str
+    last: bool
+    categories: Sequence[str] = ()
+    scale: Sequence[float] = ()  # of numbers: the lowest, median, highest, mean and spread
+    gaps: bool = False  # whether a gap is a feature
+
+    @staticmethod
+    def learn(column: str, last: bool, values: Sequence[Value | None]) -> Field:
+        given = [value for value in values if value]
+        numbers = [number for value in given if (number := value.number()) is not None]
+        gaps = 0 < len(given) < len(values)
+        if len(numbers) < NUMERIC_SHARE * len(given) or not given:
+            common = Counter(value.text.casefold() for value in given).most_common(MOST_CATEGORIES)
+            return Field(column, last, categories=sorted(name for name, _ in common), gaps=gaps)
+        finite = [number for number in numbers if math.isfinite(number)] or [0.0]
+        bounded = np.clip(numbers, min(finite), max(finite))
+        scale = min(finite), np.median(bounded), max(finite), bounded.mean(), bounded.std() or 1
+        return Field(column, last, scale=[*map(float, scale)], gaps=gaps)
+
+    @property
+    def name(self) -> str:
+        return f"last {self.column}" if self.last else self.column
+
+    def features(self, value: Value | None) -> list[float]:
+        gap = [float(value is None)] * self.gaps
+        if not self.scale:
+            return [*(float(bool(value and value.text.casefold() == each)) for each in self.categories), *gap]
+        lowest, median, highest, mean, spread = self.scale
+        if (number := value.number() if value else median) is None:
+            assert value
+            raise GemelError(
+                f"{value.place} has {value.text!r:.40} among the numbers of {self.column!r}; "
+                "write a number, or leave it empty."
+            )
+        number = number if math.isfinite(number) else highest if number > 0 else lowest
+        return [min(max((number - mean) / spread, -FURTHEST), FURTHEST), *gap]
+
+
+@dataclass(frozen=True)
+class Metadata:
+    fields: tuple[Field, ...]
+    counts: bool  # whether its columns are `COUNTED`, not the table's
+
+    @staticmethod
+    def learn(rows: Sets, columns: Sequence[str] | None) -> Metadata:
+        """With no `columns`, of the number of items and visits in each row."""
+        fields = []
+        for column in columns or COUNTED:
+            ends = [_ends(rows.members(row), column, not columns) for row in range(len(rows))]
+            changes = any(first and last and first.text != last.text for first, last in ends)
+            fields += [Field.learn(column, bool(end), [each[end] for each in ends]) for end in range(1 + changes)]
+        return Metadata(tuple(fields), not columns)
+
+    def values(self, items: Sequence[Item]) -> list[Value | None]:
+        return [_ends(items, field.column, self.counts)[field.last] for field in self.fields]
+
+    def transform(self, rows: Sets) -> Floats:
+        """A row has a length of about one."""
+        table = [
+            [x for field, value in zip(self.fields, self.values(rows.members(row)), strict=True) for x in field.features(value)]
+            for row in range(len(rows))
+        ]
+        return np.array(table, np.float32) / np.float32(math.sqrt(len(self.fields)))
+
+    def to_bundle(self) -> Bundle:
+        return Bundle("metadata", {"metadata": json.dumps(asdict(self))})
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Metadata:
+        saved: dict[str, Any] = json.loads(bundle.documents["metadata"])
+        return Metadata(tuple(Field(**each) for each in saved["fields"]), saved["counts"])
+
+
+def _ends(items: Sequence[Item], column: str, counts: bool) -> tuple[Value | None, Value | None]:
+    """The first and the last value that a row's items have."""
+    if counts:
+        count = Value(str(math.log(len(items if column == COUNTED[0] else {item.visit for item in items}))), "")
+        return count, count
+    given = []
+    for item in items:
+        if not item.cells:
+            raise GemelError(f"{item.place} has no metadata; give a table, a data frame or dicts with {column!r}.")
+        name = column if column in item.cells else named_column(column, list(item.cells), item.origin, "--meta")
+        cell = cell_label(item.cells[name], item.origin)
+        if cell is not None and str(cell).lower() not in GAPS:
+            given.append(Value(str(cell), item.origin))
+    return (given[0], given[-1]) if given else (None, None)
