@@ -9,9 +9,10 @@ from sklearn.base import clone
 import gemel
 from gemel import Classifier, GemelError
 from gemel.classify.tuned.plan import Plan
+from gemel.cli import main
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import read_division
-from gemel.read import Reading
+from gemel.read import Reading, Sets
 from gemel.report import write_report
 
 QUICK = {"steps": 40, "head_rate": 0.01}
@@ -72,6 +73,20 @@ def test_a_published_encoder_learns_single_texts(tiny_bert, pile, tmp_path):
     assert gemel.load(tmp_path / "bert").score(texts[120:], labels[120:]) > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:.*too few to learn")
+def test_it_learns_sets_of_images(tmp_path):
+    """A set is of class 1 if a quarter of its images have a bright corner."""
+    labels, images = np.arange(80) % 2, np.random.default_rng(0).integers(128, size=(80, 8, 16, 16, 3))
+    images[labels == 1, :2, :8, :8] = 255
+    sets = Sets.of(map(list, images.astype(np.uint8)))
+    model = gemel.pretrain(sets.items[:64], options={"filters": 8, "width": 16, "batch": 16}, steps=0)
+    settings = {"subset": 8, "head_layers": 3, "steps": 20}
+    fit(model, sets.take(range(60)), labels[:60], settings, merge="attention").save(tmp_path / "scans")
+    classifier = gemel.load(tmp_path / "scans")
+    assert classifier.score(sets.take(range(60, 80)), labels[60:]) >= 0.9
+    assert {reason.index for reason in classifier.explain(sets.take([61]), k=2)[0].items} == {0, 1}
+
+
 def test_steps_repeat_exactly_and_survive_cloning_and_pickling(tuned, people):
     sets, labels = people
     again = pickle.loads(pickle.dumps(clone(tuned).fit(sets[:60], labels[:60])))
@@ -128,3 +143,21 @@ def test_without_pytorch_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(GemelError, match=r"gemel\[neural\]"):
         Plan.of("5m", "auto", "auto", "auto")
+
+
+def test_the_commands_fine_tune_and_answer_in_pans_layout(pan_model, people, tmp_path):
+    folder, truth = tmp_path / "en", {"a": "bot:::bot", "b": "human:::female", "c": "human:::male"}
+    folder.mkdir()
+    for row, texts in enumerate(people[0]):
+        documents = "".join(f"<document>{text}</document>" for text in texts)
+        (folder / f"p{row}.xml").write_text(f'<author lang="en"><documents>{documents}</documents></author>')
+    (folder / "truth.txt").write_text("".join(f"p{row}:::{truth[y]}\n" for row, y in enumerate(people[1])))
+    pan_model.save(tmp_path / "model")
+    clf, answers = str(tmp_path / "clf"), str(tmp_path / "answers")
+    fitting = ["fit", str(folder), "--model", str(tmp_path / "model"), "--finetune", "0.2s", "--threads", "1"]
+    for command in ([*fitting, "-o", clf], ["predict", clf, str(folder), "-o", answers]):
+        with pytest.raises(SystemExit, match="0"):
+            main(command)
+    assert gemel.load(clf).tuning_.settings.merge == "recurrent"
+    assert [len(each) for each in gemel.load(clf).classes_] == [2, 3]
+    assert len(list((tmp_path / "answers").rglob("p*.xml"))) == 80

@@ -21,6 +21,9 @@ from gemel.store.folder import Bundle
 
 FineTune = str | float | Mapping[str, Any] | None
 
+# A best step beyond this share of the steps suggests that more would help.
+LATE = 0.8
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -89,22 +92,17 @@ class Tuning:
 
     @property
     def summary(self) -> str:
-        settings, history = self.settings, self.history
-        merge = f", the merge {settings.merge} (on subsets of {settings.subset})" * (settings.subset != 1)
-        if settings.encoder_pace:
-            trained = f"The encoder{merge} and the head were"
-        else:
-            trained = (
-                f"On the frozen encoder{merge}{' and' * bool(merge)} the head {'were' if merge else 'was'}"
-            )
-        done = f"{trained} trained on {self.rows:,} rows for {history.steps:,} steps"
-        done += f", in {history.seconds:,.0f} s"
+        settings, steps = self.settings, self.history.steps
+        trained = "the head" if settings.subset == 1 else f"the merge {settings.merge} and the head"
+        trained += " together with the encoder" if settings.encoder_pace else " on the frozen encoder"
+        subsets = "" if settings.subset == 1 else f", in subsets of {settings.subset} items"
+        sentences = [f"Trained {trained}: {steps:,} steps on {self.rows:,} rows{subsets}."]
         if not self.validation_rows:
-            return (
-                f"{done}. No rows were set aside, so nothing stopped it early or calibrated its confidence."
+            sentences.append("No rows were set aside, so nothing stopped it early or calibrated it.")
+        else:
+            sentences.append(
+                f"Step {self.best_step:,} was kept, the best on {self.validation_rows:,} other rows."
             )
-        kept = (
-            f"{done}; step {self.best_step:,} did best on {self.validation_rows:,} more rows, and was kept."
-        )
-        rising = self.out_of_time and self.best_step > 0.8 * history.steps
-        return kept + " It was still improving when the time ran out." * rising
+            if self.out_of_time and self.best_step > LATE * steps:
+                sentences.append("It was still improving when the time ran out.")
+        return " ".join(sentences)

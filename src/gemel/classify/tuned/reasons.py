@@ -42,9 +42,7 @@ class _Answer:
         self._network, self._vectors, self._column = network, vectors, column
         items, bounds, _ = network.parts(vectors, np.array([0, len(vectors)]))
         self.parts = [items[start:stop] for start, stop in pairwise(bounds)]
-        self.part_of = dict(
-            zip(items.tolist(), np.repeat(range(len(self.parts)), np.diff(bounds)), strict=True)
-        )
+        self.part_of = {item: number for number, part in enumerate(self.parts) for item in part.tolist()}
         self._each = self._scores(vectors[items], bounds)
         self.scores = self._each.mean(axis=0)
         self.best = int(self.scores.argmax())
@@ -53,13 +51,12 @@ class _Answer:
         """How far the log-odds fall if each of these `items`, all of one part, had that vector instead."""
         number = self.part_of[int(items[0])]
         part, changed = self.parts[number], []
-        for some in np.array_split(
-            range(len(items)), min(len(items), 1 + len(items) * len(part) // ITEMS_AT_ONCE)
-        ):
-            variants = np.where(
-                (items[some, None] == part)[..., None], vectors[some, None], self._vectors[part]
-            )
-            changed.append(self._scores(np.concatenate(variants), np.arange(len(some) + 1) * len(part)))
+        at_once = max(ITEMS_AT_ONCE // len(part), 1)
+        for start in range(0, len(items), at_once):
+            some = slice(start, start + at_once)
+            replaced = (items[some, None] == part)[..., None]  # (variants, items of the part, 1)
+            variants = np.where(replaced, vectors[some, None], self._vectors[part])
+            changed.append(self._scores(np.concatenate(variants), np.arange(len(variants) + 1) * len(part)))
         scores = self.scores + (np.vstack(changed) - self._each[number]) / len(self.parts)
         return self._log_odds(self.scores[None]) - self._log_odds(scores)
 

@@ -92,8 +92,9 @@ class TunedStudy(Study):
         return TunedPredictor(self._bare, encoder, network, tuning)
 
     def _run(self, stage: TuningStage, allowance: Allowance) -> StageHistory:
-        sizes = {"parameters": stage.parameters, "discarded": stage.discarded}
-        start = history = StageHistory(targets=(TARGET, VALIDATION), neural=True, finished=True, **sizes)
+        start = history = StageHistory(
+            targets=(TARGET, VALIDATION), neural=True, finished=True, parameters=stage.parameters
+        )
         for history in train(stage, allowance, start):
             done = allowance.progress(history.steps, history.seconds)
             left = history.seconds * (1 - done) / done

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gemel.neural.device import seeded
@@ -75,12 +77,9 @@ class SetNetwork(nn.Module):
 
     def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
         """(sets, scores), each set taken whole. A zero vector is no part of its set."""
-        known = vectors.any(dim=1).cpu().numpy()
-        blank = ~np.logical_or.reduceat(known, offsets[:-1])
-        known[offsets[:-1][blank]] = True
+        items, bounds, blank = _members(vectors.any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
-            items = self.items(vectors[known].float())
-            sets = self.sets(self.merge(items, np.append(0, known.cumsum())[offsets]))
+            sets = self.sets(self.merge(self.items(vectors[items].float()), bounds))
             scores = (self.output(self.hidden(sets)) + self.usual) * self.sharpness
         return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), self.usual, scores)
 
@@ -89,9 +88,7 @@ class SetNetwork(nn.Module):
 
         Items are dealt out in an order that their vectors give, so only `recurrent` depends on their own.
         """
-        known = vectors.any(axis=1)
-        known[offsets[:-1][~np.logical_or.reduceat(known, offsets[:-1])]] = True
-        items, bounds = np.flatnonzero(known), np.append(0, known.cumsum())[offsets]
+        items, bounds, _ = _members(vectors.any(axis=1), offsets)
         owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         if self.settings.merge != "recurrent":
             items = items[np.lexsort((vectors[items] @ np.cos(np.arange(self.inputs)), owners))]
@@ -126,3 +123,10 @@ class SetNetwork(nn.Module):
             network = SetNetwork(saved["inputs"], saved["classes"], FineTuning(**saved["settings"]))
         load_arrays(network, bundle.arrays)
         return network.eval()
+
+
+def _members(known: Any, offsets: Numbers) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:
+    """The `known` items, each set's offset among them, and the sets without any, which keep their first."""
+    blank = ~np.logical_or.reduceat(known, offsets[:-1])
+    known[offsets[:-1][blank]] = True
+    return np.flatnonzero(known), np.append(0, known.cumsum())[offsets], blank
