@@ -102,7 +102,7 @@ def reuse(
 def _summarise(found: "Reuse", out: Path, page: Path) -> None:
     searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
     if not found.matches:
-        say(f"Found no reuse ({searched}).")
+        say(f"Found no reuse ({searched}). --top N lists the nearest misses.")
         return
     rows = (
         (f"{match.score:.1f}", match.source.reference, match.target.reference, _opening(match.target.text))

@@ -28,7 +28,7 @@ _SENTENCE_END = regex.compile(r"[.;:?!。？！]+")
 
 
 def interest_scores(reuse: Reuse, decisions: Mapping[int, bool]) -> Scores:
-    """A new score for each of `reuse.matches`. `decisions` says of some, by index, whether they are accepted."""
+    """A new score for each of `reuse.matches`. `decisions` says by index which are accepted, or not."""
     if reuse.model is None:
         raise GemelError("This result has no model to learn with; run gemel reuse again.")
     if all(decisions.values()):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gemel.reuse.alignment.kernel import WINDOW
 from gemel.reuse.alignment.phrases import Phrases
 from gemel.reuse.cells import Cells
 from gemel.reuse.words.concordance import Concordance, Ints, Places
@@ -34,7 +35,9 @@ class Blocks:
 
     @staticmethod
     def of(words: Concordance) -> Blocks:
-        opens = (np.arange(len(words)) - words.run_edges[words.runs]) % BLOCK_WORDS == 0
+        """A run that fits into a window is one block."""
+        steps = np.where(np.diff(words.run_edges) > WINDOW, BLOCK_WORDS, WINDOW)[words.runs]
+        opens = (np.arange(len(words)) - words.run_edges[words.runs]) % steps == 0
         edges = np.flatnonzero(np.append(opens, True))
         return Blocks(edges, np.cumsum(opens, dtype=np.int32) - 1, int(opens[: words.source_words].sum()))
 

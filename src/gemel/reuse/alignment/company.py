@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from gemel.reuse.alignment.columns import Columns, Scores, Side
 from gemel.reuse.words.concordance import Concordance, Places
@@ -9,6 +10,8 @@ from gemel.reuse.words.concordance import Concordance, Places
 RIVAL_SHARE = 0.6  # of a find's weight, which another must claim too
 LEAST_LEAD, MOST_LEAD = 2, 8  # nats; even a tie counts against the later of two rivals
 LINE_WORDS, SPEECH_WORDS, CHAPTER_WORDS = 10, 100, 1500
+SOURCE_PASSAGE_WORDS = 300
+LEAST_CHANCE = 0.01
 # So many quotations are imagined everywhere, so that a few finds say little about where the rest are.
 IMAGINED_NEAR, IMAGINED_IN_BOOK = 0.3, 3
 
@@ -32,6 +35,7 @@ def crowding(finds: Columns, words: Concordance, chances: Scores) -> dict[str, S
     return {
         "quoted line": _near(finds.source, chances, LINE_WORDS, sources),
         "quoted speech": _near(finds.source, chances, SPEECH_WORDS, sources),
+        "same passages": _on_both_sides(finds, chances),
         "quoted work": _in_book(finds.source, chances, words, sources),
         "quoting chapter": _near(finds.target, chances, CHAPTER_WORDS, targets),
         "quoting book": _in_book(finds.target, chances, words, targets),
@@ -54,6 +58,18 @@ def _near(side: Side, chances: Scores, reach: int, length: int) -> Scores:
     low, high = (below[np.searchsorted(middles[order], middles + step)] for step in (-reach, reach))
     usual = chances.sum() * min(2 * reach / length, 1)
     return np.asarray(np.log1p(np.maximum(high - low - chances, 0) / (IMAGINED_NEAR + usual)))
+
+
+def _on_both_sides(finds: Columns, chances: Scores) -> Scores:
+    """The other words of this target passage that are likely to come from this source passage."""
+    places = np.stack(
+        [finds.source.starts / SOURCE_PASSAGE_WORDS, finds.target.starts / SPEECH_WORDS], axis=1
+    )
+    likely = np.flatnonzero(chances > LEAST_CHANCE)
+    near = KDTree(places).sparse_distance_matrix(KDTree(places[likely]), 1, np.inf, "ndarray")
+    own, other, target = near["i"], likely[near["j"]], finds.target
+    apart = (target.starts[other] >= target.stops[own]) | (target.stops[other] <= target.starts[own])
+    return np.asarray(np.log1p(np.bincount(own, chances[other] * apart, len(finds)) / IMAGINED_NEAR))
 
 
 def _in_book(side: Side, chances: Scores, words: Concordance, length: int) -> Scores:

@@ -11,6 +11,7 @@ from gemel.reuse.alignment.clues import framing, wording
 from gemel.reuse.alignment.columns import Columns, Scores
 from gemel.reuse.alignment.company import crowding, rivalry
 from gemel.reuse.alignment.phrases import Phrases
+from gemel.reuse.alignment.rows import Rows
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
 
@@ -27,20 +28,25 @@ WEIGHTS = {
     "quotation marks nearby": -0.45,
     "other sources": -1.3,
     "other targets": -0.7,
-    "beaten by": -0.4,
+    "beaten by": -0.25,
     "quoted line": 1.7,
     "quoted speech": 1.4,
+    "same passages": 1.6,
     "quoted work": 2.3,
     "quoting chapter": 1.4,
     "quoting book": 0.6,
 }
 LOG_ODDS_A_NAT = 0.7
-# What a find needs to be as likely real as not, beyond what chance gives: before crowding is known, and after.
+# The nats beyond chance at which a find is as likely real as not: before crowding is known, and after.
 FIRST_MARGIN, MARGIN = -4.0, -2.0
 
 
 def weighed(
-    finds: Sequence[Find], words: Concordance, triples: Phrases, vectors: NDArray[np.float32] | None
+    finds: Sequence[Find],
+    words: Concordance,
+    triples: Phrases,
+    rows: Rows,
+    vectors: NDArray[np.float32] | None,
 ) -> list[Find]:
     """Best first."""
     if not finds:
@@ -49,6 +55,7 @@ def weighed(
     rivals = rivalry(columns, words)
     clues = wording(columns, words, triples, vectors) | framing(columns, words) | rivals
     nats = columns.scores + _sum(clues) - chance(words)
+    nats += rows.nats(columns.source.starts, columns.target.starts)
     chances = expit(LOG_ODDS_A_NAT * (nats - FIRST_MARGIN)) * (rivals["beaten by"] == 0)
     scores = LOG_ODDS_A_NAT * (nats + _sum(crowding(columns, words, chances)) - MARGIN)
     return [replace(finds[i], score=float(scores[i])) for i in np.argsort(-scores, kind="stable")]

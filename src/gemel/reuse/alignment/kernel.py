@@ -63,10 +63,11 @@ def room_for(rules: Rules) -> Room:
 @kernel
 def align(
     text: Text, rules: Rules, room: Room, windows: Ints, sources: Ints, targets: Ints, scores: Floats,
-    partners: Ints, gains: Floats,
+    ends: NDArray[np.int64], partners: Ints, gains: Floats,
 ) -> None:  # fmt: skip
     """Score each pair of `windows` (first word, end). Equal targets should follow each other.
 
+    `ends` gets one number for the last link of each chain.
     If `partners` and `gains` have rows, they get the target word and the earnings of each linked source word.
     """
     offers = 0
@@ -77,6 +78,7 @@ def align(
         start = windows[sources[pair], 0]
         best = _chain(text, rules, room, start, windows[sources[pair], 1], windows[targets[pair], 0])
         scores[pair] = room.totals[best] if best >= 0 else ZERO
+        ends[pair] = np.int64(room.links[best, 0]) << 32 | room.links[best, 1] if best >= 0 else -1
         while len(partners) and best >= 0:
             word, before = room.links[best, 0] - start, room.links[best, 2]
             partners[pair, word] = room.links[best, 1]

@@ -13,6 +13,8 @@ LONGEST = 4
 PARTNERS, REACH = 3, 7
 # A phrase that is used about so often may as well be a famous one as a stock one.
 FAMOUS = 4
+# But no line is quoted more often than this, and once more in so many words.
+MOST_QUOTED, WORDS_A_QUOTATION = 10, 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Phrases:
             self._variety(words.stems.take(self.firsts - 1, mode="clip")),
             self._variety(words.stems.take(self.lasts + 1, mode="clip")),
         )
-        others = np.maximum(np.minimum(np.bincount(self.numbers), variety**2) - 2, 0)
+        counts, quoted = np.bincount(self.numbers), MOST_QUOTED + len(words) / WORDS_A_QUOTATION
+        others = np.maximum(np.maximum(np.minimum(counts, variety**2), counts - quoted) - 2, 0)
         return (others**2 / (others + FAMOUS)).astype(np.float32)
 
     def _variety(self, neighbours: Ints) -> NDArray[np.int64]:

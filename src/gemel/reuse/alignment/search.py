@@ -14,6 +14,7 @@ from gemel.reuse.alignment.candidates import Blocks, Candidates, Proposer
 from gemel.reuse.alignment.evidence import weighed
 from gemel.reuse.alignment.kinship import kinship
 from gemel.reuse.alignment.merging import merged
+from gemel.reuse.alignment.rows import Rows
 from gemel.reuse.alignment.surprise import surprises
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
@@ -23,8 +24,8 @@ Floats = NDArray[np.float32]
 
 # Chance gives nearly every target word a chain worth the logarithm of the sources' length. Far below
 # that, nothing else that speaks for a chain can save it.
-BELOW_CHANCE = 3.0
-POOL = 16  # chains traced for each find that will be kept: windows overlap, and the weighing reorders
+BELOW_CHANCE, ROW_BELOW = 3.0, 7.0  # in running text, and in a table, where each row gets its best
+POOL = 14  # chains traced for each find that will be kept, since the weighing reorders them
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,18 @@ def search(words: Concordance, model: Model | None, *, top: int | None = None, t
     running, pairs = list(phrases.running(words)), phrases.loose_pairs(words)
     aligner = Aligner(words, blocks, surprises(words, running[:3], pairs), kinship(words, vectors))
     proposer = Proposer(words, blocks, [running[0], pairs, *running[2:]], vectors)
-    triples = running[2]
+    rows, triples = Rows(words, running[1], vectors), running[2]
     del running, pairs
-    floor = np.log(words.source_words) - BELOW_CHANCE
+    floors = np.log(words.source_words) - np.where(
+        [book.rows for book in words.books], ROW_BELOW, BELOW_CHANCE
+    )
 
     def promising(batch: range) -> tuple[Candidates, Floats, int]:
         candidates = proposer.candidates(batch)
-        hopeful = candidates[aligner.scores(candidates, roughly=True) > floor]
-        scores = aligner.scores(hopeful)
-        kept = np.sort(quotas.best(words, blocks.edges[hopeful.targets], scores, top, POOL))
+        floor = floors[words.book_at(blocks.edges[candidates.targets])]
+        hopeful, scores = aligner.distinct(candidates[aligner.rough_scores(candidates) > floor])
+        scores += rows.nats(blocks.edges[hopeful.sources], blocks.edges[hopeful.targets])
+        kept = quotas.best(words, blocks.edges[hopeful.targets], scores, top, POOL)
         return hopeful[kept], scores[kept], len(candidates.sources)
 
     batches = Parallel(threads, require="sharedmem")(map(delayed(promising), proposer.batches()))
@@ -59,4 +63,4 @@ def search(words: Concordance, model: Model | None, *, top: int | None = None, t
     )
     pool = pool[quotas.best(words, blocks.edges[pool.targets], np.hstack(scores), top, POOL)]
     finds = list(merged(aligner.chains(pool), words))
-    return Search(weighed(finds, words, triples, vectors), sum(aligned))
+    return Search(weighed(finds, words, triples, rows, vectors), sum(aligned))

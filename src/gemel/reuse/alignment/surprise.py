@@ -44,7 +44,7 @@ def surprises(words: Concordance, running: Sequence[Phrases], pairs: Phrases) ->
 
 
 def form_surprises(words: Concordance) -> Floats:
-    """For each word, that of its form among those of its stem. A "thy" says more in some books than in others."""
+    """For each word, that of its form, given its stem: a "thy" says more in some books than in others."""
     nats = np.empty(len(words), np.float32)
     usual = np.bincount(words.forms)[words.forms] / words.counts[words.stems]
     for start, end in pairwise(words.book_edges):
@@ -62,7 +62,7 @@ def _alone(words: Concordance) -> Floats:
 
 
 def _after(words: Concordance, shorter: Phrases, longer: Phrases, fallback: Floats) -> Floats:
-    """The chance of the last word of each of `longer` after the words before it, as Witten and Bell mix it."""
+    """The chance of each phrase's last word after those before it, mixed as by Witten and Bell."""
     opening = np.zeros(len(words), np.int32)
     opening[shorter.firsts] = shorter.numbers
     usage = longer.usage(words)

@@ -14,7 +14,7 @@ from gemel.reuse.words.spelling import form_of
 
 
 def keyword_finds(words: Concordance, keywords: Iterable[str], score: float) -> Iterator[Find]:
-    """Each use of a keyword in the targets, beside its first use in the sources. A keyword may be a phrase."""
+    """Each use of a keyword, or key phrase, in the targets, beside its first use in the sources."""
     for keyword in dict.fromkeys(keywords):
         parts = cut(Book("", "", keyword, (Segment(0, len(keyword), False, ""),)))
         forms = [form_of(parts.spellings[number]) for number in parts.numbers]

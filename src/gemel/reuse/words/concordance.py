@@ -19,7 +19,8 @@ Ints = NDArray[np.int32]
 Places = NDArray[np.int64]
 
 # A stem is common if more than one word in so many has it: in English, about a hundred stems.
-COMMON_ONE_IN = 800
+# Latin has endings where English has small words.
+COMMON_ONE_IN, COMMON_ONE_IN_LATIN = 800, 300
 FEWEST_TO_BE_COMMON = 12
 
 
@@ -94,7 +95,8 @@ class Concordance:
     @cached_property
     def common(self) -> NDArray[np.bool_]:
         """Of each stem, whether it is among the small words that any sentence has."""
-        return self.counts > max(len(self) / COMMON_ONE_IN, FEWEST_TO_BE_COMMON)
+        one_in = COMMON_ONE_IN_LATIN if self.language == "latin" else COMMON_ONE_IN
+        return self.counts > max(len(self) / one_in, FEWEST_TO_BE_COMMON)
 
     @cached_property
     def runs(self) -> Ints:

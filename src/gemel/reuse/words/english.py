@@ -11,23 +11,25 @@ _DROPPED_E = re.compile(r"(?<=[a-z]{3})'(?=d$|st$|n$|r[a-z])")  # banish'd, know
 
 # Each group is one word. They are written as forms: u for v.
 _IRREGULAR = """
-    a an | you thou thee ye | your thy thine | my mine | yourself thyself | is are art am | was were wert wast
-    | haue has hath hast had hauing | do does doth dost did didst doe | shall shalt | will wilt | can canst
-    | would wouldst | should shouldst | could couldst | on upon | to unto | till until | which who whom
-    | man men | woman women | child children | foot feet | tooth teeth | mouse mice | life liues | wife wiues
-    | leaf leaues | thief thieues | self selues | brother brethren | say said saith says | go goes went gone
-    | bear bore borne bare | begin began begun | bite bit bitten | blow blew blown | break broke broken brake
-    | bring brought | build built | buy bought | catch caught | choose chose chosen | come came | die dying
-    | draw drew drawn | drink drank drunk | driue droue driuen | eat ate eaten | fall fell fallen | feed fed
-    | feel felt | fight fought | find found | flee fled | fly flew flown | forget forgot forgotten | get got
-    | giue gaue giuen | grow grew grown | hang hung | hear heard | hide hid hidden | hold held | keep kept
-    | know knew known | lay laid | lead led | lie lying lain | lose lost | make made | meet met | pay paid
-    | ride rode ridden | ring rang rung | rise rose risen | run ran | see saw seen seeing sees | seek sought
-    | sell sold | send sent | shake shook shaken | shine shone | shoot shot | show shew shewed shown
-    | sing sang sung | sit sat | slay slew slain | sleep slept | smite smote smitten | speak spoke spake spoken
-    | spend spent | stand stood | steal stole stolen | stick stuck | strike struck stricken strook
+    a an | you thou thee ye | your thy thine | my mine | yourself thyself | is are art am
+    | was were wert wast | haue has hath hast had hauing | do does doth dost did didst doe | shall shalt
+    | will wilt | can canst | would wouldst | should shouldst | could couldst | on upon | to unto
+    | till until | which who whom | man men | woman women | child children | foot feet | tooth teeth
+    | mouse mice | life liues | wife wiues | leaf leaues | thief thieues | self selues | brother brethren
+    | say said saith says | go goes went gone | bear bore borne bare | begin began begun | bite bit bitten
+    | blow blew blown | break broke broken brake | bring brought | build built | buy bought | catch caught
+    | choose chose chosen | come came | die dying | draw drew drawn | drink drank drunk | driue droue driuen
+    | eat ate eaten | fall fell fallen | feed fed | feel felt | fight fought | find found | flee fled
+    | fly flew flown | forget forgot forgotten | get got | giue gaue giuen | grow grew grown | hang hung
+    | hear heard | hide hid hidden | hold held | keep kept | know knew known | lay laid | lead led
+    | lie lying lain | lose lost | make made | meet met | pay paid | ride rode ridden | ring rang rung
+    | rise rose risen | run ran | see saw seen seeing sees | seek sought | sell sold | send sent
+    | shake shook shaken | shine shone | shoot shot | show shew shewed shown | sing sang sung | sit sat
+    | slay slew slain | sleep slept | smite smote smitten | speak spoke spake spoken | spend spent
+    | stand stood | steal stole stolen | stick stuck | strike struck stricken strook
     | swear swore sware sworn | take took taken | teach taught | tear tore torn | tell told | think thought
-    | throw threw thrown | tread trod trodden | wear wore worn | weep wept | win won | write wrote written writ
+    | throw threw thrown | tread trod trodden | wear wore worn | weep wept | win won
+    | write wrote written writ
 """
 _HEADS = {word: group.split()[0] for group in _IRREGULAR.split("|") for word in group.split()}
 

@@ -26,6 +26,8 @@ _LATIN_ENDING = re.compile(
     r"|[aei]?(?:nt(?:ia|ibus|ium|em|es|is|e|i)|ns|t|nt|n?tur|mus|mur|re)|i?unt(?:ur)?|i?ens"
     r"|[aoe]rum|ibus|i?um|i?[aeo][ms]?|ae|i?is|i?us|ii?|u)$"
 )
+# What is left between root and ending: foeder-a, pector-is, agmin-e, armat-us.
+_LATIN_INFIX = re.compile(r"(?<=...)(?:[eo]r?|[ie]n|at|[ui])$")
 _KEEPS_QUE = frozenset({"atque", "neque", "quoque", "usque", "itaque", "denique", "undique", "ubique"})
 # Where the endings are not known, a word's first letters do nearly as well as a stemmer.
 STEM_LETTERS = 6
@@ -58,4 +60,4 @@ def stem_of(form: str, language: str) -> str:
 def _latin_stem(form: str) -> str:
     if form not in _KEEPS_QUE and len(form) > 4:
         form = form.removesuffix("que")
-    return _LATIN_ENDING.sub("", form, count=1)
+    return _LATIN_INFIX.sub("", _LATIN_ENDING.sub("", form, count=1))

@@ -1,0 +1,93 @@
+"""What the benchmarks of reuse share: the gold sets, the dissertation's encoders, and paired intervals."""
+
+import csv
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from setting import corpus_path, note, parser
+
+import gemel
+
+BERT = "hf:google-bert/bert-base-uncased"
+
+
+@dataclass(frozen=True)
+class Gold:
+    folder: Path
+    sources: dict[str, str]  # the texts, by id
+    targets: dict[str, str]
+    grades: dict[tuple[str, str], int]  # by the ids of a source and a target
+
+    @staticmethod
+    def read(data, name):
+        folder = data / "reuse" / "gold" / name
+
+        def rows(table):
+            with (folder / f"{table}.tsv").open(encoding="utf-8", newline="") as file:
+                return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+        sides = ({row["id"]: row["text"] for row in rows(side)} for side in ("sources", "targets"))
+        grades = {(row["source_id"], row["target_id"]): int(row["grade"]) for row in rows("links")}
+        return Gold(folder, *sides, grades)
+
+    def search(self, **settings):
+        """One thread and an ample budget, so that the result does not depend on the load."""
+        sides = self.folder / "sources.tsv", self.folder / "targets.tsv"
+        return gemel.find_reuse(*sides, threads=1, budget="1h", **settings)
+
+
+def best_scores(matches, scores=None):
+    """By the ids of a source and a target."""
+    scores = [match.score for match in matches] if scores is None else scores
+    ranked = sorted(zip(scores, matches, strict=True), key=lambda pair: pair[0])
+    return {(match.source.reference, match.target.reference): score for score, match in ranked}
+
+
+def interval(measure, count):
+    """The 95% bootstrap interval of `measure(indices)`, over `count` things."""
+    draws = np.random.default_rng(0).integers(count, size=(2000, count))
+    low, high = np.percentile([measure(draw) for draw in draws], [2.5, 97.5])
+    return f"{measure(np.arange(count)):+.3f} ({low:+.3f} to {high:+.3f})"
+
+
+def paired(ours, theirs):
+    gains = np.subtract(ours, theirs, dtype=float)
+    return interval(lambda draw: gains[draw].mean(), len(gains))
+
+
+def encoder_arguments(description):
+    arguments = parser(description)
+    arguments.add_argument(
+        "--cache", type=Path, default=Path(".benchmark-cache"), help="keeps models and rows"
+    )
+    arguments.add_argument("--seconds", type=float, default=120, help="to pretrain each encoder for")
+    return arguments
+
+
+def encoder(recipe, given):
+    """A dissertation's recipe pretrained on news, as it was there."""
+    folder = given.cache / recipe
+    if folder.exists():
+        return gemel.load(folder)
+    options = {"stop_on_collapse": False}
+    if "pos" in recipe:
+        options["pos.tags"] = tags(given)
+    news = corpus_path(given.data, "news-en")
+    return gemel.pretrain(news, recipe=recipe, options=options, budget=given.seconds, threads=1, out=folder)
+
+
+def tags(given):
+    return str(given.data / "text" / "pos" / "en_ewt-ud-train.conllu.gz")
+
+
+def kept_row(given, name, measure):
+    """`measure()`, unless an earlier run got that far."""
+    path = given.cache / "reuse-rows" / f"{name}.json"
+    if not path.exists():
+        row = json.dumps(measure())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(row)
+        note(f"{name}: {row[:200]}")
+    return json.loads(path.read_text())
