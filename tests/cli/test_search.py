@@ -47,4 +47,4 @@ def test_export(run):
     run("export glove.txt --format word2vec -o out.txt")
     assert Path("out.txt").read_text().startswith("4 3\ncat 1 0 0\n")
     assert "did not write" in run("export out.txt --format word2vec -o glove.txt --force", 2)
-    assert "choose sentence-transformers or word2vec" in run("export glove.txt --format onnx -o out", 2)
+    assert "sentence-transformers" in run("export glove.txt --format pickle -o out", 2)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.options import (
     Data,
     Document,
@@ -23,6 +24,7 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.search import Index
+    from gemel.store.folder import Bundle
 
 
 def index(
@@ -36,45 +38,56 @@ def index(
     ] = False,
     document: Document = Unit.auto,
     text: Text = None,
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     threads: Threads = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Make texts searchable."""
+    """Make texts, images or sounds searchable."""
     from gemel.search import Index
     from gemel.store.output import claim
 
     reading = reading_of(text, sheet, encoding, document)
     if add and not out.exists():
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
-    if inside := [path for path in data if path != Path("-") and path.resolve() in out.resolve().parents]:
+    if inside := [each for each in data if each != Path("-") and each.resolve() in out.resolve().parents]:
         raise GemelError(f"{out} lies inside the input {inside[0]}; name a folder outside it.")
     with claim(out, "index", force=force or add):
         built = _earlier(out, model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
-        built.add(data, sentences=sentences, reading=reading)
+        built.add(data, sentences=sentences, reading=reading, media=media_of(path, skip_bad))
         if len(built) == before:
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
         built.save(out)
-    added = len(built) - before
+    added, items = len(built) - before, f"{built.model.kind}s"
     if json:
-        say_json({"index": out, "added": added, "texts": len(built), "approximate": built.approximate})
+        say_json({"index": out, "added": added, items: len(built), "approximate": built.approximate})
     else:
-        say(f"Indexed {added:,} texts in {out}" + (f", which now holds {len(built):,}." if add else "."))
+        say(f"Indexed {added:,} {items} in {out}" + (f", which now holds {len(built):,}." if add else "."))
 
 
-def _earlier(out: Path, model: Path) -> "Index":
-    import numpy as np
-
+def _earlier(out: Path, model: str) -> "Index":
     from gemel.model import as_model
     from gemel.search import Index
     from gemel.store import folder
 
     earlier = Index.from_bundle(folder.load(out))
-    if model.resolve() != out.resolve():
-        words = list(earlier.model.words)
-        if not np.array_equal(as_model(model).encoder.encode(words), earlier.model.encoder.encode(words)):
-            raise GemelError(f"{out} was made with another model than {model}; give {out} as the model.")
+    if Path(model).resolve() != out.resolve() and not _alike(
+        as_model(model).encoder.to_bundle(), earlier.model.encoder.to_bundle()
+    ):
+        raise GemelError(f"{out} was made with another model than {model}; give {out} as the model.")
     return earlier
+
+
+def _alike(one: "Bundle", other: "Bundle") -> bool:
+    import numpy as np
+
+    return (
+        (one.documents, set(one.arrays), set(one.parts))
+        == (other.documents, set(other.arrays), set(other.parts))
+        and all(np.array_equal(array, other.arrays[name]) for name, array in one.arrays.items())
+        and all(_alike(part, other.parts[name]) for name, part in one.parts.items())
+    )

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import gemel
 from gemel.cli import options as flags
+from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.printing import note, say, say_json, say_table
 from gemel.errors import GemelError
 
@@ -27,7 +28,7 @@ def inspect(
     ],
     on: Annotated[
         list[Path] | None,
-        Option("--on", metavar="DATA", help="Measure on its sentences, not on each model's frequent words."),
+        Option("--on", metavar="DATA", help="Sentences to measure on, or images or sounds to reconstruct."),
     ] = None,
     query: Annotated[
         list[str] | None,
@@ -38,6 +39,11 @@ def inspect(
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="PAGE", help="Also write an HTML page, with plots.")
     ] = None,
+    steps: Annotated[
+        int | None, Option("--steps", metavar="N", min=0, help="How long the decoder of images learns.")
+    ] = None,
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     text: flags.Text = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
@@ -58,7 +64,15 @@ def inspect(
     reading = flags.reading_of(text, sheet, encoding, document)
     with receipted(out, force=force) if out else nullcontext():
         opened = {name: gemel.load(name) for name in things}
-        inspection = inspecting.inspect(opened, on=on, queries=query or (), k=k, reading=reading)
+        inspection = inspecting.inspect(
+            opened,
+            on=on,
+            queries=query or (),
+            k=k,
+            reading=reading,
+            media=media_of(path, skip_bad),
+            steps=inspecting.DECODER_STEPS if steps is None else steps,
+        )
         if out:
             from gemel.report.inspection import write_inspection
 
@@ -94,10 +108,19 @@ def _say_recipe(recipe: "Recipe") -> None:
 def _say_as_json(inspection: "Inspection") -> None:
     subjects = [
         vars(each)
-        | {"recipe": each.recipe and each.recipe.model_dump(), "history": each.history.model_dump()}
+        | {
+            "recipe": each.recipe and each.recipe.model_dump(),
+            "history": each.history.model_dump(),
+            "reconstruction": _errors(each) or None,
+        }
         for each in inspection.subjects
     ]
     say_json(vars(inspection) | {"subjects": subjects})
+
+
+def _errors(subject: "Subject") -> dict[str, float]:
+    drawn = subject.reconstruction
+    return {"unseen": drawn.unseen.lost, "seen": drawn.seen.lost} if drawn else {}
 
 
 def _say(inspection: "Inspection") -> None:
@@ -108,13 +131,25 @@ def _say(inspection: "Inspection") -> None:
         _say_recipe(subjects[0].recipe)
         say()
     if measured := [(each.name, each.features) for each in subjects if each.features]:
+        texts = "sentences" if inspection.sentences else "words"
         say_table(
-            ("", "sentences" if inspection.sentences else "words", "features", "unused", "effective rank"),
+            (
+                "",
+                texts if inspection.kind == "text" else f"{inspection.kind}s",
+                "features",
+                "unused",
+                "effective rank",
+            ),
             (
                 (name, f"{f.items:,}", len(f.means), f.unused, f"{f.effective_rank:.1f}")
                 for name, f in measured
             ),
         )
+    if drawn := [
+        (each.name, *map("{:.2f}".format, errors.values())) for each in subjects if (errors := _errors(each))
+    ]:
+        say()
+        say_table(("", "reconstruction error, held out", "seen"), drawn)
     for query in inspection.queries:
         say()
         rows = []

@@ -3,9 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,17 @@ from gemel.history import History
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count
 from gemel.read import Reading, as_texts, read_texts
+from gemel.read.media import Listing, MediaReading, list_media
 from gemel.recipes import Recipe
 from gemel.search import Index
 from gemel.text.shards import split_sentences
 from gemel.vectors.encoder import Floats
 
-MOST_WORDS = 10_000
+if TYPE_CHECKING:
+    from gemel.evaluation.reconstructing import Reconstruction
+
+MOST_WORDS, MOST_MEDIA = 10_000, 2000
+DECODER_STEPS = 500
 UNUSED = 0.01  # a feature that varies by less than this share of the widest one tells nothing
 
 
@@ -50,6 +55,7 @@ class Subject:
     history: History
     features: FeatureUse | None  # None if there was nothing that it knows to measure it on
     nearest: Mapping[str, tuple[Near, ...]]  # by query; empty for one of which it knows nothing
+    reconstruction: "Reconstruction | None" = None  # of images or sounds
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Inspection:
     subjects: tuple[Subject, ...]
     sentences: int | None  # how many were looked at; None where each model's own words stood in
     queries: tuple[str, ...]
+    kind: str = "text"  # for "image" or "sound", `sentences` counts those
 
 
 def inspect(
@@ -66,12 +73,15 @@ def inspect(
     queries: str | Iterable[str] = (),
     k: int = 5,
     reading: Reading | None = None,
+    media: MediaReading | None = None,
+    steps: int = DECODER_STEPS,
 ) -> Inspection:
     """Describe a Model, Classifier or Index, a list of them, or a dictionary of them by name.
 
     A path stands for the model in it. Features are measured on a sample of the sentences of `on`, which
     is read as for `pretrain`, or else on each model's frequent words. Each of the `queries` gets its
-    `k` nearest sentences of that sample.
+    `k` nearest sentences of that sample. For models of images or sounds, a decoder learns for so many
+    `steps` to draw a sample of `on` from their vectors.
     """
     asked = tuple(dict.fromkeys(as_texts([queries] if isinstance(queries, str) else list(queries))))
     if asked and on is None:
@@ -84,20 +94,51 @@ def inspect(
             for number, thing in enumerate(listed, 1)
         }
     models = {name: _model_of(thing) for name, thing in things.items()}
+    kind, *others = dict.fromkeys(model.kind for model in models.values()) or ["text"]
+    if on is not None and others:
+        raise GemelError(
+            f"Models of {kind}s and of {others[0]}s cannot read the same data; inspect them apart."
+        )
+    if on is not None and kind != "text":
+        if asked:
+            raise GemelError(f"Queries are for text; search {kind}s with gemel index and gemel search.")
+        sample = _sampled(list_media(on, reading or Reading(), media or MediaReading()))
+        drawn = (
+            _drawn(name, things[name], model, sample, as_count(steps, "steps", 0))
+            for name, model in models.items()
+        )
+        return Inspection(tuple(drawn), len(sample), (), kind)
     sentences = None if on is None else _sentences(read_texts(on, reading or Reading()))
     subjects = []
     for name, model in models.items():
         encoder = model.encoder
-        if sentences and encoder.kind != "text":
-            raise GemelError(
-                f"{name} is a model of {encoder.kind}s, which cannot read texts; leave out --on."
-            )
         texts = sentences or list(islice(model.words, MOST_WORDS))
         vectors = encoder.encode(texts) if texts else np.empty((0, model.width), np.float32)
         nearest = {query: _nearest(model, query, texts, vectors, count) for query in asked}
         facts = _facts(things[name]) | _model_facts(model)
         subjects.append(Subject(name, facts, model.recipe, model.history, feature_use(vectors), nearest))
     return Inspection(tuple(subjects), len(sentences) if sentences else None, asked)
+
+
+def _sampled(listing: Listing) -> Listing:
+    """In random order."""
+    chosen = np.random.default_rng(0).permutation(len(listing))[:MOST_MEDIA]
+    return replace(listing, items=[listing[number] for number in chosen])
+
+
+def _drawn(name: str, thing: Any, model: Model, sample: Listing, steps: int) -> Subject:
+    """Each of several joined encoders has its own size of image, so they get no decoder."""
+    from gemel.evaluation.reconstructing import reconstruct, shrunk
+    from gemel.neural.vision.encoder import VisionEncoder
+
+    if isinstance(model.encoder, VisionEncoder):
+        arrays = np.stack([each[len(each) // 2] for each in model.encoder.pieces_of(sample) if len(each)])
+        vectors = model.encoder.of_pieces(arrays)
+        reconstruction = reconstruct(shrunk(arrays), vectors, steps) if steps else None
+    else:
+        vectors, reconstruction = model.encoder.encode(sample), None
+    facts = _facts(thing) | _model_facts(model)
+    return Subject(name, facts, model.recipe, model.history, feature_use(vectors), {}, reconstruction)
 
 
 def feature_use(vectors: Floats) -> FeatureUse | None:
@@ -164,6 +205,8 @@ def _model_facts(model: Model) -> dict[str, str]:
         "vectors": f"{model.width} wide, scored by {similarity}",
         "parameters": f"{model.parameters:,}",
     }
+    if inputs := getattr(model.encoder, "inputs", None):
+        facts["reads"] = str(inputs)
     if history.documents:
         tokens = f", {history.tokens:,} tokens" if history.tokens else ""
         facts["corpus"] = f"{history.documents:,} items{tokens}"

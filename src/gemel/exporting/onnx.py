@@ -1,5 +1,7 @@
-"""A folder with `model.onnx`, from token ids to vectors, and the `tokenizer.json` that gives the ids."""
+"""A folder with `model.onnx` and what makes its input: `tokenizer.json`, or for pixels `input.json`."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -12,6 +14,25 @@ from gemel.store.placing import placed_folder
 
 
 def write(model: Model, out: Path, force: bool) -> None:
+    (_write_text if model.kind == "text" else _write_media)(model, out, force)
+    if model.judges:
+        warn(f"{out} holds the encoder without its learned similarity.")
+
+
+def _write_media(model: Model, out: Path, force: bool) -> None:
+    from gemel.neural.vision.encoder import VisionEncoder
+    from gemel.neural.vision.onnx import graph_of
+
+    if not isinstance(model.encoder, VisionEncoder):
+        raise GemelError("The format onnx holds one encoder; export each of the joined models by itself.")
+    with placed_folder(out, force=force) as draft:
+        (draft / "model.onnx").write_bytes(graph_of(model.encoder))
+        (draft / "input.json").write_text(
+            json.dumps({"kind": model.kind, **asdict(model.encoder.inputs)}), "ascii"
+        )
+
+
+def _write_text(model: Model, out: Path, force: bool) -> None:
     from gemel.neural.encoder import NeuralEncoder
     from gemel.neural.onnx import graph_of
 
@@ -33,5 +54,3 @@ def write(model: Model, out: Path, force: bool) -> None:
         (draft / "tokenizer.json").write_bytes(tokeniser.to_str().encode())
     if table is not model.encoder:
         warn(f"{out} reads a text in one piece; cut those over {encoder.longest} tokens, as gemel does.")
-    if model.judges:
-        warn(f"{out} holds the encoder without its learned similarity.")

@@ -77,7 +77,7 @@ class NeuralStage:
 
     def state(self) -> dict[str, NDArray[Any]]:
         moments = {
-            f"moment.{number}.{name}": np.atleast_1d(value.cpu().numpy())
+            f"moment.{number}.{name}": np.atleast_1d(value.cpu().contiguous().numpy())
             for number, each in self._optimiser.state_dict()["state"].items()
             for name, value in each.items()
         }
@@ -91,9 +91,10 @@ class NeuralStage:
                 weights[name] = array
             elif kind == "moment":
                 number, name = name.split(".")
-                saved["state"].setdefault(int(number), {})[name] = torch.tensor(
-                    array[0] if name == "step" else array
-                )
+                moment = torch.tensor(array[0] if name == "step" else array)
+                if name != "step":  # the fused optimiser needs it laid out in memory as its parameter is
+                    moment = torch.empty_like(self._dense[int(number)]).copy_(moment)
+                saved["state"].setdefault(int(number), {})[name] = moment
         load_arrays(self._learner, weights)
         self._optimiser.load_state_dict(saved)
 

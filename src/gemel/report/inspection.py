@@ -10,6 +10,7 @@ from gemel.evaluation.inspecting import Inspection
 from gemel.recipes.writing import as_toml
 from gemel.report import curves
 from gemel.report.overlays import Line, Pen, overlay, write_page
+from gemel.report.pictures import data_url
 
 
 def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Path:
@@ -37,6 +38,8 @@ def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Pa
         plots=plots if uses else [],
         loss_curves=curves.loss_curves,
         as_toml=as_toml,
+        # A spectrogram is shown with its low bands at the bottom.
+        picture=lambda array: data_url(array[::-1] if inspection.kind == "sound" else array),
     )
 
 

@@ -1,11 +1,13 @@
-"""An Index: texts with their vectors and their words, which grows and answers queries."""
+"""An Index: items with their vectors, and texts with their words, which grows and answers queries."""
 
 from __future__ import annotations
 
 import json
 import os
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 from threading import RLock
 from typing import Any, Literal, get_args
@@ -15,13 +17,15 @@ import numpy as np
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
 from gemel.read import Reading, as_texts
+from gemel.read.media import MediaReading, list_media
 from gemel.read.table import listed
 from gemel.search.fusion import DEPTH, fused
 from gemel.search.graph import Graph, usearch_index
-from gemel.search.items import Items, read_items
+from gemel.search.items import Items, media_items, read_items
 from gemel.search.words import Words
 from gemel.store import folder
 from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Floats
 from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 
 By = Literal["vectors", "words", "both"]
@@ -32,6 +36,8 @@ EFFORT = 400  # nodes kept on a walk through the graph; benchmarks/search.py sho
 
 @dataclass(frozen=True)
 class Hit:
+    """An image or sound has its label as `text`, and in a stack its frame, from 1, as `line`."""
+
     score: float
     text: str
     file: str | None  # None, as is the line, for a text that was given as a string
@@ -40,10 +46,10 @@ class Hit:
 
 
 class Index:
-    """Finds the texts nearest to a query. Threads can share one.
+    """Finds the texts, images or sounds nearest to a query. Threads can share one.
 
-    `texts`, `sentences` and `reading` are as in `add`. Search by vectors is exact unless `approximate`,
-    which builds a graph on so many `threads` and makes queries far quicker in a large collection.
+    `texts`, `sentences`, `reading` and `media` are as in `add`. Search by vectors is exact unless
+    `approximate`, which builds a graph on so many `threads` and makes a large collection far quicker.
     """
 
     def __init__(
@@ -53,6 +59,7 @@ class Index:
         *,
         sentences: bool = False,
         reading: Reading | None = None,
+        media: MediaReading | None = None,
         approximate: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -67,7 +74,7 @@ class Index:
         self._items, self._words, self._lock = Items(), Words(), RLock()
         self._graph: Graph | None = None
         self.approximate = approximate
-        self.add(texts, sentences=sentences, reading=reading)
+        self.add(texts, sentences=sentences, reading=reading, media=media)
 
     @property
     def approximate(self) -> bool:
@@ -82,19 +89,38 @@ class Index:
             self._approximate = wanted and not self._vectors.bits
             self._current_graph()
 
-    def add(self, texts: Any, *, sentences: bool = False, reading: Reading | None = None) -> None:
+    def add(
+        self,
+        texts: Any,
+        *,
+        sentences: bool = False,
+        reading: Reading | None = None,
+        media: MediaReading | None = None,
+    ) -> None:
         """Add one path, or an iterable where a `str` is a text and a `Path` a file or folder.
 
         `reading` says how files are cut into documents, and `sentences` cuts those further.
+        For a model of images or sounds, `texts` are those, and `media` says how they are read.
         """
-        items = read_items(texts, reading or Reading(), sentences=sentences)
-        starts = range(0, len(items.texts), BLOCK_ROWS)
-        blocks = (self.model.encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts)
+        if self.model.kind == "text":
+            items = read_items(texts, reading or Reading(), sentences=sentences)
+            starts = range(0, len(items.texts), BLOCK_ROWS)
+            blocks: Iterable[Floats] = (
+                self.model.encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts
+            )
+        elif sentences:
+            raise GemelError(f"The model is for {self.model.kind}s, which have no sentences; leave that out.")
+        elif isinstance(texts, list | tuple) and not texts:
+            return
+        else:
+            listing = list_media(texts, reading or Reading(), media or MediaReading())
+            vectors = self.model.encoder.encode(listing)
+            decoded = vectors.any(axis=1)
+            items, blocks = media_items(compress(listing, decoded)), [vectors[decoded]]
         with self._lock:
             if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):
-                _warn(
-                    f"The index had {listed(sorted(map(str, again)))} already, and keeps the old texts too."
-                )
+                names = listed(sorted(map(str, again)))
+                _warn(f"The index had {names} already, and keeps the old {self.model.kind}s too.")
             self._vectors.extend(blocks, len(items.texts))
             self._items.extend(items)
             self._current_graph()
@@ -105,28 +131,45 @@ class Index:
                 "so only a search by words can find them."
             )
 
-    def search(self, query: str, k: int = 10, by: By = "vectors", *, effort: int = EFFORT) -> list[Hit]:
+    def search(self, query: Any, k: int = 10, by: By = "vectors", *, effort: int = EFFORT) -> list[Hit]:
         """Up to `k` hits, best first. More `effort` makes an approximate index miss less."""
         k, effort = _positive(k, "k"), _positive(effort, "effort")
         if by not in get_args(By):
             raise GemelError(f"Cannot search by {by!r}; search by vectors, words or both.")
+        if self.model.kind != "text":
+            return self._search_media(query, k, by, effort)
         if not isinstance(query, str | os.PathLike):
             raise GemelError(f"The query is a {type(query).__name__}; give one text at a time.")
         text, depth = as_texts([query])[0], max(k, DEPTH) if by == "both" else k
         rankings = []
         with self._lock:
             if by != "words":
-                rankings.append(self._by_vectors(text, depth, effort))
+                rankings.append(self._by_vectors(self.model.encoder.encode([text])[0], depth, effort))
             if by != "vectors":
                 rankings.append(self._current_words().nearest(text, depth))
-        best, items = fused(*rankings).best(k) if by == "both" else rankings[0], self._items
+        return self._hits(fused(*rankings).best(k) if by == "both" else rankings[0])
+
+    def _search_media(self, query: Any, k: int, by: By, effort: int) -> list[Hit]:
+        kind = self.model.kind
+        if by != "vectors":
+            raise GemelError(f"An index of {kind}s has no words; search it by vectors.")
+        if isinstance(query, str) and not os.path.exists(query):  # noqa: PTH110
+            raise GemelError(
+                f"There is no file {query!r:.80}; an index of {kind}s is searched with one of those."
+            )
+        if (vector := self.model.encode(query)).ndim != 1:
+            raise GemelError(f"The query holds {len(vector)} rows; give one {kind} at a time.")
+        with self._lock:
+            return self._hits(self._by_vectors(vector, k, effort))
+
+    def _hits(self, best: Ranking) -> list[Hit]:
+        items = self._items
         return [
             Hit(score, items.texts[position], items.files[position], items.lines[position], position)
             for position, score in zip(best.positions.tolist(), best.scores.tolist(), strict=True)
         ]
 
-    def _by_vectors(self, text: str, k: int, effort: int) -> Ranking:
-        vector = self.model.encoder.encode([text])[0]
+    def _by_vectors(self, vector: Floats, k: int, effort: int) -> Ranking:
         if not vector.any():
             _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
@@ -187,7 +230,7 @@ class Index:
         return len(self._vectors)
 
     def __repr__(self) -> str:
-        return f"Index({self.model!r}, texts={len(self)}, approximate={self.approximate})"
+        return f"Index({self.model!r}, {self.model.kind}s={len(self)}, approximate={self.approximate})"
 
 
 def _positive(value: object, name: str) -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 from gemel.read import Reading, as_texts
 from gemel.read.files import existing
 from gemel.read.items import elements
+from gemel.read.media import Item
 from gemel.read.sources import sources
 from gemel.store.folder import Bundle
 
@@ -67,6 +68,18 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
                 items.append(sentence)
         else:
             items.append(text)
+    return items
+
+
+def media_items(listed: Iterable[Item]) -> Items:
+    """Its label stands for the text of an image or sound, and in a stack its frame for the line."""
+    items = Items()
+    for item in listed:
+        items.append(
+            "" if item.label is None else str(item.label),
+            str(item.source) if isinstance(item.source, Path) else None,
+            item.frame + 1 if item.header.frames > 1 else None,
+        )
     return items
 
 

@@ -74,6 +74,10 @@ class VisionEncoder:
         return "image" if isinstance(self.inputs, media.ImageShape) else "sound"
 
     @property
+    def published(self) -> bool:
+        return self.shape.published
+
+    @property
     def width(self) -> int:
         return self.network.width
 
@@ -97,6 +101,12 @@ class VisionEncoder:
 
     def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
         """A stack of frames gets their mean, and a file that a listing lets it skip a zero vector."""
+        places = {id(item): place for place, item in enumerate(items)} if isinstance(items, list) else {}
+        if 0 < len(places) < len(items):  # a repeated item is read once
+            numbers = {key: number for number, key in enumerate(places)}
+            return self.encode([items[place] for place in places.values()])[
+                [numbers[id(each)] for each in items]
+            ]
         sums = np.zeros((len(items), self.width), np.float32)
         counts = np.zeros((len(items), 1), np.float32)
         for owners, arrays in self._batches(items):

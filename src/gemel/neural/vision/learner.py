@@ -60,7 +60,8 @@ class VisionLearner(Learner):
         device = next(self.parameters()).device
         filters = getattr(self.network.backbone, "filters", None)
         if filters and not filters.learned:  # in the first step, so that it is on the clock
-            filters.learn(as_pixels(self._sample()))
+            with torch.autocast("cpu", enabled=False):
+                filters.learn(as_pixels(self._sample()))
         return {
             name: self._targets[name](as_pixels(arrays, device), torch.tensor(groups, device=device))
             for name, (arrays, groups) in examples.items()

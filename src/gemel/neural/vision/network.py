@@ -20,9 +20,7 @@ class VisionNetwork(nn.Module):
         super().__init__()
         settings = self.settings = shape.settings
         self.backbone, self.mirror = backbone, mirror
-        self.standard = (
-            nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET, affine=False)
-        )
+        self.standard = nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET)
         self.dropout = nn.Dropout(settings.dropout)
         self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
         self.width = settings.dense or backbone.width

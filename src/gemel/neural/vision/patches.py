@@ -1,20 +1,31 @@
-"""A first layer that is clustered from the data's whitened patches, after Coates, Lee and Ng (2011).
+"""Layers that are clustered from the data's whitened patches, after Coates, Lee and Ng (2011).
 
-It takes a fraction of a second to learn, where gradients would take minutes, and needs no backward pass.
+They take a second to learn, where gradients would take many minutes, and need no backward pass.
 """
+
+import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-PATCHES, ROUNDS = 20_000, 6
-POOL = 4
-# Whitening leaves out directions below this share of a pixel's variance: they are noise.
-NOISE = 0.015
+PATCHES, ROUNDS = 16_000, 6
+DIRECTIONS = 96  # the most that whitening keeps of a patch
 # A patch is divided by its length, or about this share of the usual one, so that flat patches stay quiet.
 FLAT = 0.5
-THRESHOLD = 0.2  # the cosine from which a filter answers
-CACHED_VALUES = 1 << 19  # answers worked on at once, so that they stay in the processor's cache
+CACHED_VALUES = 1 << 18  # answers worked on at once, so that they stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Manner:
+    pool: int  # a cell is the mean of so many patches a side
+    noise: float  # whitening does not blow up directions below this share of the mean variance
+    threshold: float  # a filter answers from this cosine, in spreads of a random one
+    usual: float  # the value that untrained filters take for the middle
+
+
+ON_PIXELS, ON_CELLS = Manner(4, 0.015, 1, 0.5), Manner(1, 0.2, 0.5, 0)
 
 
 class PatchFilters(nn.Module):
@@ -24,59 +35,57 @@ class PatchFilters(nn.Module):
     centre: Tensor
     floor: Tensor
     filters: Tensor
-    learned: Tensor
 
-    def __init__(self, channels: int, count: int, patch: int, stride: int) -> None:
+    def __init__(self, channels: int, count: int, patch: int, stride: int, manner: Manner) -> None:
         super().__init__()
-        self.patch, self.stride, self.width = patch, stride, 2 * count
+        self.patch, self.stride, self.manner, self.width = patch, stride, manner, 2 * count
         size = channels * patch**2
-        self.register_buffer("whitening", torch.eye(size))
-        self.register_buffer("centre", torch.full((size,), 0.5))
+        directions = min(size, DIRECTIONS)
+        self.threshold = manner.threshold / math.sqrt(directions)
+        self.register_buffer("whitening", torch.randn(size, directions) / math.sqrt(directions))
+        self.register_buffer("centre", torch.full((size,), float(manner.usual)))
         self.register_buffer("floor", torch.ones(()))
-        self.register_buffer("filters", functional.normalize(torch.randn(count, size)))
-        self.register_buffer("learned", torch.tensor(False))
+        self.register_buffer("filters", functional.normalize(torch.randn(count, directions)))
 
-    def learn(self, pixels: Tensor) -> None:
-        """On the CPU and in full precision, which the eigenvectors need."""
-        with torch.autocast("cpu", enabled=False):
-            chosen = torch.randperm(len(pixels))[: 1 + 10 * PATCHES * self.stride**2 // pixels[0, 0].numel()]
-            patches = self._patches(pixels[chosen].cpu()).flatten(0, 2)
-            patches = patches[torch.randint(len(patches), (PATCHES,))]
-            values, axes = torch.linalg.eigh(torch.cov(patches.T))
-            whitening = (axes * (values.clamp(min=0) + NOISE * values.mean() + 1e-6).rsqrt()) @ axes.T
-            white = (patches - patches.mean(dim=0)) @ whitening
-            floor = (FLAT * white.norm(dim=1).median()).clamp(min=1e-3) ** 2
-            filters = _clustered(_levelled(white, floor), self.filters.cpu())
-        self.whitening.copy_(whitening)
-        self.centre.copy_(patches.mean(dim=0))
-        self.floor.copy_(floor)
-        self.filters.copy_(filters)
-        self.learned.fill_(True)
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        """The mean answer in each cell of `POOL` by `POOL` patches."""
-        if torch.jit.is_tracing() or pixels.device.type != "cpu":  # type: ignore[attr-defined,no-untyped-call]
-            return self._answers(pixels)
-        each = self.width * pixels[0, 0].numel() // self.stride**2
-        return torch.cat([self._answers(part) for part in pixels.split(1 + CACHED_VALUES // each)])  # type: ignore[no-untyped-call]
-
-    def _answers(self, pixels: Tensor) -> Tensor:
-        white = functional.linear(self._patches(pixels), self.whitening, -self.centre @ self.whitening)
-        both = torch.cat([self.filters, -self.filters])
-        answers = functional.linear(
-            _levelled(white, self.floor), both, both.new_full((self.width,), -THRESHOLD)
+    def learn(self, values: Tensor) -> None:
+        windows = (
+            self._padded(values).unfold(2, self.patch, 1).unfold(3, self.patch, 1).permute(0, 2, 3, 4, 5, 1)
         )
-        return functional.avg_pool2d(answers.relu_().permute(0, 3, 1, 2), POOL, ceil_mode=True)
+        places = [torch.randint(size, (PATCHES,)) for size in windows.shape[:3]]
+        patches = windows[places[0], places[1], places[2]].flatten(1)
+        self.centre = patches.mean(dim=0)
+        variances, axes = (
+            each[..., -self.filters.shape[1] :] for each in torch.linalg.eigh(torch.cov(patches.T))
+        )
+        self.whitening = axes * (variances.clamp(min=0) + self.manner.noise * variances.mean() + 1e-6).rsqrt()
+        self.whitening = self.whitening.contiguous()  # as it is after loading, so that no digit changes
+        white = (patches - self.centre) @ self.whitening
+        self.floor = (FLAT * white.norm(dim=1).median()).clamp(min=1e-3) ** 2
+        self.filters = _clustered(_levelled(white, self.floor), self.filters)
 
-    def _patches(self, pixels: Tensor) -> Tensor:
-        """(batch, rows, columns, values of a patch)."""
-        patch, stride, channels = self.patch, self.stride, int(pixels.shape[1])
-        padded = functional.pad(pixels, ((patch - 1) // 2, patch // 2) * 2, mode="replicate")
-        if torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
-            picking = torch.eye(channels * patch**2).view(-1, patch, patch, channels).permute(0, 3, 1, 2)
-            return functional.conv2d(padded, picking, stride=stride).permute(0, 2, 3, 1)
-        lines = padded.permute(0, 2, 3, 1).flatten(2)
-        return lines.unfold(1, patch, stride).unfold(2, patch * channels, stride * channels).flatten(3)
+    def forward(self, values: Tensor) -> Tensor:
+        """The mean answer in each cell of `pool` by `pool` patches."""
+        if torch.jit.is_tracing() or values.device.type != "cpu":  # type: ignore[attr-defined,no-untyped-call]
+            return self._answers(self._whitened(values))
+        parts = values.split(1 + CACHED_VALUES * self.stride**2 // (self.width * values[0, 0].numel()))  # type: ignore[no-untyped-call]
+        return torch.cat([self._answers(self._whitened(part)) for part in parts])
+
+    def _whitened(self, values: Tensor) -> Tensor:
+        weights = self.whitening.T.unflatten(1, (self.patch, self.patch, -1)).permute(0, 3, 1, 2)
+        return functional.conv2d(self._padded(values), weights, -self.centre @ self.whitening, self.stride)
+
+    def _answers(self, white: Tensor) -> Tensor:
+        both = torch.cat([self.filters, -self.filters])
+        levelled = _levelled(white.permute(0, 2, 3, 1), self.floor)
+        answers = functional.linear(levelled, both, both.new_full((self.width,), -self.threshold))
+        return functional.avg_pool2d(answers.relu_().permute(0, 3, 1, 2), self.manner.pool, ceil_mode=True)
+
+    def _padded(self, values: Tensor) -> Tensor:
+        before = (self.patch - 1) // 2
+        after = max(
+            before, self.patch - min(map(int, values.shape[2:]))
+        )  # one patch fits, however small the map
+        return functional.pad(values, (before, after) * 2, mode="replicate") if after else values
 
 
 def _levelled(white: Tensor, floor: Tensor) -> Tensor:
@@ -92,3 +101,32 @@ def _clustered(points: Tensor, random: Tensor) -> Tensor:
         pulls = points * cosines.gather(1, nearest[:, None])
         centres = functional.normalize(centres.index_add(0, nearest, pulls))
     return centres
+
+
+class Clustered(nn.Module):
+    """Two layers: `count` filters on pixels, and three times as many on each 2 x 2 of their cells."""
+
+    learned: Tensor
+
+    def __init__(self, channels: int, count: int, patch: int, stride: int) -> None:
+        super().__init__()
+        self.first = PatchFilters(channels, count, patch, stride, ON_PIXELS)
+        self.second = PatchFilters(self.first.width, 3 * count, 2, 1, ON_CELLS)
+        self.register_buffer("learned", torch.tensor(False))
+
+    def learn(self, pixels: Tensor) -> None:
+        """On the CPU and in full precision, which the eigenvectors need."""
+        device = self.learned.device
+        self.cpu().first.learn(pixels)
+        cells = pixels[0, 0].numel() / (ON_PIXELS.pool * self.first.stride) ** 2
+        self.second.learn(root(self.first(pixels[: math.ceil(2 * PATCHES / cells)])))
+        self.to(device).learned.fill_(True)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        cells = self.first(pixels)
+        return [cells, self.second(root(cells))]
+
+
+def root(values: Tensor) -> Tensor:
+    """It keeps a pattern that fills a window from drowning the rare ones."""
+    return (values + 1e-5).sqrt()

@@ -1,12 +1,11 @@
 """The residual CNN. Each block halves the map, so the number of blocks follows the image's size."""
 
 import math
-import os
 
 import torch
 from torch import Tensor, nn
 
-from gemel.neural.vision.patches import POOL, PatchFilters
+from gemel.neural.vision.patches import ON_PIXELS, Clustered, root
 from gemel.recipes.media import Resnet
 
 # The last map is about this large: the dissertation's 2 x 2, and more over filters, whose cells are few.
@@ -22,6 +21,11 @@ class Backbone(nn.Module):
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
         raise NotImplementedError
+
+    def last(self, pixels: Tensor) -> Tensor:
+        """The last map, without the work that only the others need."""
+        maps: list[Tensor] = self(pixels)
+        return maps[-1]
 
 
 class Block(nn.Module):
@@ -41,15 +45,12 @@ class Residual(Backbone):
         super().__init__()
         self.settings, self.filters = settings, None
         if settings.filters:
-            self.filters = PatchFilters(channels, settings.filters, settings.patch, settings.stride)
-            first, cells = max(widest // int(os.environ.get("DIV", 2)), 1), side / settings.stride / POOL
-            self.entry = nn.Sequential(
-                nn.BatchNorm2d(self.filters.width, affine=False), *_normed(self.filters.width, first, 1, 1)
-            )
-            strides = [1] * int(os.environ.get("S1", 1)) + [2] * max(
-                round(math.log2(cells / LAST_FILTERED)), 1
-            )
-            widths = [first, *(min(first << number, widest) for number in range(len(strides)))]
+            self.filters = Clustered(channels, settings.filters, settings.patch, settings.stride)
+            under, first = self.filters.first.width, max(widest // 2, 1)
+            self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *_normed(under, first, 1, 1))
+            cells = side / settings.stride / ON_PIXELS.pool
+            strides = [1] + [2] * max(round(math.log2(cells / LAST_FILTERED)), 1)
+            widths = [first, first, *[widest] * (len(strides) - 1)]
         else:
             strides = [2] * max(round(math.log2(side / LAST_PLAIN)), 1)
             widths = [channels, *(max(widest >> max(3 - number, 0), 1) for number in range(len(strides)))]
@@ -57,20 +58,27 @@ class Residual(Backbone):
         self.top, kept = widths[-1], widths[1:][-settings.levels :]
         self.width = sum(kept) * settings.grid**2
         if self.filters:
-            self.width += self.filters.width * (settings.grid + 1) ** 2
+            self.width += (
+                self.filters.first.width * (settings.grid + 1) ** 2
+                + self.filters.second.width * settings.grid**2
+            )
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        maps = [self.filters(pixels)] if self.filters else []
-        values = self.entry(_root(maps[0])) if maps else 2 * pixels - 1
-        for number, block in enumerate(self.blocks):
-            values = block(values)
-            if number >= len(self.blocks) - self.settings.levels:
-                maps.append(values)
-        return maps
+        maps = self.filters(pixels) if self.filters else []
+        return [*maps, *self._through_blocks(maps[0] if maps else pixels)[-self.settings.levels :]]
+
+    def last(self, pixels: Tensor) -> Tensor:
+        return self._through_blocks(self.filters.first(pixels) if self.filters else pixels)[-1]
+
+    def _through_blocks(self, values: Tensor) -> list[Tensor]:
+        maps = [self.entry(root(values)) if self.filters else 2 * values - 1]
+        for block in self.blocks:
+            maps.append(block(maps[-1]))
+        return maps[1:]
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
-        grid, first = self.settings.grid, int(bool(self.filters))
-        features = [_root(on_grid(each, grid + 1)) for each in maps[:first]]
+        grid, first = self.settings.grid, 2 * bool(self.filters)
+        features = [root(on_grid(each, grid + 1 - number)) for number, each in enumerate(maps[:first])]
         features += [on_grid(each, grid) for each in maps[first:]]
         return torch.cat(features, dim=1)
 
@@ -87,11 +95,6 @@ def on_grid(values: Tensor, grid: int) -> Tensor:
     rows, columns = (windows(int(size)) for size in values.shape[2:])
     shares = (rows[:, None, :, None] * columns[None, :, None, :]).reshape(grid**2, -1).to(values)
     return (shares @ values.flatten(2).transpose(1, 2)).flatten(1)
-
-
-def _root(values: Tensor) -> Tensor:
-    """It keeps a pattern that fills a window from drowning the rare ones."""
-    return (values + 1e-5).sqrt()
 
 
 def _normed(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:

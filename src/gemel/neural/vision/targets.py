@@ -77,7 +77,7 @@ class Paired(Target):
     def forward(self, pixels: Tensor, groups: Tensor) -> Tensor:
         views = self.view(pixels)
         if self.head:
-            vectors = self.head(self.context.encoder.network.backbone(views)[-1].mean(dim=(2, 3))).float()
+            vectors = self.head(self.context.encoder.network.backbone.last(views).mean(dim=(2, 3))).float()
         else:
             vectors = self.vectors(views)
         loss: Tensor = self.loss(*vectors.view(2, len(groups), -1, vectors.shape[1]).mean(dim=2), groups)

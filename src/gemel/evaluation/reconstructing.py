@@ -1,0 +1,88 @@
+"""What an encoder kept of images: a decoder learns to draw them from its frozen vectors (figure 3.9)."""
+
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gemel.history import StageHistory
+from gemel.media.pieces import Bytes
+from gemel.neural.device import seeded
+from gemel.neural.spans import Numbers
+from gemel.neural.stage import Learner, NeuralStage
+from gemel.neural.vision.decoder import Decoder, lost_share
+from gemel.neural.vision.views import as_pixels
+from gemel.pretraining.allowance import Allowance
+from gemel.pretraining.loop import train
+from gemel.recipes.stages import Network
+from gemel.vectors.encoder import Floats
+
+BATCH, RATE = 32, 4e-3
+HELD_OUT_SHARE, SHOWN = 0.15, 10
+FEWEST = 8
+LARGEST = 64  # a vector holds too little to draw more pixels a side
+
+
+@dataclass(frozen=True, eq=False)
+class Drawings:
+    """Bytes `(shown, height, width, channels)`. `lost` is the error over all, where the mean image has 1."""
+
+    originals: Bytes
+    drawn: Bytes
+    lost: float
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    seen: Drawings  # the decoder learned from these
+    unseen: Drawings
+
+
+def reconstruct(arrays: Bytes, vectors: Floats, steps: int) -> Reconstruction | None:
+    """The first of the `arrays` are held out, so they should be in random order. None if they are too few."""
+    if len(arrays) < FEWEST:
+        return None
+    held = max(round(HELD_OUT_SHARE * len(arrays)), FEWEST // 2)
+    centred = vectors - vectors.mean(axis=0)
+    inputs = torch.tensor(centred / (centred.std() or 1))
+    with seeded(0), ThreadPoolExecutor(1) as pool:
+        learner = _Drawing(arrays[held:], inputs[held:])
+        stage = NeuralStage(learner, Network(rate=RATE), 0, pool, torch.device("cpu"))
+        deque(train(stage, Allowance(steps), StageHistory(targets=("reconstruct",), neural=True)), maxlen=0)
+    decoder, seen = learner.decoder.eval().requires_grad_(False), slice(held, 2 * held)
+    return Reconstruction(*(_drawings(decoder, arrays[part], inputs[part]) for part in (seen, slice(held))))
+
+
+def shrunk(arrays: Bytes) -> Bytes:
+    """By a whole factor, to about `LARGEST` pixels on the shorter side."""
+    count, height, width, channels = arrays.shape
+    by = max(min(height, width) // LARGEST, 1)
+    cells = arrays[:, : height // by * by, : width // by * by].reshape(
+        count, -1, by, width // by, by, channels
+    )
+    return np.asarray(np.rint(cells.mean(axis=(2, 4), dtype=np.float32)), np.uint8)
+
+
+class _Drawing(Learner):
+    def __init__(self, arrays: Bytes, inputs: Tensor) -> None:
+        super().__init__()
+        self._arrays, self._inputs = arrays, inputs
+        self.decoder = Decoder(inputs.shape[1], arrays.shape[1:])
+        self.weights, self.enough_steps, self.discarded = {"reconstruct": 1.0}, 0, 0
+
+    def draw(self, rng: np.random.Generator) -> Numbers:
+        return rng.permutation(len(self._arrays))[:BATCH]
+
+    def forward(self, numbers: Numbers) -> dict[str, Tensor]:
+        return {
+            "reconstruct": lost_share(self.decoder(self._inputs[numbers]), as_pixels(self._arrays[numbers]))
+        }
+
+
+def _drawings(decoder: Decoder, arrays: Bytes, inputs: Tensor) -> Drawings:
+    drawn = torch.cat([decoder(inputs[i : i + BATCH]) for i in range(0, len(inputs), BATCH)]).clamp(0, 1)
+    shown = (255 * drawn[:SHOWN]).round().byte().permute(0, 2, 3, 1).numpy()
+    return Drawings(arrays[:SHOWN], shown, float(lost_share(drawn, as_pixels(arrays))))

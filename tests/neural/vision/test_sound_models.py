@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import gemel
+
+
+def test_rate_volume_and_silence_around_do_not_matter(sound_model, sweep):
+    rising = sweep(300, 2000)
+    assert (sound_model.kind, sound_model.recipe.name) == ("sound", "audio")
+    padded = gemel.Sound(np.pad(rising.samples / 50, 4000), 8000)
+    same = sound_model.similarity(rising, [sweep(300, 2000, rate=44_100), padded])
+    assert same.min() > 0.8 > 0.6 > sound_model.similarity(rising, sweep(2000, 300))
+
+
+def test_all_of_a_long_sound_is_heard(sound_model, sweep):
+    low, high = sweep(300, 400, seconds=3), sweep(2000, 2500, seconds=3)
+    both = gemel.Sound(np.r_[low.samples, high.samples], 8000)
+    assert sound_model.similarity(both, [low, high]).min() > sound_model.similarity(low, high) + 0.2
+    parts = sound_model.encode_parts(both)
+    assert parts.starts.min(axis=0).tolist() == [0, pytest.approx(0, abs=300)]
+    assert parts.ends.max(axis=0).tolist() == [64, pytest.approx(6000, abs=300)]
+
+
+def test_it_is_saved_and_exported(sound_model, sweep, tmp_path, in_onnx):
+    sounds = [sweep(300, 900), sweep(800, 500, seconds=0.2)]
+    sound_model.save(tmp_path / "model")
+    expected = [sound_model.encode(each) for each in sounds]
+    assert_allclose(gemel.load(tmp_path / "model").encode(sounds), expected, atol=1e-5)
+    pieces = np.concatenate(sound_model.encoder.pieces_of(sounds))
+    assert_allclose(in_onnx(sound_model, pieces), expected, atol=1e-4)
