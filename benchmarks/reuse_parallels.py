@@ -13,7 +13,8 @@ from setting import parser, print_machine, print_table
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import average_precision_score
 
-from gemel.reuse.interest import interest_scores
+from gemel.reuse.branch import asymmetric_similarities
+from gemel.reuse.interest import BRANCH_WEIGHT, interest_scores
 
 # The least grade of a true pair, and the TF-IDF that does best.
 SETS = {
@@ -59,14 +60,23 @@ def interest_row(gold, reuse):
     }
     tested = [pair for pair in gold.grades if pair[1] not in taught]
     truth = np.array([gold.grades[pair] >= 4 for pair in tested])
-    both = best_scores(reuse.matches), best_scores(reuse.matches, interest_scores(reuse, decisions))
-    default, interest = (np.array([each.get(pair, -1e9) for pair in tested]) for each in both)
+    own = np.array([match.score for match in reuse.matches])
+    with_branch = own + BRANCH_WEIGHT * asymmetric_similarities(reuse.model, reuse.matches, decisions)
+    rankings = (
+        best_scores(reuse.matches, each) for each in (own, with_branch, interest_scores(reuse, decisions))
+    )
+    default, branch, interest = (np.array([each.get(pair, -1e9) for pair in tested]) for each in rankings)
 
     def precision(scores, draw=slice(None)):
         return average_precision_score(truth[draw], scores[draw])
 
     gain = interval(lambda draw: precision(interest, draw) - precision(default, draw), len(tested))
-    return len(decisions), len(tested), f"{precision(default):.3f}", f"{precision(interest):.3f}", gain
+    return (
+        len(decisions),
+        len(tested),
+        *(f"{precision(each):.3f}" for each in (default, branch, interest)),
+        gain,
+    )
 
 
 def main():
@@ -77,7 +87,7 @@ def main():
     rows = [row for name in SETS for row in recall_rows(name, golds[name], found[name])]
     print_table("Recall at 10", ["", "Targets", "Pairs", "gemel", "TF-IDF", "Difference"], rows)
     gold, model = golds["lucan-vergil"], found["lucan-vergil"].model
-    header = ["Decisions", "Pairs tested", "Default", "Interest", "Difference"]
+    header = ["Decisions", "Pairs tested", "Default", "With the branch", "Interest", "Difference"]
     print_table("Average precision", header, [interest_row(gold, gold.search(model=model, top=MANY))])
 
 

@@ -8,7 +8,9 @@ LINE = "Sorrow is a thrifty tenant, and joy a spendthrift guest"
 @pytest.fixture
 def reuse(command, model_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "play.txt").write_text(f"Go, fetch old Grimbold.\n{LINE}.\n")
+    (tmp_path / "play.txt").write_text(
+        f"Grimbold, go and fetch me some wood for the fire, or we freeze.\n{LINE}.\n"
+    )
     (tmp_path / "novel.txt").write_text(
         f"Poor Grimbold!\n\nIt rained all day and all night, so that she sighed.\n\n'{LINE}.'\n"
     )

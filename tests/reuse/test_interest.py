@@ -35,3 +35,10 @@ def test_it_needs_a_rejection_and_a_model(found):
         interest_scores(found, {0: True})
     with pytest.raises(GemelError, match="no model"):
         interest_scores(replace(found, model=None), {0: False})
+
+
+def test_a_match_rises_beside_accepted_ones(found):
+    first = found.matches[0]
+    matches = [replace(first, target=replace(first.target, start=at)) for at in (0, 100, 90_000, 90_100)]
+    scores = interest_scores(replace(found, matches=tuple(matches)), {0: False, 2: True})
+    assert scores[3] > scores[1] + 1

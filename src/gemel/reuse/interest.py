@@ -1,30 +1,17 @@
-"""The interest score (Bryan 2021, section 4.3.2): what a reviewer's decisions say about the other matches.
-
-One encoder gives equal words equal vectors, so it cannot learn that a shared phrase is dull. The sources keep
-their vectors, and the targets get a branch of their own: the same encoder, plus a trained row for each word.
-"""
+"""The interest score: what a reviewer's decisions say about the other matches."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
-import regex
-from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from gemel.errors import GemelError
-from gemel.reuse.matches import Match, Reuse
-from gemel.reuse.words.spelling import form_of
-from gemel.vectors.similarity import normalised
+from gemel.reuse.branch import Scores, asymmetric_similarities
+from gemel.reuse.matches import Match, Passage, Reuse
 
-Scores = NDArray[np.float64]
-
-NEIGHBOURS_A_DECISION = 1
-DAMPING = 1.0  # keeps the branch near the encoder that it copies
-WEIGHT = 4.0  # of the branch's similarity, in the spread of the search's own scores
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w'’]+")
-_SENTENCE_END = regex.compile(r"[.;:?!。？！]+")
+BRANCH_WEIGHT, NEIGHBOURS_WEIGHT = 4.0, 4.0  # in log odds
+# A decision's say falls off over so many characters of the source and of the target.
+REACHES = ((np.inf, 500), (20_000, 3000))
+DECISIONS_AT_ONCE = 200
 
 
 def interest_scores(reuse: Reuse, decisions: Mapping[int, bool]) -> Scores:
@@ -33,49 +20,27 @@ def interest_scores(reuse: Reuse, decisions: Mapping[int, bool]) -> Scores:
         raise GemelError("This result has no model to learn with; run gemel reuse again.")
     if all(decisions.values()):
         raise GemelError("The interest score learns from rejected matches; reject some first.")
-    matches, decided = reuse.matches, list(decisions)
-    neighbours = _adjacent_sentences(matches, NEIGHBOURS_A_DECISION * len(decided))
-    pairs = [*((match.source.text, match.target.text) for match in matches), *neighbours]
-    sources, targets = (normalised(reuse.model.encoder.encode(side)) for side in zip(*pairs, strict=True))
-    bags, similarities = _bags([target for _, target in pairs]), np.sum(sources * targets, axis=1)
-
-    trained = [*decided, *range(len(matches), len(pairs))]
-    wanted = np.array([*decisions.values(), *[True] * len(neighbours)], float)
-    rows = _fitted(sources[trained], bags[trained], wanted - similarities[trained])
-    change = np.sum(sources * (bags @ rows), axis=1)[: len(matches)]
-    scores = np.array([match.score for match in matches])
-    return np.asarray(scores + WEIGHT * change)
+    scores = np.array([match.score for match in reuse.matches])
+    scores += BRANCH_WEIGHT * asymmetric_similarities(reuse.model, reuse.matches, decisions)
+    return np.asarray(scores + NEIGHBOURS_WEIGHT * _neighbours(reuse.matches, decisions))
 
 
-def _adjacent_sentences(matches: Sequence[Match], count: int) -> list[tuple[str, str]]:
-    """From the text around the matches. As positives, they keep the branch from scoring everything low."""
-    contexts = dict.fromkeys(
-        each.before + each.text + each.after for match in matches for each in (match.source, match.target)
-    )
-    pairs = [pair for text in contexts for pair in pairwise(filter(_WORD.search, _SENTENCE_END.split(text)))]
-    return pairs[:: max(1, len(pairs) // count)][:count]
+def _neighbours(matches: Sequence[Match], decisions: Mapping[int, bool]) -> Scores:
+    """The logarithm of how much more often than usual the matches near each were accepted."""
+    sides = _places([match.source for match in matches]), _places([match.target for match in matches])
+    decided, accepted = np.array([*decisions]), np.array([*decisions.values()], float)
+    seen, expected = np.ones((2, len(REACHES), len(matches)))
+    for start in range(0, len(decided), DECISIONS_AT_ONCE):
+        batch = slice(start, start + DECISIONS_AT_ONCE)
+        in_source, in_target = (abs(side[:, None] - side[decided[batch]]) for side in sides)
+        for kind, (source_reach, target_reach) in enumerate(REACHES):
+            nearness = np.exp(-in_source / source_reach - in_target / target_reach)
+            seen[kind] += nearness @ accepted[batch]
+            expected[kind] += nearness.sum(axis=1) * accepted.mean()
+    return np.asarray(np.log(seen / expected).sum(axis=0))
 
 
-def _bags(texts: Sequence[str]) -> sparse.csr_array:
-    """(texts, words), each row of length one."""
-    words = [_WORD.findall(text) for text in texts]
-    forms = {word: form_of(word) for word in {word for text in words for word in text}}
-    columns = np.unique([forms[word] for text in words for word in text], return_inverse=True)[1]
-    lengths = np.array([*map(len, words)])
-    weights = np.repeat(np.maximum(lengths, 1) ** -0.5, lengths)
-    return sparse.csr_array((weights, columns, np.cumsum([0, *lengths])))
-
-
-def _fitted(sources: NDArray[np.float32], bags: sparse.csr_array, misses: Scores) -> Scores:
-    """The rows (words, width) that bring the pairs nearest to 1 and 0: the `pair` loss is least squares."""
-    used = np.unique(bags.indices)
-    own, shape = bags[:, used], (len(used), sources.shape[1])
-    pairs = LinearOperator(
-        (len(misses), shape[0] * shape[1]),
-        matvec=lambda rows: np.sum(sources * (own @ rows.reshape(shape)), axis=1),
-        rmatvec=lambda errors: (own.T @ (sources * errors[:, None])).ravel(),
-        dtype=float,
-    )
-    rows = np.zeros((bags.shape[1], shape[1]))
-    rows[used] = lsqr(pairs, misses, damp=DAMPING)[0].reshape(shape)
-    return rows
+def _places(passages: Sequence[Passage]) -> Scores:
+    """On one line, with the files far apart."""
+    files = np.unique([passage.file for passage in passages], return_inverse=True)[1]
+    return np.asarray(files * 1e10 + [passage.start for passage in passages])
