@@ -62,7 +62,7 @@ def test_conflicting_labels_are_refused_by_name(tmp_path):
 
 
 def test_pan_with_two_truths_and_an_unlabelled_author(tmp_path):
-    files = {f"{name}.xml": xml([f"{name} says\nhi &amp; <b>"]) for name in "abc"}
+    files = {f"{name}.XML": xml([f"{name} says\nhi &amp; <b>"]) for name in "abc"}
     write(tmp_path, files | {"truth-train.txt": "a:::human:::female", "truth-dev.txt": "b:::bot:::bot"})
     labelled = read_labelled([tmp_path], split="split")
     assert labelled.columns.labels == ("type", "gender")

@@ -12,6 +12,7 @@ from gemel.read.table import Record, Table
 Truth = Mapping[str, Mapping[str, str]]  # by author, the cells that the truth files give
 
 TRUTH_NAME = re.compile(r"truth(?:[-_](\w+))?\.txt", re.IGNORECASE)
+XML_FILES, XML_ENDING = "*.[xX][mM][lL]", re.compile(r"\.xml.*", re.IGNORECASE)
 SEPARATOR = ":::"
 TRAITS = ("type", "gender")  # as PAN 2019 names them; other years' further fields are trait3 and so on
 GENDERS = {"female", "male"}
@@ -23,7 +24,7 @@ def is_author(head: Sequence[str]) -> bool:
 
 
 def is_truth(path: Path) -> bool:
-    return bool(TRUTH_NAME.fullmatch(path.name)) and any(path.parent.glob("*.xml"))
+    return bool(TRUTH_NAME.fullmatch(path.name)) and any(path.parent.glob(XML_FILES))
 
 
 def author_table(lines: Iterable[str], path: Path) -> Table:
@@ -35,7 +36,7 @@ def author_table(lines: Iterable[str], path: Path) -> Table:
     except (ElementTree.ParseError, DefusedXmlException) as error:
         raise GemelError(f"{path} is not an author's XML ({error}); mend or remove it.") from None
     texts = ["".join(document.itertext()).strip() for document in author.iter("document")]
-    cells = {"id": path.name.partition(".xml")[0], "lang": author.get("lang", ""), "texts": texts}
+    cells = {"id": XML_ENDING.sub("", path.name), "lang": author.get("lang", ""), "texts": texts}
     return Table(str(path), tuple(cells), iter([Record(cells, 1)]), author=True)
 
 
@@ -58,7 +59,8 @@ def truth_in(folder: Path, reading: Reading) -> Truth:
                     f"{path}, line {number} gives {author!r} other labels than before; keep one."
                 )
             known |= traits | ({"split": named[1]} if named[1] else {})
-    if absent := [author for author in truth if not (folder / f"{author}.xml").exists()]:
+    present = {path.stem for path in folder.glob(XML_FILES)}
+    if absent := [author for author in truth if author not in present]:
         reading.notify(f"{folder}: {len(absent)} authors of the truth have no file, such as {absent[0]!r}.")
     return truth
 
