@@ -89,8 +89,9 @@ def main():
         if name == "Doc2Vec":
             measure(name, doc2vec(given))
             continue
-        model = pretrained(RECIPES[name], given)
-        model.save(given.keep / RECIPES[name])
+        if not (folder := given.keep / RECIPES[name]).exists():
+            pretrained(RECIPES[name], given).save(folder)
+        model = gemel.load(folder)
         if name in CONTROLS:
             measure(f"{name}, layers untrained", model.untrained(keep_table=True).encode)
         measure(name, model.encode, model.encoder.similarity, f"{model.history.stages[-1].steps:,}")

@@ -113,3 +113,13 @@ def test_a_learned_similarity_is_kept_and_ranks_a_search(train, articles, tmp_pa
 def test_formats_for_tables_refuse_layers(train, format, tmp_path):
     with pytest.raises(gemel.GemelError, match="onnx"):
         gemel.export(train(steps=0), format, tmp_path / "out")
+
+
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+def test_unknown_words_are_passed_over_as_in_training(model, articles, in_onnxruntime):
+    first, *rest = articles[0].split()
+    texts = [articles[0], " ".join(["qqq zzz", first, "xxx", *rest])]
+    assert np.allclose(*model.encode(texts), atol=1e-5)
+    assert np.allclose(*in_onnxruntime(model, texts), atol=1e-4)
+    plain, mixed = map(model.encode_parts, texts)
+    assert np.allclose(np.delete(mixed.vectors, [0, 1, 3], axis=0), plain.vectors, atol=1e-5)

@@ -26,7 +26,9 @@ def test_it_trains_further_and_is_saved_whole(
     published, articles, pile, tmp_path, monkeypatch, in_onnxruntime
 ):
     options = {"network.rate": 0.01, "temperature": 0.2}
-    model = gemel.pretrain(articles, start_from=published, options=options, steps=60, out=tmp_path / "model")
+    model = gemel.pretrain(
+        articles, start_from=published, options=options, steps=60, threads=1, out=tmp_path / "model"
+    )
     assert pile.purity(model) > pile.purity(gemel.load(published)) + 0.3
     monkeypatch.setattr("gemel.neural.published.download", None)
     np.testing.assert_array_equal(

@@ -44,7 +44,9 @@ def test_a_frozen_table_stays_and_is_not_counted(train):
 
 def test_layers_are_trained_further_on_new_words(train, articles):
     model = train()
-    further = gemel.pretrain([f"{text} Zebra crossing." for text in articles], start_from=model, steps=2)
+    further = gemel.pretrain(
+        [text.replace(" ", " zebra ", 1) for text in articles], start_from=model, steps=2
+    )
     assert further.table.encode(["zebra"]).any()
     assert further.encode(articles[0]) @ model.encode(articles[0]) > 0.95
     with pytest.raises(GemelError, match="keep its encoder"):
@@ -65,3 +67,20 @@ def test_divergence_stops_with_the_option_to_change(train):
 def test_a_missing_device_is_refused_before_any_work(train):
     with pytest.raises(GemelError, match="no device cuda:7"):
         train(device="cuda:7")
+
+
+@pytest.mark.filterwarnings("ignore:.*too little")
+def test_further_training_moves_the_table_under_frozen_layers_too(articles):
+    settings = {"steps": 20, "threads": 1}
+    old = gemel.pretrain(articles[:200], recipe="multi-target", options={"width": 12}, **settings)
+    new = gemel.pretrain(articles[200:], start_from=old, **settings)
+    assert [stage.targets for stage in new.history.stages] == [stage.targets for stage in old.history.stages]
+    assert not np.allclose(new.table.rows[: len(old.table.rows)], old.table.rows)
+    assert np.diag(new.encode(articles[:5]) @ old.encode(articles[:5]).T).min() > 0.5
+    with pytest.raises(GemelError, match="width 12, not 8"):
+        gemel.pretrain(articles, start_from=old, options={"network.width": 8}, **settings)
+
+
+def test_one_long_text_has_negatives(train, articles):
+    model = train(data=[" ".join(articles)], steps=4)
+    assert model.history.stages[0].samples[0].losses["sentences"] > 1

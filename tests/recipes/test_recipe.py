@@ -6,7 +6,7 @@ from gemel import GemelError, Recipe
 @pytest.mark.parametrize("name", Recipe.names())
 def test_a_named_recipe_resolves_and_survives_saving(name):
     recipe = Recipe.load(name).resolved()
-    assert None not in dict(recipe.table).values()
+    assert recipe.media or None not in dict(recipe.table).values()
     assert None not in dict(recipe.stages[0].targets.words or {}).values()
     assert Recipe.model_validate_json(recipe.model_dump_json(exclude_none=True)) == recipe
     assert recipe.resolved() == recipe.reopened().resolved() == recipe
@@ -32,7 +32,6 @@ def test_open_settings_follow_the_similarity_and_given_ones_stay():
         ("fast", {"width": 1}, "at table.width"),
         ("fast", {"rate": "nan"}, "words.rate"),
         ("fast", {"negatives": "nan"}, "words.negatives"),
-        ("fast", {"similarity": "jaccard"}, "choose the recipe words"),
         ("fast", {"only_words": ["a"]}, "needs tokeniser"),
         ("words", {"bits": True}, "bits need"),
         ("words", {"similarity": "jaccard", "activation": "tanh"}, "needs activation"),
@@ -55,3 +54,18 @@ def test_a_recipe_file(tmp_path):
         path.write_text(text)
         with pytest.raises(GemelError, match=message):
             Recipe.load(path)
+
+
+def test_what_only_layers_have_goes_to_the_layers():
+    options = {"encoder": "lstm", "similarity": "learned", "output": "minmax", "dense": 8}
+    for name in ("dissertation-stm", "fast"):
+        table, layers = Recipe.load(name).with_options(options).stages
+        assert table == Recipe.load(name).stages[0]
+        assert (layers.encoder, layers.similarity, layers.network.output) == ("lstm", "learned", "minmax")
+
+
+def test_what_a_table_has_too_leaves_it_in_the_kernel():
+    recipe = Recipe.load("words").with_options({"activation": "tanh", "window": 20})
+    assert (recipe.table.activation, recipe.stages[0].network) == ("tanh", None)
+    with pytest.raises(GemelError, match="layers need another"):
+        recipe.with_options({"output": "max"})

@@ -62,7 +62,7 @@ Merge = Annotated[
 ]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes what is random.")]
 Threads = Annotated[int | None, Option("--threads", metavar="N", min=1, help="By default, every core.")]
-Device = Annotated[str, Option("--device", metavar="NAME", help="auto or cpu.")]
+Device = Annotated[str, Option("--device", metavar="NAME", help="auto, cpu, cuda or mps.")]
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier output of gemel's.")]

@@ -116,10 +116,10 @@ class NeuralEncoder:
     def parts(self, item: str) -> Parts:
         encoding = self.tokeniser.encode(item, add_special_tokens=False)
         vectors = np.zeros((len(encoding.ids), self.network.token_width), np.float32)
-        tokens = Tokens(np.array(encoding.ids, np.int32), np.array([0, len(encoding.ids)]))
+        tokens, places = self._readable(Tokens(np.array(encoding.ids, np.int32), np.array([0, len(vectors)])))
         for _, spans, outputs, _ in self._read([item], tokens):
             for start, length, output in zip(spans.starts, spans.lengths, outputs.numpy(), strict=True):
-                vectors[start : start + length] = output[len(self.frame[0]) :][:length]
+                vectors[places[start : start + length]] = output[len(self.frame[0]) :][:length]
         starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
         return Parts(tuple(encoding.tokens), vectors, starts, ends)
 
@@ -180,12 +180,18 @@ class NeuralEncoder:
         return encoder
 
     def _encode_batch(self, texts: Sequence[str]) -> Floats:
-        tokens = (tokenise if self.table else tokenise_whole)(self.tokeniser, texts)
+        tokens, _ = self._readable((tokenise if self.table else tokenise_whole)(self.tokeniser, texts))
         sums = torch.zeros(len(texts), self.width)
         shares = torch.tensor(1 / np.maximum(self._pieces(tokens), 1), dtype=torch.float32)
         for owners, _, _, vectors in self._read(texts, tokens):
             sums.index_add_(0, torch.tensor(owners), vectors * shares[owners, None])
         return np.asarray((normalised(sums) if self.unit_length else sums).numpy())
+
+    def _readable(self, tokens: Tokens) -> tuple[Tokens, Numbers]:
+        """The tokens that have a static vector, and their places. Training saw no others either."""
+        all_count = not self.table or self.table.spells_unknown_words
+        places = np.flatnonzero((tokens.ids != UNKNOWN_ID) | all_count)
+        return Tokens(tokens.ids[places], np.searchsorted(places, tokens.offsets)), places
 
     def _pieces(self, tokens: Tokens) -> Numbers:
         return -(-np.diff(tokens.offsets) // self.longest)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from gemel.errors import needing
 from gemel.neural.encoder import NeuralEncoder
+from gemel.text.tokeniser import UNKNOWN_ID
 
 INPUTS, OUTPUT, OPSET = ("input_ids", "attention_mask"), "sentence_embedding", 17
 
@@ -24,11 +25,21 @@ class _Whole(nn.Module):
             self.register_buffer("weights", torch.tensor(encoder.table.weights))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        rows = self.rows[ids] if self.encoder.table else self.encoder.transformer.embed(ids)
-        weights = self.weights[ids] * mask if self.encoder.table else mask.float()
+        if self.encoder.table:
+            ids, mask = _known_first(ids, mask)
+            rows, weights = self.rows[ids], self.weights[ids] * mask
+        else:
+            rows, weights = self.encoder.transformer.embed(ids), mask.float()
         vectors: Tensor = self.network(rows, weights, mask.sum(dim=1).clamp(min=1))[1]
         vectors = vectors * (weights.sum(dim=1, keepdim=True) > 0)
         return nn.functional.normalize(vectors) if self.encoder.unit_length else vectors
+
+
+def _known_first(ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Unknown tokens join the padding."""
+    known = mask * (ids != UNKNOWN_ID)
+    order = (torch.arange(ids.shape[1]) - known * ids.shape[1]).float().sort(dim=1).indices
+    return ids.gather(1, order), known.gather(1, order)
 
 
 def graph_of(encoder: NeuralEncoder) -> bytes:

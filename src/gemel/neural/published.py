@@ -90,8 +90,10 @@ def _sentence_settings(place: str) -> tuple[Output, int]:
     modes = [
         key.split("_")[2] for key, on in pooling.items() if on is True and key.startswith("pooling_mode_")
     ]
-    mode = str(pooling.get("pooling_mode") or next(iter(modes), "mean"))
-    return POOLING.get(mode, "mean"), read("sentence_bert_config.json").get("max_seq_length") or LONGEST
+    mode = str(pooling.get("pooling_mode") or " and ".join(modes) or "mean")
+    if mode not in POOLING:
+        raise ValueError(f"gemel cannot pool by {mode}")
+    return POOLING[mode], read("sentence_bert_config.json").get("max_seq_length") or LONGEST
 
 
 @contextmanager

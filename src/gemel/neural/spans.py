@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.errors import GemelError
 from gemel.recipes.targets import Spanned
 from gemel.text.corpus import Corpus
 
@@ -88,6 +87,10 @@ class Drawer:
     def document_of(self, sentences: Numbers) -> Numbers:
         return np.searchsorted(self._firsts, sentences, side="right") - 1
 
+    def passage_of(self, sentences: Numbers, reach: int) -> Numbers:
+        """One number for each document or, in a long one, for each `reach` tokens."""
+        return self.document_of(sentences) + self._bounds[sentences] // reach
+
     def has_next(self, sentences: Numbers) -> NDArray[np.bool_]:
         return sentences + 1 < self._firsts[self.document_of(sentences) + 1]
 
@@ -110,9 +113,4 @@ class Drawer:
         sizes = np.diff(self._firsts)
         fit = np.repeat(sizes >= fewest, sizes)
         fit[self._firsts[1:][sizes > 0] - 1] = False
-        if not fit.any():
-            raise GemelError(
-                f"This recipe pairs sentences, but no text has {fewest} of them; give longer texts "
-                "(--document says what one text is), or a recipe whose positives are spans."
-            )
         return np.flatnonzero(fit)

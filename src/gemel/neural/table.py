@@ -38,10 +38,9 @@ class SparseTable(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         if len(self.pieces):
             distinct, places = ids.unique(return_inverse=True)
-            own = functional.embedding(distinct, self.values, sparse=True)
-            rows = functional.embedding(places, own + self._ngram_means(distinct))
+            rows = functional.embedding(places, self._looked_up(distinct) + self._ngram_means(distinct))
         else:
-            rows = functional.embedding(ids, self.values, sparse=ids.device.type != "mps")
+            rows = self._looked_up(ids)
         return rows if self.activation == "none" else getattr(torch, self.activation)(rows)
 
     def trained(self) -> TableEncoder:
@@ -73,6 +72,9 @@ class SparseTable(nn.Module):
         places = (self.bounds[ids] - offsets).repeat_interleave(counts)
         pieces = self.pieces[places + torch.arange(len(places), device=ids.device)]
         distinct, numbers = pieces.unique(return_inverse=True)
-        return functional.embedding_bag(
-            numbers, functional.embedding(distinct, self.values, sparse=True), offsets
-        )
+        return functional.embedding_bag(numbers, self._looked_up(distinct), offsets)
+
+    def _looked_up(self, ids: Tensor) -> Tensor:
+        return functional.embedding(
+            ids, self.values, sparse=ids.device.type != "mps"
+        )  # MPS has no such gradient

@@ -1,18 +1,20 @@
 """From a run's arguments to its recipe, checked before any long work."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.read.conllu import read_conllu
 from gemel.recipes import Recipe
+from gemel.recipes.settings import Settings
 
 _FIXED = {
     "table": ("width", "activation", "ngrams"),
     "preparation": ("tokeniser", "lowercase", "punctuation"),
 }
+_FIXED_IN_LAYERS = ("width", "bidirectional", "reverse", "window")
 
 
 def choose_recipe(
@@ -68,6 +70,8 @@ def _check_continuable(recipe: Recipe, earlier: Model, layers: str | None) -> No
     """Refuse a recipe whose encoder, table or tokeniser is not of the earlier model's kind."""
     if (layers and recipe.stages[-1].encoder != layers) or (recipe.stages[-1].published and not layers):
         raise GemelError(f"The model to start from has the encoder {layers or 'table'}; keep its encoder.")
+    if layers:
+        _check_same(cast(Any, earlier.encoder).shape.settings, recipe.stages[-1].settings, _FIXED_IN_LAYERS)
     if layers and not earlier.table:
         return
     if earlier.recipe is None or earlier.table is None or earlier.table.settings.bits:
@@ -75,7 +79,10 @@ def _check_continuable(recipe: Recipe, earlier: Model, layers: str | None) -> No
             "Imported vectors, bits and joined models cannot be trained further; start from another model."
         )
     for part, names in _FIXED.items():
-        for name in names:
-            had, wanted = (getattr(getattr(each, part), name) for each in (earlier.recipe, recipe))
-            if had != wanted:
-                raise GemelError(f"The model to start from has {name} {had}, not {wanted}; keep its {name}.")
+        _check_same(getattr(earlier.recipe, part), getattr(recipe, part), names)
+
+
+def _check_same(old: Settings, new: Settings, names: Sequence[str]) -> None:
+    for name in names:
+        if (had := getattr(old, name)) != (wanted := getattr(new, name)):
+            raise GemelError(f"The model to start from has {name} {had}, not {wanted}; keep its {name}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
 from numpy.typing import NDArray
@@ -44,9 +44,10 @@ class TextEngines:
         """`own` are the user's targets. A resolved stage has a network unless it is all the kernel's."""
         with ThreadPoolExecutor(self.threads) as pool:
             if settings.network is None:
-                yield TableStage(
+                alone = TableStage(
                     cast(TableEncoder, model.table), self.corpus, settings, seed, pool, self.threads
                 )
+                yield alone if model.table is model.encoder else _Under(alone, model.encoder)
                 return
             from gemel.neural.device import as_device, on_threads, seeded
             from gemel.neural.encoder import NeuralEncoder
@@ -72,6 +73,18 @@ class TextEngines:
 
     def some_vectors(self, encoder: Encoder) -> Floats:
         return encoder.encode(some_texts(self.corpus))
+
+
+class _Under:
+    """The kernel trains the table of an earlier model, whose layers wait for their own stage."""
+
+    def __init__(self, kernel: Stage, layered: Any) -> None:
+        self._kernel, self._layered = kernel, layered
+        self.enough_steps, self.parameters, self.discarded = kernel.enough_steps, kernel.parameters, 0
+        self.step, self.state, self.restore = kernel.step, kernel.state, kernel.restore
+
+    def encoder(self) -> Encoder:
+        return cast(Encoder, replace(self._layered, table=self._kernel.encoder()))
 
 
 class _Together:

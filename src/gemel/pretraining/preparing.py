@@ -14,6 +14,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.errors import GemelError
 from gemel.history import History
 from gemel.model import Model
 from gemel.pretraining import health
@@ -96,6 +97,7 @@ def prepare_corpus(
             yield document.text
 
     corpus = _tokenised(texts(), folder, recipe, earlier, listener)
+    _check_sentences(corpus, recipe)
     corpus = replace(corpus, sets=sets.numbers(), labels=labels.numbers())
     used = {name for stage in recipe.stages for name in stage.targets.named()} & {"sets", "labels"}
     for name in sorted(used):
@@ -105,6 +107,18 @@ def prepare_corpus(
         )
         corpus = replace(corpus, fingerprint=digest.hexdigest())
     return corpus
+
+
+def _check_sentences(corpus: Corpus, recipe: Recipe) -> None:
+    """Now, rather than after the stages before the one that needs them."""
+    fewest = max(stage.sentences_a_text for stage in recipe.stages)
+    if fewest > 1 and corpus.sentences is not None:
+        counts = np.diff(np.searchsorted(np.unique(corpus.sentences), corpus.documents))
+        if counts.max() < fewest:
+            raise GemelError(
+                f"This recipe pairs sentences, but no text has {fewest} of them; give longer texts "
+                "(--document says what one text is), or a recipe whose positives are spans."
+            )
 
 
 class _Numbering:
@@ -156,7 +170,7 @@ def first_model(corpus: Corpus, recipe: Recipe, earlier: Model | None, history: 
     if earlier.table is earlier.encoder:
         return Model(table, words, recipe, history)
     return Model(
-        cast(Any, earlier.encoder).reshaped(recipe.stages[0], table, history.seed), words, recipe, history
+        cast(Any, earlier.encoder).reshaped(recipe.stages[-1], table, history.seed), words, recipe, history
     )
 
 

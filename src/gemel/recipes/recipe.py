@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,8 +13,9 @@ from pydantic import Field, ValidationError, model_validator
 from gemel.errors import GemelError
 from gemel.recipes.finetuning import FineTuning
 from gemel.recipes.media import MEDIA_TARGETS, SHARED_TARGETS, TEXT_ONLY, Media, Resnet, Views
+from gemel.recipes.options import meant, places_in
 from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
-from gemel.recipes.stages import Network, Stage
+from gemel.recipes.stages import PUBLISHED, Network, Stage
 from gemel.recipes.usual import usual_network, usual_table, usual_words
 
 _NAMED = Path(__file__).parent / "named"
@@ -106,20 +106,17 @@ class Recipe(Settings):
     def with_options(self, options: Mapping[str, object]) -> Recipe:
         """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
         data = self.model_dump()
-        for stage in data["stages"]:  # an option may move a stage to PyTorch
+        neural = [number for number, stage in enumerate(self.stages) if not stage.in_kernel]
+        for number in neural or [-1]:  # an option may move the last stage to PyTorch
+            stage = data["stages"][number]
             stage["network"] = stage["network"] or Network().model_dump()
             if self.media:
                 stage["views"] = stage["views"] or Views().model_dump()
                 stage["resnet"] = stage["resnet"] or Resnet().model_dump()
-        places = [place for place in _places(data, "") if self.uses(place[0])]
+        places = [place for place in places_in(data) if self.uses(place.path)]
         for key, value in options.items():
-            matches = [(holder, name) for path, holder, name in places if path.endswith(f".{key}")]
-            if not matches:
-                close = difflib.get_close_matches(key.rpartition(".")[2], [name for *_, name in places], 1)
-                remedy = f"did you mean {close[0]}?" if close else "docs/recipes.md lists them."
-                raise GemelError(f"The recipe {self.name} has no setting {key}; {remedy}")
-            for holder, name in matches:
-                holder[name] = value
+            for place in meant(key, value, places, neural, self.name):
+                place.holder[place.name] = value
         for stage in data["stages"]:
             if stage["network"] == Network().model_dump():
                 stage["network"] = None
@@ -134,7 +131,8 @@ class Recipe(Settings):
         """
         data, first = _without_open(self.model_dump()), self.stages[0]
         plain = first.encoder == "table" and first.similarity != "learned"
-        data["table"] = usual_table(first.similarity if plain else "dot") | data["table"]
+        if not self.media:
+            data["table"] = usual_table(first.similarity if plain else "dot") | data["table"]
         for settings, stage in zip(self.stages, data["stages"], strict=True):
             network = stage.pop("network", {})
             if not settings.in_kernel or (own_targets and stage is data["stages"][-1]):
@@ -146,21 +144,27 @@ class Recipe(Settings):
         return _validated(data, f"the recipe {self.name}")
 
     def on_layers(self, encoder: str, network: Network) -> Recipe:
-        """The last stage alone, for training the layers of an earlier model further."""
+        """For training an earlier model's layers further: the last stage, after those of its table."""
         data = self.model_dump()
-        stage = data["stages"][-1]
-        if stage["encoder"] != encoder:
-            stage.update(encoder=encoder, network=network.model_dump())
-            stage["targets"]["words"] = None
-        return _validated(_without_open(data | {"stages": [stage]}), f"the recipe {self.name}")
+        *before, last = data["stages"]
+        if last["encoder"] != encoder and set(self.stages[-1].targets.named()) != {"words"}:
+            last.update(encoder=encoder, network=network.model_dump(), columns=1)
+            last["targets"]["words"] = None
+        has_table = not encoder.startswith(PUBLISHED)
+        before = [
+            each for each, stage in zip(before, self.stages, strict=False) if stage.in_kernel and has_table
+        ]
+        return _validated(_without_open(data | {"stages": [*before, last]}), f"the recipe {self.name}")
 
     def reopened(self) -> Recipe:
-        """A copy whose targets' usual values are open again, so that they follow a new loss or similarity."""
+        """A copy whose usual values are open again, so that they follow a new loss or similarity."""
         data = self.model_dump()
         for stage in data["stages"]:
             if words := stage["targets"]["words"]:
-                usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
-                words.update({name: OPEN for name, value in usual.items() if words[name] == value})
+                _reopen(words, usual_words(stage["similarity"], words["loss"], words["negative_pairs"]))
+            if network := stage["network"]:
+                usual = usual_network(stage["encoder"], stage["similarity"], network["frozen"])
+                _reopen(network, {"rate": usual["rate"]})
         return _validated(_without_open(data), f"the recipe {self.name}")
 
 
@@ -170,16 +174,8 @@ def _without_open(data: Any) -> Any:
     return [_without_open(each) for each in data] if isinstance(data, list | tuple) else data
 
 
-def _places(data: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """Each setting's full path, the dictionary that holds it, and its key there."""
-    for name, value in data.items():
-        if name == "stages":
-            for number, stage in enumerate(value):
-                yield from _places(stage, f"{path}.stages.{number}")
-        elif isinstance(value, dict):
-            yield from _places(value, f"{path}.{name}")
-        elif not path.endswith(".targets"):  # else a target that the stage does not have
-            yield f"{path}.{name}", data, name
+def _reopen(settings: dict[str, Any], usual: Mapping[str, Any]) -> None:
+    settings.update({name: OPEN for name, value in usual.items() if settings[name] == value})
 
 
 def _validated(data: dict[str, Any], where: str) -> Recipe:

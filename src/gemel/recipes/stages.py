@@ -20,7 +20,7 @@ class Network(Settings):
     layers: int = Field(default=1, ge=1, le=48)
     bidirectional: bool = False
     reverse: bool = False
-    window: int = Field(default=3, ge=1, le=15)
+    window: int = Field(default=3, ge=1, le=31)
     heads: int = Field(default=4, ge=1)
     attend: bool = False
     dense: int = Field(default=0, ge=0, le=8192)
@@ -82,8 +82,8 @@ class Stage(Shape):
             raise ValueError("a stage needs a target")
         if self.targets.words and (self.published or self.similarity == "learned"):
             raise ValueError("the words target needs a table of gemel's and a similarity that is not learned")
-        if list(self.targets.named()) == ["words"] and self.encoder != "table":
-            raise ValueError(f"the words target trains the table alone, so {self.encoder} needs another")
+        if list(self.targets.named()) == ["words"] and not self.gives_table:
+            raise ValueError("the words target trains the table alone, so layers need another")
         sentences = self.targets.sentences
         if sentences and sentences.negatives == "document" and sentences.positives != "adjacent":
             raise ValueError('negatives from the document need positives = "adjacent"')
@@ -130,6 +130,14 @@ class Stage(Shape):
         network = self.settings
         mixed = network.attend or (network.bidirectional and (network.layers > 1 or network.dense))
         return self.encoder in ("gru", "lstm") and not mixed
+
+    @property
+    def sentences_a_text(self) -> int:
+        """How many sentences some text must have for the targets to find examples."""
+        targets = self.targets
+        if targets.sentences and targets.sentences.positives != "spans":
+            return 3 if targets.sentences.negatives == "document" else 2
+        return 2 if targets.next_sentence or targets.pick_sentence else 1
 
     def _kernel_trains(self, name: str, target: Target) -> bool:
         if not isinstance(target, Paired):

@@ -13,6 +13,7 @@ from gemel.evaluation.comparing import worker
 from gemel.evaluation.comparing.ledger import Point, Run
 from gemel.evaluation.comparing.tasks import Task
 from gemel.model import Model, as_model
+from gemel.pretraining.preparing import published_start
 from gemel.pretraining.progress import Listener, Progress
 
 
@@ -31,11 +32,16 @@ def run(job: worker.Job, tasks: Mapping[str, Task], listener: Listener) -> Run:
         return Run(
             recipe=job.recipe,
             history=model.history,
-            points=(point(model.untrained(), 0), *points),
+            points=(point(_before_training(model, job), 0), *points),
             untrained_layers=point(model.untrained(keep_table=True), 0).scores if layered else None,
             kept=model.parameters,
             peak_bytes=peak_bytes,
         )
+
+
+def _before_training(model: Model, job: worker.Job) -> Model:
+    """A published model counts as it was downloaded."""
+    return published_start(job.recipe, None, job.seed) or model.untrained()
 
 
 def _train(job: worker.Job, folder: Path, listener: Listener) -> int:

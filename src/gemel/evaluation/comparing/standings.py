@@ -41,7 +41,7 @@ class Cost:
     seconds: float
     preparation_seconds: float
     steps: int
-    trained: int  # parameters, in the stage that has the most
+    trained: int  # parameters
     kept: int
     thrown_away: int
     peak_bytes: int
@@ -99,13 +99,16 @@ def _on_part(runs: Mapping[str, Sequence[Run]], tfidf: BySeed, task: str, part: 
 
 def cost_of(runs: Sequence[Run]) -> Cost:
     histories, stages = [run.history for run in runs], runs[0].history.stages
+    thrown_away, frozen = sum(stage.discarded for stage in stages), runs[0].recipe.stages[0].settings.frozen
     return Cost(
         runs[0].recipe.name,
         seconds=fmean(history.seconds for history in histories),
         preparation_seconds=fmean(history.preparation_seconds for history in histories),
         steps=round(fmean(sum(stage.steps for stage in history.stages) for history in histories)),
-        trained=max((stage.parameters for stage in stages), default=0),
+        trained=max((each.parameters for each in stages), default=0)
+        if frozen
+        else runs[0].kept + thrown_away,
         kept=runs[0].kept,
-        thrown_away=sum(stage.discarded for stage in stages),
+        thrown_away=thrown_away,
         peak_bytes=max(run.peak_bytes for run in runs),
     )

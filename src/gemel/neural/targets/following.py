@@ -16,7 +16,6 @@ class NextSentence(Target):
 
     def __init__(self, context: Context, settings: targets.NextSentence) -> None:
         super().__init__(context, settings)
-        context.drawer.sentences(np.random.default_rng(0), 1, company=1)  # refuses a corpus of lone sentences
         ranks = np.argsort(np.argsort(-context.corpus.counts, kind="stable"))
         self.classes = np.minimum(ranks, settings.vocabulary)
         self.start = nn.Linear(context.network.width, DECODER_WIDTH)

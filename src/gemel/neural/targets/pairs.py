@@ -37,14 +37,14 @@ class Sentences(Paired):
         first = drawer.sentences(rng, settings.batch, company=1 + near)
         second = first + 1 if settings.positives == "adjacent" else drawer.elsewhere(rng, first)
         negatives = [drawer.elsewhere(rng, first, skipped=2)] if near else []
-        return Drawn(self.sentences(rng, first, second, *negatives), drawer.document_of(first))
+        groups = drawer.passage_of(first, settings.reach)
+        return Drawn(self.sentences(rng, first, second, *negatives), groups)
 
     def _two_spans(self, rng: np.random.Generator) -> Drawn:
         """As in the kernel: two spans of one length, within reach of each other, that do not overlap."""
         drawer, settings = self.context.drawer, self.settings
         sentences = drawer.sentences(rng, settings.batch)
-        documents = drawer.document_of(sentences)
-        whole = drawer.whole(documents)
+        whole = drawer.whole(drawer.document_of(sentences))
         reach = np.minimum(whole.lengths, settings.reach)
         starts = np.clip(
             drawer.spans(sentences).starts - reach // 2, whole.starts, whole.starts + whole.lengths - reach
@@ -54,7 +54,7 @@ class Sentences(Paired):
             rng.integers(np.maximum(reach - 2 * size, 0) + 1, size=(2, len(size))), axis=0
         )
         places = np.concatenate([starts + first, starts + np.minimum(second + size, reach - size)])
-        return Drawn(Spans(places, np.tile(size, 2)), documents)
+        return Drawn(Spans(places, np.tile(size, 2)), drawer.passage_of(sentences, settings.reach))
 
 
 class Overlap(Paired):
