@@ -12,6 +12,7 @@ from gemel.reuse.alignment.columns import Columns, Scores
 from gemel.reuse.alignment.company import crowding, rivalry
 from gemel.reuse.alignment.phrases import Phrases
 from gemel.reuse.alignment.rows import Rows
+from gemel.reuse.alignment.surprise import IMAGINED_WORDS
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
 
@@ -62,8 +63,9 @@ def weighed(
 
 
 def chance(words: Concordance) -> float:
-    """The logarithm of the number of places at which a chain could begin."""
-    return float(np.log(words.source_words) + np.log(len(words) - words.source_words))
+    """The logarithm of the number of places at which a chain could begin, in texts as long as imagined."""
+    lengths = words.source_words, len(words) - words.source_words
+    return float(np.log(np.maximum(lengths, IMAGINED_WORDS)).sum())
 
 
 def _sum(clues: Mapping[str, Scores]) -> Scores:

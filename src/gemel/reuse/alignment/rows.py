@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
 
 from gemel.reuse.alignment.columns import Scores
 from gemel.reuse.alignment.phrases import Phrases
@@ -13,9 +13,9 @@ from gemel.vectors.similarity import normalised
 ROOT_LETTERS = 4
 PAIRS_AT_ONCE = 50_000
 # The shares of stems, of their first letters, of pairs of stems and of vectors in the likeness of two rows.
-SHARES = (0.15, 0.45, 0.28, 0.12)
-USUAL_LIKENESS = 0.2  # of two rows that share a phrase by chance
-NATS = 50.0  # for a likeness of one
+SHARES = (0.11, 0.35, 0.45, 0.09)
+USUAL_LIKENESS = 0.15  # of two rows that share a phrase by chance
+NATS = 65.0  # for a likeness of one
 
 
 class Rows:
@@ -48,6 +48,9 @@ class Rows:
 
 
 def _weighted(words: Concordance, runs: NDArray[np.int32], terms: NDArray[np.int32]) -> sparse.csr_array:
+    """(runs, terms), as TF-IDF of unit length."""
     shape = len(words.run_edges) - 1, terms.max(initial=0) + 1
     counts = sparse.csr_array((np.ones(len(runs), np.float32), (runs, terms.astype(np.int32))), shape)
-    return sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    rarity = np.log((shape[0] + 1) / np.bincount(counts.indices)[counts.indices])
+    counts.data[:] = (1 + np.log(counts.data)) * rarity
+    return sparse.csr_array(normalize(counts))
