@@ -17,6 +17,8 @@ WORDS, CHARACTERS, HABITS = "words", "characters", "habits"
 UNSTRIPPED = "unstripped"
 # Of those, the ones that recur in the boilerplate and seldom outside it, such as a department's name.
 RECURRING = "recurring"
+# The columns that the user named, and for a rival the mere number of a set's items and visits.
+META, COUNTS = "metadata", "counts"
 
 
 def role(name: str) -> str:

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.checking import as_groups, check_rows
+from gemel.classify.checking import as_groups, check_meta, check_rows
+from gemel.classify.given import are_texts, as_rows
+from gemel.classify.heat import with_heat
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.mix import Mix
-from gemel.classify.pile import Pile
+from gemel.classify.pile import MediaPile, Pile
 from gemel.classify.predictor import Chances, Explanation, Predictor
 from gemel.classify.study import Choices, Study
 from gemel.classify.suggesting import Suggestion, doubts, suggested
@@ -26,7 +28,7 @@ from gemel.errors import GemelError
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
 from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import Columns, Reading, Sets, as_label_columns, as_labels, as_sets
+from gemel.read import Columns, Reading, Sets, as_label_columns, as_labels
 from gemel.read.table import listed
 from gemel.recipes import Recipe
 from gemel.recipes.finetuning import TRAINED_MERGES
@@ -45,7 +47,7 @@ SETS_RECIPE = "authors"
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A linear head over encoders' vectors and TF-IDF n-grams, for texts or for sets of them.
+    """A linear head over encoders' vectors and TF-IDF n-grams, for texts, images, sounds or sets.
 
     With no `model`, `fit` pretrains one for at most `budget` on `unlabelled` and its own texts.
     A given `model`, or list of them, is used as it is, and `budget` has no effect.
@@ -55,7 +57,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     The merges recurrent and attention are trained, with a feed-forward head, on the frozen encoder.
     `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
-    `item` names the text column or columns where X is a data frame or a list of dicts.
+    `item` names the column of items, or of texts several, where X is a data frame or a list of dicts.
+    Beside images or sounds, `meta` names further columns to learn from. An item cell may then be a dict
+    of visit -> set, and `until` leaves out the later visits.
 
     With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
     """
@@ -70,6 +74,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ngrams: bool | Literal["auto"] = "auto",
         finetune: FineTune = None,
         item: str | list[str] | None = None,
+        meta: str | Sequence[str] = (),
+        until: str | float | None = None,
         seed: int = 0,
         threads: int | None = None,
         device: str = "auto",
@@ -81,6 +87,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.ngrams = ngrams
         self.finetune = finetune
         self.item = item
+        self.meta = meta
+        self.until = until
         self.seed = seed
         self.threads = threads
         self.device = device
@@ -100,24 +108,28 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         progress: bool | Listener | None = None,
     ) -> Study:
         """The slow half of `fit`: pretraining and features, from which many heads can be fitted."""
-        rows, labels, groups = as_sets(X, self.item), as_label_columns(y), as_groups(groups)
-        choices = self._choices()
+        choices, model = self._choices(), None if self.model is None else self._given_model()
+        rows = as_rows(X, self.item, model and model.kind, self.until)
+        labels, groups = as_label_columns(y), as_groups(groups)
         check_rows(rows, labels, groups)
         plan = Plan.of(
             self.finetune, "auto" if rows.offsets is None else self.merge, self.ngrams, self.device
         )
         usual = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
-        pile = Pile(self.unlabelled, rows, Reading(usual_text=usual), choices.seed)
-        if self.model is None:
+        check_meta(rows, choices.meta, until=self.until, tuned=plan is not None)
+        pile: Pile | MediaPile = MediaPile(self.unlabelled, rows)
+        if are_texts(rows):
+            pile = Pile(self.unlabelled, rows, Reading(usual_text=usual), choices.seed)
+        if model is None:
             from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
 
-            recipe = recipe or (SETS_RECIPE if len(rows.items) > len(rows) else None)
+            recipe = recipe or (SETS_RECIPE if are_texts(rows) and len(rows.items) > len(rows) else None)
             options: dict[str, Any] = {"seed": self.seed, "threads": self.threads, "progress": progress}
-            model = pretrain(pile.corpus(), recipe=recipe, budget=self.budget, steps=steps, **options)
+            model = pretrain(
+                pile.corpus(), recipe=recipe, budget=self.budget, steps=steps, device=self.device, **options
+            )
             if not model.history.finished:
                 raise KeyboardInterrupt
-        else:
-            model = self._given_model()
         given = model, rows, labels, groups, pile.rows(), choices
         return plan.study(as_listener(progress), *given) if plan else Study(*given)
 
@@ -148,10 +160,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             np.average(np.all([ours == true for ours, true in pairs], axis=0), weights=sample_weight)
         )
 
-    def explain(self, X: Any, k: int = 10, *, label: str | None = None) -> list[Explanation]:
+    def explain(
+        self, X: Any, k: int = 10, *, label: str | None = None, heat: bool = False
+    ) -> list[Explanation]:
         """For each row, the `k` items that speak most for its prediction, and the words in them.
 
         Of several label columns, `label` names the one to explain; by default the first.
+        With `heat`, the deciding image or sound gets a heat map.
         """
         rows, names = self._rows(X), list(self.labels_)
         if label is not None and str(label) not in names:
@@ -159,6 +174,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         column = 0 if label is None else names.index(str(label))
         classes = self.labels_[names[column]].tolist()
         found = self.predictor_.explain(rows, column, as_count(k, "k", 1))
+        if heat:
+            if are_texts(rows) and len(rows):
+                raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
+            maker = self.predictor_, self.model_.encoder
+            found = [with_heat(each, *maker, rows.take([row]), column) for row, each in enumerate(found)]
         return [replace(each, prediction=classes[each.prediction]) for each in found]
 
     def suggest(self, X: Any, n: int = 20) -> list[Suggestion]:
@@ -171,9 +191,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise GemelError(
                 "There is nothing to suggest with; give the Classifier a model, or fit it first."
             )
-        rows = self._rows(X) if fitted else as_sets(X, self.item)
+        model = self.model_ if fitted else self._given_model()
+        rows = self._rows(X) if fitted else as_rows(X, self.item, model.kind, self.until)
         chances = self.predictor_.probabilities(rows) if fitted else []
-        model, doubt = (self.model_, doubts(chances)) if fitted else (self._given_model(), np.ones(len(rows)))
+        doubt = doubts(chances) if fitted else np.ones(len(rows))
         with BLAS.at_most(choices.threads):
             chosen = suggested(model, rows, doubt, count, replace(choices, merge="mean", ngrams="auto"))
         found = [Suggestion(row, item) for row, item in zip(chosen, rows.take(chosen).rows(), strict=True)]
@@ -210,6 +231,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "classes": {name: classes.tolist() for name, classes in self.labels_.items()},
             "parameters": {
                 "item": self.item,
+                "meta": choices.meta,
+                "until": None if self.until is None else str(self.until),
                 "merge": self.merge,
                 "finetune": self.finetune,
                 "ngrams": choices.ngrams,
@@ -229,7 +252,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classifier = Classifier(model, **saved["parameters"])
         classifier._fitted(model, classes, predictor, takes_sets=saved["takes_sets"])
         columns = saved["columns"]
-        classifier.columns_ = Columns(tuple(columns["text"]), tuple(columns["labels"]), columns["set"])
+        classifier.columns_ = Columns(
+            tuple(columns["text"]), tuple(columns["labels"]), columns["set"], columns.get("visit")
+        )
         return classifier
 
     def __getstate__(self) -> dict[str, Any]:
@@ -261,7 +286,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> Sets:
         check_is_fitted(self)
-        rows = as_sets(X, self.item)
+        rows = as_rows(X, self.item, self.model_.kind, self.until)
         if not self.takes_sets_ and rows.offsets is not None:
             raise GemelError(
                 "The rows are sets, but the classifier was fitted on single items; "
@@ -285,7 +310,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.ngrams if self.ngrams == "auto" else bool(self.ngrams)
         )  # a grid may give NumPy's booleans
         merge = "auto" if self.merge in TRAINED_MERGES else self.merge
-        return Choices(merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads))
+        meta = (self.meta,) if isinstance(self.meta, str) else tuple(dict.fromkeys(self.meta))
+        return Choices(merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads), meta)
 
 
 def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:

@@ -15,12 +15,13 @@ import regex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gemel.classify.blocks import CHARACTERS, HABITS, WORDS, Blocks
+from gemel.classify.blocks import CHARACTERS, HABITS, META, WORDS, Blocks
 from gemel.classify.features import Features
 from gemel.classify.habits import NAMES, Habits, measured
 from gemel.classify.head import Head
 from gemel.classify.members import Member
-from gemel.classify.predictor import Chances, Explanation, Habit, Reason, Word
+from gemel.classify.metadata import Metadata
+from gemel.classify.predictor import Chances, Explanation, Fact, Habit, Reason, Word
 from gemel.read import Sets
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats
@@ -43,7 +44,8 @@ def explained(
     vectors = [member.encoder.encode(clean.items, damped=True) for member in features.members]
     blocks = wording.transform(row, clean) if wording else {}
     for member, each in zip(features.members, vectors, strict=True):
-        blocks |= member.of_vectors(each, row.offsets)
+        blocks |= member.of_vectors(each, row.offsets, row.items)
+    blocks |= {name: table.transform(row) for name, table in features.tables.items()}
     (chances,), (scores,) = chances_of(blocks), head.scores(blocks)
     best = int(chances.argmax())
     slopes = {name: weights @ _towards(best, scores) for name, weights in head.weights.items()}
@@ -61,7 +63,9 @@ def explained(
     )
     habits = wording and wording.habits
     told = _habits(habits, row, blocks[HABITS][0] * slopes[HABITS]) if habits else ()
-    return Explanation(best, float(chances[best]), reasons, told)
+    table = features.tables.get(META)
+    facts = _facts(table, row, blocks[META][0] * slopes[META]) if table else ()
+    return Explanation(best, float(chances[best]), reasons, told, facts)
 
 
 def _towards(best: int, scores: Floats) -> Floats:
@@ -86,6 +90,15 @@ def _habits(habits: Habits, row: Sets, products: Floats) -> tuple[Habit, ...]:
     return tuple(Habit(NAMES[at], float(ranks[at]), float(effects[at])) for at in strongest)
 
 
+def _facts(table: Metadata, row: Sets, products: Floats) -> tuple[Fact, ...]:
+    widths = [len(field.features(None)) for field in table.fields]
+    parts = zip(table.fields, table.values(row.items), np.split(products, np.cumsum(widths)), strict=False)
+    facts = [Fact(field.name, value and value.text, float(part.sum())) for field, value, part in parts]
+    return tuple(
+        sorted((fact for fact in facts if fact.effect > 0), key=lambda fact: -fact.effect)[:MOST_HABITS]
+    )
+
+
 def _by_word(words: Sequence[str], places: Any) -> tuple[list[str], sparse.csr_array]:
     """The distinct words whatever their case, and (those, places): 1 where a place holds the word."""
     names, numbers = np.unique([word.lower() for word in words], return_inverse=True)
@@ -105,7 +118,7 @@ class _Encoded:
         for start in range(self._parts):
             part = vectors[start :: self._parts]
             kept = ~np.eye(len(part), dtype=bool)
-            self.effects[start :: self._parts] = self._falls(part, part * kept[..., None])
+            self.effects[start :: self._parts] = self._falls(start, part * kept[..., None])
 
     def words(self, index: int) -> dict[str, Any]:
         text, vector = self._rows.items[index], self._vectors[index]
@@ -124,14 +137,15 @@ class _Encoded:
             changed = without[start : start + MERGED_ITEMS] * (len(names) > 1)
             variants = np.repeat(part[None], len(changed), axis=0)
             variants[:, index // self._parts] = changed
-            falls.extend(self._falls(part, variants))
+            falls.extend(self._falls(index % self._parts, variants))
         return dict(zip(names, falls, strict=True))
 
-    def _falls(self, part: Floats, variants: Floats) -> NDArray[Any]:
-        """The score of `part`, (items, width), less that of each variant. A zero vector is no item."""
+    def _falls(self, start: int, variants: Floats) -> NDArray[Any]:
+        """The score of the part at `start`, less that of each variant of it. A zero vector is no item."""
+        part, items = self._vectors[start :: self._parts], list(self._rows.items[start :: self._parts])
         vectors = np.concatenate([part[None], variants]).reshape(-1, part.shape[1])
         offsets = self._rows.offsets and list(range(0, len(vectors) + 1, len(part)))
-        blocks = self._member.of_vectors(vectors, offsets)
+        blocks = self._member.of_vectors(vectors, offsets, items * (1 + len(variants)))
         scores = np.sum([block @ self._slopes[name] for name, block in blocks.items()], axis=0)
         return np.asarray((scores[0] - scores[1:]) / self._parts)
 

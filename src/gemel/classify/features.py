@@ -1,12 +1,13 @@
-"""Rows -> blocks: those of each encoder and, where the items are texts, those of their wording."""
+"""Rows -> blocks: those of each encoder, of the wording of texts, and of metadata."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from gemel.classify.blocks import Blocks
 from gemel.classify.members import Member, encoders_of
+from gemel.classify.metadata import Metadata
 from gemel.classify.wording import Wording
 from gemel.read import Sets
 from gemel.store.folder import Bundle
@@ -17,6 +18,7 @@ from gemel.vectors.encoder import Encoder
 class Features:
     members: tuple[Member, ...]
     wording: Wording | None  # None for images and sounds
+    tables: Mapping[str, Metadata] = field(default_factory=dict)  # by block
 
     def cleaned(self, rows: Sets) -> Sets:
         """As the encoders see them."""
@@ -27,17 +29,23 @@ class Features:
         blocks = self.wording.transform(rows, clean) if self.wording else {}
         for member in self.members:
             blocks |= member.transform(clean)
-        return blocks
+        return blocks | {name: table.transform(rows) for name, table in self.tables.items()}
 
     def only(self, names: Collection[str]) -> Features:
         members = (member.only(names) for member in self.members)
         return Features(
-            tuple(member for member in members if member.centres), self.wording and self.wording.only(names)
+            tuple(member for member in members if member.centres),
+            self.wording and self.wording.only(names),
+            {name: table for name, table in self.tables.items() if name in names},
         )
 
     def to_bundle(self) -> Bundle:
         """Everything but the encoders, which are saved with their model."""
-        parts = {each.name: Bundle("member", arrays=each.centres) for each in self.members}
+        parts = {
+            each.name: Bundle("visits" if each.by_visit else "member", arrays=each.centres)
+            for each in self.members
+        }
+        parts |= {name: table.to_bundle() for name, table in self.tables.items()}
         return Bundle(
             "features", parts=parts | ({"wording": self.wording.to_bundle()} if self.wording else {})
         )
@@ -45,9 +53,12 @@ class Features:
     @staticmethod
     def from_bundle(bundle: Bundle, encoder: Encoder) -> Features:
         members = tuple(
-            Member(name, each, bundle.parts[name].arrays)
+            Member(name, each, bundle.parts[name].arrays, bundle.parts[name].kind == "visits")
             for name, each in encoders_of(encoder).items()
             if name in bundle.parts
         )
         wording = bundle.parts.get("wording")
-        return Features(members, wording and Wording.from_bundle(wording))
+        tables = {
+            name: Metadata.from_bundle(part) for name, part in bundle.parts.items() if part.kind == "metadata"
+        }
+        return Features(members, wording and Wording.from_bundle(wording), tables)

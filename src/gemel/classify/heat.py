@@ -16,7 +16,9 @@ REACH = 0.25  # cells hidden beyond a cell's own edge, so that a thing on the ed
 LEAST_CHANCE = 1e-30
 
 
-def with_heat(explanation: Explanation, predictor: Predictor, encoder: Encoder, row: Sets, column: int) -> Explanation:
+def with_heat(
+    explanation: Explanation, predictor: Predictor, encoder: Encoder, row: Sets, column: int
+) -> Explanation:
     """`explanation`, of the one row of `row`, with a heat map on its deciding item."""
     first, *others = explanation.items
     before, item, after = row.items[: first.index], row.items[first.index], row.items[first.index + 1 :]

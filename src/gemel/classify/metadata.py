@@ -36,7 +36,9 @@ class Value:
         """A limit such as "<5" counts as that number, and a lone comma is a decimal one."""
         text = self.text.lstrip("<>≤≥= ").replace("−", "-")
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise GemelError(f"{self.place} has {text}, whose comma may mark decimals or thousands; use a point or none.")
+            raise GemelError(
+                f"{self.place} has {text}, whose comma may mark decimals or thousands; use a point or none."
+            )
         try:
             return float(text.replace(",", "" if "." in text or text.count(",") > 1 else "."))
         except ValueError:
@@ -97,7 +99,9 @@ class Metadata:
         for column in columns or COUNTED:
             ends = [_ends(rows.members(row), column, not columns) for row in range(len(rows))]
             changes = any(first and last and first.text != last.text for first, last in ends)
-            fields += [Field.learn(column, bool(end), [each[end] for each in ends]) for end in range(1 + changes)]
+            fields += [
+                Field.learn(column, bool(end), [each[end] for each in ends]) for end in range(1 + changes)
+            ]
         return Metadata(tuple(fields), not columns)
 
     def values(self, items: Sequence[Item]) -> list[Value | None]:
@@ -106,7 +110,11 @@ class Metadata:
     def transform(self, rows: Sets) -> Floats:
         """A row has a length of about one."""
         table = [
-            [x for field, value in zip(self.fields, self.values(rows.members(row)), strict=True) for x in field.features(value)]
+            [
+                x
+                for field, value in zip(self.fields, self.values(rows.members(row)), strict=True)
+                for x in field.features(value)
+            ]
             for row in range(len(rows))
         ]
         return np.array(table, np.float32) / np.float32(math.sqrt(len(self.fields)))
@@ -123,13 +131,19 @@ class Metadata:
 def _ends(items: Sequence[Item], column: str, counts: bool) -> tuple[Value | None, Value | None]:
     """The first and the last value that a row's items have."""
     if counts:
-        count = Value(str(math.log(len(items if column == COUNTED[0] else {item.visit for item in items}))), "")
+        count = Value(
+            str(math.log(len(items if column == COUNTED[0] else {item.visit for item in items}))), ""
+        )
         return count, count
     given = []
     for item in items:
         if not item.cells:
-            raise GemelError(f"{item.place} has no metadata; give a table, a data frame or dicts with {column!r}.")
-        name = column if column in item.cells else named_column(column, list(item.cells), item.origin, "--meta")
+            raise GemelError(
+                f"{item.place} has no metadata; give a table, a data frame or dicts with {column!r}."
+            )
+        name = (
+            column if column in item.cells else named_column(column, list(item.cells), item.origin, "--meta")
+        )
         cell = cell_label(item.cells[name], item.origin)
         if cell is not None and str(cell).lower() not in GAPS:
             given.append(Value(str(cell), item.origin))

@@ -7,17 +7,31 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gemel.classify.blocks import CHARACTERS, HABITS, PUBLISHED, RECURRING, UNSTRIPPED, VECTORS, WORDS, role
+from gemel.classify.blocks import (
+    CHARACTERS,
+    COUNTS,
+    HABITS,
+    META,
+    PUBLISHED,
+    RECURRING,
+    UNSTRIPPED,
+    VECTORS,
+    WORDS,
+    role,
+)
 from gemel.classify.members import SHARES, member_and_part
 
 # Measured on ten tasks in three languages, of topic, sentiment and style, with 8 and 50 labels a class.
 DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
-DEFAULT_WEIGHTS |= {PUBLISHED: 1.5, HABITS: 0.05}
+DEFAULT_WEIGHTS |= {PUBLISHED: 1.5, HABITS: 0.05, META: 1.0, COUNTS: 1.0}
 DEFAULT_REGULARISATION = 0.05
 DEFAULT_SELF_TRAINING = 1.5
 # Beyond so many labels a class, what was learned without them should count for less, down to a share.
 PLENTY, LEAST_SHARE = 100, 0.15
 ENCODED = (VECTORS, PUBLISHED)
+# Beside a few telling columns, thousands of features mostly add noise, so they start with this much weight
+# and must earn more. The regularisation is about scikit-learn's usual one on standardised columns.
+BESIDE_META, META_REGULARISATION = 0.03, 0.15
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,11 @@ class Mix:
         share = min(max(PLENTY / labels_a_class, LEAST_SHARE), 1)
         parts = SHARES[merge or "mean"]
         weights = {name: DEFAULT_WEIGHTS[role(name)] * _share(name, parts) for name in blocks}
+        if META in weights or COUNTS in weights:
+            encoded = sum(weight for name, weight in weights.items() if role(name) in ENCODED)
+            return Mix(weights, META_REGULARISATION, 0, merge=merge).scaled(
+                BESIDE_META / (encoded or 1), *ENCODED
+            )
         spread = share * DEFAULT_SELF_TRAINING * self_training
         return Mix(weights, share * DEFAULT_REGULARISATION, spread, merge=merge).scaled(share, *ENCODED)
 
@@ -67,6 +86,12 @@ def _share(block: str, parts: Mapping[str, float]) -> float:
 def _self_training(mix: Mix) -> Iterator[Mix]:
     if mix.self_training:
         yield from (replace(mix, self_training=spread) for spread in (mix.self_training / 3, 0.0))
+
+
+def _meta(mix: Mix) -> Iterator[Mix]:
+    if mix.has(META):
+        louder = mix.scaled(1 / BESIDE_META, *ENCODED)
+        yield from (louder, louder.scaled(0, META))
 
 
 def _habits(mix: Mix) -> Iterator[Mix]:
@@ -109,4 +134,4 @@ def with_boilerplate(mix: Mix) -> Iterator[Mix]:
 
 
 # Cross-validation turns these dials one after another, each from the best mix so far.
-DIALS = (_self_training, _habits, _merge, _published, _vectors, _ngrams, _regularisation)
+DIALS = (_self_training, _meta, _habits, _merge, _published, _vectors, _ngrams, _regularisation)

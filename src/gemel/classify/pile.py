@@ -2,12 +2,33 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gemel.classify.sampling import Sample, SetSample
 from gemel.errors import GemelWarning
 from gemel.read import Document, Reading, Sets, read_documents
+from gemel.read.media import Item, Listing, list_media, listing_of
+
+
+def as_items(data: Any) -> Sequence[Item]:
+    """Unlabelled images or sounds."""
+    return () if data is None else list_media(data)
+
+
+class MediaPile:
+    """Images and sounds serve pretraining alone."""
+
+    def __init__(self, data: Any, labelled: Sets) -> None:
+        self._data, self._labelled = data, labelled
+
+    def corpus(self) -> Listing:
+        """Without the labelled rows' labels, which scoring holds out."""
+        return listing_of(as_items(self._data), [replace(item, label=None) for item in self._labelled.items])
+
+    def rows(self) -> list[Any]:
+        return []
 
 
 class Pile:

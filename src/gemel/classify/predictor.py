@@ -19,6 +19,32 @@ class Word:
     effect: float
 
 
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """How far each class's log-odds fall when a cell of the `picture` is hidden."""
+
+    picture: NDArray[np.uint8]  # (height, width, channels): the item as the encoder sees it
+    classes: NDArray[np.float64]  # (classes, rows, columns)
+    predicted: int
+
+    @property
+    def overall(self) -> NDArray[np.float64]:
+        """One map for all classes: where hiding changes the answer most, either way."""
+        return np.asarray(np.abs(self.classes).max(axis=0))
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A value of the metadata that speaks for the prediction. `value` is None for a gap."""
+
+    name: str
+    value: str | None
+    effect: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: {'not given' if self.value is None else self.value}"
+
+
 @dataclass(frozen=True)
 class Reason:
     """An item, and the words in it that speak most for the prediction.
@@ -30,6 +56,7 @@ class Reason:
     item: Any
     effect: float
     words: tuple[Word, ...] = ()
+    heat: Heat | None = None  # of the deciding image or sound, if it was asked for
 
 
 @dataclass(frozen=True)
@@ -50,6 +77,7 @@ class Explanation:
     confidence: float
     items: tuple[Reason, ...]  # the strongest first; for a single item, itself
     habits: tuple[Habit, ...] = ()
+    facts: tuple[Fact, ...] = ()
 
 
 class Predictor(Protocol):

@@ -10,12 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.classify.blocks import CHARACTERS, HABITS, PUBLISHED, WORDS, Blocks, role, take
+from gemel.classify.blocks import CHARACTERS, COUNTS, HABITS, META, PUBLISHED, WORDS, Blocks, role, take
 from gemel.classify.choosing import ABSENT, Problem, choose
 from gemel.classify.features import Features
 from gemel.classify.head import Head, centred_gram, head_of, inner_products
 from gemel.classify.linear import Column, LinearPredictor
 from gemel.classify.members import Member, encoders_of
+from gemel.classify.metadata import Metadata
 from gemel.classify.mix import ENCODED, Mix
 from gemel.classify.predictor import Chances, Predictor
 from gemel.classify.self_training import Pool
@@ -26,7 +27,7 @@ from gemel.read import Sets
 from gemel.vectors.encoder import Encoder
 from gemel.vectors.logistic import Floats, fit_logistic
 
-System = Literal["gemel", "tfidf", "untrained"]
+System = Literal["gemel", "tfidf", "untrained", "items", "metadata", "counts"]
 Rows = NDArray[np.intp]
 
 # Inner products of all pairs are kept for so many rows. With more, the mix is chosen on a sample, and
@@ -43,6 +44,7 @@ class Choices:
     ngrams: bool | Literal["auto"] = "auto"
     seed: int = 0
     threads: int = 1
+    meta: tuple[str, ...] = ()
 
     def allow(self, mix: Mix) -> bool:
         counted = any(mix.weights.get(name, 1) for name in (WORDS, CHARACTERS))
@@ -61,7 +63,7 @@ class View:
 
 
 class Study:
-    """Made by `Classifier.study`. A system is the classifier itself or one of its two baselines."""
+    """Made by `Classifier.study`. A system is the classifier itself or one of its rivals."""
 
     most_folds: int | None = None  # that are worth their time, where a fit is slow
 
@@ -91,6 +93,15 @@ class Study:
         self._views: dict[System, View] = {}
         self._latest: tuple[Rows, dict[str, Floats]] = np.empty(0, np.intp), {}
 
+    @property
+    def rivals(self) -> tuple[System, ...]:
+        """Beside metadata, `items` is the classifier without it, and `metadata` without the items."""
+        if self.model.kind == "text":
+            return "untrained", "tfidf"
+        halves: tuple[System, ...] = ("items", "metadata") if self._choices.meta else ()
+        counts: tuple[System, ...] = ("counts",) if self.are_sets else ()
+        return *halves, *counts, "untrained"
+
     def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
         return self._linear(system, rows)
 
@@ -98,7 +109,7 @@ class Study:
         """Choose a mix and fit a head for each label column, on these `rows` alone."""
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
         with BLAS.at_most(self._choices.threads):
-            view = self.view(system)
+            view = self._with_tables(system, chosen)
             columns = self._fit(view, chosen)
         used = {name for column in columns for name in column.head.weights}
         return LinearPredictor(view.features.only(used), columns)
@@ -108,9 +119,15 @@ class Study:
     ) -> tuple[Predictor, Sequence[Chances]]:
         """A predictor that has seen only the labels of `train_rows`, and its answers for `test_rows`."""
         predictor = self._linear(system, train_rows)
-        return predictor, predictor.of_blocks(take(self.view(system).blocks, np.asarray(test_rows)))
+        tested = self._rows.take(map(int, test_rows))
+        tables = {name: table.transform(tested) for name, table in predictor.features.tables.items()}
+        return predictor, predictor.of_blocks(
+            {**take(self.view(system).blocks, np.asarray(test_rows)), **tables}
+        )
 
     def view(self, system: System) -> View:
+        """Without metadata, which differs from fold to fold."""
+        system = "gemel" if system == "items" else system
         if system not in self._views:
             features, blocks = self._features(system)
             count = len(self.labels)
@@ -126,11 +143,21 @@ class Study:
             self._views[system] = View(features, take(blocks, np.arange(count)), pool)
         return self._views[system]
 
+    def _with_tables(self, system: System, rows: Rows) -> View:
+        """Gaps are filled, and numbers scaled, by the `rows` that are trained on."""
+        view, meta = self.view(system), self._choices.meta
+        if system != "counts" and (system == "items" or not meta):
+            return view
+        name = COUNTS if system == "counts" else META
+        table = Metadata.learn(self._rows.take(map(int, rows)), meta if name == META else None)
+        blocks = {**view.blocks, name: table.transform(self._rows.take(range(len(self.labels))))}
+        return View(replace(view.features, tables={name: table}), blocks, None)
+
     def _key(self, row: Any) -> object:
         """Equal for copies of a text, and for sets of the same texts."""
         if self.are_sets:
-            return frozenset(item if isinstance(item, str) else id(item) for item in row)
-        return row if isinstance(row, str) else id(row)
+            return frozenset(item if isinstance(item, str) else item.identity for item in row)
+        return row if isinstance(row, str) else row.identity
 
     @cached_property
     def _worded(self) -> tuple[Wording | None, Blocks]:
@@ -138,6 +165,8 @@ class Study:
         return wording.with_blocks(self._rows, self._clean) if wording else (None, {})
 
     def _features(self, system: System) -> tuple[Features, Blocks]:
+        if system in ("metadata", "counts"):
+            return self._bare, {}
         worded = self._choices.ngrams or system == "tfidf"
         wording, blocks = self._worded if worded else (self._bare.wording, {})
         if system == "tfidf":
@@ -168,7 +197,7 @@ class Study:
             self.labels[sample, 0],  # each column puts in its own
             view.pool,
             view.pool.project(blocks) if view.pool else np.empty((len(sample), 0), np.float32),
-            self._merge,
+            merge := self._merge if view.features.members or view.features.wording else None,
         )
         if len(sample) < len(rows):
             del blocks  # before the next copy is made
@@ -177,7 +206,7 @@ class Study:
         for labels, classes in zip(self.labels.T, self.classes, strict=True):
             problem = replace(shared, labels=np.unique(labels[sample], return_inverse=True)[1])
             a_class = len(rows) / len(present := np.unique(labels[rows]))
-            usual = Mix.default(blocks, self_training=pooled, labels_a_class=a_class, merge=self._merge)
+            usual = Mix.default(blocks, self_training=pooled, labels_a_class=a_class, merge=merge)
             mix, temperature = choose(problem, usual, self._groups[sample], self._choices.allow, rng)
             if len(sample) < len(rows):
                 head = _fit_many(blocks, labels[rows], mix)

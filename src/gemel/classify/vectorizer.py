@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gemel.classify.given import are_texts, as_rows
 from gemel.model import Model, as_model
-from gemel.read import as_sets
+from gemel.read.media import listing_of
+from gemel.vectors.merges import merged
 
 
 class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns texts or sets into vectors within a Pipeline. With no `model`, `fit` pretrains one on them."""
+    """Turns items or sets into vectors within a Pipeline. With no `model`, `fit` pretrains one on them."""
 
     def __init__(
         self,
@@ -36,20 +38,25 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self
         from gemel.pretraining.run import pretrain  # loads Numba, which a given model never needs
 
-        model = pretrain(
-            as_sets(X, self.item).rows(), budget=self.budget, seed=self.seed, threads=self.threads
-        )
+        rows = as_rows(X, self.item, None)
+        data = rows.rows() if are_texts(rows) else listing_of(rows.items)
+        model = pretrain(data, budget=self.budget, seed=self.seed, threads=self.threads)
         if not model.history.finished:
             raise KeyboardInterrupt
         self.model_ = model
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
-        rows = as_sets(X, self.item)  # a generator can be read only once
+        rows = as_rows(X, self.item, None)  # a generator can be read only once
         return self.fit(rows).transform(rows)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
-        return self._model().encode(as_sets(X, self.item).rows())
+        model = self._model()
+        rows = as_rows(X, self.item, model.kind)
+        if are_texts(rows):
+            return model.encode(rows.rows())
+        vectors: NDArray[np.float32] = merged("mean", model.encoder.encode(rows.items), rows.bounds)
+        return vectors
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         return np.array([f"gemel{column}" for column in range(self._model().width)], object)

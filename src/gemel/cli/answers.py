@@ -2,15 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, tee
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count, islice, tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier, Explanation
-    from gemel.read import Row, Rows
+    from gemel.classify.predictor import Heat
+    from gemel.read import Reading, Row, Rows
+    from gemel.read.media import MediaReading
+
+    Draw = Callable[[Heat], str]
 
 BATCH_CHARACTERS, BATCH_ROWS = 2_000_000, 2048
 DECIMALS = 4
@@ -31,20 +38,46 @@ def renamed(columns: Sequence[str], added: Sequence[str]) -> Iterable[str]:
         yield name
 
 
+def read_for(
+    classifier: "Classifier", data: Sequence[Path], reading: "Reading", media: "MediaReading"
+) -> "Rows":
+    """The rows of `data`, by the columns that the classifier remembers."""
+    columns = classifier.columns_
+    media = replace(media, path=media.path or next(iter(columns.text), None), visit=columns.visit)
+    rows = read_as(classifier.model_.kind, data, columns.usual_in(reading), media, classifier.until)
+    check_form(classifier, rows)
+    return rows
+
+
+def read_as(
+    kind: str, data: Sequence[Path], reading: "Reading", media: "MediaReading", until: object = None
+) -> "Rows":
+    from gemel.media import decodable
+    from gemel.read import read_rows
+    from gemel.read.files import existing
+    from gemel.read.media import list_media
+    from gemel.read.media.rows import MediaRows
+
+    if kind == "text":
+        return read_rows(data, reading)
+    return cast("Rows", MediaRows(decodable(list_media(existing(data), reading, media)), until))
+
+
 def check_form(classifier: "Classifier", rows: "Rows") -> None:
     from gemel.read.reading import warn
 
     if rows.are_sets and not classifier.takes_sets_:
         raise GemelError(
-            "The data holds sets, but the classifier was fitted on single texts; fit one on sets."
+            f"The data holds sets, but the classifier was fitted on single {classifier.model_.kind}s; "
+            "fit one on sets."
         )
     if classifier.takes_sets_ and not rows.are_sets:
         warn("The classifier was fitted on sets, so each row counts as a set of one; --set gathers rows.")
 
 
-def value_of(row: "Row") -> str | tuple[str, ...]:
+def value_of(row: "Row") -> Any:
     """As Python's `predict` takes it."""
-    return row.text if row.set is None else row.texts or ("",)
+    return (row.texts or ("",))[0] if row.set is None else row.texts or ("",)
 
 
 def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row", Sequence[Any]]]:
@@ -60,40 +93,74 @@ def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row"
         yield from ((row, next(chances) if text else ()) for row, text in batch)
 
 
-def reason_fields(rows: "Rows") -> tuple[str, ...]:
+def reason_fields(classifier: "Classifier", rows: "Rows") -> tuple[str, ...]:
+    if classifier.model_.kind != "text":
+        return ("deciding_files",) * rows.are_sets + ("deciding_metadata",) * bool(classifier.meta)
     return ("deciding_words", "deciding_texts", "deciding_habits") if rows.are_sets else ("deciding_words",)
 
 
 def results(
-    classifier: "Classifier", rows: "Rows", min_confidence: float, explain: bool, tally: Counter[str]
+    classifier: "Classifier",
+    rows: "Rows",
+    min_confidence: float,
+    explain: bool,
+    tally: Counter[str],
+    draw: "Draw | None" = None,
 ) -> Iterator[list[object]]:
     from gemel.read import Sets
 
     columns = {name: classes.tolist() for name, classes in classifier.labels_.items()}
-    reasons = len(reason_fields(rows)) * explain
+    fields = (*(reason_fields(classifier, rows) if explain else ()), *(("heat_map",) if draw else ()))
     for row, answers in with_chances(classifier, rows):
-        cells: list[object] = [] if answers else [None] * len(columns) * (2 + reasons)
+        cells: list[object] = [] if answers else [None] * len(columns) * (2 + len(fields))
         outcome = "answered" if answers else "empty"
         for (name, classes), chances in zip(columns.items(), answers, strict=False):
             sure = (confidence := round(float(chances.max()), DECIMALS)) >= min_confidence
             cells += [classes[chances.argmax()] if sure else None, confidence]
             outcome = outcome if sure else "unsure"
-            if explain:
+            if fields:
                 one = Sets.of([row.texts]) if rows.are_sets else Sets(row.texts)
-                cells += _reasons(*classifier.explain(one, ITEMS_EXPLAINED, label=name))[:reasons]
+                (explanation,) = classifier.explain(one, ITEMS_EXPLAINED, label=name, heat=draw is not None)
+                heat = explanation.items[0].heat
+                reasons = _reasons(explanation) | {"heat_map": draw(heat) if draw and heat else None}
+                cells += [reasons[field] for field in fields]
         tally[outcome] += 1
         yield [*(row.cells[column] for column in rows.columns), *cells]
 
 
-def _reasons(explanation: "Explanation") -> list[object]:
+def _reasons(explanation: "Explanation") -> dict[str, object]:
     words: Counter[str] = Counter()
     for reason in explanation.items:
         words.update({each.word: each.effect for each in reason.words})
-    return [
-        " ".join(word for word, _ in words.most_common(WORDS_EXPLAINED)),
-        [reason.item for reason in explanation.items if reason.effect > 0],
-        "; ".join(map(str, explanation.habits)),
-    ]
+    deciding = [str(reason.item) for reason in explanation.items if reason.effect > 0]
+    return {
+        "deciding_words": " ".join(word for word, _ in words.most_common(WORDS_EXPLAINED)),
+        "deciding_texts": deciding,
+        "deciding_files": deciding,
+        "deciding_habits": "; ".join(map(str, explanation.habits)),
+        "deciding_metadata": "; ".join(map(str, explanation.facts)),
+    }
+
+
+@contextmanager
+def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
+    """Gives what writes a heat map into `folder`, and tells the file's name."""
+    from gemel.store.placing import placed_folder
+
+    if folder is None:
+        yield None
+        return
+    from gemel.report.pictures import heated, png
+
+    with placed_folder(folder, force=force) as draft:
+        names = (f"{number}.png" for number in count(1))
+
+        def draw(heat: "Heat") -> str:
+            picture = heated(heat.picture, heat.classes[heat.predicted], heat.overall)
+            (draft / (name := next(names))).write_bytes(png(picture))
+            return str(folder / name)
+
+        yield draw
 
 
 def pan_answers(classifier: "Classifier", rows: "Rows") -> Iterator[dict[str, str]]:

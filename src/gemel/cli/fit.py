@@ -3,17 +3,21 @@
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from gemel.cli import options as flags
+from gemel.cli.media_options import PathColumn, SkipBad
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import note, say, say_json, say_scores
+from gemel.cli.printing import note, say, say_json, say_scores, say_table
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
+    from gemel.evaluation.classifiers.examples import Division
     from gemel.evaluation.classifiers.findings import Assessment
+    from gemel.read import Reading
+    from gemel.read.media import MediaReading
 
 
 def fit(
@@ -24,7 +28,7 @@ def fit(
     out: Annotated[Path, Option("-o", "--out", metavar="CLASSIFIER", help="The folder to save it in.")],
     unlabelled: Annotated[
         list[Path] | None,
-        Option("--unlabelled", metavar="DATA", help="Text to pretrain on; may be repeated."),
+        Option("--unlabelled", metavar="DATA", help="Data to pretrain on; may be repeated."),
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -43,9 +47,21 @@ def fit(
         str | None, Option("--group", metavar="COLUMN", help="Rows alike in this column stay in one fold.")
     ] = None,
     repeats: Annotated[
-        int,
+        int | None,
         Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
-    ] = 1,
+    ] = None,
+    visit: Annotated[
+        str | None, Option("--visit", metavar="COLUMN", help="Merge each of a set's visits apart, in order.")
+    ] = None,
+    until: Annotated[str | None, Option("--until", metavar="VISIT", help="Leave out later visits.")] = None,
+    meta: Annotated[
+        list[str] | None,
+        Option("--meta", metavar="COLUMN", help="A column to learn from beside images; may be repeated."),
+    ] = None,
+    positive: Annotated[
+        str | None,
+        Option("--positive", metavar="CLASS", help="Give this class's AUROC, sensitivity and specificity."),
+    ] = None,
     merge: Annotated[
         str,
         Option("--merge", metavar="NAME", help="Of sets: mean, mean-var, minmax, all, recurrent, attention."),
@@ -55,11 +71,13 @@ def fit(
         Option("--finetune", metavar="T", help="Train the encoder on the labels too, for at most this time."),
     ] = None,
     no_examples: Annotated[
-        bool, Option("--no-examples", help="Leave your texts out of report.html and held-out.csv.")
+        bool, Option("--no-examples", help="Leave your items out of report.html and held-out.csv.")
     ] = False,
     text: flags.Text = None,
     label: flags.Labels = None,
     set: flags.Set = None,
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -73,7 +91,9 @@ def fit(
     from gemel.classify import Classifier
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.read import read_documents
+    from gemel.read.columns import matches
+    from gemel.read.files import existing
+    from gemel.read.media import MediaReading, kind_of
     from gemel.report import write_report
     from gemel.store.output import claim
 
@@ -84,17 +104,27 @@ def fit(
     check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
     reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     with claim(out, "classifier", force=force):
-        division = read_division(labelled, reading, split=split, test=test, group=group)
-        pile = None
-        if unlabelled or division.unlabelled:
-            files = read_documents(unlabelled or [], division.columns.usual_in(replace(reading, set=None)))
-            pile = chain(files, division.unlabelled)
+        media: MediaReading | None = MediaReading(path, skip_bad, visit)
+        if kind_of(existing(labelled), reading, MediaReading(path)) == "text":
+            if visit:
+                raise GemelError("Visits go with images or sounds; leave out --visit.")
+            media = None
+        division = read_division(
+            labelled, reading, split=split, test=test, group=group, media=media, until=until
+        )
+        if given_away := [name for name in meta or () if matches(name, division.columns.labels)]:
+            raise GemelError(
+                f"{given_away[0]!r} is the label, and would give itself away; drop it from --meta."
+            )
+        pile = _pile(unlabelled or [], division, replace(reading, set=None), media)
         classifier = Classifier(
             model,
             unlabelled=pile,
             budget=budget,
             merge=merge,
             finetune=finetune,
+            meta=meta or (),
+            until=until,
             seed=seed,
             threads=threads,
             device=device,
@@ -105,6 +135,7 @@ def fit(
                 division.training,
                 division.test,
                 repeats=repeats,
+                positive=positive,
                 recipe=recipe,
                 steps=steps,
                 progress=True,
@@ -127,22 +158,60 @@ def fit(
         say(f"Saved the classifier in {out}; the report is {report}")
 
 
+def _pile(paths: list[Path], division: "Division", reading: "Reading", media: "MediaReading | None") -> Any:
+    """The unlabelled files, and the labelled files' rows that have no label."""
+    from gemel.media import decodable
+    from gemel.read import as_sets, read_documents
+    from gemel.read.files import existing
+    from gemel.read.media import MediaReading, list_media, listing_of
+
+    if not (paths or division.unlabelled):
+        return None
+    reading = division.columns.usual_in(reading)
+    if media is None:
+        return chain(read_documents(paths, reading), division.unlabelled)
+    skipping = MediaReading(skip_bad=media.skip_bad)
+    files = decodable(list_media(existing(paths), replace(reading, label=None), skipping)) if paths else ()
+    return listing_of(files, as_sets(division.unlabelled).items)
+
+
 def _facts(assessment: "Assessment") -> dict[str, object]:
-    shown = ("classes", "training_rows", "self_training", "scores", "verdict", "method", "notes")
+    shown: tuple[str, ...] = (
+        "classes",
+        "training_rows",
+        "self_training",
+        "scores",
+        "verdict",
+        "method",
+        "notes",
+    )
+    shown += ("positive", "diagnoses") if assessment.diagnoses else ()
     return {"held_out_rows": len(assessment.rows), **{name: getattr(assessment, name) for name in shown}}
 
 
 def _say_assessment(assessment: "Assessment", heading: str) -> None:
-    from gemel.evaluation.classifiers.findings import SYSTEMS
+    from gemel.evaluation.classifiers.findings import NO_DEVICE
 
     say()
     if assessment.scores:
-        titled = {SYSTEMS[system]: score for system, score in assessment.scores.items()}
+        titled = {assessment.titles[system]: score for system, score in assessment.scores.items()}
         kind = "sets" if assessment.are_sets else "rows"
         say_scores(f"{heading}{len(assessment.rows):,} held-out {kind}", titled)
     else:
         say(assessment.method)
+    if assessment.diagnoses:
+        say()
+        rows = (
+            (
+                assessment.titles[system],
+                *(f"{e.value:.2f} ({e.low:.2f} to {e.high:.2f})" for e in vars(each).values()),
+            )
+            for system, each in assessment.diagnoses.items()
+        )
+        say_table((f"Finding the class {assessment.positive}", "AUROC", "Sensitivity", "Specificity"), rows)
     say()
     say(assessment.verdict.sentence)
+    if assessment.kind != "text" and assessment.are_sets:
+        say(NO_DEVICE)
     if assessment.self_training:
         say("Self-training on the unlabelled texts was used; it is open to both encoders, and not to TF-IDF.")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from gemel.cli import answers
 from gemel.cli import options as flags
+from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import say, say_json
 from gemel.errors import GemelError
@@ -25,8 +26,14 @@ def predict(
         Option("--min-confidence", metavar="P", min=0, max=1, help="Leave less sure predictions empty."),
     ] = 0,
     explain: Annotated[
-        bool, Option("--explain", help="Add the words, and a set's texts, that decided.")
+        bool, Option("--explain", help="Add the words, and a set's items, that decided.")
     ] = False,
+    heat_maps: Annotated[
+        Path | None,
+        Option("--heat-maps", metavar="FOLDER", help="Write a heat map on each deciding image or sound."),
+    ] = None,
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     text: flags.Text = None,
     set: flags.Set = None,
     sheet: flags.Sheet = None,
@@ -38,7 +45,6 @@ def predict(
     """Add a prediction and its confidence to each row, or give one for each set."""
     from gemel.api import load
     from gemel.classify import Classifier
-    from gemel.read import read_rows
     from gemel.store.pan import write_answers
     from gemel.store.placing import receipted
     from gemel.store.tables import write_table
@@ -49,10 +55,14 @@ def predict(
         raise GemelError(f"{classifier} holds no classifier; give first a folder that gemel fit wrote.")
     if out:
         check_file(out, data)
-    rows = read_rows(
-        data, fitted.columns_.usual_in(flags.reading_of(text, sheet, encoding, document, set=set))
-    )
-    answers.check_form(fitted, rows)
+    if heat_maps and fitted.model_.kind == "text":
+        raise GemelError("Heat maps are for images and sounds; --explain gives the deciding words.")
+    if explain and not heat_maps and fitted.model_.kind != "text" and not (fitted.takes_sets_ or fitted.meta):
+        raise GemelError(
+            f"A single {fitted.model_.kind} is explained by its heat map; add --heat-maps FOLDER."
+        )
+    reading = flags.reading_of(text, sheet, encoding, document, set=set)
+    rows = answers.read_for(fitted, data, reading, media_of(path, skip_bad))
     if out and rows.are_authors and not out.suffix:
         if explain or min_confidence:
             raise GemelError(
@@ -60,20 +70,22 @@ def predict(
             )
         count = write_answers(out, answers.pan_answers(fitted, rows), force=force)
         return say_json({"out": out, "rows": count}) if json else say(f"Wrote {count:,} answers to {out}")
-    fields = ("prediction", "confidence", *(answers.reason_fields(rows) if explain else ()))
-    added = answers.added_columns(fitted, fields)
+    fields = ("prediction", "confidence", *(answers.reason_fields(fitted, rows) if explain else ()))
+    added = answers.added_columns(fitted, (*fields, "heat_map") if heat_maps else fields)
     columns = [*answers.renamed(rows.columns, added), *added]
     tally = Counter(answered=0, unsure=0, empty=0)
-    results = answers.results(fitted, rows, min_confidence, explain, tally)
-    if json and not out:
-        for result in results:
-            say_json(dict(zip(columns, result, strict=True)))
-        return None
-    with receipted(out, force=force) if out else nullcontext():
-        count = write_table(out, columns, results)
+    with answers.heat_maps(heat_maps, force) as draw:
+        results = answers.results(fitted, rows, min_confidence, explain, tally, draw)
+        if json and not out:
+            for result in results:
+                say_json(dict(zip(columns, result, strict=True)))
+            return None
+        with receipted(out, force=force) if out else nullcontext():
+            count = write_table(out, columns, results)
     if json:
         say_json({"out": out, "rows": count, **tally})
     elif out:
-        gaps = f" ({tally['unsure']:,} unsure and {tally['empty']:,} without text have no prediction)"
+        gaps = f" ({tally['unsure']:,} unsure and {tally['empty']:,} without {fitted.model_.kind} "
+        gaps += "have no prediction)"
         say(f"Wrote {count:,} rows to {out}{gaps if count > tally['answered'] else ''}")
     return None

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from gemel.cli import answers
 from gemel.cli import options as flags
+from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import note, say, say_json
 from gemel.errors import GemelError
@@ -30,6 +31,8 @@ def suggest(
     text: flags.Text = None,
     label: flags.Labels = None,
     set: flags.Set = None,
+    path: PathColumn = None,
+    skip_bad: SkipBad = False,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
     document: flags.Document = flags.Unit.auto,
@@ -41,8 +44,8 @@ def suggest(
     """Choose the rows most worth labelling, as a table to fill in and give to fit."""
     from gemel.api import load
     from gemel.classify import Classifier
-    from gemel.read import read_rows
     from gemel.read.columns import matches
+    from gemel.read.media.rows import MediaRows
     from gemel.store.placing import receipted
     from gemel.store.tables import write_table
 
@@ -51,15 +54,18 @@ def suggest(
         check_file(out, data)
     reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     if isinstance(classifier := load(thing), Classifier):
-        rows = read_rows(data, classifier.columns_.usual_in(reading))
-        answers.check_form(classifier, rows)
+        rows = answers.read_for(classifier, data, reading, media_of(path, skip_bad))
         named = classifier.columns_.labels or (classifier.labels_ if len(classifier.labels_) > 1 else ())
         added = answers.added_columns(classifier, ("prediction", "confidence"))
     else:
-        classifier, rows, named, added = Classifier(thing), read_rows(data, reading), (), []
+        model = getattr(classifier, "model", classifier)
+        rows = answers.read_as(model.kind, data, reading, media_of(path, skip_bad))
+        classifier, named, added = Classifier(model), (), []
     labels = [(matches(name, rows.columns) or [name])[0] for name in label or named or ["label"]]
     with receipted(out, force=force) if out else nullcontext():
-        unlabelled = _unlabelled(rows, labels)
+        unlabelled = [
+            row for row in _unlabelled(rows, labels) if row.texts or not isinstance(rows, MediaRows)
+        ]
         found = classifier.set_params(seed=seed, threads=threads).suggest(
             map(answers.value_of, unlabelled), count
         )
@@ -105,6 +111,8 @@ def _shown_columns(rows: "Rows", labels: Sequence[str]) -> list[str]:
     from gemel.read.sources import SET_ID
 
     columns = [column for column in rows.columns if column not in labels]
+    if own := getattr(rows, "item_columns", None):
+        return [column for column in own if column not in labels]
     return [*([SET_ID] * (not rows.set_column)), *columns, *rows.text_columns] if rows.are_sets else columns
 
 
@@ -116,6 +124,12 @@ def _lines(
     guess = suggestion.prediction, suggestion.confidence
     pairs = zip(*guess, strict=True) if isinstance(guess[1], tuple) else [guess] * (guess[1] is not None)
     guesses = [cell for name, chance in pairs for cell in (name, round(chance, answers.DECIMALS))]
+    if row.texts and not isinstance(row.texts[0], str):
+        from gemel.read.media.rows import cells_of
+
+        for own in map(cells_of, {item.row: item for item in row.texts}.values()):
+            yield [*[None] * labels, *map(own.get, columns), *guesses]
+        return
     for text in row.texts:
         cells = row.cells
         if rows.are_sets:

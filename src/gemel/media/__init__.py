@@ -1,7 +1,16 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
-from gemel.media.converting import arrays
+from gemel.media.converting import arrays, decodable
 from gemel.media.corpus import MediaCorpus, prepare
 from gemel.media.shapes import ImageShape, Shape, SoundShape, choose_shape
 
-__all__ = ["ImageShape", "MediaCorpus", "Shape", "SoundShape", "arrays", "choose_shape", "prepare"]
+__all__ = [
+    "ImageShape",
+    "MediaCorpus",
+    "Shape",
+    "SoundShape",
+    "arrays",
+    "choose_shape",
+    "decodable",
+    "prepare",
+]

@@ -1,9 +1,10 @@
 """Turning listed items into arrays, in order and on threads, with only a few in memory at a time."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from gemel.errors import GemelError
 from gemel.media.pixels import square
-from gemel.media.shapes import Shape, SoundShape
+from gemel.media.shapes import ImageShape, Shape, SoundShape
 from gemel.media.spectrograms import spectrogram
 from gemel.read.media import Item, Listing
 from gemel.read.media.bad import Bad, BadItemError, settle
@@ -47,6 +48,16 @@ def arrays(listing: Listing, shape: Shape, threads: int = 1) -> Iterator[Convert
     settle(list(bad.values()), listing.reading.notify, skip=listing.media.skip_bad, any_good=any_good)
 
 
+def decodable(listing: Listing) -> Listing:
+    """Where bad files may be skipped, without those that fail only when they are decoded."""
+    if not listing.media.skip_bad:
+        return listing
+    cheap = ImageShape(4, 1) if listing.kind == "image" else SoundShape(listing[0].header.rate, 4, 4)
+    good = dict.fromkeys(each.item for each in arrays(listing, cheap))
+    bad = [Bad(item, "it cannot be decoded") for item in listing if item not in good]
+    return replace(listing, items=list(good), skipped=[*listing.skipped, *bad])
+
+
 def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Converted | Bad]:
     if threads == 1:
         for job in _jobs(items):
@@ -77,10 +88,21 @@ def _convert(job: Sequence[Item], shape: Shape) -> list[Converted | Bad]:
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
-            results += map(Converted, items, _of_one_source(items, shape))
+            results += map(Converted, items, map(_hiding, items, _of_one_source(items, shape)))
         except BadItemError as error:
             results.append(Bad(items[0], str(error)))
     return results
+
+
+def _hiding(item: Item, array: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The hidden box takes its own mean, which removes what it shows and adds as little as can be."""
+    if not item.hidden:
+        return array
+    sides = zip(item.hidden, array.shape, strict=False)
+    box = tuple(slice(int(start * size), math.ceil(end * size)) for (start, end), size in sides)
+    array = array.copy()
+    array[box] = array[box].mean(axis=(0, 1))
+    return array
 
 
 def _of_one_source(items: Sequence[Item], shape: Shape) -> list[NDArray[np.uint8]]:

@@ -14,7 +14,7 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    texts: tuple[str, ...]  # none is blank
+    texts: tuple[Any, ...]  # none is blank; or images or sounds
     labels: tuple[Cell, ...]  # one for each label column
     group: Cell
     part: Part | None

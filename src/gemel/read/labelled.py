@@ -27,6 +27,7 @@ class Columns:
     labels: tuple[str, ...] = ()
     """Empty where folders give the labels."""
     set: str | None = None
+    visit: str | None = None
 
     def usual_in(self, reading: Reading) -> Reading:
         return replace(reading, usual_text=self.text, usual_labels=self.labels, usual_set=self.set)
@@ -80,7 +81,17 @@ def read_labelled(
             raise _no_labels([path])
         if loose and examples:
             reading.notify(f"{path}: skipped what lies in no class's folder: {listed(loose)}.")
+    return labelled_of(examples, paths, columns, reading, split, group)
 
+
+def labelled_of(
+    examples: list[Example],
+    paths: Sequence[Path],
+    columns: Columns,
+    reading: Reading,
+    split: str | None,
+    group: str | None,
+) -> Labelled:
     if are_sets := any(row.set is not None for row in examples):
         examples = gathered(examples)
         question_tokens([text for row in examples[:100] for text in row.texts[:10]], reading.notify)

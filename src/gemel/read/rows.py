@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gemel.read.files import STANDARD_INPUT, existing
 from gemel.read.reading import DEFAULT_READING, Reading
@@ -15,15 +16,15 @@ class Row:
     """`cells` has every one of `Rows.columns`, with None where this row's file lacks it."""
 
     cells: Mapping[str, object]
-    texts: tuple[str, ...]
-    """The row's one text, or those of its set that are not blank."""
+    texts: tuple[Any, ...]
+    """The row's one text, or those of its set that are not blank. Or its images or sounds."""
     file: str
     line: int
     set: str | None = None
 
     @property
     def text(self) -> str:
-        return "\n".join(self.texts)
+        return "\n".join(map(str, self.texts))
 
 
 class Rows:
@@ -52,7 +53,7 @@ class Rows:
         self.columns = tuple(name for name in columns if not (self.are_sets and name in self.text_columns))
         self._sets: list[Row] | None = None
         if self.set_column:
-            self._sets, self.columns = _gathered(self._stream(), self.columns)
+            self._sets, self.columns = gathered_rows(self._stream(), self.columns)
 
     def __iter__(self) -> Iterator[Row]:
         return self._stream() if self._sets is None else iter(self._sets)
@@ -88,7 +89,7 @@ class Rows:
         )
 
 
-def _gathered(rows: Iterable[Row], columns: Sequence[str]) -> tuple[list[Row], tuple[str, ...]]:
+def gathered_rows(rows: Iterable[Row], columns: Sequence[str]) -> tuple[list[Row], tuple[str, ...]]:
     """A row a set, and the columns on which no set's rows differ. An empty cell differs from none."""
     sets: dict[str | None, tuple[Row, dict[str, object], list[str]]] = {}
     varying = set()

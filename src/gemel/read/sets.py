@@ -10,6 +10,7 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.items import as_text, row_values
+from gemel.read.media.items import Item
 from gemel.read.reading import warn
 from gemel.read.table import is_set
 
@@ -63,6 +64,12 @@ def as_sets(
     if isinstance(X, Sets):
         return X
     values = row_values(X, item)
+    if values and isinstance(members(values[0], 0)[0], Item):  # images or sounds that are listed already
+        return (
+            Sets.of(members(each, row) for row, each in enumerate(values))
+            if any(map(is_set, values))
+            else Sets(values)
+        )
     if not any(map(is_set, values)):
         return Sets([as_item(value, row) for row, value in enumerate(values)])
     sets = Sets.of([as_item(each, row) for each in members(value, row)] for row, value in enumerate(values))

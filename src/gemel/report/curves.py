@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from gemel.evaluation.classifiers.findings import SYSTEMS, HeldOutRow
 from gemel.history import History
 
-COLOURS = {"gemel": "#1c6b50", "untrained": "#8a94a6", "tfidf": "#c98a2b"}
+COLOURS = {"gemel": "#1c6b50", "untrained": "#8a94a6", "tfidf": "#c98a2b", "metadata": "#c98a2b"}
 INK, RULE = "#5c6560", "#e3e5df"
 # The accuracy of the very surest rows, being few, would swing wildly.
 FEWEST_ROWS, LEAST_SHARE = 5, 0.05
@@ -23,7 +23,7 @@ def answered_curve(rows: Sequence[HeldOutRow]) -> str:
     axes = _axes(6.2, 3.3, "Share of rows answered, surest first", "Accuracy")
     answered = np.arange(1, len(rows) + 1)
     enough = answered >= min(max(FEWEST_ROWS, LEAST_SHARE * len(rows)), len(rows))
-    for system, colour in COLOURS.items():
+    for system in (system for system in COLOURS if system in rows[0].answers):
         confidence = np.array([row.answers[system].confidence for row in rows])
         right = np.array([row.answers[system].prediction == row.label for row in rows])
         order = np.argsort(-confidence)
@@ -33,7 +33,7 @@ def answered_curve(rows: Sequence[HeldOutRow]) -> str:
         axes.plot(
             answered[shown] / len(rows),
             (np.cumsum(right[order]) / answered)[shown],
-            color=colour,
+            color=COLOURS[system],
             label=SYSTEMS[system],
             linewidth=2.2 if is_ours else 1.3,
             linestyle="--" if system == "tfidf" else "-",  # it may lie exactly on the untrained one

@@ -1,6 +1,6 @@
 """Users' texts, cut to what a page can show."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from gemel.classify.explaining import WORD
 from gemel.classify.predictor import Reason
@@ -10,16 +10,17 @@ LEADING_CHARACTERS = 120  # before the strongest word of a long text
 TEXTS_SHOWN = 3  # of a set
 
 
-def excerpt(text: str | Sequence[str]) -> str:
+def excerpt(text: Any) -> str:
     line = " ".join(opening(text).split())
     return line if len(line) <= EXCERPT_CHARACTERS else f"{line[:EXCERPT_CHARACTERS].rstrip()}…"
 
 
-def opening(text: str | Sequence[str]) -> str:
-    """A text as it is, or a set's size and its first texts."""
-    if isinstance(text, str):
-        return text
-    return f"({len(text):,} texts) " + " | ".join(text[:TEXTS_SHOWN])
+def opening(text: Any) -> str:
+    """A text as it is, or a set's size and its first texts. An image or sound goes by its file."""
+    if not isinstance(text, list | tuple):
+        return str(text)
+    noun = "texts" if isinstance(text[0], str) else "items"
+    return f"({len(text):,} {noun}) " + " | ".join(map(str, text[:TEXTS_SHOWN]))
 
 
 def marked(reason: Reason) -> list[tuple[str, bool]]:

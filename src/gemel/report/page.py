@@ -7,11 +7,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gemel.evaluation.classifiers.findings import SYSTEMS, Assessment
+from gemel.evaluation.classifiers.findings import NO_DEVICE, Assessment
 from gemel.history import History
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.report.excerpts import excerpt, marked, opening
+from gemel.report.pictures import data_url, heated
+from gemel.report.steadiness import steadiness_of
 from gemel.store.output import MANIFEST
 from gemel.store.placing import whole_file
 from gemel.store.tables import TERMINAL_CODES, write_table
@@ -25,7 +27,14 @@ def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, exam
 
     A second label column gets `report-2.html` and `held-out-2.csv`, and so on.
     """
-    columns = ["place", *(["text"] if examples else []), "label", "prediction", "confidence", "correct"]
+    columns = [
+        "place",
+        *([assessment.kind] if examples else []),
+        "label",
+        "prediction",
+        "confidence",
+        "correct",
+    ]
     assessments = (assessment, *assessment.others)
     marks = ["", *(f"-{number}" for number in range(2, len(assessments) + 1))]
     pages = {each.column: f"report{mark}.html" for each, mark in zip(assessments, marks, strict=True)}
@@ -33,12 +42,15 @@ def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, exam
         if FURTHER_FILE.fullmatch(earlier.name) and Path(folder, MANIFEST).exists():
             earlier.unlink()  # it would show another classifier's texts
     for each, mark in zip(assessments, marks, strict=True):
-        write_table(
-            Path(folder, f"held-out{mark}.csv"), [*columns, "untrained", "tfidf"], _rows(each, examples)
-        )
+        write_table(Path(folder, f"held-out{mark}.csv"), [*columns, *_rivals(each)], _rows(each, examples))
         with whole_file(Path(folder, pages[each.column])) as draft:
             draft.write_text(_render(each, examples, pages), encoding="utf-8", errors="backslashreplace")
     return Path(folder, pages[assessment.column])
+
+
+def _rivals(assessment: Assessment) -> list[str]:
+    scored = [system for system in assessment.scores if system not in ("gemel", "majority")]
+    return ["untrained", "tfidf"] if assessment.kind == "text" else scored
 
 
 def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
@@ -50,8 +62,7 @@ def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
             row.answer.prediction,
             round(row.answer.confidence, 4),
             int(row.answer.prediction == row.label),
-            row.answers["untrained"].prediction,
-            row.answers["tfidf"].prediction,
+            *(row.answers[rival].prediction for rival in _rivals(assessment)),
         ]
 
 
@@ -69,13 +80,16 @@ def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) ->
         clock=clock_time,
         excerpt=excerpt,
         marked=marked,
+        heat_map=lambda heat: data_url(heated(heat.picture, heat.classes[heat.predicted], heat.overall)),
         shortened=_shortened,
     )
     rows, tuning = assessment.rows, assessment.tuning
     page = environment.get_template("report.html").render(
         assessment=assessment,
         history=assessment.history,
-        titles=SYSTEMS,
+        titles=assessment.titles,
+        no_device=NO_DEVICE,
+        steadiness=steadiness_of(rows),
         examples=examples,
         pages=pages,
         are_sets=assessment.are_sets,

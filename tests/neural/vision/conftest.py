@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import gemel
+from gemel.cli import main
 
 
 class Gratings:
@@ -56,6 +57,20 @@ def gratings():
 @pytest.fixture(scope="session")
 def image_model(gratings):
     return gratings.train()
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert end.value.code == status, printed.err
+        return printed
+
+    return run
 
 
 @pytest.fixture

@@ -5,23 +5,8 @@ import pytest
 import tifffile
 
 import gemel
-from gemel.cli import main
 
 SMALL = ("--steps", 2, "--option", "filters=8", "--option", "width=16", "--threads", 1)
-
-
-@pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as end:
-            main([str(argument) for argument in arguments])
-        printed = capsys.readouterr()
-        assert end.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_pretrain_names_a_bad_file_or_skips_it(run, scans):

@@ -1,4 +1,4 @@
-"""A study whose encoders are fine-tuned anew for every fit. TF-IDF keeps its linear head."""
+"""A study whose encoders are fine-tuned anew for every fit. Rivals without one keep a linear head."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class TunedStudy(Study):
         self._frozen: dict[System, Frozen] = {}
 
     def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
-        if system == "tfidf":
+        if system not in ("gemel", "untrained"):
             return super().fit(system, rows)
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
         with on_threads(self._choices.threads), ThreadPoolExecutor(1) as pool:
@@ -51,7 +51,7 @@ class TunedStudy(Study):
     def held_out(
         self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
     ) -> tuple[Predictor, Sequence[Chances]]:
-        if system == "tfidf":
+        if system not in ("gemel", "untrained"):
             return super().held_out(system, train_rows, test_rows)
         predictor = self.fit(system, train_rows)
         return predictor, predictor.probabilities(self._rows.take(map(int, test_rows)))

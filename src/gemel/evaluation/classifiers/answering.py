@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from gemel.classify.predictor import Predictor
     from gemel.classify.study import Study, System
 
-RIVALS: tuple[System, ...] = ("untrained", "tfidf")
-FITTED: tuple[System, ...] = ("gemel", *RIVALS)
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -31,6 +28,7 @@ class Trial:
     predictors: Sequence[Predictor]  # the one that answered each row
     unlearnable: Sequence[int]  # in each label column, the rows of a class that the rows trained on lacked
     overlap: Overlap
+    fold_of: Integers  # each row's
     folds: int = 0
 
 
@@ -38,14 +36,21 @@ def on_test_rows(classifier: Classifier, study: Study, test: Examples) -> Trial:
     """The fitted classifier itself is scored, and its rivals are fitted on the same rows."""
     rows = as_sets(test.texts)
     probabilities = {"gemel": classifier.probabilities(rows)}
-    probabilities |= {rival: study.fit(rival).probabilities(rows) for rival in RIVALS}
+    probabilities |= {rival: study.fit(rival).probabilities(rows) for rival in study.rivals}
     probabilities["majority"] = _shares(study, len(test))
     known = [set(classes.tolist()) for classes in study.classes]
     unlearnable = [
         sum(label not in each for label in test.column(at).labels) for at, each in enumerate(known)
     ]
     predictors = [classifier.predictor_] * len(test)
-    return Trial(test, probabilities, predictors, unlearnable, with_test_rows(study, rows))
+    return Trial(
+        test,
+        probabilities,
+        predictors,
+        unlearnable,
+        with_test_rows(study, rows),
+        np.zeros(len(test), np.intp),
+    )
 
 
 def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial | None:
@@ -58,9 +63,10 @@ def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial
         return None
     rows = np.concatenate([fold.held_out for fold in folds])
     order = np.argsort(rows, kind="stable")
-    answers: dict[str, list[Sequence[NDArray[Any]]]] = {system: [] for system in FITTED}
+    systems: tuple[System, ...] = ("gemel", *study.rivals)
+    answers: dict[str, list[Sequence[NDArray[Any]]]] = {system: [] for system in systems}
     predictors: list[Predictor] = []
-    for fold, system in product(folds, FITTED):
+    for fold, system in product(folds, systems):
         predictor, chances = study.held_out(system, fold.training, fold.held_out)
         answers[system].append(chances)
         if system == "gemel":
@@ -77,6 +83,7 @@ def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial
         [predictors[at] for at in order],
         [len(rows) - count for count in learnable],
         across_folds(study, folds[: len(folds) // repeats]),
+        np.repeat(np.arange(len(folds)), [len(fold.held_out) for fold in folds])[order],
         len(folds),
     )
 

@@ -14,16 +14,17 @@ import numpy as np
 
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.answering import Trial, on_folds, on_test_rows
-from gemel.evaluation.classifiers.examples import Examples, read_division
+from gemel.evaluation.classifiers.examples import Examples, Label, read_division
 from gemel.evaluation.classifiers.findings import Assessment, ClassifierScore
-from gemel.evaluation.classifiers.held_out import documents_apart, rows_apart
+from gemel.evaluation.classifiers.held_out import documents_apart, items_apart, rows_apart
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.scoring import class_numbers, scored
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.pretraining.allowance import as_count
 from gemel.pretraining.progress import Listener, Progress, as_listener
-from gemel.read import Reading, read_documents
+from gemel.read import Reading, as_sets, read_documents
 from gemel.read.columns import matches
+from gemel.read.media import MediaReading, list_media
 from gemel.read.reading import DEFAULT_READING, warn
 from gemel.read.table import listed
 
@@ -33,13 +34,17 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 
+# One dealing of a few patients into folds says little.
+FEW_SETS, USUAL_REPEATS = 500, 5
+
 
 def assess(
     classifier: Classifier,
     training: Examples,
     test: Examples | None = None,
     *,
-    repeats: int = 1,
+    repeats: int | None = None,
+    positive: Label | None = None,
     recipe: Location | Recipe | None = None,
     steps: int | None = None,
     progress: bool | Listener | None = None,
@@ -47,7 +52,9 @@ def assess(
     """Fit `classifier` on `training`, and score it on `test` or, with none, by cross-validation.
 
     The texts of `test` are kept out of pretraining and of the head. No score is one that chose a setting.
-    `repeats` deals the folds so many times. The result is of the first label column, and holds the `others`.
+    `repeats` deals the folds so many times: by default once, or five times for a few sets of images.
+    The class `positive` gets AUROC, sensitivity and specificity; for images or sounds of two classes, by
+    default the second. The result is of the first label column, and holds the `others`.
     """
     notes: list[str] = []
 
@@ -55,19 +62,25 @@ def assess(
         notes.append(note)
         warn(note)
 
-    if as_count(repeats, "The repeats", 1) > 1 and test is not None:
+    if repeats is not None and as_count(repeats, "The repeats", 1) > 1 and test is not None:
         raise GemelError("Test rows make one split, which cannot be repeated; drop them or the repeats.")
     if test is not None:
         if not test:
             raise GemelError("There are no test rows; give some, or none to cross-validate.")
         test = test.spelt_as(training.labels)
         training = rows_apart(training, test, notify)
+    known = dict.fromkeys(label for at in range(training.width) for label in training.column(at).labels)
+    if positive is not None and str(positive) not in map(str, known):
+        raise GemelError(f"There is no class {positive!r}; give --positive one of {listed(known)}.")
     listener = as_listener(progress)
     with _withholding(classifier, test, notify):
         study = classifier.study(
             training.texts, training.labels, training.groups, recipe=recipe, steps=steps, progress=listener
         )
     study.names = training.names or study.names
+    are_media = study.model.kind != "text"
+    few_sets = are_media and study.are_sets and len(training) <= FEW_SETS and not test
+    repeats = repeats or (USUAL_REPEATS if few_sets and classifier.finetune is None else 1)
     kind = "sets" if study.are_sets else "rows"
     listener(Progress(f"Fitting on {len(training):,} labelled {kind}, and scoring on held-out ones."))
     classifier.fit_study(study)
@@ -85,7 +98,9 @@ def assess(
         Assessment(
             scores={},
             verdict=NO_VERDICT,
-            method=_method(trial, len(training), repeats, pretrained_here=classifier.model is None),
+            method=_method(
+                trial, len(training), repeats, study.model.kind, pretrained_here=classifier.model is None
+            ),
             rows=(),
             classes=tuple(classes.tolist()),
             training_rows=len(training),
@@ -94,10 +109,14 @@ def assess(
             notes=(*notes, *study.model.history.notes),
             column=name,
             tuning=classifier.tuning_,
+            kind=study.model.kind,
+            positive=_positive(classes.tolist(), positive, by_default=are_media),
         )
         for name, classes in classifier.labels_.items()
     ]
-    first, *others = (scored(each, trial, at) if trial else each for at, each in enumerate(columns))
+    first, *others = (
+        scored(each, trial, at, study.model.encoder) if trial else each for at, each in enumerate(columns)
+    )
     return replace(first, others=tuple(others))
 
 
@@ -110,7 +129,10 @@ def assess_classifier(
     """
     if not isinstance(data, Examples):
         paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
-        data = read_division(paths, classifier.columns_.usual_in(reading)).training
+        saved, media = classifier.columns_, None
+        if classifier.model_.kind != "text":
+            media = MediaReading(next(iter(saved.text), None), visit=saved.visit)
+        data = read_division(paths, saved.usual_in(reading), media=media, until=classifier.until).training
     columns = _columns_scored(list(classifier.labels_), data)
     known = [list(classifier.labels_.values())[at].tolist() for at in columns]
     classes = known[0] if len(known) == 1 else list(product(*known))
@@ -125,6 +147,11 @@ def assess_classifier(
     predicted = np.ravel_multi_index([chances[at].argmax(axis=1) for at in columns], [*map(len, known)])
     majority = np.full(len(truth), np.bincount(truth).argmax())
     return ClassifierScore(len(truth), score(examples, truth, predicted), score(examples, truth, majority))
+
+
+def _positive(classes: Sequence[Label], named: Label | None, *, by_default: bool) -> Label | None:
+    usual = classes[1] if by_default and len(classes) == 2 else None
+    return next((each for each in classes if str(each) == str(named) and named is not None), usual)
 
 
 def _columns_scored(names: Sequence[str], examples: Examples) -> list[int]:
@@ -144,18 +171,23 @@ def _withholding(
 ) -> Iterator[None]:
     unlabelled = classifier.unlabelled
     if test and unlabelled is not None:
-        classifier.unlabelled = documents_apart(read_documents(unlabelled), test, notify)
+        if isinstance(as_sets(test.texts[:1]).items[0], str):
+            classifier.unlabelled = documents_apart(read_documents(unlabelled), test, notify)
+        else:
+            classifier.unlabelled = items_apart(list_media(unlabelled), test, notify)
     try:
         yield
     finally:
         classifier.unlabelled = unlabelled
 
 
-def _method(trial: Trial | None, training_rows: int, repeats: int, *, pretrained_here: bool) -> str:
+def _method(
+    trial: Trial | None, training_rows: int, repeats: int, kind: str, *, pretrained_here: bool
+) -> str:
     if trial is None:
         return (
             "Nothing was scored, because no row can be held out with its class left to learn from; "
-            "label several different texts, of different groups, for each class."
+            f"label several different {kind}s, of different groups, for each class."
         )
     rows = len(trial.examples)
     if trial.folds:
@@ -167,12 +199,12 @@ def _method(trial: Trial | None, training_rows: int, repeats: int, *, pretrained
             f"{subject} was predicted by a classifier that was fitted, settings and all, "
             "without that row's fold"
         )
-        seen = "the held-out rows' texts, but not their labels, were in pretraining"
+        seen = f"the held-out rows' {kind}s, but not their labels, were in pretraining"
     else:
         how = (
             f"The {rows:,} test rows were predicted by a classifier that was fitted, settings and all, "
             f"on the {training_rows:,} training rows"
         )
         seen = "the test rows were kept out of pretraining too"
-    unknown = "the model was pretrained beforehand, and may have seen these texts"
+    unknown = f"the model was pretrained beforehand, and may have seen these {kind}s"
     return f"{how}; {seen if pretrained_here else unknown}."

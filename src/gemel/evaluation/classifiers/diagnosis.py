@@ -19,8 +19,10 @@ class Diagnosis:
     specificity: Estimate
 
 
-def diagnosis(chances: NDArray[Any], truth: Integers, positive: int, units: Integers, folds: Integers) -> Diagnosis | None:
-    """None unless some fold holds both sides. Rows are ranked within their fold, whose classifier they share."""
+def diagnosis(
+    chances: NDArray[Any], truth: Integers, positive: int, units: Integers, folds: Integers
+) -> Diagnosis | None:
+    """None unless some fold holds both sides. Rows are ranked within their fold, under one classifier."""
     has, said = truth == positive, chances.argmax(axis=1) == positive
     mixed = np.intersect1d(folds[has], folds[~has])
     if not len(mixed):
@@ -28,7 +30,13 @@ def diagnosis(chances: NDArray[Any], truth: Integers, positive: int, units: Inte
     draws = np.random.default_rng(0).exponential(size=(1 + RESAMPLES, units.max() + 1))
     draws[0] = 1
     weights = draws[:, units]
-    won, pairs = np.sum([_wins(chances[folds == fold, positive], has[folds == fold], weights[:, folds == fold]) for fold in mixed], axis=0)
+    won, pairs = np.sum(
+        [
+            _wins(chances[folds == fold, positive], has[folds == fold], weights[:, folds == fold])
+            for fold in mixed
+        ],
+        axis=0,
+    )
     ill, well = (len(np.unique(units[side])) for side in (has, ~has))
     shares = [
         (won / pairs, ill + well),
@@ -43,6 +51,9 @@ def _wins(scores: NDArray[Any], has: NDArray[np.bool_], weights: Weights) -> tup
     order = np.argsort(scores[~has])
     below = np.pad(weights[:, ~has][:, order].cumsum(axis=1), ((0, 0), (1, 0)))
     negatives = scores[~has][order]
-    under, up_to = np.searchsorted(negatives, scores[has], "left"), np.searchsorted(negatives, scores[has], "right")
+    under, up_to = (
+        np.searchsorted(negatives, scores[has], "left"),
+        np.searchsorted(negatives, scores[has], "right"),
+    )
     won = (weights[:, has] * (below[:, under] + below[:, up_to]) / 2).sum(axis=1)
     return won, weights[:, has].sum(axis=1) * below[:, -1]

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read import Columns, Labelled, Reading, as_label_columns, as_sets, read_labelled
+from gemel.media import decodable
+from gemel.read import Columns, Labelled, Reading, as_label_columns, read_labelled
+from gemel.read.files import existing
+from gemel.read.media import MediaReading, list_media
+from gemel.read.media.labelled import labelled_media
+from gemel.read.media.visits import in_order
+from gemel.read.table import is_set
 
 Label = str | int
 
@@ -29,7 +36,9 @@ class Examples:
     @staticmethod
     def of(X: Any, y: Any, groups: Any = None, *, item: str | Sequence[str] | None = None) -> Examples:
         """From whatever `Classifier.fit` takes."""
-        texts, columns = as_sets(X, item).rows(), as_label_columns(y)
+        from gemel.classify.given import as_rows  # its package takes a second to import
+
+        texts, columns = as_rows(X, item, None).rows(), as_label_columns(y)
         labels = _by_row([column.tolist() for column in columns.values()])
         names = None if groups is None else [str(group) for group in groups]
         for kind, values in (("labels", labels), ("groups", names)):
@@ -90,11 +99,23 @@ def read_division(
     split: str | None = None,
     test: Path | None = None,
     group: str | None = None,
+    media: MediaReading | None = None,
+    until: object = None,
 ) -> Division:
-    """`split` and `group` name columns; `test` is a labelled file or folder."""
+    """`split` and `group` name columns; `test` is a labelled file or folder.
+
+    With `media` they hold images or sounds, and `until` is the last visit to keep.
+    """
+
+    def read(paths: Sequence[Path], reading: Reading, split: str | None) -> Labelled:
+        if media is None:
+            return read_labelled(paths, reading, split=split, group=group)
+        listing = decodable(list_media(existing(paths), reading, media))
+        return _until(labelled_media(listing, paths, split, group), until, reading)
+
     if split and test:
         raise GemelError("--split and --test were both given; give one of them.")
-    labelled = read_labelled(paths, reading, split=split, group=group)
+    labelled = read(paths, reading, split)
     rows, held_out = _examples(labelled), None
     if labelled.is_test is not None:
         held_out = rows.only(row for row, is_test in enumerate(labelled.is_test) if is_test)
@@ -103,13 +124,29 @@ def read_division(
             missing = "test" if rows else "train"
             raise GemelError(f"No labelled row has {missing!r} in {split!r}; mark some, or drop --split.")
     if test:
-        tested = read_labelled([test], labelled.columns.usual_in(reading), group=group)
+        tested = read([test], labelled.columns.usual_in(reading), None)
         held_out = _examples(tested)
-        if isinstance(rows.texts[0], str) != isinstance(held_out.texts[0], str):
+        if is_set(rows.texts[0]) != is_set(held_out.texts[0]):
             raise GemelError(f"Only one of {test} and the training data holds sets; give both in one form.")
         if tested.unlabelled:
             reading.notify(f"{test}: rows without a label ({len(tested.unlabelled)}) were left out.")
     return Division(rows, held_out, labelled.unlabelled, labelled.columns)
+
+
+def _until(labelled: Labelled, until: object, reading: Reading) -> Labelled:
+    """A label counts even where only a later visit's row had it."""
+    if until is None:
+        return labelled
+    if not labelled.columns.visit:
+        raise GemelError("--until needs visits; name their column with --visit.")
+    sets = [tuple(in_order(items, until)) for items in labelled.texts]
+    if not any(sets):
+        raise GemelError(f"No labelled set has a visit until {until}; give --until a later one.")
+    if late := sets.count(()):
+        reading.notify(f"Sets with no visit until {until} ({late:,}) were left out.")
+    columns = {name: getattr(labelled, name) for name in ("labels", "groups", "is_test", "places")}
+    kept: dict[str, Any] = {name: each and list(compress(each, sets)) for name, each in columns.items()}
+    return replace(labelled, texts=[each for each in sets if each], **kept)
 
 
 def _examples(labelled: Labelled) -> Examples:

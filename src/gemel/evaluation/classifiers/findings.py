@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
+from gemel.evaluation.classifiers.diagnosis import Diagnosis
 from gemel.evaluation.classifiers.examples import Label
 from gemel.evaluation.classifiers.intervals import Score
 from gemel.evaluation.classifiers.verdict import Verdict
@@ -15,13 +16,19 @@ if TYPE_CHECKING:
     from gemel.classify import Explanation, Mix
     from gemel.classify.tuned.plan import Tuning
 
-# The systems that are scored, in the order shown, with their titles.
+# The systems that may be scored, in the order shown, with their titles.
 SYSTEMS = {
     "gemel": "This classifier",
+    "items": "The images or sounds alone",
+    "metadata": "The metadata alone",
+    "counts": "The count of items and visits",
     "untrained": "With the untrained encoder",
     "tfidf": "TF-IDF alone",
     "majority": "The majority class",
 }
+
+
+NO_DEVICE = "gemel is research software and no medical device; base no diagnosis or treatment on it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +42,7 @@ class HeldOutRow:
     """A labelled row, and what each system answered without having seen its label."""
 
     place: str
-    text: str | Sequence[str]
+    text: Any  # a text, a listed image or sound, or a set of those
     label: Label
     answers: Mapping[str, Answer]
 
@@ -67,6 +74,18 @@ class Assessment:
     explained: tuple[Explained, ...] = ()  # each class's surest rows
     others: tuple[Assessment, ...] = ()  # of the further label columns
     tuning: Tuning | None = None  # where there is no mix
+    kind: str = "text"  # of the items
+    positive: Label | None = None  # the class that the diagnoses are of
+    diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # by system
+
+    @property
+    def titles(self) -> dict[str, str]:
+        if "metadata" not in self.scores:
+            return SYSTEMS
+        return SYSTEMS | {
+            "gemel": f"This classifier: {self.kind}s and metadata",
+            "items": f"The {self.kind}s alone",
+        }
 
     @property
     def are_sets(self) -> bool:

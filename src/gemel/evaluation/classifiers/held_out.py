@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.read import Document, as_sets
+from gemel.read.media import Item, Listing, listing_of
 
 Integers = NDArray[np.intp]
 
@@ -25,8 +27,10 @@ class Fold:
     held_out: Integers
 
 
-def essence(text: str | Sequence[str]) -> str:
+def essence(text: str | Item | Sequence[Any]) -> str:
     """Texts are the same if they differ only in case and spacing, and sets if they have the same texts."""
+    if isinstance(text, Item):
+        return text.identity
     if not isinstance(text, str):
         return blake2b("\n".join(sorted(map(essence, text))).encode(errors="replace")).hexdigest()
     return " ".join(text.casefold().split())
@@ -79,6 +83,19 @@ def documents_apart(
             yield document
     if count:
         notify(f"Unlabelled texts that are also test texts ({count:,}) were left out.")
+
+
+def items_apart(items: Sequence[Item], test: Examples, notify: Callable[[str], None]) -> Listing | None:
+    """Images or sounds without those of the test rows, or of their sets."""
+    tested = as_sets(test.texts).items
+    files, sets = (
+        {item.identity for item in tested},
+        {item.set for item in tested if item.set != item.origin} - {None},
+    )
+    kept = [item for item in items if item.identity not in files and item.set not in sets]
+    if len(kept) < len(items):
+        notify(f"Unlabelled files that belong to the test rows ({len(items) - len(kept):,}) were left out.")
+    return listing_of(kept) if kept else None
 
 
 def rows_apart(training: Examples, test: Examples, notify: Callable[[str], None]) -> Examples:

@@ -38,7 +38,7 @@ def score(examples: Examples, truth: Integers, predicted: Integers) -> Score:
     distinct = len(set(map(essence, examples.texts)))
     values = _measure(truth, predicted, np.ones(len(truth)))
     return Score(
-        *(_estimate(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
+        *(estimate(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
     )
 
 
@@ -50,7 +50,7 @@ def _measure(truth: Integers, predicted: Integers, weights: NDArray[np.float64])
     return float(right.sum() / present.sum()), float(f1.mean())
 
 
-def _estimate(value: float, draws: NDArray[np.float64], count: int) -> Estimate:
+def estimate(value: float, draws: NDArray[np.float64], count: int) -> Estimate:
     low, high = np.quantile(draws, (0.025, 0.975)).tolist()
     centre = (value * count + Z**2 / 2) / (count + Z**2)
     margin = Z * sqrt(value * (1 - value) * count + Z**2 / 4) / (count + Z**2)

@@ -17,6 +17,11 @@ SIGNIFICANCE = 0.05
 FLIPS = 100_000
 NEGLIGIBLE = 0.02  # two systems are level if their accuracies are surely closer than this
 LEAST_SHOWN = 0.001  # gaps are given to a tenth of a point
+RIVALS = {
+    "tfidf": "TF-IDF alone",
+    "metadata": "the metadata alone",
+    "counts": "the mere count of items and visits",
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], units: Integers)
 def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdict:
     """`right` tells for each system which rows it got right."""
     comparisons = {name: compare(right["gemel"], right[name], units) for name in right if name != "gemel"}
-    untrained, tfidf = comparisons["untrained"], comparisons["tfidf"]
+    untrained = comparisons["untrained"]
     sentences = [
         {
             "better": "Pretraining helped: accuracy is {} higher than with the untrained encoder.",
@@ -66,14 +71,18 @@ def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdi
             "level": "Pretraining made no difference that matters: the untrained encoder does as well.",
             "unclear": NO_VERDICT.sentence,
         }[untrained.outcome].format(_points(untrained.gain)),
-        {
-            "better": "The classifier beats TF-IDF alone by {}.",
-            "worse": "TF-IDF alone beats the classifier by {}.",
-            "level": "TF-IDF alone does as well as the classifier.",
-            "unclear": "These rows show no clear difference from TF-IDF alone.",
-        }[tfidf.outcome].format(_points(tfidf.gain)),
     ]
-    if tfidf.outcome == "better" and (lead := tfidf.gain - untrained.gain) >= LEAST_SHOWN:
+    for name, rival in RIVALS.items():
+        if against := comparisons.get(name):
+            sentence = {
+                "better": f"the classifier beats {rival} by {_points(against.gain)}.",
+                "worse": f"{rival} beats the classifier by {_points(against.gain)}.",
+                "level": f"{rival} does as well as the classifier.",
+                "unclear": f"these rows show no clear difference from {rival}.",
+            }[against.outcome]
+            sentences.append(sentence[0].upper() + sentence[1:])
+    tfidf = comparisons.get("tfidf")
+    if tfidf and tfidf.outcome == "better" and (lead := tfidf.gain - untrained.gain) >= LEAST_SHOWN:
         sentences.append(f"Even without pretraining it is {_points(lead)} ahead.")
     if comparisons["majority"].outcome != "better":
         sentences.append(

@@ -2,7 +2,7 @@
 
 from gemel.read.media.items import Box, Item, Kind, MediaReading, Sound
 from gemel.read.media.kinds import kind_of, peekable
-from gemel.read.media.listing import Listing, as_listing, list_media
+from gemel.read.media.listing import Listing, as_listing, list_media, listing_of
 
 __all__ = [
     "Box",
@@ -14,5 +14,6 @@ __all__ = [
     "as_listing",
     "kind_of",
     "list_media",
+    "listing_of",
     "peekable",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,6 +69,8 @@ class MediaReading:
     path: str | None = None
     """The column that holds the files, or in a data frame the items."""
     skip_bad: bool = False
+    visit: str | None = None
+    """The column that says to which of its set's visits a row belongs."""
 
 
 DEFAULT_MEDIA = MediaReading()
@@ -99,7 +102,7 @@ class Item:
     label: str | int | float | None = None
     set: str | None = None
     visit: str | None = None
-    """The key, where a cell in Python is a dict of visit -> set."""
+    """From the visit column, or the key where a cell in Python is a dict of visit -> set."""
     cells: Mapping[str, object] = field(default_factory=dict)
     """The whole row of the table."""
     header: Header = Header(0, 0)
@@ -107,6 +110,18 @@ class Item:
     """The frame or page, from 0."""
     sequence: int = 0
     """Items that stand side by side in the listing and share this number are neighbours."""
+    hidden: tuple[tuple[float, float], ...] = ()
+    """For heat maps: a box to blank out, as a stretch of each axis of its array, in shares."""
+
+    def __str__(self) -> str:
+        name = str(self.source) if isinstance(self.source, Path) else self.origin
+        return f"{name}:{self.frame + 1}" if self.header.frames > 1 else name
+
+    @property
+    def identity(self) -> str:
+        """Equal for the same frame of the same file or array."""
+        source = os.path.abspath(self.source) if isinstance(self.source, Path) else id(self.source)  # noqa: PTH100
+        return f"{source}:{self.frame}"
 
     @property
     def place(self) -> str:

@@ -52,13 +52,36 @@ def as_listing(values: Sequence[Any]) -> Listing:
     items = [replace(item, row=place) for place, item in enumerate(values)]
     if isinstance(values, Listing):
         return replace(values, items=items, rows=len(items))
-    return Listing(
-        "sound" if items[0].header.rate else "image", items, len(items), (), DEFAULT_READING, DEFAULT_MEDIA
-    )
+    return _of_items(items, len(items))
+
+
+def listing_of(*parts: Sequence[Item]) -> Listing:
+    """The items of several listings as one, each file once. Rows and sequences are numbered anew."""
+    rows: dict[Hashable, int] = {}
+    sequences: dict[Hashable, int] = {}
+    items = {
+        item.identity: replace(
+            item,
+            row=rows.setdefault((number, item.row), len(rows)),
+            sequence=sequences.setdefault((number, item.sequence), len(sequences)),
+        )
+        for number, part in enumerate(parts)
+        for item in part
+    }
+    return _of_items(sorted(items.values(), key=lambda item: item.sequence), len(rows))
+
+
+def _of_items(items: Sequence[Item], rows: int) -> Listing:
+    kind: Kind = "sound" if items[0].header.rate else "image"
+    if any(bool(item.header.rate) != (kind == "sound") for item in items):
+        raise GemelError("The data holds both images and sounds; give one kind.")
+    return Listing(kind, items, rows, (), DEFAULT_READING, DEFAULT_MEDIA)
 
 
 def list_media(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading = DEFAULT_MEDIA) -> Listing:
     """`data` is a path or rows. A `Path` among the rows may be a folder or a table, and then gives many."""
+    if isinstance(data, Listing):
+        return data
     rows = count()
     found: list[Item] = []
     bad: list[Bad] = []
@@ -112,6 +135,10 @@ def _from_path(path: Path, rows: Iterator[int], reading: Reading, media: MediaRe
             for record in records:
                 yield from layout.items(record.cells, next(rows), f"{table.file}:{record.line}")
         return
+    if media.visit:
+        raise GemelError(
+            f"{path} is no table with a column {media.visit!r}; list the files and visits in one."
+        )
     if reading.set not in (None, *SETS_BY_PLACE):
         raise GemelError(f"{path} is no table with a column {reading.set!r}; use --set folder or --set file.")
     unit = reading.set or (reading.usual_set if reading.usual_set in SETS_BY_PLACE else None)

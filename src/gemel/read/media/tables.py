@@ -42,6 +42,8 @@ def cell_path(cell: str, base: Path) -> Path:
 def cell_kind(cell: Any, base: Path, *, folders: bool = False) -> Kind:
     """The kind of a cell's first item, where a string counts as a file."""
     value = next((member for _, member in members(cell)), None)
+    if isinstance(value, Item):
+        return "sound" if value.header.rate else "image"
     if isinstance(value, Sound):
         return "sound"
     if isinstance(value, str) and 0 < len(value.strip()) < LONGEST_PATH and "://" not in value:
@@ -75,6 +77,13 @@ def path_column(head: Sequence[Cells], base: Path, media: MediaReading, file: st
     return found[0] if found else None
 
 
+def label_column(columns: Sequence[str]) -> str | None:
+    """The one that has a usual name."""
+    usual = matches("label", columns) or [name for name in columns if plain_name(name) in LABEL_NAMES]
+    usual = usual or [name for name in columns if plain_name(name) in ("diagnosis", "outcome")]
+    return usual[0] if len(usual) == 1 else None
+
+
 @dataclass(frozen=True)
 class Layout:
     """What the columns of one table mean."""
@@ -84,6 +93,7 @@ class Layout:
     label: str | None
     set: str | None
     set_by_place: str | None
+    visit: str | None
 
     @staticmethod
     def of(head: Sequence[Cells], base: Path, reading: Reading, media: MediaReading, file: str) -> "Layout":
@@ -92,14 +102,15 @@ class Layout:
         if path is None:
             raise GemelError(f"{file}: none of {listed(columns)} names files; choose a column with --path.")
         named = [named_column(name, columns, file, "--label") for name in reading.labels]
-        usual = matches("label", columns) or [name for name in columns if plain_name(name) in LABEL_NAMES]
-        label = named[0] if named else usual[0] if len(usual) == 1 else None
-        wanted = reading.set or reading.usual_set
+        label, wanted = named[0] if named else label_column(columns), reading.set or reading.usual_set
+        visit = media.visit and named_column(media.visit, columns, file, "--visit")
         if wanted in SETS_BY_PLACE and not matches(wanted, columns):
-            return Layout(base, path, label, None, wanted)
+            return Layout(base, path, label, None, wanted, visit)
         if wanted and (reading.set or matches(wanted, columns)):
-            return Layout(base, path, label, named_column(wanted, columns, file, "--set"), None)
-        return Layout(base, path, label, None, None)
+            return Layout(base, path, label, named_column(wanted, columns, file, "--set"), None, visit)
+        if visit:
+            raise GemelError(f"{file}: visits are those of a set; name the column of patients with --set.")
+        return Layout(base, path, label, None, None, None)
 
     def items(self, cells: Cells, row: int, origin: str) -> Iterator[Item]:
         """A cell may name a folder, such as a DICOM series, or hold a set."""
@@ -107,6 +118,9 @@ class Layout:
         name = cell_label(cells.get(self.set), origin) if self.set else None
         if self.set and name is None:
             raise GemelError(f"{origin} has nothing in column {self.set!r}; give every row a set.")
+        when = cell_label(cells.get(self.visit), origin) if self.visit else None
+        if self.visit and when is None:
+            raise GemelError(f"{origin} has nothing in column {self.visit!r}; give every row a visit.")
         cell = cells.get(self.path)
         if (not cell.strip() if isinstance(cell, str) else is_gap(cell)) or not any(members(cell)):
             raise GemelError(f"{origin} has nothing in column {self.path!r}; name a file or drop the row.")
@@ -115,4 +129,4 @@ class Layout:
             inside = list(media_in(source)) if isinstance(source, Path) and os.path.isdir(source) else []  # noqa: PTH112
             for each in inside or [source]:
                 own = set_by_place(each, self.set_by_place) if name is None else str(name)
-                yield Item(each, row, origin, label, own, visit, cells)
+                yield Item(each, row, origin, label, own, visit if when is None else str(when), cells)

@@ -1,0 +1,211 @@
+"""Classifying images: alone, in sets, by visit and beside metadata."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+from sklearn.metrics import roc_auc_score
+
+import gemel
+from gemel import GemelError
+from gemel.classify.given import as_rows
+from gemel.classify.metadata import Metadata
+from gemel.evaluation.classifiers.assessment import assess
+from gemel.evaluation.classifiers.diagnosis import diagnosis
+from gemel.evaluation.classifiers.examples import Examples
+from gemel.read.media.visits import time_of
+
+
+@pytest.fixture(scope="module")
+def kinds(gratings):
+    """The images of each class."""
+    return [gratings.images[gratings.labels == label] for label in range(3)]
+
+
+def courses(kinds, count=24):
+    """Every patient has one image of each of two classes. Only their order in time tells the outcome."""
+    outcomes = np.arange(count) % 2
+    return [
+        {"12 months": [kinds[1 - y][i]], "3 months": [kinds[y][i]]} for i, y in enumerate(outcomes)
+    ], outcomes
+
+
+def test_images_are_classified_with_or_without_a_model(gratings, image_model, tmp_path):
+    images, labels = gratings.images, gratings.labels
+    classifier = gemel.Classifier(image_model).fit(images[:15], labels[:15])
+    assert classifier.score(images[15:], labels[15:]) > 0.9
+    classifier.save(tmp_path / "saved")
+    assert_allclose(
+        gemel.load(tmp_path / "saved").predict_proba(images[:4]), classifier.predict_proba(images[:4])
+    )
+    assert len(classifier.suggest(images[15:], n=3)) == 3
+    assert gemel.Vectorizer(image_model).transform(images[:2]).shape == (2, image_model.width)
+    study = gemel.Classifier(unlabelled=images[10:40]).study(images[:15], labels[:15], steps=0)
+    assert study.model.history.documents == 45
+
+
+@pytest.mark.parametrize(
+    "settings", [{"merge": "minmax"}, {"merge": "attention"}, {"finetune": {"steps": 25}}]
+)
+def test_the_explanation_names_the_scan_that_decided(kinds, image_model, settings):
+    rng = np.random.default_rng(0)
+    bags = [list(kinds[0][rng.choice(40, 4, replace=False)]) for _ in range(40)]
+    for number, bag in enumerate(bags[1::2]):
+        bag[number % 4] = kinds[1][number]
+    classifier = gemel.Classifier(image_model, threads=1, **settings).fit(bags[:24], np.arange(24) % 2)
+    assert classifier.score(bags[24:], np.arange(16) % 2) > 0.85
+    assert [each.items[0].index for each in classifier.explain(bags[25::2])] == [0, 1, 2, 3] * 2
+
+
+def test_the_heat_lies_on_the_mark(kinds, image_model):
+    images = kinds[0].copy()
+    images[1::2, 10:, :6] = kinds[1][1::2, 10:, :6]
+    classifier = gemel.Classifier(image_model).fit(images[:38], np.arange(38) % 2)
+    (explanation,) = classifier.explain(images[39:], heat=True)
+    heat = explanation.items[0].heat
+    assert explanation.prediction == 1 and np.array_equal(heat.picture, images[39])
+    for cells in (heat.classes[1], heat.overall):
+        row, column = np.unravel_index(cells.argmax(), cells.shape)
+        assert row >= 3 and column <= 2
+
+
+def test_visits_are_merged_apart_and_in_order(kinds, image_model, tmp_path):
+    visits, outcomes = courses(kinds, 36)
+    patients = [{"scans": each} for each in visits]
+    gemel.Classifier(image_model).fit(patients[:24], outcomes[:24]).save(tmp_path / "saved")
+    classifier = gemel.load(tmp_path / "saved")
+    assert classifier.score(patients[24:], outcomes[24:]) == 1
+    longer = {"scans": {**visits[25], "6 months": kinds[2][:2]}}
+    assert classifier.predict([longer, {"scans": kinds[0][0]}]).shape == (2,)
+    early = gemel.Classifier(image_model, until="6 months").fit(patients[:24], outcomes[:24])
+    changed = {"scans": {**visits[25], "12 months": [kinds[2][0]]}}
+    assert_allclose(*early.predict_proba([patients[25], changed]), atol=1e-5)
+    with pytest.raises(GemelError, match="neither metadata nor visits"):
+        gemel.Classifier(image_model, merge="attention").fit(patients, outcomes)
+    with pytest.raises(GemelError, match="tells no time"):
+        classifier.predict([{"scans": {"spring": kinds[0][0], "autumn": kinds[0][1]}}])
+
+
+@pytest.mark.parametrize(
+    "visits",
+    [
+        ("-1", "0", "2", "10"),
+        ("baseline", "2weeks", "3 months", "1y"),
+        ("V2", "V10"),
+        ("day-3", "Week_1"),
+        ("2023-12-31", "2024-01-02 08:00:00"),
+    ],
+)
+def test_visits_tell_their_time(visits):
+    assert sorted(visits[::-1], key=time_of) == list(visits)
+
+
+def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):
+    def rows(*cells):
+        return as_rows(
+            [{"image": gratings.images[0], "crp": crp, "sex": sex} for crp, sex in cells], None, "image"
+        )
+
+    table = Metadata.learn(
+        rows((1, "f"), ("2,0", "M"), ("<3", "m"), ("inf", "f"), (None, "f")), ["crp", "sex"]
+    )
+    same = [((3, "m"), (np.inf, "M")), ((1, "f"), ("-inf", "f")), (("NA", "f"), (np.nan, "f"))]
+    for pair in same:
+        assert_allclose(*table.transform(rows(*pair)))
+    gap, median = table.transform(rows((None, "x"), (2.5, "x")))
+    assert gap[0] == median[0] and gap[1] != median[1] and not gap[2:].any()
+    with pytest.raises(GemelError, match="row 0 has 'high' among the numbers of 'crp'"):
+        table.transform(rows(("high", "f")))
+
+
+def test_gaps_are_filled_from_each_folds_own_rows_and_no_other_column_is_read(gratings, image_model):
+    labels = np.arange(40) % 2
+    rows = [
+        {"image": image, "age": number, "leak": labels[number]}
+        for number, image in enumerate(gratings.images[:40])
+    ]
+    study = gemel.Classifier(image_model, meta=["age"]).study(rows, labels)
+    predictor, _ = study.held_out("metadata", range(11), range(11, 40))
+    (field,) = predictor.features.tables["metadata"].fields
+    assert field.column == "age" and field.scale[:3] == [0, 5, 10]
+
+
+@pytest.mark.parametrize("telling", ["items", "metadata"])
+def test_whichever_half_tells_is_used(kinds, image_model, telling):
+    rng, labels = np.random.default_rng(0), np.arange(60) % 2
+    rows = [
+        {
+            "image": kinds[y][number // 2] if telling == "items" else kinds[number // 30][number % 30],
+            "size": rng.normal(4 * y * (telling == "metadata")),
+        }
+        for number, y in enumerate(labels)
+    ]
+    found = assess(gemel.Classifier(image_model, meta="size"), Examples.of(rows, labels)).diagnoses
+    other = "metadata" if telling == "items" else "items"
+    assert found["gemel"].auroc.value > 0.95 > 0.8 > found[other].auroc.value
+
+
+def test_auroc_is_scikit_learns_within_each_fold():
+    rng = np.random.default_rng(0)
+    truth, folds = np.arange(80) % 2, np.arange(80) // 40
+    chance = (0.2 * truth + 0.8 * rng.random(80)).round(1)
+    found = diagnosis(np.c_[1 - chance, chance], truth, 1, np.arange(80), folds)
+    assert found.auroc.value == pytest.approx(
+        np.mean([roc_auc_score(truth[folds == f], chance[folds == f]) for f in (0, 1)])
+    )
+    assert found.sensitivity.value == np.mean(chance[truth == 1] > 0.5)
+    assert found.specificity.value == np.mean(chance[truth == 0] <= 0.5)
+    assert found.auroc.low < found.auroc.value < found.auroc.high
+
+
+@pytest.fixture
+def patients(kinds, image_model, tmp_path):
+    image_model.save(tmp_path / "model")
+    rows = [("path", "patient", "visit", "age", "outcome")]
+    for number, (visits, outcome) in enumerate(zip(*courses(kinds, 12), strict=True)):
+        for visit, (image,) in visits.items():
+            Image.fromarray(image).save(tmp_path / f"{number} {visit}.png")
+            rows.append(
+                (f"{number} {visit}.png", f"00{number}", visit, 60 + number // 2, ("well", "ill")[outcome])
+            )
+    with (tmp_path / "patients.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return "patients.csv", "--model", "model", "-o", "classifier", "--threads", 1
+
+
+def test_fit_and_predict_on_patients(run, patients, tmp_path):
+    flags = "--set", "patient", "--visit", "visit", "--positive", "ill", "--repeats", 2
+    assert "would give itself away" in run("fit", *patients, *flags, "--meta", "outcome", status=2).err
+    fitted = json.loads(run("fit", *patients, *flags, "--meta", "age", "--json").out)
+    assert list(fitted["diagnoses"]) == ["gemel", "items", "metadata", "counts", "untrained"]
+    assert (fitted["held_out_rows"], fitted["positive"]) == (24, "ill")
+    assert (
+        fitted["diagnoses"]["items"]["auroc"]["value"]
+        > fitted["diagnoses"]["counts"]["auroc"]["value"]
+        == 0.5
+    )
+    page = (tmp_path / "classifier" / "report.html").read_text("utf-8")
+    assert all(words in page for words in ("no medical device", "How often each was right", "<img ", "AUROC"))
+    printed = run("predict", "classifier", "patients.csv", "--explain", "--heat-maps", "maps", "--json").out
+    answers = [json.loads(line) for line in printed.splitlines()]
+    assert [each["patient"] for each in answers] == [f"00{number}" for number in range(12)]
+    assert Image.open(answers[11]["heat_map"]).width > 500 and "deciding_files" in answers[0]
+
+
+def test_a_patient_on_both_sides_is_pointed_out(run, patients):
+    assert "--group patient" in run("fit", *patients).err
+    assert "--group patient" not in run("fit", *patients, "--group", "patient", "--force").err
+
+
+def test_a_folder_a_class_with_a_bad_file(run, scans, image_model):
+    image_model.save("model")
+    cut = scans / "class0" / "0.png"
+    cut.write_bytes(cut.read_bytes()[:200])
+    assert "0.png" in run("fit", scans, "--model", "model", "-o", "classifier", status=2).err
+    assert "29 held-out rows" in run("fit", scans, "--model", "model", "-o", "classifier", "--skip-bad").out
+    lines = run("predict", "classifier", scans, "--skip-bad").out.splitlines()
+    assert [line.split(",")[1] for line in lines[:3]] == ["prediction", "", "class0"] and len(lines) == 31
+    assert len(run("suggest", "classifier", scans, "-n", 4, "--skip-bad").out.splitlines()) == 5
