@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gemel.reuse.matches import Reuse
 
 SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
+CHANCE_SCORE = 4  # the best match of two unrelated books reaches about this
 
 
 def reuse(
@@ -97,6 +98,8 @@ def reuse(
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})
     else:
         _summarise(found, out, page)
+        if pipeline == "alignment" and not query and found.matches and found.matches[0].score < CHANCE_SCORE:
+            say("Found no clear reuse: unrelated books have matches as good as these.")
 
 
 def _summarise(found: "Reuse", out: Path, page: Path) -> None:

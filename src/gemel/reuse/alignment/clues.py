@@ -10,6 +10,7 @@ from gemel.reuse.words.concordance import Concordance
 from gemel.reuse.words.cutting import CLOSING, INDENTED, OPENING, PAUSE, STOP
 
 NEAR_WORDS, DIALOGUE_WORDS = 8, 40  # on each side of a find
+MOST_MARKS = 5  # it is dialogue by then
 TELLING_NATS = 7.0  # a word that is commoner than this stands near anything
 
 
@@ -54,7 +55,7 @@ def framing(finds: Columns, words: Concordance) -> dict[str, Scores]:
         "pauses at the target's ends": at_ends(target, PAUSE),
         "stops at the target's ends": at_ends(target, STOP),
         "set off": quoted | (before & INDENTED > 0),
-        "quotation marks nearby": inner_left - left + right - inner_right,
+        "quotation marks nearby": np.minimum(inner_left - left + right - inner_right, MOST_MARKS),
     }
 
 
