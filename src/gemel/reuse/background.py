@@ -27,7 +27,7 @@ def references(finds: Sequence[Find], words: Concordance, background: Sequence[B
     if not again.source_words:
         return [None] * len(finds)
     echoes: defaultdict[int, list[Find]] = defaultdict(list)
-    for echo in search(again, None).finds:
+    for echo in search(again, None, pool=1).finds:
         row = np.searchsorted(starts, again.starts[echo.target[0]], side="right") - 1
         echoes[int(row)].append(echo)
 

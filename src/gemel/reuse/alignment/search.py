@@ -35,7 +35,9 @@ class Search:
     aligned: int
 
 
-def search(words: Concordance, model: Model | None, *, top: int | None = None, threads: int = 1) -> Search:
+def search(
+    words: Concordance, model: Model | None, *, top: int | None = None, threads: int = 1, pool: int = POOL
+) -> Search:
     """Without a model, only shared and respelt words count."""
     vectors = None if model is None else normalised(model.encoder.encode(list(words.spellings)))
     blocks = Blocks.of(words)
@@ -53,14 +55,14 @@ def search(words: Concordance, model: Model | None, *, top: int | None = None, t
         floor = floors[words.book_at(blocks.edges[candidates.targets])]
         hopeful, scores = aligner.distinct(candidates[aligner.rough_scores(candidates) > floor])
         scores += rows.nats(blocks.edges[hopeful.sources], blocks.edges[hopeful.targets])
-        kept = quotas.best(words, blocks.edges[hopeful.targets], scores, top, POOL)
+        kept = quotas.best(words, blocks.edges[hopeful.targets], scores, top, pool)
         return hopeful[kept], scores[kept], len(candidates.sources)
 
     batches = Parallel(threads, require="sharedmem")(map(delayed(promising), proposer.batches()))
     parts, scores, aligned = zip(*batches, strict=True)
-    pool = Candidates(
+    joined = Candidates(
         np.hstack([part.sources for part in parts]), np.hstack([part.targets for part in parts])
     )
-    pool = pool[quotas.best(words, blocks.edges[pool.targets], np.hstack(scores), top, POOL)]
-    finds = list(merged(aligner.chains(pool), words))
+    best = joined[quotas.best(words, blocks.edges[joined.targets], np.hstack(scores), top, pool)]
+    finds = list(merged(aligner.chains(best), words))
     return Search(weighed(finds, words, triples, rows, vectors), sum(aligned))
