@@ -12,7 +12,7 @@ from gemel.classify.tuned.plan import Plan
 from gemel.cli import main
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import read_division
-from gemel.read import Reading, Sets
+from gemel.read import Reading
 from gemel.report import write_report
 
 QUICK = {"steps": 40, "head_rate": 0.01}
@@ -78,13 +78,13 @@ def test_it_learns_sets_of_images(tmp_path):
     """A set is of class 1 if a quarter of its images have a bright corner."""
     labels, images = np.arange(80) % 2, np.random.default_rng(0).integers(128, size=(80, 8, 16, 16, 3))
     images[labels == 1, :2, :8, :8] = 255
-    sets = Sets.of(map(list, images.astype(np.uint8)))
-    model = gemel.pretrain(sets.items[:64], options={"filters": 8, "width": 16, "batch": 16}, steps=0)
+    sets = [list(each) for each in images.astype(np.uint8)]
+    model = gemel.pretrain(sum(sets[:8], []), options={"filters": 8, "width": 16, "batch": 16}, steps=0)
     settings = {"subset": 8, "head_layers": 3, "steps": 20}
-    fit(model, sets.take(range(60)), labels[:60], settings, merge="attention").save(tmp_path / "scans")
+    fit(model, sets[:60], labels[:60], settings, merge="attention").save(tmp_path / "scans")
     classifier = gemel.load(tmp_path / "scans")
-    assert classifier.score(sets.take(range(60, 80)), labels[60:]) >= 0.9
-    assert {reason.index for reason in classifier.explain(sets.take([61]), k=2)[0].items} == {0, 1}
+    assert classifier.score(sets[60:], labels[60:]) >= 0.9
+    assert {reason.index for reason in classifier.explain(sets[61:62], k=2)[0].items} == {0, 1}
 
 
 def test_steps_repeat_exactly_and_survive_cloning_and_pickling(tuned, people):
@@ -122,9 +122,9 @@ def test_it_names_the_deciding_item_and_its_word(tuned, pile):
         ({"merge": "attention", "ngrams": True}, "no n-grams"),
     ],
 )
-def test_bad_settings_are_refused_before_the_model_is_read(people, settings, message):
+def test_bad_settings_are_refused_before_the_pile_is_read(people, settings, message):
     with pytest.raises(GemelError, match=message):
-        Classifier("no such model", **settings).fit(*people)
+        Classifier(unlabelled="no such pile", **settings).fit(*people)
 
 
 def test_the_report_tells_of_the_fine_tuning(pile_model, people, tmp_path):
