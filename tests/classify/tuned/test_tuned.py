@@ -79,7 +79,8 @@ def test_it_learns_sets_of_images(tmp_path):
     labels, images = np.arange(80) % 2, np.random.default_rng(0).integers(128, size=(80, 8, 16, 16, 3))
     images[labels == 1, :2, :8, :8] = 255
     sets = [list(each) for each in images.astype(np.uint8)]
-    model = gemel.pretrain(sum(sets[:8], []), options={"filters": 8, "width": 16, "batch": 16}, steps=0)
+    some = [image for each in sets[:8] for image in each]
+    model = gemel.pretrain(some, options={"filters": 8, "width": 16, "batch": 16}, steps=0)
     settings = {"subset": 8, "head_layers": 3, "steps": 20}
     fit(model, sets[:60], labels[:60], settings, merge="attention").save(tmp_path / "scans")
     classifier = gemel.load(tmp_path / "scans")
