@@ -73,7 +73,7 @@ def _write_vectors(file: IO[bytes], model: "Model", rows: "Rows", merge: str) ->
 
     def encoded(sets: Sets) -> "Floats":
         vectors = model.encoder.encode(sets.items)
-        return merged(merge, vectors, sets.bounds) if rows.are_sets else vectors  # type: ignore[no-any-return]
+        return merged(merge, vectors, sets.bounds) if rows.are_sets else vectors
 
     def write_header(count: int) -> None:
         file.seek(0)

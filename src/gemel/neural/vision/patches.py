@@ -71,7 +71,7 @@ class PatchFilters(nn.Module):
         return torch.cat([self._answers(self._whitened(part)) for part in parts])
 
     def _whitened(self, values: Tensor) -> Tensor:
-        weights = self.whitening.T.unflatten(1, (self.patch, self.patch, -1)).permute(0, 3, 1, 2)
+        weights = self.whitening.view(self.patch, self.patch, -1, self.filters.shape[1]).permute(3, 2, 0, 1)
         return functional.conv2d(self._padded(values), weights, -self.centre @ self.whitening, self.stride)
 
     def _answers(self, white: Tensor) -> Tensor:

@@ -32,7 +32,8 @@ class Target(nn.Module):
 
     def __init__(self, context: Context, settings: Any = None) -> None:
         super().__init__()
-        self.context, self.settings = context, settings or targets.Pictured()
+        self.context = context
+        self.settings: Any = settings or targets.Pictured()
 
     def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
         """The items to read, and a number for each example, such as its class."""
@@ -101,13 +102,13 @@ class Neighbours(Paired):
 
     def __init__(self, context: Context, settings: targets.Neighbours) -> None:
         super().__init__(context, settings)
-        self.firsts = np.flatnonzero(context.corpus.has_next)
+        self.firsts: Numbers = np.flatnonzero(context.corpus.has_next)
         if len(self.firsts) < 2:
             raise GemelError(
                 "The neighbours target needs frames or slices that follow each other; "
                 "give stacks or DICOM series, or name each one's files as a set with --set."
             )
-        self.sequences = np.cumsum(~context.corpus.has_next)[self.firsts]
+        self.sequences: Numbers = np.cumsum(~context.corpus.has_next, dtype=np.int64)[self.firsts]
 
     def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
         chosen = self.some(rng, len(self.firsts))

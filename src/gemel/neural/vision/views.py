@@ -69,7 +69,7 @@ def _recoloured(pixels: Tensor) -> Tensor:
     points = pixels.flatten(2).transpose(1, 2)
     offsets = (gain * (1 - contrast)).to(pixels) * points.mean(dim=(1, 2), keepdim=True)
     points = torch.baddbmm(offsets, points, mixing.to(pixels)).clamp_(0, 1)
-    return points.transpose(1, 2).unflatten(2, (height, width))
+    return points.transpose(1, 2).view(count, channels, height, width)
 
 
 def _tints(count: int) -> Tensor:
