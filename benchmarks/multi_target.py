@@ -16,7 +16,7 @@ from setting import LARGE_CORPORA, corpus_path, note, parser, print_machine, pri
 import gemel
 from gemel.evaluation import read_tasks, score_sentences
 
-SAMPLED_ROWS = {"all": 1200, "train": 800, "dev": 200, "test": 500}
+SAMPLED_ROWS = {"all": 800, "train": 600, "dev": 150, "test": 400}
 
 
 def sampled(suite):
@@ -56,7 +56,6 @@ def main():
         "`multi-target`, full, sample": (model.encode, sample, "full"),
         "all-MiniLM-L6-v2, full, sample": (published(ENGLISH), sample, "full"),
         "bert-base-uncased, full, sample": (published("google-bert/bert-base-uncased"), sample, "full"),
-        "all-MiniLM-L6-v2, full": (published(ENGLISH), whole, "full"),
     }
     for name in [name for name in rows if name not in kept.rows][: given.most]:
         encode, suite, protocol = rows[name]
