@@ -86,9 +86,33 @@ def test_a_query_needs_no_sources(shelf):
     assert found.matches[0].target.text.endswith("latte, that is the question")
 
 
+def test_a_query_finds_one_word_but_not_its_small_words_alone(shelf):
+    def asked(query):
+        return gemel.find_reuse(
+            None, [shelf.prose("Alas, poor Yorick!")], query=query, model=shelf.model
+        ).matches
+
+    assert [(match.target.text, match.score > 0) for match in asked("Yorick")] == [("Yorick", True)]
+    assert not asked("the purple giraffe of Peru")
+
+
+def test_one_shared_word_is_no_match(shelf):
+    assert not gemel.find_reuse(
+        ["Go, fetch the wood."], ["Start the engine."], model=shelf.model, top=5
+    ).matches
+
+
+def test_a_source_that_repeats_itself_is_still_quoted_word_for_word(shelf):
+    source, quoted = "學而時習之，不亦說乎？有朋自遠方來，不亦樂乎？", "有朋自遠方來，不亦樂乎"
+    best = gemel.find_reuse([source], [f"他笑道：{quoted}！"], model=shelf.model).matches[0]
+    assert (best.source.text, best.target.text, best.changes) == (quoted, quoted, ())
+
+
 def test_each_use_of_a_keyword_is_a_match(shelf):
     with pytest.warns(GemelWarning, match="Yorick"):
-        found = shelf.find("Poor Grimbold!", LINE, "That was Grimbold's.", keywords=["grimbold", "Yorick"])
+        found = shelf.find(
+            "Poor Grimbold!", LINE, "That was Grimbold's.", keywords=["grimbold", "Yorick"], top=1
+        )
     assert sum("Grimbold" in match.target.text for match in found) == 2
 
 

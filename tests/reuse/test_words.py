@@ -20,7 +20,7 @@ def stems_of(one, other, language):
         ("To-morrow thou speakest of honour", "tomorrow you spoke of honor", ENGLISH),
         ("o'erleaps the blessèd warre", "overleaps the blessed war", ENGLISH),
         ("Arma virumque canō", "armis uiri canit", LATIN),
-        ("ἄνδρα μοι ἔννεπε", "ανδρα μοι εννεπε", ""),
+        ("ἐν ἀρχῇ ἦν ὁ λόγος", "εν αρχη ην ο λογος", ""),
     ],
 )
 def test_spellings_meet(one, other, language):

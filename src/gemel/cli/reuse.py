@@ -98,21 +98,25 @@ def reuse(
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})
     else:
         _summarise(found, out, page)
-        if pipeline == "alignment" and not query and found.matches and found.matches[0].score < CHANCE_SCORE:
+        is_open_search = pipeline == "alignment" and not (query or keywords)
+        if is_open_search and found.matches and found.matches[0].score < CHANCE_SCORE:
             say("Found no clear reuse: unrelated books have matches as good as these.")
 
 
 def _summarise(found: "Reuse", out: Path, page: Path) -> None:
+    from gemel.reuse.finding import LEFT_OUT
+
     searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
     if not found.matches:
-        say(f"Found no reuse ({searched}). --top N lists the nearest misses.")
+        hint = " --top N lists those left out." if LEFT_OUT in found.counts else ""
+        say(f"Found no reuse ({searched}).{hint}")
         return
     rows = (
         (f"{match.score:.1f}", match.source.reference, match.target.reference, _opening(match.target.text))
         for match in found.matches[:SHOWN_MATCHES]
     )
     say_table(("Score", "Source", "Target", "Words"), rows)
-    say(f"Wrote {len(found.matches):,} matches to {out / 'matches.csv'} ({searched}).")
+    say(f"Wrote {out / 'matches.csv'} (matches: {len(found.matches):,}, {searched}).")
     say(f"Read them in {page}, or accept and reject them with: gemel review {out}")
 
 

@@ -15,6 +15,7 @@ from gemel.pretraining.run import pretrain
 from gemel.read import Reading
 from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
+from gemel.reuse.alignment.sifting import answers, straightened, without_lone_words
 from gemel.reuse.background import references
 from gemel.reuse.books import Book, Segment, read_books
 from gemel.reuse.finds import Find, as_match
@@ -29,6 +30,7 @@ from gemel.reuse.words.cutting import cut
 PIPELINES = ("alignment", "dissertation")
 # If no find scores this much, chance explains them all, and the books count as unrelated.
 RELATED = -1.0
+LEFT_OUT = "matches left out as chance"
 DOCUMENT_CHARACTERS = 5000  # what pretraining takes as one text
 
 
@@ -72,7 +74,7 @@ def find_reuse(
     counts = _counts(words)
     if pipeline == "dissertation" and query is not None and words.source_words < LENGTHS[0]:
         raise GemelError(f"That pipeline needs a query of {LENGTHS[0]} words or more; use the default one.")
-    listener(Progress("Read " + ", ".join(f"{count:,} {name}" for name, count in counts.items()) + "."))
+    listener(Progress("Read " + ", ".join(f"{name}: {count:,}" for name, count in counts.items()) + "."))
 
     if chosen is None:
         with warnings.catch_warnings():
@@ -84,17 +86,17 @@ def find_reuse(
     listener(Progress("Searching."))
     if pipeline == "alignment":
         result = search(words, chosen, top=top, threads=threads)
-        finds = result.finds
+        finds = (without_lone_words if query is None else answers)(result.finds, words)
         counts["pairs of windows aligned"] = result.aligned
         if query is None and top is None and finds and finds[0].score < RELATED:
-            counts["matches left out as chance"], finds = len(finds), []
+            counts[LEFT_OUT], finds = len(finds), []
     else:
         windows = Windows.of(words)
         worthy = quote_worthy(windows, seed) if query is None else windows.every()
         finds, counts = pair_windows(windows, worthy, chosen), counts | window_counts(windows, worthy)
     places = np.array([find.target[0] for find in finds], np.int64)
-    finds = [finds[i] for i in quotas.best(words, places, np.array([find.score for find in finds]), top)]
-    finds = _with_keywords(finds, words, keywords)[:top]
+    kept = quotas.best(words, places, np.array([find.score for find in finds]), top)
+    finds = _with_keywords([straightened(finds[i], words) for i in kept], words, keywords)
     marks = references(finds, words, common) if common else [None] * len(finds)
     return Reuse(tuple(map(as_match, finds, [words] * len(finds), marks)), counts, chosen)
 

@@ -40,7 +40,7 @@ _TELLING_SHARE = 0.025  # of all words; the lists reach 0.17 in English and 0.07
 
 def form_of(spelling: str) -> str:
     """Without case, accents and elision, and with one letter for u and v and for i and j."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", spelling.casefold())).replace("’", "'")
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", spelling)).casefold().replace("’", "'")
     return english.unelided(plain).replace("vv", "w").translate(_LETTERS)
 
 
