@@ -160,7 +160,7 @@ def encoder_tables(words, plants, model, given):
         return name, *kept_row(given, f"4.10 {name}", measure)
 
     rows = [("`quotations`", *cells(model))]
-    rows += [row(name, recipe) for name, recipe in ENCODERS.items() if name.startswith(given.only)]
+    rows += [row(name, recipe) for name, recipe in ENCODERS.items() if re.fullmatch(given.only, name)]
     title = f"Table 4.10, on {sum(map(len, sample.values())):,} windows"
     print_table(title, ["Encoder", "In the best 100", "In the best 2,000", "Average precision"], rows)
 
@@ -168,7 +168,7 @@ def encoder_tables(words, plants, model, given):
 def main():
     arguments = encoder_arguments(__doc__)
     arguments.add_argument("--encoders", action="store_true")
-    arguments.add_argument("--only", default="", help="the encoders whose names begin so")
+    arguments.add_argument("--only", default=".*", help="a pattern for the names of the encoders to run")
     given = arguments.parse_args()
     print_machine()
     gold, plays = Gold.read(given.data, "shakespeare-wordweb"), given.data / "reuse" / "shakespeare"

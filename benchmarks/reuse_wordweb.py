@@ -121,7 +121,7 @@ def table_4_15(gold, given):
         ]
 
     for name, (published, make) in systems.items():
-        if name.startswith(given.only):
+        if re.fullmatch(given.only, name):
             row = kept_row(given, f"4.15 {name}", lambda: cells(by_model(make()), "BERT" not in name))  # noqa: B023
             yield name, published, *row
     yield "Character TF-IDF", "", *cells(tfidf, True)
@@ -130,7 +130,7 @@ def table_4_15(gold, given):
 def main():
     arguments = encoder_arguments(__doc__)
     arguments.add_argument("--encoders", action="store_true")
-    arguments.add_argument("--only", default="", help="the encoders whose names begin so")
+    arguments.add_argument("--only", default=".*", help="a pattern for the names of the encoders to run")
     arguments.add_argument("--tuning", type=float, default=20, help="seconds to fine-tune each encoder for")
     given = arguments.parse_args()
     print_machine()

@@ -11,16 +11,15 @@ from gemel.reuse.alignment.surprise import IMAGINED_WORDS
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
 
-SMALL_WORD_LETTERS = 3
 QUERY_SHARE = 0.5
 
 
 def without_lone_words(finds: Sequence[Find], words: Concordance) -> list[Find]:
-    """One word is no quotation, though a long one may be all that two alike rows share."""
+    """One word is no quotation, though an uncommon one may be all that two alike rows share."""
 
     def joins_rows(source: int, target: int) -> bool:
-        is_long = words.ends[target] - words.starts[target] > SMALL_WORD_LETTERS
-        return bool(is_long) and all(words.books[words.book_at(place)].rows for place in (source, target))
+        in_rows = all(words.books[words.book_at(place)].rows for place in (source, target))
+        return in_rows and not words.common[words.stems[target]]
 
     return [find for find in finds if len(find.links) > 1 or joins_rows(*find.links[0])]
 
