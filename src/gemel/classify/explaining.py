@@ -25,6 +25,7 @@ from gemel.classify.predictor import Chances, Explanation, Fact, Habit, Reason, 
 from gemel.read import Sets
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats
+from gemel.vectors.logistic import softmax
 from gemel.vectors.similarity import normalised
 
 # A link, a character of a script without spaces, a word with its # or @, or any other sign.
@@ -37,9 +38,14 @@ MERGED_ITEMS = 128
 
 
 def explained(
-    features: Features, head: Head, chances_of: Callable[[Blocks], Chances], row: Sets, most: int
+    features: Features,
+    head: Head,
+    chances_of: Callable[[Blocks], Chances],
+    parents: Sequence[int],
+    row: Sets,
+    most: int,
 ) -> Explanation:
-    """`row` holds one row."""
+    """`row` holds one row. `parents` has the answered class for each of the head's."""
     clean, wording = features.cleaned(row), features.wording
     vectors = [member.encoder.encode(clean.items, damped=True) for member in features.members]
     blocks = wording.transform(row, clean) if wording else {}
@@ -48,7 +54,8 @@ def explained(
     blocks |= {name: table.transform(row) for name, table in features.tables.items()}
     (chances,), (scores,) = chances_of(blocks), head.scores(blocks)
     best = int(chances.argmax())
-    slopes = {name: weights @ _towards(best, scores) for name, weights in head.weights.items()}
+    towards = _towards(np.equal(parents, best), scores)
+    slopes = {name: weights @ towards for name, weights in head.weights.items()}
 
     sources: list[_Encoded | _Counted] = [
         _Encoded(member, each, clean, slopes) for member, each in zip(features.members, vectors, strict=True)
@@ -68,12 +75,12 @@ def explained(
     return Explanation(best, float(chances[best]), reasons, told, facts)
 
 
-def _towards(best: int, scores: Floats) -> Floats:
-    """The slope of the log-odds of the class `best` in each class's score."""
-    others = np.where(np.arange(len(scores)) == best, -np.inf, scores)
-    slope: Floats = np.exp(others - others.max())
-    slope /= -slope.sum()
-    slope[best] = 1
+def _towards(best: NDArray[np.bool_], scores: Floats) -> Floats:
+    """The slope of the log-odds of the `best` classes, taken together, in each class's score."""
+    slope = np.zeros_like(scores)
+    for side, sign in ((best, 1), (~best, -1)):
+        if side.any():
+            slope[side] = sign * softmax(scores[None, side])[0]
     return slope
 
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from gemel.classify.blocks import CHARACTERS, COUNTS, HABITS, META, PUBLISHED, WORDS, Blocks, role, take
 from gemel.classify.choosing import ABSENT, Problem, choose
+from gemel.classify.coarse import coarse_columns
 from gemel.classify.features import Features
 from gemel.classify.head import Head, centred_gram, head_of, inner_products
-from gemel.classify.linear import Column, LinearPredictor
+from gemel.classify.linear import Column, LinearPredictor, with_coarse
 from gemel.classify.members import Member, encoders_of
 from gemel.classify.metadata import Metadata
 from gemel.classify.mix import ENCODED, Mix
@@ -202,8 +203,10 @@ class Study:
         if len(sample) < len(rows):
             del blocks  # before the next copy is made
             blocks = take(view.blocks, rows)
-        columns = []
-        for labels, classes in zip(self.labels.T, self.classes, strict=True):
+        columns, coarse = {}, coarse_columns(self.labels[rows], [*map(len, self.classes)])
+        for at, (labels, classes) in enumerate(zip(self.labels.T, self.classes, strict=True)):
+            if at in coarse:
+                continue
             problem = replace(shared, labels=np.unique(labels[sample], return_inverse=True)[1])
             a_class = len(rows) / len(present := np.unique(labels[rows]))
             usual = Mix.default(blocks, self_training=pooled, labels_a_class=a_class, merge=merge)
@@ -215,10 +218,8 @@ class Study:
             if view.pool and mix.self_training:
                 head = head.plus(view.pool.head(problem.discriminant), mix.self_training)
             shares = np.bincount(labels[rows], minlength=len(classes)) / len(rows)
-            columns.append(
-                Column(_for_all_classes(head.over(temperature), present, len(classes)), mix, shares)
-            )
-        return tuple(columns)
+            columns[at] = Column(_for_all_classes(head.over(temperature), present, len(classes)), mix, shares)
+        return with_coarse(columns, coarse)
 
 
 def _untrained(encoders: Mapping[str, Encoder], seed: int, *, alone: bool) -> dict[str, Encoder]:

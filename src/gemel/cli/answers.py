@@ -164,7 +164,7 @@ def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
 
 
 def pan_answers(classifier: "Classifier", rows: "Rows") -> Iterator[dict[str, str]]:
-    """The attributes of each author. In PAN's answers a bot's gender is bot, and a human's is not."""
+    """The attributes of each author. PAN's type follows from bot, female or male, whatever its head says."""
     import numpy as np
 
     columns = {name: np.array(classes, str) for name, classes in classifier.labels_.items()}
@@ -178,8 +178,5 @@ def pan_answers(classifier: "Classifier", rows: "Rows") -> Iterator[dict[str, st
         )
         traits = {name: str(columns[name][each.argmax()]) for name, each in chances.items()}
         if BOT in columns.get(GENDER, ()):
-            is_bot = traits.setdefault(TYPE, BOT if traits[GENDER] == BOT else "human") == BOT
-            traits[GENDER] = str(
-                columns[GENDER][((1 + chances[GENDER]) * ((columns[GENDER] == BOT) == is_bot)).argmax()]
-            )
+            traits[TYPE] = BOT if traits[GENDER] == BOT else "human"
         yield {"id": str(row.cells["id"]), "lang": str(row.cells["lang"]), **traits}
