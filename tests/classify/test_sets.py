@@ -126,3 +126,16 @@ def test_mistakes_are_named(model, fitted, authors):
         Classifier(model, merge="sum").fit(*authors)
     with pytest.raises(GemelError, match="12 sets but 2 labels"):
         Classifier(model).fit(authors[0], [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore:.*too little to learn")
+def test_the_recipe_authors_is_chosen_only_where_its_target_can_draw(authors, others):
+    sets = [authors[0][0], *([texts[0]] for texts in authors[0][1:])]
+    assert Classifier(threads=1).study(sets, authors[1], steps=0).model.recipe.name == "fast"
+    with_pile = Classifier(unlabelled=others[0], threads=1)
+    assert with_pile.study(sets, authors[1], steps=0).model.recipe.name == "authors"
+
+
+def test_a_merge_of_single_items_draws_a_warning(model, few):
+    with pytest.warns(gemel.GemelWarning, match="merge attention has no effect"):
+        Classifier(model, merge="attention").fit(*few)

@@ -1,4 +1,4 @@
-"""What `Classifier.fit` refuses, before any long work."""
+"""What a `Classifier` refuses, before any long work."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,9 +9,37 @@ from numpy.typing import NDArray
 from gemel.classify.given import are_texts
 from gemel.classify.members import has_visits
 from gemel.classify.metadata import Metadata
+from gemel.classify.study import Choices
 from gemel.errors import GemelError
-from gemel.read import Sets, as_labels
+from gemel.pretraining.allowance import as_count, as_threads
+from gemel.read import Sets, as_label_columns, as_labels
 from gemel.read.table import listed
+from gemel.recipes.finetuning import TRAINED_MERGES
+from gemel.vectors.merges import MERGES
+
+
+def as_choices(merge: str, ngrams: Any, seed: int, threads: int | None, meta: str | Sequence[str]) -> Choices:
+    if ngrams not in ("auto", True, False):
+        raise GemelError(f'ngrams cannot be {ngrams!r}; give "auto", True or False.')
+    if merge not in (merges := ("auto", *MERGES, *TRAINED_MERGES)):
+        raise GemelError(f"The merge cannot be {merge!r}; give {', '.join(merges)}.")
+    return Choices(
+        "auto" if merge in TRAINED_MERGES else merge,
+        "auto" if ngrams == "auto" else bool(ngrams),  # a grid may give NumPy's booleans
+        as_count(seed, "seed", 0),
+        as_threads(threads),
+        (meta,) if isinstance(meta, str) else tuple(dict.fromkeys(meta)),
+    )
+
+
+def labels_by_name(y: Any, names: Sequence[str]) -> list[NDArray[Any]]:
+    """The columns of `y` in the order of `names` or, where it has none of those, in its own."""
+    columns = as_label_columns(y)
+    if set(columns) == set(names):
+        return [columns[name] for name in names]
+    if len(columns) != len(names) or not columns.keys().isdisjoint(names):
+        raise GemelError(f"The classifier predicts the label columns {listed(names)}; give those.")
+    return list(columns.values())
 
 
 def as_groups(groups: Any) -> NDArray[Any] | None:

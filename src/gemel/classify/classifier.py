@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,37 +12,30 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.checking import as_groups, check_meta, check_rows
+from gemel.classify.checking import as_choices, as_groups, check_meta, check_rows, labels_by_name
 from gemel.classify.given import are_texts, as_rows
 from gemel.classify.heat import with_heat
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.mix import Mix
 from gemel.classify.pile import MediaPile, Pile
 from gemel.classify.predictor import Chances, Explanation, Predictor
+from gemel.classify.saved import Saved
 from gemel.classify.study import Choices, Study
 from gemel.classify.suggesting import Suggestion, doubts, suggested
 from gemel.classify.threads import BLAS
-from gemel.classify.tuned.plan import FineTune, Plan, Tuning, read_tuned
+from gemel.classify.tuned.plan import FineTune, Plan, Tuning
 from gemel.errors import GemelError
 from gemel.model import Model, as_model
-from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
+from gemel.pretraining.allowance import as_count, as_seconds, check_device
 from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import Columns, Reading, Sets, as_label_columns, as_labels
+from gemel.read import Columns, Reading, Sets, as_label_columns
+from gemel.read.reading import warn
 from gemel.read.table import listed
 from gemel.recipes import Recipe
-from gemel.recipes.finetuning import TRAINED_MERGES
 from gemel.store import folder
 from gemel.store.folder import Bundle
-from gemel.vectors.merges import MERGES
 
 Source = Model | str | os.PathLike[str]
-
-# How each kind of saved predictor is read.
-PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {
-    "linear": LinearPredictor.from_bundle,
-    "tuned": read_tuned,
-}
-SETS_RECIPE = "authors"
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -112,6 +104,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = as_rows(X, self.item, model and model.kind, self.until)
         labels, groups = as_label_columns(y), as_groups(groups)
         check_rows(rows, labels, groups)
+        if rows.offsets is None and self.merge != "auto":
+            warn(f"The merge {self.merge} has no effect on single items; --set gathers them into sets.")
         plan = Plan.of(
             self.finetune, "auto" if rows.offsets is None else self.merge, self.ngrams, self.device
         )
@@ -123,10 +117,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if model is None:
             from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
 
-            recipe = recipe or (SETS_RECIPE if are_texts(rows) and len(rows.items) > len(rows) else None)
+            corpus, usual_recipe = pile.for_pretraining()
             options: dict[str, Any] = {"seed": self.seed, "threads": self.threads, "progress": progress}
             model = pretrain(
-                pile.corpus(), recipe=recipe, budget=self.budget, steps=steps, device=self.device, **options
+                corpus,
+                recipe=recipe or usual_recipe,
+                budget=self.budget,
+                steps=steps,
+                device=self.device,
+                **options,
             )
             if not model.history.finished:
                 raise KeyboardInterrupt
@@ -154,8 +153,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose labels are all predicted."""
-        pairs = zip(self._predictions(self.probabilities(X)), as_label_columns(y).values(), strict=True)
+        """The share of rows whose labels are all predicted. Named label columns may come in any order."""
+        pairs = zip(
+            self._predictions(self.probabilities(X)), labels_by_name(y, list(self.labels_)), strict=True
+        )
         return float(
             np.average(np.all([ours == true for ours, true in pairs], axis=0), weights=sample_weight)
         )
@@ -227,34 +228,24 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
         choices = self._choices()
-        saved = {
-            "classes": {name: classes.tolist() for name, classes in self.labels_.items()},
-            "parameters": {
-                "item": self.item,
-                "meta": choices.meta,
-                "until": None if self.until is None else str(self.until),
-                "merge": self.merge,
-                "finetune": self.finetune,
-                "ngrams": choices.ngrams,
-                "seed": choices.seed,
-            },
-            "takes_sets": self.takes_sets_,
-            "columns": asdict(self.columns_),
+        parameters = {
+            "item": self.item,
+            "meta": choices.meta,
+            "until": None if self.until is None else str(self.until),
+            "merge": self.merge,
+            "finetune": self.finetune,
+            "ngrams": choices.ngrams,
+            "seed": choices.seed,
         }
-        parts = {"model": self.model_.to_bundle(), "predictor": self.predictor_.to_bundle()}
-        folder.save(Bundle("classifier", {"classifier": json.dumps(saved)}, parts=parts), path)
+        saved = Saved(self.model_, self.predictor_, self.labels_, parameters, self.takes_sets_, self.columns_)
+        folder.save(saved.to_bundle(), path)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Classifier:
-        saved, model = json.loads(bundle.documents["classifier"]), Model.from_bundle(bundle.parts["model"])
-        predictor = PREDICTORS[bundle.parts["predictor"].kind](bundle.parts["predictor"], model)
-        classes = {name: as_labels(each) for name, each in saved["classes"].items()}
-        classifier = Classifier(model, **saved["parameters"])
-        classifier._fitted(model, classes, predictor, takes_sets=saved["takes_sets"])
-        columns = saved["columns"]
-        classifier.columns_ = Columns(
-            tuple(columns["text"]), tuple(columns["labels"]), columns["set"], columns.get("visit")
-        )
+        saved = Saved.from_bundle(bundle)
+        classifier = Classifier(saved.model, **saved.parameters)
+        classifier._fitted(saved.model, saved.classes, saved.predictor, takes_sets=saved.takes_sets)
+        classifier.columns_ = saved.columns
         return classifier
 
     def __getstate__(self) -> dict[str, Any]:
@@ -302,16 +293,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_device(self.device)
         if self.budget is not None:
             as_seconds(self.budget)
-        if self.ngrams not in ("auto", True, False):
-            raise GemelError(f'ngrams cannot be {self.ngrams!r}; give "auto", True or False.')
-        if self.merge not in (merges := ("auto", *MERGES, *TRAINED_MERGES)):
-            raise GemelError(f"The merge cannot be {self.merge!r}; give {', '.join(merges)}.")
-        ngrams = (
-            self.ngrams if self.ngrams == "auto" else bool(self.ngrams)
-        )  # a grid may give NumPy's booleans
-        merge = "auto" if self.merge in TRAINED_MERGES else self.merge
-        meta = (self.meta,) if isinstance(self.meta, str) else tuple(dict.fromkeys(self.meta))
-        return Choices(merge, ngrams, as_count(self.seed, "seed", 0), as_threads(self.threads), meta)
+        return as_choices(self.merge, self.ngrams, self.seed, self.threads, self.meta)
 
 
 def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:

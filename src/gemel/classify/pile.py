@@ -1,7 +1,7 @@
 """The unlabelled data, read once: all of it for pretraining, and a sample of it for the head."""
 
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,10 @@ from gemel.classify.sampling import Sample, SetSample
 from gemel.errors import GemelWarning
 from gemel.read import Document, Reading, Sets, read_documents
 from gemel.read.media import Item, Listing, list_media, listing_of
+from gemel.read.table import peek
+
+SETS_RECIPE, TEXTS_RECIPE = "authors", "fast"
+TELLING_DOCUMENTS = 2000
 
 
 def as_items(data: Any) -> Sequence[Item]:
@@ -23,9 +27,10 @@ class MediaPile:
     def __init__(self, data: Any, labelled: Sets) -> None:
         self._data, self._labelled = data, labelled
 
-    def corpus(self) -> Listing:
+    def for_pretraining(self) -> tuple[Listing, None]:
         """Without the labelled rows' labels, which scoring holds out."""
-        return listing_of(as_items(self._data), [replace(item, label=None) for item in self._labelled.items])
+        unlabelled = [replace(item, label=None) for item in self._labelled.items]
+        return listing_of(as_items(self._data), unlabelled), None
 
     def rows(self) -> list[Any]:
         return []
@@ -37,7 +42,18 @@ class Pile:
         self._texts, self._sets, self._has_text = Sample(seed), SetSample(seed), False
         self._stream = self._watched(iter(()) if data is None else read_documents(data, reading))
 
-    def corpus(self) -> Iterator[Document]:
+    def for_pretraining(self) -> tuple[Iterator[Document], str | None]:
+        """The corpus and, beside labelled sets, its recipe. The target `sets` needs two sets of two texts."""
+        labelled, corpus = self._labelled, self._corpus()
+        if labelled.offsets is None:
+            return corpus, None
+        head, corpus = peek(corpus, TELLING_DOCUMENTS)
+        first = Counter(document.set for document in head if document.set is not None)
+        own = [sum(1 for text in texts if text.strip()) for texts in labelled.rows()]
+        draws = any(sum(size > 1 for size in sizes) > 1 for sizes in (first.values(), own))
+        return corpus, SETS_RECIPE if draws else TEXTS_RECIPE
+
+    def _corpus(self) -> Iterator[Document]:
         """The pile and then the labelled rows, whose texts come only once."""
         labelled = self._labelled
         known = set(labelled.items)

@@ -90,4 +90,4 @@ class Predictor(Protocol):
         """For each row, with its `most` deciding items."""
 
     def to_bundle(self) -> Bundle:
-        """Its kind names the reader in `classify.classifier.PREDICTORS`."""
+        """Its kind names the reader in `classify.saved.PREDICTORS`."""

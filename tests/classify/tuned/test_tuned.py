@@ -162,3 +162,8 @@ def test_the_commands_fine_tune_and_answer_in_pans_layout(pan_model, people, tmp
     assert gemel.load(clf).tuning_.settings.merge == "recurrent"
     assert [len(each) for each in gemel.load(clf).classes_] == [2, 3]
     assert len(list((tmp_path / "answers").rglob("p*.xml"))) == 80
+
+
+def test_numpy_numbers_in_the_settings_are_saved(pile_model, people, tmp_path):
+    fit(pile_model, *people, {"steps": np.int64(2), "subset": np.int32(3)}).save(tmp_path)
+    assert gemel.load(tmp_path).finetune == {"steps": 2, "subset": 3}

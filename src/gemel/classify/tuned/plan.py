@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from gemel.classify.predictor import Predictor
@@ -40,6 +41,9 @@ class Plan:
         if ngrams is True:
             raise GemelError("Fine-tuning and the trained merges use no n-grams; leave ngrams at auto.")
         changes = dict(finetune) if isinstance(finetune, Mapping) else {"budget": finetune}
+        changes = {
+            name: each.item() if isinstance(each, np.generic) else each for name, each in changes.items()
+        }
         budget, steps = changes.pop("budget", None), changes.pop("steps", None)
         if budget is not None and steps is not None:
             raise GemelError("Fine-tuning was given a budget and a number of steps; give one of them.")
