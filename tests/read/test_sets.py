@@ -89,3 +89,32 @@ def test_sets_from_python():
     assert as_sets([{"posts": ["a b"]}], "posts").rows() == [["a b"]]
     with pytest.warns(GemelWarning, match="lists of tokens"):
         as_sets([["a", "fine", "film"]])
+
+
+def test_a_set_given_again_in_another_file_is_not_doubled(tmp_path):
+    rows = "user,text,label\nann,a b,{0}\nann,a b,\nann,{1},\n"
+    write(tmp_path, {"pile.csv": rows.format("", "c d"), "round.csv": rows.format("x", "e f")})
+    labelled = read_labelled([tmp_path / "pile.csv", tmp_path / "round.csv"], Reading(set="user"))
+    assert labelled.texts == [("a b", "a b", "c d", "e f")]
+
+
+def test_the_files_of_a_folder_may_repeat_a_text(tmp_path):
+    write(tmp_path, {"bot/ann/1.txt": "a b", "bot/ann/2.txt": "a b"})
+    assert read_labelled([tmp_path], Reading(set="folder")).texts == [("a b", "a b")]
+
+
+def test_a_remembered_set_by_file_makes_no_table_one_set_unannounced(tmp_path):
+    write(tmp_path, {"ann.txt": "a b\nc d", "tables/all.csv": "user,text\nann,a b\nbo,c d\n"})
+    reading = Reading(usual_set="file")
+    assert [row.texts for row in read_rows([tmp_path / "ann.txt"], reading)] == [("a b", "c d")]
+    assert not read_rows([tmp_path / "tables/all.csv"], reading).are_sets
+    with pytest.warns(GemelWarning, match="all.csv was read as one set"):
+        assert read_rows([tmp_path / "tables"], reading).are_sets
+
+
+def test_other_files_beside_authors_are_skipped(tmp_path):
+    write(tmp_path, {"en/a.xml": xml(["a b"]), "en/README.txt": "Test data", "LICENCE": "Ask first"})
+    rows = read_rows([tmp_path])
+    assert rows.are_authors
+    with pytest.warns(GemelWarning, match="beside the authors' XML.*LICENCE.*README"):
+        assert [row.texts for row in rows] == [("a b",)]

@@ -1,9 +1,8 @@
 """The rows of labelled files, and gathering those of one set."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from gemel.errors import GemelError
@@ -20,7 +19,7 @@ class Example:
     part: Part | None
     set: str | None
     place: str
-    file: str
+    file: str  # or the folder whose files are one set
 
     @property
     def is_labelled(self) -> bool:
@@ -39,7 +38,7 @@ def _whole(rows: Sequence[Example]) -> Example:
     first, labelled = rows[0], [row for row in rows if row.is_labelled] or rows[:1]
     columns = range(min(len(row.labels) for row in labelled))
     return Example(
-        texts=tuple(chain.from_iterable(row.texts for row in rows)),
+        texts=tuple(_texts(rows)),
         labels=tuple(_agreed(labelled, [row.labels[at] for row in labelled], "label") for at in columns),
         group=_agreed(rows, [row.group for row in rows], "group"),
         part=_agreed(rows, [row.part for row in rows], "split"),
@@ -47,6 +46,19 @@ def _whole(rows: Sequence[Example]) -> Example:
         place=first.place if first.set in (None, first.place) else f"{first.set} ({first.place})",
         file=labelled[0].file,
     )
+
+
+def _texts(rows: Sequence[Example]) -> Iterator[Any]:
+    """Each as often as the file that has it most, for a table of suggested sets repeats their texts."""
+    kept: Counter[object] = Counter()
+    in_file: Counter[tuple[str, object]] = Counter()
+    for row in rows:
+        for text in row.texts:
+            key = text if isinstance(text, str) else text.identity
+            in_file[row.file, key] += 1
+            if in_file[row.file, key] > kept[key]:
+                kept[key] += 1
+                yield text
 
 
 def _agreed(rows: Sequence[Example], values: Sequence[Any], noun: str) -> Any:

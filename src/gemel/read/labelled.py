@@ -14,7 +14,7 @@ from gemel.read.label_sources import class_folder, label_columns
 from gemel.read.labels import cell_label, uniform_labels
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.sets import question_tokens
-from gemel.read.sources import Source, sources
+from gemel.read.sources import FOLDER, Source, sources
 from gemel.read.splits import held_out_part, part_of
 from gemel.read.table import listed
 
@@ -48,6 +48,9 @@ class Labelled:
     unlabelled: list[Any]
     """Without those of the test split, which must stay out of pretraining."""
     columns: Columns
+    sets: list[str | None]
+    """The name of each labelled row that is a set."""
+    unlabelled_sets: list[str | None]
 
 
 def read_labelled(
@@ -113,6 +116,8 @@ def labelled_of(
         places=[row.place for row in kept],
         unlabelled=[row.texts if are_sets else row.texts[0] for row in spare],
         columns=columns,
+        sets=[row.set for row in kept],
+        unlabelled_sets=[row.set for row in spare],
     )
 
 
@@ -139,7 +144,7 @@ def _examples(
             part=None if part is None else part_of(part, place),
             set=entry.set,
             place=place,
-            file=table.file,
+            file=str(source.path.parent) if table.plain and source.set_column == FOLDER else table.file,
         )
 
 

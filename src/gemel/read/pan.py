@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.read.files import ending_of
 from gemel.read.lines import read_lines
 from gemel.read.reading import Reading
 from gemel.read.table import Record, Table
@@ -15,12 +19,24 @@ TRUTH_NAME = re.compile(r"truth(?:[-_](\w+))?\.txt", re.IGNORECASE)
 XML_FILES, XML_ENDING = "*.[xX][mM][lL]", re.compile(r"\.xml.*", re.IGNORECASE)
 SEPARATOR = ":::"
 TRAITS = ("type", "gender")  # as PAN 2019 names them; other years' further fields are trait3 and so on
+OPENING_LINES = 20
 GENDERS = {"female", "male"}
 _AUTHOR = re.compile(r"\s*(<\?.*?\?>\s*|<!.*?>\s*)*<author[\s>]", re.DOTALL)
 
 
 def is_author(head: Sequence[str]) -> bool:
     return bool(_AUTHOR.match("\n".join(head)))
+
+
+def author_folders(files: Iterable[Path], reading: Reading) -> set[Path]:
+    """The folders that have an author among the `files`, however far down."""
+    quiet, folders = replace(reading, notify=lambda message: None), set[Path]()
+    for file in files:
+        if ending_of(file) == ".xml" and file.parent not in folders:
+            with suppress(GemelError):  # it is raised again when the file is read
+                if is_author(list(islice(read_lines(file, quiet), OPENING_LINES))):
+                    folders.update(file.parents)
+    return folders
 
 
 def is_truth(path: Path) -> bool:

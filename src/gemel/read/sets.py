@@ -10,7 +10,6 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.items import as_text, row_values
-from gemel.read.media.items import Item
 from gemel.read.reading import warn
 from gemel.read.table import is_set
 
@@ -61,6 +60,8 @@ def as_sets(
 
     `item` names the columns of a data frame or a list of dicts. `as_item` checks a value of a given row.
     """
+    from gemel.read.media.items import Item  # loads NumPy
+
     if isinstance(X, Sets):
         return X
     values = row_values(X, item)

@@ -10,10 +10,10 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.read.columns import UnclearColumnError, is_text_name, matches, named_column, text_columns
 from gemel.read.encodings import NotTextError
-from gemel.read.files import files_in, is_folder
+from gemel.read.files import ending_of, files_in, is_folder
 from gemel.read.formats import open_table
 from gemel.read.labels import cell_label
-from gemel.read.pan import Truth, is_truth, truth_in, with_truth
+from gemel.read.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.read.reading import Reading
 from gemel.read.table import Record, Table, joined_text, listed, peek
 
@@ -98,8 +98,11 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
     found = False
     binary: list[Path] = []
     unclear: list[GemelError] = []
-    for file in files_in(path):
-        if is_truth(file):
+    files, beside = [file for file in files_in(path) if not is_truth(file)], []
+    of_authors = author_folders(files, reading)
+    for file in files:
+        if file.parent in of_authors and ending_of(file) != ".xml":
+            beside.append(file.relative_to(path))
             continue
         try:
             source = _source(file, quieter, truths, in_folder=True)
@@ -118,6 +121,8 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
         reading.notify(f"{path}: further notices about its files ({unsaid}) are not shown.")
     if binary:
         reading.notify(f"{path}: skipped what is not text: {listed(binary)}.")
+    if beside:
+        reading.notify(f"{path}: skipped what lies beside the authors' XML: {listed(beside)}.")
     if unclear:
         others = f" and {len(unclear) - 1} more" if len(unclear) > 1 else ""
         reading.notify(f"Skipped a table{others}: {unclear[0]}")
@@ -135,7 +140,9 @@ def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in
     lists = any(isinstance(record.cells.get(columns[0]), list) for record in head)
     table = replace(table, records=records)
     found = matches(name, table.columns) or matches(SET_ID, table.columns)
-    if not found and (name == FILE or (name == FOLDER and (in_folder or reading.set))):
+    if not found and name in (FILE, FOLDER) and (reading.set or in_folder or (name == FILE and table.plain)):
+        if name == FILE and not (reading.set or table.plain):
+            reading.notify(f"{table.file} was read as one set; if a column names its sets, give it to --set.")
         table, found = _with_cell(table, name, table.file if name == FILE else str(path.parent)), [name]
     if reading.set and len(found) != 1:
         named_column(reading.set, table.columns, table.file, "--set")
