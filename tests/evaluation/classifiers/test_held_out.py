@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from gemel.errors import GemelError
-from gemel.evaluation.classifiers.examples import Examples
-from gemel.evaluation.classifiers.held_out import folds_of, rows_apart, units_of
+from gemel.evaluation.classifiers.examples import Examples, read_division
+from gemel.evaluation.classifiers.held_out import documents_apart, folds_of, rows_apart, units_of
+from gemel.read import Document, Reading
 
 
 def folds(labels, groups=None):
@@ -45,3 +46,16 @@ def test_copies_of_test_texts_stay_only_where_a_class_needs_them():
 def test_lengths_must_agree():
     with pytest.raises(GemelError, match="2 texts but 1 labels"):
         Examples.of(["a", "b"], [0])
+
+
+def test_sets_are_kept_apart_by_name(tmp_path):
+    (tmp_path / "train.csv").write_text("user,text,label\nann,a b,x\nbo,c d,y\ncy,e f,\ndi,g h,\n")
+    (tmp_path / "test.csv").write_text("user,text,label\nann,i j,x\ncy,k l,y\n")
+    notes = []
+    reading = Reading(set="user", notify=notes.append)
+    division = read_division([tmp_path / "train.csv"], reading, test=tmp_path / "test.csv")
+    assert division.unlabelled == [("g h",)]
+    rows_apart(division.training, division.test, notes.append)
+    assert "(1), such as 'ann', are in both" in notes[-1]
+    pile = [Document("m n", "cy"), Document("o p", "ed"), Document("q r")]
+    assert list(documents_apart(pile, division.test, notes.append)) == pile[1:]

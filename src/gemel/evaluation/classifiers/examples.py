@@ -32,6 +32,8 @@ class Examples:
     groups: Sequence[str] | None = None
     names: tuple[str, ...] = ()
     """Of the label columns, if they have any."""
+    sets: Sequence[str | None] = ()
+    """Each row's name, where files gave it as a set."""
 
     @staticmethod
     def of(X: Any, y: Any, groups: Any = None, *, item: str | Sequence[str] | None = None) -> Examples:
@@ -54,6 +56,10 @@ class Examples:
         """The number of label columns."""
         return len(_by_column(self.labels))
 
+    @property
+    def set_names(self) -> set[str]:
+        return {name for name in self.sets if name is not None}
+
     def column(self, number: int) -> Examples:
         return replace(self, labels=_by_column(self.labels)[number], names=self.names[number : number + 1])
 
@@ -65,6 +71,7 @@ class Examples:
             [self.places[row] for row in chosen],
             self.groups and [self.groups[row] for row in chosen],
             self.names,
+            self.sets and [self.sets[row] for row in chosen],
         )
 
     def spelt_as(self, classes: Sequence[Any]) -> Examples:
@@ -130,7 +137,11 @@ def read_division(
             raise GemelError(f"Only one of {test} and the training data holds sets; give both in one form.")
         if tested.unlabelled:
             reading.notify(f"{test}: rows without a label ({len(tested.unlabelled)}) were left out.")
-    return Division(rows, held_out, labelled.unlabelled, labelled.columns)
+    apart = held_out.set_names if held_out else set()
+    spare = list(compress(labelled.unlabelled, (name not in apart for name in labelled.unlabelled_sets)))
+    if left_out := len(labelled.unlabelled) - len(spare):
+        reading.notify(f"Sets without a label that are also test sets ({left_out:,}) were left out.")
+    return Division(rows, held_out, spare, labelled.columns)
 
 
 def _until(labelled: Labelled, until: object, reading: Reading) -> Labelled:
@@ -144,14 +155,19 @@ def _until(labelled: Labelled, until: object, reading: Reading) -> Labelled:
         raise GemelError(f"No labelled set has a visit until {until}; give --until a later one.")
     if late := sets.count(()):
         reading.notify(f"Sets with no visit until {until} ({late:,}) were left out.")
-    columns = {name: getattr(labelled, name) for name in ("labels", "groups", "is_test", "places")}
+    columns = {name: getattr(labelled, name) for name in ("labels", "groups", "is_test", "places", "sets")}
     kept: dict[str, Any] = {name: each and list(compress(each, sets)) for name, each in columns.items()}
     return replace(labelled, texts=[each for each in sets if each], **kept)
 
 
 def _examples(labelled: Labelled) -> Examples:
     return Examples(
-        labelled.texts, labelled.labels, labelled.places, labelled.groups, labelled.columns.labels
+        labelled.texts,
+        labelled.labels,
+        labelled.places,
+        labelled.groups,
+        labelled.columns.labels,
+        labelled.sets,
     )
 
 

@@ -74,15 +74,16 @@ def folds_of(examples: Examples, random: np.random.Generator) -> list[Fold]:
 def documents_apart(
     documents: Iterable[Document], test: Examples, notify: Callable[[str], None]
 ) -> Iterator[Document]:
-    """`documents` without the texts of the test rows."""
-    tested, count = set(map(essence, as_sets(test.texts).items)), 0
+    """`documents` without the texts of the test rows, or other texts of their sets."""
+    tested, sets, count = set(map(essence, as_sets(test.texts).items)), test.set_names, 0
     for document in documents:
-        if essence(document.text) in tested:
+        if document.set in sets or essence(document.text) in tested:
             count += 1
         else:
             yield document
     if count:
-        notify(f"Unlabelled texts that are also test texts ({count:,}) were left out.")
+        which = "belong to the test sets" if sets else "are also test texts"
+        notify(f"Unlabelled texts that {which} ({count:,}) were left out.")
 
 
 def items_apart(items: Sequence[Item], test: Examples, notify: Callable[[str], None]) -> Listing | None:
@@ -115,5 +116,10 @@ def rows_apart(training: Examples, test: Examples, notify: Callable[[str], None]
         notify(
             f"Some groups ({len(shared):,}) have both training and test rows, so the scores may be too high; "
             "keep each group on one side."
+        )
+    if shared := kept.set_names & test.set_names:
+        notify(
+            f"Some sets ({len(shared):,}), such as {min(shared)!r}, are in both the training and the test "
+            "data, so the scores may be too high; keep each set on one side."
         )
     return kept
