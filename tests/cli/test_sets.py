@@ -1,10 +1,13 @@
 import json
+import shlex
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import gemel
+from gemel.cli.answers import pan_answers
+from gemel.read import read_rows
 
 KINDS = {"animal": "human:::female", "vehicle": "human:::male", "plant": "bot:::bot"}
 
@@ -99,3 +102,48 @@ def test_a_classifier_and_a_model_serve_together(fit, classifier_folder, topics,
     table = write_csv(tmp_path / "labels.csv", ("text", "label"), topics.rows(6))
     assert fit(table, "--model", classifier_folder).status == 0
     assert "vectors 2" in gemel.load(tmp_path / "clf").mix_.weights
+
+
+def test_pans_type_follows_the_finer_head(fit, authors, tmp_path):
+    write_pan(tmp_path / "pan", authors)
+    fit(tmp_path / "pan")
+    classifier = gemel.load(tmp_path / "clf")
+    classifier.probabilities = lambda rows: [
+        np.tile(each, (len(rows), 1)) for each in ([1, 0], [0.3, 0.2, 0.5])
+    ]
+    answer = next(pan_answers(classifier, read_rows([tmp_path / "pan"])))
+    assert (answer["type"], answer["gender"]) == ("human", "male")
+
+
+def test_the_printed_command_fits_each_round(command, authors, tmp_path, model_folder, write_csv, read_csv):
+    posts = [(name, text) for name, texts, _ in authors for text in texts]
+    pile, topics = write_csv(tmp_path / "my pile.csv", ("user", "text"), posts), {a: y for a, _, y in authors}
+
+    def round_of(name, *given):
+        printed = command("suggest", *given, "-n", 4, "-o", tmp_path / f"{name}.csv").out
+        rows = read_csv(tmp_path / f"{name}.csv")
+        for row in rows[::4]:
+            row["label"] = topics[row["user"]]
+        write_csv(tmp_path / f"{name}.csv", list(rows[0]), [row.values() for row in rows])
+        return command(*shlex.split(printed.splitlines()[-1])[1:]).out
+
+    assert "4 held-out sets" in round_of("one", model_folder, pile, "--set", "user")
+    earlier = "--earlier", tmp_path / "one.csv"
+    assert "8 held-out sets" in round_of("two", tmp_path / "one-classifier", pile, *earlier)
+
+
+def test_an_earlier_round_of_texts_is_passed_over(command, model_folder, topics, tmp_path, write_csv):
+    rows = topics.rows(10)
+    pile = write_csv(tmp_path / "pile.csv", ("text",), [row[:1] for row in rows])
+    done = write_csv(tmp_path / "done.csv", ("text", "label"), rows[:6])
+    for given in (["--earlier", done], [done]):
+        lines = command("suggest", model_folder, pile, *given, "--json").out.splitlines()
+        assert {json.loads(line)["text"] for line in lines} == {text for text, _ in rows[6:]}
+
+
+def test_a_refit_reads_the_columns_of_its_classifier(command, fit, authors, tmp_path, write_csv):
+    rows = [(name, text, *KINDS[topic].split(":::")) for name, texts, topic in authors for text in texts]
+    table = write_csv(tmp_path / "posts.csv", ("user", "said", "type", "gender"), rows)
+    fit(table, "--set", "user", "--text", "said", "--label", "type", "--label", "gender")
+    assert command("fit", table, "--model", tmp_path / "clf", "-o", tmp_path / "again").status == 0
+    assert gemel.load(tmp_path / "again").columns_ == gemel.load(tmp_path / "clf").columns_

@@ -89,6 +89,7 @@ def fit(
 ) -> None:
     """Train a classifier from a few labels, and report how good it is."""
     from gemel.classify import Classifier
+    from gemel.classify.saved import remembered_columns
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
     from gemel.read.columns import matches
@@ -109,6 +110,7 @@ def fit(
             if visit:
                 raise GemelError("Visits go with images or sounds; leave out --visit.")
             media = None
+        reading = remembered_columns(model or ()).usual_in(reading)
         division = read_division(
             labelled, reading, split=split, test=test, group=group, media=media, until=until
         )

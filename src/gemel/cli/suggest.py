@@ -1,7 +1,9 @@
 """`gemel suggest`."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +17,7 @@ from gemel.cli.printing import note, say, say_json
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.classify import Suggestion
+    from gemel.classify import Classifier, Suggestion
     from gemel.read import Row, Rows
 
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
@@ -28,6 +30,10 @@ def suggest(
     data: flags.Data,
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many rows, or sets.")] = 20,
     out: Annotated[Path | None, Option("-o", "--out", metavar="OUT", help=OUT_HELP)] = None,
+    earlier: Annotated[
+        list[Path] | None,
+        Option("--earlier", metavar="FILE", help="An earlier round, to pass over; may be repeated."),
+    ] = None,
     text: flags.Text = None,
     label: flags.Labels = None,
     set: flags.Set = None,
@@ -45,27 +51,29 @@ def suggest(
     from gemel.api import load
     from gemel.classify import Classifier
     from gemel.read.columns import matches
+    from gemel.read.files import existing
     from gemel.read.media.rows import MediaRows
     from gemel.store.placing import receipted
     from gemel.store.tables import write_table
 
-    out = None if out == Path("-") else out
+    out, rounds = None if out == Path("-") else out, existing(earlier or ())
     if out:
-        check_file(out, data)
+        check_file(out, [*data, *rounds])
     reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     if isinstance(classifier := load(thing), Classifier):
-        rows = answers.read_for(classifier, data, reading, media_of(path, skip_bad))
+        read = partial(answers.read_for, classifier, reading=reading, media=media_of(path, skip_bad))
         named = classifier.columns_.labels or (classifier.labels_ if len(classifier.labels_) > 1 else ())
         added = answers.added_columns(classifier, ("prediction", "confidence"))
     else:
         model = getattr(classifier, "model", classifier)
-        rows = answers.read_as(model.kind, data, reading, media_of(path, skip_bad))
+        read = partial(answers.read_as, model.kind, reading=reading, media=media_of(path, skip_bad))
         classifier, named, added = Classifier(model), (), []
+    rows = read(data)
     labels = [(matches(name, rows.columns) or [name])[0] for name in label or named or ["label"]]
     with receipted(out, force=force) if out else nullcontext():
-        unlabelled = [
-            row for row in _unlabelled(rows, labels) if row.texts or not isinstance(rows, MediaRows)
-        ]
+        every = [row for row in rows if row.texts or not isinstance(rows, MediaRows)]
+        labelled = [row for row in every if _has_label(row, labels)]
+        unlabelled = _new(every, [*labelled, *(row for each in rounds for row in read([each]))], labels[0])
         found = classifier.set_params(seed=seed, threads=threads).suggest(
             map(answers.value_of, unlabelled), count
         )
@@ -82,28 +90,64 @@ def suggest(
     kind = "sets" if rows.are_sets else "rows"
     if len(found) < count:
         note(f"Only {len(found):,} {kind} are left once blank ones and near-duplicates are set aside.")
-    if json and out:
-        say_json({"out": out, "rows": len(found), "labels": labels})
-    elif out:
+    if not out:
+        return
+    given = [each for each in existing(data) if each != Path("-")]
+    files = {Path(row.file) for row in labelled}
+    partly = [each for each in given if any(len(given) == 1 or file.is_relative_to(each) for file in files)]
+    options = {
+        "--model": [thing],
+        "--unlabelled": [each for each in given if each not in partly],
+        **_column_options(classifier, rows, text, labels),
+        "--path": [path],
+        "--sheet": [sheet],
+        "--document": [None if document == flags.Unit.auto else document.value],
+        "-o": [out.with_name(f"{out.stem}-classifier")],
+    }
+    words = [word for flag, values in options.items() for each in values if each for word in (flag, each)]
+    command = shlex.join(
+        map(str, ["gemel", "fit", *partly, *rounds, out, *["--skip-bad"] * skip_bad, *words])
+    )
+    if json:
+        say_json({"out": out, "rows": len(found), "labels": labels, "command": command})
+    else:
         where = " (one row of each set will do)" if rows.are_sets else ""
-        say(
-            f"Wrote {len(found):,} {kind} to {out}. "
-            f"Fill in {', '.join(labels)}{where}, and give the table to gemel fit."
-        )
+        others = ", with your other labelled files beside it" if added and not (partly or rounds) else ""
+        say(f"Wrote {len(found):,} {kind} to {out}. Fill in {', '.join(labels)}{where}, and fit{others}:")
+        say(f"  {command}")
 
 
-def _unlabelled(rows: "Rows", labels: Sequence[str]) -> list["Row"]:
-    every = list(rows)
-    left = [
-        row
-        for row in every
-        if not any(str(row.cells.get(name)).strip() not in ("", "None") for name in labels)
-    ]
+def _has_label(row: "Row", labels: Sequence[str]) -> bool:
+    return any(str(row.cells.get(name)).strip() not in ("", "None") for name in labels)
+
+
+def _new(rows: Sequence["Row"], done: Sequence["Row"], label: str) -> list["Row"]:
+    """Those with neither the texts nor the set of a row that is `done`."""
+    from gemel.evaluation.classifiers.held_out import essence
+
+    texts, sets = {essence(row.texts) for row in done}, {row.set for row in done} - {None}
+    left = [row for row in rows if row.set not in sets and essence(row.texts) not in texts]
     if not left:
-        raise GemelError(f"There is no row with an empty {labels[0]!r}; give data that is not labelled yet.")
-    if len(left) < len(every):
-        note(f"Rows that have a label ({len(every) - len(left):,}) were passed over.")
+        raise GemelError(f"There is no new row with an empty {label!r}; give data that is not labelled yet.")
+    if len(left) < len(rows):
+        note(f"Rows with a label or of an earlier round ({len(rows) - len(left):,}) were passed over.")
     return left
+
+
+def _column_options(
+    classifier: "Classifier", rows: "Rows", text: Sequence[str] | None, labels: Sequence[str]
+) -> dict[str, Sequence[object]]:
+    """What `fit` must be told to read the table as these `rows` were read."""
+    from gemel.read.columns import is_text_name
+
+    return {
+        "--text": rows.text_columns if text or not all(map(is_text_name, rows.text_columns)) else (),
+        "--label": () if list(labels) == ["label"] else labels,
+        "--set": [rows.set_column] * rows.are_sets,
+        "--visit": [classifier.columns_.visit] if hasattr(classifier, "columns_") else (),
+        "--until": [classifier.until],
+        "--meta": classifier.meta,
+    }
 
 
 def _shown_columns(rows: "Rows", labels: Sequence[str]) -> list[str]:
