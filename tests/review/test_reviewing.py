@@ -2,6 +2,7 @@ import csv
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -63,6 +64,52 @@ def test_a_decision_outlives_an_edit_nearby_but_stays_in_its_book(tmp_path, matc
     elsewhere = match(SOURCE, "Ah, «the rest is silence»!", files=("play.txt", "other.txt"))
     now = elsewhere, match(SOURCE, edited)
     assert after_a_new_search(tmp_path, match(SOURCE, TARGET), *now) == [None, "accepted"]
+
+
+@pytest.mark.parametrize("phrase", ["the rest is silence", " ".join("abcdefghijklmnopqrstuvwxyz")])
+def test_a_decision_does_not_move_to_another_use_of_the_phrase(tmp_path, match, phrase):
+    uses = (
+        f"He had borne the «{phrase}» all the week.",
+        f"In Paris they spoke of the «{phrase}» over the wine.",
+    )
+    first, second = (match(f"We say «{phrase}» and go.", use) for use in uses)
+    assert after_a_new_search(tmp_path, second, first) == [None]
+
+
+def test_identical_rows_are_decided_apart(tmp_path, match):
+    same, folder = match("«There is no God»", "«There is no God»"), tmp_path / "found"
+    first, second = (
+        replace(same, source=replace(same.source, reference=f"Ps {line}:1", line=line, end_line=line))
+        for line in (14, 53)
+    )
+    assert after_a_new_search(folder, first, second) == [None]
+    Reuse((first, second)).save(folder)
+    assert verdicts(folder) == ["accepted", None]
+    Review(folder).decide(second, "rejected")
+    assert verdicts(folder) == ["accepted", "rejected"]
+    assert Review(folder).export(tmp_path / "out.csv") == 2
+
+
+def test_of_two_matches_that_became_one_both_decisions_are_exported(tmp_path, match):
+    cuts = "«the rest» is silence", "the rest «is silence»", "«the rest is silence»"
+    first, second, whole = (match(f"we say {cut} and go", f"she said {cut} to him") for cut in cuts)
+    Reuse((first, second)).save(folder := tmp_path / "found")
+    for half, verdict, note in (
+        (second, "accepted", ""),
+        (first, "accepted", "mine"),
+        (second, "rejected", ""),
+    ):
+        Review(folder).decide(half, verdict, note)
+    Reuse((whole,)).save(folder)
+
+    def exported():
+        Review(folder).export(file := tmp_path / "out.jsonl", force=True)
+        rows = map(json.loads, file.read_bytes().splitlines())
+        return sorted((row["in_result"], row["decision"], row["note"]) for row in rows)
+
+    assert exported() == [(0, "accepted", "mine"), (1, "rejected", "")]
+    Review(folder).decide(whole, "accepted")
+    assert exported() == [(0, "accepted", "mine"), (1, "accepted", "")]
 
 
 def test_a_decision_on_a_match_that_is_gone_is_exported_and_comes_back(tmp_path, match, matches):

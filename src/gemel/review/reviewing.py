@@ -12,7 +12,7 @@ from gemel.errors import GemelError
 from gemel.read.table import encodable
 from gemel.reuse import saving
 from gemel.reuse.matches import Match
-from gemel.review.keys import key_of, overlapping, worded_alike
+from gemel.review.keys import continues, key_of, overlapping, worded_alike
 from gemel.store.decisions import Entry, Log
 from gemel.store.placing import receipted
 from gemel.store.tables import write_table
@@ -100,15 +100,30 @@ class Review:
             )
 
     def _latest(self, entries: Iterable[Entry]) -> dict[str, Decision]:
-        """The last entry holds, but one that only shares a match's wording gives way to the match's own."""
-        latest = {}
-        for entry in sorted(
-            entries, key=lambda each: each.key in self.matches or each.key in self._overlapping
+        """The last entry holds, but one that only shares a match's wording gives way to the match's own.
+
+        Where several decided matches have become one, the others keep their entries under their own keys.
+        """
+        last = {entry.key: (number, entry) for number, entry in enumerate(entries)}
+        held: dict[str, Entry] = {}
+        for _, entry in sorted(
+            last.values(),
+            key=lambda each: (each[1].key in self.matches or each[1].key in self._overlapping, each[0]),
         ):
             key = self._heirs.get(entry.key, entry.key)
-            match = self.matches.get(key) or _match(entry)
-            latest[key] = Decision(match, cast(Verdict | None, entry.verdict), entry.note, entry.time)
-        return latest
+            earlier = held.get(key)
+            if earlier and earlier.key != key and not continues(_match(earlier), _match(entry)):
+                held[earlier.key] = earlier
+            held[key] = entry
+        return {
+            key: Decision(
+                self.matches.get(key) or _match(each),
+                cast(Verdict | None, each.verdict),
+                each.note,
+                each.time,
+            )
+            for key, each in held.items()
+        }
 
 
 def _match(entry: Entry) -> Match:

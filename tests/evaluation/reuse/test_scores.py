@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score, ndcg_score
 
 import gemel
 from gemel.cli import main
-from gemel.evaluation.reuse.ranking import average_precision, ndcg, recall_at
+from gemel.evaluation.reuse.ranking import average_precision, ndcg
 from gemel.reuse.matches import Match, Passage, Reuse
 
 
@@ -36,7 +36,6 @@ def test_the_measures_are_those_of_scikit_learn():
     gains, scores = np.random.default_rng(0).integers(0, 3, 30), -np.arange(30)
     assert average_precision(gains) == pytest.approx(average_precision_score(gains > 0, scores))
     assert ndcg(gains) == pytest.approx(ndcg_score([gains], [scores]))
-    assert recall_at([0, 1, 1], 2, relevant=4) == 0.25
 
 
 def test_rows_are_ranked_for_each_target(scored):

@@ -175,3 +175,28 @@ def test_segments_are_in_order_and_their_offsets_exact(text):
         passage = book.passage(segment.start, segment.end)
         assert text[passage.start : passage.end] == passage.text
         assert passage.line == text.count("\n", 0, passage.start) + 1
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_verses_under_a_title_are_cited_and_none_is_a_heading(opened, gap):
+    verses = [
+        ("Psalm 23:1", "The LORD is my shepherd."),
+        ("Psalm 23:2", "Selah."),
+        ("John 11:35", "He wept."),
+    ]
+    book = opened("Bible.txt", "The Bible\n\n" + gap.join(map(" ".join, verses)))
+    assert book.cited == [(f"Bible, {number}", text) for number, text in verses]
+
+
+@pytest.mark.parametrize(
+    ("line", "reference", "kept"),
+    [
+        ("Sonnet 18: Shall I compare thee?", "Sonnet 18", ["Shall I compare thee?"]),
+        ("## Act 3, Scene 1: To be or not to be", "Act 3, Scene 1", ["To be or not to be"]),
+        ("Chapter 2: The Wheel of the Mill", "Chapter 2", []),
+        ("SCENE II. A room of state in the castle.", "Scene II", []),
+    ],
+)
+def test_a_sentence_after_a_label_is_text_and_a_title_is_not(opened, line, reference, kept):
+    book = opened("t.txt", f"{line}\n\nIt goes on.")
+    assert book.cited == [(f"t, {reference}", text) for text in [*kept, "It goes on."]]

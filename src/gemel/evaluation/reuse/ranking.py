@@ -13,12 +13,6 @@ def average_precision(gains: ArrayLike, relevant: int | None = None) -> float:
     return float(np.sum(np.arange(1, len(ranks) + 1) / ranks) / relevant) if relevant else 0.0
 
 
-def recall_at(gains: ArrayLike, k: int, relevant: int | None = None) -> float:
-    """The share of the right answers that stand among the first `k`."""
-    relevant = int(np.count_nonzero(gains)) if relevant is None else relevant
-    return int(np.count_nonzero(np.asarray(gains)[:k])) / relevant if relevant else 0.0
-
-
 def ndcg(gains: ArrayLike, ideal: Sequence[float] | None = None) -> float:
     """Discounted cumulative gain as a share of the best possible. `ideal` has every right answer's gain."""
     found = np.asarray(gains, dtype=np.float64)

@@ -46,6 +46,8 @@ class Book:
     """From each anchor to the next, the text and the file keep step."""
     rows: bool = False
     """The segments are the rows of a table, so that one is no context for another."""
+    columns: tuple[str, ...] = ()
+    """All the columns of a table."""
 
     @cached_property
     def digest(self) -> str:

@@ -4,11 +4,12 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.read.encodings import evident_encoding, guess_encoding
+from gemel.read.encodings import MARKS, NotTextError, evident_encoding, guess_encoding
 from gemel.read.files import BLOCK_BYTES, byte_blocks, name_of
 from gemel.read.reading import Reading
 
@@ -31,9 +32,24 @@ def unpacked(content: bytes, file: str) -> Iterator[zipfile.ZipFile]:
             _check_size(sum(member.file_size for member in archive.infolist()), file)
             yield archive
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError):
-        raise GemelError(
+        raise NotTextError(
             f"{file} is damaged or locked with a password; save it anew, or as plain text."
         ) from None
+
+
+def reading_for(content: bytes, reading: Reading) -> Reading:
+    """`--encoding` reaches every book, but is meant for those that do not show their own."""
+    if reading.encoding and (content.startswith(tuple(MARKS)) or _is_utf8(content)):
+        return replace(reading, encoding=None)
+    return reading
+
+
+def _is_utf8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in content and b"\x1b" not in content  # UTF-16 and ISO 2022 would pass for ASCII
 
 
 def decoded(content: bytes, file: str, reading: Reading) -> str:

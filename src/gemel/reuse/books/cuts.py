@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from gemel.reuse.books.book import Segment
 
+LINE = re.compile(r"\S[^\n]*")
 PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
 WORD = re.compile(r"\w")
 SMALL_WORDS = frozenset({"a", "and", "at", "from", "in", "of", "on", "the", "to"})

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from gemel.errors import GemelError
+from gemel.read.encodings import NotTextError
 from gemel.read.reading import DEFAULT_READING
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.contents import decoded, unpacked
@@ -46,7 +46,7 @@ def epub_book(content: bytes, file: str, name: str) -> Book:
             item = items[entry.get("idref")]
             link = item.get("href", "")
             if any(posixpath.basename(link).encode() in lock for lock in locks):
-                raise GemelError(f"{file} is copy-protected; take an edition without DRM.")
+                raise NotTextError(f"{file} is copy-protected; take an edition without DRM.")
             if "html" in item.get("media-type", "html") and "nav" not in item.get("properties", "").split():
                 member = posixpath.normpath(posixpath.join(posixpath.dirname(home), unquote(link)))
                 page = _Page(draft)

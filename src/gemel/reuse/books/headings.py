@@ -2,7 +2,7 @@
 
 import re
 
-from gemel.reuse.books.cuts import Cut, Level
+from gemel.reuse.books.cuts import SMALL_WORDS, Cut, Level
 
 LEVELS = {
     **dict.fromkeys(("volume", "vol", "tome", "band"), Level.VOLUME),
@@ -35,6 +35,7 @@ NAMED = re.compile(
 )
 CHORUS = re.compile(r"\d Chorus")  # between the scenes of the act with that number
 LONGEST_HEADING = 150
+SENTENCE_WORDS = 2  # in small letters, beside those that a title has so too
 
 
 def heading_cuts(line: str, start: int, end: int) -> list[Cut]:
@@ -53,6 +54,16 @@ def heading_cuts(line: str, start: int, end: int) -> list[Cut]:
     if found := NAMED.fullmatch(line):
         return [Cut(start, end, Level.CHAPTER, found[1].title().replace("v", "u"))]
     return [Cut(start, end, Level.SCENE, "Chorus")] if CHORUS.fullmatch(line) else []
+
+
+def sentence_in(heading: str) -> str:
+    """What follows the number, if it reads as a sentence. After `SCENE II.` it is the setting."""
+    if not (found := ACT_AND_SCENE.fullmatch(heading) or DIVISION.fullmatch(heading)):
+        return ""
+    if found.groupdict().get("scene") and found["title"].startswith("."):
+        return ""
+    small = [word for word in found["title"].split() if word[0].islower() and word not in SMALL_WORDS]
+    return found["title"].lstrip(" .:—–-") if len(small) >= SENTENCE_WORDS else ""
 
 
 def _number(written: str) -> str:

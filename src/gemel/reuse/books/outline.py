@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gemel.reuse.books.cuts import Cut, Level, paragraphs, tidy_name
-from gemel.reuse.books.headings import NAMED, heading_cuts
+from gemel.reuse.books.cuts import LINE, Cut, Level, paragraphs, tidy_name
+from gemel.reuse.books.headings import NAMED, heading_cuts, sentence_in
 
 BARE_NUMBER = re.compile(r"[\[(—–-]? ?(\d{1,3}|[IVXLC]+)\.? ?[\])—–-]?")
 NUMBERED_TITLE = re.compile(r"(\d{1,3}|[IVXLC]+)\. +(?:[^a-z]{1,70}|[A-Z][^.]{0,70}[^.,;:])")
@@ -13,7 +13,6 @@ UNDERLINE = re.compile(r"[=-]{3,}")
 CAPITALS = re.compile(r"[^\W\d_a-z][^a-z\"“”!?\n]{2,70}")
 TITLE_CASE = re.compile(r"(?=.{3,70}$)[A-Z][\w'’.,:-]*(?: (?:[A-Z][\w'’.,:-]*|[a-z]{1,4}))*(?<!\W)")
 BYLINE = re.compile(r"BY .*|TO")
-LINE = re.compile(r"\S[^\n]*")
 BARE_HEADING = 24  # characters; a longer heading holds its title itself
 FULL_LINE = 55  # characters; a line so long, with as much again after it, opens a paragraph
 CONTENTS_GAP = 500  # characters; chapters that follow each other faster, and come again, are being listed
@@ -79,7 +78,9 @@ def _opening_headings(text: str, paragraph: re.Match[str]) -> Iterator[Cut]:
         content = line[0].strip(" \t_*#")
         is_prose = len(content) > FULL_LINE and paragraph.end() - line.end() > FULL_LINE
         if (cuts := heading_cuts(content, *line.span())) and not (is_prose and cuts[0].level == Level.BOOK):
-            yield from cuts
+            sentence = sentence_in(content)
+            end = line.start() + line[0].rindex(sentence) if sentence else line.end()
+            yield from (replace(cut, end=end) for cut in cuts)
         elif line.start() == paragraph.start() or not UNDERLINE.fullmatch(content):
             return
         else:

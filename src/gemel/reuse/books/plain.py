@@ -1,6 +1,7 @@
 """Plain text as a book: off come the publisher's wrapping, headings, and what a play does not speak."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from gemel.reuse.books.book import Book, Segment
@@ -55,7 +56,15 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
         end = found.start()
     marked = {cut.start for cut in known}
     cuts = [cut for cut in known if start <= cut.start < end]
-    cuts += [cut for cut in outline(text, start, end, title) if cut.start not in marked]
+    verses = verse_cuts(text, start, end)
+    numbers = [cut for cut in verses if cut.level == Level.VERSE]
+    headings = outline(text, start, end, title)
+    cuts += [cut for cut in headings if cut.start not in marked and not _overlaps(cut, numbers)]
     cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
-    cuts += verse_cuts(text, start, end) or play_cuts(text, start, end, cuts)
+    cuts += verses or play_cuts(text, start, end, cuts)
     return title, segments_between([Cut(0, start), *cuts, Cut(end, len(text))], text, title)
+
+
+def _overlaps(cut: Cut, in_order: Sequence[Cut]) -> bool:
+    at = bisect_right(in_order, cut.start, key=lambda each: each.end)
+    return at < len(in_order) and in_order[at].start < cut.end

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from gemel.errors import GemelError
+from gemel.read.encodings import NotTextError
 
 
 @contextmanager
@@ -15,12 +15,12 @@ def parsing(file: str) -> Iterator[None]:
     try:
         yield
     except DefusedXmlException:
-        raise GemelError(
+        raise NotTextError(
             f"{file} declares XML entities, which are not safe to expand; "
             "write them out (xmllint --noent --dropdtd does that), or save it as plain text."
         ) from None
     except ParseError as error:
-        raise GemelError(f"{file} is not well-formed XML ({error}); mend it, or save it as text.") from None
+        raise NotTextError(f"{file} is not well-formed XML ({error}); mend it, or save it as text.") from None
 
 
 def tree_of(content: bytes, file: str) -> Element:

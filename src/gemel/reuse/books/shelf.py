@@ -1,7 +1,7 @@
 """`read_books`: every book behind a path, each read by its format."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +15,10 @@ from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.sources import Source
 from gemel.read.table import encodable, listed
 from gemel.reuse.books.book import Book
-from gemel.reuse.books.contents import bytes_of, decoded
+from gemel.reuse.books.contents import bytes_of, decoded, reading_for
 from gemel.reuse.books.documents import docx_book, epub_book, html_book
 from gemel.reuse.books.plain import plain_book, tess_book
-from gemel.reuse.books.tables import columns_of, table_book
+from gemel.reuse.books.tables import check_named_columns, columns_of, table_book
 from gemel.reuse.books.tei import is_tei, tei_book
 
 PACKED = {".epub": epub_book, ".docx": docx_book}
@@ -34,8 +34,21 @@ REFUSED = {
 def read_books(data: object, reading: Reading = DEFAULT_READING) -> list[Book]:
     """The books in one path, or in an iterable where a `str` is a text and a `Path` a file or a folder.
 
-    Books with nothing to match are left out, and there is at least one.
+    Books with nothing to match are named and left out, and there is at least one.
     """
+    books = _shelf(data, reading)
+    check_named_columns(books, reading)
+    return books
+
+
+def read_shelves(inputs: Sequence[object], reading: Reading = DEFAULT_READING) -> list[list[Book]]:
+    """The books of each input, and none for None. One table among them all is enough to fit `--text`."""
+    shelves = [[] if data is None else _shelf(data, reading) for data in inputs]
+    check_named_columns([book for shelf in shelves for book in shelf], reading)
+    return shelves
+
+
+def _shelf(data: object, reading: Reading) -> list[Book]:
     is_path = isinstance(data, str | os.PathLike)
     items = list(existing([data]) if isinstance(data, str | os.PathLike) else elements(data, reading))
     if items and all(map(names_a_path, items)):
@@ -45,6 +58,8 @@ def read_books(data: object, reading: Reading = DEFAULT_READING) -> list[Book]:
         raise GemelError(
             f"{data if is_path else 'The input'} holds no text to match; check that it is right."
         )
+    if empty := [book.file for book in books if not book.segments]:
+        reading.notify(f"Skipped {listed(empty)}: there is no text to match.")
     return [book for book in books if book.segments]
 
 
@@ -85,6 +100,7 @@ def _from_file(path: Path, reading: Reading) -> Book:
             raise NotTextError(f"{file} {refusal}")
     if ending in PACKED:
         return PACKED[ending](content, file, name)
+    reading = reading_for(content, reading)
     text = None if ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS) else decoded(content, file, reading)
     if text is not None and (ending in MARKED_UP or is_tei(text)):
         return MARKED_UP.get(ending, tei_book)(text, file, name)

@@ -1,9 +1,10 @@
 """A table as a book: each row is a segment of its own, cited by its id."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from gemel.read.columns import plain_name, text_columns
+from gemel.read.columns import is_text_name, matches, plain_name, text_columns
 from gemel.read.reading import Reading
 from gemel.read.sources import Source
 from gemel.read.table import Table, is_gap
@@ -16,32 +17,53 @@ PART_NAMES = ("work", "book", "chapter", "act", "scene", "verse", "line")
 
 def table_book(source: Source, original: str | None, name: str) -> Book:
     """`original` is the decoded file, if it is text: then the offsets of passages count in it."""
-    ids = () if source.table.plain else _id_columns(source.table.columns, source.text_columns)
-    texts, segments, anchors, at = [], [], [], 0
-    for record, text in source:
-        if text.strip():
-            cells = (record.cells.get(column) for column in ids)
-            reference = " ".join(str(cell).strip() for cell in cells if not is_gap(cell)).strip()
-            segments.append(Segment(at, at + len(text), False, reference or f"{name}, line {record.line}"))
-            anchors.append(Anchor(at, at, record.line))
-            texts.append(text)
-            at += len(text) + 1
-    exact = _anchors_in(original, texts, anchors) if original else None
-    return Book(source.table.file, name, "\n".join(texts), tuple(segments), tuple(exact or anchors), True)
+    rows = [(record, text) for record, text in source if text.strip()]
+    columns = () if source.table.plain else source.table.columns
+    free = {plain_name(column): column for column in columns if column not in source.text_columns}
+    references = _references([record.cells for record, _ in rows], free)
+    texts, segments, anchors, at = [text for _, text in rows], [], [], 0
+    for (record, text), reference in zip(rows, references, strict=True):
+        segments.append(Segment(at, at + len(text), False, reference or f"{name}, line {record.line}"))
+        anchors.append(Anchor(at, at, record.line))
+        at += len(text) + 1
+    placed = (_anchors_in(original, texts, anchors) if original else None) or anchors
+    return Book(source.table.file, name, "\n".join(texts), tuple(segments), tuple(placed), True, columns)
 
 
 def columns_of(table: Table, reading: Reading) -> tuple[str, ...]:
+    """A table that lacks what `--text` names is read by its evident text column, if it has one."""
     if table.plain or not table.columns:
         return ("text",)
+    if not _has_named(table.columns, reading) and any(map(is_text_name, table.columns)):
+        reading = replace(reading, text=())
     return text_columns(table.columns, reading, table.file)
 
 
-def _id_columns(columns: Sequence[str], taken: Sequence[str]) -> Sequence[str]:
-    """The column with a usual name, or those of book, chapter and verse, or else the only other one."""
-    free = {plain_name(column): column for column in columns if column not in taken}
-    named = [free[name] for name in ID_NAMES if name in free][:1]
-    parts = [free[name] for name in PART_NAMES if name in free]
-    return named or parts or (list(free.values()) if len(free) == 1 else [])
+def check_named_columns(books: Sequence[Book], reading: Reading) -> None:
+    """Refuse a `--text` that fits none of the tables."""
+    tables = [book for book in books if book.columns]
+    if tables and not any(_has_named(book.columns, reading) for book in tables):
+        text_columns(tables[0].columns, reading, tables[0].file)
+
+
+def _has_named(columns: Sequence[str], reading: Reading) -> bool:
+    return all(matches(name, columns) for name in reading.text)
+
+
+def _references(rows: Sequence[Mapping[str, object]], free: Mapping[str, str]) -> list[str]:
+    """By the column with a usual name, or those of book, chapter and verse, or else the only other one."""
+    named = [name for name in ID_NAMES if name in free][:1]
+    if named and "work" in free and len({str(row.get(free[named[0]])) for row in rows}) < len(rows):
+        named = ["work", *named]  # an id that is unique stays whole, as tables of known quotations give it
+    names = named or [name for name in PART_NAMES if name in free] or (list(free) if len(free) == 1 else [])
+    return [_cited({name: row.get(free[name]) for name in names}) for row in rows]
+
+
+def _cited(cells: Mapping[str, object]) -> str:
+    parts = {name: str(cell).strip() for name, cell in cells.items() if not is_gap(cell)}
+    if parts.get("chapter") and parts.get("verse"):
+        parts["chapter"] += ":" + parts.pop("verse")
+    return " ".join(filter(None, parts.values()))
 
 
 def _anchors_in(original: str, texts: Sequence[str], rows: Sequence[Anchor]) -> list[Anchor] | None:
