@@ -9,7 +9,7 @@ from gemel.store import folder
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model, Classifier, Index or found reuse at `path`; a file of word vectors or `hf:NAME` gives a Model.
+    """The Model, Classifier, Index or matches at `path`; a file of word vectors or `hf:NAME` is a Model.
 
     Nothing is unpickled, and nothing but `hf:NAME` is downloaded or written.
     """

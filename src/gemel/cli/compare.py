@@ -1,5 +1,6 @@
 """`gemel compare`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +78,9 @@ def compare(
         force=force,
         progress=True,
         reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
-        task_reading=flags.reading_of(task_text, None, encoding, flags.Unit.auto, label=label, usual_set=set),
+        task_reading=replace(
+            flags.reading_of(task_text, None, encoding, flags.Unit.auto, label=label), usual_set=set
+        ),
     )
     page = write_comparison(comparison, out)
     if json:

@@ -12,7 +12,8 @@ from gemel.cli.printing import say, say_json
 def export(
     model: ModelPath,
     format: Annotated[
-        str, Option("--format", metavar="NAME", help="sentence-transformers (model2vec too), word2vec or onnx.")
+        str,
+        Option("--format", metavar="NAME", help="sentence-transformers (model2vec too), word2vec or onnx."),
     ],
     out: Annotated[
         Path, Option("-o", "--out", metavar="OUT", help="A folder; for word2vec a file, binary if .bin.")

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.neural.encoder import NeuralEncoder
-from gemel.neural.spans import Numbers, Spans, like_lengths
+from gemel.neural.layers import Recurrent
+from gemel.neural.spans import FEWEST_RECURRENT_ROWS, FEWEST_ROWS, Numbers, Spans, like_lengths
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Batch:
     ) -> Batch:
         if encoder.published:
             spans = Spans(spans.starts, np.minimum(spans.lengths, encoder.longest))
-        batches = like_lengths(spans.lengths)
+        recurrent = isinstance(encoder.network.layers, Recurrent)
+        batches = like_lengths(spans.lengths, fewest=FEWEST_RECURRENT_ROWS if recurrent else FEWEST_ROWS)
         framed = [
             encoder.framed(ids[spans[each].padded()].astype(np.int64), spans.lengths[each])
             for each in batches

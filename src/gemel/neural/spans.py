@@ -13,8 +13,10 @@ from gemel.text.corpus import Corpus
 
 Numbers = NDArray[np.int64]
 
-# A batch is closed at a span of this share of its longest one. Fewer rows than these multiply too slowly.
-LIKE_LENGTH, FEWEST_ROWS = 0.7, 48
+# A batch is closed at a span of this share of its longest one.
+LIKE_LENGTH = 0.75
+# Fewer rows than these multiply too slowly. A recurrent layer multiplies only one token of each at a time.
+FEWEST_ROWS, FEWEST_RECURRENT_ROWS = 12, 32
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,13 @@ class Spans:
         return self.starts[:, None] + np.minimum(np.arange(self.lengths.max()), self.lengths[:, None] - 1)
 
 
-def like_lengths(lengths: Numbers, most_tokens: float = np.inf) -> list[Numbers]:
+def like_lengths(lengths: Numbers, most_tokens: float = np.inf, fewest: int = FEWEST_ROWS) -> list[Numbers]:
     """The numbers of the spans, in batches that need little padding."""
     order = np.argsort(-lengths, kind="stable")
     falling, batches, start = -lengths[order], [], 0
     while start < len(order):
-        stop = max(int(np.searchsorted(falling, LIKE_LENGTH * falling[start])), start + FEWEST_ROWS)
-        stop = len(order) if len(order) - stop < FEWEST_ROWS // 2 else stop
+        stop = max(int(np.searchsorted(falling, LIKE_LENGTH * falling[start])), start + fewest)
+        stop = len(order) if len(order) - stop < fewest // 2 else stop
         stop = int(min(stop, start + max(1, most_tokens / -falling[start])))
         batches.append(order[start:stop])
         start = stop
@@ -89,7 +91,7 @@ class Drawer:
 
     def passage_of(self, sentences: Numbers, reach: int) -> Numbers:
         """One number for each document or, in a long one, for each `reach` tokens."""
-        return self.document_of(sentences) + self._bounds[sentences] // reach
+        return np.asarray(self.document_of(sentences) + self._bounds[sentences] // reach)
 
     def has_next(self, sentences: Numbers) -> NDArray[np.bool_]:
         return sentences + 1 < self._firsts[self.document_of(sentences) + 1]

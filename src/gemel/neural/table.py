@@ -37,7 +37,7 @@ class SparseTable(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         if len(self.pieces):
-            distinct, places = ids.unique(return_inverse=True)
+            distinct, places = torch.unique(ids, return_inverse=True)
             rows = functional.embedding(places, self._looked_up(distinct) + self._ngram_means(distinct))
         else:
             rows = self._looked_up(ids)
@@ -71,7 +71,7 @@ class SparseTable(nn.Module):
         offsets = counts.cumsum(0) - counts
         places = (self.bounds[ids] - offsets).repeat_interleave(counts)
         pieces = self.pieces[places + torch.arange(len(places), device=ids.device)]
-        distinct, numbers = pieces.unique(return_inverse=True)
+        distinct, numbers = torch.unique(pieces, return_inverse=True)
         return functional.embedding_bag(numbers, self._looked_up(distinct), offsets)
 
     def _looked_up(self, ids: Tensor) -> Tensor:

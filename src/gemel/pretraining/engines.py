@@ -58,7 +58,7 @@ class TextEngines:
             if table and settings.targets.words:
                 words = settings.model_copy(update={"targets": Targets(words=settings.targets.words)})
                 kernel = TableStage(table, self.corpus, words, seed, pool, self.threads)
-            rows = kernel.rows if kernel else table and Rows(table)
+            rows = kernel.rows if kernel else Rows(table) if table else None
             with on_threads(self.threads):
                 if isinstance(model.encoder, NeuralEncoder):
                     start = model.encoder.reshaped(settings, table, seed)

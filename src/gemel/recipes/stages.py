@@ -54,7 +54,7 @@ class Shape(Settings):
     @property
     def scored_by(self) -> Similarity:
         """The formula for the trained vectors."""
-        return "cosine" if self.similarity in ("dot", "learned") else self.similarity  # type: ignore[return-value]
+        return "cosine" if self.similarity in ("dot", "learned") else self.similarity
 
     @property
     def gives_table(self) -> bool:

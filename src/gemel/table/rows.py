@@ -21,9 +21,8 @@ class Rows:
     def freedom(self, counts: NDArray[np.int64]) -> Floats:
         """In further training, a token that was known well and is now met seldom should stay put."""
         ngram_shares = np.full(len(self.start.ngrams), counts.sum() / self.start.counts.sum())
-        return np.sqrt(
-            np.concatenate([counts / np.maximum(self.start.counts, 1), ngram_shares]), dtype=np.float32
-        )
+        shares = np.concatenate([counts / np.maximum(self.start.counts, 1), ngram_shares])
+        return np.asarray(np.sqrt(shares, dtype=np.float32))
 
     def encoder(self) -> TableEncoder:
         start = self.start
