@@ -19,7 +19,7 @@ def test_all_of_a_long_sound_is_heard(sound_model, sweep):
     assert sound_model.similarity(both, [low, high]).min() > sound_model.similarity(low, high) + 0.2
     parts = sound_model.encode_parts(both)
     assert parts.starts.min(axis=0).tolist() == [0, pytest.approx(0, abs=300)]
-    assert parts.ends.max(axis=0).tolist() == [64, pytest.approx(6000, abs=300)]
+    assert parts.ends.max(axis=0).tolist() == [32, pytest.approx(6000, abs=300)]
 
 
 def test_it_is_saved_and_exported(sound_model, sweep, tmp_path, in_onnx):
