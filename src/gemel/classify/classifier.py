@@ -21,7 +21,7 @@ from gemel.classify.pile import MediaPile, Pile
 from gemel.classify.predictor import Chances, Explanation, Predictor
 from gemel.classify.saved import Saved
 from gemel.classify.study import Choices, Study
-from gemel.classify.suggesting import Suggestion, doubts, suggested
+from gemel.classify.suggesting import Suggestion, doubts, suggested, with_answers
 from gemel.classify.threads import BLAS
 from gemel.classify.tuned.plan import FineTune, Plan, Tuning
 from gemel.errors import GemelError
@@ -101,7 +101,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Study:
         """The slow half of `fit`: pretraining and features, from which many heads can be fitted."""
         choices, model = self._choices(), None if self.model is None else self._given_model()
-        rows = as_rows(X, self.item, model and model.kind, self.until)
+        rows = as_rows(X, self.item, model.kind if model else None, self.until)
         labels, groups = as_label_columns(y), as_groups(groups)
         check_rows(rows, labels, groups)
         if rows.offsets is None and self.merge != "auto":
@@ -201,12 +201,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         found = [Suggestion(row, item) for row, item in zip(chosen, rows.take(chosen).rows(), strict=True)]
         if not fitted:
             return found
-        predictions = _by_row(self._predictions([each[chosen] for each in chances]))
-        confidences = _by_row([each[chosen].max(axis=1) for each in chances])
-        return [
-            replace(each, prediction=prediction, confidence=confidence)
-            for each, prediction, confidence in zip(found, predictions, confidences, strict=True)
-        ]
+        chances = [each[chosen] for each in chances]
+        return with_answers(found, self._predictions(chances), chances)
 
     @property
     def mixes_(self) -> dict[str, Mix]:
@@ -272,7 +268,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A fitted classifier stands for its model."""
         given: Any = self.model
         if isinstance(given, list | tuple):
-            return as_model([getattr(each, "model_", each) for each in given])
+            models: list[Any] = [getattr(each, "model_", each) for each in given]
+            return as_model(models)
         return as_model(getattr(given, "model_", given))
 
     def _rows(self, X: Any) -> Sets:
@@ -294,9 +291,3 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.budget is not None:
             as_seconds(self.budget)
         return as_choices(self.merge, self.ngrams, self.seed, self.threads, self.meta)
-
-
-def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:
-    """Each row's value or, with several label columns, a tuple of them."""
-    values = [column.tolist() for column in columns]
-    return values[0] if len(values) == 1 else list(zip(*values, strict=True))  # type: ignore[no-any-return]

@@ -100,7 +100,9 @@ def _habits(habits: Habits, row: Sets, products: Floats) -> tuple[Habit, ...]:
 def _facts(table: Metadata, row: Sets, products: Floats) -> tuple[Fact, ...]:
     widths = [len(field.features(None)) for field in table.fields]
     parts = zip(table.fields, table.values(row.items), np.split(products, np.cumsum(widths)), strict=False)
-    facts = [Fact(field.name, value and value.text, float(part.sum())) for field, value, part in parts]
+    facts = [
+        Fact(field.name, value.text if value else None, float(part.sum())) for field, value, part in parts
+    ]
     return tuple(
         sorted((fact for fact in facts if fact.effect > 0), key=lambda fact: -fact.effect)[:MOST_HABITS]
     )

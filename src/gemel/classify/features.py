@@ -61,4 +61,4 @@ class Features:
         tables = {
             name: Metadata.from_bundle(part) for name, part in bundle.parts.items() if part.kind == "metadata"
         }
-        return Features(members, wording and Wording.from_bundle(wording), tables)
+        return Features(members, Wording.from_bundle(wording) if wording else None, tables)

@@ -128,7 +128,7 @@ def _likeness(members: Sequence[str]) -> list[float]:
         *([word for word in words if word.startswith(sign)] for sign in "@#"),
         LINK.findall(" ".join(chosen)),
     )
-    measures = []
+    measures: list[float] = []
     for unit in units:
         counts = Counter(unit)
         measures += [len(counts) / len(unit), max(counts.values()) / len(unit)] if unit else [1, 0]

@@ -110,7 +110,7 @@ def _merged(
     """
     if offsets is None:
         return dict.fromkeys(blocks, vectors)
-    known = vectors.any(axis=1)
+    known = np.asarray(vectors.any(axis=1))
     known[np.asarray(offsets[:-1])[~np.logical_or.reduceat(known, offsets[:-1])]] = True  # none is left empty
     merge = "mean" if all(member_and_part(name)[1] == MEAN for name in blocks) else "all"
     cuts = sets = np.append(0, np.cumsum(known))[offsets]

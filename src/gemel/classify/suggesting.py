@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,20 @@ class Suggestion:
     item: Any
     prediction: Any = None
     confidence: Any = None
+
+
+def with_answers(
+    found: Sequence[Suggestion], predictions: Sequence[NDArray[Any]], chances: Sequence[Chances]
+) -> list[Suggestion]:
+    """`predictions` and `chances` hold an array for each label column."""
+    answers = zip(found, _by_row(predictions), _by_row([each.max(axis=1) for each in chances]), strict=True)
+    return [replace(each, prediction=name, confidence=chance) for each, name, chance in answers]
+
+
+def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:
+    """Each row's value or, with several label columns, a tuple of them."""
+    values: list[list[Any]] = [column.tolist() for column in columns]
+    return values[0] if len(values) == 1 else list(zip(*values, strict=True))
 
 
 def doubts(chances: Sequence[Chances]) -> NDArray[np.float64]:

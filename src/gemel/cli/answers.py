@@ -112,7 +112,7 @@ def results(
     columns = {name: classes.tolist() for name, classes in classifier.labels_.items()}
     fields = (*(reason_fields(classifier, rows) if explain else ()), *(("heat_map",) if draw else ()))
     for row, answers in with_chances(classifier, rows):
-        cells: list[object] = [] if answers else [None] * len(columns) * (2 + len(fields))
+        cells: list[object] = [None] * (0 if answers else len(columns) * (2 + len(fields)))
         outcome = "answered" if answers else "empty"
         for (name, classes), chances in zip(columns.items(), answers, strict=False):
             sure = (confidence := round(float(chances.max()), DECIMALS)) >= min_confidence

@@ -95,7 +95,7 @@ def suggest(
     given = [each for each in existing(data) if each != Path("-")]
     files = {Path(row.file) for row in labelled}
     partly = [each for each in given if any(len(given) == 1 or file.is_relative_to(each) for file in files)]
-    options = {
+    options: dict[str, Sequence[object]] = {
         "--model": [thing],
         "--unlabelled": [each for each in given if each not in partly],
         **_column_options(classifier, rows, text, labels),

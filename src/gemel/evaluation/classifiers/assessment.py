@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -135,7 +135,7 @@ def assess_classifier(
         data = read_division(paths, saved.usual_in(reading), media=media, until=classifier.until).training
     columns = _columns_scored(list(classifier.labels_), data)
     known = [list(classifier.labels_.values())[at].tolist() for at in columns]
-    classes = known[0] if len(known) == 1 else list(product(*known))
+    classes: list[Any] = known[0] if len(known) == 1 else list(product(*known))
     examples = data.spelt_as(classes)
     truth = class_numbers(examples, classes)
     if len(unknown := np.flatnonzero(truth >= len(classes))):
