@@ -32,7 +32,7 @@ CPU, STEPS, ROUNDS = torch.device("cpu"), 4, 5
 
 def plain_loop(encoder, ids, drawn, temperature):
     table = torch.nn.Embedding.from_pretrained(torch.tensor(encoder.table.rows), freeze=False)
-    network = copy.deepcopy(encoder.network).requires_grad_(True)  # left in eval mode, its GRU is PyTorch's
+    network = copy.deepcopy(encoder.network).train().requires_grad_(True)
     optimiser = torch.optim.Adam([*table.parameters(), *network.parameters()])
 
     def run():

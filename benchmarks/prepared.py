@@ -8,7 +8,7 @@ from joblib import cpu_count
 from gemel import Recipe
 from gemel.history import History
 from gemel.pretraining.checkpoint import Checkpoint
-from gemel.pretraining.engines import Engines
+from gemel.pretraining.engines import TextEngines
 from gemel.pretraining.preparing import first_model, prepare_corpus
 from gemel.pretraining.training import Training
 from gemel.read import read_documents
@@ -29,4 +29,4 @@ class Prepared:
         settings = Recipe.load(recipe).with_options(options).resolved()
         history = History(budget=seconds, steps=steps, seed=seed, finished=False)
         start = Checkpoint(first_model(self._corpus, settings, None, history), {})
-        return Training(Engines(self._corpus, threads or cpu_count()), settings, silent).run(start)
+        return Training(TextEngines(self._corpus, threads or cpu_count()), settings, silent).run(start)

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural import gru
 from gemel.recipes.stages import Network
 
 
@@ -45,7 +44,7 @@ class Recurrent(Layers):
         for layer in self.stack:
             outputs, states = [], []
             for cell, backwards in zip(layer.children(), self.backwards, strict=True):
-                read = _read(cell, _reversed(rows, lengths) if backwards else rows)
+                read = cell(_reversed(rows, lengths) if backwards else rows)[0]
                 states.append(last_of(read, lengths))
                 outputs.append(_reversed(read, lengths) if backwards else read)
             rows = torch.cat(outputs, dim=2)
@@ -126,13 +125,6 @@ def real_tokens(rows: Tensor, lengths: Tensor) -> Tensor:
 
 def last_of(rows: Tensor, lengths: Tensor) -> Tensor:
     return _taken(rows, lengths[:, None] - 1)[:, 0]
-
-
-def _read(cell: nn.Module, rows: Tensor) -> Tensor:
-    if isinstance(cell, nn.GRU) and cell.training and rows.is_cpu:
-        return gru.outputs_of(cell, rows)
-    outputs: Tensor = cell(rows)[0]
-    return outputs
 
 
 def _reversed(rows: Tensor, lengths: Tensor) -> Tensor:
