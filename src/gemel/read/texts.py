@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.files import existing
@@ -43,7 +44,8 @@ def read_documents(
             f"The strings name files, such as {head[0]!r}, but a string in a list is a text; "
             "wrap each in pathlib.Path to read the files."
         )
-    question_tokens([each for value in head if is_set(value) for each in value], reading.notify)
+    sets: list[Any] = [value for value in head if is_set(value)]
+    question_tokens(list(chain.from_iterable(sets)), reading.notify)
     known = data if isinstance(data, list | tuple) else head
     existing(value for value in known if isinstance(value, os.PathLike))
     return chain.from_iterable(_from_value(value, row, reading, labels) for row, value in enumerate(values))
