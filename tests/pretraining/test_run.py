@@ -149,3 +149,11 @@ def test_an_empty_file_is_refused(tmp_path, content):
     (tmp_path / "empty.txt").write_text(content, "utf-8")
     with pytest.raises(GemelError, match=r"no text|empty"):
         gemel.pretrain(tmp_path / "empty.txt")
+
+
+def test_sets_get_their_recipe_only_if_it_can_draw_pairs(pile):
+    def recipe(size):
+        sets = [pile.texts[start : start + size] for start in range(0, len(pile.texts), size)]
+        return gemel.pretrain(sets, steps=0).recipe.name
+
+    assert (recipe(1), recipe(4)) == ("fast", "authors")

@@ -49,7 +49,10 @@ class TextData:
     @staticmethod
     def of(data: Any, reading: Reading, *, labels: bool) -> "TextData":
         head, documents = peek(read_documents(data, reading, labels=labels), 1)
-        return TextData(documents, "authors" if head and head[0].set is not None else "fast")
+        if head and head[0].set is not None:
+            head, documents = peek(documents, SAMPLE_TEXTS)
+        sizes = Counter(document.set for document in head if document.set is not None)
+        return TextData(documents, "authors" if sum(size > 1 for size in sizes.values()) > 1 else "fast")
 
     def prepare(
         self, folder: Path, recipe: Recipe, earlier: Model | None, history: History, listener: Listener
