@@ -38,7 +38,8 @@ def references(finds: Sequence[Find], words: Concordance, background: Sequence[B
             for _, word in find.links
         }
         for echo in sorted(echoes[row], key=lambda each: -each.score):
-            held = sum(shared.get(again.starts[word], 0) for _, word in echo.links)
+            same = (word for source, word in echo.links if again.stems[source] == again.stems[word])
+            held = sum(shared.get(again.starts[word], 0) for word in same)
             if held >= LEAST_SHARE * sum(shared.values()):
                 return again.passage(echo.source).reference
         return None

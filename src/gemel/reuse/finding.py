@@ -17,7 +17,7 @@ from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
 from gemel.reuse.alignment.sifting import answers, straightened, without_lone_words
 from gemel.reuse.background import references
-from gemel.reuse.books import Book, Segment, read_books
+from gemel.reuse.books import Book, Segment, read_shelves
 from gemel.reuse.finds import Find, as_match
 from gemel.reuse.matches import Reuse
 from gemel.reuse.windows.keywords import keyword_finds
@@ -67,9 +67,7 @@ def find_reuse(
     chosen = None if model is None else as_model(model)
     if chosen and chosen.encoder.kind != "text":
         raise GemelError(f"That model encodes {chosen.encoder.kind}s; give a model of text, or none.")
-    given = [] if sources is None and query is not None else read_books(sources, reading)
-    searched = read_books(targets, reading)
-    common, more = ([] if data is None else read_books(data, reading) for data in (background, further))
+    given, searched, common, more = read_shelves([sources, targets, background, further], reading)
     words = Concordance.of(given if query is None else [_as_book(query)], searched)
     counts = _counts(words)
     if pipeline == "dissertation" and query is not None and words.source_words < LENGTHS[0]:
