@@ -109,7 +109,7 @@ def _as_book(query: str) -> Book:
 def _counts(words: Concordance) -> dict[str, int]:
     books = {"source": words.source_books, "target": len(words.books) - words.source_books}
     lengths = {"source": words.source_words, "target": len(words) - words.source_words}
-    counts = {}
+    counts: dict[str, int] = {}
     for side, length in lengths.items():
         if not length:
             raise GemelError(f"The {side}s hold no words; check that they are the right files.")

@@ -37,7 +37,7 @@ class Phrases:
         )
         counts, quoted = np.bincount(self.numbers), MOST_QUOTED + len(words) / WORDS_A_QUOTATION
         others = np.maximum(np.maximum(np.minimum(counts, variety**2), counts - quoted) - 2, 0)
-        return (others**2 / (others + FAMOUS)).astype(np.float32)
+        return np.asarray(others**2 / (others + FAMOUS), np.float32)
 
     def _variety(self, neighbours: Ints) -> NDArray[np.int64]:
         keys = _joined(self.numbers, neighbours)

@@ -37,4 +37,4 @@ def _places(words: Concordance, forms: list[str]) -> Places:
         spellings = (form, form + "s") if step == len(forms) - 1 else (form,)
         wanted = [words.form_numbers.get(spelling, -1) for spelling in spellings]
         places = places[np.isin(words.forms[places + step], wanted)]
-    return places[words.runs[places] == words.runs[places + len(forms) - 1]]
+    return np.asarray(places[words.runs[places] == words.runs[places + len(forms) - 1]])
