@@ -171,7 +171,7 @@ def _nearest(model: Model, query: str, texts: Sequence[str], vectors: Floats, k:
     vector = model.encoder.encode([query])
     if not vector.any():
         return ()
-    scores, known = model.score(vector[0], vectors), vectors.any(axis=1)
+    scores, known = model.score(vector[0], vectors), np.asarray(vectors.any(axis=1))
     best = (row for row in np.argsort(-scores, kind="stable") if known[row] and texts[row] != query)
     return tuple(Near(texts[row], float(scores[row])) for row in islice(best, k))
 

@@ -38,7 +38,7 @@ def _opaque(frame: NDArray[Any]) -> NDArray[np.uint8]:
     if not alpha.max() > alpha.min():  # also where an export leaves it at zero
         return colours
     weight = alpha.astype(np.float32) / alpha.max()
-    return np.rint(colours * weight + BACKGROUND * (1 - weight)).astype(np.uint8)
+    return np.asarray(np.rint(colours * weight + BACKGROUND * (1 - weight)), np.uint8)
 
 
 def _as_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
@@ -47,7 +47,7 @@ def _as_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
     black, white = _range(values)
     scaled = np.subtract(values, black, dtype=np.float32)
     scaled *= 255 / (white - black)
-    return np.rint(np.nan_to_num(scaled, copy=False).clip(0, 255)).astype(np.uint8)
+    return np.asarray(np.rint(np.nan_to_num(scaled, copy=False).clip(0, 255)), np.uint8)
 
 
 def _range(values: NDArray[Any]) -> tuple[float, float]:

@@ -118,7 +118,8 @@ def _opened(
     data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading, media: MediaReading
 ) -> "TextData | MediaData":
     data = peekable(data)
-    kind, wanted = kind_of(data, reading, media), earlier or recipe
+    kind: str = kind_of(data, reading, media)
+    wanted = earlier or recipe
     if wanted and kind not in ("text", wanted.kind):
         what = "model to start from" if earlier else "recipe"
         raise GemelError(f"The {what} is for {wanted.kind}s, but the data holds {kind}s; choose another.")

@@ -19,7 +19,7 @@ def png(array: Bytes) -> bytes:
     from matplotlib.image import imsave
 
     with io.BytesIO() as file:
-        imsave(file, _coloured(array), format="png", metadata={"Software": None})
+        imsave(file, _coloured(array), format="png", metadata={"Software": "gemel"})
         return file.getvalue()
 
 

@@ -115,7 +115,7 @@ class Index:
         else:
             listing = list_media(texts, reading or Reading(), media or MediaReading())
             vectors = self.model.encoder.encode(listing)
-            decoded = vectors.any(axis=1)
+            decoded = np.asarray(vectors.any(axis=1))
             items, blocks = media_items(compress(listing, decoded)), [vectors[decoded]]
         with self._lock:
             if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):

@@ -43,7 +43,7 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
             part=None if part is None else part_of(part, place),
             set=(first.set or place) if are_sets else None,
             place=place,
-            file=file,
+            file=first.origin.rpartition(":")[0] or file,
         )
         examples += [example] if items or first.set else []
     media = listing.media

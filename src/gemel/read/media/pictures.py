@@ -14,6 +14,7 @@ from gemel.read.media.items import Header
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 # Named, because Pillow would also try formats that start other programs, such as EPS.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
@@ -50,12 +51,12 @@ def as_array(image: Image) -> NDArray[Any]:
     return np.atleast_3d(np.asarray(image))
 
 
-def _opened(path: Path) -> Image:
+def _opened(path: Path) -> ImageFile:
     with needing("images"):
-        from PIL import Image
+        from PIL import Image, UnidentifiedImageError
     try:
         return Image.open(path, formats=FORMATS)
     except Image.DecompressionBombError:
         raise BadItemError(f"its pixels pass the limit of {MOST_PIXELS:,}") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadItemError("it is damaged, or no image") from None

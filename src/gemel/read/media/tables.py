@@ -12,7 +12,7 @@ from gemel.read.formats import open_table
 from gemel.read.labels import cell_label
 from gemel.read.media.folders import SETS_BY_PLACE, media_in, set_by_place
 from gemel.read.media.formats import kind_of_file
-from gemel.read.media.items import Item, Kind, MediaReading, Sound
+from gemel.read.media.items import Item, Kind, MediaReading, Sound, Source
 from gemel.read.media.values import as_source, is_image, members
 from gemel.read.reading import Reading
 from gemel.read.table import Table, is_gap, listed
@@ -126,7 +126,9 @@ class Layout:
             raise GemelError(f"{origin} has nothing in column {self.path!r}; name a file or drop the row.")
         for visit, value in members(cell):
             source = cell_path(value, self.base) if isinstance(value, str) else as_source(value, origin)
-            inside = list(media_in(source)) if isinstance(source, Path) and os.path.isdir(source) else []  # noqa: PTH112
+            inside: list[Source] = []
+            if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112
+                inside += media_in(source)
             for each in inside or [source]:
                 own = set_by_place(each, self.set_by_place) if name is None else str(name)
                 yield Item(each, row, origin, label, own, visit if when is None else str(when), cells)

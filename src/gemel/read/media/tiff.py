@@ -48,10 +48,10 @@ def _colours(pixels: NDArray[Any], page: Any) -> NDArray[Any]:
     meaning, full = page.photometric, 2 ** int(np.max(page.bitspersample)) - 1
     if meaning == PHOTOMETRIC.PALETTE:
         palette = page.colormap.T  # meant to have 16 bits, but some programs write 8
-        return np.asarray(palette >> 8 if palette.max() > 255 else palette, np.uint8)[pixels[..., 0]]
+        return np.asarray((palette >> 8 if palette.max() > 255 else palette)[pixels[..., 0]], np.uint8)
     if meaning == PHOTOMETRIC.SEPARATED and pixels.shape[2] >= 4:
         light = 1 - pixels.astype(np.float32) / full
-        return light[..., :3] * light[..., 3:4]
+        return np.asarray(light[..., :3] * light[..., 3:4])
     if pixels.dtype == np.uint8 and full < 255:
         pixels = pixels * np.uint8(255 // full)
     if meaning == PHOTOMETRIC.MINISWHITE:
