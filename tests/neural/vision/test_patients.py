@@ -100,7 +100,7 @@ def test_visits_are_merged_apart_and_in_order(kinds, image_model, tmp_path):
     ],
 )
 def test_visits_tell_their_time(visits):
-    assert sorted(visits[::-1], key=time_of) == list(visits)
+    assert (np.diff([time_of(visit) for visit in visits]) > 0).all()
 
 
 def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):
