@@ -129,10 +129,6 @@ def encoder_tables(words, plants, model, given):
         np.savez(path, **{str(length): starts for length, starts in quote_worthy(windows, 0).items()})
     worthy = {int(length): starts for length, starts in np.load(path).items()}
     print_table("Tables 4.8 and 4.11", ["", "Count"], window_counts(windows, worthy).items())
-    whole = kept_row(
-        given, "4.10 whole", lambda: sum(hits(words, plants, pair_windows(windows, worthy, model)))
-    )
-    print_table("The dissertation's pipeline", ["Encoder", "Found of 100"], [["`quotations`", whole]])
 
     near = np.zeros(len(words), bool)
     for each in plants:
@@ -159,10 +155,14 @@ def encoder_tables(words, plants, model, given):
 
         return name, *kept_row(given, f"4.10 {name}", measure)
 
-    rows = [("`quotations`", *cells(model))]
+    rows = [("`quotations`", *kept_row(given, "4.10 quotations", lambda: cells(model)))]
     rows += [row(name, recipe) for name, recipe in ENCODERS.items() if re.fullmatch(given.only, name)]
     title = f"Table 4.10, on {sum(map(len, sample.values())):,} windows"
     print_table(title, ["Encoder", "In the best 100", "In the best 2,000", "Average precision"], rows)
+    whole = kept_row(
+        given, "4.10 whole", lambda: sum(hits(words, plants, pair_windows(windows, worthy, model)))
+    )
+    print_table("The dissertation's pipeline", ["Encoder", "Found of 100"], [["`quotations`", whole]])
 
 
 def main():
