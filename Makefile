@@ -9,7 +9,7 @@ demo: .venv-demo/installed
 	.venv-demo/$(BIN)/gemel demo
 
 test: .venv/installed
-	$(TOOLS)/python -m pytest
+	$(TOOLS)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(TOOLS)/ruff check .

@@ -1,5 +1,6 @@
 """A small corpus with known topics, for the tests of training."""
 
+import os
 import random
 from string import ascii_lowercase
 
@@ -7,6 +8,9 @@ import numpy as np
 import pytest
 
 import gemel
+
+# PyTorch's threads would spin while they wait, and crawl on the cores that the test processes share.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 class Pile:

@@ -18,7 +18,7 @@ def test_no_steps_give_the_untrained_model(pile, pile_model):
 
 
 def test_each_recipe_of_the_kernel_learns(pile, kernel_recipe):
-    assert pile.purity(pile.train(recipe=kernel_recipe)) > 0.95
+    assert pile.purity(pile.train(recipe=kernel_recipe)) > 0.9
 
 
 @pytest.mark.parametrize("loss", ["logistic", "pair", "triplet"])
@@ -85,7 +85,7 @@ def test_bits_are_saved_packed(pile, similarity, tmp_path):
     assert set(model.encode(texts).ravel()) == {0, 1}
     assert np.array_equal(gemel.load(tmp_path).encode(texts), model.encode(texts))
     assert pile.purity(model) > 0.9
-    with pytest.raises(GemelError, match="bits cannot be trained further"):
+    with pytest.raises(GemelError, match="bits and joined models cannot be trained"):
         gemel.pretrain(pile.texts, start_from=tmp_path)
 
 

@@ -13,6 +13,7 @@ from scipy.special import expit, logsumexp
 from gemel import Recipe
 from gemel.history import History
 from gemel.pretraining.preparing import first_model, prepare_corpus
+from gemel.read import Document
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.kernels.words import RUN
 from gemel.table.spelling import ngram_means
@@ -40,7 +41,7 @@ class Job:
         )
         ((name, self.settings),) = recipe.stages[-1].targets.named().items()
         self.similarity, self.activation = recipe.stages[-1].similarity, recipe.table.activation
-        self.corpus = prepare_corpus(iter(texts), folder, recipe, None, print)
+        self.corpus = prepare_corpus(map(Document, texts), folder, recipe, None, print)
         encoder = first_model(self.corpus, recipe, None, History()).encoder
         means = ngram_means(token_names(encoder.tokeniser), encoder.ngram_numbers)
         self.means, tokens = means.toarray(), len(encoder.rows)

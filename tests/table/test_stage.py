@@ -11,12 +11,15 @@ import pytest
 import gemel
 from gemel.history import History
 from gemel.pretraining.preparing import first_model, prepare_corpus
+from gemel.read import Document
 from gemel.table.stage import TableStage
 
 
 def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
     recipe = gemel.Recipe.load("fast").with_options({"boilerplate": False}).resolved()
-    corpus = prepare_corpus(iter(make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print)
+    corpus = prepare_corpus(
+        map(Document, make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print
+    )
     with ThreadPoolExecutor(2) as pool:
         for settings in recipe.stages:
             stage = TableStage(

@@ -68,10 +68,6 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     earlier = None if start_from is None else as_model(start_from)
-    own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
-    source = _opened(data, named, earlier, reading or Reading(), media or MediaReading())
-    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
-    check_engines(chosen, device)
     history = History(
         seed=as_count(seed, "seed", 0),
         threads=as_threads(threads),
@@ -82,6 +78,10 @@ def pretrain(
     )
     between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
     listener, folder = as_listener(progress), None if out is None else Path(out)
+    own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
+    source = _opened(data, named, earlier, reading or Reading(), media or MediaReading())
+    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
+    check_engines(chosen, device)
 
     with ExitStack() as stack:
         if folder:
