@@ -101,7 +101,8 @@ class Drawer:
         documents = self.document_of(sentences)
         first = self._firsts[documents]
         count = self._firsts[documents + 1] - first
-        return first + (sentences - first + rng.integers(skipped, count)) % count
+        others: Numbers = first + (sentences - first + rng.integers(skipped, count)) % count
+        return others
 
     @cached_property
     def _followed(self) -> Numbers:
