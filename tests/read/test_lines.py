@@ -104,7 +104,9 @@ def test_archives_must_be_unpacked(write, tmp_path):
         b"id,text\n1,one\n2,two\n",
         b'{"text": "one"}\n{"text": "two"}\n',
         b'[\n {\n  "text": "one"\n },\n {"text": "two"}]',
-        gzip.compress(b"__label__a one\n__label__b two\n"),
+        gzip.compress(
+            b"__label__a one\n__label__b two\n", mtime=0
+        ),  # parallel workers must name the case alike
     ],
 )
 def test_standard_input_is_known_by_its_content(monkeypatch, content):
