@@ -37,10 +37,10 @@ function ask(method, path, body, done, failed = () => {}) {
 function dress(match, card) {
   const { verdict, note } = decisionOf(match);
   card.dataset.verdict = verdict ?? "";
-  for (const [name, [todo, done]] of Object.entries(VERDICTS)) {
+  for (const [name, [action, done]] of Object.entries(VERDICTS)) {
     const button = card.querySelector(`.${name}`);
     button.setAttribute("aria-pressed", name === verdict);
-    button.firstChild.data = `${name === verdict ? done : todo} `;
+    button.firstChild.data = `${name === verdict ? done : action} `;
   }
   const field = card.querySelector("textarea");
   if (field !== document.activeElement) {
