@@ -1,0 +1,30 @@
+"""How much gemel reads. Each limit lies above real data, and stops a damaged file before it fills memory."""
+
+from gemel.errors import GemelError
+
+LONGEST_TEXT = 250_000_000  # characters of a line or of one document; text8 is a line of 100 million
+LONGEST_ROW = 50_000_000  # characters of a table's row, and so of a cell: all of Shakespeare ten times
+MOST_COLUMNS = 100_000  # Excel has 16,384
+MOST_CELLS = 50_000_000  # of a sheet, from A1 to its last row and column: Excel's million rows of 47 cells
+DEEPEST_NESTING = 200  # of JSON and XML; real files stay below 30
+LONGEST_ENTITY = 100  # characters; editions declare entities for single signs and short phrases
+LARGEST_BOOK = 250_000_000  # bytes, once unpacked
+LARGEST_WHOLE = 2_000_000_000  # bytes, once unpacked, of a table that cannot be streamed
+MOST_EXPANSION = 200  # text packs to a third, and the most repetitive tables to a fiftieth
+FREE_EXPANSION = 250_000_000  # bytes to which a stream may unpack, however small it is
+FREE_ZIP_EXPANSION = 25_000_000  # the same for a zip file, whose XML takes far more memory than its size
+
+
+def past_limit(place: object, excess: str, remedy: str) -> GemelError:
+    """`excess` names the limit: "is longer than 100 characters"."""
+    return GemelError(f"{place} {excess}, which is gemel's limit; {remedy}.")
+
+
+def check_size(size: int, largest: int, file: object, remedy: str) -> None:
+    if size > largest:
+        raise past_limit(file, f"holds more than {largest // 10**6:,} MB unpacked", remedy)
+
+
+def check_expansion(size: int, packed: int, free: int, file: object, remedy: str) -> None:
+    if size > max(free, MOST_EXPANSION * packed):
+        raise past_limit(file, f"unpacks to more than {MOST_EXPANSION} times its size", remedy)
