@@ -41,7 +41,8 @@ def is_known_name(name: str, reading: Reading) -> bool:
     """Whether a cell that holds `name` is likely to be part of a header."""
     if len(name) > LONGEST_NAME:
         return False
-    given = [*reading.text, *reading.usual_text, *reading.labels, *filter(None, [reading.set])]
+    given = [*reading.text, *reading.usual_text, *reading.labels, *reading.meta]
+    given += filter(None, [reading.set, reading.visit])
     plain = plain_name(name)
     return is_text_name(name) or plain in LABEL_NAMES or plain in map(plain_name, given)
 
@@ -60,8 +61,9 @@ def text_columns(
     remembered = [matches(name, columns) for name in reading.usual_text]
     if remembered and all(len(found) == 1 for found in remembered):
         return tuple(found[0] for found in remembered)
-    others = (*reading.labels, reading.set or reading.usual_set)
-    free = [column for column in columns if not any(column in matches(name, columns) for name in others)]
+    others = (*reading.labels, reading.set or reading.usual_set, reading.visit, *reading.meta)
+    taken = {column for name in others for column in matches(name, columns)}
+    free = [column for column in columns if column not in taken]
     found = (
         [column for column in free if plain_name(column) == "text"]
         or [column for column in free if is_text_name(column)]

@@ -43,7 +43,8 @@ def label_columns(
     elif folder and LABEL_NAMES.isdisjoint(map(plain_name, table.columns)):
         return ()
     else:
-        taken = [*source.text_columns, *filter(None, [source.set_column]), *taken]
+        others = (*source.text_columns, source.set_column, *reading.meta, *taken)
+        taken = [column for name in others for column in matches(name, table.columns)]
         columns = [label_column(table.columns, table.file, taken)]
     if both := [column for column in columns if column in source.text_columns]:
         raise GemelError(f"{table.file}: {both[0]!r} is both text and label; change --text or --label.")

@@ -37,6 +37,10 @@ class Reading:
     """The same, but only for the files that have it."""
     usual_labels: tuple[str, ...] = ()
     """Label columns to prefer where a table has them all."""
+    visit: str | None = None
+    """The column that says to which of its set's visits a row belongs."""
+    meta: tuple[str, ...] = ()
+    """The columns that a classifier learns from beside the items."""
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.read.items import as_text, row_values
 from gemel.read.reading import warn
+from gemel.read.row_texts import RowText
 from gemel.read.table import is_set
 
 TELLING_ITEMS = 200
@@ -65,7 +66,7 @@ def as_sets(
     if isinstance(X, Sets):
         return X
     values = row_values(X, item)
-    if values and isinstance(members(values[0], 0)[0], Item):  # images or sounds that are listed already
+    if values and isinstance(members(values[0], 0)[0], Item | RowText):  # listed or read already
         return (
             Sets.of(members(each, row) for row, each in enumerate(values))
             if any(map(is_set, values))

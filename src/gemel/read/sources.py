@@ -15,6 +15,7 @@ from gemel.read.formats import open_table
 from gemel.read.labels import cell_label
 from gemel.read.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.read.reading import Reading
+from gemel.read.row_texts import Keeper, keeper
 from gemel.read.table import Record, Table, joined_text, listed, peek
 
 NOTICES_A_FOLDER = 5  # thousands of files may all draw the same one
@@ -43,6 +44,7 @@ class Source:
     set_column: str | None = None
     lists: bool = False
     """Its first records hold lists of texts."""
+    keep: Keeper | None = None
 
     def __iter__(self) -> Iterator[tuple[Record, str]]:
         """Each record with its text, where lists of texts are of no use."""
@@ -74,7 +76,7 @@ class Source:
                 raise GemelError(f"{self.table.file}, line {record.line}: {error}") from None
             if not any(texts) and record.cells.keys().isdisjoint(columns):
                 keyless, first = keyless + 1, first or record.line
-            yield record, texts
+            yield record, self.keep(texts, record) if self.keep else texts
         if keyless:
             self.notify(
                 f"{self.table.file}, line {first}: the key {listed(columns)} is missing "
@@ -132,7 +134,8 @@ def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in
     name = reading.set or reading.usual_set
     table = open_table(path, reading, in_folder=in_folder and name != FILE)  # a set's items are its lines
     if table.author:
-        return Source(path, with_truth(table, truths(path.parent)), ("texts",), reading.notify, lists=True)
+        table = with_truth(table, truths(path.parent))
+        return Source(path, table, ("texts",), reading.notify, lists=True, keep=keeper(table, reading))
     if not table.columns:
         return Source(path, table, (), reading.notify)
     columns = ("text",) if table.plain else text_columns(table.columns, reading, table.file)
@@ -146,7 +149,8 @@ def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in
         table, found = _with_cell(table, name, table.file if name == FILE else str(path.parent)), [name]
     if reading.set and len(found) != 1:
         named_column(reading.set, table.columns, table.file, "--set")
-    return Source(path, table, columns, reading.notify, found[0] if found else None, lists)
+    set_column = found[0] if found else None
+    return Source(path, table, columns, reading.notify, set_column, lists, keeper(table, reading))
 
 
 def _with_cell(table: Table, column: str, value: str) -> Table:
