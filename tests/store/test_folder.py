@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gemel import GemelError
-from gemel.store import folder, output
+from gemel.store import disk, folder, output
 from gemel.store.folder import Bundle
 
 
@@ -85,7 +85,7 @@ def test_a_missing_file_is_damage(tmp_path):
 
 
 def test_two_runs_cannot_share_an_output(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(disk, "LOCK_SECONDS", 0)
     with output.claim(tmp_path, "model", force=False), ThreadPoolExecutor(1) as pool:
         folder.save(bundle(1), tmp_path)
         with pytest.raises(GemelError, match="Another run is writing"):

@@ -1,4 +1,4 @@
-"""The table of commands, and what becomes of errors, warnings and Ctrl-C."""
+"""The table of commands, and what becomes of errors, warnings, Ctrl-C and SIGTERM."""
 
 import sys
 import warnings
@@ -11,6 +11,7 @@ import typer
 import gemel
 from gemel.cli.printing import note, say
 from gemel.errors import GemelError, GemelWarning
+from gemel.stopping import ending_tidily
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
@@ -28,7 +29,7 @@ gemel COMMAND --help lists a command's flags, and gemel --version shows the vers
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Typer itself ends quietly on a broken pipe."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), ending_tidily():
         _show_warnings_plainly()
         try:
             _run(list(sys.argv[1:] if arguments is None else arguments))

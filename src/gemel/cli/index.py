@@ -49,6 +49,7 @@ def index(
     """Make texts, images or sounds searchable."""
     from gemel.search import Index
     from gemel.store.output import claim
+    from gemel.store.replacing import keep
 
     reading = reading_of(text, sheet, encoding, document)
     if add and not out.exists():
@@ -61,7 +62,7 @@ def index(
         built.add(data, sentences=sentences, reading=reading, media=media_of(path, skip_bad))
         if len(built) == before:
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
-        built.save(out)
+        keep(out, "index", built.save)
     added, items = len(built) - before, f"{built.model.kind}s"
     if json:
         say_json({"index": out, "added": added, items: len(built), "approximate": built.approximate})

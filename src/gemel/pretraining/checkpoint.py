@@ -1,5 +1,6 @@
 """An unfinished run on disk: a usable model, and beside it the state of the stage under way."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,12 +8,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gemel.errors import GemelError
+from gemel.errors import GemelError, GemelWarning
 from gemel.history import History
 from gemel.model import Model
 from gemel.recipes import Recipe
 from gemel.store import folder
+from gemel.store.disk import Unwritable, reason_of
 from gemel.store.folder import Bundle
+from gemel.store.manifest import MANIFEST
+from gemel.store.replacing import keep
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,21 @@ class Checkpoint:
     state: Mapping[str, NDArray[Any]]  # empty once the run has finished
 
     def save(self, path: Path) -> None:
+        """At the run's end or stop. If `path` fails, the error tells where else it was saved."""
+        keep(path, "model", self._write)
+
+    def save_in_passing(self, path: Path) -> None:
+        """While the run goes on, which a full disk is no reason to end."""
+        try:
+            self._write(path)
+        except Unwritable as error:
+            message = (
+                f"Cannot write a checkpoint to {path} ({reason_of(error.__cause__)}), but training goes on; "
+                "mend that before it ends."
+            )
+            warnings.warn(message, GemelWarning, stacklevel=2)
+
+    def _write(self, path: Path) -> None:
         bundle = self.model.to_bundle()
         parts = {"checkpoint": Bundle("checkpoint", arrays=self.state)} if self.state else {}
         folder.save(replace(bundle, parts={**bundle.parts, **parts}), path)
@@ -35,6 +54,20 @@ class Checkpoint:
                 f"{path} is a copy of a stopped model, without its checkpoint; train on with --from."
             )
         return Checkpoint(model, state)
+
+    @staticmethod
+    def to_resume(path: Path, recipe: Recipe, history: History, *, force: bool) -> "Checkpoint | None":
+        """The run in `path`, if there is one and it began with these. Only `force` gives up another."""
+        if not (path / MANIFEST).exists():
+            return None
+        try:
+            found = Checkpoint.load(path)
+            found.check_same_run(recipe, history, path)
+        except GemelError:
+            if force:
+                return None
+            raise
+        return found
 
     def check_same_run(self, recipe: Recipe, history: History, path: Path) -> None:
         """Refuse to go on with anything other than what the run began with."""
@@ -51,6 +84,6 @@ class Checkpoint:
         for difference, same in sameness.items():
             if not same:
                 raise GemelError(
-                    f"The run in {path} began with {difference}; resume it as it began, "
-                    "train on from it with --from, or start anew with --force."
+                    f"The run in {path} began with {difference}; repeat it as it began, "
+                    "or start anew with --force."
                 )

@@ -11,7 +11,7 @@ from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.reuse.matches import Link, Match, Passage, Reuse
 from gemel.store import folder
-from gemel.store.output import claim
+from gemel.store.replacing import replacing
 from gemel.store.tables import write_table
 
 KIND = "reuse"
@@ -34,13 +34,11 @@ def save(reuse: Reuse, path: str | os.PathLike[str]) -> None:
         "counts": json.dumps({name: int(count) for name, count in reuse.counts.items()}),
     }
     parts = {"model": reuse.model.to_bundle()} if reuse.model else {}
-    out = Path(path)
-    with claim(out, KIND, force=True):
-        folder.save(folder.Bundle(KIND, documents, parts=parts), out)
-        (out / PAGE).unlink(missing_ok=True)  # it would show an earlier search
+    with replacing(Path(path), KIND) as draft:
+        folder.save(folder.Bundle(KIND, documents, parts=parts), draft)
         lines = ([*row_of(match, list(match.changes)), _links(match)] for match in reuse.matches)
-        write_table(out / "matches.jsonl", [*COLUMNS, "links"], lines)
-        write_table(out / "matches.csv", COLUMNS, map(row_of, reuse.matches))  # last: Excel may hold it open
+        write_table(draft / "matches.jsonl", [*COLUMNS, "links"], lines)
+        write_table(draft / "matches.csv", COLUMNS, map(row_of, reuse.matches))
 
 
 def load(path: str | os.PathLike[str]) -> Reuse:

@@ -3,37 +3,48 @@
 Such formats have no room for our mark, so a hidden receipt holds the digests of what we wrote.
 """
 
-import hashlib
-import shutil
-import uuid
+import errno
+import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.stopping import uninterrupted
+from gemel.store.disk import check_writable, digest_of, discard, locked, move, sync, writing
+from gemel.store.output import SYSTEM_NAMES
 
-RECEIPT = ".gemel-receipt"
-IGNORED = (RECEIPT, ".DS_Store", "Thumbs.db")
+# Each follows `.NAME` beside an output. The names are fixed, so that a run finds what a killed one left.
+RECEIPT, LOCK, DRAFT, OLD = ".gemel-receipt", ".gemel-lock", ".gemel-draft", ".gemel-old"
 
 
 @contextmanager
 def whole_file(out: Path) -> Iterator[Path]:
     """A path to write to, which becomes `out` once that has succeeded."""
-    _refuse_folder(out)
-    with _draft(out) as (target, draft):
-        yield draft
-        draft.replace(target)
+    with _holding(out, is_file=True) as target, writing(out):
+        yield (draft := _beside(target, DRAFT))
+        sync(draft)
+        if (receipt := _beside(target, RECEIPT)).exists():
+            with receipt.open("a", encoding="ascii") as file:  # a crash then finds either file in it
+                file.write(f"\n{digest_of(draft)}")
+            sync(receipt)
+        move(draft, target)
 
 
 @contextmanager
 def receipted(out: Path, *, force: bool) -> Iterator[None]:
-    """Refuse a file `out` that is not to be replaced, and leave a receipt for the one written inside."""
-    _refuse_folder(out)
-    target = out.resolve()
-    receipt = target.with_name(f".{target.name}{RECEIPT}")
-    _check_replaceable(out, [target] if target.exists() else [], receipt, force)
-    yield
-    receipt.write_text(_digest(target))
+    """Hold the file `out`, unless it is not to be replaced. A `whole_file` inside gets a receipt."""
+    with _holding(out, is_file=True) as target:
+        receipt = _beside(target, RECEIPT)
+        with writing(out):
+            _check_replaceable(out, [target] if target.exists() else [], receipt, force)
+            receipt.touch()
+        try:
+            yield
+        finally:
+            if not target.exists():
+                discard(receipt)
 
 
 @contextmanager
@@ -46,62 +57,71 @@ def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
 @contextmanager
 def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
     """An empty folder to fill, which becomes `out` once that has succeeded."""
-    with _draft(out) as (target, draft):
-        if target.exists() and not target.is_dir():
-            raise GemelError(f"{out} is a file; name a folder to write.")
-        if target == Path.cwd().resolve():
-            raise GemelError(f"{out} is the current folder, which cannot be replaced; name one inside it.")
-        held = [file for file in target.glob("*") if file.name not in IGNORED]
+    with _holding(out, is_file=False) as target, writing(out):
+        held = [file for file in target.glob("*") if file.name not in (RECEIPT, *SYSTEM_NAMES)]
         _check_replaceable(out, held, target / RECEIPT, force)
-        draft.mkdir()
+        (draft := _beside(target, DRAFT)).mkdir()
         yield draft
-        (draft / RECEIPT).write_text(" ".join(sorted(map(_digest, draft.iterdir()))))
-        aside = draft.with_suffix(".old")
-        if target.exists():  # no system replaces a full folder in one step
-            target.rename(aside)
-        try:
-            draft.rename(target)
-        finally:
-            if aside.exists() and not target.exists():
-                aside.rename(target)
-            shutil.rmtree(aside, ignore_errors=True)
+        (draft / RECEIPT).write_text("\n".join(sorted(map(digest_of, draft.iterdir()))), "ascii")
+        for path in (*draft.iterdir(), draft):
+            sync(path)
+        with uninterrupted():
+            if target.exists():  # no system replaces a full folder in one step
+                move(target, _beside(target, OLD))
+            move(draft, target)
 
 
 @contextmanager
-def _draft(out: Path) -> Iterator[tuple[Path, Path]]:
-    """Where `out` really is, and a free name beside it."""
-    target = out.resolve()
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+def _holding(out: Path, *, is_file: bool) -> Iterator[Path]:
+    """Where `out` really is, which no other run may write meanwhile."""
+    with writing(out):
+        target = _checked(out, is_file)
+    with locked(_beside(target, LOCK), out) as is_outermost:
         try:
-            yield target, draft
+            if is_outermost:
+                _tidy(target, out)
+            yield target
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise GemelError(
-            f"{out} cannot be written ({error.strerror or error}); close it if open, or write elsewhere."
-        ) from None
+            if is_outermost:
+                _tidy(target, out)
+                discard(_beside(target, LOCK))
 
 
-def _refuse_folder(out: Path) -> None:
-    if out.is_dir():
+def _checked(out: Path, is_file: bool) -> Path:
+    if not (target := out.resolve()).exists():
+        return target
+    if is_file and target.is_dir():
         raise GemelError(f"{out} is a folder; name a file to write.")
+    if not is_file and not target.is_dir():
+        raise GemelError(f"{out} is a file; name a folder to write.")
+    if target.samefile(os.curdir):
+        raise GemelError(f"{out} is the current folder, which cannot be replaced; name one inside it.")
+    if not is_file:  # a new name would get round either guard
+        check_writable(out)
+    elif not target.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, "It is read-only")
+    return target
+
+
+def _tidy(target: Path, out: Path) -> None:
+    if (old := _beside(target, OLD)).exists() and not target.exists():
+        with writing(out):
+            move(old, target)
+    discard(old)
+    discard(_beside(target, DRAFT))
+
+
+def _beside(target: Path, ending: str) -> Path:
+    return target.with_name(f".{target.name}{ending}")
 
 
 def _check_replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> None:
     """Refuse unless all `files` are as gemel wrote them and `force` is given."""
-    ours = receipt.read_text(errors="replace").split() if receipt.is_file() else []
-    if not all(ours and file.is_file() and _digest(file) in ours for file in files):
+    ours = receipt.read_text("ascii", "replace").split() if receipt.is_file() else []
+    if not all(ours and file.is_file() and digest_of(file) in ours for file in files):
         raise GemelError(
             f"{out} holds something that gemel did not write, or that has changed since; "
             "name another, or remove it yourself."
         )
     if files and not force:
         raise GemelError(f"{out} already holds an earlier result; replace it with --force or name another.")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,15 +1,15 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
+
+from gemel.table.kernels.caching import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Floats = NDArray[np.float32]
@@ -26,8 +26,6 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
     "_nrt": False,  # no reference counts, which cost an atomic instruction for each array in each call
 }
-# Numba renews a cached kernel when its own file changes, but not when a function that it calls does.
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def compiled(function: Function) -> Function:
@@ -39,12 +37,8 @@ def compiled(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """A function that Python calls, cached beside its source or, failing that, in the user's cache folder."""
-    function.__qualname__ += "_" + _SOURCES.hexdigest()[:8]
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder can be written to
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    """A function that Python calls."""
+    return cast(Function, cached(function, **_OPTIONS))
 
 
 @contextmanager

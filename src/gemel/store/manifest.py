@@ -1,0 +1,54 @@
+"""A saved folder's table of contents, with its format version and a digest of itself."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gemel.errors import GemelError
+
+MANIFEST = "manifest.json"
+# Raise it whenever an earlier gemel would misread or fail to read what is saved, and add fixtures.
+FORMAT_VERSION = 1
+DIGEST_LETTERS = 16
+DATA_FILE = re.compile(rf"[\w-]+-(?P<digest>[0-9a-f]{{{DIGEST_LETTERS}}})\.(json|safetensors)")
+
+
+def write_manifest(folder: Path, tree: Mapping[str, Any]) -> None:
+    manifest = {"format": "gemel", "version": FORMAT_VERSION, **tree}
+    (folder / MANIFEST).write_bytes(json.dumps({**manifest, "digest": _digest(manifest)}, indent=1).encode())
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a folder that gemel wrote, whole and of a version that this gemel reads."""
+    if not folder.exists():
+        raise GemelError(f"The folder {folder} does not exist; check the path.")
+    if not (folder / MANIFEST).is_file():
+        raise GemelError(f"{folder} has no {MANIFEST}; give a folder that gemel wrote.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError) as error:
+        raise unreadable(folder / MANIFEST, error) from error
+    if not isinstance(manifest, dict) or manifest.get("format") != "gemel":
+        raise GemelError(f"{folder / MANIFEST} is not gemel's; give a folder that gemel wrote.")
+    if isinstance(version := manifest.get("version"), int) and version > FORMAT_VERSION:
+        raise GemelError(
+            f"{folder} has format version {version}, but this gemel reads up to version {FORMAT_VERSION}; "
+            "upgrade gemel to open it."
+        )
+    if "digest" in manifest and manifest.pop("digest") != _digest(manifest):
+        raise unreadable(folder / MANIFEST, "it is not as it was written")
+    return manifest
+
+
+def unreadable(path: Path, cause: Exception | str) -> GemelError:
+    if isinstance(cause, PermissionError):
+        return GemelError(f"{path} cannot be read ({cause.strerror}); check its permissions.")
+    return GemelError(f"{path} is damaged ({cause}); copy it anew, or make it again in a new folder.")
+
+
+def _digest(manifest: Mapping[str, Any]) -> str:
+    """Of the content, so that other line ends or indents do no harm."""
+    return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()[:DIGEST_LETTERS]
