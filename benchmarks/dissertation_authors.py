@@ -8,13 +8,13 @@ import hashlib
 import json
 import time
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import torch
+from kept import kept_array, kept_model, kept_row, parser
 from peers import tfidf
 from published import ENGLISH
-from setting import corpus, note, parser, print_machine, print_table
+from setting import corpus, print_machine, print_table
 
 import gemel
 
@@ -45,10 +45,8 @@ class FrozenBert:
         )
         for rows in np.array_split(order, -(-len(texts) // 100)):
             some = [texts[row] for row in rows]
-            path = kept(f"BERT {hashlib.sha256(repr(some).encode()).hexdigest()[:16]}.npy")
-            if not path.exists():
-                np.save(path, bert().encode(some))
-            vectors[rows] = np.load(path)
+            path = place_of(f"BERT {hashlib.sha256(repr(some).encode()).hexdigest()[:16]}.npy")
+            vectors[rows] = kept_array(path, lambda some=some: bert().encode(some))
         return vectors
 
 
@@ -80,7 +78,7 @@ def texts_of(name):
     return muchocine()[0] if name == "muchocine" else congress(100)[0]
 
 
-def kept(name):
+def place_of(name):
     """Where a result is cached. Work that is still to do is not begun after --minutes."""
     path = ARGUMENTS.cache / name.replace(", ", "-").replace(" ", "-")
     if not path.exists() and time.monotonic() - STARTED > 60 * ARGUMENTS.minutes:
@@ -89,12 +87,8 @@ def kept(name):
 
 
 def pretrained(name, texts, recipe, options=None):
-    path = kept(f"{name} {texts} {ARGUMENTS.pretrain}s")
-    if not path.exists():
-        budget = ARGUMENTS.pretrain
-        gemel.pretrain(texts_of(texts), recipe=recipe, options=options, budget=budget, threads=1).save(path)
-        note(f"pretrained {path.name}")
-    return gemel.load(path)
+    path = place_of(f"{name} {texts} {ARGUMENTS.pretrain}s")
+    return kept_model(path, texts_of(texts), recipe, options=options, budget=ARGUMENTS.pretrain)
 
 
 @cache
@@ -116,17 +110,18 @@ def frozen_bert():
 def accuracies(name, model, task, finetune, merge="auto"):
     """For each label column, in per cent: the mean over the seeds. `model` is made only if it is needed."""
     X, y, new, truth = task
+    time_given = "frozen" if finetune == FROZEN else finetune
+
+    def measure(seed):
+        classifier = gemel.Classifier(model(), merge=merge, finetune=finetune, seed=seed, threads=1)
+        right = (classifier.fit(X, y).predict(new) == np.array(truth)).reshape(len(new), -1)
+        summary = classifier.tuning_ and classifier.tuning_.summary
+        return {"accuracy": (100 * right.mean(axis=0)).tolist(), "run": summary}
+
     results = []
     for seed in range(ARGUMENTS.seeds):
-        time_given = "frozen" if finetune == FROZEN else finetune
-        path = kept(f"{name} {ARGUMENTS.pretrain}s {merge} {time_given} {seed}.json")
-        if not path.exists():
-            classifier = gemel.Classifier(model(), merge=merge, finetune=finetune, seed=seed, threads=1)
-            right = (classifier.fit(X, y).predict(new) == np.array(truth)).reshape(len(new), -1)
-            summary = classifier.tuning_ and classifier.tuning_.summary
-            path.write_text(json.dumps({"accuracy": (100 * right.mean(axis=0)).tolist(), "run": summary}))
-            note(f"{path.name}: {path.read_text()}")
-        results.append(json.loads(path.read_text())["accuracy"])
+        path = place_of(f"{name} {ARGUMENTS.pretrain}s {merge} {time_given} {seed}.json")
+        results.append(kept_row(path, lambda seed=seed: measure(seed))["accuracy"])
     return np.mean(results, axis=0).tolist()
 
 
@@ -187,7 +182,6 @@ def show(title, columns, rows):
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--cache", type=Path, required=True)
     arguments.add_argument("--table", choices=["4.2", "1"], action="append")
     arguments.add_argument("--pretrain", type=int, default=25, help="seconds for each model")
     arguments.add_argument("--finetune", type=int, default=8, help="seconds a cell; twice that in table 1")
@@ -196,7 +190,6 @@ if __name__ == "__main__":
     arguments.add_argument("--seeds", type=int, default=1)
     arguments.add_argument("--minutes", type=float, default=float("inf"), help="begin nothing after these")
     ARGUMENTS, STARTED = arguments.parse_args(), time.monotonic()
-    ARGUMENTS.cache.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     print_machine()
     for table in ARGUMENTS.table or ("4.2", "1"):

@@ -6,16 +6,15 @@ Each system trains on news-en and is scored by SentEval's cheap probe.
 """
 
 import tempfile
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from finished import Finished
+from kept import kept_model, kept_row, parser
 from peers import words_of
-from setting import corpus, corpus_path, note, parser, print_machine, print_table, timed
+from setting import corpus, corpus_path, note, print_machine, print_table, timed
 from word_peers import write_lines
 
-import gemel
 from gemel.evaluation import read_tasks, score_sentences
 from gemel.evaluation.inspecting import feature_use
 
@@ -59,44 +58,43 @@ def doc2vec(given):
     return lambda texts: np.array([model.infer_vector(words_of(t), epochs=INFERENCE_PASSES) for t in texts])
 
 
-def pretrained(recipe, given):
+def pretrained(recipe, given, folder):
     options = {"stop_on_collapse": False}
     if "pos" in recipe:
         options["pos.tags"] = str(given.data / "text" / "pos" / "en_ewt-ud-train.conllu.gz")
     news = corpus_path(given.data, "news-en")
-    return gemel.pretrain(news, recipe=recipe, options=options, budget=given.seconds, threads=given.threads)
+    return kept_model(
+        folder / recipe, news, recipe, options=options, budget=given.seconds, threads=given.threads
+    )
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--seconds", type=float, default=120)
     arguments.add_argument("--threads", type=int, default=1)
-    arguments.add_argument("--keep", type=Path, default=Path(".benchmark-cache/dissertation-sentences"))
-    arguments.add_argument("--most", type=int, help="stop after so many new systems")
     given = arguments.parse_args()
     print_machine()
-    suite, kept = read_tasks(given.data / "text" / "senteval"), Finished(given.keep / "scores.json")
+    suite, folder = read_tasks(given.data / "text" / "senteval"), given.cache / "dissertation-sentences"
 
-    def measure(name, encode, similarity="cosine", steps=""):
+    def row(name, encode, similarity="cosine", steps=""):
         vectors = encode(list(suite.texts))
         scores = score_sentences(lambda _: vectors, suite, similarity=similarity, threads=given.threads)
         numbers = [*scores.accuracies.values(), scores.mean, scores.stsb.spearman or 0]
         rank = feature_use(vectors[:: len(vectors) // RANKED_TEXTS]).effective_rank
-        kept.keep(name, [*(f"{number:.1f}" for number in numbers), f"{rank:.0f}", steps])
-        note(f"{name}: {kept.rows[name]}")
+        return [name, *(f"{number:.1f}" for number in numbers), f"{rank:.0f}", steps]
 
-    for name in islice([name for name in (*RECIPES, "Doc2Vec") if name not in kept.rows], given.most):
+    def rows(name):
         if name == "Doc2Vec":
-            measure(name, doc2vec(given))
-            continue
-        if not (folder := given.keep / RECIPES[name]).exists():
-            pretrained(RECIPES[name], given).save(folder)
-        model = gemel.load(folder)
-        if name in CONTROLS:
-            measure(f"{name}, layers untrained", model.untrained(keep_table=True).encode)
-        measure(name, model.encode, model.encoder.similarity, f"{model.history.stages[-1].steps:,}")
+            return [row(name, doc2vec(given))]
+        model = pretrained(RECIPES[name], given, folder)
+        own = row(name, model.encode, model.encoder.similarity, f"{model.history.stages[-1].steps:,}")
+        if name not in CONTROLS:
+            return [own]
+        return [row(f"{name}, layers untrained", model.untrained(keep_table=True).encode), own]
+
+    systems = (kept_row(folder / f"{name}.json", partial(rows, name)) for name in (*RECIPES, "Doc2Vec"))
     header = ["", *(task.name for task in suite.tasks[:-1]), "Mean", "STS-B", "Rank", "Steps"]
-    print_table("SentEval at equal time", header, [[name, *row] for name, row in kept.rows.items()])
+    print_table("SentEval at equal time", header, [row for rows in systems for row in rows])
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ Then every system gets the same five draws of labelled rows, and is scored on th
 import gzip
 import json
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import peers
 from joblib import Parallel, delayed
+from kept import parser
 from published import ENGLISH, MULTILINGUAL, published_vectors
-from setting import corpus, note, parser, print_machine, print_table, timed
+from setting import corpus, note, print_machine, print_table, timed
 
 import gemel
 
@@ -117,9 +117,6 @@ def cell(values):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    arguments.add_argument(
-        "--cache", type=Path, default=Path(".benchmark-cache"), help="for MiniLM's vectors"
-    )
     arguments.add_argument("--regimes", nargs="+", choices=REGIMES, default=REGIMES)
     given = arguments.parse_args()
     regimes = given.regimes

@@ -6,12 +6,12 @@ BERT needs most of an hour for all the texts, so the table that it is in has a s
 """
 
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-from finished import Finished
+from kept import kept_model, kept_row, parser
 from published import ENGLISH
-from setting import LARGE_CORPORA, corpus_path, note, parser, print_machine, print_table
+from setting import LARGE_CORPORA, corpus_path, print_machine, print_table
 
 import gemel
 from gemel.evaluation import read_tasks, score_sentences
@@ -35,15 +35,12 @@ def sampled(suite):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--keep", type=Path, default=Path(".benchmark-cache/multi-target"))
-    arguments.add_argument("--most", type=int, help="stop after so many new rows; 0 only pretrains")
     given = arguments.parse_args()
     print_machine()
-    if not (folder := given.keep / "model").exists():
-        paths = [corpus_path(given.data, name) for name in LARGE_CORPORA]
-        gemel.pretrain(paths, recipe="multi-target", budget="10m").save(folder)
-    model, whole = gemel.load(folder), read_tasks(given.data / "text" / "senteval")
-    sample, kept = sampled(whole), Finished(given.keep / "scores.json")
+    folder, paths = given.cache / "multi-target", [corpus_path(given.data, name) for name in LARGE_CORPORA]
+    model = kept_model(folder / "model", paths, "multi-target", budget="10m", threads=None)
+    whole = read_tasks(given.data / "text" / "senteval")
+    sample = sampled(whole)
 
     def published(name):
         return lambda texts: gemel.load(f"hf:{name}").encode(texts)
@@ -57,14 +54,15 @@ def main():
         "all-MiniLM-L6-v2, full, sample": (published(ENGLISH), sample, "full"),
         "bert-base-uncased, full, sample": (published("google-bert/bert-base-uncased"), sample, "full"),
     }
-    for name in [name for name in rows if name not in kept.rows][: given.most]:
-        encode, suite, protocol = rows[name]
+
+    def cells(encode, suite, protocol):
         scores = score_sentences(encode, suite, protocol=protocol)
         numbers = [f"{number:.1f}" for number in (*scores.accuracies.values(), scores.mean)]
-        kept.keep(name, [*numbers, f"{scores.stsb.spearman:.1f}" if scores.stsb else ""])
-        note(f"{name}: {kept.rows[name]}")
+        return [*numbers, f"{scores.stsb.spearman:.1f}" if scores.stsb else ""]
+
+    table = [[name, *kept_row(folder / f"{name}.json", partial(cells, *row))] for name, row in rows.items()]
     header = ["", *(task.name for task in sample.tasks), "Mean", "STS-B"]
-    print_table("SentEval", header, [[name, *row] for name, row in kept.rows.items()])
+    print_table("SentEval", header, table)
 
 
 if __name__ == "__main__":

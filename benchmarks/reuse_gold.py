@@ -1,12 +1,12 @@
 """What the benchmarks of reuse share: the gold sets, the dissertation's encoders, and paired intervals."""
 
 import csv
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from setting import corpus_path, note, parser
+from kept import kept_model, parser
+from setting import corpus_path
 
 import gemel
 
@@ -59,35 +59,18 @@ def paired(ours, theirs):
 
 def encoder_arguments(description):
     arguments = parser(description)
-    arguments.add_argument(
-        "--cache", type=Path, default=Path(".benchmark-cache"), help="keeps models and rows"
-    )
     arguments.add_argument("--seconds", type=float, default=120, help="to pretrain each encoder for")
     return arguments
 
 
 def encoder(recipe, given):
     """A dissertation's recipe pretrained on news, as it was there."""
-    folder = given.cache / recipe
-    if folder.exists():
-        return gemel.load(folder)
     options = {"stop_on_collapse": False}
     if "pos" in recipe:
         options["pos.tags"] = tags(given)
     news = corpus_path(given.data, "news-en")
-    return gemel.pretrain(news, recipe=recipe, options=options, budget=given.seconds, threads=1, out=folder)
+    return kept_model(given.cache / recipe, news, recipe, options=options, budget=given.seconds)
 
 
 def tags(given):
     return str(given.data / "text" / "pos" / "en_ewt-ud-train.conllu.gz")
-
-
-def kept_row(given, name, measure):
-    """`measure()`, unless an earlier run got that far."""
-    path = given.cache / "reuse-rows" / f"{name}.json"
-    if not path.exists():
-        row = json.dumps(measure())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(row)
-        note(f"{name}: {row[:200]}")
-    return json.loads(path.read_text())

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
-from reuse_gold import BERT, Gold, encoder, encoder_arguments, kept_row, paired
+from kept import kept_row
+from reuse_gold import BERT, Gold, encoder, encoder_arguments, paired
 from setting import print_machine, print_table
 
 import gemel
@@ -153,14 +154,15 @@ def encoder_tables(words, plants, model, given):
         def measure():
             return cells(encoder(f"dissertation-{recipe}", given) if recipe else gemel.load(BERT))
 
-        return name, *kept_row(given, f"4.10 {name}", measure)
+        return name, *kept_row(given.cache / f"4.10 {name}.json", measure)
 
-    rows = [("`quotations`", *kept_row(given, "4.10 quotations", lambda: cells(model)))]
+    rows = [("`quotations`", *kept_row(given.cache / "4.10 quotations.json", lambda: cells(model)))]
     rows += [row(name, recipe) for name, recipe in ENCODERS.items() if re.fullmatch(given.only, name)]
     title = f"Table 4.10, on {sum(map(len, sample.values())):,} windows"
     print_table(title, ["Encoder", "In the best 100", "In the best 2,000", "Average precision"], rows)
     whole = kept_row(
-        given, "4.10 whole", lambda: sum(hits(words, plants, pair_windows(windows, worthy, model)))
+        given.cache / "4.10 whole.json",
+        lambda: sum(hits(words, plants, pair_windows(windows, worthy, model))),
     )
     print_table("The dissertation's pipeline", ["Encoder", "Found of 100"], [["`quotations`", whole]])
 

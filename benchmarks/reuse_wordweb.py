@@ -9,7 +9,8 @@ import re
 import time
 
 import numpy as np
-from reuse_gold import BERT, Gold, best_scores, encoder, encoder_arguments, kept_row, paired, tags
+from kept import kept_row
+from reuse_gold import BERT, Gold, best_scores, encoder, encoder_arguments, paired, tags
 from setting import print_machine, print_table
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import ndcg_score
@@ -122,7 +123,8 @@ def table_4_15(gold, given):
 
     for name, (published, make) in systems.items():
         if re.fullmatch(given.only, name):
-            row = kept_row(given, f"4.15 {name}", lambda: cells(by_model(make()), "BERT" not in name))  # noqa: B023
+            path = given.cache / f"4.15 {name}.json"
+            row = kept_row(path, lambda: cells(by_model(make()), "BERT" not in name))  # noqa: B023
             yield name, published, *row
     yield "Character TF-IDF", "", *cells(tfidf, True)
 

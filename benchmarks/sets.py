@@ -9,12 +9,11 @@ Every system is scored on the test people.
 import gzip
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 from few_labels import cell
-from kept import kept_model
-from setting import parser, print_machine, print_table
+from kept import kept_model, parser
+from setting import print_machine, print_table
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -110,7 +109,6 @@ def explanations(classifier, test):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--cache", type=Path, default=Path(".benchmark-cache"), help="for the model")
     given = arguments.parse_args()
     print_machine()
     train, test = People(given.data, "train"), People(given.data, "test")

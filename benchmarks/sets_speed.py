@@ -14,9 +14,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from kept import kept_model
+from kept import kept_model, parser
 from sets import People
-from setting import note, parser, print_machine, print_table, timed
+from setting import note, print_machine, print_table, timed
 
 PEOPLE_A_SET, TWEETS_A_SET = 8, 100
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
@@ -61,7 +61,6 @@ def cost(*arguments):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--sets", type=int, default=4000)
-    arguments.add_argument("--cache", type=Path, default=Path(".benchmark-cache"), help="for the model")
     given = arguments.parse_args()
     print_machine()
     people, model = [People(given.data, split) for split in ("train", "test")], given.cache / "congress"

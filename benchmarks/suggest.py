@@ -6,12 +6,10 @@ gemel pretrains on the training texts, which are also the pile to choose from. T
 by the model alone, and each further round by the classifier fitted on all rows so far.
 """
 
-from pathlib import Path
-
 import numpy as np
 from few_labels import cell, read_task
-from kept import kept_model
-from setting import note, parser, print_machine, print_table
+from kept import kept_model, parser
+from setting import note, print_machine, print_table
 
 import gemel
 
@@ -45,7 +43,6 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     arguments.add_argument("--seeds", type=int, default=3)
-    arguments.add_argument("--cache", type=Path, default=Path(".benchmark-cache"), help="for the models")
     given = arguments.parse_args()
     print_machine()
     scores = {}

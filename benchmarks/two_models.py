@@ -5,14 +5,12 @@
 The protocol is that of few_labels.py.
 """
 
-from pathlib import Path
-
 import numpy as np
 import peers
 from few_labels import REGIMES, cell, draws, read_task
-from kept import kept_model
+from kept import kept_model, parser
 from published import ENGLISH
-from setting import note, parser, print_machine, print_table
+from setting import note, print_machine, print_table
 
 import gemel
 
@@ -32,7 +30,6 @@ class Remembering:
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--cache", type=Path, default=Path(".benchmark-cache"), help="for the model")
     given = arguments.parse_args()
     print_machine()
     task = read_task(given.data, "banking77")
