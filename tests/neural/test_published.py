@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -57,3 +59,17 @@ def test_several_models_serve_as_one(published, pile_model, articles, tmp_path):
 def test_a_folder_that_holds_no_model(tmp_path):
     with pytest.raises(gemel.GemelError, match="Cannot open hf:"):
         gemel.load(f"hf:{tmp_path}")
+
+
+def test_a_model_that_asks_for_lower_case_gets_it(published, pile, tmp_path):
+    from transformers import AutoTokenizer
+
+    shutil.copytree(published[3:], tmp_path, dirs_exist_ok=True)
+    AutoTokenizer.from_pretrained(tmp_path, do_lower_case=False).save_pretrained(tmp_path)
+    word = pile.topics[0][0]
+    assert gemel.load(f"hf:{tmp_path}").similarity(word, word.upper()) < 0.9999
+    (tmp_path / "modules.json").write_text(
+        '[{"type": "sentence_transformers.models.Transformer", "path": ""}]'
+    )
+    (tmp_path / "sentence_bert_config.json").write_text('{"do_lower_case": true}')
+    assert gemel.load(f"hf:{tmp_path}").similarity(word, word.upper()) == pytest.approx(1)

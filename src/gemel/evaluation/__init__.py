@@ -3,6 +3,7 @@
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.evaluating import evaluate
+from gemel.evaluation.inspecting import inspect
 from gemel.evaluation.reuse.scores import ReuseScores
 from gemel.evaluation.scorers import word_scorer
 from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
@@ -19,6 +20,7 @@ __all__ = [
     "WordScores",
     "assess",
     "evaluate",
+    "inspect",
     "known_to",
     "read_tasks",
     "read_word_pairs",

@@ -15,8 +15,9 @@ from gemel.read.files import ending_of
 from gemel.read.reading import warn
 from gemel.read.table import listed
 from gemel.store.placing import placed_file
-from gemel.table.encoder import Floats, TableEncoder
+from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import token_names
+from gemel.vectors.encoder import Floats
 
 # gensim takes a file's compression from its name.
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -17,7 +17,8 @@ from gemel.neural.device import seeded
 from gemel.neural.layers import layers_of
 from gemel.neural.network import TextNetwork
 from gemel.neural.spans import Numbers, Spans, like_lengths
-from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.neural.trained import Trained
+from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
 from gemel.recipes.stages import Shape
 from gemel.store.folder import Bundle
 from gemel.table.encoder import TableEncoder
@@ -37,15 +38,12 @@ UNKNOWN_GAIN = 2
 
 
 @dataclass(frozen=True, eq=False)
-class NeuralEncoder:
+class NeuralEncoder(Trained):
     shape: Shape
     network: TextNetwork
     tokeniser: Tokenizer
     table: TableEncoder | None  # None under a published model
     kind = "text"
-
-    def __post_init__(self) -> None:
-        self.network.eval().requires_grad_(False)
 
     @staticmethod
     def over(table: TableEncoder, shape: Shape, seed: int) -> NeuralEncoder:
@@ -67,24 +65,8 @@ class NeuralEncoder:
         return _published(shape.model_copy(update={"network": settings}), layers, tokeniser, seed)
 
     @property
-    def published(self) -> bool:
-        return self.table is None
-
-    @property
-    def width(self) -> int:
-        return self.network.width
-
-    @property
-    def similarity(self) -> str:
-        return self.shape.scored_by
-
-    @property
-    def unit_length(self) -> bool:
-        return self.shape.similarity in ("cosine", "dot")
-
-    @property
     def parameters(self) -> int:
-        return count_of(self.network.parameters()) + (self.table.parameters if self.table else 0)
+        return super().parameters + (self.table.parameters if self.table else 0)
 
     @cached_property
     def frame(self) -> tuple[Numbers, Numbers]:
@@ -123,16 +105,6 @@ class NeuralEncoder:
         starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
         return Parts(tuple(encoding.tokens), vectors, starts, ends)
 
-    @property
-    def judges(self) -> bool:
-        return self.network.judge is not None
-
-    def judged(self, a: Floats, b: Floats) -> Floats:
-        """The learned similarity, between 0 and 1, of vectors that broadcast."""
-        assert self.network.judge
-        scores = self.network.judge(torch.tensor(a), torch.tensor(b)).sigmoid().numpy()
-        return np.asarray(scores * (a.any(axis=-1) & b.any(axis=-1)))
-
     def with_untrained_layers(self, seed: int) -> NeuralEncoder:
         assert self.table
         return NeuralEncoder.over(self.table, self.shape, seed)
@@ -151,11 +123,7 @@ class NeuralEncoder:
         )
         shape = shape.model_copy(update={"network": settings})
         new = NeuralEncoder.over(table, shape, seed) if table else replace(self, shape=shape).untrained(seed)
-        old, wanted = self.network.state_dict(), new.network.state_dict()
-        kept = {
-            name: old[name] for name, each in wanted.items() if name in old and old[name].shape == each.shape
-        }
-        new.network.load_state_dict(kept, strict=False)
+        copy_fitting(self.network, new.network)
         return new
 
     def to_bundle(self) -> Bundle:

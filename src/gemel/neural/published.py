@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 from torch import Tensor
 
 from gemel.errors import GemelError, needing
@@ -43,8 +43,16 @@ class Transformer(Layers):
         """With random weights."""
         saved = json.loads(description)
         with quietly():
-            model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**saved["config"]))
+            model = from_config(saved["config"])
         return Transformer(model, saved["longest"])
+
+
+def from_config(config: dict[str, Any]) -> Any:
+    """A model with random weights, from transformers' own code: a saved file cannot make it fetch any."""
+    plain = {name: value for name, value in config.items() if not name.endswith("_implementation")}
+    return transformers.AutoModel.from_config(
+        transformers.AutoConfig.for_model(**plain), trust_remote_code=False
+    )
 
 
 def download(name: str) -> tuple[Transformer, Tokenizer, Output]:
@@ -59,7 +67,7 @@ def download(name: str) -> tuple[Transformer, Tokenizer, Output]:
                 place, use_safetensors=True, dtype="float32", **safely
             )
             wrapper = transformers.AutoTokenizer.from_pretrained(place, **safely)
-            own, longest = _sentence_settings(place)
+            own, settings = _sentence_settings(place)
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         raise GemelError(
@@ -70,12 +78,17 @@ def download(name: str) -> tuple[Transformer, Tokenizer, Output]:
     tokeniser = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
     tokeniser.no_padding()
     tokeniser.no_truncation()
+    if settings.get("do_lower_case"):
+        tokeniser.normalizer = normalizers.Sequence(
+            [normalizers.Lowercase(), *filter(None, [tokeniser.normalizer])]
+        )
+    longest = settings.get("max_seq_length") or LONGEST
     limit = min(longest, wrapper.model_max_length, getattr(model.config, "max_position_embeddings", LONGEST))
     return Transformer(model, limit), tokeniser, "first" if pooling == "first" else "mean" if pooling else own
 
 
-def _sentence_settings(place: str) -> tuple[Output, int]:
-    """The pooling and the most tokens that a sentence-transformers model was trained with."""
+def _sentence_settings(place: str) -> tuple[Output, dict[str, Any]]:
+    """The pooling and the further settings that a sentence-transformers model was trained with."""
 
     def read(file: str) -> Any:
         found = transformers.utils.cached_file(place, file, _raise_exceptions_for_missing_entries=False)
@@ -83,7 +96,7 @@ def _sentence_settings(place: str) -> tuple[Output, int]:
 
     modules = {each["type"].rpartition(".")[2]: each["path"] for each in read("modules.json")}
     if not modules:
-        return "mean", LONGEST
+        return "mean", {}
     if others := set(modules) - {"Transformer", "Pooling", "Normalize"}:
         raise ValueError(f"gemel cannot run its module {min(others)}")
     pooling = read(f"{modules['Pooling']}/config.json") if "Pooling" in modules else {}
@@ -93,7 +106,7 @@ def _sentence_settings(place: str) -> tuple[Output, int]:
     mode = str(pooling.get("pooling_mode") or " and ".join(modes) or "mean")
     if mode not in POOLING:
         raise ValueError(f"gemel cannot pool by {mode}")
-    return POOLING[mode], read("sentence_bert_config.json").get("max_seq_length") or LONGEST
+    return POOLING[mode], read("sentence_bert_config.json")
 
 
 @contextmanager

@@ -14,6 +14,9 @@ class Place:
     holder: dict[str, Any]
     name: str
 
+    def is_called(self, key: str) -> bool:
+        return self.path.endswith(f".{key}")
+
 
 def places_in(data: dict[str, Any], path: str = "") -> Iterator[Place]:
     for name, value in data.items():
@@ -30,7 +33,7 @@ def meant(
     key: str, value: object, places: Sequence[Place], neural: Sequence[int], recipe: str
 ) -> list[Place]:
     """The places whose path ends in `key`. What only layers have goes to the `neural` stages, if any."""
-    matches = [place for place in places if place.path.endswith(f".{key}")]
+    matches = [place for place in places if place.is_called(key)]
     if not matches:
         close = difflib.get_close_matches(key.rpartition(".")[2], [place.name for place in places], 1)
         remedy = f"did you mean {close[0]}?" if close else "docs/recipes.md lists them."

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError, model_validator
 from gemel.errors import GemelError
 from gemel.recipes.finetuning import FineTuning
 from gemel.recipes.media import MEDIA_TARGETS, SHARED_TARGETS, TEXT_ONLY, Media, Resnet, Views
-from gemel.recipes.options import meant, places_in
+from gemel.recipes.options import Place, meant, places_in
 from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
 from gemel.recipes.stages import PUBLISHED, Network, Stage
 from gemel.recipes.usual import usual_network, usual_table, usual_words
@@ -105,17 +105,9 @@ class Recipe(Settings):
 
     def with_options(self, options: Mapping[str, object]) -> Recipe:
         """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
-        data = self.model_dump()
-        neural = [number for number, stage in enumerate(self.stages) if not stage.in_kernel]
-        for number in neural or [-1]:  # an option may move the last stage to PyTorch
-            stage = data["stages"][number]
-            stage["network"] = stage["network"] or Network().model_dump()
-            if self.media:
-                stage["views"] = stage["views"] or Views().model_dump()
-                stage["resnet"] = stage["resnet"] or Resnet().model_dump()
-        places = [place for place in places_in(data) if self.uses(place.path)]
+        data, places = self._settable()
         for key, value in options.items():
-            for place in meant(key, value, places, neural, self.name):
+            for place in meant(key, value, places, self._neural, self.name):
                 place.holder[place.name] = value
         for stage in data["stages"]:
             if stage["network"] == Network().model_dump():
@@ -123,6 +115,25 @@ class Recipe(Settings):
             if stage["encoder"] != "resnet":
                 stage["resnet"] = None
         return _validated(_without_open(data), f"the recipe {self.name}")
+
+    def has(self, key: str) -> bool:
+        """Whether an option of this key would change a setting."""
+        return any(place.is_called(key) for place in self._settable()[1])
+
+    @property
+    def _neural(self) -> list[int]:
+        return [number for number, stage in enumerate(self.stages) if not stage.in_kernel]
+
+    def _settable(self) -> tuple[dict[str, Any], list[Place]]:
+        """The recipe as plain data, and the places in it that an option can change."""
+        data = self.model_dump()
+        for number in self._neural or [-1]:  # an option may move the last stage to PyTorch
+            stage = data["stages"][number]
+            stage["network"] = stage["network"] or Network().model_dump()
+            if self.media:
+                stage["views"] = stage["views"] or Views().model_dump()
+                stage["resnet"] = stage["resnet"] or Resnet().model_dump()
+        return data, [place for place in places_in(data) if self.uses(place.path)]
 
     def resolved(self, *, own_targets: bool = False) -> Recipe:
         """A copy in which every open setting has the value that suits the similarity and the loss.

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 
-Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
 CELL_VECTORS = 400

@@ -18,8 +18,7 @@ from gemel.store.folder import Bundle
 from gemel.table.spelling import ngram_means
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each
-from gemel.vectors.encoder import Floats as Floats
-from gemel.vectors.encoder import Parts
+from gemel.vectors.encoder import Floats, Parts
 from gemel.vectors.similarity import normalised
 
 # The larger a batch, the more of its words repeat and are tokenised once.

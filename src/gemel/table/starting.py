@@ -6,9 +6,10 @@ from tokenizers import Tokenizer
 
 from gemel.recipes.settings import Similarity, Table
 from gemel.recipes.usual import usual_table
-from gemel.table.encoder import Floats, TableEncoder
+from gemel.table.encoder import TableEncoder
 from gemel.table.spelling import common_ngrams, ngram_means
 from gemel.text.tokeniser import UNKNOWN_ID, token_names
+from gemel.vectors.encoder import Floats
 
 
 def untrained(

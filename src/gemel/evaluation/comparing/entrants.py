@@ -18,18 +18,12 @@ def choose_recipes(recipes: Any, options: Mapping[str, object], device: str) -> 
         raise GemelError(f"There is no recipe; give TOML files or some of {', '.join(Recipe.names())}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise GemelError(f"Two recipes are named {twice[0]}; give each once, and under a name of its own.")
-    unknown = {key for key in options if not any(_has(recipe, key) for recipe in loaded)}  # refused below
+    if media := [recipe for recipe in loaded if recipe.media]:
+        raise GemelError(f"The recipe {media[0].name} is for {media[0].kind}s; only those for text can race.")
+    unknown = {key for key in options if not any(recipe.has(key) for recipe in loaded)}  # refused below
     chosen = []
     for recipe in loaded:
-        own = {key: value for key, value in options.items() if key in unknown or _has(recipe, key)}
+        own = {key: value for key, value in options.items() if key in unknown or recipe.has(key)}
         chosen.append(choose_recipe(recipe, own, None, recipe.name, {}))
         check_engines(chosen[-1], device)
     return chosen
-
-
-def _has(recipe: Recipe, key: str) -> bool:
-    try:
-        recipe.with_options({key: None})
-    except GemelError as error:
-        return f"has no setting {key};" not in str(error)
-    return True

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-Floats = NDArray[np.float32]
+from gemel.vectors.encoder import Floats
 
 TYPICAL_CURVATURE = 0.1  # of p (1 - p) at the optimum; it only affects speed
 # With unit curvature this is each weight's distance from the optimum, in standard errors.

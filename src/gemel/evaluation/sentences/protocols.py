@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError
-from gemel.evaluation.sentences.logistic import Floats, logistic_predictions
+from gemel.evaluation.sentences.logistic import logistic_predictions
 from gemel.evaluation.sentences.tasks import Task
+from gemel.vectors.encoder import Floats
 
 Rows = NDArray[np.int64]
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.evaluation.correlation import pearson
-from gemel.evaluation.sentences.logistic import Floats
 from gemel.evaluation.sentences.tasks import Task
+from gemel.vectors.encoder import Floats
 
 GRADES = np.arange(1, 6, dtype=np.float32)
 # SentEval's settings, and PyTorch's defaults for Adam.

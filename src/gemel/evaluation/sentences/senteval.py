@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from gemel.errors import GemelError
 from gemel.evaluation.correlation import pearson, spearman
-from gemel.evaluation.sentences.logistic import Floats
 from gemel.evaluation.sentences.protocols import full_accuracy, probe_accuracy
 from gemel.evaluation.sentences.relatedness import predicted_scores
 from gemel.evaluation.sentences.tasks import GRADED, Suite, Task
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import paired
 
 Encode = Callable[[list[str]], ArrayLike]

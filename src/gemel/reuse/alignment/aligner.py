@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from gemel.reuse.alignment.candidates import BLOCK_WORDS, Blocks, Candidates
@@ -12,8 +11,7 @@ from gemel.reuse.alignment.kernel import LONGEST_STEP, WINDOW, Rules, Text, alig
 from gemel.reuse.alignment.surprise import form_surprises
 from gemel.reuse.words.concordance import Concordance, Ints, Places
 from gemel.reuse.words.cutting import PAUSE, STOP
-
-Floats = NDArray[np.float32]
+from gemel.vectors.encoder import Floats
 
 # Costs are in nats: minus the logarithm of how often a quotation makes that move.
 NEXT_WORD = 0.2

@@ -13,9 +13,8 @@ from gemel.reuse.alignment.kernel import WINDOW
 from gemel.reuse.alignment.phrases import Phrases
 from gemel.reuse.cells import Cells
 from gemel.reuse.words.concordance import Concordance, Ints, Places
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
-
-Floats = NDArray[np.float32]
 
 BLOCK_WORDS = 8
 BLOCKS_AT_ONCE = 20_000

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
 
 from gemel.model import Model
 from gemel.reuse import quotas
@@ -18,9 +17,8 @@ from gemel.reuse.alignment.rows import Rows
 from gemel.reuse.alignment.surprise import surprises
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
-
-Floats = NDArray[np.float32]
 
 # Chance gives nearly every target word a chain worth the logarithm of the sources' length. Far below
 # that, nothing else that speaks for a chain can save it.

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gemel.reuse.alignment.phrases import Phrases
 from gemel.reuse.words.concordance import Concordance
-
-Floats = NDArray[np.float32]
+from gemel.vectors.encoder import Floats
 
 # Little text says little about what is rare, so it is eked out with so many words, rare as they are long.
 IMAGINED_WORDS, NATS_A_LETTER = 3000, 1.6

@@ -7,10 +7,11 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from gemel.model import Model
-from gemel.reuse.cells import Cells, Floats
+from gemel.reuse.cells import Cells
 from gemel.reuse.finds import Find
 from gemel.reuse.windows.sliding import Windows
 from gemel.reuse.words.concordance import Concordance, Places
+from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 
 LEAST_SIMILARITY = 0.8
