@@ -1,4 +1,4 @@
-"""The settings of fine-tuning. docs/fine-tuning.md explains them."""
+"""The settings of fine-tuning. docs/recipes.md explains them."""
 
 from typing import Literal
 

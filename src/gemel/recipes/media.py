@@ -1,4 +1,4 @@
-"""The settings that only images and sounds have. docs/images.md explains them."""
+"""The settings that only images and sounds have. docs/recipes.md explains them."""
 
 import math
 from typing import Any, Literal, Self

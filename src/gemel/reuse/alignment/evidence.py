@@ -16,7 +16,7 @@ from gemel.reuse.alignment.surprise import IMAGINED_WORDS
 from gemel.reuse.finds import Find
 from gemel.reuse.words.concordance import Concordance
 
-# In nats of alignment, rounded from a logistic regression; docs/quotations.md says on what.
+# In nats of alignment, rounded from a logistic regression; docs/benchmarks.md says on what.
 WEIGHTS = {
     "uncommon words short of two": -2.4,
     "words of one subject": -2.0,

@@ -1,0 +1,88 @@
+"""Follow each page as a reader would: its `console` and `python` blocks in order, in one folder.
+
+Two rules make that quick and keep it offline. Whatever its budget, a stage of training ends after
+`STEPS` steps. And these lines are not run: installs (`pip`, `make`), and the commands that download
+(`hf:`), serve (`review`) or start ranks (`torchrun`), whose arguments must still parse.
+"""
+
+import re
+import shlex
+import shutil
+from importlib import import_module
+from itertools import dropwhile
+from pathlib import Path
+
+import pytest
+
+import gemel
+from gemel.cli import main
+from gemel.pretraining.allowance import Allowance
+
+STEPS = 2
+INSTALLERS = ("pip", "make")
+VARIABLE = re.compile(r"[A-Z_]+=.*")
+
+
+@pytest.fixture
+def desk(invented, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(invented, tmp_path / "desk"))
+    monkeypatch.setattr(Allowance, "progress", lambda self, steps, _: steps / STEPS if self.steps else 1.0)
+    demo = import_module("gemel.cli.demo")
+    monkeypatch.setattr(demo, "_reviews_file", lambda: invented / "demo-reviews.csv")
+    monkeypatch.setattr(demo, "TESTS_A_CLASS", 5)
+
+
+def typed(block):
+    """The words of each line that follows a prompt. Other lines show output."""
+    lines = block.replace("\\\n", " ").splitlines()
+    return [shlex.split(line[2:], comments=True) for line in lines if line.startswith("$ ")]
+
+
+def needs_the_outside(words):
+    serves = words[:2] == ["gemel", "review"] and "--export" not in words
+    return serves or words[0] == "torchrun" or any(word.startswith("hf:") for word in words)
+
+
+def follow(words, commands, capsys):
+    words = list(dropwhile(VARIABLE.fullmatch, words))
+    if words[0] in INSTALLERS:
+        return
+    if needs_the_outside(words):
+        name, *arguments = words[words.index("gemel") + 1 :]
+        commands[name].make_context(name, arguments)
+        return
+    assert words[0] == "gemel", f"no rule says how to run {words[0]}"
+    arguments, redirected = (words[1:-2], words[-1]) if words[-2] == ">" else (words[1:], None)
+    with pytest.raises(SystemExit) as end:
+        main(arguments)
+    printed = capsys.readouterr()
+    assert end.value.code == 0, f"{shlex.join(words)}\n{printed.err}"
+    if redirected:
+        Path(redirected).write_text(printed.out, "utf-8")
+    if "-o" in arguments:
+        assert Path(arguments[arguments.index("-o") + 1]).exists()
+
+
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+@pytest.mark.usefixtures("desk")
+def test_the_examples_run(page, commands, capsys):
+    names = {}
+    for language, code in page.blocks:
+        capsys.readouterr()
+        if language == "console":
+            assert typed(code), f"no line has a prompt:\n{code}"
+            for words in typed(code):
+                follow(words, commands, capsys)
+        elif language == "python":
+            exec(compile(code, page.path.name, "exec"), names)
+        elif language == "toml":
+            Path("example.toml").write_text(code, "utf-8")
+            assert gemel.Recipe.load("example.toml").resolved().stages
+        else:
+            assert not re.search(r"^(\$ )?gemel ", code, re.MULTILINE), "put commands in a console block"
+
+
+def test_a_wrong_flag_is_noticed_even_in_a_line_that_is_not_run(commands, capsys):
+    for line in ("gemel review found --prot 1", "torchrun --nnodes 2 -m gemel pretrain a -o b --prot 1"):
+        with pytest.raises(Exception, match="--prot"):
+            follow(line.split(), commands, capsys)
