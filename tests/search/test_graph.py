@@ -38,8 +38,16 @@ def test_a_small_index_gets_its_graph_as_it_grows(model, texts):
     assert index.search("kitten", k=10**9)[0].text == "cat"
 
 
+def test_a_graph_that_this_usearch_cannot_read_is_built_anew(model, texts):
+    index = Index(model, texts, approximate=True, threads=1)
+    bundle = index.to_bundle()
+    nodes = bundle.parts["graph"].arrays["nodes"]
+    nodes[nodes.tobytes().index(b"usearch") + len("usearch")] += 1  # its major version
+    assert Index.from_bundle(bundle).search("kitten", 1) == index.search("kitten", 1)
+
+
 def test_only_the_graph_needs_the_extra(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "usearch.index", None)
     assert Index(model, ["cat"]).search("cat")[0].score == pytest.approx(1)
-    with pytest.raises(GemelError, match=r'pip install "\.\[search\]"'):
+    with pytest.raises(GemelError, match=r"pip install .*\[search\]"):
         Index(model, ["cat"], approximate=True)

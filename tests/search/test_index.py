@@ -70,11 +70,11 @@ def test_equal_texts_come_in_their_order(model_of):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(("cat", 0), "k cannot be 0"), (("cat", 5, "magic"), "search by 'magic'"), ((["cat"],), "one text")],
+    [({"k": 0}, "k cannot be 0"), ({"by": "magic"}, "search by 'magic'"), ({"query": ["cat"]}, "one text")],
 )
 def test_bad_queries_are_refused(model, arguments, message):
     with pytest.raises(GemelError, match=message):
-        Index(model, ["cat"]).search(*arguments)
+        Index(model, ["cat"]).search(**{"query": "cat", **arguments})
 
 
 def test_a_failed_addition_adds_nothing(model):

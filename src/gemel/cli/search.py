@@ -42,7 +42,7 @@ def search(
     if bundle.kind != "index":
         raise GemelError(f"{index} holds a saved {bundle.kind}; make an index with gemel index first.")
     opened = Index.from_bundle(bundle)
-    hits = opened.search(query, k, by.value, effort=effort or EFFORT)
+    hits = opened.search(query, k, by=by.value, effort=effort or EFFORT)
     if not hits:
         note("Nothing was found.")
     if json:

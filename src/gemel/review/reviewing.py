@@ -1,6 +1,5 @@
 """`Review`: the matches of a folder, and what has been decided about them."""
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -54,7 +53,7 @@ class Review:
             raise GemelError(f'The verdict is {verdict!r}; give "accepted", "rejected" or None.')
         note = self.decision(match).note if note is None else encodable(note)
         time = datetime.now().astimezone().isoformat(timespec="seconds")
-        self.log.add(Entry(key_of(match), verdict, note, time, json.dumps(saving.as_json(match))))
+        self.log.add(Entry(key_of(match), verdict, note, time, saving.as_json(match)))
         return Decision(match, verdict, note, time)
 
     def undo(self) -> Decision | None:
@@ -127,4 +126,4 @@ class Review:
 
 
 def _match(entry: Entry) -> Match:
-    return saving.from_json(json.loads(entry.match))
+    return saving.from_json(entry.match)

@@ -9,6 +9,7 @@ from threading import Thread
 from gemel.errors import GemelError, needing
 from gemel.review.app import application
 from gemel.review.reviewing import Review
+from gemel.store.disk import check_writable
 
 with needing("review"):
     import uvicorn
@@ -25,6 +26,7 @@ def serve(
     ready: Callable[[str], object] = lambda address: None,
 ) -> None:
     """Serve until Ctrl-C. `ready` is told the address, once it can be opened."""
+    check_writable(review.log.path.parent)
     with _listening(port) as listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
         config = uvicorn.Config(application(review, port), log_config=None, access_log=False, lifespan="off")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.errors import GemelError
+from gemel.errors import needing
 from gemel.search.codes import Coding
 from gemel.store.folder import Bundle
 from gemel.vectors.nearest import BLOCK_ROWS, Floats, Positions
@@ -22,12 +22,8 @@ SAMPLE_VECTORS = 10_000
 
 
 def usearch_index() -> Any:
-    try:
+    with needing("search"):
         from usearch.index import Index
-    except ImportError:
-        raise GemelError(
-            'Approximate search needs usearch; run pip install ".[search]" in your clone of gemel.'
-        ) from None
     return Index
 
 
@@ -90,9 +86,13 @@ class Graph:
         return Bundle("graph", {"coding": json.dumps(coding)}, arrays)
 
     @staticmethod
-    def from_bundle(bundle: Bundle) -> Graph:
+    def from_bundle(bundle: Bundle) -> Graph | None:
+        """None where the usearch here cannot read the nodes, so that they are linked anew."""
         graph = Graph(Coding(centre=bundle.arrays["centre"], **json.loads(bundle.documents["coding"])))
-        graph._nodes.load(bundle.arrays["nodes"].data)
+        try:
+            graph._nodes.load(bundle.arrays["nodes"].data)
+        except RuntimeError:
+            return None
         graph._keys, graph._positions = bundle.arrays["keys"], bundle.arrays["positions"]
         return graph
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-from numbers import Integral
 from threading import RLock
 from typing import Any, Literal, get_args
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
+from gemel.pretraining.allowance import as_count, as_threads
 from gemel.read import Reading, as_texts
 from gemel.read.media import MediaReading, list_media
 from gemel.read.table import listed
@@ -63,10 +63,8 @@ class Index:
         approximate: bool = False,
         threads: int | None = None,
     ) -> None:
-        self.model, self.threads = (
-            as_model(model),
-            _positive(threads, "threads") if threads is not None else None,
-        )
+        self.model = as_model(model)
+        self.threads = None if threads is None else as_count(threads, "threads", 1)
         encoder, table = self.model.encoder, self.model.table
         self._vectors = Collection(
             encoder.similarity, encoder.width, bits=bool(table and table.settings.bits)
@@ -131,9 +129,9 @@ class Index:
                 "so only a search by words can find them."
             )
 
-    def search(self, query: Any, k: int = 10, by: By = "vectors", *, effort: int = EFFORT) -> list[Hit]:
+    def search(self, query: Any, k: int = 10, *, by: By = "vectors", effort: int = EFFORT) -> list[Hit]:
         """Up to `k` hits, best first. More `effort` makes an approximate index miss less."""
-        k, effort = _positive(k, "k"), _positive(effort, "effort")
+        k, effort = as_count(k, "k", 1), as_count(effort, "effort", 1)
         if by not in get_args(By):
             raise GemelError(f"Cannot search by {by!r}; search by vectors, words or both.")
         if self.model.kind != "text":
@@ -187,9 +185,7 @@ class Index:
         elif self._graph is None:
             self._graph = Graph.suited_to(self._vectors.similarity, self._vectors.rows)
         if self._graph is not None and len(self._graph) < len(self):
-            from joblib import cpu_count  # it respects a container's quota, but is slow to import
-
-            self._graph.extend(self._vectors.rows[len(self._graph) :], self.threads or cpu_count())
+            self._graph.extend(self._vectors.rows[len(self._graph) :], as_threads(self.threads))
         return self._graph
 
     def _current_words(self) -> Words:
@@ -231,12 +227,6 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({self.model!r}, {self.model.kind}s={len(self)}, approximate={self.approximate})"
-
-
-def _positive(value: object, name: str) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise GemelError(f"{name} cannot be {value!r}; give a whole number, 1 or more.")
-    return int(value)
 
 
 def _warn(message: str, depth: int = 3) -> None:

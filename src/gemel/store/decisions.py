@@ -1,10 +1,12 @@
 """A review's SQLite file. Decisions are a log: the last entry for a key holds, and undo takes it off."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gemel.errors import GemelError
 
@@ -21,6 +23,16 @@ SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
+# Without these, a power cut can take back the last change, and on macOS more.
+DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
+REMEDIES = {
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "check its disk, and make room there"),
+    **dict.fromkeys((sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED), "close other programs that have it open"),
+    **dict.fromkeys(
+        (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM),
+        "check that its folder is still there and can be written to",
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +41,8 @@ class Entry:
     verdict: str | None
     note: str
     time: str
-    match: str
-    """The match as JSON, so that a decision can be read when no result has it any more."""
+    match: dict[str, Any]
+    """The whole match, so that a decision can be read when no result has it any more."""
 
 
 class Log:
@@ -44,19 +56,21 @@ class Log:
         where = f"WHERE key IN ({', '.join('?' * len(keys))})" if keys else ""
         query = f"SELECT key, verdict, note, time, match FROM log {where} ORDER BY number"
         with self._opened(create=False) as database:
-            return [Entry(*row) for row in database.execute(query, keys)]
+            return [_entry(*row) for row in database.execute(query, keys)]
 
     def add(self, entry: Entry) -> None:
+        row = (entry.key, entry.verdict, entry.note, entry.time, json.dumps(entry.match))
         with self._opened(create=True) as database:
-            database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", astuple(entry))
+            database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     def pop(self) -> Entry | None:
         """Remove the last entry and give it."""
         with self._opened(create=False) as database:
+            database.execute("BEGIN IMMEDIATE")  # else two reviews could take back the same entry
             last = database.execute("SELECT * FROM log ORDER BY number DESC LIMIT 1").fetchone()
             if last:
                 database.execute("DELETE FROM log WHERE number = ?", last[:1])
-        return Entry(*last[1:]) if last else None
+            return _entry(*last[1:]) if last else None
 
     def interest(self) -> dict[str, float]:
         with self._opened(create=False) as database:
@@ -70,20 +84,25 @@ class Log:
     @contextmanager
     def _opened(self, *, create: bool) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.path if create or self.path.exists() else "")) as database:
+            file = self.path if create or self.path.exists() else ":memory:"
+            with closing(sqlite3.connect(file)) as database:
                 version = database.execute("PRAGMA user_version").fetchone()[0]
                 if version > FORMAT_VERSION:
-                    raise GemelError(f"{self.path} was written by a later gemel; upgrade gemel to open it.")
-                if not version:
-                    database.executescript(SCHEMA)
+                    raise GemelError(
+                        f"{self.path} has format version {version}, but this gemel reads up to version "
+                        f"{FORMAT_VERSION}; upgrade gemel to open it."
+                    )
+                database.executescript(DURABLE if version else DURABLE + SCHEMA)
                 with database:
                     yield database
-        except sqlite3.OperationalError as error:
-            raise GemelError(
-                f"{self.path} cannot be used ({error}); check that its folder is still there and can be "
-                "written to, and close other programs that have it open."
-            ) from None
-        except sqlite3.DatabaseError as error:
-            raise GemelError(
-                f"{self.path} is damaged ({error}); put back a copy, or move it away to start afresh."
-            ) from None
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without its extension
+            if code not in REMEDIES:
+                raise GemelError(
+                    f"{self.path} is damaged ({error}); put back a copy, or move it away to start afresh."
+                ) from None
+            raise GemelError(f"{self.path} cannot be used ({error}); {REMEDIES[code]}.") from None
+
+
+def _entry(key: str, verdict: str | None, note: str, time: str, match: str) -> Entry:
+    return Entry(key, verdict, note, time, json.loads(match))
