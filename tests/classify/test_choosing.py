@@ -8,15 +8,15 @@ from gemel.text.ngrams import Ngrams
 
 
 def test_few_labels_get_the_defaults(fitted):
-    assert fitted.mix_ == Mix({"vectors": 0.3, "words": 0.5, "characters": 0.5}, 0.05, 1.5, "defaults")
+    assert fitted.mixes_["1"] == Mix({"vectors": 0.3, "words": 0.5, "characters": 0.5}, 0.05, 1.5, "defaults")
 
 
 def test_a_useless_encoder_gets_no_weight(make_language):
     language = make_language(words=100)
     classifier = Classifier(language.model(signal=0), threads=1)
     classifier.fit(*language.draw(300, on_topic=0.35))
-    assert classifier.mix_.chosen_by == "cross-validation"
-    assert classifier.mix_.weights["vectors"] == 0
+    assert classifier.mixes_["1"].chosen_by == "cross-validation"
+    assert classifier.mixes_["1"].weights["vectors"] == 0
     assert not classifier.predictor_.features.members
 
 
@@ -26,9 +26,9 @@ def test_useless_ngrams_get_no_weight_unless_they_are_asked_for(make_language):
     noise = np.random.default_rng(0).integers(1000, 1200, (600, 8))
     rows = [" ".join([text, *map(str, numbers)]) for text, numbers in zip(texts, noise, strict=True)], labels
     chosen, kept = (Classifier(model, ngrams=each, threads=1).fit(*rows) for each in ("auto", np.True_))
-    assert chosen.mix_.weights["words"] == chosen.mix_.weights["characters"] == 0
+    assert chosen.mixes_["1"].weights["words"] == chosen.mixes_["1"].weights["characters"] == 0
     assert not chosen.predictor_.features.wording.ngrams
-    assert kept.mix_.weights["words"] + kept.mix_.weights["characters"] == 1
+    assert kept.mixes_["1"].weights["words"] + kept.mixes_["1"].weights["characters"] == 1
 
 
 def test_without_ngrams_only_the_baseline_computes_them(model, few, unlabelled, unseen, monkeypatch):
@@ -38,7 +38,7 @@ def test_without_ngrams_only_the_baseline_computes_them(model, few, unlabelled, 
         study = classifier.study(*few)
         assert classifier.fit_study(study).score(*unseen) > 0.85
         assert (
-            list(classifier.mix_.weights)
+            list(classifier.mixes_["1"].weights)
             == list(study.fit("untrained").columns[0].mix.weights)
             == ["vectors"]
         )

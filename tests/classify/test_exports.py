@@ -29,7 +29,7 @@ def test_accuracy_is_within_three_points_of_the_clean_texts(pooled, model, few, 
     clean = Classifier(model, unlabelled=unlabelled if pooled else None).fit(*few).score(*unseen)
     pile = dressed(unlabelled) if pooled else None
     Classifier(model, unlabelled=pile).fit(dressed(few[0]), few[1]).save(tmp_path)
-    assert gemel.load(tmp_path).mix_.weights["recurring"] == 0
+    assert gemel.load(tmp_path).mixes_["1"].weights["recurring"] == 0
     assert gemel.load(tmp_path).score(dressed(unseen[0]), unseen[1]) >= clean - 0.03 > 0.8
 
 

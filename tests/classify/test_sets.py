@@ -35,7 +35,7 @@ def test_a_set_says_what_its_texts_alone_do_not(of_sets, others):
 @pytest.mark.parametrize("merge", MERGES)
 def test_every_merge_ignores_order_and_survives_saving(model, authors, others, merge, tmp_path):
     classifier = Classifier(model, merge=merge, threads=1).fit(*authors)
-    assert classifier.mix_.merge == merge
+    assert classifier.mixes_["1"].merge == merge
     classifier.save(tmp_path)
     sets = others[0][:4]
     backwards = gemel.load(tmp_path).predict_proba([texts[::-1] for texts in sets])
@@ -49,7 +49,7 @@ def test_auto_finds_a_label_that_only_the_spread_shows(tmp_path):
     words = (("north", "south"), ("east", "west"))
     sets = [[f"{word} {row}" for word in words[label]] for row, label in enumerate(labels)]
     classifier = Classifier(model, ngrams=False, threads=1).fit(sets[:40], labels[:40])
-    assert classifier.mix_.merge != "mean"
+    assert classifier.mixes_["1"].merge != "mean"
     assert classifier.score(sets[40:], labels[40:]) > 0.9
 
 
@@ -89,7 +89,7 @@ def test_sets_of_one_text_of_blanks_and_of_many(language, of_sets, monkeypatch):
 
 
 def test_with_no_model_sets_are_pretrained_on_as_authors(authors):
-    model = Classifier(threads=1).study(*authors, steps=4).model
+    model = Classifier(steps=4, threads=1).study(*authors).model
     assert model.recipe.name == "authors"
     assert "sets" in model.history.stages[-1].targets
     assert model.table.normalise("RT 🙂") == "RT 🙂"
@@ -113,7 +113,7 @@ def test_several_label_columns(model, authors, others, tmp_path):
 def test_models_given_together_are_separate_blocks(language, few, unseen, tmp_path):
     Classifier([language.model(signal=0.0, width=8), language.vectors()]).fit(*few).save(tmp_path)
     classifier = gemel.load(tmp_path)
-    assert {"vectors", "vectors 2"} <= set(classifier.mix_.weights)
+    assert {"vectors", "vectors 2"} <= set(classifier.mixes_["1"].weights)
     assert classifier.score(*unseen) > 0.8
 
 
@@ -131,9 +131,9 @@ def test_mistakes_are_named(model, fitted, authors):
 @pytest.mark.filterwarnings("ignore:.*too little to learn")
 def test_the_recipe_authors_is_chosen_only_where_its_target_can_draw(authors, others):
     sets = [authors[0][0], *([texts[0]] for texts in authors[0][1:])]
-    assert Classifier(threads=1).study(sets, authors[1], steps=0).model.recipe.name == "fast"
+    assert Classifier(steps=0, threads=1).study(sets, authors[1]).model.recipe.name == "fast"
     with_pile = Classifier(unlabelled=others[0], threads=1)
-    assert with_pile.study(sets, authors[1], steps=0).model.recipe.name == "authors"
+    assert with_pile.set_params(steps=0).study(sets, authors[1]).model.recipe.name == "authors"
 
 
 def test_a_merge_of_single_items_draws_a_warning(model, few):

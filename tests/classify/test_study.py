@@ -41,7 +41,7 @@ def test_with_no_model_it_pretrains_on_the_pile_and_its_own_texts(few, unlabelle
     classifier = Classifier(unlabelled=iter(unlabelled + few[0]), budget="1s", threads=1).fit(*few)
     assert classifier.model is None
     assert (classifier.model_.history.documents, classifier.model_.history.budget) == (324, 1)
-    assert classifier.mix_.self_training > 0
+    assert classifier.mixes_["1"].self_training > 0
     assert classifier.score(*unseen) > 0.7
 
 

@@ -35,7 +35,7 @@ def test_an_empty_pile_or_a_spent_generator_is_pointed_out(model, few, unlabelle
 )
 def test_a_tiny_pile_is_not_trained_on(pile, model, few, unseen):
     classifier = Classifier(model, unlabelled=pile).fit(*few)
-    assert classifier.mix_.self_training == 0
+    assert classifier.mixes_["1"].self_training == 0
     assert classifier.score(*unseen) > 0.8
 
 

@@ -101,7 +101,7 @@ def test_repeated_splits_warn_of_near_duplicates(fit, topics, tmp_path, write_cs
 def test_a_classifier_and_a_model_serve_together(fit, classifier_folder, topics, tmp_path, write_csv):
     table = write_csv(tmp_path / "labels.csv", ("text", "label"), topics.rows(6))
     assert fit(table, "--model", classifier_folder).status == 0
-    assert "vectors 2" in gemel.load(tmp_path / "clf").mix_.weights
+    assert "vectors 2" in gemel.load(tmp_path / "clf").mixes_["label"].weights
 
 
 def test_pans_type_follows_the_finer_head(fit, authors, tmp_path):

@@ -21,6 +21,10 @@ RECURRING = "recurring"
 META, COUNTS = "metadata", "counts"
 
 
+# Rows are predicted in batches of about so many characters or items.
+BATCH_CHARACTERS, BATCH_ITEMS = 2_000_000, 4096
+
+
 def role(name: str) -> str:
     return name.partition(" ")[0]
 
@@ -33,7 +37,7 @@ def take(blocks: Blocks, rows: Any) -> Blocks:
     }
 
 
-def row_batches(rows: Sets, characters: int, items: int) -> Iterator[Sets]:
+def row_batches(rows: Sets, characters: int = BATCH_CHARACTERS, items: int = BATCH_ITEMS) -> Iterator[Sets]:
     """`rows` in parts that end once they hold so many characters or items."""
     start = size = 0
     bounds = rows.bounds

@@ -7,29 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.given import are_texts
-from gemel.classify.members import has_visits
-from gemel.classify.metadata import Metadata
-from gemel.classify.study import Choices
+from gemel.classify.metadata import MOST_CATEGORIES, Metadata
 from gemel.errors import GemelError
-from gemel.pretraining.allowance import as_count, as_threads
 from gemel.read import Sets, as_label_columns, as_labels
+from gemel.read.reading import warn
 from gemel.read.table import listed
-from gemel.recipes.finetuning import TRAINED_MERGES
-from gemel.vectors.merges import MERGES
 
-
-def as_choices(merge: str, ngrams: Any, seed: int, threads: int | None, meta: str | Sequence[str]) -> Choices:
-    if ngrams not in ("auto", True, False):
-        raise GemelError(f'ngrams cannot be {ngrams!r}; give "auto", True or False.')
-    if merge not in (merges := ("auto", *MERGES, *TRAINED_MERGES)):
-        raise GemelError(f"The merge cannot be {merge!r}; give {', '.join(merges)}.")
-    return Choices(
-        "auto" if merge in TRAINED_MERGES else merge,
-        "auto" if ngrams == "auto" else bool(ngrams),  # a grid may give NumPy's booleans
-        as_count(seed, "seed", 0),
-        as_threads(threads),
-        (meta,) if isinstance(meta, str) else tuple(dict.fromkeys(meta)),
-    )
+FEW_CATEGORIES = 8
 
 
 def labels_by_name(y: Any, names: Sequence[str]) -> list[NDArray[Any]]:
@@ -68,16 +52,15 @@ def check_rows(rows: Sets, labels: Mapping[str, NDArray[Any]], groups: NDArray[A
         raise GemelError("Every text is empty; check that the right column was given.")
 
 
-def check_meta(rows: Sets, meta: Sequence[str], *, until: object, tuned: bool) -> None:
-    if are_texts(rows):
-        if meta or until is not None:
-            raise GemelError(
-                "Metadata and visits go with images or sounds; join columns of text with --text."
-            )
-        return
-    if tuned and (meta or has_visits(rows)):
-        raise GemelError(
-            "Fine-tuning and the trained merges read neither metadata nor visits; leave out one or the other."
-        )
-    if meta and not Metadata.learn(rows, meta).transform(rows).shape[1]:
+def check_meta(rows: Sets, meta: Sequence[str]) -> None:
+    table = Metadata.learn(rows, meta)
+    if not table.transform(rows).shape[1]:
         raise GemelError(f"There is nothing in {listed(meta)}; name columns that hold values.")
+    for field in (field for field in table.fields if not field.last):
+        if not (field.scale or field.categories):
+            warn(f"The column {field.column!r} is empty in every labelled row, so it tells nothing.")
+        elif len(field.categories) > min(max(len(rows) / 2, FEW_CATEGORIES), MOST_CATEGORIES - 1):
+            warn(
+                f"The column {field.column!r} counts as many separate categories, such as "
+                f"{field.categories[0]!r:.40}; if it holds amounts or dates, write them as bare numbers."
+            )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,37 +13,35 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.checking import as_choices, as_groups, check_meta, check_rows, labels_by_name
-from gemel.classify.given import are_texts, as_rows
+from gemel.classify.checking import as_groups, check_meta, check_rows, labels_by_name
+from gemel.classify.choices import Choices
+from gemel.classify.given import as_rows
 from gemel.classify.heat import with_heat
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.mix import Mix
-from gemel.classify.pile import MediaPile, Pile
-from gemel.classify.predictor import Chances, Explanation, Predictor
-from gemel.classify.saved import Saved
-from gemel.classify.study import Choices, Study
-from gemel.classify.suggesting import Suggestion, doubts, suggested, with_answers
-from gemel.classify.threads import BLAS
+from gemel.classify.pile import pile_of, pretrained
+from gemel.classify.predictor import Chances, Explanation
+from gemel.classify.saved import KEPT, Fitted
+from gemel.classify.study import Study
+from gemel.classify.suggesting import Suggestion, suggestions
 from gemel.classify.tuned.plan import FineTune, Plan, Tuning
 from gemel.errors import GemelError
-from gemel.model import Model, as_model
+from gemel.model import AnyModel, Model, as_model
 from gemel.pretraining.allowance import as_count, as_seconds, check_device
 from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import Columns, Reading, Sets, as_label_columns
+from gemel.read import Sets, as_label_columns
 from gemel.read.reading import warn
 from gemel.read.table import listed
 from gemel.recipes import Recipe
 from gemel.store import folder
 from gemel.store.folder import Bundle
 
-Source = Model | str | os.PathLike[str]
-
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear head over encoders' vectors and TF-IDF n-grams, for texts, images, sounds or sets.
 
-    With no `model`, `fit` pretrains one for at most `budget` on `unlabelled` and its own texts.
-    A given `model`, or list of them, is used as it is, and `budget` has no effect.
+    With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
+    or for `steps`. A given `model`, or list of them, is used as it is, and those three have no effect.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
     `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to cross-validate.
@@ -50,18 +49,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
     `item` names the column of items, or of texts several, where X is a data frame or a list of dicts.
-    Beside images or sounds, `meta` names further columns to learn from. An item cell may then be a dict
-    of visit -> set, and `until` leaves out the later visits.
+    `meta` names further columns to learn from. An item cell may be a dict of visit -> set, and `until`
+    leaves out the later visits.
 
     With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
     """
 
     def __init__(
         self,
-        model: Source | Sequence[Source] | None = None,
+        model: AnyModel | None = None,
         *,
         unlabelled: Any = None,
+        recipe: str | os.PathLike[str] | Recipe | None = None,
         budget: str | float | None = None,
+        steps: int | None = None,
         merge: str = "auto",
         ngrams: bool | Literal["auto"] = "auto",
         finetune: FineTune = None,
@@ -74,7 +75,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.model = model
         self.unlabelled = unlabelled
+        self.recipe = recipe
         self.budget = budget
+        self.steps = steps
         self.merge = merge
         self.ngrams = ngrams
         self.finetune = finetune
@@ -95,46 +98,40 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y: Any,
         groups: Any = None,
         *,
-        recipe: str | os.PathLike[str] | Recipe | None = None,
-        steps: int | None = None,
         progress: bool | Listener | None = None,
+        checkpoints: Path | None = None,
+        force: bool = False,
     ) -> Study:
-        """The slow half of `fit`: pretraining and features, from which many heads can be fitted."""
+        """The slow half of `fit`: pretraining and features, from which many heads can be fitted.
+
+        `checkpoints` is a folder that keeps the pretraining, which a later call takes up; `force` gives up
+        another run there.
+        """
         choices, model = self._choices(), None if self.model is None else self._given_model()
-        rows = as_rows(X, self.item, model.kind if model else None, self.until)
+        rows = as_rows(X, self.item, model.kind if model else None, self.until, choices.meta)
         labels, groups = as_label_columns(y), as_groups(groups)
         check_rows(rows, labels, groups)
+        if choices.meta:
+            check_meta(rows, choices.meta)
         if rows.offsets is None and self.merge != "auto":
             warn(f"The merge {self.merge} has no effect on single items; --set gathers them into sets.")
         plan = Plan.of(
             self.finetune, "auto" if rows.offsets is None else self.merge, self.ngrams, self.device
         )
-        usual = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
-        check_meta(rows, choices.meta, until=self.until, tuned=plan is not None)
-        pile: Pile | MediaPile = MediaPile(self.unlabelled, rows)
-        if are_texts(rows):
-            pile = Pile(self.unlabelled, rows, Reading(usual_text=usual), choices.seed)
+        pile = pile_of(self.unlabelled, rows, self.item, choices.seed)
         if model is None:
-            from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
-
-            corpus, usual_recipe = pile.for_pretraining()
-            options: dict[str, Any] = {"seed": self.seed, "threads": self.threads, "progress": progress}
-            model = pretrain(
-                corpus,
-                recipe=recipe or usual_recipe,
-                budget=self.budget,
-                steps=steps,
-                device=self.device,
-                **options,
-            )
-            if not model.history.finished:
-                raise KeyboardInterrupt
+            corpus, usual = pile.for_pretraining()
+            settings = {
+                name: getattr(self, name) for name in ("budget", "steps", "seed", "threads", "device")
+            }
+            settings |= {"out": checkpoints, "resume": checkpoints is not None, "force": force}
+            model = pretrained(corpus, recipe=self.recipe or usual, progress=progress, **settings)
         given = model, rows, labels, groups, pile.rows(), choices
         return plan.study(as_listener(progress), *given) if plan else Study(*given)
 
     def fit_study(self, study: Study) -> Self:
         classes = dict(zip(study.names, study.classes, strict=True))
-        return self._fitted(study.model, classes, study.fit(), takes_sets=study.are_sets)
+        return self._take(Fitted(study.model, study.fit(), study.attention(), classes, study.are_sets))
 
     def predict_proba(self, X: Any) -> Any:
         """Calibrated probabilities, (rows, classes), in the order of `classes_`."""
@@ -174,12 +171,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         column = 0 if label is None else names.index(str(label))
         classes = self.labels_[names[column]].tolist()
+        if heat and self.attention_ is None:
+            raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
         found = self.predictor_.explain(rows, column, as_count(k, "k", 1))
-        if heat:
-            if are_texts(rows) and len(rows):
-                raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
-            maker = self.predictor_, self.model_.encoder
-            found = [with_heat(each, *maker, rows.take([row]), column) for row, each in enumerate(found)]
+        if heat and self.attention_:
+            found = [with_heat(each, self.attention_, column) for each in found]
         return [replace(each, prediction=classes[each.prediction]) for each in found]
 
     def suggest(self, X: Any, n: int = 20) -> list[Suggestion]:
@@ -188,32 +184,22 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Before `fit`, a classifier with a model gives a spread of typical rows.
         """
         count, choices = as_count(n, "n", 1), self._choices()
-        if not (fitted := hasattr(self, "predictor_")) and self.model is None:
+        if hasattr(self, "predictor_"):
+            rows = self._rows(X)
+            chances = self.predictor_.probabilities(rows)
+            return suggestions(self.model_, rows, count, choices, chances, self.labels_.values())
+        if self.model is None:
             raise GemelError(
                 "There is nothing to suggest with; give the Classifier a model, or fit it first."
             )
-        model = self.model_ if fitted else self._given_model()
-        rows = self._rows(X) if fitted else as_rows(X, self.item, model.kind, self.until)
-        chances = self.predictor_.probabilities(rows) if fitted else []
-        doubt = doubts(chances) if fitted else np.ones(len(rows))
-        with BLAS.at_most(choices.threads):
-            chosen = suggested(model, rows, doubt, count, replace(choices, merge="mean", ngrams="auto"))
-        found = [Suggestion(row, item) for row, item in zip(chosen, rows.take(chosen).rows(), strict=True)]
-        if not fitted:
-            return found
-        chances = [each[chosen] for each in chances]
-        return with_answers(found, self._predictions(chances), chances)
+        model = self._given_model()
+        return suggestions(model, as_rows(X, self.item, model.kind, self.until), count, choices, (), ())
 
     @property
     def mixes_(self) -> dict[str, Mix]:
         """The settings of each label column's linear head."""
         columns = self.predictor_.columns if isinstance(self.predictor_, LinearPredictor) else ()
         return {name: column.mix for name, column in zip(self.labels_, columns, strict=False)}
-
-    @property
-    def mix_(self) -> Mix | None:
-        """Those of the first."""
-        return next(iter(self.mixes_.values()), None)
 
     @property
     def tuning_(self) -> Tuning | None:
@@ -223,26 +209,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
-        choices = self._choices()
-        parameters = {
-            "item": self.item,
-            "meta": choices.meta,
-            "until": None if self.until is None else str(self.until),
-            "merge": self.merge,
-            "finetune": self.finetune,
-            "ngrams": choices.ngrams,
-            "seed": choices.seed,
-        }
-        saved = Saved(self.model_, self.predictor_, self.labels_, parameters, self.takes_sets_, self.columns_)
-        folder.save(saved.to_bundle(), path)
+        fitted = Fitted(
+            self.model_, self.predictor_, self.attention_, self.labels_, self.takes_sets_, self.columns_
+        )
+        folder.save(fitted.to_bundle({name: getattr(self, name) for name in KEPT}), path)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Classifier:
-        saved = Saved.from_bundle(bundle)
-        classifier = Classifier(saved.model, **saved.parameters)
-        classifier._fitted(saved.model, saved.classes, saved.predictor, takes_sets=saved.takes_sets)
-        classifier.columns_ = saved.columns
-        return classifier
+        fitted, parameters = Fitted.from_bundle(bundle)
+        return Classifier(fitted.model, **parameters)._take(fitted)
 
     def __getstate__(self) -> dict[str, Any]:
         """A generator cannot be pickled, and once fitting has read it there is nothing in it to keep."""
@@ -255,13 +230,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _fitted(
-        self, model: Model, classes: dict[str, NDArray[Any]], predictor: Predictor, *, takes_sets: bool
-    ) -> Self:
-        """`labels_` has each label column's classes by its name, and `columns_` what `gemel fit` read."""
-        self.model_, self.labels_, self.predictor_, self.takes_sets_ = model, classes, predictor, takes_sets
-        self.classes_: Any = next(iter(classes.values())) if len(classes) == 1 else list(classes.values())
-        self.columns_ = Columns()
+    def _take(self, fitted: Fitted) -> Self:
+        self.model_, self.predictor_, self.attention_ = fitted.model, fitted.predictor, fitted.attention
+        self.labels_, self.takes_sets_, self.columns_ = fitted.classes, fitted.takes_sets, fitted.columns
+        classes = list(fitted.classes.values())
+        self.classes_: Any = classes[0] if len(classes) == 1 else classes
         return self
 
     def _given_model(self) -> Model:
@@ -274,7 +247,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> Sets:
         check_is_fitted(self)
-        rows = as_rows(X, self.item, self.model_.kind, self.until)
+        rows = as_rows(X, self.item, self.model_.kind, self.until, self._choices().meta)
         if not self.takes_sets_ and rows.offsets is not None:
             raise GemelError(
                 "The rows are sets, but the classifier was fitted on single items; "
@@ -290,4 +263,4 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_device(self.device)
         if self.budget is not None:
             as_seconds(self.budget)
-        return as_choices(self.merge, self.ngrams, self.seed, self.threads, self.meta)
+        return Choices.of(self.merge, self.ngrams, self.seed, self.threads, self.meta)

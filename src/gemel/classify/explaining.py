@@ -20,8 +20,7 @@ from gemel.classify.features import Features
 from gemel.classify.habits import NAMES, Habits, measured
 from gemel.classify.head import Head
 from gemel.classify.members import Member
-from gemel.classify.metadata import Metadata
-from gemel.classify.predictor import Chances, Explanation, Fact, Habit, Reason, Word
+from gemel.classify.predictor import Chances, Explanation, Habit, Reason, Word
 from gemel.read import Sets
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats
@@ -50,7 +49,7 @@ def explained(
     vectors = [member.encoder.encode(clean.items, damped=True) for member in features.members]
     blocks = wording.transform(row, clean) if wording else {}
     for member, each in zip(features.members, vectors, strict=True):
-        blocks |= member.of_vectors(each, row.offsets, row.items)
+        blocks |= member.of_vectors(each, row.offsets, member.places(row))
     blocks |= {name: table.transform(row) for name, table in features.tables.items()}
     (chances,), (scores,) = chances_of(blocks), head.scores(blocks)
     best = int(chances.argmax())
@@ -71,7 +70,7 @@ def explained(
     habits = wording and wording.habits
     told = _habits(habits, row, blocks[HABITS][0] * slopes[HABITS]) if habits else ()
     table = features.tables.get(META)
-    facts = _facts(table, row, blocks[META][0] * slopes[META]) if table else ()
+    facts = table.facts(row, blocks[META][0] * slopes[META]) if table else ()
     return Explanation(best, float(chances[best]), reasons, told, facts)
 
 
@@ -97,17 +96,6 @@ def _habits(habits: Habits, row: Sets, products: Floats) -> tuple[Habit, ...]:
     return tuple(Habit(NAMES[at], float(ranks[at]), float(effects[at])) for at in strongest)
 
 
-def _facts(table: Metadata, row: Sets, products: Floats) -> tuple[Fact, ...]:
-    widths = [len(field.features(None)) for field in table.fields]
-    parts = zip(table.fields, table.values(row.items), np.split(products, np.cumsum(widths)), strict=False)
-    facts = [
-        Fact(field.name, value.text if value else None, float(part.sum())) for field, value, part in parts
-    ]
-    return tuple(
-        sorted((fact for fact in facts if fact.effect > 0), key=lambda fact: -fact.effect)[:MOST_HABITS]
-    )
-
-
 def _by_word(words: Sequence[str], places: Any) -> tuple[list[str], sparse.csr_array]:
     """The distinct words whatever their case, and (those, places): 1 where a place holds the word."""
     names, numbers = np.unique([word.lower() for word in words], return_inverse=True)
@@ -122,7 +110,7 @@ class _Encoded:
 
     def __init__(self, member: Member, vectors: Floats, rows: Sets, slopes: Mapping[str, Floats]) -> None:
         self._member, self._vectors, self._rows, self._slopes = member, vectors, rows, slopes
-        self._parts = -(-len(vectors) // MERGED_ITEMS)
+        self._parts, self._places = -(-len(vectors) // MERGED_ITEMS), member.places(rows)
         self.effects = np.zeros(len(vectors))
         for start in range(self._parts):
             part = vectors[start :: self._parts]
@@ -151,10 +139,10 @@ class _Encoded:
 
     def _falls(self, start: int, variants: Floats) -> NDArray[Any]:
         """The score of the part at `start`, less that of each variant of it. A zero vector is no item."""
-        part, items = self._vectors[start :: self._parts], list(self._rows.items[start :: self._parts])
+        part, places = self._vectors[start :: self._parts], self._places[start :: self._parts]
         vectors = np.concatenate([part[None], variants]).reshape(-1, part.shape[1])
         offsets = self._rows.offsets and list(range(0, len(vectors) + 1, len(part)))
-        blocks = self._member.of_vectors(vectors, offsets, items * (1 + len(variants)))
+        blocks = self._member.of_vectors(vectors, offsets, np.tile(places, 1 + len(variants)))
         scores = np.sum([block @ self._slopes[name] for name, block in blocks.items()], axis=0)
         return np.asarray((scores[0] - scores[1:]) / self._parts)
 

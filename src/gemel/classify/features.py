@@ -41,10 +41,7 @@ class Features:
 
     def to_bundle(self) -> Bundle:
         """Everything but the encoders, which are saved with their model."""
-        parts = {
-            each.name: Bundle("visits" if each.by_visit else "member", arrays=each.centres)
-            for each in self.members
-        }
+        parts = {each.name: each.to_bundle() for each in self.members}
         parts |= {name: table.to_bundle() for name, table in self.tables.items()}
         return Bundle(
             "features", parts=parts | ({"wording": self.wording.to_bundle()} if self.wording else {})
@@ -53,7 +50,7 @@ class Features:
     @staticmethod
     def from_bundle(bundle: Bundle, encoder: Encoder) -> Features:
         members = tuple(
-            Member(name, each, bundle.parts[name].arrays, bundle.parts[name].kind == "visits")
+            Member.from_bundle(bundle.parts[name], name, each)
             for name, each in encoders_of(encoder).items()
             if name in bundle.parts
         )

@@ -21,8 +21,6 @@ from gemel.model import Model
 from gemel.read import Sets
 from gemel.store.folder import Bundle
 
-BATCH_CHARACTERS, BATCH_ITEMS = 2_000_000, 4096
-
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -61,7 +59,7 @@ class LinearPredictor:
         parts = [
             [np.empty((0, each.coarse.classes if each.coarse else len(each.shares))) for each in self.columns]
         ]
-        for batch in row_batches(rows, BATCH_CHARACTERS, BATCH_ITEMS):
+        for batch in row_batches(rows):
             parts.append(self.of_blocks(self.features.transform(batch)))
         return [np.vstack(column) for column in zip(*parts, strict=True)]
 

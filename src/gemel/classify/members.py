@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from gemel.classify.blocks import EXTREMES, PUBLISHED, VARIANCE, VECTORS, row_batches
-from gemel.classify.given import are_texts
+from gemel.classify.schedule import Schedule
 from gemel.read import Sets
+from gemel.store.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 from gemel.vectors.merges import MERGES, merged
 from gemel.vectors.similarity import normalised
+from gemel.vectors.visits import Numbers, visits_in
 
 # The statistics differ in scale, so each part of a merge is a block, with a share of the encoder's weight.
 MEAN = ""
@@ -53,86 +54,70 @@ class Member:
     name: str
     encoder: Encoder
     centres: Mapping[str, Floats]  # by block
-    by_visit: bool = False
+    schedule: Schedule | None = None
 
     @staticmethod
     def learn(name: str, encoder: Encoder, rows: Sets, merge: str) -> tuple[Member, dict[str, Floats]]:
         """The member, centred on `rows`, and their blocks: those of `merge`, or for "auto" of every one."""
         parts = [MEAN] if rows.offsets is None else SHARES["all" if merge == "auto" else merge]
-        by_visit = has_visits(rows)
-        raw = _statistics(encoder, rows, [block_name(name, part) for part in parts], by_visit)
+        blocks = {block_name(name, part): np.empty(0, np.float32) for part in parts}
+        member = Member(name, encoder, blocks, Schedule.learn(rows))
+        raw = member._statistics(rows)
         known = np.logical_or.reduce([each.any(axis=1) for each in raw.values()])
         centres = {block: each.sum(axis=0) / np.float32(known.sum() or 1) for block, each in raw.items()}
-        member = Member(name, encoder, centres, by_visit)
+        member = replace(member, centres=centres)
         return member, member._centred(raw)
 
     def only(self, names: Collection[str]) -> Member:
         return replace(self, centres={name: each for name, each in self.centres.items() if name in names})
 
     def transform(self, rows: Sets) -> dict[str, Floats]:
-        return self._centred(_statistics(self.encoder, rows, self.centres, self.by_visit))
+        return self._centred(self._statistics(rows))
+
+    def places(self, rows: Sets) -> Numbers:
+        """Of each item's visit."""
+        return self.schedule.places(rows) if self.schedule else np.zeros(len(rows.items), np.int64)
 
     def of_vectors(
-        self, vectors: Floats, offsets: Sequence[int] | None, items: Sequence[Any]
+        self, vectors: Floats, offsets: Sequence[int] | None, places: Numbers
     ) -> dict[str, Floats]:
-        return self._centred(_merged(vectors, offsets, self.centres, items if self.by_visit else None))
+        return self._centred(self._merged(vectors, offsets, places))
 
     def _centred(self, raw: Mapping[str, Floats]) -> dict[str, Floats]:
         known = np.logical_or.reduce([each.any(axis=1, keepdims=True) for each in raw.values()])
         return {name: normalised(each - self.centres[name]) * known for name, each in raw.items()}
 
+    def _statistics(self, rows: Sets) -> dict[str, Floats]:
+        if rows.offsets is None:
+            return dict.fromkeys(self.centres, self.encoder.encode(rows.items, damped=True))
+        parts = [
+            self._merged(self.encoder.encode(batch.items, damped=True), batch.offsets, self.places(batch))
+            for batch in row_batches(rows, BATCH_CHARACTERS, BATCH_ITEMS)
+        ]
+        return {name: np.vstack([part[name] for part in parts]) for name in self.centres}
 
-def has_visits(rows: Sets) -> bool:
-    """Whether any set has several."""
-    if rows.offsets is None or are_texts(rows):
-        return False
-    return any(len({item.visit for item in rows.members(row)}) > 1 for row in range(len(rows)))
+    def _merged(self, vectors: Floats, offsets: Any, places: Numbers) -> dict[str, Floats]:
+        """Each visit is merged apart. An item of which the encoder knows nothing is no part of its set."""
+        if offsets is None:
+            return dict.fromkeys(self.centres, vectors)
+        known = np.asarray(vectors.any(axis=1))
+        known[np.asarray(offsets[:-1])[~np.logical_or.reduceat(known, offsets[:-1])]] = True  # none is empty
+        sets = np.append(0, np.cumsum(known))[offsets]
+        visits, at_places = visits_in(places[known], sets, self.schedule.count if self.schedule else 1)
+        parts = {name: PARTS[member_and_part(name)[1]] for name in self.centres}
+        merge = "mean" if set(parts.values()) == {PARTS[MEAN]} else "all"
+        whole = merged(merge, normalised(vectors[known]), visits)
+        statistics = dict(zip(MERGES[merge], np.split(whole, len(MERGES[merge]), axis=1), strict=True))
+        return {
+            name: np.hstack([statistics[each] for each in wanted])[at_places].reshape(len(at_places), -1)
+            for name, wanted in parts.items()
+        }
 
+    def to_bundle(self) -> Bundle:
+        """Without the encoder, which is saved with its model."""
+        parts = {"schedule": self.schedule.to_bundle()} if self.schedule else {}
+        return Bundle("member", arrays=self.centres, parts=parts)
 
-def _statistics(encoder: Encoder, rows: Sets, blocks: Collection[str], by_visit: bool) -> dict[str, Floats]:
-    if rows.offsets is None:
-        return _merged(encoder.encode(rows.items, damped=True), None, blocks)
-    parts = [
-        _merged(
-            encoder.encode(batch.items, damped=True), batch.offsets, blocks, batch.items if by_visit else None
-        )
-        for batch in row_batches(rows, BATCH_CHARACTERS, BATCH_ITEMS)
-    ]
-    return {name: np.vstack([part[name] for part in parts]) for name in blocks}
-
-
-def _merged(
-    vectors: Floats, offsets: Any, blocks: Collection[str], visited: Sequence[Any] | None = None
-) -> dict[str, Floats]:
-    """An item of which the encoder knows nothing is no part of its set.
-
-    With the items as `visited`, each of their visits is merged apart.
-    """
-    if offsets is None:
-        return dict.fromkeys(blocks, vectors)
-    known = np.asarray(vectors.any(axis=1))
-    known[np.asarray(offsets[:-1])[~np.logical_or.reduceat(known, offsets[:-1])]] = True  # none is left empty
-    merge = "mean" if all(member_and_part(name)[1] == MEAN for name in blocks) else "all"
-    cuts = sets = np.append(0, np.cumsum(known))[offsets]
-    if visited is not None:
-        visits = np.array([str(item.visit) for item in visited])[known]
-        cuts = np.union1d(sets, 1 + np.flatnonzero(visits[1:] != visits[:-1]))
-    whole = merged(merge, normalised(vectors[known]), cuts)
-    statistics = dict(zip(MERGES[merge], np.split(whole, len(MERGES[merge]), axis=1), strict=True))
-    joined = {
-        name: np.hstack([statistics[each] for each in PARTS[member_and_part(name)[1]]]) for name in blocks
-    }
-    if visited is None:
-        return joined
-    return {name: _courses(each, np.searchsorted(cuts, sets)) for name, each in joined.items()}
-
-
-def _courses(visits: Floats, offsets: Any) -> Floats:
-    """For each set, its first visit, the mean of those between, and its last, side by side.
-
-    Where none lies between, the two ends stand in, so that nothing gives away the number of visits.
-    """
-    courses = (visits[start:end] for start, end in pairwise(offsets))
-    return np.stack(
-        [np.r_[each[0], (each[1:-1] if len(each) > 2 else each).mean(axis=0), each[-1]] for each in courses]
-    )
+    @staticmethod
+    def from_bundle(bundle: Bundle, name: str, encoder: Encoder) -> Member:
+        return Member(name, encoder, bundle.arrays, Schedule.from_bundle(bundle.parts.get("schedule")))

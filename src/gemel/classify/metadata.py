@@ -12,19 +12,23 @@ from typing import Any
 
 import numpy as np
 
+from gemel.classify.predictor import Fact
 from gemel.errors import GemelError
 from gemel.read import Sets
 from gemel.read.columns import named_column
-from gemel.read.labels import cell_label
-from gemel.read.media import Item
+from gemel.read.labels import GAP_WORDS, cell_label
+from gemel.read.media.visits import visit_of
 from gemel.store.folder import Bundle
 from gemel.vectors.encoder import Floats
 
-GAPS = ("na", "n/a", "nan", "null", "#n/a", "-", "?", ".")
+GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}
 NUMERIC_SHARE = 0.8  # a column with this share of numbers is numeric, and anything else in it a slip
 FURTHEST = 4  # standard deviations, so that one wild value does not decide
 MOST_CATEGORIES = 50
+MOST_FACTS = 3
 COUNTED = ("items", "visits")
+# Round a number: a limit's sign, a currency, per cent. Within it: spaces and apostrophes between thousands.
+TRIMMINGS = re.compile(r"^[<>≤≥=~ ]*[$€£]? ?| ?[%$€£]$|(?<=\d)[ '’](?=\d{3}\b)")
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,18 @@ class Value:
     place: str
 
     def number(self) -> float | None:
-        """A limit such as "<5" counts as that number, and a lone comma is a decimal one."""
-        text = self.text.lstrip("<>≤≥= ").replace("−", "-")
+        """A limit such as "<5" counts as that number. Of a point and a comma, the last marks the decimals."""
+        text = TRIMMINGS.sub("", self.text).replace("−", "-")
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
             raise GemelError(
                 f"{self.place} has {text}, whose comma may mark decimals or thousands; use a point or none."
             )
+        if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d*)?", text) and not text.lstrip("-").startswith("0"):
+            text = text.replace(",", "")
+        elif re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d*", text):
+            text = text.replace(".", "")
         try:
-            return float(text.replace(",", "" if "." in text or text.count(",") > 1 else "."))
+            return float(text.replace(",", "."))
         except ValueError:
             return None
 
@@ -104,7 +112,7 @@ class Metadata:
             ]
         return Metadata(tuple(fields), not columns)
 
-    def values(self, items: Sequence[Item]) -> list[Value | None]:
+    def values(self, items: Sequence[Any]) -> list[Value | None]:
         return [_ends(items, field.column, self.counts)[field.last] for field in self.fields]
 
     def transform(self, rows: Sets) -> Floats:
@@ -119,6 +127,15 @@ class Metadata:
         ]
         return np.array(table, np.float32) / np.float32(math.sqrt(len(self.fields)))
 
+    def facts(self, row: Sets, effects: Floats) -> tuple[Fact, ...]:
+        """The values of one `row` that speak most for its prediction, from each feature's effect."""
+        ends = np.cumsum([len(field.features(None)) for field in self.fields])
+        parts = zip(self.fields, self.values(row.items), np.split(effects, ends[:-1]), strict=True)
+        facts = [Fact(field.name, value and value.text, float(part.sum())) for field, value, part in parts]
+        return tuple(sorted((each for each in facts if each.effect > 0), key=lambda each: -each.effect))[
+            :MOST_FACTS
+        ]
+
     def to_bundle(self) -> Bundle:
         return Bundle("metadata", {"metadata": json.dumps(asdict(self))})
 
@@ -128,19 +145,16 @@ class Metadata:
         return Metadata(tuple(Field(**each) for each in saved["fields"]), saved["counts"])
 
 
-def _ends(items: Sequence[Item], column: str, counts: bool) -> tuple[Value | None, Value | None]:
+def _ends(items: Sequence[Any], column: str, counts: bool) -> tuple[Value | None, Value | None]:
     """The first and the last value that a row's items have."""
     if counts:
-        count = Value(
-            str(math.log(len(items if column == COUNTED[0] else {item.visit for item in items}))), ""
-        )
+        count = Value(str(math.log(len(items if column == COUNTED[0] else set(map(visit_of, items))))), "")
         return count, count
     given = []
     for item in items:
-        if not item.cells:
-            raise GemelError(
-                f"{item.place} has no metadata; give a table, a data frame or dicts with {column!r}."
-            )
+        if not getattr(item, "cells", None):
+            place = getattr(item, "place", "A text")
+            raise GemelError(f"{place} has no metadata; give a table, a data frame or dicts with {column!r}.")
         name = (
             column if column in item.cells else named_column(column, list(item.cells), item.origin, "--meta")
         )

@@ -20,6 +20,7 @@ from gemel.classify.blocks import (
     role,
 )
 from gemel.classify.members import SHARES, member_and_part
+from gemel.recipes.finetuning import META_REGULARISATION
 
 # Measured on ten tasks in three languages, of topic, sentiment and style, with 8 and 50 labels a class.
 DEFAULT_WEIGHTS = {VECTORS: 0.3, WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
@@ -30,8 +31,11 @@ DEFAULT_SELF_TRAINING = 1.5
 PLENTY, LEAST_SHARE = 100, 0.15
 ENCODED = (VECTORS, PUBLISHED)
 # Beside a few telling columns, thousands of features mostly add noise, so they start with this much weight
-# and must earn more. The regularisation is about scikit-learn's usual one on standardised columns.
-BESIDE_META, META_REGULARISATION = 0.03, 0.15
+# and must earn more.
+BESIDE_META = 0.03
+# Texts tell more than most scans do, so beside them it is the metadata that starts with little weight.
+BESIDE_TEXT = 0.05
+CONTENT = (*ENCODED, WORDS, CHARACTERS, HABITS)
 
 
 @dataclass(frozen=True)
@@ -44,18 +48,28 @@ class Mix:
 
     @staticmethod
     def default(
-        blocks: Collection[str], *, self_training: bool, labels_a_class: float = 1, merge: str | None = None
+        blocks: Collection[str],
+        *,
+        self_training: bool,
+        labels_a_class: float = 1,
+        merge: str | None = None,
+        of_texts: bool = True,
     ) -> Mix:
         share = min(max(PLENTY / labels_a_class, LEAST_SHARE), 1)
         parts = SHARES[merge or "mean"]
         weights = {name: DEFAULT_WEIGHTS[role(name)] * _share(name, parts) for name in blocks}
-        if META in weights or COUNTS in weights:
-            encoded = sum(weight for name, weight in weights.items() if role(name) in ENCODED)
-            return Mix(weights, META_REGULARISATION, 0, merge=merge).scaled(
-                BESIDE_META / (encoded or 1), *ENCODED
-            )
+        if {META, COUNTS} & {*weights} and not (of_texts and len(weights) > 1):
+            return Mix(weights, 0, 0, merge=merge).led_by_meta()
+        weights |= {META: BESIDE_TEXT} if META in weights else {}
         spread = share * DEFAULT_SELF_TRAINING * self_training
         return Mix(weights, share * DEFAULT_REGULARISATION, spread, merge=merge).scaled(share, *ENCODED)
+
+    def led_by_meta(self) -> Mix:
+        content = sum(weight for name, weight in self.weights.items() if role(name) in CONTENT)
+        quiet = self.scaled(BESIDE_META / (content or 1), *CONTENT).with_weights(
+            metadata=DEFAULT_WEIGHTS[META]
+        )
+        return replace(quiet, regularisation=META_REGULARISATION, self_training=0.0)
 
     def with_weights(self, **changes: float) -> Mix:
         return replace(
@@ -89,8 +103,10 @@ def _self_training(mix: Mix) -> Iterator[Mix]:
 
 
 def _meta(mix: Mix) -> Iterator[Mix]:
-    if mix.has(META):
-        louder = mix.scaled(1 / BESIDE_META, *ENCODED)
+    if mix.weights.get(META) == BESIDE_TEXT:
+        yield from (mix.scaled(0, META), mix.scaled(6, META), mix.led_by_meta())
+    elif mix.has(META):
+        louder = mix.scaled(1 / BESIDE_META, *CONTENT)
         yield from (louder, louder.scaled(0, META))
 
 

@@ -2,23 +2,37 @@
 
 import warnings
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from gemel.classify.given import ItemColumn, are_texts
 from gemel.classify.sampling import Sample, SetSample
 from gemel.errors import GemelWarning
+from gemel.model import Model
 from gemel.read import Document, Reading, Sets, read_documents
-from gemel.read.media import Item, Listing, list_media, listing_of
+from gemel.read.media import Listing, list_media, listing_of
 from gemel.read.table import peek
 
 SETS_RECIPE, TEXTS_RECIPE = "authors", "fast"
 TELLING_DOCUMENTS = 2000
 
 
-def as_items(data: Any) -> Sequence[Item]:
-    """Unlabelled images or sounds."""
-    return () if data is None else list_media(data)
+def pile_of(data: Any, labelled: Sets, item: ItemColumn, seed: int) -> "Pile | MediaPile":
+    if not are_texts(labelled):
+        return MediaPile(data, labelled)
+    usual = (item,) if isinstance(item, str) else tuple(item or ())
+    return Pile(data, labelled, Reading(usual_text=usual), seed)
+
+
+def pretrained(data: Any, **settings: Any) -> Model:
+    """As `pretrain`, but a run that Ctrl-C has cut short ends the fit too."""
+    from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
+
+    model = pretrain(data, **settings)
+    if not model.history.finished:
+        raise KeyboardInterrupt
+    return model
 
 
 class MediaPile:
@@ -30,7 +44,7 @@ class MediaPile:
     def for_pretraining(self) -> tuple[Listing, None]:
         """Without the labelled rows' labels, which scoring holds out."""
         unlabelled = [replace(item, label=None) for item in self._labelled.items]
-        return listing_of(as_items(self._data), unlabelled), None
+        return listing_of(() if self._data is None else list_media(self._data), unlabelled), None
 
     def rows(self) -> list[Any]:
         return []
@@ -60,7 +74,7 @@ class Pile:
         yield from (document for document in self._stream if document.text not in known)
         for row in range(len(labelled)):
             name = None if labelled.offsets is None else f"labelled row {row}"
-            yield from (Document(text, name) for text in labelled.members(row) if text.strip())
+            yield from (Document(str(text), name) for text in labelled.members(row) if text.strip())
 
     def rows(self) -> list[Any]:
         """The sample, once what is left has been read: sets where the labelled rows are sets."""

@@ -21,16 +21,12 @@ class Word:
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """How far each class's log-odds fall when a cell of the `picture` is hidden."""
+    """Where a learned attention layer looks. A map has a share for each patch, and sums to one."""
 
     picture: NDArray[np.uint8]  # (height, width, channels): the item as the encoder sees it
-    classes: NDArray[np.float64]  # (classes, rows, columns)
-    predicted: int
-
-    @property
-    def overall(self) -> NDArray[np.float64]:
-        """One map for all classes: where hiding changes the answer most, either way."""
-        return np.asarray(np.abs(self.classes).max(axis=0))
+    overall: NDArray[np.float32]  # (rows, columns): the one map for all classes
+    classes: NDArray[np.float32]  # (classes, rows, columns): one map a class, in the order of `classes_`
+    predicted: int  # the place of the prediction among those
 
 
 @dataclass(frozen=True)

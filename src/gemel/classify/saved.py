@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
@@ -18,9 +18,13 @@ from gemel.model import Model
 from gemel.read import Columns, as_labels
 from gemel.store import folder
 from gemel.store.folder import Bundle
-from gemel.store.output import MANIFEST, read_manifest
+from gemel.store.manifest import MANIFEST, read_manifest
+
+if TYPE_CHECKING:
+    from gemel.neural.tuning.maps import AttentionMaps
 
 KIND = "classifier"
+KEPT = ("item", "meta", "until", "merge", "finetune", "ngrams", "seed")  # of a Classifier's parameters
 # How each kind of saved predictor is read.
 PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {
     "linear": LinearPredictor.from_bundle,
@@ -29,30 +33,38 @@ PREDICTORS: dict[str, Callable[[Bundle, Model], Predictor]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Saved:
+class Fitted:
     model: Model
     predictor: Predictor
-    classes: dict[str, NDArray[Any]]
-    parameters: Mapping[str, Any]
+    attention: AttentionMaps | None  # for images and sounds
+    classes: dict[str, NDArray[Any]]  # of each label column, by its name
     takes_sets: bool
-    columns: Columns
+    columns: Columns = field(default_factory=Columns)  # that `gemel fit` read
 
-    def to_bundle(self) -> Bundle:
+    def to_bundle(self, parameters: Mapping[str, Any]) -> Bundle:
         saved = {
             "classes": self.classes,
-            "parameters": self.parameters,
+            "parameters": parameters,
             "takes_sets": self.takes_sets,
             "columns": asdict(self.columns),
         }
         parts = {"model": self.model.to_bundle(), "predictor": self.predictor.to_bundle()}
+        parts |= {"attention": self.attention.to_bundle()} if self.attention else {}
         return Bundle(KIND, {KIND: json.dumps(saved, default=_plain)}, parts=parts)
 
     @staticmethod
-    def from_bundle(bundle: Bundle) -> Saved:
+    def from_bundle(bundle: Bundle) -> tuple[Fitted, dict[str, Any]]:
         saved, model = json.loads(bundle.documents[KIND]), Model.from_bundle(bundle.parts["model"])
         predictor = PREDICTORS[bundle.parts["predictor"].kind](bundle.parts["predictor"], model)
         classes = {name: as_labels(each) for name, each in saved["classes"].items()}
-        return Saved(model, predictor, classes, saved["parameters"], saved["takes_sets"], _columns(bundle))
+        attention = None
+        if "attention" in bundle.parts:
+            from gemel.neural.tuning.maps import AttentionMaps
+
+            attention = AttentionMaps.from_bundle(bundle.parts["attention"], model.encoder)
+        return Fitted(model, predictor, attention, classes, saved["takes_sets"], _columns(bundle)), saved[
+            "parameters"
+        ]
 
 
 def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Columns:
@@ -65,9 +77,13 @@ def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Columns:
 
 def _columns(bundle: Bundle) -> Columns:
     saved = json.loads(bundle.documents[KIND])["columns"]
-    return Columns(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved.get("visit"))
+    return Columns(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"])
 
 
 def _plain(value: Any) -> object:
-    """NumPy's arrays and numbers, and mappings that are no dicts."""
-    return dict(value) if isinstance(value, Mapping) else value.tolist()
+    """NumPy's arrays and numbers, mappings that are no dicts, other collections, and dates."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Iterable) else str(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.blocks import CHARACTERS
+from gemel.classify.choices import Choices
 from gemel.classify.head import inner_products
 from gemel.classify.mix import Mix
 from gemel.classify.predictor import Chances
-from gemel.classify.study import Choices, Study
+from gemel.classify.study import Study
+from gemel.classify.threads import BLAS
 from gemel.model import Model
 from gemel.read import Sets
 from gemel.vectors.encoder import Floats
@@ -38,11 +40,18 @@ class Suggestion:
     confidence: Any = None
 
 
-def with_answers(
-    found: Sequence[Suggestion], predictions: Sequence[NDArray[Any]], chances: Sequence[Chances]
+def suggestions(
+    model: Model, rows: Sets, count: int, choices: Choices, chances: Sequence[Chances], classes: Iterable[Any]
 ) -> list[Suggestion]:
-    """`predictions` and `chances` hold an array for each label column."""
-    answers = zip(found, _by_row(predictions), _by_row([each.max(axis=1) for each in chances]), strict=True)
+    """`chances` and `classes` hold an array for each label column, and none before any fit."""
+    doubt = doubts(chances) if chances else np.ones(len(rows))
+    with BLAS.at_most(choices.threads):
+        chosen = suggested(model, rows, doubt, count, replace(choices, merge="mean", ngrams="auto"))
+    found = [Suggestion(row, item) for row, item in zip(chosen, rows.take(chosen).rows(), strict=True)]
+    if not chances:
+        return found
+    names = [each[ours[chosen].argmax(axis=1)] for each, ours in zip(classes, chances, strict=True)]
+    answers = zip(found, _by_row(names), _by_row([each[chosen].max(axis=1) for each in chances]), strict=True)
     return [replace(each, prediction=name, confidence=chance) for each, name, chance in answers]
 
 

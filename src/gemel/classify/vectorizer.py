@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gemel.classify.given import are_texts, as_rows
+from gemel.classify.pile import pretrained
 from gemel.model import Model, as_model
 from gemel.read.media import listing_of
 from gemel.vectors.merges import merged
@@ -36,14 +37,9 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.model is not None:
             self.model_ = as_model(self.model)
             return self
-        from gemel.pretraining.run import pretrain  # loads Numba, which a given model never needs
-
         rows = as_rows(X, self.item, None)
         data = rows.rows() if are_texts(rows) else listing_of(rows.items)
-        model = pretrain(data, budget=self.budget, seed=self.seed, threads=self.threads)
-        if not model.history.finished:
-            raise KeyboardInterrupt
-        self.model_ = model
+        self.model_ = pretrained(data, budget=self.budget, seed=self.seed, threads=self.threads)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
@@ -63,6 +59,12 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_is_fitted__(self) -> bool:
         return self.model is not None or hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     def _model(self) -> Model:
         check_is_fitted(self)

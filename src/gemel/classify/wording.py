@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from gemel.classify.blocks import CHARACTERS, HABITS, RECURRING, UNSTRIPPED, WORDS, Blocks
 from gemel.classify.habits import Habits
 from gemel.read import Sets
+from gemel.read.row_texts import in_place_of
 from gemel.store.folder import Bundle
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
@@ -51,7 +52,7 @@ class Wording:
         texts = map(self.boilerplate.strip, rows.items)
         if rows.offsets is not None:
             texts = map(partial(SHORT_LINK.sub, r"\1"), texts)
-        return replace(rows, items=list(texts))
+        return replace(rows, items=list(map(in_place_of, rows.items, texts)))
 
     def with_blocks(self, rows: Sets, clean: Sets) -> tuple[Wording, Blocks]:
         """With the n-grams and habits of `rows`, which are `clean` once stripped; and their blocks."""

@@ -150,14 +150,14 @@ def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
     if folder is None:
         yield None
         return
-    from gemel.report.pictures import heated, png
+    from gemel.report.heat_maps import heated
+    from gemel.report.pictures import png
 
     with placed_folder(folder, force=force) as draft:
         names = (f"{number}.png" for number in count(1))
 
         def draw(heat: "Heat") -> str:
-            picture = heated(heat.picture, heat.classes[heat.predicted], heat.overall)
-            (draft / (name := next(names))).write_bytes(png(picture))
+            (draft / (name := next(names))).write_bytes(png(heated(heat)))
             return str(folder / name)
 
         yield draw

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from gemel.cli import options as flags
 from gemel.cli.media_options import PathColumn, SkipBad
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import note, say, say_json, say_scores, say_table
+from gemel.cli.printing import say, say_json, say_scores, say_table
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def fit(
     until: Annotated[str | None, Option("--until", metavar="VISIT", help="Leave out later visits.")] = None,
     meta: Annotated[
         list[str] | None,
-        Option("--meta", metavar="COLUMN", help="A column to learn from beside images; may be repeated."),
+        Option("--meta", metavar="COLUMN", help="A further column to learn from; may be repeated."),
     ] = None,
     positive: Annotated[
         str | None,
@@ -68,7 +68,7 @@ def fit(
     ] = "auto",
     finetune: Annotated[
         str | None,
-        Option("--finetune", metavar="T", help="Train the encoder on the labels too, for at most this time."),
+        Option("--finetune", metavar="T", help="Train the encoder too, for at most this time in all."),
     ] = None,
     no_examples: Annotated[
         bool, Option("--no-examples", help="Leave your items out of report.html and held-out.csv.")
@@ -96,7 +96,8 @@ def fit(
     from gemel.read.files import existing
     from gemel.read.media import MediaReading, kind_of
     from gemel.report import write_report
-    from gemel.store.output import claim
+    from gemel.store.output import PRETRAINING, claim
+    from gemel.store.replacing import keep
 
     if model and (budget or recipe or steps is not None):
         raise GemelError(
@@ -122,7 +123,9 @@ def fit(
         classifier = Classifier(
             model,
             unlabelled=pile,
+            recipe=recipe,
             budget=budget,
+            steps=steps,
             merge=merge,
             finetune=finetune,
             meta=meta or (),
@@ -131,23 +134,24 @@ def fit(
             threads=threads,
             device=device,
         )
-        try:
-            assessment = assess(
-                classifier,
-                division.training,
-                division.test,
-                repeats=repeats,
-                positive=positive,
-                recipe=recipe,
-                steps=steps,
-                progress=True,
-            )
-        except KeyboardInterrupt:
-            note("Stopped; nothing was saved. gemel pretrain keeps its work when it is stopped.")
-            raise
+        assessment = assess(
+            classifier,
+            division.training,
+            division.test,
+            repeats=repeats,
+            positive=positive,
+            progress=True,
+            checkpoints=out / PRETRAINING,
+            force=force,
+        )
         classifier.columns_ = division.columns
-        classifier.save(out)
-        report = write_report(assessment, out, examples=not no_examples)
+
+        def save(draft: Path) -> None:
+            classifier.save(draft)
+            write_report(assessment, draft, examples=not no_examples)
+
+        keep(out, "classifier", save)
+    report = out / "report.html"
     columns = (assessment, *assessment.others)
     if json:
         each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}

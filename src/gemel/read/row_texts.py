@@ -25,6 +25,11 @@ class RowText(str):
         return kept
 
 
+def in_place_of(old: str, new: str) -> str:
+    """`new`, with whatever `old` kept."""
+    return RowText.of(new, old.cells, old.visit, old.origin) if isinstance(old, RowText) else new
+
+
 def visit_in(cells: Mapping[str, object], column: str | None, origin: str) -> str | None:
     if column is None:
         return None

@@ -7,6 +7,8 @@ from pydantic import Field
 from gemel.recipes.settings import Settings
 
 TRAINED_MERGES = ("recurrent", "attention")
+# For a linear model of metadata: about scikit-learn's usual one on standardised columns.
+META_REGULARISATION = 0.15
 
 
 class FineTuning(Settings):

@@ -1,7 +1,6 @@
 """A classifier's `report.html` and `held-out.csv`."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -12,13 +11,12 @@ from gemel.history import History
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.report.excerpts import excerpt, marked, opening
-from gemel.report.pictures import data_url, heated
+from gemel.report.heat_maps import heated
+from gemel.report.pictures import data_url
 from gemel.report.steadiness import steadiness_of
-from gemel.store.output import MANIFEST
 from gemel.store.placing import whole_file
 from gemel.store.tables import TERMINAL_CODES, write_table
 
-FURTHER_FILE = re.compile(r"report-\d+\.html|held-out-\d+\.csv")
 NAME_CHARACTERS = 28  # of a class, at the edge of the confusion matrix
 
 
@@ -38,9 +36,6 @@ def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, exam
     assessments = (assessment, *assessment.others)
     marks = ["", *(f"-{number}" for number in range(2, len(assessments) + 1))]
     pages = {each.column: f"report{mark}.html" for each, mark in zip(assessments, marks, strict=True)}
-    for earlier in Path(folder).glob("*-*"):
-        if FURTHER_FILE.fullmatch(earlier.name) and Path(folder, MANIFEST).exists():
-            earlier.unlink()  # it would show another classifier's texts
     for each, mark in zip(assessments, marks, strict=True):
         write_table(Path(folder, f"held-out{mark}.csv"), [*columns, *_rivals(each)], _rows(each, examples))
         with whole_file(Path(folder, pages[each.column])) as draft:
@@ -50,7 +45,7 @@ def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, exam
 
 def _rivals(assessment: Assessment) -> list[str]:
     scored = [system for system in assessment.scores if system not in ("gemel", "majority")]
-    return ["untrained", "tfidf"] if assessment.kind == "text" else scored
+    return scored or ["untrained", "tfidf"] * (assessment.kind == "text")
 
 
 def _rows(assessment: Assessment, examples: bool) -> Iterator[list[object]]:
@@ -80,7 +75,7 @@ def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) ->
         clock=clock_time,
         excerpt=excerpt,
         marked=marked,
-        heat_map=lambda heat: data_url(heated(heat.picture, heat.classes[heat.predicted], heat.overall)),
+        heat_map=lambda heat: data_url(heated(heat)),
         shortened=_shortened,
     )
     rows, tuning = assessment.rows, assessment.tuning

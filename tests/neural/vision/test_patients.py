@@ -16,7 +16,6 @@ from gemel.classify.metadata import Metadata
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.diagnosis import diagnosis
 from gemel.evaluation.classifiers.examples import Examples
-from gemel.read.media.visits import time_of
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +42,7 @@ def test_images_are_classified_with_or_without_a_model(gratings, image_model, tm
     )
     assert len(classifier.suggest(images[15:], n=3)) == 3
     assert gemel.Vectorizer(image_model).transform(images[:2]).shape == (2, image_model.width)
-    study = gemel.Classifier(unlabelled=images[10:40]).study(images[:15], labels[:15], steps=0)
+    study = gemel.Classifier(unlabelled=images[10:40], steps=0).study(images[:15], labels[:15])
     assert study.model.history.documents == 45
 
 
@@ -83,24 +82,8 @@ def test_visits_are_merged_apart_and_in_order(kinds, image_model, tmp_path):
     early = gemel.Classifier(image_model, until="6 months").fit(patients[:24], outcomes[:24])
     changed = {"scans": {**visits[25], "12 months": [kinds[2][0]]}}
     assert_allclose(*early.predict_proba([patients[25], changed]), atol=1e-5)
-    with pytest.raises(GemelError, match="neither metadata nor visits"):
-        gemel.Classifier(image_model, merge="attention").fit(patients, outcomes)
     with pytest.raises(GemelError, match="tells no time"):
         classifier.predict([{"scans": {"spring": kinds[0][0], "autumn": kinds[0][1]}}])
-
-
-@pytest.mark.parametrize(
-    "visits",
-    [
-        ("-1", "0", "2", "10"),
-        ("baseline", "2weeks", "3 months", "1y"),
-        ("V2", "V10"),
-        ("day-3", "Week_1"),
-        ("2023-12-31", "2024-01-02 08:00:00"),
-    ],
-)
-def test_visits_tell_their_time(visits):
-    assert (np.diff([time_of(visit) for visit in visits]) > 0).all()
 
 
 def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):

@@ -21,13 +21,12 @@ ITEMS_AT_ONCE = 16_384
 
 
 def explained(
-    network: SetNetwork, encode: Encode, items: Sequence[Any], clean: Sequence[Any], column: int, most: int
+    answer: "Answer", encode: Encode, items: Sequence[Any], clean: Sequence[Any], most: int
 ) -> Explanation:
     """Of one row. `clean` are its `items` as the encoder sees them."""
-    answer = _Answer(network, encode(clean), column)
     effects = np.zeros(len(items))
     for part in answer.parts:
-        effects[part] = answer.falls(part, np.zeros((len(part), network.inputs), np.float32))
+        effects[part] = answer.falls(part, np.zeros((len(part), answer.inputs), np.float32))
     reasons = tuple(
         Reason(at, items[at], float(effects[at]), _words(answer, encode, at, clean[at]))
         for at in np.argsort(-effects, kind="stable")[:most].tolist()
@@ -35,11 +34,12 @@ def explained(
     return Explanation(answer.best, float(softmax(answer.scores)[answer.best]), reasons)
 
 
-class _Answer:
+class Answer:
     """A set's scores are the mean of its parts', so a change to an item needs only its part judged again."""
 
     def __init__(self, network: SetNetwork, vectors: Floats, column: int) -> None:
         self._network, self._vectors, self._column = network, vectors, column
+        self.inputs = network.inputs
         items, bounds, _ = network.parts(vectors, np.array([0, len(vectors)]))
         self.parts = [items[start:stop] for start, stop in pairwise(bounds)]
         self.part_of = {item: number for number, part in enumerate(self.parts) for item in part.tolist()}
@@ -51,6 +51,7 @@ class _Answer:
         """How far the log-odds fall if each of these `items`, all of one part, had that vector instead."""
         number = self.part_of[int(items[0])]
         part, changed = self.parts[number], []
+        vectors = np.hstack([vectors, self._vectors[items, self.inputs :]])
         at_once = max(ITEMS_AT_ONCE // len(part), 1)
         for start in range(0, len(items), at_once):
             some = slice(start, start + at_once)
@@ -60,6 +61,18 @@ class _Answer:
         scores = self.scores + (np.vstack(changed) - self._each[number]) / len(self.parts)
         return self._log_odds(self.scores[None]) - self._log_odds(scores)
 
+    def meta_effects(self) -> Floats:
+        """How far the log-odds fall with each feature of the metadata at zero, which is a number's mean."""
+        count = self._network.meta
+        kept = np.hstack([np.ones((count, self._vectors.shape[1] - count)), 1 - np.eye(count)]).astype(
+            np.float32
+        )
+        whole = np.array([0, len(self._vectors)])
+        scores = np.vstack([self._network.scores(self._vectors * each, whole) for each in kept])
+        return self._log_odds(self.scores[None]) - self._log_odds(
+            self._network.by_column(scores)[self._column]
+        )
+
     def _scores(self, vectors: Floats, offsets: Numbers) -> Floats:
         return self._network.by_column(self._network.of_parts(vectors, offsets))[self._column]
 
@@ -68,7 +81,7 @@ class _Answer:
         return odds
 
 
-def _words(answer: _Answer, encode: Encode, index: int, item: Any) -> tuple[Word, ...]:
+def _words(answer: Answer, encode: Encode, index: int, item: Any) -> tuple[Word, ...]:
     def falls(texts: Sequence[str]) -> Floats:
         return answer.falls(np.full(len(texts), index), encode(texts))
 

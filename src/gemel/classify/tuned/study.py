@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from gemel.classify.blocks import META
+from gemel.classify.fitting import Rows
+from gemel.classify.metadata import Metadata
 from gemel.classify.predictor import Chances, Predictor
-from gemel.classify.study import Rows, Study, System
+from gemel.classify.schedule import Schedule
+from gemel.classify.study import Study, System
 from gemel.classify.tuned.plan import Plan, Tuning
-from gemel.classify.tuned.predictor import TunedPredictor
+from gemel.classify.tuned.predictor import TunedPredictor, beside_items
 from gemel.classify.tuned.validation import set_aside
 from gemel.history import StageHistory
 from gemel.neural.device import as_device, on_threads, seeded
@@ -24,10 +29,15 @@ from gemel.pretraining.loop import train
 from gemel.pretraining.progress import Listener, Progress, clock_time
 from gemel.vectors.encoder import Encoder
 
+TUNED = ("gemel", "untrained")
 MOST_VALIDATION_ROWS, ENOUGH_VALIDATION_ROWS = 1000, 100
 
 
 class TunedStudy(Study):
+    """The plan's time is for all of its fits together."""
+
+    is_slow = True
+
     def __init__(self, plan: Plan, listener: Listener, *study: Any) -> None:
         super().__init__(*study)
         self._plan, self._listener = plan, listener
@@ -36,22 +46,34 @@ class TunedStudy(Study):
             self._settings = self._settings.model_copy(update={"merge": "mean", "subset": 1})
         self._labelled = self._clean.take(range(len(self.labels)))
         self._frozen: dict[System, Frozen] = {}
+        self._schedule = Schedule.learn(self._labelled)
+        self._seconds, self._spent = plan.seconds, 0.0  # for one fit, and on all so far
+
+    def expect(self, folds: int) -> None:
+        if self._plan.seconds:
+            self._seconds = self._plan.seconds / (1 + len(TUNED) * folds if folds else len(TUNED))
+
+    def affordable(self, folds: int) -> int:
+        if not (self._plan.seconds and self._seconds):
+            return folds
+        left = self._plan.seconds - self._spent
+        folds = min(max(int(left / (len(TUNED) * self._spent)), 1), folds)
+        self._seconds = self._seconds if folds == 1 else min(self._seconds, left / (len(TUNED) * folds))
+        return folds
 
     def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
-        if system not in ("gemel", "untrained"):
+        if system not in TUNED:
             return super().fit(system, rows)
         chosen = np.arange(len(self.labels)) if rows is None else np.asarray(rows)
         with on_threads(self._choices.threads), ThreadPoolExecutor(1) as pool:
             predictor = self._tune(system, chosen, pool)
-        if system == "gemel" and rows is None and self._plan.seconds:
-            # Scoring may take each system's budget once more, however many folds that is.
-            self.most_folds = max(int(self._plan.seconds / predictor.tuning.history.seconds), 1)
+        self._spent += predictor.tuning.history.seconds
         return predictor
 
     def held_out(
         self, system: System, train_rows: Sequence[int] | Rows, test_rows: Sequence[int] | Rows
     ) -> tuple[Predictor, Sequence[Chances]]:
-        if system not in ("gemel", "untrained"):
+        if system not in TUNED:
             return super().held_out(system, train_rows, test_rows)
         predictor = self.fit(system, train_rows)
         return predictor, predictor.probabilities(self._rows.take(map(int, test_rows)))
@@ -68,19 +90,25 @@ class TunedStudy(Study):
         return self._frozen[system]
 
     def _tune(self, system: System, rows: Rows, pool: ThreadPoolExecutor) -> TunedPredictor:
-        seed, bounds, trainable = (
+        seed, trainable, bounds = (
             self._choices.seed,
-            np.asarray(self._labelled.bounds),
             self._trainable(system),
+            np.asarray(self._labelled.bounds),
         )
-        labelled = Labelled(bounds[:-1], np.diff(bounds), self.labels)[rows]
+        features, meta = self._bare, self._choices.meta
+        if meta:
+            features = replace(features, tables={META: Metadata.learn(self._rows.take(map(int, rows)), meta)})
+        beside = beside_items(self._labelled, features, self._schedule)
+        places = beside[:, 0].astype(np.int64) if self._schedule else np.zeros(len(beside), np.int64)
+        labelled = Labelled(bounds[:-1], np.diff(bounds), self.labels, places)[rows]
         most = np.clip(CHECKED_STEPS * trainable.capacity, ENOUGH_VALIDATION_ROWS, MOST_VALIDATION_ROWS)
         share = min(self._settings.validation, most / len(rows))
         aside = set_aside(labelled.labels, self._groups[rows], share, np.random.default_rng(seed))
+        classes, count = [*map(len, self.classes)], self._schedule.count if self._schedule else 1
         with seeded(seed):
-            learner = SetLearner(trainable, labelled[~aside], [*map(len, self.classes)], self._settings)
+            learner = SetLearner(trainable, labelled[~aside], classes, self._settings, beside, count)
         stage = TuningStage(learner, labelled[aside], seed, pool, as_device(self._plan.device))
-        allowance = Allowance(self._plan.steps or stage.enough_steps, self._plan.seconds)
+        allowance = Allowance(self._plan.steps or stage.enough_steps, self._seconds)
         whose = "the classifier" if system == "gemel" else "a rival with the untrained encoder"
         limit = f", for at most {clock_time(allowance.seconds)}" if allowance.seconds else ""
         self._listener(Progress(f"Training {whose} on {len(rows):,} rows{limit}."))
@@ -89,7 +117,7 @@ class TunedStudy(Study):
         late = not stage.stalled and history.steps < allowance.steps
         counts = int((~aside).sum()), int(aside.sum())
         tuning = Tuning(network.settings, history, stage.best_step, *counts, late)
-        return TunedPredictor(self._bare, encoder, network, tuning)
+        return TunedPredictor(features, self._schedule, encoder, network, tuning)
 
     def _run(self, stage: TuningStage, allowance: Allowance) -> StageHistory:
         start = history = StageHistory(

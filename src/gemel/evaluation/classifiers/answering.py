@@ -30,6 +30,7 @@ class Trial:
     overlap: Overlap
     fold_of: Integers  # each row's
     folds: int = 0
+    rows: Sequence[int] = ()  # each one's number in the study; none for test rows
 
 
 def on_test_rows(classifier: Classifier, study: Study, test: Examples) -> Trial:
@@ -57,7 +58,7 @@ def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial
     """Every system chooses its settings anew inside each fold's training rows."""
     random = np.random.default_rng(seed)
     folds = [fold for _ in range(repeats) for fold in folds_of(examples, random)]
-    folds = folds if repeats > 1 else folds[: study.most_folds]
+    folds = folds if repeats > 1 else folds[: study.affordable(len(folds))]
     learnable = [sum(_learnable(labels, fold) for fold in folds) for labels in study.labels.T]
     if not any(learnable):
         return None
@@ -85,6 +86,7 @@ def on_folds(study: Study, examples: Examples, seed: int, repeats: int) -> Trial
         across_folds(study, folds[: len(folds) // repeats]),
         np.repeat(np.arange(len(folds)), [len(fold.held_out) for fold in folds])[order],
         len(folds),
+        rows[order].tolist(),
     )
 
 

@@ -16,7 +16,7 @@ from gemel.errors import GemelError
 from gemel.evaluation.classifiers.answering import Trial, on_folds, on_test_rows
 from gemel.evaluation.classifiers.examples import Examples, Label, read_division
 from gemel.evaluation.classifiers.findings import Assessment, ClassifierScore
-from gemel.evaluation.classifiers.held_out import documents_apart, items_apart, rows_apart
+from gemel.evaluation.classifiers.held_out import FOLDS, documents_apart, items_apart, rows_apart
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.scoring import class_numbers, scored
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
@@ -30,7 +30,6 @@ from gemel.read.table import listed
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier
-    from gemel.recipes import Recipe
 
 Location = str | os.PathLike[str]
 
@@ -45,8 +44,8 @@ def assess(
     *,
     repeats: int | None = None,
     positive: Label | None = None,
-    recipe: Location | Recipe | None = None,
-    steps: int | None = None,
+    checkpoints: Path | None = None,
+    force: bool = False,
     progress: bool | Listener | None = None,
 ) -> Assessment:
     """Fit `classifier` on `training`, and score it on `test` or, with none, by cross-validation.
@@ -55,6 +54,8 @@ def assess(
     `repeats` deals the folds so many times: by default once, or five times for a few sets of images.
     The class `positive` gets AUROC, sensitivity and specificity; for images or sounds of two classes, by
     default the second. The result is of the first label column, and holds the `others`.
+    The time for fine-tuning is shared by the classifier and the fits that score it.
+    `checkpoints` and `force` are as in `Classifier.study`.
     """
     notes: list[str] = []
 
@@ -75,12 +76,18 @@ def assess(
     listener = as_listener(progress)
     with _withholding(classifier, test, notify):
         study = classifier.study(
-            training.texts, training.labels, training.groups, recipe=recipe, steps=steps, progress=listener
+            training.texts,
+            training.labels,
+            training.groups,
+            progress=listener,
+            checkpoints=checkpoints,
+            force=force,
         )
     study.names = training.names or study.names
     are_media = study.model.kind != "text"
     few_sets = are_media and study.are_sets and len(training) <= FEW_SETS and not test
-    repeats = repeats or (USUAL_REPEATS if few_sets and classifier.finetune is None else 1)
+    repeats = repeats or (USUAL_REPEATS if few_sets and not study.is_slow else 1)
+    study.expect(0 if test else FOLDS * repeats if repeats > 1 else 1)
     kind = "sets" if study.are_sets else "rows"
     listener(Progress(f"Fitting on {len(training):,} labelled {kind}, and scoring on held-out ones."))
     classifier.fit_study(study)
@@ -114,9 +121,7 @@ def assess(
         )
         for name, classes in classifier.labels_.items()
     ]
-    first, *others = (
-        scored(each, trial, at, study.model.encoder) if trial else each for at, each in enumerate(columns)
-    )
+    first, *others = (scored(each, trial, at, study) if trial else each for at, each in enumerate(columns))
     return replace(first, others=tuple(others))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from gemel.evaluation.classifiers.held_out import Integers, numbered, units_of
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.verdict import verdict_of
 from gemel.read import as_sets
-from gemel.vectors.encoder import Encoder
+
+if TYPE_CHECKING:
+    from gemel.classify.study import Study
 
 EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
-HEAT_MAPS = 8  # each encodes its item some dozens of times
+SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the attention layer and shown
 
 
 def class_numbers(examples: Examples, classes: Sequence[Label]) -> Integers:
@@ -26,7 +29,7 @@ def class_numbers(examples: Examples, classes: Sequence[Label]) -> Integers:
     return numbered([*classes, *examples.labels])[len(classes) :]
 
 
-def scored(assessment: Assessment, trial: Trial, column: int, encoder: Encoder) -> Assessment:
+def scored(assessment: Assessment, trial: Trial, column: int, study: Study) -> Assessment:
     examples, classes = trial.examples.column(column), assessment.classes
     truth = class_numbers(examples, classes)
     chances = {
@@ -49,23 +52,24 @@ def scored(assessment: Assessment, trial: Trial, column: int, encoder: Encoder) 
             system: diagnosis(each, *among) for system, each in chances.items() if system != "majority"
         }
 
-    def explained(row: int, number: int) -> Explained:
-        one, predictor = as_sets([rows[row].text]), trial.predictors[row]
-        (explanation,) = predictor.explain(one, column, ITEMS_A_ROW)
-        if assessment.kind != "text" and number < HEAT_MAPS:
-            from gemel.classify.heat import with_heat
+    shown = _surest(rows, predicted["gemel"])
+    explanations = [
+        trial.predictors[row].explain(as_sets([rows[row].text]), column, ITEMS_A_ROW)[0] for row in shown
+    ]
+    if assessment.kind != "text":
+        from gemel.classify.heat import with_heat
 
-            explanation = with_heat(explanation, predictor, encoder, one, column)
-        return Explained(rows[row], explanation)
-
+        heated = shown[: max(int(SHOWN_SHARE * assessment.training_rows), 1)] if trial.rows else shown
+        if attention := study.attention([trial.rows[row] for row in heated] if trial.rows else ()):
+            explanations[: len(heated)] = (
+                with_heat(each, attention, column) for each in explanations[: len(heated)]
+            )
     return replace(
         assessment,
         scores={system: score(examples, truth, predicted[system]) for system in chances},
         verdict=verdict_of({system: predicted[system] == truth for system in chances}, units),
         rows=rows,
-        explained=tuple(
-            explained(row, number) for number, row in enumerate(_surest(rows, predicted["gemel"]))
-        ),
+        explained=tuple(map(Explained, (rows[row] for row in shown), explanations)),
         diagnoses={system: each for system, each in diagnoses.items() if each},
     )
 

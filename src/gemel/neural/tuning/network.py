@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -19,6 +19,8 @@ from gemel.neural.weights import arrays_of, load_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.store.folder import Bundle
 from gemel.vectors.encoder import Floats
+from gemel.vectors.merges import merged
+from gemel.vectors.visits import visits_in
 
 # A feature that hardly varies in a sample may yet vary later, so none is stretched without bound.
 LEAST_VARIANCE = 0.1
@@ -49,53 +51,75 @@ class SetNetwork(nn.Module):
 
     It learns from `subset` items at a time, so it judges a larger set in parts of about that size:
     the extremes of more items, or a longer sequence of them, would be strange to it.
+
+    An item is its vector; then, with several `places`, that of its visit; then its set's `meta` features.
     """
 
     usual: Tensor  # the scores of a set of which the encoder knows nothing
+    direct: Tensor  # a linear model of the metadata, to which the head adds; it would drown there alone
     sharpness: Tensor  # one over each score's temperature
 
-    def __init__(self, inputs: int, classes: Sequence[int], settings: FineTuning) -> None:
+    def __init__(
+        self, inputs: int, classes: Sequence[int], settings: FineTuning, places: int = 1, meta: int = 0
+    ) -> None:
         super().__init__()
+        self.places, self.meta = places, meta
         self.inputs, self.classes, self.settings = inputs, list(classes), settings
         self.subset = settings.subset or 1
         self.items, self.merge = Standard(inputs), merge_of(settings.merge, inputs, self.subset)
-        self.sets, self.hidden = Standard(self.merge.width), nn.Sequential(nn.Dropout(settings.head_dropout))
-        widths = [self.merge.width, *[settings.head_width] * (settings.head_layers - 1)]
+        self.sets, self.hidden = (
+            Standard(places * self.merge.width),
+            nn.Sequential(nn.Dropout(settings.head_dropout)),
+        )
+        widths = [places * self.merge.width + meta, *[settings.head_width] * (settings.head_layers - 1)]
         for sizes in pairwise(widths):
             self.hidden.extend([nn.Linear(*sizes), nn.GELU(), nn.Dropout(settings.head_dropout)])
         self.output = nn.Linear(widths[-1], sum(classes))
         # So the encoder is left alone until the head has something to tell it.
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
+        self.register_buffer("direct", torch.zeros(meta, sum(classes)))
         self.register_buffer("usual", torch.zeros(sum(classes)))
         self.register_buffer("sharpness", torch.ones(sum(classes)))
 
     @torch.no_grad()
     def measure(self, vectors: Tensor, offsets: Numbers) -> None:
-        self.items.measure(vectors)
-        self.sets.measure(self.merge(self.items(vectors), offsets))
+        self.items.measure(vectors[:, : self.inputs])
+        self.sets.measure(self._merged(vectors, offsets))
 
     def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
-        """(sets, scores), each set taken whole. A zero vector is no part of its set."""
-        items, bounds, blank = _members(vectors.any(dim=1).cpu().numpy(), offsets)
+        """(sets, scores). A zero vector is no part of its set."""
+        items, bounds, blank = _members(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
-            sets = self.sets(self.merge(self.items(vectors[items].float()), bounds))
-            scores = (self.output(self.hidden(sets)) + self.usual) * self.sharpness
-        return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), self.usual, scores)
+            meta = vectors[offsets[:-1], vectors.shape[1] - self.meta :].float()
+            sets = torch.cat([self.sets(self._merged(vectors[items].float(), bounds)), meta], dim=1)
+            usual = self.usual + meta @ self.direct
+            scores = (self.output(self.hidden(sets)) + usual) * self.sharpness
+        return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), usual, scores)
+
+    def _merged(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+        """Each visit apart. That of a large visit is the mean of its parts' merges."""
+        items = self.items(vectors[:, : self.inputs])
+        if self.places == 1:
+            return cast(Tensor, self.merge(items, offsets))
+        visits, at_places = visits_in(vectors[:, self.inputs].long().cpu().numpy(), offsets, self.places)
+        order, bounds, firsts = _dealt(visits, self.subset)
+        return cast(Tensor, merged("mean", self.merge(items[order], bounds), firsts)[at_places].flatten(1))
 
     def parts(self, vectors: Floats, offsets: Numbers) -> tuple[Numbers, Numbers, Numbers]:
         """The items in the order of their parts, each part's offset there, and each set's first part.
 
         Items are dealt out in an order that their vectors give, so only `recurrent` depends on their own.
+        A set with visits stays whole.
         """
-        items, bounds, _ = _members(vectors.any(axis=1), offsets)
-        owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        own = vectors[:, : self.inputs]
+        items, bounds, _ = _members(own.any(axis=1), offsets)
         if self.settings.merge != "recurrent":
-            items = items[np.lexsort((vectors[items] @ np.cos(np.arange(self.inputs)), owners))]
-        counts = np.rint(np.diff(bounds) / self.subset).astype(np.int64).clip(1)
-        firsts = np.append(0, counts.cumsum())
-        parts = firsts[owners] + (np.arange(len(items)) - bounds[owners]) % counts[owners]
-        return items[np.argsort(parts, kind="stable")], np.append(0, np.bincount(parts).cumsum()), firsts
+            owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            places = [vectors[items, self.inputs]] if self.places > 1 else []
+            items = items[np.lexsort((own[items] @ np.cos(np.arange(self.inputs)), *places, owners))]
+        order, bounds, firsts = _dealt(bounds, self.subset if self.places == 1 else len(items))
+        return items[order], bounds, firsts
 
     @torch.no_grad()
     def of_parts(self, vectors: Floats, offsets: Numbers) -> Floats:
@@ -113,16 +137,26 @@ class SetNetwork(nn.Module):
         return np.split(scores, np.cumsum(self.classes[:-1], dtype=int), axis=-1)
 
     def to_bundle(self) -> Bundle:
-        saved = {"inputs": self.inputs, "classes": self.classes, "settings": self.settings.model_dump()}
+        saved = {name: getattr(self, name) for name in ("inputs", "classes", "places", "meta")}
+        saved["settings"] = self.settings.model_dump()
         return Bundle("set-network", {"network": json.dumps(saved)}, arrays_of(self))
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> SetNetwork:
         saved = json.loads(bundle.documents["network"])
         with seeded(0):
-            network = SetNetwork(saved["inputs"], saved["classes"], FineTuning(**saved["settings"]))
+            network = SetNetwork(**saved | {"settings": FineTuning(**saved["settings"])})
         load_arrays(network, bundle.arrays)
         return network.eval()
+
+
+def _dealt(offsets: Numbers, size: int) -> tuple[Numbers, Numbers, Numbers]:
+    """Each set dealt into parts of about `size`: the items' order, the parts' offsets, the sets' firsts."""
+    owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    counts = np.rint(np.diff(offsets) / size).astype(np.int64).clip(1)
+    firsts = np.append(0, counts.cumsum())
+    parts = firsts[owners] + (np.arange(len(owners)) - offsets[owners]) % counts[owners]
+    return np.argsort(parts, kind="stable"), np.append(0, np.bincount(parts).cumsum()), firsts
 
 
 def _members(known: Any, offsets: Numbers) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:

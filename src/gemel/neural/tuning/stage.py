@@ -45,6 +45,8 @@ class TuningStage(NeuralStage):
             most = max(learner.network.subset, CHECKED_STEPS * capacity // len(watched))
             self._items, self._offsets = watched.subsets(rng, most)
             self._between = max(FEWEST_BETWEEN, len(self._items) // capacity)
+            if learner.network.meta:  # the metadata alone may stay the best
+                self._check()
 
     @property
     def stalled(self) -> bool:

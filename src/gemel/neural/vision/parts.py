@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn import functional
 
 from gemel import media
 from gemel.errors import GemelError
-from gemel.media.pieces import edges_of, pieces
+from gemel.media.pieces import Bytes, edges_of, pieces
 from gemel.media.spectrograms import hop
 from gemel.neural.vision.resnet import Backbone
 from gemel.neural.vision.views import as_pixels
@@ -38,8 +39,7 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
     if len(listing) > 1:
         raise GemelError(f"{listing[0].place} holds {len(listing)} frames; give one of them, as an array.")
     (converted,) = media.arrays(listing, inputs)
-    maps = backbone(as_pixels(pieces(converted.array, inputs)))
-    cells = torch.cat([functional.interpolate(each, maps[0].shape[2:]) for each in maps], dim=1)
+    cells = cells_of(pieces(converted.array, inputs), backbone)
     count, channels, rows, columns = cells.shape
     if isinstance(inputs, media.ImageShape):
         box = inputs.crop or _whole(converted.item)
@@ -59,6 +59,17 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
         _corners(down[1:], across[1:]),
         (rows, count * columns),
     )
+
+
+def cells_of(arrays: Bytes, backbone: Backbone, finest: int | None = None) -> Tensor:
+    """(pieces, channels, rows, columns) on the grid of the finest map, with at most `finest` cells a side.
+
+    A map of one cell, such as a transformer's class token, has no place and is left out.
+    """
+    first, *others = backbone(as_pixels(arrays))
+    grid = tuple(min(size, finest or size) for size in first.shape[2:])
+    maps = [first, *(each for each in others if each.shape[2:].numel() > 1)]
+    return torch.cat([functional.interpolate(each.float(), grid, mode="area") for each in maps], dim=1)
 
 
 def _whole(item: Item) -> Box:

@@ -49,6 +49,14 @@ def peekable(data: Any) -> Any:
     return Peeked(*peek(data, TELLING_ROWS)) if isinstance(data, Iterator) else data
 
 
+def head_of(data: Any) -> list[Any]:
+    """The first rows, after `peekable`; none if `data` has no rows."""
+    try:
+        return list(islice(rows_of(data.head if isinstance(data, Peeked) else data), TELLING_ROWS))
+    except ValueError:
+        return []
+
+
 def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading = DEFAULT_MEDIA) -> Kind:
     """A generator must go through `peekable` first. What is unclear counts as text."""
     if isinstance(data, Iterator):
@@ -56,10 +64,7 @@ def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading =
     quiet = replace(reading, notify=lambda message: None)
     if isinstance(data, str | os.PathLike):
         data = existing([data])[:TELLING_ROWS]
-    try:
-        head = list(islice(rows_of(data.head if isinstance(data, Peeked) else data), TELLING_ROWS))
-    except ValueError:
-        return "text"
+    head = head_of(data)
     if head and all(isinstance(row, Mapping) for row in head):
         return _rows_kind(head, Path(), quiet, media, "The data frame")
     firsts = [member for row in head for _, member in islice(members(row), 1)]

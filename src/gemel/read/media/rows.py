@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.media.items import Item, Kind, MediaReading
-from gemel.read.media.kinds import Peeked, kind_of
+from gemel.read.media.kinds import head_of, kind_of
 from gemel.read.media.listing import Listing, list_media
-from gemel.read.media.tables import TELLING_ROWS, column_kind
+from gemel.read.media.tables import column_kind
 from gemel.read.media.values import is_several, rows_of
 from gemel.read.media.visits import in_order
 from gemel.read.rows import Row, gathered_rows
@@ -23,10 +22,7 @@ def kind_of_rows(X: Any, item: str | Sequence[str] | None = None) -> Kind:
         return kind_of(X.items)
     if isinstance(X, str) or item is None:
         return "text" if isinstance(X, str) else kind_of(X)
-    try:
-        head = list(islice(rows_of(X.head if isinstance(X, Peeked) else X), TELLING_ROWS))
-    except ValueError:
-        return "text"
+    head = head_of(X)
     if not all(isinstance(row, Mapping) for row in head):
         return kind_of(head)
     return column_kind(item if isinstance(item, str) else next(iter(item), ""), head, Path(), folders=False)

@@ -1,53 +1,106 @@
-"""A patient's visits: their order in time, and leaving out the later ones."""
+"""A set's visits: their order in time, and leaving out the later ones. Texts may have visits too."""
 
 import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any, Literal
 
 from gemel.errors import GemelError
-from gemel.read.media.items import Item
 
-FIRST_NAMES = ("baseline", "screening", "admission", "pre", "preop", "before")
-DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30.44, "y": 365.25}
-_UNIT = r"(?:hours?|days?|weeks?|months?|years?|wk|mo|yr|[hdwmy])"
-_NUMBER = r"(-?\d+(?:[.,]\d+)?)"
+FAR = 1e12  # beyond any number of a visit, dates written as 20240131 among them
+EARLY = {"screening": -2 * FAR} | dict.fromkeys(
+    ("baseline", "bl", "admission", "pre", "preop", "before"), -FAR
+)
+LATE = ("post", "postop", "after", "followup")
+DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 365.25 / 12, "y": 365.25}
+_UNIT = r"(?:hours?|days?|weeks?|months?|years?|wks?|mos?|yrs?|[hdwmy])"
+_NUMBERED = re.compile(rf"([^\d-]*)(-?\d+(?:[.,]\d+)?)[ _-]*({_UNIT})?")
+# Day and month parted by slashes come in either order, so they are not among these.
+DATES = ("%d.%m.%Y", "%d.%m.%Y %H:%M", "%d.%m.%Y %H:%M:%S", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y")
 
 
-def time_of(visit: str) -> float | None:
-    """Of "3", "visit 3", "6 months", "week_2", "baseline" or an ISO date. None if it tells no time."""
+@dataclass(frozen=True)
+class Time:
+    """Times on different scales cannot be compared. The start, on no scale, goes with them all."""
+
+    value: float  # of spans and dates, in days
+    scale: Literal["number", "span", "date", "word"] | None
+
+
+@lru_cache(4096)
+def time_of(visit: str) -> Time | None:
+    """Of "3", "visit 3", "6 months", "week_2", "baseline" or a date. None if it tells no time."""
     name = visit.strip().lower()
-    if name in FIRST_NAMES:
-        return -math.inf
+    if (word := re.sub(r"[\W_]", "", name)) in EARLY:
+        return Time(EARLY[word], None)
+    if word in LATE:
+        return Time(FAR, "word")
+    if date := _date(name):
+        return Time((date - datetime.min) / timedelta(days=1), "date")
+    if not (found := _NUMBERED.fullmatch(re.sub(r"(?<=[a-z])-", " ", name))):
+        return None
+    word, number = found[1].strip(" _.#"), float(found[2].replace(",", "."))
+    if unit := found[3] or (word if re.fullmatch(_UNIT, word) else None):
+        return Time(number * DAYS[unit[0]], "span")
+    return Time(number, "number" if number else None)
+
+
+def _date(name: str) -> datetime | None:
     if re.match(r"\d{4}-\d\d-\d\d", name):
         with suppress(ValueError):
-            return (datetime.fromisoformat(name.upper()).replace(tzinfo=None) - datetime.min).total_seconds()
-    if not (
-        found := re.fullmatch(
-            rf"([^\W\d_]*)[ _]*{_NUMBER}[ _-]*({_UNIT})?", re.sub(r"(?<=[a-z])-", " ", name)
+            return datetime.fromisoformat(name.upper()).replace(tzinfo=None)
+    for form in DATES:
+        with suppress(ValueError):
+            return datetime.strptime(name, form)
+    return None
+
+
+def visit_of(item: object) -> str | None:
+    return getattr(item, "visit", None)
+
+
+def times_of(items: Sequence[Any]) -> list[Time]:
+    """Of one set's items."""
+    times = [_time(visit_of(item), getattr(item, "origin", "A text")) for item in items]
+    if len(scales := {time.scale: item for time, item in zip(times, items, strict=True) if time.scale}) > 1:
+        one, other, *_ = scales.values()
+        raise GemelError(
+            f"{other.origin} has the visit {other.visit!r}, which cannot be put in order with "
+            f"{one.visit!r}; write a set's visits alike, as numbers, spans of time or dates."
         )
-    ):
-        return None
-    word, number, unit = found.groups()
-    unit = unit or (word if re.fullmatch(_UNIT, word) else None)
-    return float(number.replace(",", ".")) * (DAYS[unit[0]] if unit else 1)
+    return times
 
 
-def in_order(items: Sequence[Item], until: object = None) -> list[Item]:
-    """One patient's items, visit by visit, without the visits after `until`."""
-    if until is None and len({item.visit for item in items}) < 2:
+def in_order(items: Sequence[Any], until: object = None) -> list[Any]:
+    """One set's items, visit by visit, without the visits after `until`."""
+    if not items or (until is None and len(set(map(visit_of, items))) < 2):
         return list(items)
-    times = [_time(item.visit, item.origin) for item in items]
-    last = math.inf if until is None else _time(str(until), "--until")
-    return [
-        items[at]
-        for at in sorted(range(len(items)), key=lambda at: (times[at], items[at].visit))
-        if times[at] <= last
-    ]
+    times = times_of(items)
+    last = math.inf if until is None else _last(str(until), items, times)
+    order = sorted(range(len(items)), key=lambda at: times[at].value)
+    return [items[at] for at in order if times[at].value <= last]
 
 
-def _time(visit: str | None, place: str) -> float:
+def _last(until: str, items: Sequence[Any], times: Sequence[Time]) -> float:
+    """Among dates, a span counts from the set's first. The last day counts whole."""
+    last, scales = _time(until, "--until"), {time.scale for time in times} - {None}
+    if "date" in scales and last.scale in ("span", "date", None):
+        first = 0 if last.scale == "date" else min(time.value for time in times if time.scale)
+        return math.nextafter(math.floor(first + max(last.value, 0)) + 1, 0)
+    if last.scale and scales - {last.scale}:
+        item = next(item for item, time in zip(items, times, strict=True) if time.scale)
+        raise GemelError(
+            f"--until {until} cannot be compared with the visit {item.visit!r} of {item.origin}; "
+            "write it as the visits are written."
+        )
+    return last.value
+
+
+def _time(visit: str | None, place: str) -> Time:
     if visit is None:
         raise GemelError(
             f"{place} has no visit; name their column with --visit, or give a dict of visit -> set."

@@ -1,0 +1,96 @@
+"""The attention maps of Bryan et al. (2020), learned over a frozen encoder's patch vectors."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gemel.media.pieces import Bytes
+from gemel.neural.spans import Numbers, Spans
+from gemel.neural.vision.encoder import VisionEncoder
+from gemel.neural.vision.parts import cells_of
+from gemel.neural.weights import arrays_of, load_arrays
+from gemel.store.folder import Bundle
+from gemel.vectors.encoder import Encoder, Floats
+
+FINEST = 16  # patches a side
+
+
+def first_of(encoder: Any) -> VisionEncoder:
+    """Of joined encoders the first, since each cuts an item in its own way."""
+    first: VisionEncoder = getattr(encoder, "members", [encoder])[0]
+    return first
+
+
+def patches_of(encoder: VisionEncoder, pieces: Bytes) -> Tensor:
+    """(pieces, rows, columns, channels). The root keeps common strong answers from drowning rare ones."""
+    starts = range(0, len(pieces), encoder.batch)
+    cells = torch.cat(
+        [cells_of(pieces[at : at + encoder.batch], encoder.network.backbone, FINEST) for at in starts]
+    )
+    return (cells.sign() * cells.abs().sqrt()).permute(0, 2, 3, 1)
+
+
+class MapLayer(nn.Module):
+    """Two classifiers of whitened patches. The label columns' classes lie side by side.
+
+    With one map a class, a class's score is the soft maximum of its own attention, so its map can only
+    show what speaks for it. With one map for all, the scores are read from the patches' weighted mean.
+    """
+
+    centre: Tensor
+    whitening: Tensor
+
+    def __init__(self, channels: int, width: int, classes: Sequence[int]) -> None:
+        super().__init__()
+        self.classes, count = list(classes), sum(classes)
+        self.register_buffer("centre", torch.zeros(channels))
+        self.register_buffer("whitening", torch.zeros(channels, width))
+        self.attention = nn.Parameter(torch.zeros(count + 1, width))  # the last row is that for all classes
+        self.reading, self.bias = nn.Parameter(torch.zeros(count, width)), nn.Parameter(torch.zeros(2, count))
+
+    def forward(self, patches: Tensor, offsets: Numbers) -> Tensor:
+        """(pieces, patches, width) -> (rows, 2, classes). Attention ranges over all of a row's pieces."""
+        looks, rows = patches @ self.attention.T, Spans(offsets[:-1], np.diff(offsets))
+        means = (looks[..., -1].softmax(dim=1)[:, None] @ patches)[:, 0]
+        sizes = torch.as_tensor(rows.lengths)[:, None, None]
+        pieces = looks.logsumexp(dim=1)[rows.padded()]
+        pieces = pieces.masked_fill(torch.arange(pieces.shape[1])[:, None] >= sizes, -torch.inf) - sizes.log()
+        shared = (pieces[..., -1:].softmax(dim=1) * means[rows.padded()]).sum(dim=1) @ self.reading.T
+        return torch.stack([pieces[..., :-1].logsumexp(dim=1), shared], dim=1) + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionMaps:
+    encoder: VisionEncoder
+    layer: MapLayer
+
+    @torch.no_grad()
+    def of(self, item: Any, column: int) -> tuple[Bytes, Floats, Floats]:
+        """The item as the encoder sees it, its map for all classes, and those of a label column's classes.
+
+        A sound's pieces lie side by side, with its low bands at the bottom.
+        """
+        layer, (pieces,) = self.layer, self.encoder.pieces_of([item])
+        looks = (patches_of(self.encoder, pieces) - layer.centre) @ layer.whitening @ layer.attention.T
+        looks = torch.hstack([*looks]).permute(2, 0, 1)
+        maps, picture = looks.flatten(1).softmax(dim=1).view_as(looks).numpy(), np.hstack([*pieces])
+        if self.encoder.kind == "sound":
+            maps, picture = maps[:, ::-1], picture[::-1]
+        return picture, maps[-1], np.split(maps, np.cumsum(layer.classes))[column]
+
+    def to_bundle(self) -> Bundle:
+        return Bundle("attention", {"classes": json.dumps(self.layer.classes)}, arrays_of(self.layer))
+
+    @staticmethod
+    def from_bundle(bundle: Bundle, encoder: Encoder) -> AttentionMaps:
+        channels, width = bundle.arrays["whitening"].shape
+        layer = MapLayer(channels, width, json.loads(bundle.documents["classes"]))
+        load_arrays(layer, bundle.arrays)
+        return AttentionMaps(first_of(encoder), layer)

@@ -1,0 +1,121 @@
+"""Learning attention maps from the labelled rows' patches, which are encoded once."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gemel.media.pieces import Bytes
+from gemel.neural.device import on_threads
+from gemel.neural.spans import Numbers
+from gemel.neural.tuning.maps import AttentionMaps, MapLayer, first_of, patches_of
+from gemel.read import Sets
+from gemel.vectors.encoder import Encoder
+
+# Rows are read, class by class in turn, until so many pieces are held: at most 200 MB.
+MOST_PIECES, PIECES_A_ROW, WHITENING_PIECES = 1600, 32, 128
+WIDTH, NOISE = 256, 0.1  # whitening keeps so many directions, and does not blow up those under the noise
+CANDIDATES, EXEMPLARS, UNUSUAL_SHARE = 2048, 8, 0.25
+STEPS, RATE, DECAY = 100, 0.004, 0.5
+FEWEST_ROWS, MOST_ROWS, PATCHES_A_STEP = 8, 64, 8192
+
+
+class Survey:
+    def __init__(self, encoder: Encoder, rows: Sets, labels: Numbers, seed: int, threads: int) -> None:
+        """`labels` is (rows, label columns)."""
+        self._encoder, self._seed, self._threads = first_of(encoder), seed, threads
+        rng = np.random.default_rng(seed)
+        order = _in_turn(labels[:, 0], rng)
+        held = list(self._pieces(rows, order, rng))
+        self._rows, self._offsets = order[: len(held)], np.cumsum([0, *map(len, held)])
+        self._labels, pieces = torch.tensor(labels[self._rows]), np.concatenate(held)
+        with on_threads(threads), torch.no_grad():
+            sample = patches_of(self._encoder, pieces[rng.permutation(len(pieces))[:WHITENING_PIECES]])
+            self._centre, self._whitening = _whitening(sample.flatten(0, 2))
+            parts = np.split(pieces, range(WHITENING_PIECES, len(pieces), WHITENING_PIECES))
+            white = ((patches_of(self._encoder, part) - self._centre) @ self._whitening for part in parts)
+            self._patches = torch.cat([each.flatten(1, 2).half() for each in white])
+            self._candidates, self._likeness = self._matches(rng)
+
+    def maps(self, classes: Sequence[int], without: Sequence[int] = ()) -> AttentionMaps:
+        """`classes` counts each label column's. The labels of the rows `without` are not looked at."""
+        rows, rng = np.flatnonzero(~np.isin(self._rows, without)), np.random.default_rng(self._seed)
+        layer = MapLayer(len(self._whitening), self._whitening.shape[1], classes)
+        patches = self._offsets[-1] * self._patches.shape[1] / len(self._rows)
+        size = min(int(np.clip(PATCHES_A_STEP / patches, FEWEST_ROWS, MOST_ROWS)), len(rows))
+        optimiser = torch.optim.AdamW(layer.parameters(), RATE, weight_decay=DECAY)
+        with on_threads(self._threads), torch.enable_grad():
+            self._start(layer, rows, rng.permutation(rows)[: 2 * size])
+            for step in range(STEPS):
+                batch = rng.choice(rows, size, replace=False)
+                pairs = zip(
+                    self._scores(layer, batch).split(layer.classes, 2), self._labels[batch].T, strict=True
+                )
+                losses = [
+                    functional.cross_entropy(each.mT, truth[:, None].expand(-1, 2)) for each, truth in pairs
+                ]
+                torch.autograd.backward(losses)
+                optimiser.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+                optimiser.step()
+                optimiser.zero_grad()
+        return AttentionMaps(self._encoder, layer.requires_grad_(False))
+
+    @torch.no_grad()
+    def _start(self, layer: MapLayer, rows: Numbers, sample: Numbers) -> None:
+        """A class starts by looking for the candidates that its own rows have and the others lack.
+
+        From an even start, gradients learn the training rows by heart before they find a small mark.
+        """
+        ranks = self._likeness[rows].argsort(dim=0).argsort(dim=0).float()
+        members = torch.hstack([*map(functional.one_hot, self._labels[rows].T, layer.classes)]).float()
+        best = (members.T @ (ranks - ranks.mean(dim=0))).topk(min(EXEMPLARS, ranks.shape[1])).indices
+        own = functional.normalize(self._candidates[best].mean(dim=1))
+        layer.attention[:] = torch.cat([own, functional.normalize(own.sum(dim=0, keepdim=True))])
+        layer.centre[:], layer.whitening[:] = self._centre, self._whitening
+        layer.bias -= self._scores(layer, sample).mean(dim=0)
+
+    def _scores(self, layer: MapLayer, rows: Numbers) -> Tensor:
+        pieces = [np.arange(self._offsets[row], self._offsets[row + 1]) for row in rows]
+        scores: Tensor = layer(
+            self._patches[np.concatenate(pieces)].float(), np.cumsum([0, *map(len, pieces)])
+        )
+        return scores
+
+    def _matches(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """Some unusual patches, and (rows, those): the cosine of each row's nearest patch."""
+        count = max(int(UNUSUAL_SHARE * self._patches.shape[1]), 1)
+        lengths, places = torch.stack([each.float().norm(dim=1) for each in self._patches]).topk(count)
+        unusual = self._patches[torch.arange(len(places))[:, None], places]
+        priorities = lengths.flatten().numpy() ** 4 / rng.exponential(size=lengths.numel())
+        candidates = functional.normalize(unusual.flatten(0, 1)[np.argsort(-priorities)[:CANDIDATES]].float())
+        rows = (each.flatten(0, 1).float() for each in unusual.split(np.diff(self._offsets).tolist()))
+        return candidates, torch.stack(
+            [(functional.normalize(each) @ candidates.T).amax(dim=0) for each in rows]
+        )
+
+    def _pieces(self, rows: Sets, order: Numbers, rng: np.random.Generator) -> Iterator[Bytes]:
+        count = 0
+        for row in order.tolist():
+            items = rows.members(row)
+            chosen = np.sort(rng.permutation(len(items))[:PIECES_A_ROW])
+            pieces = np.concatenate(self._encoder.pieces_of([items[at] for at in chosen]))
+            yield pieces[rng.permutation(len(pieces))[:PIECES_A_ROW]]
+            if (count := count + min(len(pieces), PIECES_A_ROW)) >= MOST_PIECES:
+                return
+
+
+def _in_turn(labels: Numbers, rng: np.random.Generator) -> Numbers:
+    """The rows in a random order in which the classes take turns."""
+    by_class = np.lexsort((rng.random(len(labels)), labels))
+    turns = np.arange(len(labels)) - np.searchsorted(labels[by_class], labels[by_class])
+    return by_class[np.argsort(turns, kind="stable")]
+
+
+def _whitening(sample: Tensor) -> tuple[Tensor, Tensor]:
+    centre, variances = sample.mean(dim=0), sample.var(dim=0, correction=0)
+    gains = (variances + NOISE * variances.mean() + 1e-8).rsqrt()
+    standard = (sample - centre) * gains
+    spreads, axes = torch.linalg.eigh(standard.T @ standard / len(sample))
+    return centre, gains[:, None] * axes[:, -WIDTH:] * (spreads[-WIDTH:].clamp(min=0) + NOISE).rsqrt()
