@@ -128,7 +128,14 @@ class Crops(Pictured, Scored):
     """Two crops of one item are a positive pair. They are shown at `size` times the item's side."""
 
     smallest: float = Field(default=0.5, gt=0, le=1)
+    largest: float = Field(default=1.0, gt=0, le=1)
     size: float = Field(default=0.75, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.smallest > self.largest:
+            raise ValueError("the smallest crop must not be larger than the largest")
+        return self
 
 
 class Neighbours(Pictured, Scored):
