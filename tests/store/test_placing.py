@@ -1,8 +1,10 @@
 import errno
+import shutil
 
 import pytest
 
 from gemel import GemelError
+from gemel.store import placing
 from gemel.store.placing import placed_file, placed_folder
 
 pytestmark = pytest.mark.parametrize("placed", [placed_file, placed_folder])
@@ -48,3 +50,27 @@ def test_a_failure_leaves_the_old_export_and_no_litter(placed, tmp_path):
         write(placed, tmp_path / "out", "second", force=True, failure=OSError(errno.ENOSPC, "No space"))
     assert set(tmp_path.rglob("*")) == before
     assert file_of(placed, tmp_path / "out").read_text() == "first"
+
+
+def test_the_next_run_needs_no_help_after_a_kill_at_any_step(placed, tmp_path, monkeypatch):
+    home, move, left = tmp_path / "home", placing.move, []
+
+    def copy_all():
+        left.append(shutil.copytree(home, tmp_path / str(len(left)), ignore=shutil.ignore_patterns("*lock")))
+
+    def watched(source, target):
+        copy_all()
+        move(source, target)
+        copy_all()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(placing, "move", watched)
+        write(placed, home / "out", "first")
+        write(placed, home / "out", "second", force=True)
+    assert len(left) >= 4
+    for number, killed in enumerate(left):
+        with pytest.raises(KeyboardInterrupt):
+            write(placed, killed / "out", "", force=True, failure=KeyboardInterrupt)
+        assert not number or file_of(placed, killed / "out").read_text() in ("first", "second")
+        write(placed, killed / "out", "third", force=True)
+        assert {file.name for file in killed.iterdir()} == {file.name for file in home.iterdir()}
