@@ -106,7 +106,7 @@ def test_dicom_frames_compressed_inverted_and_without_an_ending(tmp_path):
 def test_dicom_rescale_and_window(tmp_path):
     settings = {"RescaleSlope": 2, "RescaleIntercept": -100, "WindowCenter": [0, 9], "WindowWidth": [200, 9]}
     path = dicom(tmp_path / "ct.dcm", RAMP.astype(np.int16), **settings)
-    assert_near(seen(path), (RAMP * 2.55).clip(0, 255))
+    assert_near(seen(path), (RAMP * (2 * 255 / 199)).clip(0, 255))
 
 
 def test_dicom_slices_follow_their_instance_numbers(tmp_path):

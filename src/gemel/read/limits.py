@@ -3,16 +3,20 @@
 from gemel.errors import GemelError
 
 LONGEST_TEXT = 250_000_000  # characters of a line or of one document; text8 is a line of 100 million
-LONGEST_ROW = 50_000_000  # characters of a table's row, and so of a cell: all of Shakespeare ten times
+LONGEST_ROW = 50_000_000  # characters of a CSV row, and so of a cell: all of Shakespeare ten times
+LONGEST_VECTOR = 1_000_000  # bytes of a word with its vector: 4,096 numbers in full take a tenth
 MOST_COLUMNS = 100_000  # Excel has 16,384
-MOST_CELLS = 50_000_000  # of a sheet, from A1 to its last row and column: Excel's million rows of 47 cells
 DEEPEST_NESTING = 200  # of JSON and XML; real files stay below 30
 LONGEST_ENTITY = 100  # characters; editions declare entities for single signs and short phrases
 LARGEST_BOOK = 250_000_000  # bytes, once unpacked
-LARGEST_WHOLE = 2_000_000_000  # bytes, once unpacked, of a table that cannot be streamed
+LARGEST_WHOLE = 1_000_000_000  # bytes, once unpacked, of a table that cannot be streamed
 MOST_EXPANSION = 200  # text packs to a third, and the most repetitive tables to a fiftieth
 FREE_EXPANSION = 250_000_000  # bytes to which a stream may unpack, however small it is
 FREE_ZIP_EXPANSION = 25_000_000  # the same for a zip file, whose XML takes far more memory than its size
+MOST_PIXELS = 80_000_000  # of one frame: above cameras and radiographs, and a gigabyte while it is worked on
+LARGEST_FRAME = 1_000_000_000  # bytes of a decoded frame or tile, with all its channels
+MOST_FRAMES = 250_000  # in one file; the longest scans have tens of thousands
+MOST_SECONDS, MOST_SAMPLES = 1800, 180_000_000  # of a sound, which is held whole: half an hour at 96 kHz
 
 
 def past_limit(place: object, excess: str, remedy: str) -> GemelError:

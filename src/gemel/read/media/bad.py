@@ -5,12 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gemel.errors import GemelError
+from gemel.read.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS
 from gemel.read.media.items import Header, Item
 
-MOST_PIXELS = (
-    80_000_000  # of one frame: above cameras and radiographs, and about a gigabyte while it is worked on
-)
-MOST_SECONDS = 1800  # a sound is held whole while it is resampled
 FILES_SHOWN = 10
 CAUSE_LENGTH_SHOWN = 160
 
@@ -34,9 +31,18 @@ def check_size(header: Header) -> Header:
         raise BadItemError("it is empty")
     if header.rate and header.width > MOST_SECONDS * header.rate:
         raise BadItemError(f"it is longer than the limit of {MOST_SECONDS // 60} minutes")
+    if header.rate and header.width > MOST_SAMPLES:
+        raise BadItemError(f"its {header.width:,} samples pass the limit of {MOST_SAMPLES:,}")
+    if header.frames > MOST_FRAMES:
+        raise BadItemError(f"its frames pass the limit of {MOST_FRAMES:,}")
     if not header.rate and header.height * header.width > MOST_PIXELS:
         raise BadItemError(f"its {header.width} x {header.height} pixels pass the limit of {MOST_PIXELS:,}")
     return header
+
+
+def check_bytes(size: int) -> None:
+    if size > LARGEST_FRAME:
+        raise BadItemError(f"it unpacks to more than the limit of {LARGEST_FRAME // 10**6:,} MB at once")
 
 
 @contextmanager

@@ -18,12 +18,13 @@ BY_ENDING: dict[str, Format] = {
     **dict.fromkeys((".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff"), "sound"),
     ".npy": "array",
 }
+# DICOM is first, because its preamble may be a TIFF header. Old files have none, and start with a tag.
 SIGNATURES: dict[Format, bytes] = {
-    "dicom": rb".{128}DICM[\0-\x08]\0",  # first, because its preamble may be a TIFF header
-    "picture": rb"\xff\xd8\xff|\x89PNG",
+    "dicom": rb".{128}DICM[\0-\x08]\0|\x02\0\0\0UL\x04\0|\x08\0[\0\x05\x08\x16]\0(UL|CS|UI|.\0\0\0)",
+    "picture": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "array": rb"\x93NUMPY",
-    "sound": rb"RIFF....WAVE|fLaC[\0\x80]|OggS\0",
+    "sound": rb"(RIFF|RF64)....WAVE|FORM....AIF[FC]|fLaC[\0\x80]|OggS\0",
 }
 SIGNATURE_BYTES = 134
 TABLE_ENDINGS = (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS, *JSON_ENDINGS, *SEPARATOR_BY_ENDING)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import needing
-from gemel.read.media.bad import MOST_PIXELS, BadItemError
+from gemel.read.limits import MOST_PIXELS
+from gemel.read.media.bad import BadItemError
 from gemel.read.media.items import Header
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gemel.errors import needing
 from gemel.read.media.bad import BadItemError
-from gemel.read.media.items import HIGHEST_RATE, Header, Sound
+from gemel.read.media.items import HIGHEST_RATE, MOST_CHANNELS, Header, Sound
 
 BLOCK_SAMPLES = 1 << 18  # so that the channels of a long file are never all in memory
 
@@ -16,12 +16,14 @@ def header(path: Path) -> Header:
     with path.open("rb") as raw, _opened(raw) as file:
         if file.samplerate > HIGHEST_RATE:
             raise BadItemError(f"its rate of {file.samplerate:,} passes the limit of {HIGHEST_RATE:,}")
+        if file.channels > MOST_CHANNELS:
+            raise BadItemError(f"its {file.channels} channels pass the limit of {MOST_CHANNELS}")
         return Header(1, file.frames, rate=file.samplerate)
 
 
 def read(path: Any) -> Sound:
     with path.open("rb") as raw, _opened(raw) as file:
-        blocks = []
+        blocks = []  # libsndfile gives no more samples than the header, which was checked, states
         while len(block := file.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):
             blocks.append(block.mean(axis=1))
         if not blocks:

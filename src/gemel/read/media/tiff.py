@@ -1,6 +1,9 @@
 """TIFF of any depth and compression. Each page is a frame, apart from thumbnails and masks."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import needing
-from gemel.read.media.bad import BadItemError, check_size
+from gemel.read.limits import MOST_FRAMES
+from gemel.read.media.bad import BadItemError, check_bytes, check_size
 from gemel.read.media.items import Header
 
 ORIENTATION_TAG = 274
@@ -19,10 +23,15 @@ MIRRORED = (2, 4, 5, 7)
 
 def header(path: Path) -> Header:
     with _opened(path) as file:
+        with suppress(IndexError):  # this only follows the pages' offsets, which is quick
+            check_size(Header(1, 1, file.pages[MOST_FRAMES].index + 1))
         if not (pages := _pages(file)):
             raise BadItemError("it is damaged, or has no pages")
         for page in pages:
-            check_size(Header(page.imagelength * page.imagedepth, page.imagewidth))
+            _check(page, file.filehandle.size)
+        file.filehandle.seek(file.pages.next_page_offset)
+        if any(file.filehandle.read(file.tiff.offsetsize)):  # tifffile only logs that the next page is lost
+            raise BadItemError(f"it is cut short or damaged after page {len(pages)}")
         if (stated := (file.imagej_metadata or {}).get("images", 0)) > len(pages):
             raise BadItemError(f"only {len(pages)} of its {stated} images have a page")
         return Header(pages[0].imagelength, pages[0].imagewidth, len(pages))
@@ -30,16 +39,25 @@ def header(path: Path) -> Header:
 
 def frames(path: Path, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
     with _opened(path) as file:
-        pages = _pages(file)
+        pages = _pages(file, max(numbers) + 1)
         for number in numbers:
             page = pages[number]
-            planes, depth, height, width, samples = page.shaped
-            if depth > 1:
-                raise BadItemError("a page holds a volume, where each slice needs a page")
+            planes, _, height, width, samples = page.shaped
             pixels = page.asarray(maxworkers=1).reshape(planes, height, width, samples)
             pixels = _colours(np.moveaxis(pixels, 0, -1).reshape(height, width, -1), page)
             orientation = page.tags.valueof(ORIENTATION_TAG, 1)
             yield np.rot90(pixels[:, ::-1] if orientation in MIRRORED else pixels, TURNS.get(orientation, 0))
+
+
+def _check(page: Any, file_size: int) -> None:
+    if page.imagedepth > 1:
+        raise BadItemError("a page holds a volume, where each slice needs a page")
+    check_size(Header(page.imagelength, page.imagewidth))
+    if page.dtype is None or page.dtype.kind == "c":
+        raise BadItemError("its values are no real numbers of a usual size")
+    check_bytes(max(page.nbytes, math.prod(page.chunks) * page.dtype.itemsize))
+    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0) > file_size:
+        raise BadItemError("it was cut short")
 
 
 def _colours(pixels: NDArray[Any], page: Any) -> NDArray[Any]:
@@ -69,9 +87,9 @@ def _colours(pixels: NDArray[Any], page: Any) -> NDArray[Any]:
     return pixels[..., :3]
 
 
-def _pages(file: Any) -> list[Any]:
-    pages = list(file.pages)
-    return [page for page in pages if not page.is_reduced and not page.is_mask] or pages
+def _pages(file: Any, most: int | None = None) -> list[Any]:
+    whole = (page for page in file.pages if not page.is_reduced and not page.is_mask)
+    return list(islice(whole, most)) or list(file.pages)
 
 
 def _opened(path: Path) -> Any:
