@@ -9,7 +9,7 @@ import pytest
 
 from gemel.errors import GemelError, GemelWarning
 from gemel.read import Reading, read_labelled, read_texts
-from gemel.read.files import BLOCK_BYTES
+from gemel.read.packed import BLOCK_BYTES
 
 UNTIDY = "text,label\r\nun café très bon,pos\r\n\r\n,\r\nIt’s 5 € too dear,neg\r\n"
 

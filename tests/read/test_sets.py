@@ -73,8 +73,8 @@ def test_pan_with_two_truths_and_an_unlabelled_author(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.xml": xml(["a b"])[:-5]}, "a.xml is not an author's XML"),
-        ({"a.xml": '<!DOCTYPE author [<!ENTITY e "x">]>' + xml(["a b"])}, "a.xml is not an author's XML"),
+        ({"a.xml": xml(["a b"])[:-5]}, "a.xml is not well-formed XML"),
+        ({"a.xml": '<!DOCTYPE author [<!ENTITY e "&e;">]>' + xml(["a b"])}, "a.xml, line 1 declares"),
         ({"a.xml": xml(["a b"]), "truth.txt": "a human"}, "line 1 has no label"),
         ({"a.xml": xml(["a b"]), "truth.txt": "a:::bot\na:::human"}, "line 2 gives 'a' other labels"),
     ],

@@ -71,3 +71,10 @@ def test_standard_output_in_a_pipe_and_on_an_old_console(monkeypatch, terminal, 
     monkeypatch.setattr("sys.stdout", output)
     write_table(None, ["text"], [["=雨\x1b[2J"]])
     assert output.buffer.getvalue().decode() == expected
+
+
+def test_a_negative_number_is_no_formula(tmp_path):
+    cells = ["-1", "-0,5", "-2e-3", "-2+3", "-1\n", "'-1"]
+    write_table(path := tmp_path / "a.tsv", list("abcdef"), [cells])
+    assert path.read_bytes().endswith(b"-1\t-0,5\t-2e-3\t'-2+3\t\"'-1\n\"\t''-1\r\n")
+    assert [list(record.cells.values()) for record in read_table(path)] == [cells]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gemel.errors import GemelError
 from gemel.read.reading import DEFAULT_READING, Reading
@@ -18,6 +18,9 @@ LABEL_NAMES = frozenset(
 )
 SET_NAMES = frozenset({"tweets", "posts", "messages", "documents", "comments", "reviews", "tickets", "items"})
 BOOKKEEPING_NAMES = frozenset({"id", "index", "split", "date", "file", "path", "url", "line"})
+# Ids, and the columns without a name: ours, and the index that pandas saves.
+NUMBERING = re.compile(r".* id|(?:column|unnamed|index level) \d+")
+CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 LONGEST_NAME = 200  # forms put a whole question in the header; a longer cell is a text
 
 
@@ -32,7 +35,7 @@ def plain_name(name: str) -> str:
 
 
 def is_text_name(name: str) -> bool:
-    plain = plain_name(name)
+    plain = plain_name(CAMEL_HUMP.sub(" ", name))
     first, _, last = plain.rpartition(" ")
     return plain in TEXT_NAMES or (last in ("text", "body") and first not in LABEL_NAMES and " " not in first)
 
@@ -43,8 +46,18 @@ def is_known_name(name: str, reading: Reading) -> bool:
         return False
     given = [*reading.text, *reading.usual_text, *reading.labels, *reading.meta]
     given += filter(None, [reading.set, reading.visit])
-    plain = plain_name(name)
-    return is_text_name(name) or plain in LABEL_NAMES or plain in map(plain_name, given)
+    return is_text_name(name) or plain_name(name) in LABEL_NAMES or _key(name) in map(_key, given)
+
+
+def names_among(cells: Iterable[str], reading: Reading) -> int:
+    """How much a row looks like a header. `id` and the like count only beside a known name."""
+    short = {cell for cell in cells if len(cell) <= LONGEST_NAME}
+    known = {cell for cell in short if is_known_name(cell, reading)}
+    return len(known) and len(known) + sum(plain_name(cell) in BOOKKEEPING_NAMES for cell in short - known)
+
+
+def _key(name: str) -> str:
+    return plain_name(name).replace(" ", "")
 
 
 def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
@@ -64,11 +77,13 @@ def text_columns(
     others = (*reading.labels, reading.set or reading.usual_set, reading.visit, *reading.meta)
     taken = {column for name in others for column in matches(name, columns)}
     free = [column for column in columns if column not in taken]
+    left = [column for column in free if plain_name(column) not in LABEL_NAMES | BOOKKEEPING_NAMES]
     found = (
         [column for column in free if plain_name(column) == "text"]
         or [column for column in free if is_text_name(column)]
         or [column for column in free if plain_name(column) in SET_NAMES]
-        or [column for column in free if plain_name(column) not in LABEL_NAMES | BOOKKEEPING_NAMES]
+        or [column for column in left if not NUMBERING.fullmatch(plain_name(column))]
+        or left
     )
     if len(found) != 1:
         raise _unclear("text", columns, file, flag)
@@ -95,7 +110,8 @@ def matches(name: str | None, columns: Sequence[str]) -> list[str]:
         return []
     if name in columns:
         return [name]
-    return [column for column in columns if plain_name(column) == plain_name(name)]
+    alike = [column for column in columns if _key(column) == _key(name)]
+    return [column for column in alike if plain_name(column) == plain_name(name)] or alike
 
 
 def _unclear(role: str, columns: Sequence[str], file: str, flag: str) -> GemelError:

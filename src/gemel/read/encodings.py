@@ -22,6 +22,14 @@ NOT_WESTERN = re.compile(
     r"|[þðý]|ì[a-z]|\bè[a-z]|ø[áéí]"  # what common Turkish and Czech letters turn into
 )
 ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\x00 ]", re.DOTALL)
+REFUSED = {
+    ARCHIVE: "is an archive or a packed document; unpack it first, or save it as text",
+    re.compile(rb"%PDF-"): "is a PDF, whose text cannot be read reliably; "
+    "save it as plain text (pdftotext does that), or take a book's EPUB",
+    re.compile(rb"{\\rtf"): "is an RTF file; save it as plain text",
+    re.compile(rb"version https://git-lfs"): "only points to a file in Git LFS; fetch that with git lfs pull",
+}
+DECLARED = re.compile(rb"""<(?:\?xml|meta)\s[^<>]*?(?:encoding|charset)=["']?([\w-]{1,20})""", re.IGNORECASE)
 CONTROL_CODES = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 SAMPLE_BYTES = 4096
 BINARY_SHARE = 0.03  # a tenth of random bytes are control codes; text has a stray one at most
@@ -31,23 +39,41 @@ class NotTextError(GemelError):
     """The file holds something other than text. Inside a folder, such a file is passed over."""
 
 
-def evident_encoding(start: bytes, file: str) -> str | None:
-    """The encoding that a file's first bytes give away, if any. Refuses a file that is not text."""
-    for mark, encoding in MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    if ARCHIVE.match(start):
-        raise NotTextError(f"{file} is an archive or a packed document; unpack it first, or save it as text.")
+def marked_encoding(start: bytes) -> str | None:
+    return next((encoding for mark, encoding in MARKS.items() if start.startswith(mark)), None)
+
+
+def wide_encoding(start: bytes, file: str) -> str | None:
+    """UTF-16, where a file without a mark is evidently that. Refuses a file that is not text."""
+    for signature, reason in REFUSED.items():
+        if signature.match(start):
+            raise NotTextError(f"{file} {reason}.")
     sample = start[:SAMPLE_BYTES]
-    if not sample.startswith(b"%PDF-"):
-        if b"\0" not in sample or not _is_binary(sample.decode("latin-1")):
-            return None
-        even, odd = sample[0::2].count(0), sample[1::2].count(0)
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-        mostly_latin = abs(odd - even) > len(sample) / 5
-        if mostly_latin and not CONTROL_CODES.search(sample.decode(encoding, "replace")):
-            return encoding
+    if b"\0" not in sample or not _is_binary(sample.decode("latin-1")):
+        return None
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    encoding = "utf-16-le" if odd > even else "utf-16-be"
+    mostly_latin = abs(odd - even) > len(sample) / 5
+    if mostly_latin and not CONTROL_CODES.search(sample.decode(encoding, "replace")):
+        return encoding
     raise NotTextError(f"{file} is not a text file; save it as plain text, CSV, JSON, Parquet or xlsx.")
+
+
+def extends_ascii(encoding: str) -> bool:
+    plain = b"\x1b(B" + bytes(range(128))  # ISO 2022 would swallow the first three
+    try:
+        return plain.decode(encoding) == plain.decode("ascii")
+    except (UnicodeError, LookupError):
+        return False
+
+
+def declared_encoding(start: bytes) -> str | None:
+    """The legacy encoding that XML or HTML names. As in browsers, Latin-1 means Windows-1252."""
+    found = DECLARED.search(start, 0, SAMPLE_BYTES) if start.lstrip().startswith(b"<") else None
+    if not found or not extends_ascii(name := found[1].decode()):
+        return None
+    name = codecs.lookup(name).name
+    return {"iso8859-1": WESTERN, "ascii": None, "utf-8": None, "utf-8-sig": None}.get(name, name)
 
 
 def _is_binary(sample: str) -> bool:

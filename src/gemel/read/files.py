@@ -1,26 +1,19 @@
 """Finding the files behind a path, and getting at their bytes."""
 
-import bz2
 import glob
-import gzip
-import lzma
 import os
-import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from io import BufferedReader
+from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
 
 from gemel.errors import GemelError
+from gemel.read.packed import DAMAGE, unpacked_blocks
 
 STANDARD_INPUT = Path("-")
-BLOCK_BYTES = 1 << 18  # large enough to guess an encoding from, small enough to stay in the cache
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
-HIDDEN_PREFIXES = (".", "~$")  # the second marks the lock file of an open Office document
+SYSTEM_NAMES |= {"system volume information", "_success"}  # the second ends an export of Spark or Hadoop
 
 
 def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -31,8 +24,8 @@ def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
         path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
         if name and (path == STANDARD_INPUT or os.path.exists(path)):  # noqa: PTH110 (as does Path.exists)
             found.append(path)
-        elif "*" in name and (matches := glob.glob(str(path), recursive=True)):  # noqa: PTH207
-            found.extend(map(Path, sorted(matches)))
+        elif "*" in name and (matches := _matching(str(path))):
+            found += matches
         else:
             raise GemelError(f"There is no file or folder {name[:200]!r}; check the path.")
     if found.count(STANDARD_INPUT) > 1:
@@ -40,12 +33,23 @@ def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return found
 
 
+def _matching(pattern: str) -> list[Path]:
+    """Brackets may be part of a name, as in `export [2024]/*.csv`."""
+    literal = "*".join(map(glob.escape, pattern.split("*")))
+    names = glob.glob(literal, recursive=True) or glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return [path for path in map(Path, sorted(names)) if not _is_system_file(path.name)]
+
+
+def _is_system_file(name: str) -> bool:
+    return name.startswith("~$") or name.lower() in SYSTEM_NAMES  # ~$ is the lock of an open Office document
+
+
 def is_folder(path: Path) -> bool:
     return path != STANDARD_INPUT and path.is_dir()
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file under `folder` in sorted order, without hidden and system files."""
+    """Every file under `folder` in sorted order, without hidden and system files and gemel's own folders."""
     if (real := folder.resolve()) in above:  # a link back up the tree
         return
     try:
@@ -53,12 +57,22 @@ def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Pat
     except OSError as error:
         raise GemelError(f"{folder} cannot be listed ({error.strerror}); check its permissions.") from None
     for entry in entries:
-        if entry.name.startswith(HIDDEN_PREFIXES) or entry.name.lower() in SYSTEM_NAMES:
+        if entry.name.startswith(".") or _is_system_file(entry.name):
             continue
         if entry.is_dir():
-            yield from files_in(folder / entry.name, above | {real})
-        elif entry.is_file() or entry.is_symlink():
+            if not _is_output(folder / entry.name):
+                yield from files_in(folder / entry.name, above | {real})
+        elif entry.is_file() or not os.path.exists(entry):  # noqa: PTH110 (a broken link is named when read)
             yield folder / entry.name
+
+
+def _is_output(folder: Path) -> bool:
+    """Whether gemel saved the folder, as `gemel pretrain . -o model` does in the midst of its data."""
+    try:
+        with (folder / "manifest.json").open("rb") as manifest:
+            return b"".join(manifest.read(40).split()).startswith(b'{"format":"gemel"')
+    except OSError:
+        return False
 
 
 def name_of(path: Path) -> str:
@@ -74,30 +88,10 @@ def ending_of(path: Path) -> str:
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """The file's bytes, decompressed if its first bytes say that it is compressed."""
     try:
-        with ExitStack() as stack:
-            raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-            stream = _decompressed(raw)
-            while block := stream.read(BLOCK_BYTES):
-                yield block
-                if len(block) < BLOCK_BYTES:  # reading on would make a terminal wait for a second Ctrl-D
-                    break
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as raw:
+            yield from unpacked_blocks(raw, name_of(path))
+    except DAMAGE as error:
         cause = getattr(error, "strerror", None) or error
         raise GemelError(
             f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."
         ) from None
-
-
-def _decompressed(raw: IO[bytes]) -> Any:
-    if isinstance(raw, BufferedReader):
-        start = raw.peek(10)
-    else:  # a stand-in for standard input, held in memory
-        start = raw.read(10)
-        raw.seek(-len(start), os.SEEK_CUR)
-    if start.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=raw)
-    if re.match(rb"BZh\d(1AY&SY|\x17rE8P\x90)", start):
-        return bz2.BZ2File(raw)
-    if start.startswith(b"\xfd7zXZ\x00"):
-        return lzma.LZMAFile(raw)
-    return raw

@@ -1,15 +1,19 @@
-"""Opening any file as a table: by its ending where that tells the format, and by its first lines if not."""
+"""Opening any file as a table: by its ending where that tells the format, and by its content if not."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.read.columns import TEXT_NAMES, is_known_name, plain_name
-from gemel.read.delimited import SEPARATORS, delimited_table, sample_rows
-from gemel.read.files import ending_of, existing, is_folder, name_of
+from gemel.read import limits
+from gemel.read.columns import is_text_name, matches, names_among
+from gemel.read.decoding import text_blocks
+from gemel.read.delimited import DECLARED_SEPARATOR, SEPARATORS, delimited_table, sample_rows
+from gemel.read.encodings import NotTextError
+from gemel.read.files import byte_blocks, ending_of, existing, is_folder, name_of
 from gemel.read.json_files import is_json, json_table
-from gemel.read.lines import read_lines
+from gemel.read.lines import lines_of
 from gemel.read.pan import author_table, is_author
 from gemel.read.parquet import parquet_table
 from gemel.read.plain import fasttext_table, is_fasttext, plain_table
@@ -21,7 +25,12 @@ WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_ENDINGS = (".parquet", ".pq")
 JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
 SEPARATOR_BY_ENDING = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+PARQUET_SIGN = b"PAR1\x15"
+WORKBOOK_SIGN = re.compile(rb"PK\x03\x04.*?(?:xl/work(?:book|sheets)|opendocument\.spreadsheet)", re.DOTALL)
+OFFICE_SIGNS = (b"PK", b"\xd0\xcf\x11\xe0")
+WEB_PAGE = re.compile(r"\s*+<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
 SNIFFED_LINES = 20
+TITLE_LINES = 10
 LONGEST_HEADER = 2000  # characters; a longer first line is prose
 
 
@@ -35,45 +44,78 @@ def read_table(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING)
 
 def open_table(path: Path, reading: Reading, *, in_folder: bool) -> Table:
     ending, file = ending_of(path), name_of(path)
-    if ending in WORKBOOK_ENDINGS:
-        return workbook_table(path, reading)
-    if ending in PARQUET_ENDINGS:
-        return parquet_table(path)
+    head, blocks = peek(byte_blocks(path), 1)
+    start = b"".join(head)
+    if ending == ".xls" and not start.startswith(OFFICE_SIGNS):  # web shops call their TSV files so
+        ending = ".tsv"
+    if is_binary_table(ending, start):
+        is_parquet = ending in PARQUET_ENDINGS or start.startswith(PARQUET_SIGN)
+        return parquet_table(path, blocks) if is_parquet else workbook_table(blocks, file, reading)
+    longest = limits.LARGEST_WHOLE if ending == ".json" else None
+    lines = lines_of(text_blocks(blocks, file, reading), file, longest)
     if ending in JSON_ENDINGS:
-        return json_table(read_lines(path, reading), file, by_line=ending != ".json")
-    head, lines = peek(read_lines(path, reading), SNIFFED_LINES)
+        return json_table(lines, file, by_line=ending != ".json")
+    return _text_table(lines, path, ending, reading, in_folder=in_folder)
+
+
+def is_binary_table(ending: str, start: bytes) -> bool:
+    """Whether a file is Parquet or a workbook, whatever it was renamed to."""
+    if start.startswith(PARQUET_SIGN) or (ending != ".zip" and WORKBOOK_SIGN.match(start)):
+        return True
+    return ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS)
+
+
+def _text_table(lines: Iterator[str], path: Path, ending: str, reading: Reading, *, in_folder: bool) -> Table:
+    file = name_of(path)
+    head, lines = peek(lines, SNIFFED_LINES, len)
+    filled = [line for line in head if line and not line.isspace()]
     if ending == ".xml" and is_author(head):
         return author_table(lines, path)
-    if is_fasttext(head) and not _is_header(head, reading):
+    if is_fasttext(filled) and not _has_header(filled, reading):
         return fasttext_table(lines, file)
     if ending in SEPARATOR_BY_ENDING:
+        if filled and WEB_PAGE.match(filled[0]):
+            raise NotTextError(f"{file} holds HTML or XML; open it in a spreadsheet, and save it as CSV.")
         return delimited_table(lines, file, reading, SEPARATOR_BY_ENDING[ending])
-    if reading.document == "auto" and head:
-        if head[0].startswith("{") and all(is_json(line) for line in head[:2] if line):
+    if reading.document == "auto" and filled:
+        if filled[0].startswith("{") and all(map(is_json, filled[:2])):
             return json_table(lines, file)
-        if not in_folder and "".join(head[:3]).replace(" ", "").startswith('[{"'):
+        opening = "".join(line[:LONGEST_HEADER] for line in filled[:3])
+        if not in_folder and "".join(opening.split()).startswith('[{"'):
             return json_table(lines, file)
-        if _is_header(head, reading) or (not in_folder and _asks_for_columns(head, reading)):
+        if _has_header(filled, reading) or (not in_folder and _asks_for_columns(filled[0], reading)):
             return delimited_table(lines, file, reading, "\t")
     return plain_table(lines, file, reading, in_folder=in_folder)
 
 
-def _is_header(head: Sequence[str], reading: Reading) -> bool:
-    """Whether the first line names a text column among others, and the second has as many cells."""
-    if len(head[0]) > LONGEST_HEADER:
-        return False
-    wanted = TEXT_NAMES.union(map(plain_name, (*reading.text, *reading.usual_text)))
-    for separator in SEPARATORS:
-        if separator in head[0] and any(plain_name(cell) in wanted for cell in head[0].split(separator)):
-            names, *rows = sample_rows(head, separator)
-            if sum(is_known_name(name, reading) for name in names) > 1:
-                return True
-            if rows and separator + " " not in head[0] and len(rows[0]) == len(names):
-                return True
+def _has_header(head: Sequence[str], reading: Reading) -> bool:
+    """Whether a line names a text column among others. Below a title, the evidence must be stronger."""
+    if DECLARED_SEPARATOR.fullmatch(head[0]):
+        return True
+    given = (*reading.text, *reading.usual_text)
+    for position, line in enumerate(head[:TITLE_LINES]):
+        for separator in SEPARATORS if len(line) <= LONGEST_HEADER else ():
+            cells = line.split(separator)
+            texts = [at for at, cell in enumerate(cells) if _names_text(cell, given)] if cells[1:] else []
+            if texts and (rows := sample_rows(head[position:], separator)):
+                names, *rows = rows
+                alike = [row for row in rows if len(row) == len(names) and separator + " " not in line]
+                several = names_among(names, reading) > 1
+                if position and several and 2 * len(alike) > len(rows):
+                    return True
+                is_label = any(row[texts[0] : texts[0] + 1] == [cells[texts[0]]] for row in rows)
+                if not position and (several or (rows and alike[:1] == rows[:1] and not is_label)):
+                    return True
     return False
 
 
-def _asks_for_columns(head: Sequence[str], reading: Reading) -> bool:
+def _names_text(cell: str, given: Sequence[str]) -> bool:
+    if is_text_name(cell) and len(cell.split()) == 1:
+        return True
+    return any(matches(name, [cell]) for name in given if not name.isdecimal())
+
+
+def _asks_for_columns(line: str, reading: Reading) -> bool:
     """Whether `--text` names the only column, or numbers those of a file with tabs and no header."""
-    numbered = "\t" in head[0] and any(name.isdecimal() for name in reading.text)
-    return numbered or plain_name(head[0]) in map(plain_name, reading.text)
+    numbered = "\t" in line and any(name.isdecimal() for name in (*reading.text, *reading.usual_text))
+    return numbered or (len(line) <= LONGEST_HEADER and any(matches(name, [line]) for name in reading.text))

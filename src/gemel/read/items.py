@@ -8,7 +8,8 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.read.columns import text_columns
 from gemel.read.files import existing, is_folder
-from gemel.read.lines import read_lines
+from gemel.read.limits import LONGEST_TEXT
+from gemel.read.lines import joined_lines, read_lines
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.table import encodable, is_gap, joined_text, peek
 
@@ -97,7 +98,7 @@ def as_text(value: object, row: int) -> str:
     path, *others = existing([value])
     if others or is_folder(path):
         raise GemelError(f"Row {row}, {os.fspath(value)}, is not one file; pass a Path for each file.")
-    return "\n".join(read_lines(path, DEFAULT_READING)).rstrip("\n")
+    return joined_lines(read_lines(path, DEFAULT_READING), LONGEST_TEXT, str(path), "split it into several")
 
 
 def not_a_text(value: object, row: int) -> GemelError:

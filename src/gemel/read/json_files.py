@@ -1,15 +1,19 @@
 """JSON Lines, streamed, and JSON in the layouts that programs write."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gemel.errors import GemelError
+from gemel.read import limits
 from gemel.read.columns import UnclearColumnError, is_text_name
-from gemel.read.table import Record, Table, peek
+from gemel.read.lines import joined_lines
+from gemel.read.table import HEAD_ROWS, Record, Table, peek
 
 DECODER = json.JSONDecoder(strict=False)  # takes a raw tab inside a string
 WRAPPER_KEYS = {"data", "rows", "records", "items", "results"}  # beside these, a description is no row
+BETWEEN_VALUES = re.compile(r"\s*+,?\s*+")
 
 
 def json_table(lines: Iterable[str], file: str, *, by_line: bool = False) -> Table:
@@ -17,17 +21,29 @@ def json_table(lines: Iterable[str], file: str, *, by_line: bool = False) -> Tab
 
     Only a file of one object on one line could be both, and `by_line` says which it is.
     """
-    head, lines = peek(lines)
-    filled = [line for line in head if line.strip()]
-    one_document = len(filled) == 1 and not (by_line and filled[0].lstrip().startswith("{"))
-    if one_document or (filled and not is_json(filled[0])):
-        values = _rows_of(_parsed("\n".join(lines), file, 1))
-        records = (_record(value, file, number) for number, value in enumerate(values, 1))
+    head, lines = peek(lines, length=len)
+    filled = [line for line in head if line and not line.isspace()]
+    if _is_one_document(filled, by_line):
+        text = joined_lines(lines, limits.LARGEST_WHOLE, file, "save it as JSON Lines, one object a line")
+        values = _values(text, file, 1)
+        rows = _rows_of(values[0]) if len(values) == 1 else values
+        first, every = peek(_record(value, file, number) for number, value in enumerate(rows, 1))
     else:
-        numbered = ((number, line) for number, line in enumerate(lines, 1) if line and not line.isspace())
-        records = (_record(_parsed(line, file, number), file, number) for number, line in numbered)
-    first, every = peek(records)
+        first, every = peek(_by_line(lines, file), len(filled) or HEAD_ROWS)
     return Table(file, tuple({key: None for record in first for key in record.cells}), every)
+
+
+def _is_one_document(filled: Sequence[str], by_line: bool) -> bool:
+    if len(filled) <= 1:
+        return bool(filled) and not (by_line and filled[0].lstrip().startswith("{"))
+    return not is_json(filled[0]) and not (len(filled) > 2 and all(map(is_json, filled[1:3])))
+
+
+def _by_line(lines: Iterable[str], file: str) -> Iterator[Record]:
+    """A line may hold two objects where files without a last line end were joined."""
+    for number, line in enumerate(lines, 1):
+        for value in _values(line, file, number):
+            yield _record(value, file, number)
 
 
 def is_json(line: str) -> bool:
@@ -38,18 +54,42 @@ def is_json(line: str) -> bool:
     return True
 
 
-def _parsed(text: str, file: str, line: int) -> Any:
+def _values(text: str, file: str, line: int) -> list[Any]:
+    """The values that follow each other in `text`, which starts on `line`. jq writes several."""
+    values, end = [], len(text) - len(text.lstrip())
     try:
-        if text.startswith("{"):  # the usual line, without the cost of looking for spaces round it
-            value, end = DECODER.raw_decode(text)
-            if end == len(text):
-                return value
-        return DECODER.decode(text)
+        while end < len(text):
+            value, end = DECODER.raw_decode(text, end)
+            values.append(value)
+            if end < len(text) and (gap := BETWEEN_VALUES.match(text, end)):
+                end = gap.end()
+                if end < len(text) and not (isinstance(value, dict) and text[end] == "{"):
+                    raise json.JSONDecodeError("Extra data", text, end)
+        if text.count("[") + text.count("{") <= limits.DEEPEST_NESTING or not _is_too_deep(values):
+            return values
     except json.JSONDecodeError as error:
-        cause, line = f"{error.msg.removesuffix(' at')} at column {error.colno}", line + error.lineno - 1
-    except (ValueError, RecursionError):
-        cause = "a number is too long or the nesting too deep"
-    raise GemelError(f"{file}, line {line}: this is not valid JSON ({cause}); mend or remove it.")
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise _invalid(file, line + error.lineno - 1, cause) from None
+    except ValueError:
+        raise _invalid(file, line, "a number has thousands of digits") from None
+    except RecursionError:
+        pass
+    excess = f"opens a nesting of more than {limits.DEEPEST_NESTING} levels"
+    raise limits.past_limit(f"{file}, line {line}", excess, "flatten or remove it")
+
+
+def _invalid(file: str, line: int, cause: str) -> GemelError:
+    return GemelError(f"{file}, line {line}: this is not valid JSON ({cause}); mend or remove it.")
+
+
+def _is_too_deep(level: list[Any]) -> bool:
+    for _ in range(limits.DEEPEST_NESTING):
+        inner = (
+            each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)
+        )
+        if not (level := [value for values in inner for value in values if type(value) in (dict, list)]):
+            return False
+    return True
 
 
 def _record(value: object, file: str, line: int) -> Record:
@@ -79,8 +119,11 @@ def _rows_of(document: Any) -> list[Any]:
     if _are_all(values, dict):
         if not any(map(is_text_name, document)) and not all(map(str.isdecimal, values[0])):
             return [{"id": key, **row} for key, row in document.items()]
-        keys = {key: None for column in values for key in column}
-        return [{name: column.get(key) for name, column in document.items()} for key in keys]
+        rows: dict[str, dict[str, object]] = {}
+        for name, column in document.items():
+            for key, value in column.items():
+                rows.setdefault(key, {})[name] = value
+        return list(rows.values())
     return [document] if document else []
 
 

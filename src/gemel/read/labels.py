@@ -1,5 +1,6 @@
 """Labels, from Python and from cells: all strings, all integers or all booleans."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from gemel.read.table import encodable, is_gap, listed
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+NEEDLESS_END = re.compile(r"\.$|(?<=\d)[.,]0{1,2}$")  # as in "spam." and "1.0"
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
 
 
@@ -83,7 +85,8 @@ def cell_label(value: object, place: str) -> str | int | float | None:
         return int(value) if isinstance(value, float) and value.is_integer() else value
     if isinstance(value, list | dict):
         raise GemelError(f"{place} has several labels ({listed(value)}); keep one label a row.")
-    visible = encodable(str(value)).replace("\u200b", "").replace("\ufeff", "")
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    visible = encodable(text).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split()) or None
 
 
@@ -98,17 +101,18 @@ def uniform_labels(
         return [int(label) for label in labels]
     names = [str(label) for label in labels]
     spellings = defaultdict(list)
+    first_place = dict(zip(reversed(names), reversed(places), strict=True))
     for name in dict.fromkeys(names):
-        spellings[unicodedata.normalize("NFKC", name).casefold().removesuffix(".")].append(name)
+        spellings[NEEDLESS_END.sub("", unicodedata.normalize("NFKC", name).casefold())].append(name)
     for folded, alike in spellings.items():
         if len(alike) > 1:
             notify(
-                f"{places[names.index(alike[1])]}: the labels {listed(alike)} differ only in case or form "
+                f"{first_place[alike[1]]}: the labels {listed(alike)} differ only in case or form "
                 "and count as separate classes; spell them alike if they are one."
             )
         if folded in GAP_WORDS:
             notify(
-                f"{places[names.index(alike[0])]}: the label {alike[0]!r} counts as a class; "
+                f"{first_place[alike[0]]}: the label {alike[0]!r} counts as a class; "
                 "empty the cell if the row has no label."
             )
     return names

@@ -8,20 +8,24 @@ from itertools import islice
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.read import limits
+from gemel.read.encodings import NotTextError
 from gemel.read.files import ending_of
-from gemel.read.lines import read_lines
+from gemel.read.lines import joined_lines, read_lines
 from gemel.read.reading import Reading
 from gemel.read.table import Record, Table
 
 Truth = Mapping[str, Mapping[str, str]]  # by author, the cells that the truth files give
 
 TRUTH_NAME = re.compile(r"truth(?:[-_](\w+))?\.txt", re.IGNORECASE)
-XML_FILES, XML_ENDING = "*.[xX][mM][lL]", re.compile(r"\.xml.*", re.IGNORECASE)
+XML_FILES, XML_ENDING = "*.[xX][mM][lL]*", re.compile(r"\.xml.*", re.IGNORECASE)
 SEPARATOR = ":::"
 TRAITS = ("type", "gender")  # as PAN 2019 names them; other years' further fields are trait3 and so on
 OPENING_LINES = 20
 GENDERS = {"female", "male"}
-_AUTHOR = re.compile(r"\s*(<\?.*?\?>\s*|<!.*?>\s*)*<author[\s>]", re.DOTALL)
+_AUTHOR = re.compile(
+    r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!(?!--)[^\[>]*+(?:\[.*?\])?\s*+>)*+<author[\s>]", re.DOTALL
+)
 
 
 def is_author(head: Sequence[str]) -> bool:
@@ -45,12 +49,13 @@ def is_truth(path: Path) -> bool:
 
 def author_table(lines: Iterable[str], path: Path) -> Table:
     """One record, whose `texts` are the author's documents."""
-    from defusedxml import DefusedXmlException, ElementTree
+    from gemel.read.safe_xml import tree_of
 
+    text = joined_lines(lines, limits.LONGEST_TEXT, str(path), "give the texts as a table")
     try:
-        author = ElementTree.fromstring("\n".join(lines).lstrip())
-    except (ElementTree.ParseError, DefusedXmlException) as error:
-        raise GemelError(f"{path} is not an author's XML ({error}); mend or remove it.") from None
+        author = tree_of(text.lstrip().encode(errors="replace"), str(path), "utf-8")
+    except NotTextError as error:  # an author must not be passed over
+        raise GemelError(str(error)) from None
     texts = ["".join(document.itertext()).strip() for document in author.iter("document")]
     cells = {"id": XML_ENDING.sub("", path.name), "lang": author.get("lang", ""), "texts": texts}
     return Table(str(path), tuple(cells), iter([Record(cells, 1)]), author=True)
@@ -75,7 +80,7 @@ def truth_in(folder: Path, reading: Reading) -> Truth:
                     f"{path}, line {number} gives {author!r} other labels than before; keep one."
                 )
             known |= traits | ({"split": named[1]} if named[1] else {})
-    present = {path.stem for path in folder.glob(XML_FILES)}
+    present = {XML_ENDING.sub("", path.name) for path in folder.glob(XML_FILES)}
     if absent := [author for author in truth if author not in present]:
         reading.notify(f"{folder}: {len(absent)} authors of the truth have no file, such as {absent[0]!r}.")
     return truth

@@ -1,39 +1,70 @@
 """Parquet, streamed in batches."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read.files import COMPRESSED_ENDINGS, byte_blocks
-from gemel.read.table import HEAD_ROWS, Record, Table
+from gemel.read import limits
+from gemel.read.files import COMPRESSED_ENDINGS, STANDARD_INPUT, name_of
+from gemel.read.packed import BLOCK_BYTES, whole
+from gemel.read.table import HEAD_CHARACTERS, Record, Table
+
+BATCH_ROWS = 128  # few, because a long text that recurs is stored once but comes out in every row
 
 
-def parquet_table(path: Path) -> Table:
+def parquet_table(path: Path, blocks: Iterable[bytes]) -> Table:
+    """The format starts at its end, so the `blocks` of a pipe or a compressed file are first gathered."""
     import pyarrow
     import pyarrow.parquet
 
+    file = name_of(path)
+    in_place = path != STANDARD_INPUT and path.is_file() and path.suffix.lower() not in COMPRESSED_ENDINGS
+    content = None if in_place else whole(blocks, limits.LARGEST_WHOLE, file, "give the unpacked file")
     try:
-        packed = path.suffix.lower() in COMPRESSED_ENDINGS
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(b"".join(byte_blocks(path))) if packed else path)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise _damaged(path, error) from None
-    return Table(str(path), tuple(file.schema_arrow.names), _records(file, path))
+        # Left to itself, Arrow reads whole row groups ahead and keeps them.
+        source = path if content is None else io.BytesIO(content)
+        opened = pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=BLOCK_BYTES)
+        groups = map(opened.metadata.row_group, range(opened.num_row_groups))
+        size, columns = sum(group.total_byte_size for group in groups), tuple(opened.schema_arrow.names)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise _damaged(file, error) from None
+    packed = path.stat().st_size if content is None else len(content)
+    limits.check_expansion(size, packed, limits.FREE_EXPANSION, file, "export it without compression")
+    rows = max(1, min(BATCH_ROWS, HEAD_CHARACTERS * opened.metadata.num_rows // max(1, size)))
+    return Table(file, columns, _records(opened, rows, file))
 
 
-def _records(file: Any, path: Path) -> Iterator[Record]:
+def _records(opened: Any, batch_rows: int, file: str) -> Iterator[Record]:
     import pyarrow
 
     try:
-        with file:
-            rows = (row for batch in file.iter_batches(batch_size=HEAD_ROWS) for row in batch.to_pylist())
-            for number, cells in enumerate(rows, 1):
+        with opened:
+            batches = opened.iter_batches(batch_size=batch_rows, use_threads=False)
+            for number, cells in enumerate((row for batch in batches for row in _rows(batch)), 1):
                 yield Record(cells, number)
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        raise _damaged(path, error) from None
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise _damaged(file, error) from None
 
 
-def _damaged(path: Path, error: Exception) -> GemelError:
+def _rows(batch: Any) -> Iterator[dict[str, object]]:
+    names = batch.schema.names
+    return (dict(zip(names, row, strict=True)) for row in zip(*map(_values, batch.columns), strict=True))
+
+
+def _values(column: Any) -> list[object]:
+    """Python has no nanoseconds and no year 10000, and on Windows it may lack the time zones."""
+    try:
+        return list(column.to_pylist())
+    except (ValueError, OverflowError, KeyError):
+        import pyarrow
+
+        if pyarrow.types.is_timestamp(column.type):
+            column = column.cast(pyarrow.timestamp(column.type.unit))
+        return list(column.cast(pyarrow.string()).to_pylist())
+
+
+def _damaged(file: str, error: Exception) -> GemelError:
     cause = str(error).partition("\n")[0].rstrip(".")
-    return GemelError(f"{path} cannot be read as Parquet ({cause}); export or copy it again.")
+    return GemelError(f"{file} cannot be read as Parquet ({cause}); export or copy it again.")

@@ -4,25 +4,28 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from gemel.read import limits
+from gemel.read.lines import joined_lines
 from gemel.read.reading import Reading
 from gemel.read.table import Record, Table, peek
 
 PLAIN_COLUMNS = ("file", "line", "text")
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,(?=\s))?(?:\s+|$)")
+SHORTER_DOCUMENTS = "pass --document line"
 TELLING_LINES = 200  # fewer lines say too little about a file's layout to question it
 WRAPPED_LENGTHS = range(55, 82)  # of the full lines in a book or an e-mail
 
 
 def plain_table(lines: Iterable[str], file: str, reading: Reading, *, in_folder: bool) -> Table:
     document = reading.document
-    head, lines = peek(lines)
+    head, lines = peek(lines, length=len)
     if not head and not in_folder:
         return Table(file, PLAIN_COLUMNS, iter(()), plain=True)
     if document == "auto":
         document = "file" if in_folder else "line"
         _question_layout(head, file, reading, in_folder=in_folder)
-    cut = {"file": _whole, "line": _by_line, "paragraph": _by_paragraph}[document]
-    records = (Record({"file": file, "line": line, "text": text}, line) for line, text in cut(lines))
+    cut = {"file": _whole(lines, file), "line": _by_line(lines), "paragraph": _by_paragraph(lines, file)}
+    records = (Record({"file": file, "line": line, "text": text}, line) for line, text in cut[document])
     return Table(file, PLAIN_COLUMNS, records, plain=True)
 
 
@@ -30,7 +33,7 @@ def is_fasttext(head: Sequence[str]) -> bool:
     """Whether at least half of the lines open or close with a label."""
     labelled = sum(
         "__label__" in line
-        and (line.lstrip().startswith("__label__") or line.split()[-1].startswith("__label__"))
+        and (line.lstrip().startswith("__label__") or line.rsplit(None, 1)[-1].startswith("__label__"))
         for line in head
     )
     return labelled > 0 and 2 * labelled >= sum(bool(line.strip()) for line in head)
@@ -47,8 +50,8 @@ def fasttext_table(lines: Iterable[str], file: str) -> Table:
     return Table(file, (*PLAIN_COLUMNS, "label"), records, plain=True)
 
 
-def _whole(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    yield 1, "\n".join(lines).rstrip("\n")
+def _whole(lines: Iterable[str], file: str) -> Iterator[tuple[int, str]]:
+    yield 1, joined_lines(lines, limits.LONGEST_TEXT, f"{file}, as one document,", SHORTER_DOCUMENTS)
 
 
 def _by_line(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -62,11 +65,12 @@ def _by_line(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             last = number
 
 
-def _by_paragraph(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _by_paragraph(lines: Iterable[str], file: str) -> Iterator[tuple[int, str]]:
     for filled, run in groupby(enumerate(lines, 1), key=lambda numbered: bool(numbered[1].strip())):
         if filled:
-            numbers, texts = zip(*run, strict=True)
-            yield numbers[0], "\n".join(texts)
+            ((number, _),), numbered = peek(run, 1)
+            texts, place = (text for _, text in numbered), f"{file}, line {number}: the paragraph"
+            yield number, joined_lines(texts, limits.LONGEST_TEXT, place, SHORTER_DOCUMENTS)
 
 
 def _question_layout(head: Sequence[str], file: str, reading: Reading, *, in_folder: bool) -> None:

@@ -1,6 +1,6 @@
 """The one shape that every file takes once it is opened, and the text in its cells."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeVar
@@ -10,6 +10,8 @@ from gemel.errors import GemelError
 T = TypeVar("T")
 
 HEAD_ROWS = 1000  # enough to show a file's layout, and few enough to hold while the rest streams
+HEAD_CHARACTERS = 4_000_000  # where rows are long, fewer are held
+SHORTEST_HEAD = 3  # a header and two rows
 NAMES_SHOWN = 12  # a message stays readable on a few lines
 NAME_LENGTH_SHOWN = 60
 
@@ -53,6 +55,8 @@ def joined_text(cells: Mapping[str, object], columns: Sequence[str]) -> str:
 def _as_text(value: object, column: str) -> str:
     if is_gap(value):
         return ""
+    if isinstance(value, bytes) and b"\0" not in value:  # some databases write their strings to Parquet so
+        return value.decode(errors="replace")
     if isinstance(value, Iterable):
         raise GemelError(
             f"column {column!r} holds a value of type {type(value).__name__}, not one text; "
@@ -85,10 +89,15 @@ def encodable(text: str) -> str:
     return text
 
 
-def peek(stream: Iterable[T], count: int = HEAD_ROWS) -> tuple[list[T], Iterator[T]]:
-    """The first `count` elements, and the whole stream as if they had not been taken."""
-    rest = iter(stream)
-    head = list(islice(rest, count))
+def peek(
+    stream: Iterable[T], count: int = HEAD_ROWS, length: Callable[[T], int] = lambda element: 0
+) -> tuple[list[T], Iterator[T]]:
+    """The first `count` elements, or fewer if they are long, and the whole stream as if none were taken."""
+    rest, head, held = iter(stream), [], 0
+    for element in islice(rest, count):
+        head.append(element)
+        if (held := held + length(element)) >= HEAD_CHARACTERS and len(head) >= SHORTEST_HEAD:
+            break
     return head, chain(head, rest)
 
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from gemel.errors import GemelError
 from gemel.read.encodings import ARCHIVE, SAMPLE_BYTES
 from gemel.read.files import byte_blocks
+from gemel.read.limits import LONGEST_VECTOR, past_limit
 from gemel.read.reading import warn
 
 HEADER = re.compile(rb"[ \t]*(\d{1,12})[ \t]+([1-9]\d{0,8})[ \t\r]*\n")
-NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-?nan|-?inf", re.IGNORECASE)
+NUMBER = re.compile(rb"[-+]?(\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|-?nan|-?inf", re.IGNORECASE)
 # A word may hold spaces, as some of GloVe's do, but one that ends like this has swallowed a surplus number.
 SURPLUS = re.compile(rb"\s-?\d+\.\d+(e[-+]?\d+)?$")
 NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
@@ -55,7 +56,7 @@ def read_word_vectors(path: Path) -> WordVectors:
     if header and _numbers_in_first_line(start) < width and _is_binary(start):
         rows = _binary_rows(chain([start], blocks), width, path)
     else:
-        rows = _text_rows(_lines(chain([start], blocks)), 2 if header else 1, width, path)
+        rows = _text_rows(_lines(chain([start], blocks), path), 2 if header else 1, width, path)
     words, numbers = [], bytearray()
     for word, vector in rows:
         words.append(word.decode(errors="replace"))
@@ -75,12 +76,19 @@ def _is_binary(start: bytes) -> bool:
     return len(NOT_TEXT.findall(sample)) > len(sample) / 20  # of random floats' bytes, some 40% count
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def _lines(blocks: Iterable[bytes], path: Path) -> Iterator[bytes]:
     rest = b""
     for block in blocks:
-        *lines, rest = (rest + block).split(b"\n")
+        *lines, rest = (_short(rest, path) + block).split(b"\n")
         yield from lines
     yield rest
+
+
+def _short(row: bytes, path: Path) -> bytes:
+    if len(row) > LONGEST_VECTOR:
+        excess = f"has a row of more than {LONGEST_VECTOR:,} bytes"
+        raise past_limit(path, excess, "give a word2vec, GloVe or fastText .vec file")
+    return row
 
 
 def _text_rows(lines: Iterable[bytes], first: int, width: int, path: Path) -> Iterator[tuple[bytes, bytes]]:
@@ -103,7 +111,7 @@ def _text_rows(lines: Iterable[bytes], first: int, width: int, path: Path) -> It
 def _binary_rows(blocks: Iterable[bytes], width: int, path: Path) -> Iterator[tuple[bytes, bytes]]:
     rest, count = b"", 0
     for block in blocks:
-        rest, start = rest + block, 0
+        rest, start = _short(rest, path) + block, 0
         while (space := rest.find(b" ", start)) >= 0 and (end := space + 1 + 4 * width) <= len(rest):
             yield rest[start:space].lstrip(b"\n"), rest[space + 1 : end]
             start, count = end, count + 1

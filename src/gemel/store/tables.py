@@ -12,7 +12,8 @@ from gemel.errors import GemelError
 from gemel.store.placing import whole_file
 
 # A spreadsheet runs a cell that opens like this. Apostrophes count too, so that reading can undo the guard.
-FORMULA = re.compile(r"'*[=+\-@]")
+# A negative number is no formula, and stays a number.
+FORMULA = re.compile(r"(?!-\d++(?:[.,]\d++)?(?:[eE][-+]?\d++)?\Z)'*[=+\-@]")
 TERMINAL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")

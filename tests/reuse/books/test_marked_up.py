@@ -66,7 +66,8 @@ def test_numbered_verse_is_cited_by_line(opened):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('<!DOCTYPE TEI [<!ENTITY a "aaaa">]><TEI><p>&a;</p></TEI>', "declares XML entities"),
+        ('<!DOCTYPE TEI [<!ENTITY a "&b;&b;">]><TEI><p>&a;</p></TEI>', "declares an XML entity"),
+        ('<!DOCTYPE TEI [<!ENTITY a SYSTEM "other.xml">]><TEI><p>&a;</p></TEI>', "from another file"),
         ("<TEI>\n<p>open</TEI>", "not well-formed.*line 2"),
         ("<shop><item>soap</item></shop>", "not TEI"),
     ],
@@ -122,6 +123,6 @@ def test_a_locked_or_damaged_book_is_refused(opened, name, content, words):
 
 
 def test_a_book_that_unpacks_beyond_the_limit_is_refused(opened, monkeypatch):
-    monkeypatch.setattr("gemel.reuse.books.contents.LARGEST_BOOK", 10_000)
+    monkeypatch.setattr("gemel.read.limits.LARGEST_BOOK", 10_000)
     with pytest.raises(GemelError, match="unpacked"):
         opened("a.docx", {"word/document.xml": " " * 20_000})

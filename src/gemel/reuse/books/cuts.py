@@ -1,7 +1,8 @@
 """What is left out of a text, and the segments that remain, each with its reference."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,6 +11,7 @@ from gemel.reuse.books.book import Segment
 LINE = re.compile(r"\S[^\n]*")
 PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
 WORD = re.compile(r"\w")
+LONGEST_PART = 400  # characters of a title or a name; every passage repeats them
 SMALL_WORDS = frozenset({"a", "and", "at", "from", "in", "of", "on", "the", "to"})
 
 
@@ -32,6 +34,11 @@ class Cut:
     end: int
     level: Level | None = None
     name: str = ""
+
+
+def overlaps(cut: Cut, in_order: Sequence[Cut]) -> bool:
+    at = bisect_right(in_order, cut.start, key=lambda each: each.end)
+    return at < len(in_order) and in_order[at].start < cut.end
 
 
 def levelled(text: str) -> str:
@@ -58,7 +65,7 @@ def segments_between(cuts: Iterable[Cut], text: str, title: str) -> tuple[Segmen
         position = max(position, cut.end)
         if cut.level is not None:
             place = {level: name for level, name in place.items() if level < cut.level}
-            place[cut.level] = cut.name
+            place[cut.level] = cut.name[:LONGEST_PART]
             runs_on = runs_on and cut.level >= Level.SPEAKER
     return tuple(segments)
 

@@ -36,6 +36,11 @@ class Draft:
         )
         self._append(words.replace("\r", " ").replace("\n", " "))
 
+    def add_entity(self, text: str, line: int | None, offset: int | None, width: int) -> None:
+        """Each character of what an entity stands for has the place of the whole entity."""
+        for character in text:
+            self.add(character, line, offset, width)
+
     def part(self, gap: str) -> None:
         """Put at least a space, a line end or a blank line before the next piece."""
         self._gap = max(self._gap, gap, key=("", " ", "\n", "\n\n").index)

@@ -1,11 +1,10 @@
 """Plain text as a book: off come the publisher's wrapping, headings, and what a play does not speak."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from gemel.reuse.books.book import Book, Segment
-from gemel.reuse.books.cuts import Cut, Level, levelled, segments_between
+from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, levelled, overlaps, segments_between
 from gemel.reuse.books.outline import outline
 from gemel.reuse.books.plays import play_cuts
 from gemel.reuse.books.verses import verse_cuts
@@ -52,6 +51,7 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
         start = (CREDITS.match(text, found.end()) or found).end()
     elif found := FOLGER_HEADER.match(text):
         title, start = found[1].strip(), found.end()
+    title = title[:LONGEST_PART]
     if found := GUTENBERG_END.search(text, start):
         end = found.start()
     marked = {cut.start for cut in known}
@@ -59,12 +59,7 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
     verses = verse_cuts(text, start, end)
     numbers = [cut for cut in verses if cut.level == Level.VERSE]
     headings = outline(text, start, end, title)
-    cuts += [cut for cut in headings if cut.start not in marked and not _overlaps(cut, numbers)]
+    cuts += [cut for cut in headings if cut.start not in marked and not overlaps(cut, numbers)]
     cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
     cuts += verses or play_cuts(text, start, end, cuts)
     return title, segments_between([Cut(0, start), *cuts, Cut(end, len(text))], text, title)
-
-
-def _overlaps(cut: Cut, in_order: Sequence[Cut]) -> bool:
-    at = bisect_right(in_order, cut.start, key=lambda each: each.end)
-    return at < len(in_order) and in_order[at].start < cut.end

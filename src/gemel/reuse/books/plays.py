@@ -1,10 +1,12 @@
 """Telling a play from other text, and finding its speakers, stage directions and list of characters."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
-from gemel.reuse.books.cuts import Cut, Level, paragraphs, tidy_name
+from gemel.reuse.books.cuts import Cut, Level, overlaps, paragraphs, tidy_name
 
 CAPITAL = r"[A-ZÀ-ÖØ-Þ]"
 SHOUTED = (
@@ -14,7 +16,7 @@ WORDS = rf"(?:\d\.? )?{CAPITAL}[\w'’-]*"
 # How editions name the speaker at the head of a speech. A play keeps to one.
 LAYOUTS = (
     re.compile(rf"(?P<name>{SHOUTED})(?:,? ?(?=\[)|  |\t| *(?=\n))"),  # HAMLET, then a gap or a new line
-    re.compile(r"(?P<name>[^\Wa-z_][\w'’-]*(?:[.,]? ?[\w&'’-]+){0,3}+)[.:] *(?=\n)"),  # Ham. on its own line
+    re.compile(r"(?P<name>[^\Wa-z_][\w'’-]*+(?:[.,]? ?[\w&'’-]+){0,3}+)[.:] *(?=\n)"),  # Ham. on its own line
     re.compile(rf"_?(?P<name>{SHOUTED})(?: ?\([^()]*\))?_?[.:]_?\s(?:\([^()]*\))?"),  # HAMLET: the speech
     re.compile(rf"_?(?!Mrs?\.|Dr\.|St\.)(?P<name>{WORDS}(?: {WORDS})?)_?[.:]_? "),  # Ham. The speech
 )
@@ -30,6 +32,7 @@ CAST = re.compile(
     r"|persons (?:represented|of the play))\W*?(?:\n|$)"
 )
 LONGEST_CAST = 6000  # characters
+START = attrgetter("start")
 
 
 def play_cuts(text: str, start: int, end: int, headings: Sequence[Cut]) -> list[Cut]:
@@ -50,8 +53,9 @@ def play_cuts(text: str, start: int, end: int, headings: Sequence[Cut]) -> list[
             return []
     directions = [Cut(*found.span()) for found in DIRECTION.finditer(text, start, end)]
     directions += [Cut(*block.span()) for block in blocks if UNBRACKETED.fullmatch(block[0])]
-    casts = [_cast(block, [*headings, *directions]) for block in blocks if CAST.match(block[0])]
-    spoken = [cut for cut in speakers if not any(cast.start <= cut.start < cast.end for cast in casts)]
+    others = sorted([*headings, *directions], key=START)
+    casts = [_cast(block, others) for block in blocks if CAST.match(block[0])]
+    spoken = [cut for cut in speakers if not overlaps(Cut(cut.start, cut.start + 1), casts)]
     return [*spoken, *directions, *casts]
 
 
@@ -70,6 +74,7 @@ def _speaks(label: re.Match[str]) -> bool:
 
 def _cast(title: re.Match[str], others: Sequence[Cut]) -> Cut:
     """The list runs up to the first heading, or failing that the first stage direction."""
-    near = [cut for cut in others if title.end() <= cut.start < title.end() + LONGEST_CAST]
+    first, last = (bisect_left(others, title.end() + reach, key=START) for reach in (0, LONGEST_CAST))
+    near = others[first:last]
     ends = [cut.start for cut in near if cut.level is not None] or [cut.start for cut in near]
     return Cut(title.start(), min(ends, default=title.end()))

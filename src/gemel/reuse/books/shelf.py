@@ -6,17 +6,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.read import limits
 from gemel.read.columns import UnclearColumnError
+from gemel.read.decoding import text_blocks
 from gemel.read.encodings import NotTextError
-from gemel.read.files import COMPRESSED_ENDINGS, ending_of, existing, files_in, is_folder, name_of
-from gemel.read.formats import PARQUET_ENDINGS, WORKBOOK_ENDINGS, open_table
+from gemel.read.files import (
+    COMPRESSED_ENDINGS,
+    byte_blocks,
+    ending_of,
+    existing,
+    files_in,
+    is_folder,
+    name_of,
+)
+from gemel.read.formats import is_binary_table, open_table
 from gemel.read.items import elements, names_a_path, not_a_text
+from gemel.read.packed import BLOCK_BYTES, whole
 from gemel.read.reading import DEFAULT_READING, Reading
 from gemel.read.sources import Source
 from gemel.read.table import encodable, listed
 from gemel.reuse.books.book import Book
-from gemel.reuse.books.contents import bytes_of, decoded, reading_for
-from gemel.reuse.books.documents import docx_book, epub_book, html_book
+from gemel.reuse.books.documents import SPLIT_IT, docx_book, epub_book, html_book
 from gemel.reuse.books.plain import plain_book, tess_book
 from gemel.reuse.books.tables import check_named_columns, columns_of, table_book
 from gemel.reuse.books.tei import is_tei, tei_book
@@ -24,11 +34,6 @@ from gemel.reuse.books.tei import is_tei, tei_book
 PACKED = {".epub": epub_book, ".docx": docx_book}
 MARKED_UP = {".tess": tess_book, ".xml": tei_book, ".tei": tei_book}
 MARKED_UP |= dict.fromkeys((".html", ".htm", ".xhtml"), html_book)
-REFUSED = {
-    b"%PDF-": "is a PDF, whose text cannot be read reliably; save it as plain text (pdftotext does that), "
-    "or take the book's EPUB.",
-    b"{\\rtf": "is an RTF file; save it as .docx or as plain text.",
-}
 
 
 def read_books(data: object, reading: Reading = DEFAULT_READING) -> list[Book]:
@@ -93,21 +98,26 @@ def _from_folder(folder: Path, reading: Reading) -> Iterator[Book]:
 
 
 def _from_file(path: Path, reading: Reading) -> Book:
-    file, ending, content = name_of(path), ending_of(path), bytes_of(path)
+    file, ending = name_of(path), ending_of(path)
     name = Path(path.stem).stem if path.suffix.lower() in COMPRESSED_ENDINGS else path.stem
-    for opening, refusal in REFUSED.items():
-        if content.startswith(opening):
-            raise NotTextError(f"{file} {refusal}")
+    content = whole(byte_blocks(path), limits.LARGEST_BOOK, file, SPLIT_IT)
     if ending in PACKED:
         return PACKED[ending](content, file, name)
-    reading = reading_for(content, reading)
-    text = None if ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS) else decoded(content, file, reading)
-    if text is not None and (ending in MARKED_UP or is_tei(text)):
-        return MARKED_UP.get(ending, tei_book)(text, file, name)
-    if text is None or (path.is_file() and _has_rows(path, reading)):
-        table = open_table(path, reading, in_folder=True)
-        return table_book(Source(path, table, columns_of(table, reading), reading.notify), text, name)
-    return plain_book(text, file, name)
+    if path.is_file() and is_binary_table(ending, content[:BLOCK_BYTES]):
+        return _from_table(path, reading, None, name)
+    notices: list[str] = []  # a table gives its own
+    text = "".join(text_blocks([content], file, replace(reading, notify=notices.append)))
+    is_marked_up = ending in MARKED_UP or is_tei(text)
+    if not is_marked_up and path.is_file() and _has_rows(path, reading):
+        return _from_table(path, reading, text, name)
+    for notice in notices:
+        reading.notify(notice)
+    return (MARKED_UP.get(ending, tei_book) if is_marked_up else plain_book)(text, file, name)
+
+
+def _from_table(path: Path, reading: Reading, original: str | None, name: str) -> Book:
+    table = open_table(path, reading, in_folder=True)
+    return table_book(Source(path, table, columns_of(table, reading), reading.notify), original, name)
 
 
 def _has_rows(path: Path, reading: Reading) -> bool:

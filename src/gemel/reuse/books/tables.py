@@ -1,17 +1,17 @@
 """A table as a book: each row is a segment of its own, cited by its id."""
 
-import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from gemel.read.columns import is_text_name, matches, plain_name, text_columns
 from gemel.read.reading import Reading
 from gemel.read.sources import Source
-from gemel.read.table import Table, is_gap
+from gemel.read.table import Record, Table, is_gap, joined_text
 from gemel.reuse.books.book import LINE_END, Anchor, Book, Segment
+from gemel.reuse.books.placing import Original
 
 ID_NAMES = ("id", "reference", "ref", "citation", "locus", "key")
-CELL_END = re.compile(r' *(?:[\t,;|"\\\r\n]|$)')
 PART_NAMES = ("work", "book", "chapter", "act", "scene", "verse", "line")
 
 
@@ -21,13 +21,17 @@ def table_book(source: Source, original: str | None, name: str) -> Book:
     columns = () if source.table.plain else source.table.columns
     free = {plain_name(column): column for column in columns if column not in source.text_columns}
     references = _references([record.cells for record, _ in rows], free)
-    texts, segments, anchors, at = [text for _, text in rows], [], [], 0
+    segments, anchors, at = [], [], 0
     for (record, text), reference in zip(rows, references, strict=True):
         segments.append(Segment(at, at + len(text), False, reference or f"{name}, line {record.line}"))
-        anchors.append(Anchor(at, at, record.line))
+        starts = [at, *(at + end.end() for end in LINE_END.finditer(text) if end.end() < len(text))]
+        anchors += [Anchor(start, start, record.line) for start in starts]  # a cell's lines are all one row
         at += len(text) + 1
-    placed = (_anchors_in(original, texts, anchors) if original else None) or anchors
-    return Book(source.table.file, name, "\n".join(texts), tuple(segments), tuple(placed), True, columns)
+    if original:
+        records = [record for record, _ in rows]
+        anchors = _anchors_in(Original(original), records, segments, source.text_columns) or anchors
+    texts = "\n".join(text for _, text in rows)
+    return Book(source.table.file, name, texts, tuple(segments), tuple(anchors), True, columns)
 
 
 def columns_of(table: Table, reading: Reading) -> tuple[str, ...]:
@@ -66,25 +70,17 @@ def _cited(cells: Mapping[str, object]) -> str:
     return " ".join(filter(None, parts.values()))
 
 
-def _anchors_in(original: str, texts: Sequence[str], rows: Sequence[Anchor]) -> list[Anchor] | None:
-    """Where the rows' texts stand in the file, piece by piece between the characters that it escapes."""
-    starts = [0, *(end.end() for end in LINE_END.finditer(original)), len(original)]
+def _anchors_in(
+    original: Original, records: Sequence[Record], segments: Sequence[Segment], columns: Sequence[str]
+) -> list[Anchor] | None:
+    """None if a text is not where its line says, as in a JSON array."""
     anchors = []
-    for text, row in zip(texts, rows, strict=True):
-        at, last = row.at, len(starts) - 1
-        offset, stop = starts[min(row.line - 1, last)], starts[min(row.line + text.count("\n"), last)]
-        for line, content in enumerate(text.split("\n"), row.line):
-            for piece in content.split('"'):
-                if (offset := _find(piece, original, offset, stop)) < 0:
-                    return None
-                anchors.append(Anchor(at, offset, line))
-                at, offset = at + len(piece) + 1, offset + len(piece)
+    stops = [*(record.line for record in records[1:]), sys.maxsize]
+    for record, segment, stop in zip(records, segments, stops, strict=False):
+        at = segment.start
+        for cell in filter(None, (joined_text(record.cells, [column]) for column in columns)):
+            if (found := original.anchors(cell, at, range(record.line, stop))) is None:
+                return None
+            anchors += found
+            at += len(cell) + len("\n\n")
     return anchors
-
-
-def _find(piece: str, original: str, start: int, stop: int) -> int:
-    """The first place where `piece` ends a cell, and so is not just part of an earlier one."""
-    at = first = original.find(piece, start, stop)
-    while at >= 0 and not CELL_END.match(original, at + len(piece)):
-        at = original.find(piece, at + 1, stop)
-    return first if at < 0 else at

@@ -2,18 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from html.entities import html5
-
-from defusedxml.ElementTree import DefusedXMLParser
 
 from gemel.read.encodings import NotTextError
+from gemel.read.safe_xml import Parser, local
 from gemel.reuse.books.book import Book
-from gemel.reuse.books.cuts import Cut, Level, segments_between, tidy_name
+from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, segments_between, tidy_name
 from gemel.reuse.books.draft import Draft
-from gemel.reuse.books.safe_xml import local, parsing
 
 ROOT = re.compile(r"<(?:\w+:)?(?:TEI|teiCorpus)\b")
-ENTITY = re.compile(rb"&#?\w+;")
+COUNT = re.compile(r"\d{1,9}")
+ENTITY = re.compile(rb"&[^\s&;<]++;")
 # Not the author's running text. `sic`, `orig` and `abbr` are dropped only beside their other reading.
 DROPPED = {"teiHeader", "note", "fw", "del", "rdg", "figDesc", "desc", "castList", "facsimile", "standOff"}
 DROPPED_IN_CHOICE = {"sic", "orig", "abbr"}
@@ -30,10 +28,8 @@ def is_tei(text: str) -> bool:
 def tei_book(text: str, file: str, name: str) -> Book:
     if not is_tei(text):
         raise NotTextError(f"{file} is XML but not TEI; save it as TEI or as plain text.")
-    reader = _Reader(text)
-    with parsing(file):
-        reader.parser.feed(reader.content)
-        reader.parser.close()
+    reader = _Reader(text, file)
+    reader.parser.parse(reader.content)
     title = " ".join(reader.title.split()) or name
     running = "".join(reader.draft.pieces)
     segments = segments_between(reader.draft.cuts, running, title)
@@ -53,11 +49,10 @@ class _Open:
 class _Reader:
     """The target of the XML parser, which calls `start`, `data` and `end`."""
 
-    def __init__(self, text: str) -> None:
-        self.content, self.draft, self.title = text.encode(), Draft(), ""
-        self.parser = DefusedXMLParser(target=self, encoding="utf-8")
-        self.parser.entity.update({name.rstrip(";"): value for name, value in html5.items()})
-        self.parser.parser.buffer_text = False  # so that each piece comes with its own place
+    def __init__(self, text: str, file: str) -> None:
+        self.content, self.draft, self.title = text.encode(errors="replace"), Draft(), ""
+        self.parser = Parser(self, file, "utf-8")
+        self.parser.expat.buffer_text = False  # so that each piece comes with its own place
         self._open = [_Open("", 0, False)]
         self._bytes = self._characters = 0
         self._titled, self._verse = False, ""
@@ -74,23 +69,29 @@ class _Reader:
             self.draft.part(GAPS.get(tag, ""))
         kind, number = attributes.get("subtype") or attributes.get("type", ""), attributes.get("n", "")
         if tag == "div":
-            element.name = f"{kind.title()} {number}".strip() if number and kind not in WRAPPERS else ""
+            name = f"{kind.title()} {number}".strip()[:LONGEST_PART]
+            element.name = name if number and kind not in WRAPPERS else ""
             self._cite()
         elif tag == "l" and (number or self._verse):  # editions often number only every fifth line
-            self._verse = number or (str(int(self._verse) + 1) if self._verse.isdecimal() else "")
+            self._verse = number or (str(int(self._verse) + 1) if COUNT.fullmatch(self._verse) else "")
             self._mark(Level.VERSE, self._verse and f"line {self._verse}")
         elif tag == "sp":
             self._mark(Level.SPEAKER, tidy_name(attributes.get("who", "").replace("#", "")))
 
     def data(self, text: str) -> None:
         if not self._open[-1].dropped:
-            expat = self.parser.parser
+            expat = self.parser.expat
             self._characters += len(self.content[self._bytes : expat.CurrentByteIndex].decode())
             self._bytes = expat.CurrentByteIndex
-            entity = ENTITY.match(self.content, self._bytes) if len(text) == 1 else None
-            self.draft.add(text, expat.CurrentLineNumber, self._characters, len(entity[0]) if entity else 1)
+            entity = ENTITY.match(self.content, self._bytes)
+            if entity and not text.encode().startswith(entity[0]):  # as it would in a CDATA section
+                self.draft.add_entity(
+                    text, expat.CurrentLineNumber, self._characters, len(entity[0].decode())
+                )
+            else:
+                self.draft.add(text, expat.CurrentLineNumber, self._characters)
         elif not self._titled and [element.tag for element in self._open[-2:]] == ["titleStmt", "title"]:
-            self.title += text
+            self.title = (self.title + text).lstrip()[:LONGEST_PART]
 
     def end(self, tag: str) -> None:
         element = self._open.pop()
