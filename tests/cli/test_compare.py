@@ -37,7 +37,7 @@ def test_a_race_is_reported_and_taken_up_again(command, arguments, tmp_path, rea
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert page.count("<svg") == 3  # the task and two targets
     assert HOSTILE not in page
-    assert "a&amp;b" in page
+    assert f"<bdi>a&amp;b</bdi></b>, fast scored {float(fast['score']):.1f}: " in page
 
     assert command(*arguments, "--steps", 21).refused("differs in its steps", "--force")
     assert command(*arguments, "--option", "window=2").refused("recipe fast")

@@ -1,6 +1,8 @@
 """`gemel suggest`."""
 
+import os
 import shlex
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -105,7 +107,7 @@ def suggest(
         "-o": [out.with_name(f"{out.stem}-classifier")],
     }
     words = [word for flag, values in options.items() for each in values if each for word in (flag, each)]
-    command = shlex.join(
+    command = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(
         map(str, ["gemel", "fit", *partly, *rounds, out, *["--skip-bad"] * skip_bad, *words])
     )
     if json:

@@ -12,9 +12,9 @@ from gemel.evaluation.classifiers.intervals import Estimate
 from gemel.evaluation.comparing.standings import TFIDF, Comparison, Cost
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves
-from gemel.report.overlays import Line, Pen, overlay, write_page
+from gemel.report.overlays import Line, Pen, by_target, overlay, write_page
 
-COST_TITLES = ("recipe", "training", "preparing", "steps", "trained", "kept", "thrown away", "peak memory")
+COST_TITLES = ("recipe", "training", "preparing", "steps", "parameters", "kept", "discarded", "peak memory")
 TFIDF_PEN = Pen(curves.COLOURS["tfidf"], "dashed")
 SECONDS = "Seconds of training"
 
@@ -33,12 +33,31 @@ def write_comparison(comparison: Comparison, folder: str | os.PathLike[str]) -> 
         parts=parts,
         gains=gain_titles(comparison),
         spelled=spelled,
+        verdicts={task: verdict(comparison, task) for task in parts},
         costs=[COST_TITLES, *map(cost_cells, comparison.costs)],
         qualities={task: overlay(_quality(comparison, task, pens), SECONDS, "Score") for task in parts},
         losses={
             target: overlay(lines, SECONDS, "Loss") for target, lines in _losses(comparison, pens).items()
         },
     )
+
+
+def verdict(comparison: Comparison, task: str) -> str:
+    """Which recipe scored highest on a task, and how it stands to TF-IDF."""
+    rows = [
+        row for row in comparison.summary(task) if row.kind == "trained" and not math.isnan(row.score.value)
+    ]
+    if not rows:
+        return "no recipe got a score."
+    best = max(rows, key=lambda row: row.score.value)
+    said, gain = (
+        f"{best.system} scored {'highest, ' * (len(rows) > 1)}{best.score.value:.1f}",
+        best.over_tfidf,
+    )
+    if gain is None or math.isnan(gain.value):
+        return f"{said}."
+    doubt = "" if gain.low > 0 or gain.high < 0 else ", a gap that may be chance"
+    return f"{said}: {abs(gain.value):.1f} {'above' if gain.value > 0 else 'below'} {TFIDF}{doubt}."
 
 
 def gain_titles(comparison: Comparison) -> dict[str, str]:
@@ -65,7 +84,7 @@ def spelled(estimate: Estimate | None, sign: str = "") -> str:
 
 def cost_cells(cost: Cost) -> tuple[str, ...]:
     times = map(clock_time, (cost.seconds, cost.preparation_seconds))
-    counts = map("{:,}".format, (cost.steps, cost.trained, cost.kept, cost.thrown_away))
+    counts = map("{:,}".format, (cost.steps, cost.trained, cost.kept, cost.discarded))
     return cost.recipe, *times, *counts, f"{cost.peak_bytes / 1e6:,.0f} MB"
 
 
@@ -88,9 +107,10 @@ def _losses(comparison: Comparison, pens: Mapping[str, Pen]) -> dict[str, list[L
     for recipe, (run, *_) in comparison.runs.items():
         before = 0.0
         for stage in run.history.stages:
-            for target in dict.fromkeys(name for sample in stage.samples for name in sample.losses):
-                found = [(before + s.seconds, s.losses[target]) for s in stage.samples if target in s.losses]
-                seconds, losses = np.transpose(found)
+            for target, samples in by_target(stage).items():
+                seconds, losses = np.transpose(
+                    [(before + each.seconds, each.losses[target]) for each in samples]
+                )
                 lines[target].append(Line(pens[recipe], seconds, losses))
             before += stage.seconds
     return lines

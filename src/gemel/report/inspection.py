@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.evaluation.inspecting import Inspection
+from gemel.history import History
 from gemel.recipes.writing import as_toml
-from gemel.report import curves
-from gemel.report.overlays import Line, Pen, overlay, write_page
+from gemel.report.overlays import Line, Pen, by_target, overlay, write_page
 from gemel.report.pictures import data_url
 
 
@@ -23,11 +23,13 @@ def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Pa
             (_line(pen, _relative(use.spreads)) for pen, use in uses),
             "Features, sorted (%)",
             "Spread, over the widest",
+            from_zero=True,
         ),
         overlay(
             (_line(pen, _relative(use.singular_values)) for pen, use in uses),
             "Directions, sorted (%)",
             "Singular value, over the largest",
+            from_zero=True,
         ),
     ]
     return write_page(
@@ -36,11 +38,25 @@ def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Pa
         inspection=inspection,
         pens=pens,
         plots=plots if uses else [],
-        loss_curves=curves.loss_curves,
+        losses={
+            subject.name: _losses(pens[subject.name], subject.history) for subject in inspection.subjects
+        },
         as_toml=as_toml,
         # A spectrogram is shown with its low bands at the bottom.
         picture=lambda array: data_url(array[::-1] if inspection.kind == "sound" else array),
     )
+
+
+def _losses(pen: Pen, history: History) -> list[str]:
+    return [
+        overlay(
+            [Line(pen, [each.step for each in samples], [each.losses[target] for each in samples])],
+            f"Steps of stage {number}",
+            f"Loss of {target}",
+        )
+        for number, stage in enumerate(history.stages, 1)
+        for target, samples in by_target(stage).items()
+    ]
 
 
 def _line(pen: Pen, values: NDArray[np.float64]) -> Line:

@@ -8,6 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import ArrayLike
 
+from gemel.history import Sample, StageHistory
 from gemel.pretraining.progress import clock_time
 from gemel.report.curves import _axes, _svg
 from gemel.store.placing import whole_file
@@ -37,7 +38,7 @@ class Line:
     marked: bool = False
 
 
-def overlay(lines: Iterable[Line], across: str, up: str) -> str:
+def overlay(lines: Iterable[Line], across: str, up: str, *, from_zero: bool = False) -> str:
     """One SVG plot."""
     axes = _axes(4.8, 2.8, across, up)
     for line in lines:
@@ -45,7 +46,15 @@ def overlay(lines: Iterable[Line], across: str, up: str) -> str:
         axes.plot(line.across, line.up, DASHES[line.pen.dash], color=colour, marker=marker, markersize=3.5)
         if line.band:
             axes.fill_between(line.across, *line.band, color=colour, alpha=0.12, linewidth=0)
+    if from_zero:
+        axes.set_ylim(bottom=0)
     return _svg(axes)
+
+
+def by_target(stage: StageHistory) -> dict[str, list[Sample]]:
+    """The samples that have a loss of each target."""
+    targets = dict.fromkeys(name for sample in stage.samples for name in sample.losses)
+    return {name: [sample for sample in stage.samples if name in sample.losses] for name in targets}
 
 
 def write_page(page: Path, template: str, **shown: object) -> Path:

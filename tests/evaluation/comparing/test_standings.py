@@ -50,4 +50,4 @@ def test_one_seed_has_no_interval():
 def test_costs_count_the_heads_apart():
     cost = cost_of(runs_of({0: 1, 1: 1}))
     assert (cost.seconds, cost.steps, cost.peak_bytes) == (3, 7, 1001)
-    assert (cost.trained, cost.kept, cost.thrown_away) == (170, 150, 20)
+    assert (cost.trained, cost.kept, cost.discarded) == (170, 150, 20)

@@ -27,8 +27,8 @@ def test_word_pairs_are_all_scored(tmp_path, pile, pile_model):
         f"{one[i]}\t{word}\t{score}" for i in range(10) for word, score in ((one[-i - 1], 9), (other[i], 1))
     ]
     task = task_in(tmp_path / "pairs.csv", [*lines, "Ж\tЯ\t5"])
-    assert task.score(pile_model, 0, 1)["pairs"] > 80
-    assert task.score_tfidf(pile.texts, 0)["pairs"] > 80
+    assert task.score(pile_model, 0, 1)["correlation"] > 80
+    assert task.score_tfidf(pile.texts, 0)["correlation"] > 80
     assert "21 word pairs" in task.method
 
 

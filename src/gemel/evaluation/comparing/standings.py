@@ -43,7 +43,7 @@ class Cost:
     steps: int
     trained: int  # parameters
     kept: int
-    thrown_away: int
+    discarded: int
     peak_bytes: int
 
 
@@ -99,16 +99,14 @@ def _on_part(runs: Mapping[str, Sequence[Run]], tfidf: BySeed, task: str, part: 
 
 def cost_of(runs: Sequence[Run]) -> Cost:
     histories, stages = [run.history for run in runs], runs[0].history.stages
-    thrown_away, frozen = sum(stage.discarded for stage in stages), runs[0].recipe.stages[0].settings.frozen
+    discarded, frozen = sum(stage.discarded for stage in stages), runs[0].recipe.stages[0].settings.frozen
     return Cost(
         runs[0].recipe.name,
         seconds=fmean(history.seconds for history in histories),
         preparation_seconds=fmean(history.preparation_seconds for history in histories),
         steps=round(fmean(sum(stage.steps for stage in history.stages) for history in histories)),
-        trained=max((each.parameters for each in stages), default=0)
-        if frozen
-        else runs[0].kept + thrown_away,
+        trained=max((each.parameters for each in stages), default=0) if frozen else runs[0].kept + discarded,
         kept=runs[0].kept,
-        thrown_away=thrown_away,
+        discarded=discarded,
         peak_bytes=max(run.peak_bytes for run in runs),
     )

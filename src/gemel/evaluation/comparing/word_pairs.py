@@ -43,7 +43,8 @@ class Pairs:
 
     def _score(self, scorer: Scorer) -> dict[str, float]:
         scores = {each.name: _correlation(scorer, each) for each in self.lists}
-        return {f"mean of {len(scores)}": fmean(scores.values()), **scores} if len(scores) > 1 else scores
+        mean = fmean(scores.values())
+        return {f"mean of {len(scores)}": mean, **scores} if len(scores) > 1 else {"correlation": mean}
 
 
 def _correlation(scorer: Scorer, words: WordPairs) -> float:
