@@ -35,7 +35,7 @@ def fetch(table: Table, token: int) -> None:
 
 @compiled
 def fetch_to_move(table: Table, token: int) -> None:
-    prefetch_to_write(table.squares[None], 0, token)
+    prefetch_to_write(table.squares, 0, token)
     for column in range(0, table.rows.shape[1], CACHE_LINE):
         prefetch_to_write(table.rows, token, column)
 

@@ -37,10 +37,13 @@ _VECTOR = _Vector("Vector")
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, points_to: Any) -> Any:
-    """The address of `matrix[row, column]`, the first three arguments, with no check of bounds or sign."""
+    """The address of `matrix[row, column]`, the first three arguments, with no check of bounds or sign.
+
+    A flat array counts as one row.
+    """
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
-    place = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
+    place = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)[-kind.ndim :]]
     return builder.bitcast(
         cgutils.get_item_pointer(context, builder, kind, matrix, place), points_to.as_pointer()
     )
