@@ -75,9 +75,12 @@ def test_parts_add_up_to_the_vector(pile, pile_model):
 def test_similar_words(pile, pile_model):
     word = pile.topics[0][0]
     found = pile_model.similar(word.upper(), 5)
-    assert len({each.word for each in found} & set(pile.topics[0][1:])) == 5
-    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
-    assert found[0].score == pytest.approx(pile_model.similarity(word, found[0].word), abs=1e-6)
+    others = [other for topic in pile.topics for other in topic if other != word]
+    scores, nearest = zip(
+        *sorted(zip(pile_model.similarity(word, others), others, strict=True), reverse=True)[:5], strict=True
+    )
+    assert tuple(each.word for each in found) == nearest
+    assert [each.score for each in found] == pytest.approx(scores, abs=1e-6)
     assert min(each.count for each in pile_model.similar(word, min_count=120)) >= 120
     with pytest.raises(GemelError, match="does not know"):
         pile_model.similar("ᚠᚢᚦ")

@@ -23,6 +23,11 @@ def model(request, train):
     return train(encoder, network=network)
 
 
+def with_unknown_words(text):
+    first, *rest = text.split()
+    return " ".join(["qqq zzz", first, "xxx", *rest])
+
+
 def test_training_learns_the_topics(model, pile):
     vectors = model.encode([" ".join(topic[i : i + 5]) for topic in pile.topics for i in (0, 20)])
     scores = vectors @ vectors.T - 9 * np.eye(8)
@@ -55,7 +60,7 @@ def test_saving_and_pickling_keep_the_vectors(model, articles, tmp_path, monkeyp
 
 @pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
 def test_onnxruntime_gives_the_same_vectors(model, articles, in_onnxruntime):
-    texts = [articles[0], articles[1][:20], "ᚠᚢᚦ", articles[2]]
+    texts = [articles[0], articles[1][:20], "ᚠᚢᚦ", articles[2], with_unknown_words(articles[0])]
     np.testing.assert_allclose(in_onnxruntime(model, texts), model.encode(texts), atol=1e-4)
 
 
@@ -84,7 +89,7 @@ def test_reversed_input_reads_the_text_backwards(train, pile):
 
 
 def test_an_unknown_word_is_its_ngrams_doubled(train, pile):
-    model = train("table", table={"ngrams": True, "centre": False}, network={"output": "max"})
+    model = train("table", table={"ngrams": True, "centre": False}, network={"output": "max"}, steps=3)
     unknown = pile.topics[0][0] + "x"
     vectors = model.encode_parts(f"{pile.topics[1][0]} {unknown}").vectors
     assert vectors[1].any()
@@ -92,7 +97,7 @@ def test_an_unknown_word_is_its_ngrams_doubled(train, pile):
 
 
 def test_untrained_layers_can_keep_the_table(train, articles):
-    model = train()
+    model = train(steps=10)
     layers, whole = model.untrained(keep_table=True), model.untrained()
     np.testing.assert_array_equal(layers.table.rows, model.table.rows)
     assert not np.allclose(whole.table.rows, model.table.rows)
@@ -116,10 +121,8 @@ def test_formats_for_tables_refuse_layers(train, format, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
-def test_unknown_words_are_passed_over_as_in_training(model, articles, in_onnxruntime):
-    first, *rest = articles[0].split()
-    texts = [articles[0], " ".join(["qqq zzz", first, "xxx", *rest])]
+def test_unknown_words_are_passed_over_as_in_training(model, articles):
+    texts = [articles[0], with_unknown_words(articles[0])]
     assert np.allclose(*model.encode(texts), atol=1e-5)
-    assert np.allclose(*in_onnxruntime(model, texts), atol=1e-4)
     plain, mixed = map(model.encode_parts, texts)
     assert np.allclose(np.delete(mixed.vectors, [0, 1, 3], axis=0), plain.vectors, atol=1e-5)

@@ -20,7 +20,7 @@ from gemel.table.spelling import ngram_means
 from gemel.table.targets import TARGETS
 from gemel.table.targets.work import Setting
 from gemel.text.tokeniser import token_names
-from gemel.vectors.similarity import crossed
+from gemel.vectors.similarity import crossed, paired
 
 WORDS = [stem + ending for stem in ("walk", "talk", "jump", "sing") for ending in ("", "s", "ed", "ing")]
 ACTIVATE = {"none": lambda rows: rows, "tanh": np.tanh, "sigmoid": expit}
@@ -85,6 +85,13 @@ def words_job(folder, lengths=(12, 17), **options):
     return Job(folder, lengths, "words", {"sample": 0, "width": 5, "move_negatives": True, **options})
 
 
+def every_pair(similarity, block):
+    """`crossed` takes a call a row for weighted Jaccard."""
+    if similarity == "weighted-jaccard":
+        return paired(similarity, block[:, None], block)
+    return crossed(similarity, block, block)
+
+
 def words_loss(job):
     settings, tokens, pairs = job.settings, job.room.tokens[0], job.room.pairs.astype(np.float64)
     pulls, pushes = np.maximum(pairs, 0), np.maximum(-pairs, 0)
@@ -96,7 +103,7 @@ def words_loss(job):
         if not settings.move_negatives:
             block[RUN:] = fixed[tokens[RUN:]]
         block = ACTIVATE[job.activation](block)
-        values = settings.scale * crossed(job.similarity, block, block) - settings.offset
+        values = settings.scale * every_pair(job.similarity, block) - settings.offset
         if settings.loss == "pair":
             return np.sum(pulls * (values - 1) ** 2 + pushes * values**2)
         if settings.loss == "logistic":
