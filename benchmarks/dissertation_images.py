@@ -1,17 +1,20 @@
 """Figure 3.10 at equal time: pretrain on the even CIFAR-100 classes, and transfer to the odd ones.
 
 Each encoder is probed frozen with 20 labels a class, and trained whole with all 150 under a new head.
-The encoders are of one shape, so equal steps of that training are equal time.
+The encoders are of one shape, so equal steps of that training are equal time. The RBM and ResNet-50
+are only probed, and ResNet-50 on the first draw of labels alone.
 """
 
 import copy
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import setting
 import torch
-from media_setting import cached, cifar, few_labels, flat, parser, pretrained
+from matplotlib.figure import Figure
+from media_setting import cached, cifar, few_labels, flat, parser, pretrained, published
 from sklearn.neural_network import BernoulliRBM
 from threadpoolctl import threadpool_limits
 
@@ -19,9 +22,11 @@ import gemel
 from gemel.neural.device import seeded
 from gemel.neural.stage import Learner, NeuralStage
 from gemel.neural.vision.views import as_pixels, varied
+from gemel.recipes.media import Views
 
 OPTIONS = {"width": 128}
-STEPS, CHECKED, BATCH = 400, (50, 100, 200, 400), 64
+CHECKED, BATCH = (50, 100, 200, 400, 800), 64
+STEPS, PUBLISHED = CHECKED[-1], "hf:microsoft/resnet-50#128"
 
 
 def recipes():
@@ -42,11 +47,7 @@ def recipes():
 class Transfer(Learner):
     def __init__(self, encoder, train):
         super().__init__()
-        self.network, self.part, self.views = (
-            copy.deepcopy(encoder.network).requires_grad_(),
-            train,
-            encoder.views,
-        )
+        self.network, self.part = copy.deepcopy(encoder.network).requires_grad_(), train
         self.head = torch.nn.Linear(encoder.width, train.labels.max() + 1)
         self.weights, self.enough_steps, self.discarded = {"classes": 1.0}, STEPS, 0
 
@@ -54,9 +55,7 @@ class Transfer(Learner):
         return rng.choice(len(self.part.labels), BATCH, replace=False)
 
     def forward(self, rows):
-        pixels = varied(
-            as_pixels(self.part.images[rows]), self.views.model_copy(update={"colour": False}), "image"
-        )
+        pixels = varied(as_pixels(self.part.images[rows]), Views(colour=False), "image")
         logits = self.head(self.network.train()(pixels))
         return {"classes": torch.nn.functional.cross_entropy(logits, torch.tensor(self.part.labels[rows]))}
 
@@ -91,31 +90,66 @@ def boltzmann(images, seconds):
     return lambda arrays: machine.transform(flat(arrays))
 
 
-def main():
-    arguments = parser(__doc__, budget=25).parse_args()
-    torch.set_num_threads(arguments.threads)
-    threadpool_limits(arguments.threads)
-    pile, train, test = cifar(arguments)
+def models_of(arguments, pile):
     rows = [
         {"image": image, "label": int(label)} for image, label in zip(pile.images, pile.labels, strict=True)
     ]
-    models = {
+    return {
         name: pretrained(arguments, name, rows, recipe=each, options=OPTIONS)
         for name, each in recipes().items()
     }
-    machine = cached(
-        arguments, "RBM", lambda: few_labels(boltzmann(pile.images, arguments.budget), train, test)
+
+
+def plot(frozen, whole, path):
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    curves, bars = figure.subplots(1, 2)
+    colours = {name: f"C{number - 1}" if number else "black" for number, name in enumerate(whole)}
+    for name, scores in whole.items():
+        curves.plot(CHECKED, scores, marker=".", color=colours[name])
+    curves.set(title="Trained whole, 150 labels a class", xlabel="steps", ylabel="accuracy (%)", xscale="log")
+    curves.set_xticks(CHECKED, map(str, CHECKED))
+    curves.minorticks_off()
+    names = sorted(frozen, key=frozen.get)
+    drawn = bars.barh(
+        names, [frozen[name] for name in names], color=[colours.get(n, "silver") for n in names]
     )
-    table = []
-    for name, model in {"none": models["crops"].untrained(), **models}.items():
-        frozen = cached(arguments, f"{name} frozen", lambda m=model: few_labels(m.encode, train, test))
-        whole = cached(arguments, f"{name} whole", lambda m=model: transfer(m.encoder, train, test))
-        steps = sum(stage.steps for stage in model.history.stages)
-        table.append((name, steps, *(f"{score:.1f}" for score in (np.mean(frozen), *whole))))
-    table.append(("RBM", "", f"{np.mean(machine):.1f}", *[""] * len(CHECKED)))
-    header = ("Pretraining", "Its steps", "Frozen", *(f"{steps} steps" for steps in CHECKED))
+    bars.bar_label(drawn, fmt="%.1f", padding=2)
+    bars.set(title="Frozen, 20 labels a class", xlabel="accuracy (%)")
+    for axes in (curves, bars):
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    arguments = parser(__doc__, budget=60)
+    arguments.add_argument("--plot", type=Path, help="a PNG file to draw the results in")
+    arguments = arguments.parse_args()
+    torch.set_num_threads(arguments.threads)
+    threadpool_limits(arguments.threads)
+    pile, train, test = cifar(arguments)
+    models = models_of(arguments, pile)
+    models = {"none": models["crops"].untrained(), **models}
+    frozen = {
+        "RBM": cached(
+            arguments, "RBM", lambda: few_labels(boltzmann(pile.images, arguments.budget), train, test)
+        )
+    }
+    whole, steps = {}, {}
+    for name, model in models.items():
+        frozen[name] = cached(arguments, f"{name} frozen", lambda m=model: few_labels(m.encode, train, test))
+        whole[name] = cached(arguments, f"{name} whole", lambda m=model: transfer(m.encoder, train, test))
+        steps[name] = sum(stage.steps for stage in model.history.stages)
+    frozen["ResNet-50"] = published(arguments, PUBLISHED, train, test)
+    frozen = {name: np.mean(scores) for name, scores in frozen.items()}
+    table = [
+        (name, steps.get(name, ""), f"{score:.1f}", *(f"{each:.1f}" for each in whole.get(name, ())))
+        for name, score in frozen.items()
+    ]
+    header = ("Pretraining", "Its steps", "Frozen", *(f"{count} steps" for count in CHECKED))
     setting.print_table(f"{arguments.budget:g} s of pretraining", header, table)
     setting.print_machine()
+    if arguments.plot:
+        plot(frozen, whole, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 Both train the recipe images: the same network, loss, batch, size of view and kinds of augmentation.
 The plain loop opens each file with Pillow, as an ImageFolder does, in the same process, so both have the
-same cores. They take turns, and the median round counts.
+same cores. It runs twice: with the clustered filters in PyTorch's own layers, and with gemel's faster code
+for them. All take turns, and the median round counts.
 """
 
 import copy
@@ -25,8 +26,8 @@ ROUNDS, WARM_UP, STEPS, IMAGES = 3, 1, 7, 256
 
 
 class Pairs(Dataset):
-    def __init__(self, paths, side, view, mode):
-        self.paths, self.side, self.view, self.mode = paths, side, view, mode
+    def __init__(self, paths, crops, view, mode):
+        self.paths, self.crops, self.view, self.mode = paths, crops, view, mode
 
     def __len__(self):
         return max(len(self.paths), 4096)
@@ -36,7 +37,8 @@ class Pairs(Dataset):
         return self.changed(image), self.changed(image)
 
     def changed(self, image):
-        share, stretch = random.uniform(0.5, 1), np.exp(random.uniform(-0.15, 0.15))
+        share = random.uniform(self.crops.smallest, self.crops.largest)
+        stretch = np.exp(random.uniform(-0.15, 0.15))
         width, height = min(share * stretch, 1) * image.width, min(share / stretch, 1) * image.height
         left, top = random.uniform(0, image.width - width), random.uniform(0, image.height - height)
         image = image.resize(
@@ -54,17 +56,19 @@ class Pairs(Dataset):
         return torch.tensor(np.atleast_3d(image)).permute(2, 0, 1).contiguous().float() / 255
 
 
-def plain_loop(model, paths):
+def plain_loop(model, paths, own_layers):
     """Seconds a step."""
     stage, inputs = model.recipe.stages[0], model.encoder.inputs
     crops, width = stage.targets.crops, stage.resnet.projection
     backbone = copy.deepcopy(model.encoder.network.backbone).to(memory_format=torch.contiguous_format)
     backbone.train().requires_grad_()
+    if own_layers:
+        backbone.filters.first.forward = backbone.filters.first.by_layers
     head = nn.Sequential(
         nn.Linear(backbone.top, 2 * width), nn.BatchNorm1d(2 * width), nn.ReLU(), nn.Linear(2 * width, width)
     )
     optimiser = torch.optim.AdamW([*backbone.parameters(), *head.parameters()])
-    pairs = Pairs(paths, inputs.side, round(inputs.side * crops.size), "RGB" if inputs.channels == 3 else "L")
+    pairs = Pairs(paths, crops, round(inputs.side * crops.size), "RGB" if inputs.channels == 3 else "L")
     times = []
     for views in islice(DataLoader(pairs, crops.batch, shuffle=True), WARM_UP + STEPS):
         a, b = nn.functional.normalize(head(backbone.last(torch.cat(views)).mean(dim=(2, 3)))).chunk(2)
@@ -99,15 +103,14 @@ def main():
     }
     table = []
     for name, paths in data.items():
-        ours, plain = [], []
+        rounds = []
         for _ in range(ROUNDS):
             model, seconds = our_loop(paths, arguments.threads)
-            ours.append(seconds)
-            plain.append(plain_loop(model, paths))
-        views = 2 * model.recipe.stages[0].targets.crops.batch
-        ours, plain = views / statistics.median(ours), views / statistics.median(plain)
-        table.append((name, f"{ours:,.0f}", f"{plain:,.0f}", f"{ours / plain:.2f}"))
-    setting.print_table("Views a second", ("Images", "gemel", "Plain loop", "Ratio"), table)
+            rounds.append([seconds, plain_loop(model, paths, True), plain_loop(model, paths, False)])
+        ours, *plain = 2 * model.recipe.stages[0].targets.crops.batch / np.median(rounds, axis=0)
+        table.append((name, f"{ours:,.0f}", *(f"{each:,.0f} ({ours / each:.2f})" for each in plain)))
+    header = ("Images", "gemel", "Plain loop (ratio)", "Plain loop on gemel's filter code (ratio)")
+    setting.print_table("Views a second", header, table)
     setting.print_machine()
 
 

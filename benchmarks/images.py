@@ -6,10 +6,8 @@ With --published NAME, also a published model, on the first draw alone.
 import numpy as np
 import setting
 import torch
-from media_setting import cached, cifar, few_labels, flat, parser, pretrained
+from media_setting import cached, cifar, few_labels, flat, parser, pretrained, published
 from threadpoolctl import threadpool_limits
-
-import gemel
 
 
 def main():
@@ -33,11 +31,7 @@ def main():
         for name, encode in encoders.items()
     }
     for name in arguments.published:
-        scores[name] = cached(
-            arguments,
-            name.rpartition("/")[2],
-            lambda n=name: few_labels(gemel.load(n).encode, train, test, draws=1),
-        )
+        scores[name] = published(arguments, name, train, test)
     rows = [
         (name, f"{np.mean(each):.1f}", " ".join(f"{s:.1f}" for s in each)) for name, each in scores.items()
     ]

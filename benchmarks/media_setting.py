@@ -1,21 +1,20 @@
 """What the benchmarks of images and sounds share: their data, the probe, and a cache of finished rows."""
 
 import csv
-import json
 import tarfile
 from dataclasses import dataclass
-from pathlib import Path
 
+import kept
 import numpy as np
-import setting
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+import gemel
+
 
 def parser(description, budget):
-    arguments = setting.parser(description)
-    arguments.add_argument("--cache", type=Path, required=True, help="for unpacked data and finished rows")
+    arguments = kept.parser(description)
     arguments.add_argument("--budget", type=float, default=budget, help="seconds of pretraining")
     arguments.add_argument("--threads", type=int, default=1)
     return arguments
@@ -32,21 +31,15 @@ def unpacked(arguments, name):
 
 
 def cached(arguments, name, work):
-    file = arguments.cache / f"{name} {arguments.budget:g} s {arguments.threads} threads.json"
-    if not file.exists():
-        file.write_text(json.dumps(work()))
-    setting.note(f"{name}: {file.read_text()}")
-    return json.loads(file.read_text())
+    return kept.kept_row(
+        arguments.cache / f"{name} {arguments.budget:g} s {arguments.threads} threads.json", work
+    )
 
 
 def pretrained(arguments, name, data, **settings):
-    import gemel
-
     folder = arguments.cache / f"{name} {arguments.budget:g} s {arguments.threads} threads"
-    if not folder.exists():
-        limit = {} if "steps" in settings else {"budget": arguments.budget}
-        gemel.pretrain(data, threads=arguments.threads, **limit, **settings).save(folder)
-    return gemel.load(folder)
+    limit = {} if "steps" in settings else {"budget": arguments.budget}
+    return kept.kept_model(folder, data, threads=arguments.threads, **limit, **settings)
 
 
 @dataclass(frozen=True)
@@ -89,6 +82,12 @@ def few_labels(encode, train, test, draws=5, k=20):
         probe(known[np.searchsorted(needed, rows)], train.labels[rows], unknown, test.labels)
         for rows in chosen
     ]
+
+
+def published(arguments, name, train, test):
+    """A published model's score on the first draw alone, since it is slow."""
+    path = arguments.cache / f"{name.rpartition('/')[2]}.json"
+    return kept.kept_row(path, lambda: few_labels(gemel.load(name).encode, train, test, draws=1))
 
 
 def flat(arrays):

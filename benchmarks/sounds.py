@@ -10,7 +10,6 @@ import torch
 from media_setting import cached, drawn, flat, parser, pretrained, probe, unpacked
 from threadpoolctl import threadpool_limits
 
-STEPS = 300
 FOLDS, DRAWS, LABELS, FIRST_TAKE = 3, 10, 5, 15
 
 
@@ -38,10 +37,11 @@ def fold(arguments, rows, number):
         if row["speaker"] in speakers and int(row["path"].stem.split("_")[2]) >= FIRST_TAKE
     ]
     labels, truth = (np.array([row["label"] for row in part]) for part in (train, test))
-    model = pretrained(arguments, f"audio {number}", [row["path"] for row in train], steps=STEPS)
+    model = pretrained(arguments, f"audio {number}", [row["path"] for row in train])
     chosen = np.concatenate([drawn(labels, LABELS, seed) for seed in range(DRAWS)])
     paths = [row["path"] for row in (*(train[each] for each in chosen), *test)]
     features = {"audio": model.encode(paths), "untrained": model.untrained().encode(paths)}
+    setting.note(f"fold {number}: {model.history.stages[0].steps} steps in {model.history.seconds:.0f} s")
     features |= plain_features(np.stack([each[0] for each in model.encoder.pieces_of(paths)]))
     draws = np.split(np.arange(len(chosen)), DRAWS)
     return {
@@ -51,7 +51,7 @@ def fold(arguments, rows, number):
 
 
 def main():
-    arguments = parser(__doc__, budget=0).parse_args()
+    arguments = parser(__doc__, budget=180).parse_args()
     torch.set_num_threads(arguments.threads)
     threadpool_limits(arguments.threads)
     rows = unpacked(arguments, "spoken_digits")
@@ -64,7 +64,7 @@ def main():
         )
         for name in folds[0]
     ]
-    setting.print_table(f"{STEPS} steps of pretraining", ("Features", "Accuracy", "Folds"), table)
+    setting.print_table(f"{arguments.budget:g} s of pretraining", ("Features", "Accuracy", "Folds"), table)
     setting.print_machine()
 
 

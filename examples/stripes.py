@@ -22,7 +22,7 @@ TARGETS = {
     "pairing": {"labels": {"loss": "pair", "batch": 16}},
     "pairing and reconstruct": {
         "labels": {"loss": "pair", "batch": 16},
-        "reconstruct": {"batch": 32, "weight": 4},
+        "reconstruct": {"batch": 32, "weight": 10},
     },
 }
 
@@ -43,7 +43,7 @@ def train(targets, side, steps):
     stage = {
         "encoder": "resnet",
         "similarity": "cosine",
-        "network": {"width": 32, "dense": 16, "activation": "tanh", "rate": 0.01},
+        "network": {"width": 64, "dense": 16, "activation": "tanh", "rate": 0.01},
         "views": {"colour": False},
         "targets": targets,
     }

@@ -24,10 +24,11 @@ def heard(source):
 )
 def test_any_format_rate_and_channels_sound_alike(name, rate, channels, tmp_path):
     soundfile.write(tmp_path / name, np.tile(chord(rate)[:, None], channels), rate)
-    expected = heard(Sound(chord(8000), 8000))
+    # Vorbis is lossy, so there the samples to match are those that it gives back.
+    expected = heard(Sound(*soundfile.read(tmp_path / name)) if name == "a.ogg" else Sound(chord(8000), 8000))
     difference = abs(heard(tmp_path / name) - expected)
     assert expected.shape == (50, 64)
-    assert difference[expected > 160].mean() * 80 / 255 < (2 if name == "a.ogg" else 0.15)  # in dB
+    assert difference[expected > 160].mean() * 80 / 255 < 0.15  # in dB
 
 
 def test_a_tone_lies_in_its_band_at_any_volume():

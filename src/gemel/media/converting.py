@@ -1,6 +1,5 @@
 """Turning listed items into arrays, in order and on threads, with only a few in memory at a time."""
 
-import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -88,21 +87,10 @@ def _convert(job: Sequence[Item], shape: Shape) -> list[Converted | Bad]:
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
-            results += map(Converted, items, map(_hiding, items, _of_one_source(items, shape)))
+            results += map(Converted, items, _of_one_source(items, shape))
         except BadItemError as error:
             results.append(Bad(items[0], str(error)))
     return results
-
-
-def _hiding(item: Item, array: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The hidden box takes its own mean, which removes what it shows and adds as little as can be."""
-    if not item.hidden:
-        return array
-    sides = zip(item.hidden, array.shape, strict=False)
-    box = tuple(slice(int(start * size), math.ceil(end * size)) for (start, end), size in sides)
-    array = array.copy()
-    array[box] = array[box].mean(axis=(0, 1))
-    return array
 
 
 def _of_one_source(items: Sequence[Item], shape: Shape) -> list[NDArray[np.uint8]]:

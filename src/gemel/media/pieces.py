@@ -26,14 +26,11 @@ def pieces(array: Bytes, shape: Shape) -> Bytes:
     return np.stack([_squeezed(part, shape.frames) for part in np.split(array, edges)[1:-1]])
 
 
-def any_piece(array: Bytes, shape: Shape, rng: np.random.Generator) -> Bytes:
-    """As long as one of `pieces`, from anywhere in the item."""
-    if isinstance(shape, ImageShape):
-        return array
-    edges = edges_of(array, shape)
+def any_piece(spectrogram: Bytes, edges: NDArray[np.int64], frames: int, rng: np.random.Generator) -> Bytes:
+    """As long as one of `pieces`, from anywhere between the `edges`."""
     length = edges[1] - edges[0]
     start = rng.integers(edges[0], edges[-1] - length + 1)
-    return _squeezed(array[start : start + length], shape.frames)
+    return _squeezed(spectrogram[start : start + length], frames)
 
 
 def edges_of(spectrogram: Bytes, shape: SoundShape) -> NDArray[np.int64]:

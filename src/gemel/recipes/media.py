@@ -13,7 +13,7 @@ SHARED_TARGETS = ("sets", "labels")
 # The ends of the paths of settings that do nothing in a recipe with `media`.
 TEXT_ONLY = (
     *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),
-    *(".layers", ".bidirectional", ".reverse", ".window", ".heads", ".attend", ".output", ".beside"),
+    *(".layers", ".bidirectional", ".reverse", ".window", ".heads", ".attend", ".output"),
     ".table_rate",
 )
 

@@ -1,4 +1,4 @@
-"""Small images for pages and files, and heat maps on them."""
+"""Small images for pages and files."""
 
 import base64
 import io
@@ -7,11 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
-
-LEAST_SIDE = 192
-WARM, OPACITY = (255, 60, 0), 0.6
-# In log-odds. A map whose strongest cell is under this is drawn faint, not stretched to look telling.
-TELLING = 0.1
 
 
 def png(array: Bytes) -> bytes:
@@ -25,28 +20,6 @@ def png(array: Bytes) -> bytes:
 
 def data_url(array: Bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png(array)).decode()}"
-
-
-def heated(picture: Bytes, *maps: NDArray[np.float64]) -> Bytes:
-    """`picture`, and beside it a grey copy under each map's positive cells."""
-    from scipy.ndimage import zoom
-
-    by = -(-LEAST_SIDE // min(picture.shape[:2]))
-    across = (
-        np.linspace(0, picture.shape[1] - 1, min(by * picture.shape[1], 3 * LEAST_SIDE)).round().astype(int)
-    )
-    picture = _coloured(picture).repeat(by, axis=0)[:, across]
-    panels, gap = [picture], np.full((len(picture), 6, 3), 255, np.uint8)
-    for cells in maps:
-        shares = OPACITY * cells.clip(0) / max(cells.max(), TELLING)
-        cover = zoom(
-            shares, np.divide(picture.shape[:2], cells.shape), order=1, mode="nearest", grid_mode=True
-        )[..., None]
-        panels += [
-            gap,
-            np.rint(picture.mean(axis=2, keepdims=True) * (1 - cover) + cover * WARM).astype(np.uint8),
-        ]
-    return np.hstack(panels)
 
 
 def _coloured(array: Bytes) -> Bytes:

@@ -94,7 +94,7 @@ def sweep():
 @pytest.fixture(scope="session")
 def sound_model(sweep):
     sounds = [sweep(*ends) for ends in np.random.default_rng(0).uniform(200, 3000, (100, 2))]
-    return gemel.pretrain(sounds, steps=5, threads=1, options={"filters": 8, "width": 16, "batch": 8})
+    return gemel.pretrain(sounds, steps=5, threads=1, options={"width": 16, "batch": 8})
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,9 @@ from PIL import Image
 
 import gemel
 from gemel import GemelError
+from gemel.neural.vision.decoder import Decoder
+from gemel.neural.vision.patches import ON_PIXELS, PatchFilters
+from gemel.neural.vision.resnet import plain_widths
 from gemel.read.media import MediaReading, list_media
 
 
@@ -98,6 +101,24 @@ def test_the_dissertations_encoder_has_six_blocks_to_2_by_2_by_256(gratings):
     backbone = model.encoder.network.backbone
     assert len(backbone.blocks) == 6 and model.width == 512
     assert backbone(torch.zeros(1, 1, 128, 128))[-1].shape == (1, 256, 2, 2)
+
+
+def test_its_decoder_has_six_blocks_from_that_very_tensor():
+    decoder = Decoder(1024, (128, 128, 1), plain_widths(256, 128)[::-1]).eval()
+    assert len(decoder.blocks) == 6 and not list(decoder.entry.parameters())
+    for block in decoder.blocks:  # what is left are the skip connections
+        torch.nn.init.zeros_(block.path[-1].weight)
+    drawn = decoder(torch.randn(2, 1024))
+    assert drawn.shape == (2, 1, 128, 128) and not torch.equal(*drawn)
+
+
+@pytest.mark.parametrize(
+    ("batch", "channels", "side", "patch", "stride"), [(1, 3, 4, 3, 1), (900, 1, 22, 6, 2)]
+)
+def test_filters_answer_by_cells_as_by_layers(batch, channels, side, patch, stride):
+    filters = PatchFilters(channels, 16, patch, stride, ON_PIXELS)
+    pixels = torch.rand(batch, channels, side, side + 9)
+    assert_allclose(filters(pixels), filters.by_layers(pixels), atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -23,10 +23,10 @@ def test_each_target_learns(gratings, name):
 @pytest.mark.parametrize("similarity", ["dot", "euclidean", "jaccard", "weighted-jaccard", "learned"])
 def test_each_similarity_learns_the_classes(gratings, similarity):
     model = gratings.train_on(
-        {"labels": {"batch": 16, "temperature": 0.1}}, similarity=similarity, network={"dense": 8}, steps=40
+        {"labels": {"batch": 16, "temperature": 0.1}}, similarity=similarity, network={"dense": 8}, steps=80
     )
     same, other = (model.similarity(gratings.images[:60], gratings.images[shift:][:60]) for shift in (3, 1))
-    assert np.mean(same > other) > 0.7
+    assert np.mean(same > other) > 0.9
 
 
 def test_targets_mix_with_ones_own(gratings):
@@ -54,7 +54,7 @@ def test_flips_and_colour_can_be_turned_off(flips, colour):
     ramp = np.zeros((64, 16, 16, 3), np.uint8)
     ramp[..., 0], ramp[..., 1] = np.linspace(50, 200, 16), 100
     with seeded(0):
-        views = varied(as_pixels(ramp), Views(flips=flips, colour=colour), "image", 0.5, 0.75)
+        views = varied(as_pixels(ramp), Views(flips=flips, colour=colour), "image", 0.5, size=0.75)
     assert views.shape == (64, 3, 12, 12)
     assert bool((views[:, 0, 0, 0] > views[:, 0, 0, -1]).any()) == flips
     assert torch.allclose(views[:, 1], torch.tensor(100 / 255), atol=1e-5) != colour

@@ -13,11 +13,12 @@ import torch
 from gemel import media
 from gemel.media.pieces import Bytes, pieces, size_of
 from gemel.neural.device import seeded
+from gemel.neural.trained import Trained
 from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.parts import Patches, patches_of
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.vision.views import as_pixels
-from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
 from gemel.read.media import as_listing
 from gemel.recipes.media import Resnet, Views
 from gemel.recipes.stages import Shape
@@ -33,16 +34,13 @@ BATCH_PIXELS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class VisionEncoder:
+class VisionEncoder(Trained):
     """Its items are arrays, `Sound`s and `Path`s, or those of a listing. Each gets one vector."""
 
     shape: Shape
     inputs: media.Shape
     views: Views
     network: VisionNetwork
-
-    def __post_init__(self) -> None:
-        self.network.eval().requires_grad_(False)
 
     @staticmethod
     def new(
@@ -59,7 +57,7 @@ class VisionEncoder:
             mirror = resnet.mirror
         with seeded(seed):
             backbone = published or Residual(cast(Resnet, resnet), shape.settings.width, channels, side)
-            return VisionEncoder(shape, inputs, views, VisionNetwork(shape, backbone, mirror))
+            return VisionEncoder(shape, inputs, views, VisionNetwork(shape, backbone, mirror, height))
 
     @staticmethod
     def downloaded(shape: Shape, seed: int = 0) -> VisionEncoder:
@@ -72,26 +70,6 @@ class VisionEncoder:
     @property
     def kind(self) -> str:
         return "image" if isinstance(self.inputs, media.ImageShape) else "sound"
-
-    @property
-    def published(self) -> bool:
-        return self.shape.published
-
-    @property
-    def width(self) -> int:
-        return self.network.width
-
-    @property
-    def similarity(self) -> str:
-        return self.shape.scored_by
-
-    @property
-    def unit_length(self) -> bool:
-        return self.shape.similarity in ("cosine", "dot")
-
-    @property
-    def parameters(self) -> int:
-        return count_of(self.network.parameters())
 
     @property
     def batch(self) -> int:
@@ -130,15 +108,6 @@ class VisionEncoder:
     def parts(self, item: Any) -> Patches:
         return patches_of(item, self.inputs, self.network.backbone)
 
-    @property
-    def judges(self) -> bool:
-        return self.network.judge is not None
-
-    def judged(self, a: Floats, b: Floats) -> Floats:
-        """The learned similarity, between 0 and 1, of vectors that broadcast."""
-        assert self.network.judge
-        return np.asarray(self.network.judge(torch.tensor(a), torch.tensor(b)).sigmoid().numpy())
-
     def trainable(self, items: Sequence[Any]) -> TrainableVision:
         from gemel.neural.vision.trainable import TrainableVision
 
@@ -153,11 +122,7 @@ class VisionEncoder:
             filters = old.model_dump(include={"filters", "patch", "stride"})
             shape = shape.model_copy(update={"resnet": (shape.resnet or old).model_copy(update=filters)})
         new = replace(self, shape=shape, inputs=inputs, views=views).untrained(seed)
-        had, wanted = self.network.state_dict(), new.network.state_dict()
-        kept = {
-            name: each for name, each in had.items() if name in wanted and wanted[name].shape == each.shape
-        }
-        new.network.load_state_dict(kept, strict=False)
+        copy_fitting(self.network, new.network)
         return new
 
     def to_bundle(self) -> Bundle:

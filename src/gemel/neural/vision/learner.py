@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from gemel.media import ImageShape, MediaCorpus
-from gemel.media.pieces import Bytes, any_piece
+from gemel.media.pieces import Bytes, any_piece, edges_of
 from gemel.neural.learner import NEW_LAYERS
 from gemel.neural.spans import Numbers
 from gemel.neural.stage import Learner
@@ -38,6 +38,7 @@ class VisionLearner(Learner):
     ) -> None:
         super().__init__()
         self._start, self._corpus = start, corpus
+        self._edges: dict[int, Numbers] = {}  # of the sounds drawn so far, since finding them reads it all
         self.network = start.network.train().requires_grad_(True)
         self.network.backbone.requires_grad_(not stage.settings.frozen)
         context = Context(corpus, start)
@@ -94,4 +95,6 @@ class VisionLearner(Learner):
         corpus = self._corpus
         if isinstance(corpus.shape, ImageShape):
             return corpus.values[numbers]
-        return np.stack([any_piece(corpus[number], corpus.shape, rng) for number in numbers])
+        for number in set(numbers) - self._edges.keys():
+            self._edges[number] = edges_of(corpus[number], corpus.shape)
+        return np.stack([any_piece(corpus[n], self._edges[n], corpus.shape.frames, rng) for n in numbers])

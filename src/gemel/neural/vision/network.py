@@ -5,6 +5,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from gemel.neural.scoring import Judge
 from gemel.neural.vision.resnet import Backbone
@@ -14,16 +15,22 @@ QUIET = 1e-4  # the variance below which a feature is not blown up to the others
 
 
 class VisionNetwork(nn.Module):
-    """Everything that an encoder keeps. `mirror` is the mirror image's share in an item's features."""
+    """Everything that an encoder keeps. `mirror` is the mirror image's share in an item's features.
 
-    def __init__(self, shape: Shape, backbone: Backbone, mirror: float) -> None:
+    With `beside`, the vector ends in the mean and spread of each of the item's `rows`, which no target
+    trains. For a sound that is its steady spectrum, which pairs of views teach the layers to ignore.
+    """
+
+    def __init__(self, shape: Shape, backbone: Backbone, mirror: float, rows: int) -> None:
         super().__init__()
         settings = self.settings = shape.settings
         self.backbone, self.mirror = backbone, mirror
         self.standard = nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET)
         self.dropout = nn.Dropout(settings.dropout)
         self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
-        self.width = settings.dense or backbone.width
+        self.trained_width = settings.dense or backbone.width
+        self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
+        self.width = self.trained_width + (2 * rows if self.profile else 0)
         self.judge = Judge(self.width, settings.distance) if shape.similarity == "learned" else None
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -32,9 +39,14 @@ class VisionNetwork(nn.Module):
         features = self.backbone.pooled(self.backbone(pixels))
         if self.mirror:
             features = features.lerp(self.backbone.pooled(self.backbone(pixels.flip(3))), self.mirror)
-        return self._top(features)
+        if not self.profile:
+            return self._top(features)
+        plain = self.profile(torch.cat([pixels.mean(dim=(1, 3)), pixels.std(dim=(1, 3))], dim=1))
+        trained, share = functional.normalize(self._top(features)), self.settings.beside
+        return torch.cat([trained * (1 - share) ** 0.5, functional.normalize(plain) * share**0.5], dim=1)
 
     def vectors(self, maps: list[Tensor]) -> Tensor:
+        """The part that is trained."""
         return self._top(self.backbone.pooled(maps))
 
     def train(self, mode: bool = True) -> Self:

@@ -5,6 +5,7 @@ They take a second to learn, where gradients would take many minutes, and need n
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +15,7 @@ PATCHES, ROUNDS = 16_000, 6
 DIRECTIONS = 96  # the most that whitening keeps of a patch
 # A patch is divided by its length, or about this share of the usual one, so that flat patches stay quiet.
 FLAT = 0.5
-CACHED_VALUES = 1 << 18  # answers worked on at once, so that they stay in the processor's cache
+CACHED_VALUES = 1 << 19  # answers worked on at once, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -65,31 +66,54 @@ class PatchFilters(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         """The mean answer in each cell of `pool` by `pool` patches."""
-        if torch.jit.is_tracing() or values.device.type != "cpu":  # type: ignore[attr-defined,no-untyped-call]
-            return self._answers(self._whitened(values))
-        parts = values.split(1 + CACHED_VALUES * self.stride**2 // (self.width * values[0, 0].numel()))  # type: ignore[no-untyped-call]
-        return torch.cat([self._answers(self._whitened(part)) for part in parts])
+        tracing = torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+        if self.manner.pool == 1 or tracing or values.requires_grad or values.device.type != "cpu":
+            return self.by_layers(values)
+        with torch.autocast("cpu", enabled=False):
+            return self._by_cells(values)
 
-    def _whitened(self, values: Tensor) -> Tensor:
+    def by_layers(self, values: Tensor) -> Tensor:
+        """The definition, in PyTorch's own layers."""
         weights = self.whitening.view(self.patch, self.patch, -1, self.filters.shape[1]).permute(3, 2, 0, 1)
-        return functional.conv2d(self._padded(values), weights, -self.centre @ self.whitening, self.stride)
-
-    def _answers(self, white: Tensor) -> Tensor:
+        white = functional.conv2d(self._padded(values), weights, -self.centre @ self.whitening, self.stride)
         both = torch.cat([self.filters, -self.filters])
-        levelled = _levelled(white.permute(0, 2, 3, 1), self.floor)
-        answers = functional.linear(levelled, both, both.new_full((self.width,), -self.threshold))
-        return functional.avg_pool2d(answers.relu_().permute(0, 3, 1, 2), self.manner.pool, ceil_mode=True)
+        answers = functional.conv2d(_levelled(white, self.floor), both[:, :, None, None]) - self.threshold
+        return functional.avg_pool2d(answers.relu(), self.manner.pool)
+
+    def _by_cells(self, values: Tensor) -> Tensor:
+        """The same a few cells at a time, so that no answer leaves the cache before it is pooled.
+
+        The batch is innermost in memory, where it makes long runs of the short rows of a patch.
+        """
+        pool, count, bias = self.manner.pool, len(self.filters), -self.centre @ self.whitening
+        windows = self._padded(values).permute(2, 3, 1, 0).contiguous()
+        for axis in (0, 1):
+            windows = windows.unfold(axis, self.patch, self.stride)
+        windows = windows.unflatten(1, (-1, pool)).unflatten(0, (-1, pool)).permute(0, 6, 7, 4, 1, 3, 2, 5)
+        rows, columns, batch = len(windows), *windows.shape[-2:]
+        cells = values.new_empty(batch, rows, columns, 2, count)
+        some = max(CACHED_VALUES // (count * pool**2 * batch), 1)
+        for row, start in product(range(rows), range(0, columns, some)):
+            patches = windows[row, ..., start : start + some, :].reshape(len(self.centre), -1)
+            white = (self.whitening.T @ patches).add_(bias[:, None])
+            white *= (white * white).sum(dim=0).add_(self.floor).rsqrt_()
+            answers = (white.T @ self.filters.T).view(pool**2, -1, batch, count)
+            place = cells[:, row, start : start + some].permute(2, 1, 0, 3)
+            place[0] = answers.clamp(min=self.threshold).sum(dim=0)
+            place[1] = answers.clamp_(max=-self.threshold).sum(dim=0).neg_()
+        return cells.flatten(3).mul_(pool**-2).sub_(self.threshold).relu_().permute(0, 3, 1, 2)
 
     def _padded(self, values: Tensor) -> Tensor:
-        before = (self.patch - 1) // 2
-        after = max(
-            before, self.patch - min(map(int, values.shape[2:]))
-        )  # one patch fits, however small the map
-        return functional.pad(values, (before, after) * 2, mode="replicate") if after else values
+        """So that the patches fill whole cells, and at least one."""
+        before, pool, edges = (self.patch - 1) // 2, self.manner.pool, []
+        for size in map(int, reversed(values.shape[2:])):
+            patches = pool * math.ceil(max((size + 2 * before - self.patch) // self.stride + 1, 1) / pool)
+            edges += [before, max((patches - 1) * self.stride + self.patch - before - size, 0)]
+        return functional.pad(values, edges, mode="replicate") if any(edges) else values
 
 
 def _levelled(white: Tensor, floor: Tensor) -> Tensor:
-    return white * ((white * white).sum(dim=-1, keepdim=True) + floor).rsqrt()
+    return white * ((white * white).sum(dim=1, keepdim=True) + floor).rsqrt()
 
 
 def _clustered(points: Tensor, random: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gemel.errors import GemelError, needing
 from gemel.neural.device import seeded
-from gemel.neural.published import quietly
+from gemel.neural.published import from_config, quietly
 from gemel.neural.vision.resnet import Backbone
 from gemel.recipes.stages import PUBLISHED
 
@@ -58,9 +58,7 @@ class Published(Backbone):
     def described(description: str) -> "Published":
         """With random weights."""
         saved = json.loads(description)
-        with quietly():
-            model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**saved["config"]))
-        return Published(model, saved["mean"], saved["spread"])
+        return Published(from_config(saved["config"]), saved["mean"], saved["spread"])
 
 
 def is_for_images(name: str) -> bool:

@@ -1,6 +1,7 @@
-"""The residual CNN. Each block halves the map, so the number of blocks follows the image's size."""
+"""The residual CNN. Its blocks halve the map, so their number follows the image's size."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +19,7 @@ class Backbone(nn.Module):
 
     width: int  # of the features
     top: int  # the channels of the last map
+    mirrored: Sequence[int] = ()  # for a decoder that is its mirror image: the channels, last map first
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
         raise NotImplementedError
@@ -29,15 +31,18 @@ class Backbone(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+    """Two convolutions beside a skip connection. The first is 3 x 3, and the second `second` a side."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int, second: int) -> None:
         super().__init__()
         self.path = nn.Sequential(
-            *_normed(inputs, outputs, 3, stride), nn.ReLU(inplace=True), *_normed(outputs, outputs, 3, 1)
+            *normed(inputs, outputs, 3, stride), nn.ReLU(inplace=True), *normed(outputs, outputs, second)
         )
-        self.skip = nn.Sequential(nn.AvgPool2d(stride, ceil_mode=True), *_normed(inputs, outputs, 1, 1))
+        shrink = nn.AvgPool2d(stride, ceil_mode=True) if stride > 1 else nn.Identity()
+        self.skip = nn.Sequential(shrink, *(normed(inputs, outputs, 1) if inputs != outputs else ()))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.relu(self.path(inputs) + self.skip(inputs))
+        return (self.path(inputs) + self.skip(inputs)).relu_()  # type: ignore[no-any-return]
 
 
 class Residual(Backbone):
@@ -47,14 +52,18 @@ class Residual(Backbone):
         if settings.filters:
             self.filters = Clustered(channels, settings.filters, settings.patch, settings.stride)
             under, first = self.filters.first.width, max(widest // 2, 1)
-            self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *_normed(under, first, 1, 1))
-            cells = side / settings.stride / ON_PIXELS.pool
-            strides = [1] + [2] * max(round(math.log2(cells / LAST_FILTERED)), 1)
-            widths = [first, first, *[widest] * (len(strides) - 1)]
+            self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *normed(under, first, 1))
+            narrow = [2, 1] if settings.stride > 1 else [1]  # large images have more cells than they need
+            cells = side / settings.stride / ON_PIXELS.pool / narrow[0]
+            wide = [2] * max(round(math.log2(cells / LAST_FILTERED)), 1)
+            strides, widths = narrow + wide, [first] * (1 + len(narrow)) + [widest] * len(wide)
         else:
-            strides = [2] * max(round(math.log2(side / LAST_PLAIN)), 1)
-            widths = [channels, *(max(widest >> max(3 - number, 0), 1) for number in range(len(strides)))]
-        self.blocks = nn.ModuleList(map(Block, widths, widths[1:], strides))
+            widths = [channels, *plain_widths(widest, side)]
+            strides, self.mirrored = [2] * (len(widths) - 1), widths[:0:-1]
+        second = 1 if self.filters else 3  # a cell of the filters has already seen much of the image
+        self.blocks = nn.ModuleList(
+            Block(*each, second) for each in zip(widths, widths[1:], strides, strict=False)
+        )
         self.top, kept = widths[-1], widths[1:][-settings.levels :]
         self.width = sum(kept) * settings.grid**2
         if self.filters:
@@ -83,6 +92,12 @@ class Residual(Backbone):
         return torch.cat(features, dim=1)
 
 
+def plain_widths(widest: int, side: float) -> list[int]:
+    """The channels after each block, down to a map of about 2 x 2. They double three times at most."""
+    count = max(round(math.log2(side / LAST_PLAIN)), 1)
+    return [max(widest >> max(3 - number, 0), 1) for number in range(count)]
+
+
 def on_grid(values: Tensor, grid: int) -> Tensor:
     """The means in `grid` by `grid` soft windows, as `(batch, features)`."""
 
@@ -97,5 +112,5 @@ def on_grid(values: Tensor, grid: int) -> Tensor:
     return (shares @ values.flatten(2).transpose(1, 2)).flatten(1)
 
 
-def _normed(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
+def normed(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
     return [nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)]

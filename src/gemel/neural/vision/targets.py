@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gemel.errors import GemelError
-from gemel.media import MediaCorpus
+from gemel.media import MediaCorpus, SoundShape
 from gemel.media.pieces import size_of
 from gemel.neural.scoring import PairLoss
 from gemel.neural.spans import Numbers
@@ -89,12 +89,21 @@ class Paired(Target):
 
 
 class Crops(Paired):
+    """It draws each piece once, for both halves. A long sound gives as many as it has."""
+
+    def __init__(self, context: Context, settings: targets.Crops) -> None:
+        super().__init__(context, settings)
+        corpus = context.corpus
+        each = corpus.shape.frames if isinstance(corpus.shape, SoundShape) else 1
+        self.ends = np.maximum(np.diff(corpus.offsets) // each, 1).cumsum()
+
     def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
-        numbers = self.some(rng, len(self.context.corpus))
-        return np.tile(numbers, 2), numbers
+        pieces = self.some(rng, int(self.ends[-1]))
+        return np.searchsorted(self.ends, pieces, side="right"), pieces
 
     def view(self, pixels: Tensor) -> Tensor:
-        return self.varied(pixels, self.settings.smallest, self.settings.size)
+        settings = self.settings
+        return self.varied(torch.cat([pixels, pixels]), settings.smallest, settings.largest, settings.size)
 
 
 class Neighbours(Paired):
@@ -142,7 +151,7 @@ class Classes(Target):
                 "The classes target needs two labels or more; give a label column, or a folder a class."
             )
         self.labelled = np.flatnonzero(context.corpus.labels >= 0)
-        self.head = nn.Linear(context.encoder.width, len(context.corpus.classes))
+        self.head = nn.Linear(context.encoder.network.trained_width, len(context.corpus.classes))
 
     def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
         numbers = self.labelled[self.some(rng, len(self.labelled))]
@@ -155,7 +164,8 @@ class Classes(Target):
 class Reconstruct(Target):
     def __init__(self, context: Context, settings: targets.Reconstruct) -> None:
         super().__init__(context, settings)
-        self.decoder = Decoder(context.encoder.width, size_of(context.corpus.shape))
+        network, size = context.encoder.network, size_of(context.corpus.shape)
+        self.decoder = Decoder(network.trained_width, size, network.backbone.mirrored)
 
     def forward(self, pixels: Tensor, groups: Tensor) -> Tensor:
         views = self.varied(pixels)
