@@ -36,7 +36,6 @@ def test_mistakes_get_a_remedy(run):
     Path("other.txt").write_text("cat 0 1 0\n")
     assert "leave out --add" in run("index glove.txt a.txt -o index --add", 2)
     assert "no text to index" in run("index glove.txt empty.txt -o index", 2)
-    assert "inside the input" in run("index glove.txt . -o index", 2)
     assert not Path("index").exists()
     run("index glove.txt a.txt -o index")
     assert "another model" in run("index other.txt b.csv -o index --add", 2)

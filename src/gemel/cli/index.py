@@ -19,6 +19,7 @@ from gemel.cli.options import (
     Unit,
     reading_of,
 )
+from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json
 from gemel.errors import GemelError
 
@@ -54,8 +55,7 @@ def index(
     reading = reading_of(text, sheet, encoding, document)
     if add and not out.exists():
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
-    if inside := [each for each in data if each != Path("-") and each.resolve() in out.resolve().parents]:
-        raise GemelError(f"{out} lies inside the input {inside[0]}; name a folder outside it.")
+    check_apart(out, data)
     with claim(out, "index", force=force or add):
         built = _earlier(out, model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)

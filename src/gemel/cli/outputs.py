@@ -10,21 +10,22 @@ def check_file(out: Path, inputs: Sequence[Path]) -> None:
     """Refuse a file that is an input, or would be read as part of one."""
     from gemel.read.files import existing
 
-    for path in existing(inputs) if out.is_file() else ():
-        if path.exists() and (out.samefile(path) or path.resolve() in out.resolve().parents):
-            raise GemelError(f"{out} is part of the input; name another file to write.")
+    if out.is_file() and any(_lies_in(out, path) for path in existing(inputs)):
+        raise GemelError(f"{out} is part of the input; name another file to write.")
 
 
 def check_apart(folder: Path, inputs: Sequence[Path]) -> None:
-    """Refuse an earlier output folder that is an input, holds one, or would be read as part of one."""
-    from gemel.read.files import STANDARD_INPUT, existing
-    from gemel.store.output import MANIFEST
+    """Refuse an earlier output folder that is an input or holds one. Inside an input it is passed over."""
+    from gemel.read.files import existing
+    from gemel.store.manifest import MANIFEST
 
-    paths = [path for path in existing(inputs) if path != STANDARD_INPUT]
-    if not (folder / MANIFEST).exists():
-        return
-    for path in paths:
-        if path.resolve().is_relative_to(folder.resolve()):
+    for path in existing(inputs):
+        if (folder / MANIFEST).exists() and _lies_in(path, folder):
             raise GemelError(f"Writing to {folder} would replace the input {path}; name another folder.")
-        if folder.resolve().is_relative_to(path.resolve()):
-            raise GemelError(f"{folder} would be read as part of the input {path}; move it out of there.")
+
+
+def _lies_in(inner: Path, outer: Path) -> bool:
+    """Or is it. The disk is asked, because on macOS and Windows names that differ in case can be one."""
+    if not (inner.exists() and outer.exists()):
+        return False
+    return any(each.samefile(outer) for each in (inner, *inner.resolve().parents))
