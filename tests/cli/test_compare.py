@@ -10,7 +10,7 @@ HOSTILE = "a&b"
 @pytest.fixture
 def arguments(tmp_path, pile_file, topics, write_csv):
     task = write_csv(tmp_path / f"{HOSTILE}.csv", ("text", "label"), topics.rows(200, among=4))
-    limits = ("--steps", 20, "--option", "table.width=24", "--threads", 1, "--labels", 2)
+    limits = ("--steps", 20, "--option", "table.width=24", "--threads", 1, "--labels-per-class", 2)
     return ("compare", pile_file, "--recipe", "fast", "--task", task, *limits, "-o", tmp_path / "out")
 
 

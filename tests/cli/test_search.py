@@ -25,7 +25,7 @@ def test_index_add_and_search(run):
     assert run("index glove.txt a.txt -o index --sentences") == "Indexed 3 texts in index.\n"
     assert run("search index cat -k 1").splitlines()[1] == "0.800  a.txt:3  My \\u001b[2J kitten."
     assert "--force" in run("index glove.txt b.csv -o index", 2)
-    assert json.loads(run("index glove.txt b.csv -o index --add --approximate --json"))["texts"] == 5
+    assert json.loads(run("index glove.txt b.csv -o index --add --approximate --json"))["items"] == 5
     [hit] = json.loads(run("search index ZX81 --by words --json"))
     assert (hit["file"], hit["line"], hit["text"]) == ("b.csv", 3, "cat zx81")
     assert run("search index dog --json") == "[]\n"

@@ -8,7 +8,7 @@ from PIL import Image
 from gemel.errors import GemelError
 from gemel.media import ImageShape, SoundShape, arrays, prepare
 from gemel.read import Reading
-from gemel.read.media import MediaReading, Sound, list_media
+from gemel.read.media import Sound, list_media
 
 SHAPE = ImageShape(16, 1)
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 16, 16), np.uint8)
@@ -55,7 +55,7 @@ def test_a_truncated_image_is_named_or_skipped(prepared, tmp_path):
     with pytest.raises(GemelError, match=r"3\.jpg.*truncated.*--skip-bad"):
         prepared(list_media(tmp_path))
     notices = []
-    corpus = prepared(list_media(tmp_path, Reading(notify=notices.append), MediaReading(skip_bad=True)))
+    corpus = prepared(list_media(tmp_path, Reading(notify=notices.append, skip_bad=True)))
     assert [item.row for item in corpus.items] == [0, 1, 2, 4]
     assert len(notices) == 1 and "3.jpg" in notices[0]
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from gemel.classify import Classifier, Explanation
     from gemel.classify.predictor import Heat
     from gemel.read import Reading, Row, Rows
-    from gemel.read.media import MediaReading
 
     Draw = Callable[[Heat], str]
 
@@ -38,20 +37,17 @@ def renamed(columns: Sequence[str], added: Sequence[str]) -> Iterable[str]:
         yield name
 
 
-def read_for(
-    classifier: "Classifier", data: Sequence[Path], reading: "Reading", media: "MediaReading"
-) -> "Rows":
+def read_for(classifier: "Classifier", data: Sequence[Path], reading: "Reading", media: Any = None) -> "Rows":
     """The rows of `data`, by the columns that the classifier remembers."""
+    reading = media.joining(reading) if media else reading
     columns = classifier.columns_
-    media = replace(media, path=media.path or next(iter(columns.text), None), visit=columns.visit)
-    rows = read_as(classifier.model_.kind, data, columns.usual_in(reading), media, classifier.until)
+    reading = replace(reading, path=reading.path or next(iter(columns.text), None), visit=columns.visit)
+    rows = read_as(classifier.model_.kind, data, columns.usual_in(reading), classifier.until)
     check_form(classifier, rows)
     return rows
 
 
-def read_as(
-    kind: str, data: Sequence[Path], reading: "Reading", media: "MediaReading", until: object = None
-) -> "Rows":
+def read_as(kind: str, data: Sequence[Path], reading: "Reading", until: object = None) -> "Rows":
     from gemel.media import decodable
     from gemel.read import read_rows
     from gemel.read.files import existing
@@ -60,7 +56,7 @@ def read_as(
 
     if kind == "text":
         return read_rows(data, reading)
-    return cast("Rows", MediaRows(decodable(list_media(existing(data), reading, media)), until))
+    return cast("Rows", MediaRows(decodable(list_media(existing(data), reading)), until))
 
 
 def check_form(classifier: "Classifier", rows: "Rows") -> None:

@@ -8,13 +8,15 @@ from typer import Option
 
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
-from gemel.cli.pretrain import _setting
 from gemel.cli.printing import note, say, say_json, say_table
+from gemel.cli.reading import reads
 
 if TYPE_CHECKING:
     from gemel.evaluation.comparing import Comparison
+    from gemel.read import Reading
 
 
+@reads("label", "set")
 def compare(
     data: flags.Data,
     recipe: Annotated[
@@ -35,21 +37,17 @@ def compare(
         list[str] | None,
         Option("--option", metavar="KEY=VALUE", help="Change a setting in every recipe that has it."),
     ] = None,
-    labels: Annotated[
-        int, Option("--labels", metavar="N", min=1, help="Labels a class, in a task of labelled texts.")
+    labels_per_class: Annotated[
+        int, Option("--labels-per-class", metavar="N", min=1, help="In a task of labelled texts.")
     ] = 8,
-    curves: Annotated[
-        bool, Option("--curves/--no-curves", help="Also score each run at three points on its way.")
-    ] = True,
-    text: flags.Text = None,
+    no_curves: Annotated[
+        bool, Option("--no-curves", help="Score each run only at its start and end.")
+    ] = False,
     task_text: Annotated[
         list[str] | None, Option("--task-text", metavar="COLUMN", help="As --text, but for the tasks.")
     ] = None,
-    label: flags.Label = None,
-    set: flags.Set = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
     device: flags.Device = "auto",
@@ -67,25 +65,25 @@ def compare(
         tasks=task,
         budget=budget,
         steps=steps,
-        options=dict(map(_setting, option or ())),
+        options=flags.settings_of(option),
         seeds=seeds,
         seed=seed,
-        labels=labels,
-        curves=curves,
+        labels_per_class=labels_per_class,
+        curves=not no_curves,
         threads=threads,
         device=device,
         out=out,
         force=force,
         progress=True,
-        reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
+        reading=reading,
         task_reading=replace(
-            flags.reading_of(task_text, None, encoding, flags.Unit.auto, label=label), usual_set=set
+            reading, text=tuple(task_text or ()), sheet=None, document="auto", set=None, usual_set=reading.set
         ),
     )
     page = write_comparison(comparison, out)
     if json:
         shown = ("methods", "standings", "costs", "notes")
-        say_json({"page": page, **{name: getattr(comparison, name) for name in shown}})
+        say_json({"out": out, "page": page, **{name: getattr(comparison, name) for name in shown}})
     else:
         _say(comparison)
         note(f"Wrote {page}, with results.csv and scores.csv beside it.")

@@ -1,6 +1,5 @@
 """`gemel evaluate`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,17 +7,15 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say_json, say_scores, say_table
+from gemel.cli.reading import MEDIA, reads
 
 if TYPE_CHECKING:
     from gemel.evaluation import ReuseScores, SentenceScores, WordScores
     from gemel.evaluation.words.scores import Agreement
+    from gemel.read import Reading
 
 
-class Protocol(StrEnum):
-    probe = "probe"
-    full = "full"
-
-
+@reads("label", "set", *MEDIA)
 def evaluate(
     thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER|OUT", help="With --cooccurrence, a corpus.")],
     data: Annotated[
@@ -32,7 +29,8 @@ def evaluate(
         Option("--similarity", metavar="NAME", help="In place of the model's own; for co-occurrences, dice."),
     ] = None,
     protocol: Annotated[
-        Protocol | None, Option("--protocol", help="A cheap probe (the default), or SentEval's own.")
+        str | None,
+        Option("--protocol", metavar="probe|full", help="A cheap probe (the default), or SentEval's own."),
     ] = None,
     task: Annotated[
         list[str] | None, Option("--task", metavar="NAME", help="Only this SentEval task; may be repeated.")
@@ -45,24 +43,21 @@ def evaluate(
             help="Score a corpus's co-occurrences, by window, sentence, paragraph or document.",
         ),
     ] = None,
-    grade: Annotated[
-        float | None, Option("--grade", metavar="N", help="The least grade of a known quotation that counts.")
+    min_grade: Annotated[
+        float | None,
+        Option("--min-grade", metavar="N", help="The least grade of a known quotation that counts."),
     ] = None,
     k: Annotated[
         list[int] | None, Option("-k", metavar="N", min=1, help="Recall at this rank; by default 1, 10, 100.")
     ] = None,
-    text: flags.Text = None,
-    label: flags.Label = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
     threads: flags.Threads = None,
     json: flags.Json = False,
 ) -> None:
     """Score a model on word pairs or SentEval, a classifier on labelled texts, or found quotations."""
     from gemel import evaluation
 
-    reading = flags.reading_of(text, sheet, encoding, document, label=label)
     scored: object = thing
     if cooccurrence:
         evaluation.read_word_pairs(data, reading)  # a mistake in the pairs should not wait for the counting
@@ -71,9 +66,9 @@ def evaluate(
         scored,
         data,
         similarity=similarity,
-        protocol=protocol.value if protocol else None,
+        protocol=protocol,
         tasks=task,
-        least_grade=grade,
+        min_grade=min_grade,
         k=k,
         threads=threads,
         reading=reading,
@@ -85,7 +80,7 @@ def evaluate(
     elif isinstance(scores, evaluation.SentenceScores):
         _say_sentences(scores)
     elif isinstance(scores, evaluation.ReuseScores):
-        _say_reuse(scores, grade)
+        _say_reuse(scores, min_grade)
     else:
         titled = {"This classifier": scores.classifier, "The commonest label": scores.majority}
         say_scores(f"{scores.rows:,} rows", titled)
@@ -110,7 +105,7 @@ def _say_sentences(scores: "SentenceScores") -> None:
         rows.append((f"mean of {len(rows)}", "accuracy", scores.mean))
     if scores.stsb:
         rows.append(("STS-B", "Spearman of the similarity", scores.stsb.spearman))
-        if scores.protocol == Protocol.full:
+        if scores.protocol == "full":
             rows.append(("STS-B", "Pearson of a trained head", scores.stsb.trained_pearson))
             rows.append(("STS-B", "Spearman of a trained head", scores.stsb.trained_spearman))
     say_table(("task", "measure", scores.protocol), ((*names, _shown(value, 1)) for *names, value in rows))
@@ -130,7 +125,7 @@ def _say_reuse(scores: "ReuseScores", grade: float | None) -> None:
     say_table(("quotations", "known", "found", *recalls, "mean AP", "nDCG", "AP of all"), rows)
     note(f"{scores.matches:,} matches, ranked for each of {scores.lists:,} targets; AP is average precision.")
     if scores.by_grade and grade is None:
-        note("Every grade counts as a quotation; --grade N leaves out those below N.")
+        note("Every grade counts as a quotation; --min-grade N leaves out those below N.")
     if not scores.overall.found:
         note("None was found; check that the table names its files and ids as matches.csv does.")
 

@@ -24,7 +24,7 @@ def export(
     """Write a model in a format that other programs open."""
     from gemel import exporting
 
-    exporting.export(model, format, out, force)
+    exporting.export(model, format, out, force=force)
     if json:
         say_json({"format": format, "out": out})
     else:

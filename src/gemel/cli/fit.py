@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from gemel.cli import options as flags
-from gemel.cli.media_options import PathColumn, SkipBad
 from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json, say_scores, say_table
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.evaluation.classifiers.examples import Division
     from gemel.evaluation.classifiers.findings import Assessment
     from gemel.read import Reading
-    from gemel.read.media import MediaReading
 
 
+@reads("label", "set", "visit", *MEDIA)
 def fit(
     labelled: Annotated[
         list[Path],
@@ -50,9 +50,6 @@ def fit(
         int | None,
         Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
     ] = None,
-    visit: Annotated[
-        str | None, Option("--visit", metavar="COLUMN", help="Merge each of a set's visits apart, in order.")
-    ] = None,
     until: Annotated[str | None, Option("--until", metavar="VISIT", help="Leave out later visits.")] = None,
     meta: Annotated[
         list[str] | None,
@@ -73,14 +70,8 @@ def fit(
     no_examples: Annotated[
         bool, Option("--no-examples", help="Leave your items out of report.html and held-out.csv.")
     ] = False,
-    text: flags.Text = None,
-    label: flags.Labels = None,
-    set: flags.Set = None,
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
     device: flags.Device = "auto",
@@ -94,7 +85,7 @@ def fit(
     from gemel.evaluation.classifiers.examples import read_division
     from gemel.read.columns import matches
     from gemel.read.files import existing
-    from gemel.read.media import MediaReading, kind_of
+    from gemel.read.media import kind_of
     from gemel.report import write_report
     from gemel.store.output import PRETRAINING, claim
     from gemel.store.replacing import keep
@@ -104,13 +95,10 @@ def fit(
             "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
         )
     check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
-    reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     with claim(out, "classifier", force=force):
-        media: MediaReading | None = MediaReading(path, skip_bad, visit)
-        if kind_of(existing(labelled), reading, MediaReading(path)) == "text":
-            if visit:
-                raise GemelError("Visits go with images or sounds; leave out --visit.")
-            media = None
+        media = kind_of(existing(labelled), reading) != "text"
+        if reading.visit and not media:
+            raise GemelError("Visits go with images or sounds; leave out --visit.")
         reading = remembered_columns(model or ()).usual_in(reading)
         division = read_division(
             labelled, reading, split=split, test=test, group=group, media=media, until=until
@@ -155,7 +143,7 @@ def fit(
     columns = (assessment, *assessment.others)
     if json:
         each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}
-        say_json({"classifier": out, "report": report, **_facts(assessment), **each})
+        say_json({"out": out, "page": report, **_facts(assessment), **each})
     else:
         for column in columns:
             _say_assessment(column, f"{column.column}: " if assessment.others else "")
@@ -164,20 +152,20 @@ def fit(
         say(f"Saved the classifier in {out}; the report is {report}")
 
 
-def _pile(paths: list[Path], division: "Division", reading: "Reading", media: "MediaReading | None") -> Any:
+def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bool) -> Any:
     """The unlabelled files, and the labelled files' rows that have no label."""
     from gemel.media import decodable
     from gemel.read import as_sets, read_documents
     from gemel.read.files import existing
-    from gemel.read.media import MediaReading, list_media, listing_of
+    from gemel.read.media import list_media, listing_of
 
     if not (paths or division.unlabelled):
         return None
     reading = division.columns.usual_in(reading)
-    if media is None:
+    if not media:
         return chain(read_documents(paths, reading), division.unlabelled)
-    skipping = MediaReading(skip_bad=media.skip_bad)
-    files = decodable(list_media(existing(paths), replace(reading, label=None), skipping)) if paths else ()
+    reading = replace(reading, label=None, path=None, visit=None)
+    files = decodable(list_media(existing(paths), reading)) if paths else ()
     return listing_of(files, as_sets(division.unlabelled).items)
 
 

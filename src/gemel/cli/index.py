@@ -5,67 +5,52 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gemel.cli.media_options import PathColumn, SkipBad, media_of
-from gemel.cli.options import (
-    Data,
-    Document,
-    Encoding,
-    Force,
-    Json,
-    ModelPath,
-    Sheet,
-    Text,
-    Threads,
-    Unit,
-    reading_of,
-)
+from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
+    from gemel.read import Reading
     from gemel.search import Index
     from gemel.store.folder import Bundle
 
 
+@reads(*MEDIA)
 def index(
-    model: ModelPath,
-    data: Data,
+    model: flags.ModelPath,
+    data: flags.Data,
     out: Annotated[Path, Option("-o", "--out", metavar="INDEX", help="The folder to write.")],
     add: Annotated[bool, Option("--add", help="Add to the index that is there; MODEL may be INDEX.")] = False,
     sentences: Annotated[bool, Option("--sentences", help="Index each sentence of a document.")] = False,
     approximate: Annotated[
         bool, Option("--approximate", help="Build a graph, for quick queries in a large collection.")
     ] = False,
-    document: Document = Unit.auto,
-    text: Text = None,
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    threads: Threads = None,
-    force: Force = False,
-    json: Json = False,
+    *,
+    reading: "Reading",
+    threads: flags.Threads = None,
+    force: flags.Force = False,
+    json: flags.Json = False,
 ) -> None:
     """Make texts, images or sounds searchable."""
     from gemel.search import Index
     from gemel.store.output import claim
     from gemel.store.replacing import keep
 
-    reading = reading_of(text, sheet, encoding, document)
     if add and not out.exists():
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
     check_apart(out, data)
     with claim(out, "index", force=force or add):
         built = _earlier(out, model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
-        built.add(data, sentences=sentences, reading=reading, media=media_of(path, skip_bad))
+        built.add(data, sentences=sentences, reading=reading)
         if len(built) == before:
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
         keep(out, "index", built.save)
     added, items = len(built) - before, f"{built.model.kind}s"
     if json:
-        say_json({"index": out, "added": added, items: len(built), "approximate": built.approximate})
+        say_json({"out": out, "added": added, "items": len(built), "approximate": built.approximate})
     else:
         say(f"Indexed {added:,} {items} in {out}" + (f", which now holds {len(built):,}." if add else "."))
 

@@ -8,17 +8,19 @@ from typer import Argument, Option
 
 import gemel
 from gemel.cli import options as flags
-from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.printing import note, say, say_json, say_table
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.evaluation.inspecting import Inspection, Subject
+    from gemel.read import Reading
     from gemel.recipes import Recipe
 
 SHOWN_CHARACTERS = 160
 
 
+@reads(*MEDIA)
 def inspect(
     things: Annotated[
         list[str],
@@ -42,12 +44,10 @@ def inspect(
     steps: Annotated[
         int | None, Option("--steps", metavar="N", min=0, help="How long the decoder of images learns.")
     ] = None,
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    text: flags.Text = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
+    seed: flags.Seed = 0,
+    threads: flags.Threads = None,
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
@@ -61,7 +61,6 @@ def inspect(
     from gemel.evaluation import inspecting
     from gemel.store.placing import receipted
 
-    reading = flags.reading_of(text, sheet, encoding, document)
     with receipted(out, force=force) if out else nullcontext():
         opened = {name: gemel.load(name) for name in things}
         inspection = inspecting.inspect(
@@ -69,8 +68,8 @@ def inspect(
             on=on,
             queries=query or (),
             k=k,
+            seed=seed,
             reading=reading,
-            media=media_of(path, skip_bad),
             steps=inspecting.DECODER_STEPS if steps is None else steps,
         )
         if out:
@@ -131,7 +130,7 @@ def _say(inspection: "Inspection") -> None:
         _say_recipe(subjects[0].recipe)
         say()
     if measured := [(each.name, each.features) for each in subjects if each.features]:
-        texts = "sentences" if inspection.sentences else "words"
+        texts = "sentences" if inspection.items else "words"
         say_table(
             (
                 "",

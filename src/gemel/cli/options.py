@@ -1,13 +1,94 @@
-"""The arguments and flags that several commands share. See `printing` and `outputs` for their results."""
+"""The arguments and flags that several commands share. Those for reading files are in `reading`."""
 
+import os
+import tomllib
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
+
+from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.read import Reading
+
+# BLAS, OpenMP, Arrow and tokenizers read these when they start, which is after the flags are parsed.
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "RAYON_NUM_THREADS",
+)
+
+
+def _hold_threads(context: Context, threads: int | None) -> int | None:
+    def restore() -> None:
+        for name in THREAD_VARIABLES:
+            del os.environ[name]
+        os.environ.update(before)
+
+    if threads:
+        before = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
+        os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+        context.call_on_close(restore)
+    return threads
+
+
+Data = Annotated[
+    list[Path], Argument(metavar="DATA", help="Files, folders or patterns; - is standard input.")
+]
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A model's or a classifier's folder, or hf:NAME.")]
+
+Budget = Annotated[
+    str | None, Option("--budget", metavar="TIME", help="The most time to train for: 30s, 10m, 2h.")
+]
+Steps = Annotated[
+    int | None, Option("--steps", metavar="N", help="Train for exactly so many steps, in place of a budget.")
+]
+RecipeName = Annotated[
+    str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
+]
+Merge = Annotated[
+    str,
+    Option("--merge", metavar="NAME", help="How a set's vectors become one: mean, mean-var, minmax or all."),
+]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes what is random.")]
+Threads = Annotated[
+    int | None,
+    Option("--threads", metavar="N", min=1, callback=_hold_threads, help="By default, every core."),
+]
+Device = Annotated[str, Option("--device", metavar="NAME", help="auto, cpu, cuda or mps.")]
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace an earlier output of gemel's.")]
+
+
+def settings_of(options: list[str] | None) -> dict[str, object]:
+    return dict(map(_setting, options or ()))
+
+
+def _setting(option: str) -> tuple[str, object]:
+    """The value is read as TOML, or else taken as a string. `only_words=@FILE` reads a list of words."""
+    from gemel.read import Reading
+    from gemel.read.files import existing
+    from gemel.read.lines import read_lines
+
+    key, equals, value = (part.strip() for part in option.partition("="))
+    if not (key and equals):
+        raise GemelError(f"--option {option} is not KEY=VALUE; write it like width=128.")
+    if key.endswith("only_words") and not value.startswith("["):
+        if not value.startswith("@"):
+            raise GemelError(f"--option {option} gives no list; name a file of words, as {key}=@words.txt.")
+        lines = (line for path in existing([value[1:]]) for line in read_lines(path, Reading()))
+        if not (words := [word for line in lines for word in line.split()]):
+            raise GemelError(f"{value[1:]} holds no words; write one a line.")
+        return key, words
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
 
 
 class Unit(StrEnum):
@@ -16,11 +97,6 @@ class Unit(StrEnum):
     line = "line"
     paragraph = "paragraph"
 
-
-Data = Annotated[
-    list[Path], Argument(metavar="DATA", help="Files, folders or patterns; - is standard input.")
-]
-ModelPath = Annotated[str, Argument(metavar="MODEL", help="A model's or a classifier's folder, or hf:NAME.")]
 
 Text = Annotated[
     list[str] | None, Option("--text", metavar="COLUMN", help="The text column; repeat it to join several.")
@@ -47,26 +123,6 @@ Document = Annotated[
     ),
 ]
 
-Budget = Annotated[
-    str | None, Option("--budget", metavar="TIME", help="The most time to train for: 30s, 10m, 2h.")
-]
-Steps = Annotated[
-    int | None, Option("--steps", metavar="N", help="Train for exactly so many steps, in place of a budget.")
-]
-RecipeName = Annotated[
-    str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
-]
-Merge = Annotated[
-    str,
-    Option("--merge", metavar="NAME", help="How a set's vectors become one: mean, mean-var, minmax or all."),
-]
-Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes what is random.")]
-Threads = Annotated[int | None, Option("--threads", metavar="N", min=1, help="By default, every core.")]
-Device = Annotated[str, Option("--device", metavar="NAME", help="auto, cpu, cuda or mps.")]
-
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Force = Annotated[bool, Option("--force", help="Replace an earlier output of gemel's.")]
-
 
 def reading_of(
     text: list[str] | None,
@@ -80,4 +136,6 @@ def reading_of(
     from gemel.read import Reading
 
     labels = tuple(label) if isinstance(label, list) else label
-    return Reading(tuple(text or ()), labels, sheet, encoding, document.value, set=set)
+    return Reading(
+        text=tuple(text or ()), label=labels, sheet=sheet, encoding=encoding, document=document.value, set=set
+    )

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gemel.cli import options as flags
-from gemel.cli.printing import note, say
+from gemel.cli.printing import note, say, say_json
 
 
 def review(
@@ -14,11 +14,12 @@ def review(
     port: Annotated[
         int | None, Option("--port", metavar="N", min=1, max=65535, help="By default, a free one.")
     ] = None,
-    browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page.")] = True,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
     export: Annotated[
         Path | None,
         Option("--export", metavar="FILE", help="Write the decisions to a .csv or .jsonl file, and stop."),
     ] = None,
+    json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
     """Accept or reject quotations in a browser."""
@@ -26,13 +27,16 @@ def review(
 
     if export:
         count = Review(out).export(export, force=force)
-        say(f"Wrote {count:,} decision{'s' * (count != 1)} to {export}.")
+        if json:
+            say_json({"out": export, "rows": count})
+        else:
+            say(f"Wrote {count:,} decision{'s' * (count != 1)} to {export}.")
         return
 
     from gemel.review.server import serve
 
     def announce(address: str) -> None:
-        say(address)
+        say_json({"address": address}) if json else say(address)
         note("Review at that address. Each decision is saved at once; Ctrl-C stops.")
 
-    serve(Review(out), port=port, browser=browser, ready=announce)
+    serve(Review(out), port=port, browser=not no_browser, ready=announce)

@@ -13,18 +13,19 @@ from typer import Argument, Option
 
 from gemel.cli import answers
 from gemel.cli import options as flags
-from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import note, say, say_json
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier, Suggestion
-    from gemel.read import Row, Rows
+    from gemel.read import Reading, Row, Rows
 
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
 
 
+@reads("label", "set", *MEDIA)
 def suggest(
     thing: Annotated[
         str, Argument(metavar="CLASSIFIER|MODEL", help="With a model, typical rows are chosen.")
@@ -36,14 +37,8 @@ def suggest(
         list[Path] | None,
         Option("--earlier", metavar="FILE", help="An earlier round, to pass over; may be repeated."),
     ] = None,
-    text: flags.Text = None,
-    label: flags.Labels = None,
-    set: flags.Set = None,
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
     json: flags.Json = False,
@@ -61,17 +56,16 @@ def suggest(
     out, rounds = None if out == Path("-") else out, existing(earlier or ())
     if out:
         check_file(out, [*data, *rounds])
-    reading = flags.reading_of(text, sheet, encoding, document, label=label, set=set)
     if isinstance(classifier := load(thing), Classifier):
-        read = partial(answers.read_for, classifier, reading=reading, media=media_of(path, skip_bad))
+        read = partial(answers.read_for, classifier, reading=reading)
         named = classifier.columns_.labels or (classifier.labels_ if len(classifier.labels_) > 1 else ())
         added = answers.added_columns(classifier, ("prediction", "confidence"))
     else:
         model = getattr(classifier, "model", classifier)
-        read = partial(answers.read_as, model.kind, reading=reading, media=media_of(path, skip_bad))
+        read = partial(answers.read_as, model.kind, reading=reading)
         classifier, named, added = Classifier(model), (), []
     rows = read(data)
-    labels = [(matches(name, rows.columns) or [name])[0] for name in label or named or ["label"]]
+    labels = [(matches(name, rows.columns) or [name])[0] for name in reading.labels or named or ["label"]]
     with receipted(out, force=force) if out else nullcontext():
         every = [row for row in rows if row.texts or not isinstance(rows, MediaRows)]
         labelled = [row for row in every if _has_label(row, labels)]
@@ -100,15 +94,15 @@ def suggest(
     options: dict[str, Sequence[object]] = {
         "--model": [thing],
         "--unlabelled": [each for each in given if each not in partly],
-        **_column_options(classifier, rows, text, labels),
-        "--path": [path],
-        "--sheet": [sheet],
-        "--document": [None if document == flags.Unit.auto else document.value],
+        **_column_options(classifier, rows, reading.text, labels),
+        "--path": [reading.path],
+        "--sheet": [reading.sheet],
+        "--document": [None if reading.document == "auto" else reading.document],
         "-o": [out.with_name(f"{out.stem}-classifier")],
     }
     words = [word for flag, values in options.items() for each in values if each for word in (flag, each)]
     command = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(
-        map(str, ["gemel", "fit", *partly, *rounds, out, *["--skip-bad"] * skip_bad, *words])
+        map(str, ["gemel", "fit", *partly, *rounds, out, *["--skip-bad"] * reading.skip_bad, *words])
     )
     if json:
         say_json({"out": out, "rows": len(found), "labels": labels, "command": command})
@@ -137,7 +131,7 @@ def _new(rows: Sequence["Row"], done: Sequence["Row"], label: str) -> list["Row"
 
 
 def _column_options(
-    classifier: "Classifier", rows: "Rows", text: Sequence[str] | None, labels: Sequence[str]
+    classifier: "Classifier", rows: "Rows", text: Sequence[str], labels: Sequence[str]
 ) -> dict[str, Sequence[object]]:
     """What `fit` must be told to read the table as these `rows` were read."""
     from gemel.read.columns import is_text_name

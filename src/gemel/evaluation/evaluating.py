@@ -35,7 +35,7 @@ def evaluate(
     similarity: str | None = None,
     protocol: str | None = None,
     tasks: Iterable[str] | None = None,
-    least_grade: float | None = None,
+    min_grade: float | None = None,
     k: Iterable[int] | None = None,
     threads: int | None = None,
     reading: Reading = DEFAULT_READING,
@@ -44,7 +44,7 @@ def evaluate(
 
     A path will do for each. On word pairs and SentEval, a classifier stands for its model.
     `Cooccurrences` are scored on word pairs. `similarity` replaces the model's own. `protocol` ("probe",
-    the default, or "full") and `tasks` are for SentEval. Known quotations count from `least_grade` up, and
+    the default, or "full") and `tasks` are for SentEval. Known quotations count from `min_grade` up, and
     recall is given at each of `k`.
     """
     if not isinstance(data, str | os.PathLike):
@@ -56,9 +56,9 @@ def evaluate(
     if isinstance(thing, Reuse):
         if similarity:
             raise GemelError("Matches are ranked by their scores; drop --similarity.")
-        return score_reuse(thing, read_known(data, reading), least_grade=least_grade, k=tuple(k or USUAL_K))
-    if least_grade is not None or k:
-        raise GemelError("--grade and -k are for a folder that gemel reuse wrote; drop them.")
+        return score_reuse(thing, read_known(data, reading), min_grade=min_grade, k=tuple(k or USUAL_K))
+    if min_grade is not None or k:
+        raise GemelError("--min-grade and -k are for a folder that gemel reuse wrote; drop them.")
     if isinstance(thing, Cooccurrences):
         scorer = partial(thing.similarity, similarity=similarity or "cosine")
         return score_word_pairs(scorer, read_word_pairs(data, reading))

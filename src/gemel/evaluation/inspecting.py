@@ -15,7 +15,7 @@ from gemel.history import History
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count
 from gemel.read import Reading, as_texts, read_texts
-from gemel.read.media import Listing, MediaReading, list_media
+from gemel.read.media import Listing, list_media
 from gemel.recipes import Recipe
 from gemel.search import Index
 from gemel.text.shards import split_sentences
@@ -61,9 +61,9 @@ class Subject:
 @dataclass(frozen=True)
 class Inspection:
     subjects: tuple[Subject, ...]
-    sentences: int | None  # how many were looked at; None where each model's own words stood in
+    items: int | None  # how many sentences, images or sounds; None where each model's own words stood in
     queries: tuple[str, ...]
-    kind: str = "text"  # for "image" or "sound", `sentences` counts those
+    kind: str = "text"
 
 
 def inspect(
@@ -72,8 +72,8 @@ def inspect(
     on: Any = None,
     queries: str | Iterable[str] = (),
     k: int = 5,
+    seed: int = 0,
     reading: Reading | None = None,
-    media: MediaReading | None = None,
     steps: int = DECODER_STEPS,
 ) -> Inspection:
     """Describe a Model, Classifier or Index, a list of them, or a dictionary of them by name.
@@ -86,7 +86,7 @@ def inspect(
     asked = tuple(dict.fromkeys(as_texts([queries] if isinstance(queries, str) else list(queries))))
     if asked and on is None:
         raise GemelError("A query needs sentences to be near to; name some with --on DATA.")
-    count = as_count(k, "k", 1)
+    count, seed = as_count(k, "k", 1), as_count(seed, "seed", 0)
     if not isinstance(things, Mapping):
         listed = things if isinstance(things, list | tuple) else [things]
         things = {
@@ -102,13 +102,13 @@ def inspect(
     if on is not None and kind != "text":
         if asked:
             raise GemelError(f"Queries are for text; search {kind}s with gemel index and gemel search.")
-        sample = _sampled(list_media(on, reading or Reading(), media or MediaReading()))
+        sample = _sampled(list_media(on, reading or Reading()), seed)
         drawn = (
             _drawn(name, things[name], model, sample, as_count(steps, "steps", 0))
             for name, model in models.items()
         )
         return Inspection(tuple(drawn), len(sample), (), kind)
-    sentences = None if on is None else _sentences(read_texts(on, reading or Reading()))
+    sentences = None if on is None else _sentences(read_texts(on, reading or Reading()), seed)
     subjects = []
     for name, model in models.items():
         encoder = model.encoder
@@ -120,9 +120,9 @@ def inspect(
     return Inspection(tuple(subjects), len(sentences) if sentences else None, asked)
 
 
-def _sampled(listing: Listing) -> Listing:
+def _sampled(listing: Listing, seed: int) -> Listing:
     """In random order."""
-    chosen = np.random.default_rng(0).permutation(len(listing))[:MOST_MEDIA]
+    chosen = np.random.default_rng(seed).permutation(len(listing))[:MOST_MEDIA]
     return replace(listing, items=[listing[number] for number in chosen])
 
 
@@ -154,11 +154,11 @@ def feature_use(vectors: Floats) -> FeatureUse | None:
     return FeatureUse(len(known), np.sort(means)[::-1], np.sort(spreads)[::-1], values, unused, rank)
 
 
-def _sentences(texts: Iterable[str]) -> list[str]:
+def _sentences(texts: Iterable[str], seed: int) -> list[str]:
     """An even sample of the texts is split, and an even sample of those sentences is kept."""
     from gemel.classify.sampling import Sample  # its package takes a second to import
 
-    documents, sentences = Sample(0), Sample(1)
+    documents, sentences = Sample(seed), Sample(seed + 1)
     deque(documents.watch(texts), maxlen=0)
     split = chain.from_iterable(map(split_sentences, documents.texts()))
     deque(sentences.watch(" ".join(sentence.split()) for sentence in split), maxlen=0)

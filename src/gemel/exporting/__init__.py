@@ -16,7 +16,7 @@ FORMATS = {
 }
 
 
-def export(model: AnyModel, format: str, out: str | os.PathLike[str], force: bool = False) -> None:
+def export(model: AnyModel, format: str, out: str | os.PathLike[str], *, force: bool = False) -> None:
     """Write `model` to `out`, whole or not at all. `force` replaces an earlier, unchanged export.
 
     `sentence-transformers` is a folder, which model2vec opens too. `word2vec` is a file, binary if its

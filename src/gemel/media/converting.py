@@ -44,12 +44,12 @@ def arrays(listing: Listing, shape: Shape, threads: int = 1) -> Iterator[Convert
         else:
             any_good = True
             yield result
-    settle(list(bad.values()), listing.reading.notify, skip=listing.media.skip_bad, any_good=any_good)
+    settle(list(bad.values()), listing.reading.notify, skip=listing.reading.skip_bad, any_good=any_good)
 
 
 def decodable(listing: Listing) -> Listing:
     """Where bad files may be skipped, without those that fail only when they are decoded."""
-    if not listing.media.skip_bad:
+    if not listing.reading.skip_bad:
         return listing
     cheap = ImageShape(4, 1) if listing.kind == "image" else SoundShape(listing[0].header.rate, 4, 4)
     good = dict.fromkeys(each.item for each in arrays(listing, cheap))

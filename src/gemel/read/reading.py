@@ -15,12 +15,12 @@ def warn(message: str) -> None:
     warnings.warn(message, GemelWarning, stacklevel=2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reading:
     """Settings for reading. The defaults find everything by the usual names and signs."""
 
     text: tuple[str, ...] = ()
-    """The text columns, joined by a blank line."""
+    """The text columns, joined by a blank line. One may be given as a string."""
     label: str | tuple[str, ...] | None = None
     """The label column, or several."""
     sheet: str | None = None
@@ -37,6 +37,10 @@ class Reading:
     """The same, but only for the files that have it."""
     usual_labels: tuple[str, ...] = ()
     """Label columns to prefer where a table has them all."""
+    path: str | None = None
+    """The column that holds the files of images or sounds, or in a data frame the items."""
+    skip_bad: bool = False
+    """Whether to go on without the images or sounds that cannot be read."""
     visit: str | None = None
     """The column that says to which of its set's visits a row belongs."""
     meta: tuple[str, ...] = ()
@@ -47,6 +51,9 @@ class Reading:
         return (self.label,) if isinstance(self.label, str) else self.label or ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "text", (self.text,) if isinstance(self.text, str) else tuple(self.text))
+        if isinstance(self.label, list):
+            object.__setattr__(self, "label", tuple(self.label))
         if self.document not in get_args(Unit):
             raise GemelError(f"--document is {self.document!r}; use auto, file, line or paragraph.")
         if self.encoding is not None:

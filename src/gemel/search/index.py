@@ -17,7 +17,7 @@ from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
 from gemel.pretraining.allowance import as_count, as_threads
 from gemel.read import Reading, as_texts
-from gemel.read.media import MediaReading, list_media
+from gemel.read.media import list_media
 from gemel.read.table import listed
 from gemel.search.fusion import DEPTH, fused
 from gemel.search.graph import Graph, usearch_index
@@ -48,7 +48,7 @@ class Hit:
 class Index:
     """Finds the texts, images or sounds nearest to a query. Threads can share one.
 
-    `texts`, `sentences`, `reading` and `media` are as in `add`. Search by vectors is exact unless
+    `texts`, `sentences` and `reading` are as in `add`. Search by vectors is exact unless
     `approximate`, which builds a graph on so many `threads` and makes a large collection far quicker.
     """
 
@@ -59,7 +59,6 @@ class Index:
         *,
         sentences: bool = False,
         reading: Reading | None = None,
-        media: MediaReading | None = None,
         approximate: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -72,7 +71,7 @@ class Index:
         self._items, self._words, self._lock = Items(), Words(), RLock()
         self._graph: Graph | None = None
         self.approximate = approximate
-        self.add(texts, sentences=sentences, reading=reading, media=media)
+        self.add(texts, sentences=sentences, reading=reading)
 
     @property
     def approximate(self) -> bool:
@@ -93,12 +92,11 @@ class Index:
         *,
         sentences: bool = False,
         reading: Reading | None = None,
-        media: MediaReading | None = None,
     ) -> None:
         """Add one path, or an iterable where a `str` is a text and a `Path` a file or folder.
 
         `reading` says how files are cut into documents, and `sentences` cuts those further.
-        For a model of images or sounds, `texts` are those, and `media` says how they are read.
+        For a model of images or sounds, `texts` are those.
         """
         if self.model.kind == "text":
             items = read_items(texts, reading or Reading(), sentences=sentences)
@@ -111,7 +109,7 @@ class Index:
         elif isinstance(texts, list | tuple) and not texts:
             return
         else:
-            listing = list_media(texts, reading or Reading(), media or MediaReading())
+            listing = list_media(texts, reading or Reading())
             vectors = self.model.encoder.encode(listing)
             decoded = np.asarray(vectors.any(axis=1))
             items, blocks = media_items(compress(listing, decoded)), [vectors[decoded]]

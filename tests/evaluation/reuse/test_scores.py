@@ -49,7 +49,7 @@ def test_rows_are_ranked_for_each_target(scored):
     assert (close.name, close.recall_at[2], loose.recall_at[2]) == ("close", 1, 0)
     assert loose.mean_average_precision == pytest.approx((1 / 2 + 0) / 2)
     assert [part.known for part in scores.by_grade] == [1, 3]
-    assert scored(ROWS, LINKS, least_grade=2).overall.known == 3
+    assert scored(ROWS, LINKS, min_grade=2).overall.known == 3
 
 
 @pytest.mark.parametrize(
@@ -98,4 +98,4 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
         return capsys.readouterr().out
 
     assert printed("-k", "2").splitlines()[1].split()[:4] == ["all", "4", "3", "0.500"]
-    assert json.loads(printed("--grade", "2", "--json"))["overall"]["recall_at"]["10"] == 2 / 3
+    assert json.loads(printed("--min-grade", "2", "--json"))["overall"]["recall_at"]["10"] == 2 / 3

@@ -12,7 +12,7 @@ SMALL = ("--steps", 2, "--option", "filters=8", "--option", "width=16", "--threa
 def test_pretrain_names_a_bad_file_or_skips_it(run, scans):
     (scans / "bad.png").touch()
     assert "bad.png" in run("pretrain", scans, "-o", "model", *SMALL, status=2).err
-    told = run("pretrain", scans, "-o", "model", "--skip-bad", "--crop", "0,0,12,16", *SMALL).err
+    told = run("pretrain", scans, "-o", "model", "--skip-bad", "--option", "crop=0,0,12,16", *SMALL).err
     assert "bad.png" in told and "Prepared 30 images as 16 x 16 pixels in colour" in told
     assert gemel.load("model").encoder.inputs.crop == (0, 0, 12, 16)
     run("encode", "model", scans, "-o", "sets.npy", "--skip-bad", "--set", "folder", "--merge", "minmax")

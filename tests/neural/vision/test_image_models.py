@@ -11,7 +11,7 @@ from gemel import GemelError
 from gemel.neural.vision.decoder import Decoder
 from gemel.neural.vision.patches import ON_PIXELS, PatchFilters
 from gemel.neural.vision.resnet import plain_widths
-from gemel.read.media import MediaReading, list_media
+from gemel.read.media import list_media
 
 
 def test_the_default_recipe_learns_and_beats_the_untrained_encoder(gratings, image_model):
@@ -51,7 +51,7 @@ def test_a_skipped_file_keeps_its_row(image_model, scans):
     with pytest.raises(GemelError, match=r"0\.png.*--skip-bad"):
         image_model.encode(scans)
     with pytest.warns(gemel.GemelWarning, match="Skipped"):
-        vectors = image_model.encode(list_media(scans, media=MediaReading(skip_bad=True)))
+        vectors = image_model.encode(list_media(scans, gemel.Reading(skip_bad=True)))
     expected[:2] = 0
     assert_allclose(vectors, expected, atol=1e-5)
 

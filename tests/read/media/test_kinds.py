@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gemel.read import Reading
-from gemel.read.media import MediaReading, Sound, kind_of, peekable
+from gemel.read.media import Sound, kind_of, peekable
 
 IMAGE, SOUND = np.zeros((8, 8)), Sound(np.ones(100), 8000)
 
@@ -59,7 +59,7 @@ def test_folders_are_what_most_of_them_is(tmp_path, write, picture):
 def test_tables_and_the_flags_that_overrule_them(write):
     both = write("both.csv", "text,photo\nlook,a.jpg\n")
     assert kind_of(both) == "text"
-    assert kind_of(both, media=MediaReading(path="photo")) == "image"
+    assert kind_of(both, Reading(path="photo")) == "image"
     index = write("clips/index.csv", "Path;Note\na.flac;fine\n")
     assert kind_of(index.parent) == "sound"
     assert kind_of(index, Reading(text=("note",))) == "text"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gemel.errors import GemelError
-from gemel.read.media import MediaReading, Sound, list_media
+from gemel.read.media import Sound, list_media
 
 
 def test_a_folder_a_class_in_natural_order(tmp_path, picture, write, reading, notices):
@@ -60,7 +60,7 @@ def test_bad_files_are_named_together_or_skipped(tmp_path, picture, write, readi
         GemelError, match=r"bad.png \(.*t.csv:3\): it is empty.*page.jpg.*no such.*--skip-bad"
     ):
         list_media(table)
-    listing = list_media(table, reading(), MediaReading(skip_bad=True))
+    listing = list_media(table, reading(skip_bad=True))
     assert (len(listing.items), len(listing.skipped), listing.rows) == (1, 3, 4)
     assert all(name in notices[0] for name in ("bad.png", "page.jpg", "gone.png"))
 

@@ -24,7 +24,7 @@ from gemel.pretraining.allowance import as_count
 from gemel.pretraining.progress import Listener, Progress, as_listener
 from gemel.read import Reading, as_sets, read_documents
 from gemel.read.columns import matches
-from gemel.read.media import MediaReading, list_media
+from gemel.read.media import list_media
 from gemel.read.reading import DEFAULT_READING, warn
 from gemel.read.table import listed
 
@@ -134,9 +134,8 @@ def assess_classifier(
     """
     if not isinstance(data, Examples):
         paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
-        saved, media = classifier.columns_, None
-        if classifier.model_.kind != "text":
-            media = MediaReading(next(iter(saved.text), None), visit=saved.visit)
+        saved, media = classifier.columns_, classifier.model_.kind != "text"
+        reading = replace(reading, path=reading.path or next(iter(saved.text), None), visit=saved.visit)
         data = read_division(paths, saved.usual_in(reading), media=media, until=classifier.until).training
     columns = _columns_scored(list(classifier.labels_), data)
     known = [list(classifier.labels_.values())[at].tolist() for at in columns]

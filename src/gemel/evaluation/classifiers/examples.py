@@ -12,7 +12,7 @@ from gemel.errors import GemelError
 from gemel.media import decodable
 from gemel.read import Columns, Labelled, Reading, as_label_columns, read_labelled
 from gemel.read.files import existing
-from gemel.read.media import MediaReading, list_media
+from gemel.read.media import list_media
 from gemel.read.media.labelled import labelled_media
 from gemel.read.media.visits import in_order
 from gemel.read.table import is_set
@@ -106,7 +106,7 @@ def read_division(
     split: str | None = None,
     test: Path | None = None,
     group: str | None = None,
-    media: MediaReading | None = None,
+    media: bool = False,
     until: object = None,
 ) -> Division:
     """`split` and `group` name columns; `test` is a labelled file or folder.
@@ -115,9 +115,9 @@ def read_division(
     """
 
     def read(paths: Sequence[Path], reading: Reading, split: str | None) -> Labelled:
-        if media is None:
+        if not media:
             return read_labelled(paths, reading, split=split, group=group)
-        listing = decodable(list_media(existing(paths), reading, media))
+        listing = decodable(list_media(existing(paths), reading))
         return _until(labelled_media(listing, paths, split, group), until, reading)
 
     if split and test:

@@ -36,7 +36,7 @@ def compare(
     options: Mapping[str, object] | None = None,
     seeds: int = 3,
     seed: int = 0,
-    labels: int = 8,
+    labels_per_class: int = 8,
     curves: bool = True,
     threads: int | None = None,
     device: str = "auto",
@@ -48,8 +48,8 @@ def compare(
 ) -> Comparison:
     """Train every recipe on `data` with `seeds` seeds from `seed`, and score it on every task.
 
-    A task is the path of labelled texts, of which `labels` a class are learned from, of word pairs, or of
-    a SentEval folder. Each run gets the same `budget` or `steps`.
+    A task is the path of labelled texts, of which `labels_per_class` are learned from, of word pairs, or
+    of a SentEval folder. Each run gets the same `budget` or `steps`.
     An option changes every recipe that has it.
     With `curves`, a run is also scored at a quarter, a half and three quarters of its way.
     `out` gets the CSV files and keeps finished runs, which a later call takes up unless it has `force`.
@@ -60,7 +60,7 @@ def compare(
     chosen = choose_recipes(recipes, options or {}, device)
     numbers = range(as_count(seed, "seed", 0), seed + as_count(seeds, "seeds", 1))
     limits = {
-        "labels": as_count(labels, "labels", 1),
+        "labels": as_count(labels_per_class, "labels_per_class", 1),
         "budget": as_seconds(SHORTEST_BUDGET if budget is None else budget) if steps is None else None,
         "steps": None if steps is None else as_count(steps, "steps", 1),
         "threads": as_threads(threads),
@@ -70,7 +70,9 @@ def compare(
     documents = read_documents(data, reading or Reading(), labels=labelled)
     folder = None if out is None else Path(out)
     read = read_all(
-        [tasks] if isinstance(tasks, str | os.PathLike) else tasks, labels, task_reading or Reading()
+        [tasks] if isinstance(tasks, str | os.PathLike) else tasks,
+        labels_per_class,
+        task_reading or Reading(),
     )
     with ExitStack() as stack:
         if folder:

@@ -48,7 +48,7 @@ class FewLabels:
         if labels.max() < 1 or np.bincount(labels).max() <= labels_a_class:
             raise GemelError(
                 f"{place} needs two classes, and more than {labels_a_class} different texts in one of them; "
-                "label more, or lower --labels."
+                "label more, or lower --labels-per-class."
             )
         # The first rows left over are those of the largest classes, whose pools filled first.
         test = np.random.default_rng(0).permutation(np.flatnonzero(~pooled))[:MOST_TEST_ROWS]

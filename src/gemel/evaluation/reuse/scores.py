@@ -40,13 +40,13 @@ class ReuseScores:
 
 
 def score_reuse(
-    reuse: Reuse, known: Sequence[Known], *, least_grade: float | None = None, k: Sequence[int] = USUAL_K
+    reuse: Reuse, known: Sequence[Known], *, min_grade: float | None = None, k: Sequence[int] = USUAL_K
 ) -> ReuseScores:
     """A target is a row or a reference where the table names those, and else a book."""
-    right = [each for each in known if each.grade > 0 and each.grade >= (least_grade or 0)]
+    right = [each for each in known if each.grade > 0 and each.grade >= (min_grade or 0)]
     if not right:
-        graded = f" of grade {least_grade:g} or more" if least_grade else ""
-        raise GemelError(f"The table lists no quotation{graded}; check it, or lower --grade.")
+        graded = f" of grade {min_grade:g} or more" if min_grade else ""
+        raise GemelError(f"The table lists no quotation{graded}; check it, or lower --min-grade.")
     if min(k, default=0) < 1:
         raise GemelError(f"k is {list(k)}; give ranks from 1.")
     targets: defaultdict[Place, list[Known]] = defaultdict(list)

@@ -1,10 +1,10 @@
-"""The records of media: a sound, an item that is not decoded yet, and the settings for reading."""
+"""The records of media: a sound, a crop box, and an item that is not decoded yet."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError
+from gemel.read.reading import Reading
 
 Kind = Literal["text", "image", "sound"]
 HIGHEST_RATE = 1_000_000  # above any recorder, those for bats included
@@ -64,16 +65,11 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class MediaReading:
-    """What the user can say about images and sounds, beside `Reading`."""
-
     path: str | None = None
-    """The column that holds the files, or in a data frame the items."""
     skip_bad: bool = False
-    visit: str | None = None
-    """The column that says to which of its set's visits a row belongs."""
 
-
-DEFAULT_MEDIA = MediaReading()
+    def joining(self, reading: Reading) -> Reading:
+        return replace(reading, path=self.path or reading.path, skip_bad=self.skip_bad or reading.skip_bad)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +106,6 @@ class Item:
     """The frame or page, from 0."""
     sequence: int = 0
     """Items that stand side by side in the listing and share this number are neighbours."""
-    hidden: tuple[tuple[float, float], ...] = ()
-    """For heat maps: a box to blank out, as a stretch of each axis of its array, in shares."""
 
     def __str__(self) -> str:
         name = str(self.source) if isinstance(self.source, Path) else self.origin

@@ -12,7 +12,7 @@ from gemel.errors import GemelError
 from gemel.read.columns import is_text_name, plain_name
 from gemel.read.files import ending_of, existing, files_in, is_folder
 from gemel.read.media.formats import TABLE_ENDINGS, kind_of_file
-from gemel.read.media.items import DEFAULT_MEDIA, Kind, MediaReading
+from gemel.read.media.items import Kind
 from gemel.read.media.tables import (
     INDEX,
     PATH_NAMES,
@@ -57,8 +57,9 @@ def head_of(data: Any) -> list[Any]:
         return []
 
 
-def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading = DEFAULT_MEDIA) -> Kind:
+def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: Any = None) -> Kind:
     """A generator must go through `peekable` first. What is unclear counts as text."""
+    reading = media.joining(reading) if media else reading
     if isinstance(data, Iterator):
         raise TypeError("kind_of would use up the start of a generator; pass it through peekable first.")
     quiet = replace(reading, notify=lambda message: None)
@@ -66,16 +67,16 @@ def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading =
         data = existing([data])[:TELLING_ROWS]
     head = head_of(data)
     if head and all(isinstance(row, Mapping) for row in head):
-        return _rows_kind(head, Path(), quiet, media, "The data frame")
+        return _rows_kind(head, Path(), quiet, "The data frame")
     firsts = [member for row in head for _, member in islice(members(row), 1)]
-    kinds = [_value_kind(value, quiet, media) for value in firsts]
+    kinds = [_value_kind(value, quiet) for value in firsts]
     return max(kinds, key=kinds.count, default="text")
 
 
-def index_of(folder: Path, reading: Reading, media: MediaReading) -> Path | None:
+def index_of(folder: Path, reading: Reading) -> Path | None:
     """The folder's `index.csv`, if it lists media."""
     index = folder / INDEX
-    return index if index.is_file() and _table_kind(index, reading, media) != "text" else None
+    return index if index.is_file() and _table_kind(index, reading) != "text" else None
 
 
 def folder_kind(folder: Path) -> Kind:
@@ -97,35 +98,35 @@ def _further_texts(files: Sequence[Path], media_count: int) -> int:
     return sum(file.stat().st_size for file in files if file.is_file()) // BYTES_A_TEXT
 
 
-def _value_kind(value: Any, reading: Reading, media: MediaReading) -> Kind:
+def _value_kind(value: Any, reading: Reading) -> Kind:
     if isinstance(value, str):  # a string is a text
         return "text"
     if not isinstance(value, os.PathLike):
         return cell_kind(value, Path())
     path = Path(value)
     if is_folder(path):
-        index = index_of(path, reading, media)
-        return _table_kind(index, reading, media) if index else folder_kind(path)
-    return _table_kind(path, reading, media) if ending_of(path) in TABLE_ENDINGS else kind_of_file(path)
+        index = index_of(path, reading)
+        return _table_kind(index, reading) if index else folder_kind(path)
+    return _table_kind(path, reading) if ending_of(path) in TABLE_ENDINGS else kind_of_file(path)
 
 
-def _table_kind(path: Path, reading: Reading, media: MediaReading) -> Kind:
-    if not path.is_file() or (reading.text and not media.path):
+def _table_kind(path: Path, reading: Reading) -> Kind:
+    if not path.is_file() or (reading.text and not reading.path):
         return "text"
     try:
-        table = open_index(path, replace(reading, notify=lambda message: None), media)
+        table = open_index(path, replace(reading, notify=lambda message: None))
         head = [record.cells for record in islice(table, TELLING_ROWS)]
     except GemelError:
         return "text"
-    return _rows_kind(head, path.parent, reading, media, table.file)
+    return _rows_kind(head, path.parent, reading, table.file)
 
 
-def _rows_kind(head: Sequence[Cells], base: Path, reading: Reading, media: MediaReading, file: str) -> Kind:
+def _rows_kind(head: Sequence[Cells], base: Path, reading: Reading, file: str) -> Kind:
     """With texts and files it is text, unless the files have a usual name and no column is `text`."""
     names = [plain_name(str(name)) for row in head[:1] for name in row]
     has_texts = "text" in names or (any(map(is_text_name, names)) and {*PATH_NAMES}.isdisjoint(names))
-    if not head or (not media.path and (reading.text or has_texts)):
+    if not head or (not reading.path and (reading.text or has_texts)):
         return "text"
-    column = path_column(head, base, media, file)
+    column = path_column(head, base, reading, file)
     kind = column_kind(column, head, base, folders=True) if column else "text"
-    return "image" if media.path and kind == "text" else kind
+    return "image" if reading.path and kind == "text" else kind

@@ -46,9 +46,8 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
             file=first.origin.rpartition(":")[0] or file,
         )
         examples += [example] if items or first.set else []
-    media = listing.media
     columns = Columns(
-        (media.path,) if media.path else (), labels, reading.set or reading.usual_set, media.visit
+        (reading.path,) if reading.path else (), labels, reading.set or reading.usual_set, reading.visit
     )
     return labelled_of(examples, paths, columns, reading, split, group)
 

@@ -13,7 +13,7 @@ from gemel.read.media.bad import Bad, BadItemError, settle
 from gemel.read.media.decoding import read_header
 from gemel.read.media.folders import SETS_BY_PLACE, folder_item, natural, set_by_place
 from gemel.read.media.formats import TABLE_ENDINGS, kind_of_file
-from gemel.read.media.items import DEFAULT_MEDIA, Item, Kind, MediaReading
+from gemel.read.media.items import Item, Kind
 from gemel.read.media.kinds import NOTES, index_of
 from gemel.read.media.tables import TELLING_ROWS, Layout, open_index
 from gemel.read.media.values import as_source, is_several, members, rows_of
@@ -31,7 +31,6 @@ class Listing(Sequence[Item]):
     """The number of input rows. One whose files were all skipped has no item."""
     skipped: Sequence[Bad]
     reading: Reading
-    media: MediaReading
 
     def __len__(self) -> int:
         return len(self.items)
@@ -75,19 +74,18 @@ def _of_items(items: Sequence[Item], rows: int) -> Listing:
     kind: Kind = "sound" if items[0].header.rate else "image"
     if any(bool(item.header.rate) != (kind == "sound") for item in items):
         raise GemelError("The data holds both images and sounds; give one kind.")
-    return Listing(kind, items, rows, (), DEFAULT_READING, DEFAULT_MEDIA)
+    return Listing(kind, items, rows, (), DEFAULT_READING)
 
 
-def list_media(data: Any, reading: Reading = DEFAULT_READING, media: MediaReading = DEFAULT_MEDIA) -> Listing:
+def list_media(data: Any, reading: Reading = DEFAULT_READING, media: Any = None) -> Listing:
     """`data` is a path or rows. A `Path` among the rows may be a folder or a table, and then gives many."""
+    reading = media.joining(reading) if media else reading
     if isinstance(data, Listing):
         return data
     rows = count()
     found: list[Item] = []
     bad: list[Bad] = []
-    for item in _items(
-        existing([data]) if isinstance(data, str | os.PathLike) else data, rows, reading, media
-    ):
+    for item in _items(existing([data]) if isinstance(data, str | os.PathLike) else data, rows, reading):
         try:
             found.append(replace(item, header=read_header(item.source)))
         except BadItemError as error:
@@ -99,23 +97,23 @@ def list_media(data: Any, reading: Reading = DEFAULT_READING, media: MediaReadin
     cause = "it is an image among sounds" if sounds else "it is a sound among images"
     bad += [Bad(item, cause) for item in found if bool(item.header.rate) != sounds]
     found = [item for item in found if bool(item.header.rate) == sounds]
-    settle(bad, reading.notify, skip=media.skip_bad, any_good=bool(found))
+    settle(bad, reading.notify, skip=reading.skip_bad, any_good=bool(found))
     if not found:
         where = f" in {os.fspath(data)}" if isinstance(data, str | os.PathLike) else ""
         raise GemelError(f"There are no images or sounds{where}; give a folder of them or a table of paths.")
-    return Listing("sound" if sounds else "image", _in_sequences(found), next(rows), bad, reading, media)
+    return Listing("sound" if sounds else "image", _in_sequences(found), next(rows), bad, reading)
 
 
-def _items(data: Any, rows: Iterator[int], reading: Reading, media: MediaReading) -> Iterator[Item]:
+def _items(data: Any, rows: Iterator[int], reading: Reading) -> Iterator[Item]:
     head, values = peek(rows_of(data), TELLING_ROWS)
     is_frame = head and all(isinstance(value, Mapping) for value in head)
-    layout = Layout.of(head, Path(), reading, media, "The data frame") if is_frame else None
+    layout = Layout.of(head, Path(), reading, "The data frame") if is_frame else None
     for number, value in enumerate(values):
         origin = f"row {number}"
         if layout and isinstance(value, Mapping):
             yield from layout.items(value, next(rows), origin)
         elif isinstance(value, os.PathLike):
-            yield from _from_path(Path(value), rows, reading, media)
+            yield from _from_path(Path(value), rows, reading)
         else:
             row, name = next(rows), origin if is_several(value) else None
             if not any(members(value)):
@@ -124,20 +122,20 @@ def _items(data: Any, rows: Iterator[int], reading: Reading, media: MediaReading
                 yield Item(as_source(member, origin), row, origin, set=name, visit=visit)
 
 
-def _from_path(path: Path, rows: Iterator[int], reading: Reading, media: MediaReading) -> Iterator[Item]:
+def _from_path(path: Path, rows: Iterator[int], reading: Reading) -> Iterator[Item]:
     if is_folder(path):
-        path = index_of(path, reading, media) or path
+        path = index_of(path, reading) or path
     if not is_folder(path) and ending_of(path) in TABLE_ENDINGS:
-        table = open_index(path, reading, media)
+        table = open_index(path, reading)
         head, records = peek(table, TELLING_ROWS)
         if head:
-            layout = Layout.of([record.cells for record in head], path.parent, reading, media, table.file)
+            layout = Layout.of([record.cells for record in head], path.parent, reading, table.file)
             for record in records:
                 yield from layout.items(record.cells, next(rows), f"{table.file}:{record.line}")
         return
-    if media.visit:
+    if reading.visit:
         raise GemelError(
-            f"{path} is no table with a column {media.visit!r}; list the files and visits in one."
+            f"{path} is no table with a column {reading.visit!r}; list the files and visits in one."
         )
     if reading.set not in (None, *SETS_BY_PLACE):
         raise GemelError(f"{path} is no table with a column {reading.set!r}; use --set folder or --set file.")

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read.media.items import Item, Kind, MediaReading
+from gemel.read.media.items import Item, Kind
 from gemel.read.media.kinds import head_of, kind_of
 from gemel.read.media.listing import Listing, list_media
 from gemel.read.media.tables import column_kind
 from gemel.read.media.values import is_several, rows_of
 from gemel.read.media.visits import in_order
+from gemel.read.reading import Reading
 from gemel.read.rows import Row, gathered_rows
 from gemel.read.sets import Sets, as_sets
 
@@ -40,7 +41,7 @@ def media_sets(X: Any, item: str | Sequence[str] | None = None) -> Sets:
     ):
         return as_sets(values)
     column = item if isinstance(item, str) else next(iter(item or ()), None)
-    listing = list_media(values, media=MediaReading(column))
+    listing = list_media(values, Reading(path=column))
     if listing.rows != len(values):
         raise GemelError(
             "A folder or a table stands for one row; give a Path for each file, and a list for a set."

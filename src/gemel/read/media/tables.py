@@ -12,7 +12,7 @@ from gemel.read.formats import open_table
 from gemel.read.labels import cell_label
 from gemel.read.media.folders import SETS_BY_PLACE, media_in, set_by_place
 from gemel.read.media.formats import kind_of_file
-from gemel.read.media.items import Item, Kind, MediaReading, Sound, Source
+from gemel.read.media.items import Item, Kind, Sound, Source
 from gemel.read.media.values import as_source, is_image, members
 from gemel.read.reading import Reading
 from gemel.read.table import Table, is_gap, listed
@@ -28,9 +28,9 @@ LONGEST_PATH = 1024
 Cells = Mapping[str, Any]
 
 
-def open_index(path: Path, reading: Reading, media: MediaReading) -> Table:
+def open_index(path: Path, reading: Reading) -> Table:
     """The names of path columns help to find the header under a title."""
-    names = (media.path,) if media.path else PATH_NAMES
+    names = (reading.path,) if reading.path else PATH_NAMES
     return open_table(path, replace(reading, usual_text=names), in_folder=False)
 
 
@@ -62,11 +62,11 @@ def column_kind(column: str, head: Sequence[Cells], base: Path, *, folders: bool
     return max(kinds, key=kinds.count, default="text")
 
 
-def path_column(head: Sequence[Cells], base: Path, media: MediaReading, file: str) -> str | None:
+def path_column(head: Sequence[Cells], base: Path, reading: Reading, file: str) -> str | None:
     """The column that the user named, or else the one whose first cells are media."""
     columns = list(dict.fromkeys(name for row in head for name in row if isinstance(name, str)))
-    if media.path:
-        return named_column(media.path, columns, file, "--path")
+    if reading.path:
+        return named_column(reading.path, columns, file, "--path")
     usual = [column for name in PATH_NAMES for column in matches(name, columns)]
     for column in usual:
         if column_kind(column, head, base, folders=True) != "text":
@@ -96,14 +96,14 @@ class Layout:
     visit: str | None
 
     @staticmethod
-    def of(head: Sequence[Cells], base: Path, reading: Reading, media: MediaReading, file: str) -> "Layout":
+    def of(head: Sequence[Cells], base: Path, reading: Reading, file: str) -> "Layout":
         columns = list(dict.fromkeys(str(name) for row in head for name in row))
-        path = path_column(head, base, media, file) or next(iter(matches("path", columns)), None)
+        path = path_column(head, base, reading, file) or next(iter(matches("path", columns)), None)
         if path is None:
             raise GemelError(f"{file}: none of {listed(columns)} names files; choose a column with --path.")
         named = [named_column(name, columns, file, "--label") for name in reading.labels]
         label, wanted = named[0] if named else label_column(columns), reading.set or reading.usual_set
-        visit = media.visit and named_column(media.visit, columns, file, "--visit")
+        visit = reading.visit and named_column(reading.visit, columns, file, "--visit")
         if wanted in SETS_BY_PLACE and not matches(wanted, columns):
             return Layout(base, path, label, None, wanted, visit)
         if wanted and (reading.set or matches(wanted, columns)):
