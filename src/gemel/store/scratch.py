@@ -1,0 +1,40 @@
+"""Temporary folders for large files. One that a killed run has left is removed by the next run."""
+
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gemel.store.disk import discard, locked, writing
+
+PREFIX = "gemel-scratch-"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """An empty folder that only this user can read. The lock beside it tells that its run is alive."""
+    parent = Path(tempfile.gettempdir())
+    _sweep(parent)
+    folder = parent / f"{PREFIX}{uuid.uuid4().hex}"
+    try:
+        with locked(folder.with_suffix(".lock"), parent):
+            with writing(parent):
+                folder.mkdir(0o700)
+            yield folder
+    finally:
+        _remove(folder)
+
+
+def _sweep(parent: Path) -> None:
+    from filelock import FileLock
+
+    for lock in parent.glob(f"{PREFIX}*.lock"):
+        with suppress(OSError), FileLock(lock, timeout=0):  # held, or another user's
+            _remove(lock.with_suffix(""))
+
+
+def _remove(folder: Path) -> None:
+    discard(folder)
+    if not folder.exists():  # Windows keeps a file that is mapped; then the next run removes it
+        discard(folder.with_suffix(".lock"))
