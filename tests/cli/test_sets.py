@@ -43,7 +43,7 @@ def test_a_table_with_a_set_column(command, fit, authors, tmp_path, model_folder
     answers = read_csv(tmp_path / "out.csv")
     assert [(row["user"], row["prediction"]) for row in answers] == [(a, topic) for a, _, topic in authors]
     assert "hour" not in answers[0]
-    assert set(json.loads(answers[0]["deciding_texts"])) <= set(authors[0][1])
+    assert set(json.loads(answers[0]["deciding_items"])) <= set(authors[0][1])
     assert answers[0]["deciding_words"].split()[0] in " ".join(authors[0][1])
     command("encode", model_folder, table, "--set", "user", "--merge", "all", "-o", tmp_path / "sets.npy")
     expected = gemel.load(model_folder).encode([texts for _, texts, _ in authors], merge="all")

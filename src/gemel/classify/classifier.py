@@ -5,39 +5,33 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.checking import as_groups, check_meta, check_rows, labels_by_name
-from gemel.classify.choices import Choices
+from gemel.classify.checking import labels_by_name
 from gemel.classify.given import as_rows
 from gemel.classify.heat import with_heat
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.mix import Mix
-from gemel.classify.pile import pile_of, pretrained
 from gemel.classify.predictor import Chances, Explanation
+from gemel.classify.preparing import Preparing
 from gemel.classify.saved import KEPT, Fitted
 from gemel.classify.study import Study
 from gemel.classify.suggesting import Suggestion, suggestions
-from gemel.classify.tuned.plan import FineTune, Plan, Tuning
+from gemel.classify.tuned.plan import Tuning
 from gemel.errors import GemelError
-from gemel.model import AnyModel, Model, as_model
-from gemel.pretraining.allowance import as_count, as_seconds, check_device
-from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import Sets, as_label_columns
-from gemel.read.reading import warn
+from gemel.pretraining.allowance import as_count
+from gemel.read import Reading, Sets
 from gemel.read.table import listed
-from gemel.recipes import Recipe
 from gemel.store import folder
 from gemel.store.folder import Bundle
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
     """A linear head over encoders' vectors and TF-IDF n-grams, for texts, images, sounds or sets.
 
     With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
@@ -55,79 +49,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
     """
 
-    def __init__(
-        self,
-        model: AnyModel | None = None,
-        *,
-        unlabelled: Any = None,
-        recipe: str | os.PathLike[str] | Recipe | None = None,
-        budget: str | float | None = None,
-        steps: int | None = None,
-        merge: str = "auto",
-        ngrams: bool | Literal["auto"] = "auto",
-        finetune: FineTune = None,
-        item: str | list[str] | None = None,
-        meta: str | Sequence[str] = (),
-        until: str | float | None = None,
-        seed: int = 0,
-        threads: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        self.model = model
-        self.unlabelled = unlabelled
-        self.recipe = recipe
-        self.budget = budget
-        self.steps = steps
-        self.merge = merge
-        self.ngrams = ngrams
-        self.finetune = finetune
-        self.item = item
-        self.meta = meta
-        self.until = until
-        self.seed = seed
-        self.threads = threads
-        self.device = device
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows of one of the `groups` stay together when the head's settings are cross-validated."""
         return self.fit_study(self.study(X, y, groups))
-
-    def study(
-        self,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        *,
-        progress: bool | Listener | None = None,
-        checkpoints: Path | None = None,
-        force: bool = False,
-    ) -> Study:
-        """The slow half of `fit`: pretraining and features, from which many heads can be fitted.
-
-        `checkpoints` is a folder that keeps the pretraining, which a later call takes up; `force` gives up
-        another run there.
-        """
-        choices, model = self._choices(), None if self.model is None else self._given_model()
-        rows = as_rows(X, self.item, model.kind if model else None, self.until, choices.meta)
-        labels, groups = as_label_columns(y), as_groups(groups)
-        check_rows(rows, labels, groups)
-        if choices.meta:
-            check_meta(rows, choices.meta)
-        if rows.offsets is None and self.merge != "auto":
-            warn(f"The merge {self.merge} has no effect on single items; --set gathers them into sets.")
-        plan = Plan.of(
-            self.finetune, "auto" if rows.offsets is None else self.merge, self.ngrams, self.device
-        )
-        pile = pile_of(self.unlabelled, rows, self.item, choices.seed)
-        if model is None:
-            corpus, usual = pile.for_pretraining()
-            settings = {
-                name: getattr(self, name) for name in ("budget", "steps", "seed", "threads", "device")
-            }
-            settings |= {"out": checkpoints, "resume": checkpoints is not None, "force": force}
-            model = pretrained(corpus, recipe=self.recipe or usual, progress=progress, **settings)
-        given = model, rows, labels, groups, pile.rows(), choices
-        return plan.study(as_listener(progress), *given) if plan else Study(*given)
 
     def fit_study(self, study: Study) -> Self:
         classes = dict(zip(study.names, study.classes, strict=True))
@@ -171,7 +95,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         column = 0 if label is None else names.index(str(label))
         classes = self.labels_[names[column]].tolist()
-        if heat and self.attention_ is None:
+        if heat and not self.attention_:
             raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
         found = self.predictor_.explain(rows, column, as_count(k, "k", 1))
         if heat and self.attention_:
@@ -206,6 +130,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """How the network was trained, if the head is not linear."""
         return getattr(self.predictor_, "tuning", None)
 
+    def reading(self, reading: Reading) -> Reading:
+        """`reading`, with the columns that the classifier remembers."""
+        columns, meta = self.columns_, self._choices().meta
+        path = reading.path or (next(iter(columns.text), None) if self.model_.kind != "text" else None)
+        return columns.usual_in(replace(reading, path=path, visit=columns.visit, meta=meta))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
@@ -237,14 +167,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_: Any = classes[0] if len(classes) == 1 else classes
         return self
 
-    def _given_model(self) -> Model:
-        """A fitted classifier stands for its model."""
-        given: Any = self.model
-        if isinstance(given, list | tuple):
-            models: list[Any] = [getattr(each, "model_", each) for each in given]
-            return as_model(models)
-        return as_model(getattr(given, "model_", given))
-
     def _rows(self, X: Any) -> Sets:
         check_is_fitted(self)
         rows = as_rows(X, self.item, self.model_.kind, self.until, self._choices().meta)
@@ -258,9 +180,3 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _predictions(self, chances: Sequence[Chances]) -> list[NDArray[Any]]:
         pairs = zip(self.labels_.values(), chances, strict=True)
         return [classes[each.argmax(axis=1)] for classes, each in pairs]
-
-    def _choices(self) -> Choices:
-        check_device(self.device)
-        if self.budget is not None:
-            as_seconds(self.budget)
-        return Choices.of(self.merge, self.ngrams, self.seed, self.threads, self.meta)

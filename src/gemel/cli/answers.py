@@ -40,9 +40,7 @@ def renamed(columns: Sequence[str], added: Sequence[str]) -> Iterable[str]:
 def read_for(classifier: "Classifier", data: Sequence[Path], reading: "Reading", media: Any = None) -> "Rows":
     """The rows of `data`, by the columns that the classifier remembers."""
     reading = media.joining(reading) if media else reading
-    columns = classifier.columns_
-    reading = replace(reading, path=reading.path or next(iter(columns.text), None), visit=columns.visit)
-    rows = read_as(classifier.model_.kind, data, columns.usual_in(reading), classifier.until)
+    rows = read_as(classifier.model_.kind, data, classifier.reading(reading), classifier.until)
     check_form(classifier, rows)
     return rows
 
@@ -79,9 +77,12 @@ def value_of(row: "Row") -> Any:
 def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row", Sequence[Any]]]:
     """Each row with its probabilities in each label column, or with none if it has no text."""
     from gemel.read import Sets
+    from gemel.read.media.visits import in_order
     from gemel.text.batches import batches
 
-    ahead, behind = tee(rows)
+    ahead, behind = tee(
+        replace(row, texts=tuple(in_order(row.texts, classifier.until))) if row.set else row for row in rows
+    )
     for texts in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_ROWS):
         batch = list(zip(islice(behind, len(texts)), map(str.strip, texts), strict=True))
         sets = Sets.of(row.texts for row, text in batch if text)
@@ -90,9 +91,14 @@ def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row"
 
 
 def reason_fields(classifier: "Classifier", rows: "Rows") -> tuple[str, ...]:
-    if classifier.model_.kind != "text":
-        return ("deciding_files",) * rows.are_sets + ("deciding_metadata",) * bool(classifier.meta)
-    return ("deciding_words", "deciding_texts", "deciding_habits") if rows.are_sets else ("deciding_words",)
+    are_texts = classifier.model_.kind == "text"
+    given = {
+        "words": are_texts,
+        "items": rows.are_sets,
+        "habits": are_texts and rows.are_sets,
+        "metadata": classifier.meta,
+    }
+    return tuple(f"deciding_{name}" for name, is_given in given.items() if is_given)
 
 
 def results(
@@ -131,8 +137,7 @@ def _reasons(explanation: "Explanation") -> dict[str, object]:
     deciding = [str(reason.item) for reason in explanation.items if reason.effect > 0]
     return {
         "deciding_words": " ".join(word for word, _ in words.most_common(WORDS_EXPLAINED)),
-        "deciding_texts": deciding,
-        "deciding_files": deciding,
+        "deciding_items": deciding,
         "deciding_habits": "; ".join(map(str, explanation.habits)),
         "deciding_metadata": "; ".join(map(str, explanation.facts)),
     }

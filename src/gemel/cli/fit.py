@@ -83,7 +83,6 @@ def fit(
     from gemel.classify.saved import remembered_columns
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.read.columns import matches
     from gemel.read.files import existing
     from gemel.read.media import kind_of
     from gemel.report import write_report
@@ -97,17 +96,11 @@ def fit(
     check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
     with claim(out, "classifier", force=force):
         media = kind_of(existing(labelled), reading) != "text"
-        if reading.visit and not media:
-            raise GemelError("Visits go with images or sounds; leave out --visit.")
-        reading = remembered_columns(model or ()).usual_in(reading)
+        reading = remembered_columns(model or ()).usual_in(replace(reading, meta=tuple(meta or ())))
         division = read_division(
             labelled, reading, split=split, test=test, group=group, media=media, until=until
         )
-        if given_away := [name for name in meta or () if matches(name, division.columns.labels)]:
-            raise GemelError(
-                f"{given_away[0]!r} is the label, and would give itself away; drop it from --meta."
-            )
-        pile = _pile(unlabelled or [], division, replace(reading, set=None), media)
+        pile = _pile(unlabelled or [], division, replace(reading, set=None, visit=None, meta=()), media)
         classifier = Classifier(
             model,
             unlabelled=pile,
@@ -116,7 +109,7 @@ def fit(
             steps=steps,
             merge=merge,
             finetune=finetune,
-            meta=meta or (),
+            meta=reading.meta,
             until=until,
             seed=seed,
             threads=threads,
@@ -164,7 +157,7 @@ def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bo
     reading = division.columns.usual_in(reading)
     if not media:
         return chain(read_documents(paths, reading), division.unlabelled)
-    reading = replace(reading, label=None, path=None, visit=None)
+    reading = replace(reading, label=None, path=None)
     files = decodable(list_media(existing(paths), reading)) if paths else ()
     return listing_of(files, as_sets(division.unlabelled).items)
 
@@ -173,6 +166,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
     shown: tuple[str, ...] = (
         "classes",
         "training_rows",
+        "repeats",
         "self_training",
         "scores",
         "verdict",
@@ -180,7 +174,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
         "notes",
     )
     shown += ("positive", "diagnoses") if assessment.diagnoses else ()
-    return {"held_out_rows": len(assessment.rows), **{name: getattr(assessment, name) for name in shown}}
+    return {"held_out_rows": assessment.held_out, **{name: getattr(assessment, name) for name in shown}}
 
 
 def _say_assessment(assessment: "Assessment", heading: str) -> None:
@@ -190,7 +184,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
     if assessment.scores:
         titled = {assessment.titles[system]: score for system, score in assessment.scores.items()}
         kind = "sets" if assessment.are_sets else "rows"
-        say_scores(f"{heading}{len(assessment.rows):,} held-out {kind}", titled)
+        again = f", each {assessment.repeats} times" if assessment.repeats > 1 else ""
+        say_scores(f"{heading}{assessment.held_out:,} held-out {kind}{again}", titled)
     else:
         say(assessment.method)
     if assessment.diagnoses:

@@ -164,7 +164,7 @@ def test_fit_and_predict_on_patients(run, patients, tmp_path):
     assert "would give itself away" in run("fit", *patients, *flags, "--meta", "outcome", status=2).err
     fitted = json.loads(run("fit", *patients, *flags, "--meta", "age", "--json").out)
     assert list(fitted["diagnoses"]) == ["gemel", "items", "metadata", "counts", "untrained"]
-    assert (fitted["held_out_rows"], fitted["positive"]) == (24, "ill")
+    assert (fitted["held_out_rows"], fitted["repeats"], fitted["positive"]) == (12, 2, "ill")
     assert (
         fitted["diagnoses"]["items"]["auroc"]["value"]
         > fitted["diagnoses"]["counts"]["auroc"]["value"]
@@ -175,7 +175,7 @@ def test_fit_and_predict_on_patients(run, patients, tmp_path):
     printed = run("predict", "classifier", "patients.csv", "--explain", "--heat-maps", "maps", "--json").out
     answers = [json.loads(line) for line in printed.splitlines()]
     assert [each["patient"] for each in answers] == [f"00{number}" for number in range(12)]
-    assert Image.open(answers[11]["heat_map"]).width > 500 and "deciding_files" in answers[0]
+    assert Image.open(answers[11]["heat_map"]).width > 500 and "deciding_items" in answers[0]
 
 
 def test_a_patient_on_both_sides_is_pointed_out(run, patients):

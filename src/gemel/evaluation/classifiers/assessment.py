@@ -116,6 +116,7 @@ def assess(
             notes=(*notes, *study.model.history.notes),
             column=name,
             tuning=classifier.tuning_,
+            repeats=repeats,
             kind=study.model.kind,
             positive=_positive(classes.tolist(), positive, by_default=are_media),
         )
@@ -134,9 +135,8 @@ def assess_classifier(
     """
     if not isinstance(data, Examples):
         paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
-        saved, media = classifier.columns_, classifier.model_.kind != "text"
-        reading = replace(reading, path=reading.path or next(iter(saved.text), None), visit=saved.visit)
-        data = read_division(paths, saved.usual_in(reading), media=media, until=classifier.until).training
+        media = classifier.model_.kind != "text"
+        data = read_division(paths, classifier.reading(reading), media=media, until=classifier.until).training
     columns = _columns_scored(list(classifier.labels_), data)
     known = [list(classifier.labels_.values())[at].tolist() for at in columns]
     classes: list[Any] = known[0] if len(known) == 1 else list(product(*known))
@@ -193,12 +193,12 @@ def _method(
             "Nothing was scored, because no row can be held out with its class left to learn from; "
             f"label several different {kind}s, of different groups, for each class."
         )
-    rows = len(trial.examples)
+    rows = len(trial.examples) // repeats
     if trial.folds:
         which = "" if rows == training_rows else f"{rows:,} of "
         subject = f"Each of {which}the {training_rows:,} labelled rows"
         if repeats > 1:
-            subject = f"Each held-out row of {trial.folds} stratified splits of the {training_rows:,} rows"
+            subject = f"In each of {repeats} dealings into folds, each of {which}the {training_rows:,} rows"
         how = (
             f"{subject} was predicted by a classifier that was fitted, settings and all, "
             "without that row's fold"

@@ -11,6 +11,7 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.media import decodable
 from gemel.read import Columns, Labelled, Reading, as_label_columns, read_labelled
+from gemel.read.columns import matches
 from gemel.read.files import existing
 from gemel.read.media import list_media
 from gemel.read.media.labelled import labelled_media
@@ -36,11 +37,18 @@ class Examples:
     """Each row's name, where files gave it as a set."""
 
     @staticmethod
-    def of(X: Any, y: Any, groups: Any = None, *, item: str | Sequence[str] | None = None) -> Examples:
-        """From whatever `Classifier.fit` takes."""
+    def of(
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        item: str | Sequence[str] | None = None,
+        meta: Sequence[str] = (),
+    ) -> Examples:
+        """From whatever `Classifier.fit` takes. `item` and `meta` are the classifier's."""
         from gemel.classify.given import as_rows  # its package takes a second to import
 
-        texts, columns = as_rows(X, item, None).rows(), as_label_columns(y)
+        texts, columns = as_rows(X, item, None, meta=meta).rows(), as_label_columns(y)
         labels = _by_row([column.tolist() for column in columns.values()])
         names = None if groups is None else [str(group) for group in groups]
         for kind, values in (("labels", labels), ("groups", names)):
@@ -111,18 +119,21 @@ def read_division(
 ) -> Division:
     """`split` and `group` name columns; `test` is a labelled file or folder.
 
-    With `media` they hold images or sounds, and `until` is the last visit to keep.
+    With `media` they hold images or sounds. `until` is the last visit to keep.
     """
 
     def read(paths: Sequence[Path], reading: Reading, split: str | None) -> Labelled:
-        if not media:
-            return read_labelled(paths, reading, split=split, group=group)
-        listing = decodable(list_media(existing(paths), reading))
-        return _until(labelled_media(listing, paths, split, group), until, reading)
+        if media:
+            labelled = labelled_media(decodable(list_media(existing(paths), reading)), paths, split, group)
+        else:
+            labelled = read_labelled(paths, reading, split=split, group=group)
+        return _by_visit(labelled, until, reading)
 
     if split and test:
         raise GemelError("--split and --test were both given; give one of them.")
     labelled = read(paths, reading, split)
+    if given_away := [name for name in reading.meta if matches(name, labelled.columns.labels)]:
+        raise GemelError(f"{given_away[0]!r} is the label, and would give itself away; drop it from --meta.")
     rows, held_out = _examples(labelled), None
     if labelled.is_test is not None:
         held_out = rows.only(row for row, is_test in enumerate(labelled.is_test) if is_test)
@@ -144,12 +155,15 @@ def read_division(
     return Division(rows, held_out, spare, labelled.columns)
 
 
-def _until(labelled: Labelled, until: object, reading: Reading) -> Labelled:
-    """A label counts even where only a later visit's row had it."""
-    if until is None:
+def _by_visit(labelled: Labelled, until: object, reading: Reading) -> Labelled:
+    """With each set's visits in order, up to `until`. A label counts even if only a later visit had it."""
+    if not reading.visit:
+        if until is not None:
+            raise GemelError("--until needs visits; name their column with --visit.")
         return labelled
-    if not labelled.columns.visit:
-        raise GemelError("--until needs visits; name their column with --visit.")
+    if not is_set(labelled.texts[0]):
+        raise GemelError("Visits are those of a set; name the column of patients with --set.")
+    labelled = replace(labelled, columns=replace(labelled.columns, visit=reading.visit))
     sets = [tuple(in_order(items, until)) for items in labelled.texts]
     if not any(sets):
         raise GemelError(f"No labelled set has a visit until {until}; give --until a later one.")

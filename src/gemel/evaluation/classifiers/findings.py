@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # The systems that may be scored, in the order shown, with their titles.
 SYSTEMS = {
     "gemel": "This classifier",
-    "items": "The images or sounds alone",
+    "items": "The items alone",
     "metadata": "The metadata alone",
     "counts": "The count of items and visits",
     "untrained": "With the untrained encoder",
@@ -77,6 +77,11 @@ class Assessment:
     kind: str = "text"  # of the items
     positive: Label | None = None  # the class that the diagnoses are of
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # by system
+    repeats: int = 1  # of the cross-validation; `rows` has a row once for each
+
+    @property
+    def held_out(self) -> int:
+        return len(self.rows) // self.repeats
 
     @property
     def titles(self) -> dict[str, str]:

@@ -24,7 +24,7 @@ SMALLEST_SUBSET, LARGEST_SUBSET = 4, 32
 # Training ends, at the latest, after so many passes over the items, or over a few subsets of each large set.
 PASSES, SUBSETS_A_PASS, FEWEST_STEPS = 20, 4, 150
 SMOOTHING = 0.05
-MEASURED_STEPS = 4
+MEASURED_STEPS, CHEAP_MEASURED_STEPS = 4, 16  # the latter where no layers have to run
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +106,11 @@ class SetLearner(Learner):
         network.usual -= torch.tensor(centre) @ network.direct
 
     def measure(self, rng: np.random.Generator) -> None:
-        """Fit the network's scales to a few steps' worth of rows."""
-        sample = self._rows[rng.permutation(len(self._rows))[: MEASURED_STEPS * self._batch]]
+        """Start the network from a few steps' worth of rows."""
+        steps = MEASURED_STEPS if self.trainable.groups() else CHEAP_MEASURED_STEPS
+        sample = self._rows[rng.permutation(len(self._rows))[: steps * self._batch]]
         items, offsets = sample.subsets(rng, self.network.subset)
-        self.network.measure(self.vectors(items), offsets)
+        self.network.measure(self.vectors(items), offsets, sample.labels)
 
     @torch.no_grad()
     def vectors(self, items: Numbers) -> Tensor:

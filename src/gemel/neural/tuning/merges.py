@@ -3,12 +3,16 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from gemel.neural.layers import last_of, real_tokens
 from gemel.neural.spans import Numbers, Spans
 from gemel.vectors.merges import MERGES, merged
 
-ATTENTION_WIDTH, RECURRENT_WIDTH = 64, 128
+RECURRENT_WIDTH = 128
+REGULARISATION, ITERATIONS = 0.15, 40
+SMOOTHING = 0.01  # keeps the slope of a length finite at zero
+ABSENT = -1e4  # minus infinity would give padding a gradient of NaN
 
 
 class Fixed(nn.Module):
@@ -22,18 +26,55 @@ class Fixed(nn.Module):
 
 
 class Attention(nn.Module):
-    """A weighted mean, whose weights a small network gives each item. It starts as the plain mean."""
+    """A weighted mean. Each class has a direction, and an item weighs more the further it lies along one.
 
-    def __init__(self, inputs: int) -> None:
+    The soft maximum along its direction is also a class's own score, so one item can decide for its set.
+    """
+
+    def __init__(self, inputs: int, classes: int) -> None:
         super().__init__()
-        self.width, last = inputs, nn.Linear(ATTENTION_WIDTH, 1, bias=False)
-        self.score = nn.Sequential(nn.Linear(inputs, ATTENTION_WIDTH), nn.Tanh(), last)
-        nn.init.zeros_(last.weight)
+        self.width = inputs
+        self.directions, self.bias = (
+            nn.Parameter(torch.zeros(inputs, classes)),
+            nn.Parameter(torch.zeros(classes)),
+        )
 
     def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
-        sets, sizes = _padded(vectors, offsets)
-        scores = self.score(sets)[:, :, 0].masked_fill(~real_tokens(sets, sizes), -torch.inf)
-        return torch.einsum("si,siw->sw", scores.softmax(dim=1), sets)
+        weights = self._looks(vectors, offsets).logsumexp(dim=2).softmax(dim=1)
+        return torch.einsum("si,siw->sw", weights, _padded(vectors, offsets)[0])
+
+    def scores(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+        sizes = torch.as_tensor(np.diff(offsets)[:, None], device=vectors.device)
+        return self._looks(vectors, offsets).logsumexp(dim=1) - sizes.log() + self.bias
+
+    def start(
+        self, vectors: Tensor, offsets: Numbers, usual: Tensor, labels: Tensor, classes: list[int]
+    ) -> None:
+        """Fit the own scores to `labels`, (label columns, sets), on top of the `usual` ones.
+
+        Left to the steps, the head would learn its sets by heart before any item stood out. The penalty is on
+        the sum of the directions' lengths, so a class that is the mere absence of another may go without one.
+        """
+        solver = torch.optim.LBFGS(self.parameters(), max_iter=ITERATIONS, line_search_fn="strong_wolfe")
+
+        def loss() -> Tensor:
+            pairs = zip((usual + self.scores(vectors, offsets)).split(classes, 1), labels, strict=True)
+            errors = torch.stack([functional.cross_entropy(*pair, reduction="sum") for pair in pairs])
+            lengths = (self.directions.square().sum(dim=0) + SMOOTHING).sqrt().split(classes)
+            total = errors.sum() + sum(
+                REGULARISATION / 2 * each.sum() ** 2 / (len(each) - 1) for each in lengths
+            )
+            self.directions.grad, self.bias.grad = torch.autograd.grad(total, [self.directions, self.bias])
+            return total.detach()
+
+        with torch.autocast(vectors.device.type, enabled=False):
+            solver.step(loss)  # type: ignore[no-untyped-call]
+        self.zero_grad()
+
+    def _looks(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+        """(sets, items, classes), of standardised vectors as if they had unit length."""
+        looks, sizes = _padded(vectors @ self.directions / self.width**0.5, offsets)
+        return looks.masked_fill(~real_tokens(looks, sizes)[..., None], ABSENT)
 
 
 class Recurrent(nn.Module):
@@ -50,10 +91,10 @@ class Recurrent(nn.Module):
         return last_of(self.cell(sets)[0], sizes)
 
 
-def merge_of(name: str, inputs: int, items: int) -> Fixed | Attention | Recurrent:
+def merge_of(name: str, inputs: int, items: int, classes: int) -> Fixed | Attention | Recurrent:
     if name == "recurrent":
         return Recurrent(inputs, items)
-    return Attention(inputs) if name == "attention" else Fixed(name, inputs)
+    return Attention(inputs, classes) if name == "attention" else Fixed(name, inputs)
 
 
 def _padded(vectors: Tensor, offsets: Numbers) -> tuple[Tensor, Tensor]:

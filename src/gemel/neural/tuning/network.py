@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from gemel.neural.device import seeded
 from gemel.neural.spans import Numbers
-from gemel.neural.tuning.merges import merge_of
+from gemel.neural.tuning.merges import Attention, merge_of
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.store.folder import Bundle
@@ -66,7 +66,7 @@ class SetNetwork(nn.Module):
         self.places, self.meta = places, meta
         self.inputs, self.classes, self.settings = inputs, list(classes), settings
         self.subset = settings.subset or 1
-        self.items, self.merge = Standard(inputs), merge_of(settings.merge, inputs, self.subset)
+        self.items, self.merge = Standard(inputs), merge_of(settings.merge, inputs, self.subset, sum(classes))
         self.sets, self.hidden = (
             Standard(places * self.merge.width),
             nn.Sequential(nn.Dropout(settings.head_dropout)),
@@ -83,18 +83,30 @@ class SetNetwork(nn.Module):
         self.register_buffer("sharpness", torch.ones(sum(classes)))
 
     @torch.no_grad()
-    def measure(self, vectors: Tensor, offsets: Numbers) -> None:
+    def measure(self, vectors: Tensor, offsets: Numbers, labels: Numbers) -> None:
+        """Fit the scales to a sample, and the parts that are fitted before training starts."""
         self.items.measure(vectors[:, : self.inputs])
+        if isinstance(self.merge, Attention) and self.places == 1:
+            usual = self.usual + vectors[offsets[:-1], self.inputs :] @ self.direct
+            truth = torch.as_tensor(labels.T, device=vectors.device)
+            self.merge.start(self.items(vectors[:, : self.inputs]), offsets, usual, truth, self.classes)
         self.sets.measure(self._merged(vectors, offsets))
 
     def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
         """(sets, scores). A zero vector is no part of its set."""
         items, bounds, blank = _members(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
-            meta = vectors[offsets[:-1], vectors.shape[1] - self.meta :].float()
-            sets = torch.cat([self.sets(self._merged(vectors[items].float(), bounds)), meta], dim=1)
+            meta, known = (
+                vectors[offsets[:-1], vectors.shape[1] - self.meta :].float(),
+                vectors[items].float(),
+            )
             usual = self.usual + meta @ self.direct
-            scores = (self.output(self.hidden(sets)) + usual) * self.sharpness
+            scores = self.output(
+                self.hidden(torch.cat([self.sets(self._merged(known, bounds)), meta], dim=1))
+            )
+            if isinstance(self.merge, Attention):
+                scores = scores + self.merge.scores(self.items(known[:, : self.inputs]), bounds)
+            scores = (scores + usual) * self.sharpness
         return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), usual, scores)
 
     def _merged(self, vectors: Tensor, offsets: Numbers) -> Tensor:

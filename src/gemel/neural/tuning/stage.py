@@ -45,7 +45,7 @@ class TuningStage(NeuralStage):
             most = max(learner.network.subset, CHECKED_STEPS * capacity // len(watched))
             self._items, self._offsets = watched.subsets(rng, most)
             self._between = max(FEWEST_BETWEEN, len(self._items) // capacity)
-            if learner.network.meta:  # the metadata alone may stay the best
+            if learner.network.meta or settings.merge == "attention":  # their start may stay the best
                 self._check()
 
     @property

@@ -46,9 +46,7 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
             file=first.origin.rpartition(":")[0] or file,
         )
         examples += [example] if items or first.set else []
-    columns = Columns(
-        (reading.path,) if reading.path else (), labels, reading.set or reading.usual_set, reading.visit
-    )
+    columns = Columns((reading.path,) if reading.path else (), labels, reading.set or reading.usual_set)
     return labelled_of(examples, paths, columns, reading, split, group)
 
 

@@ -15,6 +15,7 @@ from gemel.read.media.formats import kind_of_file
 from gemel.read.media.items import Item, Kind, Sound, Source
 from gemel.read.media.values import as_source, is_image, members
 from gemel.read.reading import Reading
+from gemel.read.row_texts import visit_in
 from gemel.read.table import Table, is_gap, listed
 
 INDEX = "index.csv"
@@ -118,9 +119,7 @@ class Layout:
         name = cell_label(cells.get(self.set), origin) if self.set else None
         if self.set and name is None:
             raise GemelError(f"{origin} has nothing in column {self.set!r}; give every row a set.")
-        when = cell_label(cells.get(self.visit), origin) if self.visit else None
-        if self.visit and when is None:
-            raise GemelError(f"{origin} has nothing in column {self.visit!r}; give every row a visit.")
+        when = visit_in(cells, self.visit, origin)
         cell = cells.get(self.path)
         if (not cell.strip() if isinstance(cell, str) else is_gap(cell)) or not any(members(cell)):
             raise GemelError(f"{origin} has nothing in column {self.path!r}; name a file or drop the row.")
@@ -131,4 +130,4 @@ class Layout:
                 inside += media_in(source)
             for each in inside or [source]:
                 own = set_by_place(each, self.set_by_place) if name is None else str(name)
-                yield Item(each, row, origin, label, own, visit if when is None else str(when), cells)
+                yield Item(each, row, origin, label, own, when or visit, cells)
