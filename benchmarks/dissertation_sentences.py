@@ -16,7 +16,7 @@ from setting import corpus, corpus_path, note, print_machine, print_table, timed
 from word_peers import write_lines
 
 from gemel.evaluation import read_tasks, score_sentences
-from gemel.evaluation.inspecting import feature_use
+from gemel.evaluation.feature_use import feature_use
 
 RECIPES = {
     "S, cosine": "dissertation-sentences-cosine",

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from gemel.evaluation.inspecting import feature_use, inspect
+from gemel.evaluation.feature_use import feature_use
+from gemel.evaluation.inspecting import inspect
 
 
 def test_effective_rank_counts_directions_not_features():

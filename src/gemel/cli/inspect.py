@@ -8,16 +8,14 @@ from typer import Argument, Option
 
 import gemel
 from gemel.cli import options as flags
-from gemel.cli.printing import note, say, say_json, say_table
+from gemel.cli.inspection import say_as_json, say_inspection, say_recipe
+from gemel.cli.printing import note, say_json
 from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.evaluation.inspecting import Inspection, Subject
     from gemel.read import Reading
     from gemel.recipes import Recipe
-
-SHOWN_CHARACTERS = 160
 
 
 @reads(*MEDIA)
@@ -56,7 +54,7 @@ def inspect(
         if len(things) > 1 or on or query or out:
             raise GemelError("A recipe is only printed; give it alone, and keep it with > mine.toml.")
         recipe = _recipe_of(things[0])
-        return say_json(recipe.model_dump()) if json else _say_recipe(recipe)
+        return say_json(recipe.model_dump()) if json else say_recipe(recipe)
 
     from gemel.evaluation import inspecting
     from gemel.store.placing import receipted
@@ -76,7 +74,7 @@ def inspect(
             from gemel.report.inspection import write_inspection
 
             note(f"Wrote {write_inspection(inspection, out)}")
-    return _say_as_json(inspection) if json else _say(inspection)
+    return say_as_json(inspection) if json else say_inspection(inspection)
 
 
 def _is_recipe(thing: str) -> bool:
@@ -95,80 +93,3 @@ def _recipe_of(thing: str) -> "Recipe":
     if not (recipe := as_model(thing).recipe):
         raise GemelError(f"Another program trained {thing}, so it has no recipe; leave out --toml.")
     return recipe
-
-
-def _say_recipe(recipe: "Recipe") -> None:
-    from gemel.recipes.writing import as_toml
-
-    for line in as_toml(recipe).splitlines():
-        say(line)
-
-
-def _say_as_json(inspection: "Inspection") -> None:
-    subjects = [
-        vars(each)
-        | {
-            "recipe": each.recipe and each.recipe.model_dump(),
-            "history": each.history.model_dump(),
-            "reconstruction": _errors(each) or None,
-        }
-        for each in inspection.subjects
-    ]
-    say_json(vars(inspection) | {"subjects": subjects})
-
-
-def _errors(subject: "Subject") -> dict[str, float]:
-    drawn = subject.reconstruction
-    return {"unseen": drawn.unseen.lost, "seen": drawn.seen.lost} if drawn else {}
-
-
-def _say(inspection: "Inspection") -> None:
-    subjects = inspection.subjects
-    for subject in subjects:
-        _say_subject(subject)
-    if len(subjects) == 1 and subjects[0].recipe:
-        _say_recipe(subjects[0].recipe)
-        say()
-    if measured := [(each.name, each.features) for each in subjects if each.features]:
-        texts = "sentences" if inspection.items else "words"
-        say_table(
-            (
-                "",
-                texts if inspection.kind == "text" else f"{inspection.kind}s",
-                "features",
-                "unused",
-                "effective rank",
-            ),
-            (
-                (name, f"{f.items:,}", len(f.means), f.unused, f"{f.effective_rank:.1f}")
-                for name, f in measured
-            ),
-        )
-    if drawn := [
-        (each.name, *map("{:.2f}".format, errors.values())) for each in subjects if (errors := _errors(each))
-    ]:
-        say()
-        say_table(("", "reconstruction error, held out", "seen"), drawn)
-    for query in inspection.queries:
-        say()
-        rows = []
-        for each in subjects:
-            found = [(f"{near.score:.3f}", _cut(near.text)) for near in each.nearest[query]]
-            rows += [(each.name, *row) for row in found or [("-", "(it knows nothing in the query)")]]
-        say_table(("", "score", f"nearest to: {query}"), rows)
-
-
-def _say_subject(subject: "Subject") -> None:
-    say_table((subject.name, ""), ((f"  {name}", _cut(fact)) for name, fact in subject.facts.items()))
-    for number, stage in enumerate(subject.history.stages, 1):
-        say(f"  stage {number}: {stage.steps:,} steps in {stage.seconds:,.1f} s")
-        for target in dict.fromkeys(name for sample in stage.samples for name in sample.losses):
-            losses = [sample.losses[target] for sample in stage.samples if target in sample.losses]
-            say(f"    {target} loss from {losses[0]:.3f} to {losses[-1]:.3f}")
-    for warning in subject.history.notes:
-        say(f"  warned: {warning}")
-    say()
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}..."

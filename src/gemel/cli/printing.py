@@ -50,6 +50,12 @@ def say_json(result: object) -> None:
     say(json.dumps(_plain(result)))
 
 
+def shortened(text: str, characters: int) -> str:
+    """On one line, and at most so long."""
+    line = " ".join(text.split())
+    return line if len(line) <= characters else f"{line[: characters - 3]}..."
+
+
 def _plain(value: object) -> object:
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}

@@ -1,8 +1,5 @@
 """`gemel suggest`."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -13,13 +10,14 @@ from typer import Argument, Option
 
 from gemel.cli import answers
 from gemel.cli import options as flags
+from gemel.cli.next_fit import Options, fit_command, reading_options
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import note, say, say_json
 from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.classify import Classifier, Suggestion
+    from gemel.classify import Suggestion
     from gemel.read import Reading, Row, Rows
 
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
@@ -91,19 +89,13 @@ def suggest(
     given = [each for each in existing(data) if each != Path("-")]
     files = {Path(row.file) for row in labelled}
     partly = [each for each in given if any(len(given) == 1 or file.is_relative_to(each) for file in files)]
-    options: dict[str, Sequence[object]] = {
+    options: Options = {
         "--model": [thing],
         "--unlabelled": [each for each in given if each not in partly],
-        **_column_options(classifier, rows, reading.text, labels),
-        "--path": [reading.path],
-        "--sheet": [reading.sheet],
-        "--document": [None if reading.document == "auto" else reading.document],
+        **reading_options(classifier, rows, reading, labels),
         "-o": [out.with_name(f"{out.stem}-classifier")],
     }
-    words = [word for flag, values in options.items() for each in values if each for word in (flag, each)]
-    command = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(
-        map(str, ["gemel", "fit", *partly, *rounds, out, *["--skip-bad"] * reading.skip_bad, *words])
-    )
+    command = fit_command([*partly, *rounds, out], options, skip_bad=reading.skip_bad)
     if json:
         say_json({"out": out, "rows": len(found), "labels": labels, "command": command})
     else:
@@ -128,22 +120,6 @@ def _new(rows: Sequence["Row"], done: Sequence["Row"], label: str) -> list["Row"
     if len(left) < len(rows):
         note(f"Rows with a label or of an earlier round ({len(rows) - len(left):,}) were passed over.")
     return left
-
-
-def _column_options(
-    classifier: "Classifier", rows: "Rows", text: Sequence[str], labels: Sequence[str]
-) -> dict[str, Sequence[object]]:
-    """What `fit` must be told to read the table as these `rows` were read."""
-    from gemel.read.columns import is_text_name
-
-    return {
-        "--text": rows.text_columns if text or not all(map(is_text_name, rows.text_columns)) else (),
-        "--label": () if list(labels) == ["label"] else labels,
-        "--set": [rows.set_column] * rows.are_sets,
-        "--visit": [classifier.columns_.visit] if hasattr(classifier, "columns_") else (),
-        "--until": [classifier.until],
-        "--meta": classifier.meta,
-    }
 
 
 def _shown_columns(rows: "Rows", labels: Sequence[str]) -> list[str]:

@@ -8,9 +8,10 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gemel.errors import GemelError
+from gemel.evaluation.facts import facts_of
+from gemel.evaluation.feature_use import FeatureUse, feature_use
 from gemel.history import History
 from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count
@@ -26,19 +27,6 @@ if TYPE_CHECKING:
 
 MOST_WORDS, MOST_MEDIA = 10_000, 2000
 DECODER_STEPS = 500
-UNUSED = 0.01  # a feature that varies by less than this share of the widest one tells nothing
-
-
-@dataclass(frozen=True, eq=False)
-class FeatureUse:
-    """Over the vectors of `items` sentences or words. Each array is sorted, highest first."""
-
-    items: int
-    means: NDArray[np.float64]  # (width,): the dissertation's figures 3.1, 3.13 and 3.14
-    spreads: NDArray[np.float64]  # (width,): standard deviations
-    singular_values: NDArray[np.float64]  # of the centred vectors
-    unused: int
-    effective_rank: float  # how many directions, equally used, would have this spectrum's entropy
 
 
 @dataclass(frozen=True)
@@ -115,7 +103,7 @@ def inspect(
         texts = sentences or list(islice(model.words, MOST_WORDS))
         vectors = encoder.encode(texts) if texts else np.empty((0, model.width), np.float32)
         nearest = {query: _nearest(model, query, texts, vectors, count) for query in asked}
-        facts = _facts(things[name]) | _model_facts(model)
+        facts = facts_of(things[name], model)
         subjects.append(Subject(name, facts, model.recipe, model.history, feature_use(vectors), nearest))
     return Inspection(tuple(subjects), len(sentences) if sentences else None, asked)
 
@@ -137,21 +125,8 @@ def _drawn(name: str, thing: Any, model: Model, sample: Listing, steps: int) -> 
         reconstruction = reconstruct(shrunk(arrays), vectors, steps) if steps else None
     else:
         vectors, reconstruction = model.encoder.encode(sample), None
-    facts = _facts(thing) | _model_facts(model)
+    facts = facts_of(thing, model)
     return Subject(name, facts, model.recipe, model.history, feature_use(vectors), {}, reconstruction)
-
-
-def feature_use(vectors: Floats) -> FeatureUse | None:
-    """Zero vectors, which stand for unknown items, are left out."""
-    known = vectors[vectors.any(axis=1)].astype(np.float64)
-    if len(known) < 2:
-        return None
-    means, spreads = known.mean(axis=0), known.std(axis=0)
-    values = np.linalg.svd(known - means, compute_uv=False)
-    shares = values[values > 0] / values.sum()
-    rank = float(np.exp(-shares @ np.log(shares))) if len(shares) else 0.0
-    unused = int(np.count_nonzero(spreads <= UNUSED * spreads.max()))
-    return FeatureUse(len(known), np.sort(means)[::-1], np.sort(spreads)[::-1], values, unused, rank)
 
 
 def _sentences(texts: Iterable[str], seed: int) -> list[str]:
@@ -178,40 +153,3 @@ def _nearest(model: Model, query: str, texts: Sequence[str], vectors: Floats, k:
 
 def _model_of(thing: Any) -> Model:
     return thing.model if isinstance(thing, Index) else as_model(getattr(thing, "model_", thing))
-
-
-def _facts(thing: Any) -> dict[str, str]:
-    if isinstance(thing, Index):
-        search = "approximate" if thing.approximate else "exact"
-        return {"kind": "index", "holds": f"{len(thing):,} items", "search": search}
-    if not hasattr(thing, "labels_"):
-        return {"kind": "model"}
-    facts = {"kind": "classifier of sets" if thing.takes_sets_ else "classifier"}
-    for column, classes in thing.labels_.items():
-        of = f" of {column}" if len(thing.labels_) > 1 else ""
-        facts[f"classes{of}"] = f"{len(classes):,}: {', '.join(map(str, classes))}"
-        if mix := thing.mixes_.get(column):
-            facts[f"features{of}"] = ", ".join(f"{name} {w:.2g}" for name, w in mix.weights.items() if w)
-    if thing.tuning_:
-        facts["fine-tuning"] = thing.tuning_.summary
-    columns = {"text columns": thing.columns_.text, "label columns": thing.columns_.labels}
-    return facts | {name: ", ".join(names) for name, names in columns.items() if names}
-
-
-def _model_facts(model: Model) -> dict[str, str]:
-    history, similarity = model.history, "a learned similarity" if model.judges else model.encoder.similarity
-    facts = {
-        "recipe": model.recipe.name if model.recipe else "none: another program trained it",
-        "vectors": f"{model.width} wide, scored by {similarity}",
-        "parameters": f"{model.parameters:,}",
-    }
-    if inputs := getattr(model.encoder, "inputs", None):
-        facts["reads"] = str(inputs)
-    if history.documents:
-        tokens = f", {history.tokens:,} tokens" if history.tokens else ""
-        facts["corpus"] = f"{history.documents:,} items{tokens}"
-        facts["training"] = f"{history.seconds:,.1f} s on {history.threads} thread(s), seed {history.seed}"
-        facts["training"] += "" if history.finished else ", stopped before its end"
-    if history.earlier:
-        facts["started from"] = f"a model trained for {history.earlier.seconds:,.1f} s"
-    return facts
