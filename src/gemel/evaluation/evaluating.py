@@ -22,7 +22,7 @@ from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
 from gemel.evaluation.words.scores import WordScores, score_word_pairs
 from gemel.model import as_model
 from gemel.read.files import STANDARD_INPUT, existing
-from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.reading import Reading
 from gemel.reuse import saving
 from gemel.reuse.matches import Reuse
 from gemel.store import folder
@@ -38,7 +38,7 @@ def evaluate(
     min_grade: float | None = None,
     k: Iterable[int] | None = None,
     threads: int | None = None,
-    reading: Reading = DEFAULT_READING,
+    reading: Reading | None = None,
 ) -> WordScores | SentenceScores | ClassifierScore | ReuseScores:
     """Score a model on word pairs or SentEval, a classifier on labelled texts, reuse on known quotations.
 
@@ -49,6 +49,7 @@ def evaluate(
     """
     if not isinstance(data, str | os.PathLike):
         raise GemelError(f"The data is a {type(data).__name__}; give the path of a file or a folder.")
+    reading = reading or Reading()
     is_senteval = holds_tasks(existing([data])[0])
     if (protocol or tasks) and not is_senteval:
         raise GemelError(f"{data} holds no SentEval tasks; name their folder, or drop --protocol and --task.")

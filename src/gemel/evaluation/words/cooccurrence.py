@@ -18,7 +18,6 @@ from gemel.errors import GemelError
 from gemel.evaluation.words.counting import count_in_units, count_in_windows, significant
 from gemel.model import Neighbour
 from gemel.read import Reading, as_texts, read_texts
-from gemel.read.reading import DEFAULT_READING
 from gemel.text.corpus import KEPT_WORDS, Tokenising, prepare
 from gemel.text.tokeniser import UNKNOWN_ID, token_names, tokenise
 
@@ -41,14 +40,14 @@ class Cooccurrences:
         by: str = "window",
         window: int = 5,
         min_count: int = 5,
-        reading: Reading = DEFAULT_READING,
+        reading: Reading | None = None,
     ) -> Cooccurrences:
         """From what `pretrain` takes. The words are lower-cased, and were seen `min_count` times or more."""
         if by not in UNITS:
             raise GemelError(f"Co-occurrences cannot be counted by {by!r}; use {', '.join(UNITS)}.")
         if window < 1:
             raise GemelError(f"A window of {window} words holds no pairs; give one or more.")
-        texts: Iterable[str] = read_texts(data, reading)
+        texts: Iterable[str] = read_texts(data, reading or Reading())
         if by == "paragraph":
             texts = (part for text in texts for part in BLANK_LINE.split(text) if part.strip())
         settings = Tokenising(subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False)

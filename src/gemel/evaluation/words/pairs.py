@@ -16,7 +16,7 @@ from gemel.read.encodings import NotTextError
 from gemel.read.files import ending_of, existing, files_in, is_folder, name_of
 from gemel.read.formats import JSON_ENDINGS, PARQUET_ENDINGS, WORKBOOK_ENDINGS, read_table
 from gemel.read.lines import read_lines
-from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.reading import Reading
 from gemel.read.table import listed, peek
 
 SNIFFED_ROWS = 20
@@ -51,9 +51,9 @@ class WordPairs:
     pairs: tuple[Pair, ...]
 
 
-def read_word_pairs(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING) -> list[WordPairs]:
+def read_word_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> list[WordPairs]:
     """The list in a file, or those in a folder, each named after its file."""
-    lists, others = [], []
+    lists, others, reading = [], [], reading or Reading()
     for found in existing([path]):
         if not is_folder(found):
             lists.append(WordPairs(_bare(Path(found.name)), _read(found, reading)))
