@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gemel.store.disk import discard, locked, writing
+from gemel.errors import GemelError
+from gemel.store.disk import NO_ROOM, discard, locked
 
 PREFIX = "gemel-scratch-"
 
@@ -19,9 +20,14 @@ def scratch_folder() -> Iterator[Path]:
     folder = parent / f"{PREFIX}{uuid.uuid4().hex}"
     try:
         with locked(folder.with_suffix(".lock"), parent):
-            with writing(parent):
-                folder.mkdir(0o700)
+            folder.mkdir(0o700)
             yield folder
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise GemelError(
+            f"The temporary folder {parent} is full ({error.strerror}); make room, or set TMPDIR to another."
+        ) from error
     finally:
         _remove(folder)
 
