@@ -3,7 +3,7 @@
     pip install atheris
     python benchmarks/fuzz.py tables -max_total_time=180
 
-Flags after the parser's name go to libFuzzer, which saves an input that fails as `crash-...` or `timeout-...`.
+Flags after the parser's name go to libFuzzer, which saves a failing input as `crash-...` or `timeout-...`.
 An input's first byte picks the file's ending, and its second the settings.
 """
 

@@ -31,6 +31,8 @@ def delimited_table(lines: Iterable[str], file: str, reading: Reading, expected:
         next(lines)
     else:
         separator = find_separator(head, reading, expected)
+    if separator == "," and head and all(line.endswith(";") for line in head if line):
+        lines = (line.rstrip(";") for line in lines)  # saved by an Excel that took each line for one cell
     if separator in ("\t", NO_SEPARATOR):
         rows = maybe_quoted_rows(lines, separator, first, file, reading)
     else:
@@ -84,7 +86,8 @@ def find_separator(head: Sequence[str], reading: Reading, expected: str) -> str:
     names, evenness, _ = scores[best]
     first, *next_rows = sample_rows(head, best)[: LONE_TITLES + 1]
     titled = not names and any(len(row) == 1 and row[0].strip().lower() == "text" for row in next_rows)
-    if titled or (names < 2 and len(first) == 1 and is_known_name(first[0], reading)):
+    under_a_title = names and evenness >= EVEN_SHARE and first[0].strip().lower() != "text"
+    if titled or (names < 2 and len(first) == 1 and is_known_name(first[0], reading) and not under_a_title):
         return NO_SEPARATOR
     like_prose = len(first) == 1 or any(cell.count(" ") > 1 for cell in first)
     return NO_SEPARATOR if best != "\t" and not names and evenness < EVEN_SHARE and like_prose else best

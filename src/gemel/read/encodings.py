@@ -15,7 +15,7 @@ MARKS = {  # UTF-32 first, because its mark opens like that of UTF-16
 WESTERN = "cp1252"
 # What Windows and older Macs save. Offered every encoding, the detector picks rare ones for short files.
 LEGACY = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]
-LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "mac_roman"]
+LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "mac_roman", "cp850"]
 # In Western text, letters outside ASCII come alone or in pairs, and no symbol stands inside a word.
 NOT_WESTERN = re.compile(
     r"[À-ÿ]{4}|[^\W\d][¡-¬®-³µ¶¸-¿×÷ƒ†‡ˆ‰‹›˜]+[^\W\d]|[a-z][À-ÞŠŒŽŸ]"

@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from gemel.errors import GemelError
 from gemel.read import limits
-from gemel.read.columns import is_text_name, matches, names_among
 from gemel.read.decoding import text_blocks
-from gemel.read.delimited import DECLARED_SEPARATOR, SEPARATORS, delimited_table, sample_rows
+from gemel.read.delimited import delimited_table
 from gemel.read.encodings import NotTextError
 from gemel.read.files import byte_blocks, ending_of, existing, is_folder, name_of
 from gemel.read.json_files import is_json, json_table
@@ -18,6 +17,7 @@ from gemel.read.pan import author_table, is_author
 from gemel.read.parquet import parquet_table
 from gemel.read.plain import fasttext_table, is_fasttext, plain_table
 from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sniffing import asks_for_columns, has_header
 from gemel.read.table import Table, peek
 from gemel.read.workbooks import workbook_table
 
@@ -29,9 +29,8 @@ PARQUET_SIGN = b"PAR1\x15"
 WORKBOOK_SIGN = re.compile(rb"PK\x03\x04.*?(?:xl/work(?:book|sheets)|opendocument\.spreadsheet)", re.DOTALL)
 OFFICE_SIGNS = (b"PK", b"\xd0\xcf\x11\xe0")
 WEB_PAGE = re.compile(r"\s*+<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
+JSON_ARRAY = re.compile(r'\s*+\[\s*+{\s*+"')
 SNIFFED_LINES = 20
-TITLE_LINES = 10
-LONGEST_HEADER = 2000  # characters; a longer first line is prose
 
 
 def read_table(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING) -> Table:
@@ -60,9 +59,9 @@ def open_table(path: Path, reading: Reading, *, in_folder: bool) -> Table:
 
 def is_binary_table(ending: str, start: bytes) -> bool:
     """Whether a file is Parquet or a workbook, whatever it was renamed to."""
-    if start.startswith(PARQUET_SIGN) or (ending != ".zip" and WORKBOOK_SIGN.match(start)):
+    if ending in ("", *SEPARATOR_BY_ENDING) and WORKBOOK_SIGN.match(start):  # other documents embed workbooks
         return True
-    return ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS)
+    return ending in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS) or start.startswith(PARQUET_SIGN)
 
 
 def _text_table(lines: Iterator[str], path: Path, ending: str, reading: Reading, *, in_folder: bool) -> Table:
@@ -71,51 +70,17 @@ def _text_table(lines: Iterator[str], path: Path, ending: str, reading: Reading,
     filled = [line for line in head if line and not line.isspace()]
     if ending == ".xml" and is_author(head):
         return author_table(lines, path)
-    if is_fasttext(filled) and not _has_header(filled, reading):
+    if is_fasttext(filled) and not has_header(filled, reading):
         return fasttext_table(lines, file)
     if ending in SEPARATOR_BY_ENDING:
-        if filled and WEB_PAGE.match(filled[0]):
+        if filled and not reading.text and WEB_PAGE.match(filled[0]):
             raise NotTextError(f"{file} holds HTML or XML; open it in a spreadsheet, and save it as CSV.")
         return delimited_table(lines, file, reading, SEPARATOR_BY_ENDING[ending])
     if reading.document == "auto" and filled:
         if filled[0].startswith("{") and all(map(is_json, filled[:2])):
             return json_table(lines, file)
-        opening = "".join(line[:LONGEST_HEADER] for line in filled[:3])
-        if not in_folder and "".join(opening.split()).startswith('[{"'):
+        if not in_folder and JSON_ARRAY.match("".join(line[:100] for line in filled[:3])):
             return json_table(lines, file)
-        if _has_header(filled, reading) or (not in_folder and _asks_for_columns(filled[0], reading)):
+        if has_header(filled, reading) or (not in_folder and asks_for_columns(filled[0], reading)):
             return delimited_table(lines, file, reading, "\t")
     return plain_table(lines, file, reading, in_folder=in_folder)
-
-
-def _has_header(head: Sequence[str], reading: Reading) -> bool:
-    """Whether a line names a text column among others. Below a title, the evidence must be stronger."""
-    if DECLARED_SEPARATOR.fullmatch(head[0]):
-        return True
-    given = (*reading.text, *reading.usual_text)
-    for position, line in enumerate(head[:TITLE_LINES]):
-        for separator in SEPARATORS if len(line) <= LONGEST_HEADER else ():
-            cells = line.split(separator)
-            texts = [at for at, cell in enumerate(cells) if _names_text(cell, given)] if cells[1:] else []
-            if texts and (rows := sample_rows(head[position:], separator)):
-                names, *rows = rows
-                alike = [row for row in rows if len(row) == len(names) and separator + " " not in line]
-                several = names_among(names, reading) > 1
-                if position and several and 2 * len(alike) > len(rows):
-                    return True
-                is_label = any(row[texts[0] : texts[0] + 1] == [cells[texts[0]]] for row in rows)
-                if not position and (several or (rows and alike[:1] == rows[:1] and not is_label)):
-                    return True
-    return False
-
-
-def _names_text(cell: str, given: Sequence[str]) -> bool:
-    if is_text_name(cell) and len(cell.split()) == 1:
-        return True
-    return any(matches(name, [cell]) for name in given if not name.isdecimal())
-
-
-def _asks_for_columns(line: str, reading: Reading) -> bool:
-    """Whether `--text` names the only column, or numbers those of a file with tabs and no header."""
-    numbered = "\t" in line and any(name.isdecimal() for name in (*reading.text, *reading.usual_text))
-    return numbered or (len(line) <= LONGEST_HEADER and any(matches(name, [line]) for name in reading.text))
