@@ -50,10 +50,8 @@ def verdict(comparison: Comparison, task: str) -> str:
     if not rows:
         return "no recipe got a score."
     best = max(rows, key=lambda row: row.score.value)
-    said, gain = (
-        f"{best.system} scored {'highest, ' * (len(rows) > 1)}{best.score.value:.1f}",
-        best.over_tfidf,
-    )
+    name, gain = f"the best recipe, {best.system}," if len(rows) > 1 else best.system, best.over_tfidf
+    said = f"{name} scored {best.score.value:.1f}"
     if gain is None or math.isnan(gain.value):
         return f"{said}."
     doubt = "" if gain.low > 0 or gain.high < 0 else ", a gap that may be chance"
