@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from gemel import Classifier
-from gemel.classify import head, study
+from gemel.classify import fitting, head
 from gemel.classify.blocks import take
 from gemel.classify.choosing import Problem, _held_out_scores
 from gemel.classify.head import INTERCEPT, Head, head_of, inner_products
@@ -43,13 +43,13 @@ def test_the_many_rows_path_is_logistic_regression_on_the_weighted_blocks(blocks
     X = sparse.hstack([sparse.csr_array(blocks[name]) * w**0.5 for name, w in mix.weights.items()]).toarray()
     X = np.hstack([X - X[TRAIN].mean(axis=0), np.full((len(X), 1), INTERCEPT**0.5)])
     peer = LogisticRegression(C=1 / mix.regularisation, fit_intercept=False, tol=1e-7).fit(X[TRAIN], labels)
-    scores = study._fit_many(take(blocks, TRAIN), labels, mix).scores(take(blocks, TEST))
+    scores = fitting._fit_many(take(blocks, TRAIN), labels, mix).scores(take(blocks, TEST))
     assert softmax(scores) == pytest.approx(peer.predict_proba(X[TEST]), abs=0.01)
 
 
 def test_many_rows_give_the_head_that_inner_products_give(model, few, unseen, monkeypatch):
     paired = Classifier(model).fit(*few).predictor_.columns[0].head
-    monkeypatch.setattr(study, "MOST_PAIRED_ROWS", 20)
+    monkeypatch.setattr(fitting, "MOST_PAIRED_ROWS", 20)
     many = Classifier(model).fit(*few).predictor_.columns[0].head
     temperatures = np.linalg.norm(paired.weights["words"]) / np.linalg.norm(many.weights["words"])
     for name, weights in paired.over(temperatures).weights.items():

@@ -7,7 +7,7 @@ import pytest
 
 import gemel
 from gemel import Classifier, GemelError
-from gemel.classify import study
+from gemel.classify import fitting
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::gemel.GemelWarning")
 
@@ -93,7 +93,7 @@ def test_texts_of_which_the_model_knows_nothing_give_the_shares_of_the_labels(mo
 
 
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
-    monkeypatch.setattr(study, "MOST_PAIRED_ROWS", 100)
+    monkeypatch.setattr(fitting, "MOST_PAIRED_ROWS", 100)
 
     def peak(rows):
         prepared = Classifier(model, threads=1).study(*language.draw(rows, length=4))

@@ -78,7 +78,7 @@ def test_until_keeps_the_earlier_visits(visits, until, kept):
     ],
 )
 def test_times_that_cannot_be_compared_are_refused(visits, until):
-    with pytest.raises(GemelError, match=r"cannot be|tells no time"):
+    with pytest.raises(GemelError, match=r"cannot be|either order"):
         rows_of(visits, until=until)
 
 
@@ -181,7 +181,16 @@ def test_the_commands_take_metadata_and_visits_of_texts(language, courses, tmp_p
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1 234", 1234), ("0,125", 0.125), ("12 %", 12), ("$5", 5)],
+    [
+        ("1.234,5", 1234.5),
+        ("1,234.5", 1234.5),
+        ("1 234", 1234),
+        ("0,125", 0.125),
+        ("12 %", 12),
+        ("$5", 5),
+        ("(12)", -12),
+        ("３．５", 3.5),
+    ],
 )
 def test_numbers_as_spreadsheets_write_them(text, number):
     assert Value(text, "").number() == number

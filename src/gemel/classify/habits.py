@@ -133,7 +133,7 @@ def _likeness(members: Sequence[str]) -> list[float]:
         counts = Counter(unit)
         measures += [len(counts) / len(unit), max(counts.values()) / len(unit)] if unit else [1, 0]
     whole = "\n".join(texts).encode()
-    return [*measures, len(zlib.compress(whole, 1)) / (len(whole) + 1)]
+    return [*measures, len(zlib.compress(whole)) / (len(whole) + 1)]
 
 
 @cache

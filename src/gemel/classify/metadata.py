@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -36,9 +37,14 @@ class Value:
     text: str
     place: str
 
+    @property
+    def category(self) -> str:
+        return normalize("NFKC", self.text).casefold().removesuffix(".")
+
     def number(self) -> float | None:
         """A limit such as "<5" counts as that number. Of a point and a comma, the last marks the decimals."""
-        text = TRIMMINGS.sub("", self.text).replace("−", "-")
+        text = TRIMMINGS.sub("", normalize("NFKC", self.text)).replace("−", "-")
+        text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)  # as accounts write a negative one
         if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
             raise GemelError(
                 f"{self.place} has {text}, whose comma may mark decimals or thousands; use a point or none."
@@ -69,7 +75,7 @@ class Field:
         numbers = [number for value in given if (number := value.number()) is not None]
         gaps = 0 < len(given) < len(values)
         if len(numbers) < NUMERIC_SHARE * len(given) or not given:
-            common = Counter(value.text.casefold() for value in given).most_common(MOST_CATEGORIES)
+            common = Counter(value.category for value in given).most_common(MOST_CATEGORIES)
             return Field(column, last, categories=sorted(name for name, _ in common), gaps=gaps)
         finite = [number for number in numbers if math.isfinite(number)] or [0.0]
         bounded = np.clip(numbers, min(finite), max(finite))
@@ -83,7 +89,7 @@ class Field:
     def features(self, value: Value | None) -> list[float]:
         gap = [float(value is None)] * self.gaps
         if not self.scale:
-            return [*(float(bool(value and value.text.casefold() == each)) for each in self.categories), *gap]
+            return [*(float(bool(value and value.category == each)) for each in self.categories), *gap]
         lowest, median, highest, mean, spread = self.scale
         if (number := value.number() if value else median) is None:
             assert value
@@ -131,7 +137,9 @@ class Metadata:
         """The values of one `row` that speak most for its prediction, from each feature's effect."""
         ends = np.cumsum([len(field.features(None)) for field in self.fields])
         parts = zip(self.fields, self.values(row.items), np.split(effects, ends[:-1]), strict=True)
-        facts = [Fact(field.name, value and value.text, float(part.sum())) for field, value, part in parts]
+        facts = [
+            Fact(field.name, value.text if value else None, float(part.sum())) for field, value, part in parts
+        ]
         return tuple(sorted((each for each in facts if each.effect > 0), key=lambda each: -each.effect))[
             :MOST_FACTS
         ]

@@ -57,7 +57,7 @@ class Schedule:
             return np.zeros(len(items), np.int64)
         times = np.array([time.value for time in times_of(items)])
         if self.times:
-            return np.abs(times[:, None] - self.times).argmin(axis=1)
+            return np.asarray(np.abs(times[:, None] - self.times).argmin(axis=1))
         ranks = np.unique(times, return_inverse=True)[1]
         return (
             ranks

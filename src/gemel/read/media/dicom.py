@@ -79,7 +79,7 @@ def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
     from pydicom.pixels.processing import apply_voi, apply_windowing
 
     if view.get("WindowCenter") is not None and view.get("WindowWidth"):
-        to_bytes = Dataset()  # pydicom takes the window's output range from these
+        to_bytes: Any = Dataset()  # pydicom takes the window's output range from these
         to_bytes.update(
             {"PhotometricInterpretation": "MONOCHROME2", "BitsStored": 8, "PixelRepresentation": 0}
         )
@@ -93,7 +93,7 @@ def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
                 return np.rint(np.nan_to_num(apply_windowing(pixels, to_bytes))).astype(np.uint8)
     if view.get("VOILUTSequence"):
         entries, first, _ = view.VOILUTSequence[0].LUTDescriptor  # pydicom would wrap values far beyond them
-        return apply_voi(pixels.astype(np.int32).clip(first, first + (entries or 2**16) - 1), view)
+        pixels = apply_voi(pixels.astype(np.int32).clip(first, first + (entries or 2**16) - 1), view)
     return pixels
 
 

@@ -45,7 +45,7 @@ def _decoded(stream: bytes, data: Any) -> NDArray[Any]:
         return np.asarray(imagecodecs.jpeg2k_decode(stream))
     if JPEG_END not in stream:  # libjpeg would fill the rest with grey
         raise BadItemError("it was cut short")
-    room = bytearray(2 * data.Rows * data.Columns * samples)
+    room: Any = bytearray(2 * data.Rows * data.Columns * samples)
     if syntax in uid.JPEGLSTransferSyntaxes:
         return np.asarray(imagecodecs.jpegls_decode(stream, out=room))
     as_it_is = "RGB" if data.PhotometricInterpretation == "RGB" else None  # libjpeg would guess YCbCr

@@ -105,7 +105,12 @@ def _time(visit: str | None, place: str) -> Time:
         raise GemelError(
             f"{place} has no visit; name their column with --visit, or give a dict of visit -> set."
         )
-    if (time := time_of(visit)) is None:
+    if (time := time_of(visit)) is None and re.match(r"\d\d?[/-]\d\d?[/-]\d\d", visit):
+        raise GemelError(
+            f"{place} has the date {visit!r:.60}, a form in which day and month come in either order; "
+            "format the dates like 2024-01-31."
+        )
+    if time is None:
         raise GemelError(
             f"{place} has the visit {visit!r:.60}, which tells no time; "
             "write it like 2, 6 months or 2024-01-31."
