@@ -102,6 +102,7 @@ class Job:
             return "new"
         if (OUT / ".pretraining" / MANIFEST).exists():
             gemel.load(OUT / ".pretraining")
+            return "checkpoint"
         return "old"
 
     def check_finished(self, new, left):

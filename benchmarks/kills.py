@@ -102,7 +102,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         TEMPORARY.mkdir()
         tempfile.tempdir = str(TEMPORARY.resolve())
-        os.environ["GEMEL_CACHE"] = str(CACHE.resolve())
+        os.environ["GEMEL_CACHE"] = os.environ["XDG_CACHE_HOME"] = str(CACHE.resolve())
         write_inputs()
         _warm(every[0].command.replace("-o out", "-o model"))
         chosen = [job for job in every if job.name.startswith(arguments.only)]

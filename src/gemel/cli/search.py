@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gemel.cli.options import Json
-from gemel.cli.printing import note, say_json, say_table
+from gemel.cli.printing import note, say_json, say_table, shortened
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -48,14 +48,9 @@ def search(
     if json:
         say_json(hits)
     elif hits:
-        rows = ((f"{hit.score:.3f}", _place(hit), _shown(hit.text)) for hit in hits)
+        rows = ((f"{hit.score:.3f}", _place(hit), shortened(hit.text, SHOWN_CHARACTERS)) for hit in hits)
         say_table(("score", "place", "text" if opened.model.kind == "text" else "label"), rows)
 
 
 def _place(hit: "Hit") -> str:
     return (hit.file or f"#{hit.position}") + (f":{hit.line}" if hit.line else "")
-
-
-def _shown(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= SHOWN_CHARACTERS else line[:SHOWN_CHARACTERS] + "..."
