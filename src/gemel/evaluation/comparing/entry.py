@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,6 +21,7 @@ from gemel.read import Reading, read_documents
 from gemel.read.texts import Document
 from gemel.recipes import Recipe
 from gemel.store.output import claim
+from gemel.store.scratch import scratch_folder
 
 Location = str | os.PathLike[str]
 
@@ -66,7 +66,7 @@ def compare(
         "threads": as_threads(threads),
         "device": device,
     }
-    labelled = any(stage.targets.labels for recipe in chosen for stage in recipe.stages)
+    labelled = any(recipe.needs_labels for recipe in chosen)
     documents = read_documents(data, reading or Reading(), labels=labelled)
     folder = None if out is None else Path(out)
     read = read_all(
@@ -77,10 +77,7 @@ def compare(
     with ExitStack() as stack:
         if folder:
             stack.enter_context(claim(folder, KIND, force=True))
-        scratch = stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
-        )
-        corpus = Path(scratch, "corpus.jsonl")
+        corpus = stack.enter_context(scratch_folder()) / "corpus.jsonl"
         digests = {
             name: hashlib.sha256(json.dumps(t.content).encode()).hexdigest() for name, t in read.items()
         }

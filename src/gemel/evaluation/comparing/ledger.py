@@ -11,7 +11,7 @@ from gemel.history import History
 from gemel.recipes import Recipe
 from gemel.store import folder
 from gemel.store.folder import Bundle
-from gemel.store.output import MANIFEST
+from gemel.store.manifest import MANIFEST
 
 KIND = "comparison"
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from gemel.errors import GemelError
 from gemel.evaluation.words.counting import count_in_units, count_in_windows, significant
 from gemel.model import Neighbour
 from gemel.read import Reading, as_texts, read_texts
+from gemel.store.scratch import scratch_folder
 from gemel.text.corpus import KEPT_WORDS, Tokenising, prepare
 from gemel.text.tokeniser import UNKNOWN_ID, token_names, tokenise
 
@@ -51,8 +51,8 @@ class Cooccurrences:
         if by == "paragraph":
             texts = (part for text in texts for part in BLANK_LINE.split(text) if part.strip())
         settings = Tokenising(subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False)
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            counted = _count(texts, Path(folder), settings, by, window)
+        with scratch_folder() as folder:
+            counted = _count(texts, folder, settings, by, window)
         if not counted.significance.nnz:
             raise GemelError(f"No two words share a {by} more often than by chance; give more text.")
         return counted

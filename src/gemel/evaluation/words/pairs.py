@@ -97,7 +97,7 @@ def _read(path: Path, reading: Reading) -> tuple[Pair, ...]:
 def _rows(path: Path, reading: Reading) -> Iterator[Row]:
     if ending_of(path) in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS, *JSON_ENDINGS):
         table = read_table(path, reading)
-        if table.columns:
+        if table.columns and table.columns[:2] != ("1", "2"):  # the numbers of a sheet without a header
             yield 1, list(table.columns)
         for record in table:
             cells = map(record.cells.get, table.columns)
