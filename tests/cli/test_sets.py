@@ -94,7 +94,7 @@ def test_repeated_splits_warn_of_near_duplicates(fit, topics, tmp_path, write_cs
     assert "near-duplicates" in fit(table).err
     result = fit(table, "--group", "thread", "--repeats", 2, "--json")
     assert "near-duplicates" not in result.err
-    assert "2 dealings into folds" in json.loads(result.out)["method"]
+    assert "2 rounds of cross-validation" in json.loads(result.out)["method"]
     assert fit(table, "--test", table, "--repeats", 2).refused("cannot be repeated")
 
 

@@ -178,7 +178,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
 
 
 def _say_assessment(assessment: "Assessment", heading: str) -> None:
-    from gemel.evaluation.classifiers.findings import NO_DEVICE
+    from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA
 
     say()
     if assessment.scores:
@@ -200,6 +200,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
         say_table((f"Finding the class {assessment.positive}", "AUROC", "Sensitivity", "Specificity"), rows)
     say()
     say(assessment.verdict.sentence)
+    if assessment.ignores_metadata:
+        say(NO_METADATA)
     if assessment.kind != "text" and assessment.are_sets:
         say(NO_DEVICE)
     if assessment.self_training:

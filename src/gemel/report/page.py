@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gemel.evaluation.classifiers.findings import NO_DEVICE, Assessment
+from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA, Assessment
 from gemel.history import History
 from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
@@ -84,6 +84,7 @@ def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) ->
         history=assessment.history,
         titles=assessment.titles,
         no_device=NO_DEVICE,
+        no_metadata=NO_METADATA,
         steadiness=steadiness_of(rows),
         examples=examples,
         pages=pages,

@@ -51,3 +51,17 @@ def test_validation_keeps_groups_whole_and_leaves_every_class(seed):
     counts = np.bincount(labels[aside, 0], minlength=3)
     assert counts[0] == 24 and counts[1] in (10, 12) and counts[2] == 0
     assert not set_aside(labels[::9], groups[::9], 0.2, np.random.default_rng(seed)).any()
+
+
+def test_the_attention_merge_finds_the_one_telling_item_that_the_mean_dilutes():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    vectors = rng.standard_normal((400, 16, 8), np.float32)
+    vectors[1::2, 0, 0] += 4
+    network, offsets = (
+        SetNetwork(8, [2], FineTuning(merge="attention", subset=16)).eval(),
+        np.arange(201) * 16,
+    )
+    network.measure(torch.tensor(vectors[:200].reshape(-1, 8)), offsets, labels[:200, None])
+    answers = network.scores(vectors[200:].reshape(-1, 8), offsets).argmax(axis=1)
+    by_best_mean = vectors[200:, :, 0].mean(axis=1) > 4 / 16 / 2
+    assert np.mean(answers == labels[200:]) > 0.88 > 0.75 > np.mean(by_best_mean == labels[200:])

@@ -59,16 +59,44 @@ def test_the_explanation_names_the_scan_that_decided(kinds, image_model, setting
     assert [each.items[0].index for each in classifier.explain(bags[25::2])] == [0, 1, 2, 3] * 2
 
 
-def test_the_heat_lies_on_the_mark(kinds, image_model):
-    images = kinds[0].copy()
-    images[1::2, 10:, :6] = kinds[1][1::2, 10:, :6]
-    classifier = gemel.Classifier(image_model).fit(images[:38], np.arange(38) % 2)
-    (explanation,) = classifier.explain(images[39:], heat=True)
-    heat = explanation.items[0].heat
-    assert explanation.prediction == 1 and np.array_equal(heat.picture, images[39])
-    for cells in (heat.classes[1], heat.overall):
-        row, column = np.unravel_index(cells.argmax(), cells.shape)
-        assert row >= 3 and column <= 2
+def test_the_heat_lies_on_each_classs_own_mark(make_gratings, tmp_path):
+    """Any image has the rings, which tell nothing. Classes 1 and 2 also have their stripes, anywhere else."""
+    rng, labels = np.random.default_rng(0), np.arange(72) % 3
+    small, images = make_gratings(216, side=8), rng.integers(120, 136, (72, 32, 32, 3), np.uint8)
+    corners = np.array([rng.choice(16, 2, replace=False) for _ in labels])
+    for number, (image, label) in enumerate(zip(images, labels, strict=True)):
+        for at, kind in zip(corners[number][: 1 + bool(label)], (2, label - 1), strict=False):
+            image[at // 4 * 8 :, at % 4 * 8 :][:8, :8] = small.images[3 * number + kind]
+    model = make_gratings(side=32).train(steps=1)
+    gemel.Classifier(model, threads=1).fit(images[:48], labels[:48]).save(tmp_path)
+    tested = 48 + np.flatnonzero(labels[48:])
+    heats = [each.items[0].heat for each in gemel.load(tmp_path).explain(images[tested], heat=True)]
+    assert np.array_equal(heats[0].picture, images[tested[0]]) and heats[0].classes.shape == (3, 8, 8)
+    for maps in (
+        [each.overall for each in heats],
+        [each.classes[y] for each, y in zip(heats, labels[tested], strict=True)],
+    ):
+        shares = np.reshape(maps, (-1, 4, 2, 4, 2)).sum(axis=(2, 4)).reshape(-1, 16)
+        assert_allclose(shares.sum(axis=1), 1, atol=1e-4)
+        assert np.mean(shares.argmax(axis=1) == corners[tested, 1]) >= 0.75  # by chance 1 in 16
+
+
+def test_a_sounds_heat_has_time_across_and_low_bands_below(sound_model):
+    rng, time = np.random.default_rng(0), np.arange(2400) / 8000
+    beep, hum = (
+        np.sin(2 * np.pi * 3200 * time) * np.exp(-(((time - 0.25) / 0.03) ** 2)),
+        2 * np.sin(2 * np.pi * 200 * time),
+    )
+    sounds = [
+        gemel.Sound(hum + 0.1 * rng.standard_normal(2400) + number % 2 * beep, 8000) for number in range(22)
+    ]
+    classifier = gemel.Classifier(sound_model, threads=1).fit(sounds[:20], np.arange(20) % 2)
+    heat = classifier.explain(sounds[21:], heat=True)[0].items[0].heat
+    down, across = np.divide(
+        np.unravel_index(heat.classes[1].argmax(), heat.overall.shape), heat.overall.shape
+    )
+    assert down < 0.3 and across >= 0.5
+    assert heat.picture[:4, -8:].mean() > heat.picture[:4, 4:8].mean() < heat.picture[-4:, 4:8].mean()
 
 
 def test_visits_are_merged_apart_and_in_order(kinds, image_model, tmp_path):

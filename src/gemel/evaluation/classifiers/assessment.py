@@ -198,7 +198,9 @@ def _method(
         which = "" if rows == training_rows else f"{rows:,} of "
         subject = f"Each of {which}the {training_rows:,} labelled rows"
         if repeats > 1:
-            subject = f"In each of {repeats} dealings into folds, each of {which}the {training_rows:,} rows"
+            subject = (
+                f"In each of {repeats} rounds of cross-validation, each of {which}the {training_rows:,} rows"
+            )
         how = (
             f"{subject} was predicted by a classifier that was fitted, settings and all, "
             "without that row's fold"

@@ -26,8 +26,7 @@ SYSTEMS = {
     "tfidf": "TF-IDF alone",
     "majority": "The majority class",
 }
-
-
+NO_METADATA = "Cross-validation gave the metadata no weight, so the saved classifier does not read it."
 NO_DEVICE = "gemel is research software and no medical device; base no diagnosis or treatment on it."
 
 
@@ -84,11 +83,16 @@ class Assessment:
         return len(self.rows) // self.repeats
 
     @property
+    def ignores_metadata(self) -> bool:
+        """Whether cross-validation left the fitted classifier without the metadata that it was given."""
+        return bool(self.mix and self.mix.weights.get("metadata") == 0)
+
+    @property
     def titles(self) -> dict[str, str]:
         if "metadata" not in self.scores:
             return SYSTEMS
         return SYSTEMS | {
-            "gemel": f"This classifier: {self.kind}s and metadata",
+            "gemel": f"The {self.kind}s with metadata",
             "items": f"The {self.kind}s alone",
         }
 

@@ -41,7 +41,8 @@ class MapLayer(nn.Module):
     """Two classifiers of whitened patches. The label columns' classes lie side by side.
 
     With one map a class, a class's score is the soft maximum of its own attention, so its map can only
-    show what speaks for it. With one map for all, the scores are read from the patches' weighted mean.
+    show what speaks for it. The one map for all looks wherever any class does, and its scores are
+    read from the patches' mean under it.
     """
 
     centre: Tensor
@@ -52,12 +53,17 @@ class MapLayer(nn.Module):
         self.classes, count = list(classes), sum(classes)
         self.register_buffer("centre", torch.zeros(channels))
         self.register_buffer("whitening", torch.zeros(channels, width))
-        self.attention = nn.Parameter(torch.zeros(count + 1, width))  # the last row is that for all classes
+        self.attention = nn.Parameter(torch.zeros(count, width))
         self.reading, self.bias = nn.Parameter(torch.zeros(count, width)), nn.Parameter(torch.zeros(2, count))
+
+    def looks(self, patches: Tensor) -> Tensor:
+        """(..., width) -> (..., classes + 1): attention before its softmax. The last is for all classes."""
+        own = patches @ self.attention.T
+        return torch.cat([own, own.logsumexp(dim=-1, keepdim=True)], dim=-1)
 
     def forward(self, patches: Tensor, offsets: Numbers) -> Tensor:
         """(pieces, patches, width) -> (rows, 2, classes). Attention ranges over all of a row's pieces."""
-        looks, rows = patches @ self.attention.T, Spans(offsets[:-1], np.diff(offsets))
+        looks, rows = self.looks(patches), Spans(offsets[:-1], np.diff(offsets))
         means = (looks[..., -1].softmax(dim=1)[:, None] @ patches)[:, 0]
         sizes = torch.as_tensor(rows.lengths)[:, None, None]
         pieces = looks.logsumexp(dim=1)[rows.padded()]
@@ -78,7 +84,7 @@ class AttentionMaps:
         A sound's pieces lie side by side, with its low bands at the bottom.
         """
         layer, (pieces,) = self.layer, self.encoder.pieces_of([item])
-        looks = (patches_of(self.encoder, pieces) - layer.centre) @ layer.whitening @ layer.attention.T
+        looks = layer.looks((patches_of(self.encoder, pieces) - layer.centre) @ layer.whitening)
         looks = torch.hstack([*looks]).permute(2, 0, 1)
         maps, picture = looks.flatten(1).softmax(dim=1).view_as(looks).numpy(), np.hstack([*pieces])
         if self.encoder.kind == "sound":

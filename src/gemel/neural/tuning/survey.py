@@ -17,8 +17,11 @@ from gemel.vectors.encoder import Encoder
 # Rows are read, class by class in turn, until so many pieces are held: at most 200 MB.
 MOST_PIECES, PIECES_A_ROW, WHITENING_PIECES = 1600, 32, 128
 WIDTH, NOISE = 256, 0.1  # whitening keeps so many directions, and does not blow up those under the noise
+WHITENING_POWER = 0.3  # at 0.5, which is all the way, noise weighs as much as any pattern
 CANDIDATES, EXEMPLARS, UNUSUAL_SHARE = 2048, 8, 0.25
-STEPS, RATE, DECAY = 100, 0.004, 0.5
+STEPS, RATE = 100, 0.02
+# Beside the summed loss. That on a direction's plain length lets a class go without, if it is a mere absence.
+SQUARE_PENALTY, LENGTH_PENALTY = 1, 10
 FEWEST_ROWS, MOST_ROWS, PATCHES_A_STEP = 8, 64, 8192
 
 
@@ -37,6 +40,7 @@ class Survey:
             parts = np.split(pieces, range(WHITENING_PIECES, len(pieces), WHITENING_PIECES))
             white = ((patches_of(self._encoder, part) - self._centre) @ self._whitening for part in parts)
             self._patches = torch.cat([each.flatten(1, 2).half() for each in white])
+            self._means = torch.stack([each.float().mean(dim=(0, 1)) for each in self._by_row(self._patches)])
             self._candidates, self._likeness = self._matches(rng)
 
     def maps(self, classes: Sequence[int], without: Sequence[int] = ()) -> AttentionMaps:
@@ -45,7 +49,7 @@ class Survey:
         layer = MapLayer(len(self._whitening), self._whitening.shape[1], classes)
         patches = self._offsets[-1] * self._patches.shape[1] / len(self._rows)
         size = min(int(np.clip(PATCHES_A_STEP / patches, FEWEST_ROWS, MOST_ROWS)), len(rows))
-        optimiser = torch.optim.AdamW(layer.parameters(), RATE, weight_decay=DECAY)
+        optimiser = torch.optim.Adam(layer.parameters(), RATE)
         with on_threads(self._threads), torch.enable_grad():
             self._start(layer, rows, rng.permutation(rows)[: 2 * size])
             for step in range(STEPS):
@@ -56,7 +60,7 @@ class Survey:
                 losses = [
                     functional.cross_entropy(each.mT, truth[:, None].expand(-1, 2)) for each, truth in pairs
                 ]
-                torch.autograd.backward(losses)
+                torch.autograd.backward([*losses, _penalty(layer) / len(rows)])
                 optimiser.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
                 optimiser.step()
                 optimiser.zero_grad()
@@ -64,15 +68,18 @@ class Survey:
 
     @torch.no_grad()
     def _start(self, layer: MapLayer, rows: Numbers, sample: Numbers) -> None:
-        """A class starts by looking for the candidates that its own rows have and the others lack.
+        """A class starts from the candidates that its rows have and others lack, and from their mean.
 
         From an even start, gradients learn the training rows by heart before they find a small mark.
         """
         ranks = self._likeness[rows].argsort(dim=0).argsort(dim=0).float()
         members = torch.hstack([*map(functional.one_hot, self._labels[rows].T, layer.classes)]).float()
         best = (members.T @ (ranks - ranks.mean(dim=0))).topk(min(EXEMPLARS, ranks.shape[1])).indices
-        own = functional.normalize(self._candidates[best].mean(dim=1))
-        layer.attention[:] = torch.cat([own, functional.normalize(own.sum(dim=0, keepdim=True))])
+        means = self._means[rows] - self._means[rows].mean(dim=0)
+        starts = functional.normalize(self._candidates[best].mean(dim=1)) + functional.normalize(
+            members.T @ means
+        )
+        layer.attention[:] = functional.normalize(starts)
         layer.centre[:], layer.whitening[:] = self._centre, self._whitening
         layer.bias -= self._scores(layer, sample).mean(dim=0)
 
@@ -90,10 +97,13 @@ class Survey:
         unusual = self._patches[torch.arange(len(places))[:, None], places]
         priorities = lengths.flatten().numpy() ** 4 / rng.exponential(size=lengths.numel())
         candidates = functional.normalize(unusual.flatten(0, 1)[np.argsort(-priorities)[:CANDIDATES]].float())
-        rows = (each.flatten(0, 1).float() for each in unusual.split(np.diff(self._offsets).tolist()))
+        rows = (each.flatten(0, 1).float() for each in self._by_row(unusual))
         return candidates, torch.stack(
             [(functional.normalize(each) @ candidates.T).amax(dim=0) for each in rows]
         )
+
+    def _by_row(self, pieces: Tensor) -> Sequence[Tensor]:
+        return torch.tensor_split(pieces, self._offsets[1:-1].tolist())
 
     def _pieces(self, rows: Sets, order: Numbers, rng: np.random.Generator) -> Iterator[Bytes]:
         count = 0
@@ -104,6 +114,13 @@ class Survey:
             yield pieces[rng.permutation(len(pieces))[:PIECES_A_ROW]]
             if (count := count + min(len(pieces), PIECES_A_ROW)) >= MOST_PIECES:
                 return
+
+
+def _penalty(layer: MapLayer) -> Tensor:
+    squares = layer.attention.square().sum() + layer.reading.square().sum()
+    return (
+        SQUARE_PENALTY * squares + LENGTH_PENALTY * (layer.attention.square().sum(dim=1) + 1e-8).sqrt().sum()
+    )
 
 
 def _in_turn(labels: Numbers, rng: np.random.Generator) -> Numbers:
@@ -118,4 +135,6 @@ def _whitening(sample: Tensor) -> tuple[Tensor, Tensor]:
     gains = (variances + NOISE * variances.mean() + 1e-8).rsqrt()
     standard = (sample - centre) * gains
     spreads, axes = torch.linalg.eigh(standard.T @ standard / len(sample))
-    return centre, gains[:, None] * axes[:, -WIDTH:] * (spreads[-WIDTH:].clamp(min=0) + NOISE).rsqrt()
+    spreads = spreads[-WIDTH:].clamp(min=0)
+    scales = (spreads + NOISE) ** -WHITENING_POWER
+    return centre, gains[:, None] * axes[:, -WIDTH:] * scales * ((spreads * scales**2).mean() + 1e-8).rsqrt()
