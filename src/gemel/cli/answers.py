@@ -37,9 +37,8 @@ def renamed(columns: Sequence[str], added: Sequence[str]) -> Iterable[str]:
         yield name
 
 
-def read_for(classifier: "Classifier", data: Sequence[Path], reading: "Reading", media: Any = None) -> "Rows":
+def read_for(classifier: "Classifier", data: Sequence[Path], reading: "Reading") -> "Rows":
     """The rows of `data`, by the columns that the classifier remembers."""
-    reading = media.joining(reading) if media else reading
     rows = read_as(classifier.model_.kind, data, classifier.reading(reading), classifier.until)
     check_form(classifier, rows)
     return rows

@@ -7,29 +7,26 @@ from typing import IO, TYPE_CHECKING, Annotated
 from typer import Option
 
 from gemel.cli import options as flags
-from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import note, say, say_json
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.model import Model
-    from gemel.read import Rows
+    from gemel.read import Reading, Rows
     from gemel.vectors.encoder import Floats
 
 
+@reads("set", *MEDIA)
 def encode(
     model: flags.ModelPath,
     data: flags.Data,
     out: Annotated[Path, Option("-o", "--out", metavar="OUT.npy", help="The NumPy file to write.")],
-    text: flags.Text = None,
-    set: flags.Set = None,
     merge: flags.Merge = "mean",
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
+    threads: flags.Threads = None,
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
@@ -45,12 +42,11 @@ def encode(
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     check_file(out, data)
     opened = as_model(model)
-    reading = flags.reading_of(text, sheet, encoding, document, set=set)
     with placed_file(out, force=force) as draft, draft.open("xb") as file:
         if opened.kind == "text":
             count, width, blank = _write_vectors(file, opened, read_rows(data, reading), merge)
         else:
-            vectors = opened.encode(list_media(data, reading, media_of(path, skip_bad)), merge=merge)
+            vectors = opened.encode(list_media(data, reading), merge=merge)
             (count, width), blank = vectors.shape, int((~vectors.any(axis=1)).sum())
             np.save(file, vectors)
     if blank:

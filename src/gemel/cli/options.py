@@ -2,16 +2,12 @@
 
 import os
 import tomllib
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from gemel.errors import GemelError
-
-if TYPE_CHECKING:
-    from gemel.read import Reading
 
 # BLAS, OpenMP, Arrow and tokenizers read these when they start, which is after the flags are parsed.
 THREAD_VARIABLES = (
@@ -89,53 +85,3 @@ def _setting(option: str) -> tuple[str, object]:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, value
-
-
-class Unit(StrEnum):
-    auto = "auto"
-    file = "file"
-    line = "line"
-    paragraph = "paragraph"
-
-
-Text = Annotated[
-    list[str] | None, Option("--text", metavar="COLUMN", help="The text column; repeat it to join several.")
-]
-Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The label column.")]
-Labels = Annotated[
-    list[str] | None,
-    Option("--label", metavar="COLUMN", help="The label column; repeat it to learn several."),
-]
-Set = Annotated[
-    str | None,
-    Option("--set", metavar="COLUMN", help="The column that names each row's set; or file, or folder."),
-]
-Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[
-    str | None, Option("--encoding", metavar="NAME", help="Such as cp1252; found if not given.")
-]
-Document = Annotated[
-    Unit,
-    Option(
-        "--document",
-        show_default=False,
-        help="One text of plain text. By default a file in a folder, and a line of a file named directly.",
-    ),
-]
-
-
-def reading_of(
-    text: list[str] | None,
-    sheet: str | None,
-    encoding: str | None,
-    document: Unit,
-    *,
-    label: str | list[str] | None = None,
-    set: str | None = None,
-) -> "Reading":
-    from gemel.read import Reading
-
-    labels = tuple(label) if isinstance(label, list) else label
-    return Reading(
-        text=tuple(text or ()), label=labels, sheet=sheet, encoding=encoding, document=document.value, set=set
-    )

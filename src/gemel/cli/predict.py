@@ -3,20 +3,24 @@
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gemel.cli import answers
 from gemel.cli import options as flags
-from gemel.cli.media_options import PathColumn, SkipBad, media_of
 from gemel.cli.outputs import check_file
 from gemel.cli.printing import say, say_json
+from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
+
+if TYPE_CHECKING:
+    from gemel.read import Reading
 
 OUT_HELP = "A .csv, .tsv or .jsonl file, or for PAN's authors a folder; by default standard output."
 
 
+@reads("set", *MEDIA)
 def predict(
     classifier: Annotated[Path, Argument(metavar="CLASSIFIER", help="A folder that gemel fit wrote.")],
     data: flags.Data,
@@ -32,13 +36,9 @@ def predict(
         Path | None,
         Option("--heat-maps", metavar="FOLDER", help="Write a heat map on each deciding image or sound."),
     ] = None,
-    path: PathColumn = None,
-    skip_bad: SkipBad = False,
-    text: flags.Text = None,
-    set: flags.Set = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
+    threads: flags.Threads = None,
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
@@ -61,8 +61,7 @@ def predict(
         raise GemelError(
             f"A single {fitted.model_.kind} is explained by its heat map; add --heat-maps FOLDER."
         )
-    reading = flags.reading_of(text, sheet, encoding, document, set=set)
-    rows = answers.read_for(fitted, data, reading, media_of(path, skip_bad))
+    rows = answers.read_for(fitted, data, reading)
     if out and rows.are_authors and not out.suffix:
         if explain or min_confidence:
             raise GemelError(

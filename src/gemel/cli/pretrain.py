@@ -1,18 +1,20 @@
 """`gemel pretrain`."""
 
-import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gemel.cli import media_options as media_flags
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json
-from gemel.errors import GemelError
+from gemel.cli.reading import MEDIA, reads
+
+if TYPE_CHECKING:
+    from gemel.read import Reading
 
 
+@reads("label", "set", *MEDIA)
 def pretrain(
     data: flags.Data,
     out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The folder to save the model in.")],
@@ -32,17 +34,8 @@ def pretrain(
     resume: Annotated[
         bool, Option("--resume", help="Finish a stopped run; give the same arguments as before.")
     ] = False,
-    text: flags.Text = None,
-    label: flags.Label = None,
-    set: flags.Set = None,
-    path: media_flags.PathColumn = None,
-    crop: Annotated[
-        str | None, Option("--crop", metavar="BOX", help="Cut every image to left,top,right,bottom.")
-    ] = None,
-    skip_bad: media_flags.SkipBad = False,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    *,
+    reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
     device: flags.Device = "auto",
@@ -52,13 +45,13 @@ def pretrain(
     """Train an encoder on texts, images or sounds."""
     from gemel.pretraining import run
 
-    check_apart(out, [*data, Path(start_from)] if start_from else data)
+    check_apart(out, [*data, Path(start_from)] if start_from and Path(start_from).exists() else data)
     model = run.pretrain(
         data,
         recipe=recipe,
         budget=budget,
         steps=steps,
-        options=dict(map(_setting, option or ())) | ({"crop": crop} if crop else {}),
+        options=flags.settings_of(option),
         start_from=start_from,
         seed=seed,
         threads=threads,
@@ -68,8 +61,7 @@ def pretrain(
         force=force,
         progress=True,
         checkpoint_every=checkpoint_every,
-        reading=flags.reading_of(text, sheet, encoding, document, label=label, set=set),
-        media=media_flags.media_of(path, skip_bad),
+        reading=reading,
     )
     history = model.history
     if not json:
@@ -77,7 +69,7 @@ def pretrain(
         return
     say_json(
         {
-            "model": out,
+            "out": out,
             "recipe": model.recipe and model.recipe.name,
             "vocabulary": model.table and len(model.table.rows),
             "parameters": model.parameters,
@@ -87,25 +79,3 @@ def pretrain(
             "seconds": history.seconds,
         }
     )
-
-
-def _setting(option: str) -> tuple[str, object]:
-    """The value is read as TOML, or else taken as a string. `only_words=@FILE` reads a list of words."""
-    from gemel.read import Reading
-    from gemel.read.files import existing
-    from gemel.read.lines import read_lines
-
-    key, equals, value = (part.strip() for part in option.partition("="))
-    if not (key and equals):
-        raise GemelError(f"--option {option} is not KEY=VALUE; write it like width=128.")
-    if key.endswith("only_words") and not value.startswith("["):
-        if not value.startswith("@"):
-            raise GemelError(f"--option {option} gives no list; name a file of words, as {key}=@words.txt.")
-        lines = (line for path in existing([value[1:]]) for line in read_lines(path, Reading()))
-        if not (words := [word for line in lines for word in line.split()]):
-            raise GemelError(f"{value[1:]} holds no words; write one a line.")
-        return key, words
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value

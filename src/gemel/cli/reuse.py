@@ -7,16 +7,19 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import say, say_json, say_table
+from gemel.cli.printing import say, say_json, say_table, shortened
+from gemel.cli.reading import reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
+    from gemel.read import Reading
     from gemel.reuse.matches import Reuse
 
 SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
 CHANCE_SCORE = 4  # the best match of two unrelated books reaches about this
 
 
+@reads()
 def reuse(
     books: Annotated[
         list[Path],
@@ -50,10 +53,9 @@ def reuse(
         str, Option("--pipeline", metavar="NAME", help="alignment, or dissertation for that of Bryan (2021).")
     ] = "alignment",
     budget: flags.Budget = None,
-    text: flags.Text = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = None,
-    document: flags.Document = flags.Unit.auto,
+    steps: flags.Steps = None,
+    *,
+    reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
     json: flags.Json = False,
@@ -64,8 +66,9 @@ def reuse(
     from gemel.read.lines import read_lines
     from gemel.report.reuse import write_matches
     from gemel.reuse import find_reuse
-    from gemel.reuse.saving import KIND
+    from gemel.reuse.saving import KIND, PAGE
     from gemel.store.output import claim
+    from gemel.store.replacing import keep
 
     if len(books) not in ((2,) if query is None else (1, 2)):
         raise GemelError(
@@ -73,7 +76,6 @@ def reuse(
             "name two files or folders, and put a pattern in quotes."
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
-    reading = flags.reading_of(text, sheet, encoding, document)
     lines = (line for path in existing([keywords] if keywords else []) for line in read_lines(path, reading))
     with claim(out, KIND, force=force):
         found = find_reuse(
@@ -87,13 +89,19 @@ def reuse(
             pipeline=pipeline,
             keywords=[line.strip() for line in lines if line.strip()],
             budget=budget,
+            steps=steps,
             seed=seed,
             threads=threads,
             progress=True,
             reading=reading,
         )
-        found.save(out)
-        page = write_matches(found, out)
+
+        def save(draft: Path) -> None:
+            found.save(draft)
+            write_matches(found, draft)
+
+        keep(out, KIND, save)
+    page = out / PAGE
     if json:
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})
     else:
@@ -112,14 +120,14 @@ def _summarise(found: "Reuse", out: Path, page: Path) -> None:
         say(f"Found no reuse ({searched}).{hint}")
         return
     rows = (
-        (f"{match.score:.1f}", match.source.reference, match.target.reference, _opening(match.target.text))
+        (
+            f"{match.score:.1f}",
+            match.source.reference,
+            match.target.reference,
+            shortened(match.target.text, SHOWN_CHARACTERS),
+        )
         for match in found.matches[:SHOWN_MATCHES]
     )
     say_table(("Score", "Source", "Target", "Words"), rows)
     say(f"Wrote {out / 'matches.csv'} (matches: {len(found.matches):,}, {searched}).")
     say(f"Read them in {page}, or accept and reject them with: gemel review {out}")
-
-
-def _opening(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"

@@ -7,8 +7,6 @@ import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from joblib import cpu_count
-
 from gemel.errors import GemelError
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -58,6 +56,8 @@ def as_count(value: object, name: str, least: int) -> int:
 
 def as_threads(threads: int | None) -> int:
     """By default, as many as the process's affinity and its container's CPU quota allow."""
+    from joblib import cpu_count  # slow to import
+
     return int(cpu_count()) if threads is None else as_count(threads, "threads", 1)
 
 

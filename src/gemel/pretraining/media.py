@@ -24,7 +24,7 @@ from gemel.pretraining.loop import Stage
 from gemel.pretraining.preparing import Prepared
 from gemel.pretraining.progress import SECONDS_BETWEEN_LINES, Listener, Progress
 from gemel.read import Reading
-from gemel.read.media import Box, Listing, MediaReading, list_media
+from gemel.read.media import Box, Listing, list_media
 from gemel.recipes import Recipe, stages
 from gemel.recipes.media import Media, Views
 from gemel.vectors.encoder import Encoder, Floats
@@ -37,7 +37,6 @@ class MediaData:
     data: Any
     kind: str
     reading: Reading
-    media: MediaReading
 
     @property
     def usual_recipe(self) -> str:
@@ -49,7 +48,7 @@ class MediaData:
         first, old = recipe.stages[0], cast(VisionEncoder | None, earlier and earlier.encoder)
         if first.published and not old:
             old = VisionEncoder.downloaded(first, history.seed)
-        started, listing = time.perf_counter(), list_media(self.data, self.reading, self.media)
+        started, listing = time.perf_counter(), list_media(self.data, self.reading)
         if listing.kind != recipe.kind:
             raise GemelError(
                 f"The recipe {recipe.name} is for {recipe.kind}s, not {listing.kind}s; choose another."
@@ -58,7 +57,7 @@ class MediaData:
         corpus = media.prepare(
             listing, folder, shape, threads=history.threads, progress=_Decoding(len(listing), listener)
         )
-        if len(corpus) < 2 and history.steps != 0:
+        if corpus.pieces < 2 and history.steps != 0:
             raise GemelError(f"One {self.kind} is too little to train on; give more of them.")
         history = history.model_copy(
             update={

@@ -1,7 +1,6 @@
 """`pretrain`: checks what it is given, prepares the corpus, trains, and saves."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -20,9 +19,10 @@ from gemel.pretraining.preparing import TextData, untrained_model
 from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
 from gemel.pretraining.training import Training
 from gemel.read import Reading
-from gemel.read.media import MediaReading, kind_of, peekable
+from gemel.read.media import kind_of, peekable
 from gemel.recipes import Recipe
-from gemel.store.output import MANIFEST, claim
+from gemel.store.output import claim
+from gemel.store.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from gemel.pretraining.media import MediaData
@@ -48,7 +48,6 @@ def pretrain(
     progress: bool | Listener | None = None,
     checkpoint_every: str | float = "1m",
     reading: Reading | None = None,
-    media: MediaReading | None = None,
     snapshots: Callable[[Model], object] | None = None,
 ) -> Model:
     """Train an encoder on texts, images or sounds: one path, or an iterable of items and `Path`s.
@@ -59,7 +58,7 @@ def pretrain(
     Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
     `progress` is True for lines on standard error, or a function that takes each `Progress`.
     `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage, or for
-    images and sounds of `gemel.neural.vision.targets.Target`. `media` says how those are read.
+    images and sounds of `gemel.neural.vision.targets.Target`.
     `snapshots` is given the model, off the clock, after each of the run's first three quarters.
     """
     if budget is not None and steps is not None:
@@ -79,26 +78,21 @@ def pretrain(
     between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
     listener, folder = as_listener(progress), None if out is None else Path(out)
     own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
-    source = _opened(data, named, earlier, reading or Reading(), media or MediaReading())
+    source = _opened(data, named, earlier, reading or Reading())
     chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
     check_engines(chosen, device)
 
     with ExitStack() as stack:
         if folder:
             stack.enter_context(claim(folder, "model", force=force or resume))
-        scratch = stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True)
-        )
-        prepared = source.prepare(Path(scratch), chosen, earlier, history, listener)
+        scratch = stack.enter_context(scratch_folder())
+        prepared = source.prepare(scratch, chosen, earlier, history, listener)
         history = prepared.model.history
-        if folder and resume and (folder / MANIFEST).exists():
-            start = Checkpoint.load(folder)
-            start.check_same_run(chosen, history, folder)
-            if start.model.history.finished:
-                listener(Progress(f"The run in {folder} has already finished."))
-                return start.model
-        else:
-            start = Checkpoint(prepared.model, {})
+        start = Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
+        if start and start.model.history.finished:
+            listener(Progress(f"The run in {folder} has already finished."))
+            return start.model
+        start = start or Checkpoint(prepared.model, {})
         _announce(history, prepared.read, chosen, listener)
         if steps == 0:
             model = replace(
@@ -111,14 +105,14 @@ def pretrain(
             )
             del engines
         del prepared  # Windows cannot delete a file that is mapped
-        return _conclude(model, folder, listener)
+        return _conclude(model, folder, resume, listener)
 
 
 def _opened(
-    data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading, media: MediaReading
+    data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading
 ) -> "TextData | MediaData":
     data = peekable(data)
-    kind: str = kind_of(data, reading, media)
+    kind: str = kind_of(data, reading)
     wanted = earlier or recipe
     if wanted and kind not in ("text", wanted.kind):
         what = "model to start from" if earlier else "recipe"
@@ -132,7 +126,7 @@ def _opened(
         import torch  # noqa: F401
     from gemel.pretraining.media import MediaData
 
-    return MediaData(data, kind, reading, media)
+    return MediaData(data, kind, reading)
 
 
 def _announce(history: History, read: str, recipe: Recipe, listener: Listener) -> None:
@@ -143,11 +137,12 @@ def _announce(history: History, read: str, recipe: Recipe, listener: Listener) -
         warnings.warn(note, GemelWarning, stacklevel=3)
 
 
-def _conclude(model: Model, folder: Path | None, listener: Listener) -> Model:
+def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listener) -> Model:
     history = model.history
     if not history.finished:
         if folder:
-            listener(Progress(f"Stopped. {folder} holds a usable model; add --resume to finish it."))
+            how = "repeat the command" if resume else "add --resume"
+            listener(Progress(f"Stopped. {folder} holds a usable model; {how} to finish it."))
             raise KeyboardInterrupt
         warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=3)
         return model
@@ -155,7 +150,7 @@ def _conclude(model: Model, folder: Path | None, listener: Listener) -> Model:
     for note in notes:
         warnings.warn(note, GemelWarning, stacklevel=3)
     model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))
-    listener(Progress(f"Trained in {clock_time(history.seconds)}."))
     if folder:
-        model.save(folder)
+        Checkpoint(model, {}).save(folder)
+    listener(Progress(f"Trained in {clock_time(history.seconds)}."))
     return model

@@ -18,8 +18,8 @@ from gemel.pretraining.checkpoint import Checkpoint
 from gemel.pretraining.engines import Engines
 from gemel.pretraining.loop import Stage, train
 from gemel.pretraining.progress import Listener, Progress
-from gemel.pretraining.stopping import stop_requests
 from gemel.recipes import Recipe
+from gemel.stopping import stop_requests
 from gemel.table.kernels.compiling import on_compiling
 
 COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
@@ -48,7 +48,8 @@ class Training:
                         requests = stack.enter_context(stop_requests())
                     model = self._run_stage(stage, model, requests)
                     if requests:
-                        self._save(stage, model)
+                        if self.out:
+                            Checkpoint(model, stage.state()).save(self.out)
                         if signal.SIGTERM in requests:
                             raise SystemExit(128 + signal.SIGTERM)
                         return model
@@ -78,6 +79,8 @@ class Training:
         last_saved, before = time.monotonic(), self._progress(model, allowance, history).fraction or 0
         try:
             for history in train(stage, allowance, model.history.stages[-1]):
+                if requests:  # the terminal may be gone, so nothing is shown
+                    break
                 self.listener(progress := self._progress(model, allowance, history))
                 now = progress.fraction or 0
                 if self.snapshots and any(before < share <= now for share in SNAPSHOTS):
@@ -86,7 +89,9 @@ class Training:
                 if requests:
                     break
                 if time.monotonic() - last_saved >= self.seconds_between_checkpoints:
-                    self._save(stage, self._snapshot(stage, model, history))
+                    checked = self._snapshot(stage, model, history)
+                    if self.out:
+                        Checkpoint(checked, stage.state()).save_in_passing(self.out)
                     last_saved = time.monotonic()
         except KeyboardInterrupt:  # from the listener, or from a handler of the program's own
             requests.append(signal.SIGINT)
@@ -114,10 +119,6 @@ class Training:
         if model.table is not model.encoder:
             health.check_vectors(self.engines.some_vectors(model.encoder), history, collapse=collapse)
         return _with_stages(model, *done, history)
-
-    def _save(self, stage: Stage, model: Model) -> None:
-        if self.out:
-            Checkpoint(model, stage.state()).save(self.out)
 
     def _progress(self, model: Model, allowance: Allowance, history: StageHistory) -> Progress:
         *done, _ = model.history.stages

@@ -46,6 +46,7 @@ def find_reuse(
     pipeline: str = "alignment",
     keywords: Iterable[str] = (),
     budget: str | float | None = None,
+    steps: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | Listener | None = None,
@@ -53,7 +54,7 @@ def find_reuse(
 ) -> Reuse:
     """The passages of `sources` that `targets` quote, best first. Each is a path, or texts and `Path`s.
 
-    With no `model`, one is pretrained for at most `budget` on all the books and on `further` text.
+    With no `model`, one is pretrained for `budget` or `steps` on all the books and on `further` text.
     A match whose words also stand in `background` is marked. `top` keeps so many of all matches, in place of
     the best of each book. A `query` is searched for in place of the sources, which may then be None.
     The `pipeline` "dissertation" is that of Bryan (2021). Each use of one of `keywords` is a match too.
@@ -79,8 +80,16 @@ def find_reuse(
             warnings.simplefilter("ignore", GemelWarning)  # little text is no fault here
             texts = _documents([*words.books, *given, *common, *more])
             chosen = pretrain(
-                texts, recipe="quotations", budget=budget, seed=seed, threads=threads, progress=listener
+                texts,
+                recipe="quotations",
+                budget=budget,
+                steps=steps,
+                seed=seed,
+                threads=threads,
+                progress=listener,
             )
+        if not chosen.history.finished:
+            raise KeyboardInterrupt
     listener(Progress("Searching."))
     if pipeline == "alignment":
         result = search(words, chosen, top=top, threads=threads)

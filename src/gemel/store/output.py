@@ -9,8 +9,6 @@ from gemel.errors import GemelError
 from gemel.store.disk import check_writable, discard, locked, writing
 from gemel.store.manifest import DATA_FILE, MANIFEST, read_manifest
 
-__all__ = ["DRAFT", "MANIFEST", "PRETRAINING", "SYSTEM_NAMES", "claim", "read_manifest", "tidy"]
-
 LOCK = ".lock"
 DRAFT = ".partial"  # the folder in which a save is made ready
 PRETRAINING = ".pretraining"  # the model that `gemel fit` is training, until the classifier is saved

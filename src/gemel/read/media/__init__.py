@@ -1,6 +1,6 @@
 """Images and sounds: telling them from text, and listing them. Imaging libraries load only to open a file."""
 
-from gemel.read.media.items import Box, Item, Kind, MediaReading, Sound
+from gemel.read.media.items import Box, Item, Kind, Sound
 from gemel.read.media.kinds import kind_of, peekable
 from gemel.read.media.listing import Listing, as_listing, list_media, listing_of
 
@@ -9,7 +9,6 @@ __all__ = [
     "Item",
     "Kind",
     "Listing",
-    "MediaReading",
     "Sound",
     "as_listing",
     "kind_of",

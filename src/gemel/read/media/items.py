@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError
-from gemel.read.reading import Reading
 
 Kind = Literal["text", "image", "sound"]
 HIGHEST_RATE = 1_000_000  # above any recorder, those for bats included
@@ -61,15 +60,6 @@ class Box(NamedTuple):
         except (TypeError, ValueError):
             pass
         raise GemelError(f"The crop box is {value!r:.60}; give left,top,right,bottom, such as 0,0,512,496.")
-
-
-@dataclass(frozen=True)
-class MediaReading:
-    path: str | None = None
-    skip_bad: bool = False
-
-    def joining(self, reading: Reading) -> Reading:
-        return replace(reading, path=self.path or reading.path, skip_bad=self.skip_bad or reading.skip_bad)
 
 
 @dataclass(frozen=True, slots=True)

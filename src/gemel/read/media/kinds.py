@@ -57,9 +57,8 @@ def head_of(data: Any) -> list[Any]:
         return []
 
 
-def kind_of(data: Any, reading: Reading = DEFAULT_READING, media: Any = None) -> Kind:
+def kind_of(data: Any, reading: Reading = DEFAULT_READING) -> Kind:
     """A generator must go through `peekable` first. What is unclear counts as text."""
-    reading = media.joining(reading) if media else reading
     if isinstance(data, Iterator):
         raise TypeError("kind_of would use up the start of a generator; pass it through peekable first.")
     quiet = replace(reading, notify=lambda message: None)

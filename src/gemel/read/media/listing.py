@@ -77,9 +77,8 @@ def _of_items(items: Sequence[Item], rows: int) -> Listing:
     return Listing(kind, items, rows, (), DEFAULT_READING)
 
 
-def list_media(data: Any, reading: Reading = DEFAULT_READING, media: Any = None) -> Listing:
+def list_media(data: Any, reading: Reading = DEFAULT_READING) -> Listing:
     """`data` is a path or rows. A `Path` among the rows may be a folder or a table, and then gives many."""
-    reading = media.joining(reading) if media else reading
     if isinstance(data, Listing):
         return data
     rows = count()
