@@ -25,7 +25,7 @@ from gemel.neural.vision.views import as_pixels, varied
 from gemel.recipes.media import Views
 
 OPTIONS = {"width": 128}
-CHECKED, BATCH = (50, 100, 200, 400, 800), 64
+CHECKED, BATCH = (50, 100, 200, 400), 64
 STEPS, PUBLISHED = CHECKED[-1], "hf:microsoft/resnet-50#128"
 
 

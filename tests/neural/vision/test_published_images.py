@@ -34,6 +34,13 @@ def test_vectors_are_the_models_own(hub, make_gratings):
     assert gemel.load(f"{name}#128").encode_parts(images[0]).grid in ((8, 8), (16, 16))
 
 
+def test_a_transformer_learns_at_a_tenth_of_the_rate(hub, gratings):
+    model = gemel.pretrain(gratings.images, start_from=hub[1], options={"batch": 4, "rate": 0.01}, steps=1)
+    trained = model.encoder.network.backbone.model.state_dict()
+    moved = max((trained[name] - each).abs().max() for name, each in hub[0].state_dict().items())
+    assert moved == pytest.approx(1e-4 if hub[0].config.model_type == "dinov2" else 1e-3, rel=0.1)
+
+
 @pytest.mark.parametrize("frozen", [True, False])
 def test_it_trains_further_and_is_saved_whole(hub, gratings, frozen, tmp_path, monkeypatch):
     options = {"frozen": frozen, "dense": 6, "batch": 4}

@@ -80,7 +80,7 @@ class VisionLearner(Learner):
             return [(1.0, dense)]
         old = set(map(id, self.network.backbone.parameters()))
         return [
-            (1.0, [p for p in dense if id(p) in old]),
+            (self.network.backbone.pace, [p for p in dense if id(p) in old]),
             (NEW_LAYERS, [p for p in dense if id(p) not in old]),
         ]
 

@@ -89,7 +89,8 @@ class PatchFilters(nn.Module):
         windows = self._padded(values).permute(2, 3, 1, 0).contiguous()
         for axis in (0, 1):
             windows = windows.unfold(axis, self.patch, self.stride)
-        windows = windows.unflatten(1, (-1, pool)).unflatten(0, (-1, pool)).permute(0, 6, 7, 4, 1, 3, 2, 5)
+        windows = torch.unflatten(torch.unflatten(windows, 1, (-1, pool)), 0, (-1, pool))
+        windows = windows.permute(0, 6, 7, 4, 1, 3, 2, 5)  # row, patch, place in the cell, column, item
         rows, columns, batch = len(windows), *windows.shape[-2:]
         cells = values.new_empty(batch, rows, columns, 2, count)
         some = max(CACHED_VALUES // (count * pool**2 * batch), 1)

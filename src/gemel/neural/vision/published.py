@@ -22,6 +22,8 @@ with needing("hub"):
 
 USUAL_SIDE = 224
 SMALLEST_SIDE = 64  # below it a model's strides leave no map
+# At the rate that suits a CNN, a dozen steps turn DINOv2's vectors by 60 degrees, for no gain.
+TRANSFORMER_PACE = 0.1
 
 
 class Published(Backbone):
@@ -31,6 +33,7 @@ class Published(Backbone):
         super().__init__()
         self.model, self.mean, self.spread, config = model, mean, spread, model.config
         self.width = self.top = getattr(config, "hidden_size", None) or config.hidden_sizes[-1]
+        self.pace = TRANSFORMER_PACE if hasattr(config, "num_attention_heads") else 1.0
         stretches = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if stretches else {}
 

@@ -19,6 +19,7 @@ class Backbone(nn.Module):
 
     width: int  # of the features
     top: int  # the channels of the last map
+    pace = 1.0  # the share of the rate at which a published one learns
     mirrored: Sequence[int] = ()  # for a decoder that is its mirror image: the channels, last map first
 
     def pooled(self, maps: list[Tensor]) -> Tensor:

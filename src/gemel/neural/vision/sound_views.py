@@ -26,7 +26,7 @@ def crops_in_time(pixels: Tensor, smallest: float, largest: float, frames: int) 
     start, end = torch.empty(2, count, 1).uniform_(1 - largest - OVERHANG, 1 - smallest)
     across = _bent(count, frames, 2, PACE) * (1 - (start + end) / 2) + (start - end) / 2
     down = _bent(count, bands, 3, BEND) + about(count, 1, by=THROAT) * (places(bands) + 1)
-    fading = 2 * (across.abs() - 1).relu()[:, None, None].to(pixels)
+    fading: Tensor = 2 * (across.abs() - 1).relu()[:, None, None].to(pixels)
     return (resampled(pixels, across, down) - fading).relu_()
 
 
