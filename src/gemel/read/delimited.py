@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gemel.read import limits
 from gemel.read.columns import is_known_name, names_among
 from gemel.read.grid import grid_table
-from gemel.read.headers import LONE_TITLES, TITLE_ROWS, GridRow
+from gemel.read.headers import LONE_TITLES, TITLE_ROWS, GridRow, is_just_text
 from gemel.read.quoting import long_row, maybe_quoted_rows, quoted_rows
 from gemel.read.reading import Reading
 from gemel.read.table import Table, peek
@@ -84,13 +84,20 @@ def find_separator(head: Sequence[str], reading: Reading, expected: str) -> str:
     if best is None:
         return NO_SEPARATOR
     names, evenness, _ = scores[best]
-    first, *next_rows = sample_rows(head, best)[: LONE_TITLES + 1]
-    titled = not names and any(len(row) == 1 and row[0].strip().lower() == "text" for row in next_rows)
-    under_a_title = names and evenness >= EVEN_SHARE and first[0].strip().lower() != "text"
-    if titled or (names < 2 and len(first) == 1 and is_known_name(first[0], reading) and not under_a_title):
-        return NO_SEPARATOR
+    return NO_SEPARATOR if _is_one_column(sample_rows(head, best), best, names, evenness, reading) else best
+
+
+def _is_one_column(
+    rows: Sequence[list[str]], separator: str, names: int, evenness: float, reading: Reading
+) -> bool:
+    """Whether the separator is only the punctuation of texts. `names` is the most that it shows in a row."""
+    first, even = rows[0], evenness >= EVEN_SHARE
+    if any(is_just_text(row) for row in rows[: 1 if names else LONE_TITLES + 1] if len(row) == 1):
+        return True
+    if len(first) == 1 and is_known_name(first[0], reading):  # the header, or else a title such as "Feedback"
+        return not (names > 1 or (names and even))
     like_prose = len(first) == 1 or any(cell.count(" ") > 1 for cell in first)
-    return NO_SEPARATOR if best != "\t" and not names and evenness < EVEN_SHARE and like_prose else best
+    return separator != "\t" and not names and not even and like_prose
 
 
 def sample_rows(head: Sequence[str], separator: str) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gemel.read.columns import is_known_name, is_text_name, names_among
+from gemel.read.columns import BOOKKEEPING_NAMES, is_known_name, is_text_name, names_among, plain_name
 from gemel.read.reading import DEFAULT_READING, Reading
 
 TITLE_ROWS = 30  # the most rows that an export puts above its header
@@ -35,7 +35,9 @@ def header_among(rows: Sequence[GridRow], reading: Reading) -> GridRow | None:
     top = rows[:TITLE_ROWS]
     names = {row.line: _names(row, rows, reading) for row in top}
     candidates = [row for at, row in enumerate(top) if _may_be_header(row, top[:at], names[row.line])]
-    best = max(candidates, key=lambda row: (names[row.line], row.width >= usual_width, _is_just_text(row)))
+    best = max(
+        candidates, key=lambda row: (names[row.line], row.width >= usual_width, is_just_text(row.cells))
+    )
     by_number = reading.text or reading.usual_text
     if by_number and all(name.isdecimal() for name in by_number):
         words = [cell for cell in best.cells if not cell.strip().isdecimal()]
@@ -46,7 +48,8 @@ def header_among(rows: Sequence[GridRow], reading: Reading) -> GridRow | None:
         return best
     first = next((row for row in top if row.width >= usual_width), rows[0])
     if first.filled > 1 or max(row.filled for row in rows) > 1:
-        return None if any(_recurs(first, column, rows) for column in range(first.width)) else first
+        has_values = any(_recurs(first, column, rows) for column in range(first.width))
+        return None if has_values and BOOKKEEPING_NAMES.isdisjoint(map(plain_name, first.cells)) else first
     words = first.cells[first.width - 1].split()
     like_a_name = COLUMN_NAME.fullmatch(" ".join(words)) or (len(words) == 2 and is_text_name(words[1]))
     return first if like_a_name else None
@@ -60,11 +63,11 @@ def _may_be_header(row: GridRow, above: Sequence[GridRow], names: int) -> bool:
     if not names or len(above) > LONE_TITLES:
         return False
     set_apart = len(above) == 1 and above[0].filled == 1 and row.line > above[0].line + 1
-    return set_apart or _is_just_text(row)
+    return set_apart or is_just_text(row.cells)
 
 
-def _is_just_text(row: GridRow) -> bool:
-    return row.filled == 1 and row.cells[row.width - 1].strip().lower() == "text"
+def is_just_text(cells: Sequence[str]) -> bool:
+    return "".join(cells).strip().lower() == "text"
 
 
 def _names(row: GridRow, rows: Sequence[GridRow], reading: Reading) -> int:
