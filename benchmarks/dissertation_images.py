@@ -2,7 +2,7 @@
 
 Each encoder is probed frozen with 20 labels a class, and trained whole with all 150 under a new head.
 The encoders are of one shape, so equal steps of that training are equal time. The RBM and ResNet-50
-are only probed, and ResNet-50 on the first draw of labels alone.
+are only probed, and ResNet-50 on a sample.
 """
 
 import copy
@@ -14,9 +14,8 @@ import numpy as np
 import setting
 import torch
 from matplotlib.figure import Figure
-from media_setting import cached, cifar, few_labels, flat, parser, pretrained, published
+from media_setting import cached, cifar, few_labels, flat, parser, pretrained, published, started
 from sklearn.neural_network import BernoulliRBM
-from threadpoolctl import threadpool_limits
 
 import gemel
 from gemel.neural.device import seeded
@@ -121,11 +120,9 @@ def plot(frozen, whole, path):
 
 
 def main():
-    arguments = parser(__doc__, budget=60)
+    arguments = parser(__doc__, budget=40)
     arguments.add_argument("--plot", type=Path, help="a PNG file to draw the results in")
-    arguments = arguments.parse_args()
-    torch.set_num_threads(arguments.threads)
-    threadpool_limits(arguments.threads)
+    arguments = started(arguments)
     pile, train, test = cifar(arguments)
     models = models_of(arguments, pile)
     models = {"none": models["crops"].untrained(), **models}

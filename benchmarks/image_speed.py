@@ -15,7 +15,7 @@ from itertools import islice
 import numpy as np
 import setting
 import torch
-from media_setting import parser, unpacked
+from media_setting import parser, started, unpacked
 from PIL import Image, ImageEnhance, ImageOps
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
@@ -94,8 +94,7 @@ def our_loop(paths, threads):
 
 
 def main():
-    arguments = parser(__doc__, budget=0).parse_args()
-    torch.set_num_threads(arguments.threads)
+    arguments = started(parser(__doc__, budget=0))
     originals = sorted((arguments.data / "images" / "oct_original_size").rglob("*.jp*g"))
     data = {
         "CIFAR-100, 32 pixels": [row["path"] for row in unpacked(arguments, "cifar100_subset")[:IMAGES]],

@@ -1,23 +1,12 @@
-"""The recipe images on CIFAR-100: pretrain on the even classes without labels, then probe the odd ones.
-
-With --published NAME, also a published model, on the first draw alone.
-"""
+"""The recipe images on CIFAR-100: pretrain on the even classes without labels, then probe the odd ones."""
 
 import numpy as np
 import setting
-import torch
-from media_setting import cached, cifar, few_labels, flat, parser, pretrained, published
-from threadpoolctl import threadpool_limits
+from media_setting import cached, cifar, few_labels, flat, parser, pretrained, started
 
 
 def main():
-    arguments = parser(__doc__, budget=180)
-    arguments.add_argument(
-        "--published", action="append", default=[], help="such as hf:microsoft/resnet-50#128"
-    )
-    arguments = arguments.parse_args()
-    torch.set_num_threads(arguments.threads)
-    threadpool_limits(arguments.threads)
+    arguments = started(parser(__doc__, budget=180))
     pile, train, test = cifar(arguments)
     model = pretrained(arguments, "images", pile.images)
     encoders = {
@@ -30,8 +19,6 @@ def main():
         name: cached(arguments, name, lambda e=encode: few_labels(e, train, test))
         for name, encode in encoders.items()
     }
-    for name in arguments.published:
-        scores[name] = published(arguments, name, train, test)
     rows = [
         (name, f"{np.mean(each):.1f}", " ".join(f"{s:.1f}" for s in each)) for name, each in scores.items()
     ]

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import kept
 import numpy as np
+import torch
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import gemel
 
@@ -17,6 +19,14 @@ def parser(description, budget):
     arguments = kept.parser(description)
     arguments.add_argument("--budget", type=float, default=budget, help="seconds of pretraining")
     arguments.add_argument("--threads", type=int, default=1)
+    return arguments
+
+
+def started(arguments):
+    """The parsed arguments, with every library held to their threads."""
+    arguments = arguments.parse_args()
+    torch.set_num_threads(arguments.threads)
+    threadpool_limits(arguments.threads)
     return arguments
 
 
@@ -84,10 +94,14 @@ def few_labels(encode, train, test, draws=5, k=20):
     ]
 
 
+def on_a_sample(encode, train, test):
+    """For slow models: the first draw of labels, and every fifth test image."""
+    return few_labels(encode, train, Part(test.images[::5], test.labels[::5]), draws=1)
+
+
 def published(arguments, name, train, test):
-    """A published model's score on the first draw alone, since it is slow."""
     path = arguments.cache / f"{name.rpartition('/')[2]}.json"
-    return kept.kept_row(path, lambda: few_labels(gemel.load(name).encode, train, test, draws=1))
+    return kept.kept_row(path, lambda: on_a_sample(gemel.load(name).encode, train, test))
 
 
 def flat(arrays):

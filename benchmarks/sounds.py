@@ -6,9 +6,7 @@ Their takes 0 to 14 served to choose the recipe's settings, so only takes 15 to 
 
 import numpy as np
 import setting
-import torch
-from media_setting import cached, drawn, flat, parser, pretrained, probe, unpacked
-from threadpoolctl import threadpool_limits
+from media_setting import cached, drawn, flat, parser, pretrained, probe, started, unpacked
 
 FOLDS, DRAWS, LABELS, FIRST_TAKE = 3, 10, 5, 15
 
@@ -51,9 +49,7 @@ def fold(arguments, rows, number):
 
 
 def main():
-    arguments = parser(__doc__, budget=180).parse_args()
-    torch.set_num_threads(arguments.threads)
-    threadpool_limits(arguments.threads)
+    arguments = started(parser(__doc__, budget=120))
     rows = unpacked(arguments, "spoken_digits")
     folds = [cached(arguments, f"digits {n}", lambda n=n: fold(arguments, rows, n)) for n in range(FOLDS)]
     table = [
