@@ -9,7 +9,8 @@ from gemel import Recipe
 from gemel.history import History
 from gemel.pretraining.checkpoint import Checkpoint
 from gemel.pretraining.engines import TextEngines
-from gemel.pretraining.preparing import first_model, prepare_corpus
+from gemel.pretraining.starting import first_model
+from gemel.pretraining.texts import prepare_corpus
 from gemel.pretraining.training import Training
 from gemel.read import read_documents
 

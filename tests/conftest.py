@@ -13,6 +13,13 @@ import gemel
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GEMEL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Pile:
     """Texts of made-up words. Each text keeps to one topic, and no word belongs to two."""
 

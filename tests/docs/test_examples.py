@@ -26,7 +26,9 @@ VARIABLE = re.compile(r"[A-Z_]+=.*")
 @pytest.fixture
 def desk(invented, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(invented, tmp_path / "desk"))
-    monkeypatch.setattr(Allowance, "progress", lambda self, steps, _: steps / STEPS if self.steps else 1.0)
+    monkeypatch.setattr(
+        Allowance, "progress", lambda self, steps, _: steps / min(STEPS, self.steps) if self.steps else 1.0
+    )
     demo = import_module("gemel.cli.demo")
     monkeypatch.setattr(demo, "_reviews_file", lambda: invented / "demo-reviews.csv")
     monkeypatch.setattr(demo, "TESTS_A_CLASS", 5)

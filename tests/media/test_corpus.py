@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from gemel.errors import GemelError
-from gemel.media import ImageShape, SoundShape, arrays, prepare
+from gemel.media import ImageShape, MediaCorpus, SoundShape, arrays, decode
 from gemel.read import Reading
 from gemel.read.media import Sound, list_media
 
@@ -17,7 +17,8 @@ NOISE = np.random.default_rng(0).integers(0, 256, (300, 16, 16), np.uint8)
 @pytest.fixture
 def prepared(tmp_path):
     def prepared(listing, shape=SHAPE, **settings):
-        return prepare(listing, tmp_path / mkdtemp(prefix=".", dir=tmp_path), shape, **settings)
+        folder = tmp_path / mkdtemp(prefix=".", dir=tmp_path)
+        return MediaCorpus.opened(listing, shape, folder, decode(listing, shape, folder, **settings))
 
     return prepared
 

@@ -12,7 +12,8 @@ from scipy.special import expit, logsumexp
 
 from gemel import Recipe
 from gemel.history import History
-from gemel.pretraining.preparing import first_model, prepare_corpus
+from gemel.pretraining.starting import first_model
+from gemel.pretraining.texts import prepare_corpus
 from gemel.read import Document
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.kernels.words import RUN

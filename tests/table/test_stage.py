@@ -10,7 +10,8 @@ import pytest
 
 import gemel
 from gemel.history import History
-from gemel.pretraining.preparing import first_model, prepare_corpus
+from gemel.pretraining.starting import first_model
+from gemel.pretraining.texts import prepare_corpus
 from gemel.read import Document
 from gemel.table.stage import TableStage
 

@@ -1,8 +1,11 @@
 """The table of commands, and what becomes of errors, warnings, Ctrl-C and SIGTERM."""
 
+import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
 from importlib import import_module
 from typing import NoReturn
 
@@ -11,6 +14,7 @@ import typer
 import gemel
 from gemel.cli.printing import note, say
 from gemel.errors import GemelError, GemelWarning
+from gemel.ranks import Ranks, SharedError
 from gemel.stopping import ending_tidily
 
 # Each is the function of that name in the module of that name.
@@ -18,6 +22,7 @@ COMMANDS = (
     *("demo", "fit", "predict", "suggest", "pretrain", "encode", "similar", "index", "search"),
     *("reuse", "review", "evaluate", "compare", "inspect", "export"),
 )
+ON_RANKS = ("pretrain", "encode", "reuse")
 USER_ERROR, INTERRUPTED = 2, 130
 HELP = """Pretrain a small encoder on your own text, then classify from a few labels and search.
 
@@ -29,10 +34,19 @@ gemel COMMAND --help lists a command's flags, and gemel --version shows the vers
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Typer itself ends quietly on a broken pipe."""
-    with warnings.catch_warnings(), ending_tidily():
-        _show_warnings_plainly()
+    # PyTorch's threads would spin while they wait, and be ten times slower beside another busy program.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    ranks = Ranks.started()
+    quiet = nullcontext() if ranks.is_first else redirect_stdout(io.StringIO())
+    with warnings.catch_warnings(), ending_tidily(), quiet:
+        _show_warnings_plainly(ranks)
         try:
-            _run(list(sys.argv[1:] if arguments is None else arguments))
+            _run(list(sys.argv[1:] if arguments is None else arguments), ranks)
+        except SharedError as error:
+            if ranks.local_rank:
+                sys.exit(USER_ERROR)
+            _fail(str(error))
         except GemelError as error:
             _fail(str(error))
         except OSError as error:
@@ -44,12 +58,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.exit(INTERRUPTED)
 
 
-def _run(arguments: list[str]) -> None:
+def _run(arguments: list[str], ranks: Ranks) -> None:
     """Typer imports pydantic to pass through a group, even for --help, so a named command is run alone."""
     if arguments == ["--version"]:
         say(f"gemel {gemel.__version__}")
         sys.exit(0)
     named = [command for command in COMMANDS if [command] == arguments[:1]]
+    if ranks.size > 1 and "TORCHELASTIC_RUN_ID" in os.environ and not set(named) <= set(ON_RANKS):
+        raise SharedError(
+            f"Only {', '.join(ON_RANKS)} share their work among ranks; run this without torchrun."
+        )
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
     application = typer.Typer(
         help=HELP,
@@ -66,7 +84,7 @@ def _run(arguments: list[str]) -> None:
     application(arguments[len(named) :], prog_name=" ".join(["gemel", *arguments[: len(named)]]))
 
 
-def _show_warnings_plainly() -> None:
+def _show_warnings_plainly(ranks: Ranks) -> None:
     """Each of gemel's warnings becomes one line, once; those of other libraries are left alone."""
     usual, shown = warnings.showwarning, set()
 
@@ -77,7 +95,7 @@ def _show_warnings_plainly() -> None:
             shown.add(str(message))
             note(f"Warning: {message}")
 
-    warnings.simplefilter("always", GemelWarning)
+    warnings.simplefilter("always" if ranks.is_first else "ignore", GemelWarning)
     warnings.showwarning = show  # type: ignore[assignment]
 
 

@@ -1,5 +1,9 @@
 """`gemel encode`."""
 
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice, tee
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
@@ -14,6 +18,7 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.model import Model
+    from gemel.ranks import Ranks
     from gemel.read import Reading, Rows
     from gemel.vectors.encoder import Floats
 
@@ -31,9 +36,8 @@ def encode(
     force: flags.Force = False,
 ) -> None:
     """Write one vector for each row or set, in the order of the input."""
-    import numpy as np
-
     from gemel.model import as_model
+    from gemel.ranks import Ranks
     from gemel.read import read_rows
     from gemel.read.media import list_media
     from gemel.store.placing import placed_file
@@ -41,14 +45,18 @@ def encode(
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     check_file(out, data)
-    opened = as_model(model)
-    with placed_file(out, force=force) as draft, draft.open("xb") as file:
+    opened, ranks = as_model(model), Ranks.joined()
+    ranks.check_same(opened.history, "weights")
+    with ExitStack() as stack:
+        draft = ranks.first(lambda: stack.enter_context(placed_file(out, force=force)))
+        file = stack.enter_context((draft if ranks.is_first else Path(os.devnull)).open("wb"))
         if opened.kind == "text":
-            count, width, blank = _write_vectors(file, opened, read_rows(data, reading), merge)
+            blocks = _text_vectors(opened, read_rows(data, reading), merge, ranks)
         else:
-            vectors = opened.encode(list_media(data, reading), merge=merge)
-            (count, width), blank = vectors.shape, int((~vectors.any(axis=1)).sum())
-            np.save(file, vectors)
+            from gemel.neural.vision.rows import encode_listing
+
+            blocks = iter([encode_listing(opened.encoder, list_media(data, reading), merge, ranks)])
+        count, width, blank = _write(file, blocks)
     if blank:
         cause = "texts hold nothing that the model knows" if opened.kind == "text" else "rows were skipped"
         note(f"Warning: {blank:,} of {count:,} {cause}, and got zero vectors.")
@@ -58,10 +66,8 @@ def encode(
         say(f"Wrote {count:,} vectors of width {width} to {out}")
 
 
-def _write_vectors(file: IO[bytes], model: "Model", rows: "Rows", merge: str) -> tuple[int, int, int]:
-    """How many vectors there were, their width, and how many are zero. The header has room for any count."""
-    from numpy.lib.format import write_array_header_1_0
-
+def _text_vectors(model: "Model", rows: "Rows", merge: str, ranks: "Ranks") -> Iterator["Floats"]:
+    """In blocks. The first is empty, and tells the width even if there are no rows."""
     from gemel.read import Sets
     from gemel.table.encoder import BATCH_CHARACTERS, BATCH_TEXTS
     from gemel.text.batches import batches
@@ -71,17 +77,32 @@ def _write_vectors(file: IO[bytes], model: "Model", rows: "Rows", merge: str) ->
         vectors = model.encoder.encode(sets.items)
         return merged(merge, vectors, sets.bounds) if rows.are_sets else vectors
 
-    def write_header(count: int) -> None:
+    ahead, behind = tee(rows)
+    jobs = (
+        Sets.of(row.texts or ("",) for row in islice(behind, len(batch)))
+        for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS)
+    )
+    yield encoded(Sets.of([[""]]))[:0]
+    yield from ranks.shared(
+        encoded, jobs, lambda sets: zlib.crc32("\n".join(sets.items).encode(errors="replace"))
+    )
+
+
+def _write(file: IO[bytes], blocks: Iterator["Floats"]) -> tuple[int, int, int]:
+    """How many vectors there were, their width, and how many are zero. The header has room for any count."""
+    from numpy.lib.format import write_array_header_1_0
+
+    count = width = blank = 0
+
+    def write_header() -> None:
         file.seek(0)
         write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (count, width)})
 
-    count, width, blank = 0, encoded(Sets.of([[""]])).shape[1], 0
-    write_header(0)
-    ahead, behind = tee(rows)
-    for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS):
-        vectors = encoded(Sets.of(row.texts or ("",) for row in islice(behind, len(batch))))
+    for number, vectors in enumerate(blocks):
+        if number == 0:
+            width = vectors.shape[1]
+            write_header()
         file.write(vectors.astype("<f4", copy=False).tobytes())
-        count += len(batch)
-        blank += int((~vectors.any(axis=1)).sum())
-    write_header(count)
+        count, blank = count + len(vectors), blank + int((~vectors.any(axis=1)).sum())
+    write_header()
     return count, width, blank

@@ -62,6 +62,7 @@ def pretrain(
         progress=True,
         checkpoint_every=checkpoint_every,
         reading=reading,
+        distributed=True,
     )
     history = model.history
     if not json:

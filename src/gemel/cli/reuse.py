@@ -1,5 +1,6 @@
 """`gemel reuse`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,6 +63,7 @@ def reuse(
     force: flags.Force = False,
 ) -> None:
     """Find quotations and allusions."""
+    from gemel.ranks import Ranks
     from gemel.read.files import existing
     from gemel.read.lines import read_lines
     from gemel.report.reuse import write_matches
@@ -77,7 +79,9 @@ def reuse(
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
     lines = (line for path in existing([keywords] if keywords else []) for line in read_lines(path, reading))
-    with claim(out, KIND, force=force):
+    ranks = Ranks.joined()
+    with ExitStack() as stack:
+        ranks.first(lambda: stack.enter_context(claim(out, KIND, force=force)))
         found = find_reuse(
             books[0] if len(books) == 2 else None,
             books[-1],
@@ -94,13 +98,14 @@ def reuse(
             threads=threads,
             progress=True,
             reading=reading,
+            distributed=True,
         )
 
         def save(draft: Path) -> None:
             found.save(draft)
             write_matches(found, draft)
 
-        keep(out, KIND, save)
+        ranks.first(lambda: keep(out, KIND, save))
     page = out / PAGE
     if json:
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})

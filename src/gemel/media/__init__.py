@@ -1,7 +1,7 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
 from gemel.media.converting import arrays, decodable
-from gemel.media.corpus import MediaCorpus, prepare
+from gemel.media.corpus import MediaCorpus, decode
 from gemel.media.shapes import ImageShape, Shape, SoundShape, choose_shape
 
 __all__ = [
@@ -12,5 +12,5 @@ __all__ = [
     "arrays",
     "choose_shape",
     "decodable",
-    "prepare",
+    "decode",
 ]

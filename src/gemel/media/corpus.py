@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.errors import GemelError
 from gemel.media.converting import arrays
 from gemel.media.shapes import ImageShape, Shape
 from gemel.read.media import Item, Listing
@@ -51,43 +52,48 @@ class MediaCorpus:
         part = self.values[self.offsets[number] : self.offsets[number + 1]]
         return part[0] if isinstance(self.shape, ImageShape) else part
 
+    @staticmethod
+    def opened(listing: Listing, shape: Shape, folder: Path, facts: dict[str, Any]) -> "MediaCorpus":
+        """From what `decode` left and gave, for a listing of the same files."""
+        for notice in facts["notices"]:
+            listing.reading.notify(notice)
+        lengths = np.fromfile(folder / "lengths", np.int64)
+        items, offsets = list(compress(listing, lengths)), np.append(0, lengths[lengths > 0].cumsum())
+        each = (shape.side, shape.side, shape.channels) if isinstance(shape, ImageShape) else (shape.mels,)
+        values = np.asarray(np.memmap(folder / "values", np.uint8, mode="r")).reshape(-1, *each)
+        known = {item.label for item in items if item.label is not None}
+        classes = tuple(sorted(known, key=lambda label: (isinstance(label, str), label)))
+        labels, sets = _numbered((item.label for item in items), classes), _sets(items)
+        has_next = np.append(np.diff([item.sequence for item in items]) == 0, False)
+        digest = hashlib.sha256(facts["digest"].encode())
+        for numbers in (offsets, sets, labels, has_next):
+            digest.update(numbers.data)
+        return MediaCorpus(shape, items, values, offsets, sets, labels, classes, has_next, digest.hexdigest())
 
-def prepare(
+
+def decode(
     listing: Listing,
-    folder: Path,
     shape: Shape,
+    folder: Path,
     *,
     threads: int = 1,
     progress: Callable[[int], None] = lambda done: None,
-) -> MediaCorpus:
-    """Decode the items into `folder`, which must hold no corpus that is still in use."""
-    path, digest = folder / "values", hashlib.sha256(repr(shape).encode())
-    is_image = isinstance(shape, ImageShape)
-    items: list[Item] = []
-    lengths = [0]
-    try:
-        with path.open("wb") as file:
-            for converted in arrays(listing, shape, threads):
-                data = converted.array.tobytes()
-                file.write(data)
-                digest.update(data)
-                items.append(converted.item)
-                lengths.append(1 if is_image else len(converted.array))
-                if len(items) % ITEMS_BETWEEN_REPORTS == 0:
-                    progress(len(items))
-    except OSError as error:
-        raise GemelError(f"{path} cannot be written ({error.strerror}); make room on that disk.") from None
-    each = (shape.side, shape.side, shape.channels) if isinstance(shape, ImageShape) else (shape.mels,)
-    values = np.asarray(np.memmap(path, np.uint8, mode="r")).reshape(-1, *each)
-    offsets = np.cumsum(lengths, dtype=np.int64)
-    known = {item.label for item in items if item.label is not None}
-    classes = tuple(sorted(known, key=lambda label: (isinstance(label, str), label)))
-    labels = _numbered((item.label for item in items), classes)
-    sets = _sets(items)
-    has_next = np.append(np.diff([item.sequence for item in items]) == 0, False)
-    for numbers in (offsets, sets, labels, has_next):
-        digest.update(numbers.data)
-    return MediaCorpus(shape, items, values, offsets, sets, labels, classes, has_next, digest.hexdigest())
+) -> dict[str, Any]:
+    """Write the items' values to `folder`, and each one's length, which is 0 if it was skipped."""
+    notices: list[str] = []
+    noting = replace(listing, reading=replace(listing.reading, notify=notices.append))
+    digest, lengths = hashlib.sha256(repr(shape).encode()), np.zeros(len(listing), np.int64)
+    listed = enumerate(listing)
+    with (folder / "values").open("wb") as file:
+        for converted in arrays(noting, shape, threads):
+            number = next(number for number, item in listed if item is converted.item)
+            file.write(data := converted.array.tobytes())
+            digest.update(data)
+            lengths[number] = 1 if isinstance(shape, ImageShape) else len(converted.array)
+            if number and number % ITEMS_BETWEEN_REPORTS == 0:
+                progress(number)
+    (folder / "lengths").write_bytes(lengths.data)
+    return {"digest": digest.hexdigest(), "notices": notices}
 
 
 def _sets(items: Sequence[Item]) -> NDArray[np.int32]:

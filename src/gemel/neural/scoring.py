@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.neural.parallel import gathered
+from gemel.ranks import ALONE
 from gemel.recipes.targets import Scored
 from gemel.vectors.similarity import crossed, paired
 
@@ -34,6 +36,7 @@ class PairLoss(nn.Module):
     def __init__(self, settings: Scored, similarity: str, judge: Judge | None) -> None:
         super().__init__()
         self.settings, self.similarity, self.judge = settings, similarity, judge
+        self.ranks = ALONE  # whose pairs serve as negatives too
 
     def forward(self, a: Tensor, b: Tensor, groups: Tensor, negatives: Tensor | None = None) -> Tensor:
         """`a[i]` and `b[i]` are a positive pair. Pairs that share one of the `groups` are no negatives.
@@ -63,11 +66,20 @@ class PairLoss(nn.Module):
         return functional.cross_entropy(self._logits(a, candidates), right)
 
     def _contrastive(self, a: Tensor, b: Tensor, groups: Tensor, negatives: Tensor | None) -> Tensor:
-        right = torch.arange(len(a), device=a.device)
-        related = (groups[:, None] == groups) & (right[:, None] != right)
-        logits = self._logits(a, b).masked_fill(related, -torch.inf)
-        onward = logits if negatives is None else torch.cat([logits, self._logits(a, negatives)], dim=1)
-        return (functional.cross_entropy(onward, right) + functional.cross_entropy(logits.T, right)) / 2
+        ranks, all_groups = self.ranks, groups
+        right = torch.arange(len(a), device=a.device) + ranks.rank * len(a)
+        if ranks.size == 1:
+            onward = self._logits(a, b)
+            back = onward.T
+        else:
+            all_a, all_b = gathered(torch.cat([a, b], dim=1), ranks).chunk(2, dim=1)
+            all_groups = gathered(groups[:, None], ranks)[:, 0]
+            onward, back = self._logits(a, all_b), self._logits(all_a, b).T
+        related = (groups[:, None] == all_groups).scatter_(1, right[:, None], False)
+        onward, back = (logits.masked_fill(related, -torch.inf) for logits in (onward, back))
+        if negatives is not None:
+            onward = torch.cat([onward, self._logits(a, negatives)], dim=1)
+        return (functional.cross_entropy(onward, right) + functional.cross_entropy(back, right)) / 2
 
     def _paired(self, a: Tensor, b: Tensor) -> Tensor:
         scores: Tensor = self.judge(a, b) if self.judge else paired(self.similarity, a, b)

@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gemel.neural.device import precision_on, seeded
+from gemel.neural.parallel import average_gradients
+from gemel.neural.scoring import PairLoss
 from gemel.neural.table import SparseTable
 from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.ranks import ALONE, Ranks
 from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder
 
@@ -42,11 +45,22 @@ class Learner(nn.Module):
 
 
 class NeuralStage:
+    """Several `ranks` take as many steps at once, as one update."""
+
     def __init__(
-        self, learner: Learner, settings: Network, seed: int, pool: Executor, device: torch.device
+        self,
+        learner: Learner,
+        settings: Network,
+        seed: int,
+        pool: Executor,
+        device: torch.device,
+        ranks: Ranks = ALONE,
     ) -> None:
         self._learner, self._settings, self._seed, self._pool = learner.to(device), settings, seed, pool
-        self._device = device
+        self._device, self._ranks, self.stride = device, ranks, ranks.size
+        for module in learner.modules():
+            if isinstance(module, PairLoss):
+                module.ranks = ranks
         self._tables = [each for each in learner.modules() if isinstance(each, SparseTable)]
         groups = [{"params": group, "share": share} for share, group in learner.parameter_groups()]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
@@ -57,13 +71,16 @@ class NeuralStage:
         self._draw(0)  # a corpus that does not suit a target fails before the clock starts
 
     def step(self, number: int, progress: float) -> dict[str, float]:
-        batch = self._ahead[1].result() if self._ahead and self._ahead[0] == number else self._draw(number)
-        self._ahead = number + 1, self._pool.submit(self._draw, number + 1)
-        with seeded(self._seed ^ number, self._device), precision_on(self._device, self._settings.precision):
+        ranks, own = self._ranks, number + self._ranks.rank
+        batch = self._ahead[1].result() if self._ahead and self._ahead[0] == own else self._draw(own)
+        self._ahead = own + self.stride, self._pool.submit(self._draw, own + self.stride)
+        with seeded(self._seed ^ own, self._device), precision_on(self._device, self._settings.precision):
             losses: dict[str, Tensor] = self._learner(batch)
-        if not losses:
-            return {}
-        torch.stack([self._learner.weights[name] * loss for name, loss in losses.items()]).sum().backward()  # type: ignore[no-untyped-call]
+        if losses:
+            torch.stack(
+                [self._learner.weights[name] * loss for name, loss in losses.items()]
+            ).sum().backward()  # type: ignore[no-untyped-call]
+        average_gradients(self._dense, ranks)
         schedule = min(FIRST_RATE + progress / WARM_UP, 1) * (1 - progress)
         for group in self._optimiser.param_groups:
             group["lr"] = self._settings.rate * group["share"] * schedule
@@ -72,7 +89,10 @@ class NeuralStage:
         self._optimiser.step()
         self._optimiser.zero_grad()
         for table in self._tables:
-            table.update(self._settings.table_rate * schedule)
+            table.update(self._settings.table_rate * schedule, ranks)
+        if number == 0 and ranks.size > 1:  # a learner may have measured something, such as its filters
+            for values in self._learner.state_dict().values():
+                ranks.copy_first(values)
         return {name: loss.item() for name, loss in losses.items()}
 
     def state(self) -> dict[str, NDArray[Any]]:

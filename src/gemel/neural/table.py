@@ -5,6 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.neural.parallel import average_rows
+from gemel.ranks import ALONE, Ranks
 from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 
@@ -48,23 +50,26 @@ class SparseTable(nn.Module):
         return self.rows.encoder()
 
     @torch.no_grad()
-    def update(self, rate: float) -> None:
+    def update(self, rate: float, ranks: Ranks = ALONE) -> None:
         """One step of row-wise Adagrad, over the rows that were read."""
-        if self.values.grad is None:
+        if not self.values.requires_grad:
             return
-        gradient = self.values.grad
-        if gradient.is_sparse:
-            gradient = gradient.coalesce()
-            read, slopes = gradient.indices()[0], gradient.values()
-        else:
-            read = gradient.any(dim=1).nonzero()[:, 0]
-            slopes = gradient[read]
+        read, slopes = average_rows(*self._gradient(), len(self.values), ranks)
         squares = slopes.square().mean(dim=1)
         # A row's first gradient counts beside the step's usual one, or the faintest would move it fully.
         self.squares[read] += squares
         steps = self.freedom[read] * torch.rsqrt(self.squares[read] + squares.mean() + 1e-20)
         self.values.index_add_(0, read, slopes * (-rate * self.unit * steps)[:, None])
         self.values.grad = None
+
+    def _gradient(self) -> tuple[Tensor, Tensor]:
+        """The rows that have one, and each one's."""
+        gradient = self.values[:0] if self.values.grad is None else self.values.grad
+        if gradient.is_sparse:
+            gradient = gradient.coalesce()
+            return gradient.indices()[0], gradient.values()
+        read = gradient.any(dim=1).nonzero()[:, 0]
+        return read, gradient[read]
 
     def _ngram_means(self, ids: Tensor) -> Tensor:
         counts = self.bounds[ids + 1] - self.bounds[ids]

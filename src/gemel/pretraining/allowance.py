@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from gemel.errors import GemelError
+from gemel.ranks import ALONE, Ranks
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d*)?|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)\s*"
@@ -21,13 +22,16 @@ class Allowance:
 
     steps: int
     seconds: float | None = None
+    stride: int = 1  # the steps that are taken at once
 
     def progress(self, steps: int, seconds: float) -> float:
         """How far the stage has come, from 0 to 1, by whichever limit is nearer."""
         by_steps = steps / self.steps if self.steps else 1.0
         if self.seconds is None:
             return by_steps
-        one_more = seconds / steps if steps else 0.0  # stop where another step would pass the limit
+        one_more = (
+            self.stride * seconds / steps if steps else 0.0
+        )  # stop where another step would pass the limit
         return 1.0 if seconds + one_more >= self.seconds else max(by_steps, seconds / self.seconds)
 
 
@@ -54,11 +58,13 @@ def as_count(value: object, name: str, least: int) -> int:
     return int(value)
 
 
-def as_threads(threads: int | None) -> int:
-    """By default, as many as the process's affinity and its container's CPU quota allow."""
+def as_threads(threads: int | None, ranks: Ranks = ALONE) -> int:
+    """By default a rank's share of the cores that its affinity and its container's quota allow."""
     from joblib import cpu_count  # slow to import
 
-    return int(cpu_count()) if threads is None else as_count(threads, "threads", 1)
+    return (
+        max(int(cpu_count()) // ranks.local_size, 1) if threads is None else as_count(threads, "threads", 1)
+    )
 
 
 def check_device(device: str) -> None:

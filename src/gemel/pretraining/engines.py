@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gemel.model import Model
 from gemel.pretraining.health import some_texts
 from gemel.pretraining.loop import Stage
+from gemel.ranks import ALONE, Ranks
 from gemel.recipes import stages
 from gemel.recipes.targets import Targets
 from gemel.table.encoder import TableEncoder
@@ -36,6 +37,7 @@ class TextEngines:
     corpus: Corpus
     threads: int
     device: str = "auto"
+    ranks: Ranks = ALONE
 
     @contextmanager
     def stage(
@@ -45,7 +47,14 @@ class TextEngines:
         with ThreadPoolExecutor(self.threads) as pool:
             if settings.network is None:
                 alone = TableStage(
-                    cast(TableEncoder, model.table), self.corpus, settings, seed, pool, self.threads
+                    cast(TableEncoder, model.table),
+                    self.corpus,
+                    settings,
+                    seed,
+                    pool,
+                    self.threads,
+                    self.ranks,
+                    model.history.steps,
                 )
                 yield alone if model.table is model.encoder else _Under(alone, model.encoder)
                 return
@@ -57,7 +66,9 @@ class TextEngines:
             table, kernel = model.table, None
             if table and settings.targets.words:
                 words = settings.model_copy(update={"targets": Targets(words=settings.targets.words)})
-                kernel = TableStage(table, self.corpus, words, seed, pool, self.threads)
+                kernel = TableStage(
+                    table, self.corpus, words, seed, pool, self.threads, self.ranks, most_steps=1
+                )
             rows = kernel.rows if kernel else Rows(table) if table else None
             with on_threads(self.threads):
                 if isinstance(model.encoder, NeuralEncoder):
@@ -67,7 +78,12 @@ class TextEngines:
                 with seeded(seed):
                     learner = TextLearner(start, rows, self.corpus, settings, own)
                 stage = NeuralStage(
-                    learner, settings.network, seed, pool, as_device("cpu" if kernel else self.device)
+                    learner,
+                    settings.network,
+                    seed,
+                    pool,
+                    as_device("cpu" if kernel else self.device),
+                    self.ranks,
                 )
                 yield _Together(kernel, stage) if kernel else stage
 
@@ -81,7 +97,12 @@ class _Under:
     def __init__(self, kernel: Stage, layered: Any) -> None:
         self._kernel, self._layered = kernel, layered
         self.enough_steps, self.parameters, self.discarded = kernel.enough_steps, kernel.parameters, 0
-        self.step, self.state, self.restore = kernel.step, kernel.state, kernel.restore
+        self.stride, self.step, self.state, self.restore = (
+            kernel.stride,
+            kernel.step,
+            kernel.state,
+            kernel.restore,
+        )
 
     def encoder(self) -> Encoder:
         return cast(Encoder, replace(self._layered, table=self._kernel.encoder()))
@@ -93,7 +114,7 @@ class _Together:
     def __init__(self, kernel: Stage, neural: Stage) -> None:
         self._kernel, self._neural = kernel, neural
         self.enough_steps, self.discarded = kernel.enough_steps, neural.discarded
-        self.parameters = neural.parameters
+        self.parameters, self.stride = neural.parameters, neural.stride
 
     def step(self, number: int, progress: float) -> dict[str, float]:
         return self._kernel.step(number, progress) | self._neural.step(number, progress)

@@ -11,17 +11,21 @@ from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
 from gemel.pretraining.allowance import Allowance
 from gemel.pretraining.health import rate_of
+from gemel.ranks import ALONE, Ranks
 from gemel.vectors.encoder import Encoder
 
 SAMPLES_A_STAGE = 100
 # Healthy losses stay within tens. Adagrad can shrink rows that blew up, so the loss may be the only sign.
 LARGEST_LOSS = 1e6
+# A step may wait so many seconds for a disk or for other programs. Beyond that, the machine was asleep.
+LONGEST_WAIT = 0.5
 
 
 class Stage(Protocol):
     """What an engine offers the loop."""
 
     enough_steps: int  # more than these would over-train on this corpus
+    stride: int  # the steps that one call of `step` takes, which is more than one on several ranks
     parameters: int  # that are trained
     discarded: int  # those of them that the encoder leaves out
 
@@ -31,18 +35,23 @@ class Stage(Protocol):
     def encoder(self) -> Encoder: ...
 
 
-def train(stage: Stage, allowance: Allowance, history: StageHistory) -> Iterator[StageHistory]:
+def train(
+    stage: Stage, allowance: Allowance, history: StageHistory, ranks: Ranks = ALONE
+) -> Iterator[StageHistory]:
     """Go on from `history` until `allowance` is spent, giving the history after each step.
 
-    Only steps are on the clock, not what the caller does between them.
+    Only steps are on the clock, not what the caller does between them. All `ranks` get the same history.
     """
     steps, seconds, samples = history.steps, history.seconds, history.samples
     recent: list[dict[str, float]] = []
-    progress = allowance.progress(steps, seconds)
+    progress, spent = allowance.progress(steps, seconds), 0.0
     while progress < 1:
-        started = time.perf_counter()
-        losses = stage.step(steps, progress)
-        steps, seconds = steps + 1, seconds + time.perf_counter() - started
+        started, busy = time.perf_counter(), time.process_time()
+        own = stage.step(steps, progress)
+        awake = LONGEST_WAIT + max(time.process_time() - busy, 2 * spent)
+        times, found = zip(*ranks.gathered((min(time.perf_counter() - started, awake), own)), strict=True)
+        spent, losses = max(times), _means(found)
+        steps, seconds = min(steps + allowance.stride, allowance.steps), seconds + spent
         for name, loss in losses.items():
             if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(

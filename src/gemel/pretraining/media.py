@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,12 +22,14 @@ from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.learner import VisionLearner
 from gemel.pretraining import health
 from gemel.pretraining.loop import Stage
-from gemel.pretraining.preparing import Prepared
 from gemel.pretraining.progress import SECONDS_BETWEEN_LINES, Listener, Progress
+from gemel.pretraining.starting import Prepared
+from gemel.ranks import Ranks
 from gemel.read import Reading
 from gemel.read.media import Box, Listing, list_media
 from gemel.recipes import Recipe, stages
 from gemel.recipes.media import Media, Views
+from gemel.store.cache import cached, key_of
 from gemel.vectors.encoder import Encoder, Floats
 
 USUAL_BUDGET = 180.0
@@ -42,9 +45,10 @@ class MediaData:
     def usual_recipe(self) -> str:
         return "images" if self.kind == "image" else "audio"
 
-    def prepare(
-        self, folder: Path, recipe: Recipe, earlier: Model | None, history: History, listener: Listener
-    ) -> Prepared:
+    @contextmanager
+    def prepared(
+        self, recipe: Recipe, earlier: Model | None, history: History, listener: Listener
+    ) -> Iterator[Prepared]:
         first, old = recipe.stages[0], cast(VisionEncoder | None, earlier and earlier.encoder)
         if first.published and not old:
             old = VisionEncoder.downloaded(first, history.seed)
@@ -54,25 +58,32 @@ class MediaData:
                 f"The recipe {recipe.name} is for {recipe.kind}s, not {listing.kind}s; choose another."
             )
         shape = _shape(listing, cast(Media, recipe.media), old)
-        corpus = media.prepare(
-            listing, folder, shape, threads=history.threads, progress=_Decoding(len(listing), listener)
+        fill = partial(
+            media.decode, listing, shape, threads=history.threads, progress=_Decoding(len(listing), listener)
         )
-        if corpus.pieces < 2 and history.steps != 0:
-            raise GemelError(f"One {self.kind} is too little to train on; give more of them.")
-        history = history.model_copy(
-            update={
-                "documents": len(corpus),
-                "fingerprint": corpus.fingerprint,
-                "budget": (history.budget or USUAL_BUDGET) if history.steps is None else None,
-                "preparation_seconds": time.perf_counter() - started,
-                "notes": tuple(health.media_warnings(corpus, self.kind)),
-            }
-        )
-        start = (first, shape, first.views or Views(), history.seed)
-        model = Model(old.reshaped(*start) if old else VisionEncoder.new(*start), {}, recipe, history)
-        return Prepared(
-            model, f"{len(corpus):,} {shape}", lambda device: _Engine(corpus, history.threads, device)
-        )
+        with cached(_key(listing, shape), fill) as entry:
+            corpus = media.MediaCorpus.opened(listing, shape, entry.folder, entry.facts)
+            if corpus.pieces < 2 and history.steps != 0:
+                raise GemelError(f"One {self.kind} is too little to train on; give more of them.")
+            history = history.model_copy(
+                update={
+                    "documents": len(corpus),
+                    "fingerprint": corpus.fingerprint,
+                    "budget": (history.budget or USUAL_BUDGET) if history.steps is None else None,
+                    "preparation_seconds": time.perf_counter() - started,
+                    "notes": tuple(health.media_warnings(corpus, self.kind)),
+                }
+            )
+            start = (first, shape, first.views or Views(), history.seed)
+            model = Model(old.reshaped(*start) if old else VisionEncoder.new(*start), {}, recipe, history)
+            yield Prepared(
+                model, f"{len(corpus):,} {shape}", entry.reused, partial(_Engine, corpus, history.threads)
+            )
+
+
+def _key(listing: Listing, shape: media.Shape) -> str | None:
+    files = [item.source for item in listing if isinstance(item.source, Path)]
+    return key_of(files, (shape, listing.reading.skip_bad)) if len(files) == len(listing) else None
 
 
 def _shape(listing: Listing, wanted: Media, old: VisionEncoder | None) -> media.Shape:
@@ -112,6 +123,7 @@ class _Engine:
     corpus: media.MediaCorpus
     threads: int
     device: str
+    ranks: Ranks
 
     @contextmanager
     def stage(
@@ -122,7 +134,7 @@ class _Engine:
             start = old.reshaped(settings, old.inputs, settings.views or Views(), seed)
             with seeded(seed):
                 learner = VisionLearner(start, self.corpus, settings, own)
-            yield NeuralStage(learner, settings.settings, seed, pool, as_device(self.device))
+            yield NeuralStage(learner, settings.settings, seed, pool, as_device(self.device), self.ranks)
 
     def some_vectors(self, encoder: Encoder) -> Floats:
         numbers = np.linspace(0, len(self.corpus) - 1, health.FEWEST_ITEMS + 4, dtype=int)

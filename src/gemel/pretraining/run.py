@@ -15,14 +15,15 @@ from gemel.pretraining import health
 from gemel.pretraining.allowance import as_count, as_seconds, as_threads, check_device
 from gemel.pretraining.checkpoint import Checkpoint
 from gemel.pretraining.choosing import check_engines, choose_recipe
-from gemel.pretraining.preparing import TextData, untrained_model
 from gemel.pretraining.progress import Listener, Progress, as_listener, clock_time
+from gemel.pretraining.starting import Prepared, untrained_model
+from gemel.pretraining.texts import TextData
 from gemel.pretraining.training import Training
+from gemel.ranks import Ranks
 from gemel.read import Reading
 from gemel.read.media import kind_of, peekable
 from gemel.recipes import Recipe
 from gemel.store.output import claim
-from gemel.store.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from gemel.pretraining.media import MediaData
@@ -49,6 +50,7 @@ def pretrain(
     checkpoint_every: str | float = "1m",
     reading: Reading | None = None,
     snapshots: Callable[[Model], object] | None = None,
+    distributed: bool = False,
 ) -> Model:
     """Train an encoder on texts, images or sounds: one path, or an iterable of items and `Path`s.
 
@@ -60,23 +62,26 @@ def pretrain(
     `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage, or for
     images and sounds of `gemel.neural.vision.targets.Target`.
     `snapshots` is given the model, off the clock, after each of the run's first three quarters.
+    With `distributed`, the ranks that torchrun has started train one model, and each must make this call.
     """
     if budget is not None and steps is not None:
         raise GemelError("A budget and a number of steps were both given; give one of them.")
     if resume and out is None:
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
+    ranks = Ranks.joined(distributed)
+    resume = ranks.restarted or resume
     earlier = None if start_from is None else as_model(start_from)
     history = History(
         seed=as_count(seed, "seed", 0),
-        threads=as_threads(threads),
+        threads=as_threads(threads, ranks),
         budget=None if budget is None else as_seconds(budget),
         steps=None if steps is None else as_count(steps, "steps", 0),
         finished=False,
         earlier=earlier.history if earlier else None,
     )
     between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
-    listener, folder = as_listener(progress), None if out is None else Path(out)
+    listener, folder = as_listener(progress if ranks.is_first else None), None if out is None else Path(out)
     own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
     source = _opened(data, named, earlier, reading or Reading())
     chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
@@ -84,28 +89,29 @@ def pretrain(
 
     with ExitStack() as stack:
         if folder:
-            stack.enter_context(claim(folder, "model", force=force or resume))
-        scratch = stack.enter_context(scratch_folder())
-        prepared = source.prepare(scratch, chosen, earlier, history, listener)
+            ranks.first(lambda: stack.enter_context(claim(folder, "model", force=force or resume)))
+        prepared = stack.enter_context(source.prepared(chosen, earlier, history, listener))
         history = prepared.model.history
-        start = Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
+        ranks.check_same(history.fingerprint)
+        ranks.check_same((chosen, history.seed, history.budget, history.steps), "settings")
+        start = ranks.first(
+            lambda: Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
+        )
         if start and start.model.history.finished:
             listener(Progress(f"The run in {folder} has already finished."))
             return start.model
         start = start or Checkpoint(prepared.model, {})
-        _announce(history, prepared.read, chosen, listener)
+        _announce(prepared, chosen, listener, ranks)
         if steps == 0:
             model = replace(
                 untrained_model(start.model, chosen), history=history.model_copy(update={"finished": True})
             )
         else:
-            engines = prepared.engines(device)
-            model = Training(engines, chosen, listener, folder, between_checkpoints, own, snapshots).run(
-                start
-            )
-            del engines
-        del prepared  # Windows cannot delete a file that is mapped
-        return _conclude(model, folder, resume, listener)
+            engines = prepared.engines(device, ranks)
+            model = Training(
+                engines, chosen, listener, folder, between_checkpoints, own, snapshots, ranks
+            ).run(start)
+        return _conclude(model, folder, resume, listener, ranks)
 
 
 def _opened(
@@ -129,15 +135,17 @@ def _opened(
     return MediaData(data, kind, reading)
 
 
-def _announce(history: History, read: str, recipe: Recipe, listener: Listener) -> None:
+def _announce(prepared: Prepared, recipe: Recipe, listener: Listener, ranks: Ranks) -> None:
+    history, took = prepared.model.history, clock_time(prepared.model.history.preparation_seconds)
     limit = f"at most {clock_time(history.budget)}" if history.budget else f"{history.steps} steps"
-    listener(Progress(f"Prepared {read}, in {clock_time(history.preparation_seconds)}."))
-    listener(Progress(f"Training the recipe {recipe.name} for {limit} on {history.threads} thread(s)."))
+    listener(Progress(f"Prepared {prepared.read}, {'from the cache' if prepared.reused else f'in {took}'}."))
+    team = f"{ranks.size} ranks of " if ranks.size > 1 else ""
+    listener(Progress(f"Training the recipe {recipe.name} for {limit} on {team}{history.threads} thread(s)."))
     for note in history.notes:
         warnings.warn(note, GemelWarning, stacklevel=3)
 
 
-def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listener) -> Model:
+def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listener, ranks: Ranks) -> Model:
     history = model.history
     if not history.finished:
         if folder:
@@ -151,6 +159,6 @@ def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listene
         warnings.warn(note, GemelWarning, stacklevel=3)
     model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))
     if folder:
-        Checkpoint(model, {}).save(folder)
+        ranks.first(lambda: Checkpoint(model, {}).save(folder))
     listener(Progress(f"Trained in {clock_time(history.seconds)}."))
     return model

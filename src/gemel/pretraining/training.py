@@ -18,6 +18,7 @@ from gemel.pretraining.checkpoint import Checkpoint
 from gemel.pretraining.engines import Engines
 from gemel.pretraining.loop import Stage, train
 from gemel.pretraining.progress import Listener, Progress
+from gemel.ranks import ALONE, LostRankError, Ranks
 from gemel.recipes import Recipe
 from gemel.stopping import stop_requests
 from gemel.table.kernels.compiling import on_compiling
@@ -35,6 +36,7 @@ class Training:
     seconds_between_checkpoints: float = float("inf")
     own_targets: Mapping[str, Any] = field(default_factory=dict)  # they join the last stage
     snapshots: Callable[[Model], object] | None = None
+    ranks: Ranks = ALONE
 
     def run(self, start: Checkpoint) -> Model:
         """The model after the last stage or, if the user stops the run, as it then stands."""
@@ -47,9 +49,8 @@ class Training:
                     if number == first:  # until now nothing could be lost, so Ctrl-C acted at once
                         requests = stack.enter_context(stop_requests())
                     model = self._run_stage(stage, model, requests)
-                    if requests:
-                        if self.out:
-                            Checkpoint(model, stage.state()).save(self.out)
+                    if not model.history.stages[-1].finished:
+                        self._save_stopped(stage, model)
                         if signal.SIGTERM in requests:
                             raise SystemExit(128 + signal.SIGTERM)
                         return model
@@ -76,26 +77,39 @@ class Training:
 
     def _run_stage(self, stage: Stage, model: Model, requests: list[int]) -> Model:
         allowance, history = self._allowance(stage, model), model.history.stages[-1]
-        last_saved, before = time.monotonic(), self._progress(model, allowance, history).fraction or 0
+        last_saved, before = time.monotonic(), self._progress(model, allowance, history).fraction
+        stopped = False
         try:
-            for history in train(stage, allowance, model.history.stages[-1]):
-                if requests:  # the terminal may be gone, so nothing is shown
+            for history in train(stage, allowance, model.history.stages[-1], self.ranks):
+                if not requests:  # else the terminal may be gone, so nothing is shown
+                    self.listener(progress := self._progress(model, allowance, history))
+                    if self.snapshots and any(before < share <= progress.fraction for share in SNAPSHOTS):
+                        self.snapshots(self._snapshot(stage, model, history))
+                    before = progress.fraction
+                if stopped := self._must_stop(requests):
                     break
-                self.listener(progress := self._progress(model, allowance, history))
-                now = progress.fraction or 0
-                if self.snapshots and any(before < share <= now for share in SNAPSHOTS):
-                    self.snapshots(self._snapshot(stage, model, history))
-                before = now
-                if requests:
-                    break
-                if time.monotonic() - last_saved >= self.seconds_between_checkpoints:
+                if self.ranks.is_first and time.monotonic() - last_saved >= self.seconds_between_checkpoints:
                     checked = self._snapshot(stage, model, history)
                     if self.out:
                         Checkpoint(checked, stage.state()).save_in_passing(self.out)
                     last_saved = time.monotonic()
         except KeyboardInterrupt:  # from the listener, or from a handler of the program's own
             requests.append(signal.SIGINT)
-        return self._snapshot(stage, model, history.model_copy(update={"finished": not requests}))
+            stopped = self._must_stop(requests)
+        except LostRankError:
+            self._save_stopped(stage, self._snapshot(stage, model, history))
+            raise
+        return self._snapshot(stage, model, history.model_copy(update={"finished": not stopped}))
+
+    def _must_stop(self, requests: list[int]) -> bool:
+        """A request to one rank is one to all."""
+        heard = {number for each in self.ranks.gathered(set(requests)) for number in each}
+        requests += heard
+        return bool(heard)
+
+    def _save_stopped(self, stage: Stage, model: Model) -> None:
+        if self.out and self.ranks.is_first:
+            Checkpoint(model, stage.state()).save(self.out)
 
     def _allowance(self, stage: Stage, model: Model) -> Allowance:
         """The stage's share of what the stages before it have left."""
@@ -103,10 +117,10 @@ class Training:
         shares = [settings.share for settings in self.recipe.stages[len(done) :]]
         share = shares[0] / sum(shares)
         if model.history.budget is None:
-            return Allowance(round(share * ((model.history.steps or 0) - sum(each.steps for each in done))))
-        return Allowance(
-            stage.enough_steps, share * (model.history.budget - sum(each.seconds for each in done))
-        )
+            left = (model.history.steps or 0) - sum(each.steps for each in done)
+            return Allowance(round(share * left), None, stage.stride)
+        seconds = model.history.budget - sum(each.seconds for each in done)
+        return Allowance(stage.enough_steps, share * seconds, stage.stride)
 
     def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
         *done, _ = model.history.stages

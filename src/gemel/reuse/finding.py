@@ -12,6 +12,7 @@ from gemel.model import Model, as_model
 from gemel.pretraining.allowance import as_count, as_threads
 from gemel.pretraining.progress import Listener, Progress, as_listener
 from gemel.pretraining.run import pretrain
+from gemel.ranks import Ranks
 from gemel.read import Reading
 from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
@@ -51,6 +52,7 @@ def find_reuse(
     threads: int | None = None,
     progress: bool | Listener | None = None,
     reading: Reading | None = None,
+    distributed: bool = False,
 ) -> Reuse:
     """The passages of `sources` that `targets` quote, best first. Each is a path, or texts and `Path`s.
 
@@ -58,41 +60,36 @@ def find_reuse(
     A match whose words also stand in `background` is marked. `top` keeps so many of all matches, in place of
     the best of each book. A `query` is searched for in place of the sources, which may then be None.
     The `pipeline` "dissertation" is that of Bryan (2021). Each use of one of `keywords` is a match too.
+    With `distributed`, the ranks that torchrun has started share the search, and each must make this call.
     """
     if pipeline not in PIPELINES:
         raise GemelError(f"There is no pipeline {pipeline!r}; choose {' or '.join(PIPELINES)}.")
     if isinstance(keywords, str):
         raise GemelError(f"The keywords are one string, {keywords!r}; give a list of words.")
-    top, threads = None if top is None else as_count(top, "top", 1), as_threads(threads)
-    listener, reading = as_listener(progress), reading or Reading()
+    ranks = Ranks.joined(distributed)
+    top, own_threads = None if top is None else as_count(top, "top", 1), as_threads(threads, ranks)
+    listener, reading = as_listener(progress if ranks.is_first else None), reading or Reading()
     chosen = None if model is None else as_model(model)
     if chosen and chosen.encoder.kind != "text":
         raise GemelError(f"That model encodes {chosen.encoder.kind}s; give a model of text, or none.")
     given, searched, common, more = read_shelves([sources, targets, background, further], reading)
     words = Concordance.of(given if query is None else [_as_book(query)], searched)
     counts = _counts(words)
+    ranks.check_same(([book.digest for book in words.books], chosen and chosen.history))
     if pipeline == "dissertation" and query is not None and words.source_words < LENGTHS[0]:
         raise GemelError(f"That pipeline needs a query of {LENGTHS[0]} words or more; use the default one.")
     listener(Progress("Read " + ", ".join(f"{name}: {count:,}" for name, count in counts.items()) + "."))
 
-    if chosen is None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", GemelWarning)  # little text is no fault here
-            texts = _documents([*words.books, *given, *common, *more])
-            chosen = pretrain(
-                texts,
-                recipe="quotations",
-                budget=budget,
-                steps=steps,
-                seed=seed,
-                threads=threads,
-                progress=listener,
+    if chosen is None:  # by one rank, so that the model is that of one process
+        texts = _documents([*words.books, *given, *common, *more])
+        chosen = ranks.first(
+            lambda: _pretrained(
+                texts, budget=budget, steps=steps, seed=seed, threads=threads, progress=listener
             )
-        if not chosen.history.finished:
-            raise KeyboardInterrupt
+        )
     listener(Progress("Searching."))
     if pipeline == "alignment":
-        result = search(words, chosen, top=top, threads=threads)
+        result = search(words, chosen, top=top, threads=own_threads, ranks=ranks)
         finds = (without_lone_words if query is None else answers)(result.finds, words)
         counts["pairs of windows aligned"] = result.aligned
         if query is None and top is None and finds and finds[0].score < RELATED:
@@ -100,12 +97,24 @@ def find_reuse(
     else:
         windows = Windows.of(words)
         worthy = quote_worthy(windows, seed) if query is None else windows.every()
-        finds, counts = pair_windows(windows, worthy, chosen), counts | window_counts(windows, worthy)
+        finds, counts = (
+            pair_windows(windows, worthy, chosen, ranks=ranks),
+            counts | window_counts(windows, worthy),
+        )
     places = np.array([find.target[0] for find in finds], np.int64)
     kept = quotas.best(words, places, np.array([find.score for find in finds]), top)
     finds = _with_keywords([straightened(finds[i], words) for i in kept], words, keywords)
     marks = references(finds, words, common) if common else [None] * len(finds)
     return Reuse(tuple(map(as_match, finds, [words] * len(finds), marks)), counts, chosen)
+
+
+def _pretrained(texts: Iterator[str], **settings: Any) -> Model:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", GemelWarning)  # little text is no fault here
+        model = pretrain(texts, recipe="quotations", **settings)
+    if not model.history.finished:
+        raise KeyboardInterrupt
+    return model
 
 
 def _as_book(query: str) -> Book:

@@ -8,8 +8,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.ranks import ALONE, Ranks
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import Paired, Words
+from gemel.table.averaging import Averaging
 from gemel.table.columns import LastColumns
 from gemel.table.encoder import TableEncoder
 from gemel.table.kernels.rows import ACTIVATIONS, Table
@@ -18,14 +20,28 @@ from gemel.table.targets import TARGETS
 from gemel.table.targets.work import Setting
 from gemel.text.corpus import Corpus
 
+# Between two averages a rank takes so many steps a thread, about a second, unless the stage is short.
+STEPS_APART, FEWEST_AVERAGES = 6, 30
+
 
 class TableStage:
-    """Trains a copy of `start`. A step is a fixed number of each target's jobs, shared among the threads."""
+    """Trains a copy of `start`. A step is a fixed number of each target's jobs, shared among the threads.
+
+    Several `ranks` take `stride` steps at once, an equal share each, and then average their tables.
+    """
 
     def __init__(
-        self, start: TableEncoder, corpus: Corpus, settings: Stage, seed: int, pool: Executor, threads: int
+        self,
+        start: TableEncoder,
+        corpus: Corpus,
+        settings: Stage,
+        seed: int,
+        pool: Executor,
+        threads: int,
+        ranks: Ranks = ALONE,
+        most_steps: int | None = None,
     ) -> None:
-        self._pool, self._columns = pool, LastColumns(start, settings.columns)
+        self._pool, self._columns, self._ranks = pool, LastColumns(start, settings.columns), ranks
         start = self._columns.apart()
         self._targets = cast(dict[str, Words | Paired], settings.targets.named())
         self.rows = Rows(start)
@@ -50,17 +66,26 @@ class TableStage:
             for name, work in self._work.items()
         )
         self.parameters, self.discarded = self.rows.values.size, 0
+        self.stride, self._averaging = 1, None
+        if ranks.size > 1:
+            affordable = (most_steps or self.enough_steps) // (FEWEST_AVERAGES * ranks.size)
+            self.stride = ranks.size * max(min(*ranks.gathered(STEPS_APART * threads), affordable), 1)
+            self._averaging = Averaging(
+                self.rows.values, [each.squares for each in self._tables.values()], ranks
+            )
         for name in self._work:  # compile now, off the clock
             self._run(name, 0, 0, 0.0)
 
     def step(self, number: int, progress: float) -> dict[str, float]:
         """Take step `number`, `progress` of the way through. A target that found no pair gives no loss."""
-        losses = {}
-        for (name, work), unit in zip(self._work.items(), self._units, strict=True):
-            rate = self._targets[name].rate * self._targets[name].weight * unit * (1 - progress)
-            total, weight, _ = self._run(name, number * work.jobs_a_step, work.jobs_a_step, rate)
-            if weight:
-                losses[name] = float(total / weight)
+        own = self.stride // self._ranks.size
+        losses: dict[str, float] = {}
+        if self._averaging:
+            self._averaging.begin()
+        for step in range(number + self._ranks.rank * own, number + (self._ranks.rank + 1) * own):
+            losses |= self._take(step, progress)
+        if self._averaging:
+            self._averaging.join()
         return losses
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -73,6 +98,15 @@ class TableStage:
 
     def encoder(self) -> TableEncoder:
         return self._columns.rejoined(self.rows.encoder())
+
+    def _take(self, number: int, progress: float) -> dict[str, float]:
+        losses = {}
+        for (name, work), unit in zip(self._work.items(), self._units, strict=True):
+            rate = self._targets[name].rate * self._targets[name].weight * unit * (1 - progress)
+            total, weight, _ = self._run(name, number * work.jobs_a_step, work.jobs_a_step, rate)
+            if weight:
+                losses[name] = float(total / weight)
+        return losses
 
     def _run(self, name: str, first_job: int, jobs: int, rate: float) -> NDArray[np.float32]:
         work, rooms, counter = self._work[name], self._rooms[name], np.array([first_job], np.int64)

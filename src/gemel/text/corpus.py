@@ -63,6 +63,37 @@ class Corpus:
     sets: NDArray[np.int64] | None = None
     labels: NDArray[np.int64] | None = None
 
+    def saved(self, folder: Path) -> dict[str, Any]:
+        """Complete the `folder` in which it was prepared. Gives the rest of what `opened` needs."""
+        arrays = {"counts": self.counts, "sets": self.sets, "labels": self.labels}
+        for name, numbers in arrays.items():
+            if numbers is not None:
+                (folder / name).write_bytes(numbers.data)
+        facts = {
+            "words": self.words,
+            "fingerprint": self.fingerprint,
+            "sentences": self.sentences is not None,
+        }
+        return {"tokeniser": self.tokeniser.to_str(), **facts}
+
+    @staticmethod
+    def opened(folder: Path, facts: dict[str, Any]) -> Corpus:
+        sets, labels = (
+            _mapped(path, np.int64) if path.exists() else None
+            for path in (folder / "sets", folder / "labels")
+        )
+        return Corpus(
+            Tokenizer.from_str(facts["tokeniser"]),
+            _mapped(folder / "ids", np.int32),
+            _mapped(folder / "documents", np.int64),
+            _mapped(folder / "pieces", np.int64) if facts["sentences"] else None,
+            np.fromfile(folder / "counts", np.int64),
+            facts["words"],
+            facts["fingerprint"],
+            sets,
+            labels,
+        )
+
 
 def prepare(
     texts: Iterable[str],

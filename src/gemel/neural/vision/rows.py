@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gemel.ranks import ALONE, Ranks
 from gemel.read.files import ending_of
 from gemel.read.media import Listing, list_media
 from gemel.read.media.formats import TABLE_ENDINGS
@@ -18,7 +20,7 @@ from gemel.vectors.merges import merged
 def encode_rows(encoder: Encoder, X: Any, merge: str) -> Floats:
     """As `Model.encode`. `X` may also be a listing, a folder, or a table of paths."""
     if isinstance(X, Listing):
-        return _of_listing(encoder, X, merge)
+        return encode_listing(encoder, X, merge)
     if isinstance(X, str | os.PathLike):
         listing = list_media(X)
         bare = os.path.isfile(X) and ending_of(Path(X)) not in TABLE_ENDINGS  # noqa: PTH113
@@ -26,13 +28,13 @@ def encode_rows(encoder: Encoder, X: Any, merge: str) -> Floats:
         listing, bare = list_media(rows), rows[0] is X
     else:
         return np.empty((0, encoder.width), np.float32)
-    vectors = _of_listing(encoder, listing, merge)
+    vectors = encode_listing(encoder, listing, merge)
     return vectors[0] if bare else vectors
 
 
-def _of_listing(encoder: Encoder, listing: Listing, merge: str) -> Floats:
+def encode_listing(encoder: Encoder, listing: Listing, merge: str, ranks: Ranks = ALONE) -> Floats:
     """A vector for each set in the order of its first row, or else for each row; zero if it was skipped."""
-    vectors, are_sets = encoder.encode(listing), any(item.set for item in listing)
+    vectors, are_sets = _of_items(encoder, listing, ranks), any(item.set for item in listing)
     listed = sorted([*listing, *(bad.item for bad in listing.skipped)], key=lambda item: item.row)
     names: dict[Hashable, None] = dict.fromkeys(
         [item.set or item.row for item in listed] if are_sets else range(listing.rows)
@@ -46,3 +48,18 @@ def _of_listing(encoder: Encoder, listing: Listing, merge: str) -> Floats:
     whole = np.zeros((len(numbers), found.shape[1]), np.float32)
     whole[present] = found
     return whole
+
+
+def _of_items(encoder: Encoder, listing: Listing, ranks: Ranks) -> Floats:
+    """Each rank decodes and encodes one stretch of the listing."""
+    if ranks.size == 1:
+        return encoder.encode(listing)
+    ranks.check_same(len(listing))
+    start, stop = (len(listing) * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1))
+    notices: list[str] = []
+    own = replace(listing, items=listing[start:stop], reading=replace(listing.reading, notify=notices.append))
+    parts = ranks.each(lambda: encoder.encode(own) if own else np.empty((0, encoder.width), np.float32))
+    for each in ranks.gathered(notices):
+        for notice in each:
+            listing.reading.notify(notice)
+    return np.concatenate(parts)

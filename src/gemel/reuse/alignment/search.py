@@ -6,6 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from gemel.model import Model
+from gemel.ranks import ALONE, Ranks
 from gemel.reuse import quotas
 from gemel.reuse.alignment import phrases
 from gemel.reuse.alignment.aligner import Aligner
@@ -34,7 +35,13 @@ class Search:
 
 
 def search(
-    words: Concordance, model: Model | None, *, top: int | None = None, threads: int = 1, pool: int = POOL
+    words: Concordance,
+    model: Model | None,
+    *,
+    top: int | None = None,
+    threads: int = 1,
+    pool: int = POOL,
+    ranks: Ranks = ALONE,
 ) -> Search:
     """Without a model, only shared and respelt words count."""
     vectors = None if model is None else normalised(model.encoder.encode(list(words.spellings)))
@@ -56,8 +63,11 @@ def search(
         kept = quotas.best(words, blocks.edges[hopeful.targets], scores, top, pool)
         return hopeful[kept], scores[kept], len(candidates.sources)
 
-    batches = Parallel(threads, require="sharedmem")(map(delayed(promising), proposer.batches()))
-    parts, scores, aligned = zip(*batches, strict=True)
+    batches = list(proposer.batches())
+    own = Parallel(threads, require="sharedmem")(map(delayed(promising), batches[ranks.rank :: ranks.size]))
+    found = ranks.gathered(own)
+    in_order = (found[number % ranks.size][number // ranks.size] for number in range(len(batches)))
+    parts, scores, aligned = zip(*in_order, strict=True)
     joined = Candidates(
         np.hstack([part.sources for part in parts]), np.hstack([part.targets for part in parts])
     )

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from gemel.model import Model
+from gemel.ranks import ALONE, Ranks
 from gemel.reuse.cells import Cells
 from gemel.reuse.finds import Find
 from gemel.reuse.windows.sliding import Windows
@@ -21,16 +22,20 @@ MOST_PAIRS = 300_000  # the dissertation read its best 5,000
 
 
 def pair_windows(
-    windows: Windows, chosen: Mapping[int, Places], model: Model, least: float = LEAST_SIMILARITY
+    windows: Windows,
+    chosen: Mapping[int, Places],
+    model: Model,
+    least: float = LEAST_SIMILARITY,
+    ranks: Ranks = ALONE,
 ) -> list[Find]:
     """Best first. `chosen` has the starts of the windows of each length."""
-    tables = (table for each in chosen.items() for table in _pairs(windows, model, *each))
+    tables = (table for each in chosen.items() for table in _pairs(windows, model, *each, ranks))
     pairs = np.concatenate([np.empty((0, 4)), *(table[table[:, 0] >= least] for table in tables)])
     best = np.lexsort((-pairs[:, 3], -pairs[:, 0].round(5)))[:MOST_PAIRS]
     return _merged(windows.words, pairs[best])
 
 
-def _pairs(windows: Windows, model: Model, length: int, starts: Places) -> Iterator[Floats]:
+def _pairs(windows: Windows, model: Model, length: int, starts: Places, ranks: Ranks) -> Iterator[Floats]:
     """Rows of similarity, source start, target start and length.
 
     Cosine chooses a window's partners, and the model's own similarity scores them.
@@ -39,19 +44,23 @@ def _pairs(windows: Windows, model: Model, length: int, starts: Places) -> Itera
     if not len(sources) or not len(targets):
         return
 
-    def vectors(side: Places) -> Iterator[Floats]:
-        for at in range(0, len(side), BATCH_WINDOWS):
-            yield model.encoder.encode(windows.texts(side[at : at + BATCH_WINDOWS], length))
+    def batches(side: Places) -> Iterator[Places]:
+        return (side[at : at + BATCH_WINDOWS] for at in range(0, len(side), BATCH_WINDOWS))
 
-    known = np.concatenate(list(vectors(sources)))
-    cells = Cells(normalised(known))
-    for batch, queries in enumerate(vectors(targets)):
+    def vectors(batch: Places) -> Floats:
+        return model.encoder.encode(windows.texts(batch, length))
+
+    def nearest(batch: Places) -> Floats:
+        queries = vectors(batch)
         near = cells.nearest(normalised(queries), PARTNERS)
-        left, right = sources[near.rows], targets[batch * BATCH_WINDOWS + near.queries]
+        left, right = sources[near.rows], batch[near.queries]
         scores = model.score(known[near.rows], queries[near.queries])
-        yield np.stack([scores, left, right, np.full(len(left), length)], axis=1)[
-            windows.words.apart(left, right)
-        ]
+        table: Floats = np.stack([scores, left, right, np.full(len(left), length)], axis=1)
+        return table[windows.words.apart(left, right)]
+
+    known = np.concatenate(list(ranks.shared(vectors, batches(sources), len)))
+    cells = Cells(normalised(known))
+    yield from ranks.shared(nearest, batches(targets), len)
 
 
 def _merged(words: Concordance, pairs: Floats) -> list[Find]:

@@ -1,0 +1,54 @@
+"""Data-parallel training: each rank takes its own batch, and all apply the mean of their gradients.
+
+PyTorch's DistributedDataParallel wrapper does not fit: NCCL has no sum for the table's sparse gradients,
+and in a step in which one rank finds no example the wrapper would leave the others waiting.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gemel.ranks import Ranks
+
+
+def gathered(rows: Tensor, ranks: Ranks) -> Tensor:
+    """The (batch, width) `rows` of every rank in turn. Gradients flow back to the rank that made each."""
+    before, after = ranks.rank * len(rows), (ranks.size - 1 - ranks.rank) * len(rows)
+    whole: Tensor = _Sum.apply(functional.pad(rows, (0, 0, before, after)), ranks)  # type: ignore[no-untyped-call]
+    return whole
+
+
+class _Sum(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor, ranks: Ranks) -> Any:
+        context.ranks = ranks
+        return ranks.add_up(values.clone())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return context.ranks.add_up(gradient.clone()), None
+
+
+def average_gradients(parameters: Sequence[nn.Parameter], ranks: Ranks) -> None:
+    """In one message. A parameter that no rank has used keeps no gradient, so that it does not decay."""
+    if ranks.size == 1 or not parameters:
+        return
+    used = parameters[0].new_tensor([each.grad is not None for each in parameters])
+    own = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
+    message = ranks.add_up(torch.cat([*(each.flatten() for each in own), used])) / ranks.size
+    *means, used = message.split([*(each.numel() for each in own), len(used)])
+    for parameter, gradient, mean, is_used in zip(parameters, own, means, used.tolist(), strict=True):
+        parameter.grad = gradient.copy_(mean.view(gradient.shape)) if is_used else None
+
+
+def average_rows(read: Tensor, slopes: Tensor, count: int, ranks: Ranks) -> tuple[Tensor, Tensor]:
+    """Of a table of `count` rows, those that any rank has `read`, and the mean of their `slopes`."""
+    if ranks.size == 1:
+        return read, slopes
+    anywhere = ranks.add_up(slopes.new_zeros(count).index_fill_(0, read, 1)).nonzero()[:, 0]
+    sums = slopes.new_zeros(len(anywhere), slopes.shape[1])
+    sums[torch.searchsorted(anywhere, read)] = slopes
+    return anywhere, ranks.add_up(sums) / ranks.size

@@ -1,0 +1,39 @@
+"""Ranks train their own copies of a table for a while, and then join what they have changed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gemel.ranks import Ranks
+from gemel.vectors.encoder import Floats
+
+
+class Averaging:
+    """Keeps `rows`, and the sums of `squares` that Adagrad has for them, the same on all ranks.
+
+    A plain mean would divide a rare word's progress by the number of ranks, and a sum would overshoot for
+    a frequent one. So a row's changes are averaged as far as they agree, and added as far as they are
+    independent, after Maleki et al. (2021), "Scaling Distributed Training with Adaptive Summation".
+    """
+
+    def __init__(self, rows: Floats, squares: Sequence[Floats], ranks: Ranks) -> None:
+        self._rows, self._squares, self._ranks = rows, squares, ranks
+        self._old_rows, self._old_squares = rows.copy(), np.array(squares)
+
+    def begin(self) -> None:
+        self._old_rows[:], self._old_squares[:] = self._rows, self._squares
+
+    def join(self) -> None:
+        changes = self._rows - self._old_rows
+        gains = np.array([*(np.array(self._squares) - self._old_squares), _square_lengths(changes)])
+        *gained, apart = self._ranks.add_up(gains)
+        self._ranks.add_up(changes)
+        changes *= (apart / np.maximum(np.maximum(_square_lengths(changes), apart), 1e-30))[:, None]
+        np.add(self._old_rows, changes, out=self._rows)
+        for squares, old, gain in zip(self._squares, self._old_squares, gained, strict=True):
+            squares[:] = old + gain
+
+
+def _square_lengths(rows: Floats) -> Floats:
+    lengths: Floats = np.einsum("rw,rw->r", rows, rows)
+    return lengths

@@ -1,0 +1,90 @@
+"""What each of two ranks does for test_together.py, in one process because starting one is slow."""
+
+import io
+import pickle
+import signal
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import torch
+
+import gemel
+from gemel.cli import main
+from gemel.neural.parallel import average_gradients
+from gemel.neural.scoring import PairLoss
+from gemel.ranks import ALONE, Ranks
+from gemel.recipes.targets import Sentences
+from gemel.reuse.alignment import candidates
+from gemel.reuse.windows import pairing
+from gemel.table import encoder
+
+TABLE = {"options": {"width": 24}, "steps": 40}
+LAYERS = {"recipe": "layers.toml", "steps": 24}
+COMMANDS = {
+    "vectors.npy": "encode model pile.txt",
+    "images.npy": "encode images scans",
+    "found": "reuse source.txt target.txt --steps 4 --threads 1",
+    "paired": "reuse source.txt target.txt --model model --pipeline dissertation",
+}
+
+
+def train(data="pile.txt", **settings):
+    return gemel.pretrain(data, threads=1, distributed=True, **settings)
+
+
+def stopped_by_one_rank(out, settings):
+    def stop(progress):
+        if progress.step == 10:
+            signal.raise_signal(signal.SIGTERM)
+
+    try:
+        train(out=out, progress=stop, **settings)
+    except SystemExit as end:
+        return end.code, train(out=out, resume=True, **settings)
+    return None
+
+
+def gradient(ranks):
+    """Of one batch of eight pairs, which the ranks divide."""
+    torch.manual_seed(0)
+    layer, pairs, groups = torch.nn.Linear(5, 3), torch.randn(2, 8, 5), torch.tensor([0, 1, 2, 3, 4, 1, 6, 6])
+    loss = PairLoss(Sentences(), "cosine", None)
+    loss.ranks, own = ranks, torch.arange(8).chunk(ranks.size)[ranks.rank]
+    loss(*layer(pairs[:, own]), groups[own]).backward()
+    average_gradients(list(layer.parameters()), ranks)
+    return layer.weight.grad.numpy()
+
+
+def command(line):
+    with redirect_stdout(out := io.StringIO()), redirect_stderr(err := io.StringIO()):
+        try:
+            main(line.split())
+        except SystemExit as end:
+            return end.code, out.getvalue(), err.getvalue()
+
+
+def commands(prefix):
+    encoder.BATCH_TEXTS, candidates.BLOCKS_AT_ONCE, pairing.BATCH_WINDOWS = 70, 30, 200  # several each
+    return {out: command(f"{line} -o {prefix}{out}") for out, line in COMMANDS.items()}
+
+
+if __name__ == "__main__":
+    ranks = Ranks.joined()
+    found = {
+        "table": train(out="model", **TABLE),
+        "layers": train(**LAYERS),
+        "images": train("scans", out="images", steps=4, options={"batch": 4}),
+        "budget": train(budget=0.3, options={"width": 24, "passes": 10**6}),
+        "table stopped": stopped_by_one_rank("stopped-table", TABLE),
+        "layers stopped": stopped_by_one_rank("stopped-layers", LAYERS),
+        "gradients": (gradient(ranks), gradient(ALONE)),
+        "commands": commands("together-"),
+        "taken": command("pretrain pile.txt -o model"),
+        "other data": command(f"encode model {('pile.txt', 'target.txt')[ranks.rank]} -o mixed.npy"),
+        "no ranks": command("similar model word"),
+    }
+    Path(f"{ranks.rank}.pickle").write_bytes(pickle.dumps(found))
+    if ranks.is_first:
+        Ranks.started = lambda: ALONE
+        sys.exit(any(status for status, *_ in commands("alone-").values()))
