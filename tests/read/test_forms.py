@@ -91,10 +91,32 @@ def test_a_first_row_of_classes_does_not_replace_an_unusual_header(write, readin
     assert read_table(path, reading()).columns == ("column 1", "words", "kind")
 
 
-@pytest.mark.parametrize("title", ["Survey\n", "Survey, May\nBy Anna\n", "Feedback\n\n"])
-def test_titles_above_one_column(write, reading, title):
-    path = write("a.csv", title + "text\ngood, really\nbad, really\n")
+@pytest.mark.parametrize(
+    "top", ["Survey\ntext", "Survey, May\nBy Anna\ntext", "Feedback\n\ntext", "Survey\nBy Anna\n\nReview"]
+)
+def test_titles_above_one_column(write, reading, top):
+    path = write("a.csv", top + "\ngood, really\nbad, really\n")
     assert list(read_texts(path, reading())) == ["good, really", "bad, really"]
+
+
+@pytest.mark.parametrize("lines", [4, 40])
+def test_excels_text_file_with_a_title_and_texts_of_several_lines(write, reading, lines):
+    texts = ["one line\n" * lines + text for text in TEXTS]
+    table = FRAME.assign(text=texts).to_csv(index=False, sep="\t", lineterminator="\n")
+    assert read_labelled([write("a.txt", "Survey\t\n" + table, "utf-16")], reading()).texts == texts
+
+
+def test_numbers_are_not_taken_for_the_missing_texts(write, reading):
+    path = write("a.csv", "tweet_id,label\n1203,pos\n1377,neg\n")
+    with pytest.raises(GemelError, match="no texts, for 'tweet_id' holds numbers"):
+        read_labelled([path], reading())
+    assert read_labelled([path], reading(text="tweet_id")).texts == ["1203", "1377"]
+
+
+@pytest.mark.parametrize("read", [read_labelled, read_rows])
+def test_sets_that_differ_in_case_are_pointed_out(write, reading, notices, read):
+    read([write("a.csv", "set_id,text,label\nAnn,so good,x\nann,so bad,x\nTom,so dull,y\n")], reading())
+    assert len(notices) == 1 and "'Ann' and 'ann' differ only in case" in notices[0]
 
 
 def test_prose_is_no_table(write, reading):

@@ -40,6 +40,8 @@ def test_encodings_marks_and_blank_rows_give_the_clean_result(write, reading, no
         ("cp1252", "¿Qué pasó? La niña no está aquí, señor. Não há informação."),
         ("cp1252", "Die Größe der Straße überrascht – „schön“, sagte er."),
         ("mac_roman", "Un café très bon à Noël, mais l’hôtel était fermé."),
+        ("mac_roman", "¿Qué pasó? La niña no está aquí, señor."),
+        ("mac_roman", "I don’t know why it’s “pending”."),
         ("cp850", "Schöne Grüße aus München."),
         ("cp1251", "Очень хороший фильм, всем советую посмотреть его вечером с друзьями."),
         ("cp1250", "Książka była świetna, chociaż zakończenie mogło być dłuższe i mniej smutne."),

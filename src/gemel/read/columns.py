@@ -17,7 +17,7 @@ LABEL_NAMES = frozenset(
     etiqueta categoría kategorie klasse catégorie classe метка 标签 ラベル""".split()  # noqa: SIM905
 )
 SET_NAMES = frozenset({"tweets", "posts", "messages", "documents", "comments", "reviews", "tickets", "items"})
-BOOKKEEPING_NAMES = frozenset({"id", "index", "split", "date", "file", "path", "url", "line"})
+BOOKKEEPING_NAMES = frozenset({"id", "set id", "index", "split", "date", "file", "path", "url", "line"})
 # Ids, and the columns without a name: ours, and the index that pandas saves.
 NUMBERING = re.compile(r".* id|(?:column|unnamed|index level) \d+")
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")

@@ -100,10 +100,13 @@ def _is_one_column(
     return separator != "\t" and not names and not even and like_prose
 
 
-def sample_rows(head: Sequence[str], separator: str) -> list[list[str]]:
-    """The rows of a file's first lines, read leniently, without the blank ones."""
+def sample_rows(head: Sequence[str], separator: str, *, quoted: bool = False) -> list[list[str]]:
+    """The rows of a file's first lines, read leniently, without the blank ones.
+
+    Between tabs, double quotes are text unless `quoted`.
+    """
     _allow_long_cells()
-    if separator == "\t":
+    if separator == "\t" and not quoted:
         rows: Iterable[list[str]] = (line.split("\t") for line in head)
     else:
         rows = csv.reader(head, delimiter=separator, skipinitialspace=True)

@@ -21,6 +21,8 @@ NOT_WESTERN = re.compile(
     r"[À-ÿ]{4}|[^\W\d][¡-¬®-³µ¶¸-¿×÷ƒ†‡ˆ‰‹›˜]+[^\W\d]|[a-z][À-ÞŠŒŽŸ]"
     r"|[þðý]|ì[a-z]|\bè[a-z]|ø[áéí]"  # what common Turkish and Czech letters turn into
 )
+# What Excel for Mac's plain CSV mostly holds beside ASCII. The detector takes it for a Windows code page.
+USUAL_ON_A_MAC = re.compile("[áàâäãåçéèêëíìîïñóòôöõúùûüß¿¡‘’“”…–—€£]")
 ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\x00 ]", re.DOTALL)
 REFUSED = {
     ARCHIVE: "is an archive or a packed document; unpack it first, or save it as text",
@@ -91,8 +93,11 @@ def guess_encoding(block: bytes) -> str | None:
         lines.pop()  # the block may end inside a character
     sample = b"\n".join(lines)
     western = sample.decode(WESTERN, "replace")
-    if "\ufffd" not in western and len(NOT_WESTERN.findall(western)) <= broken / 50:
+    odd, foreign = len(NOT_WESTERN.findall(western)), sum(byte > 127 for byte in sample)
+    if "\ufffd" not in western and odd <= broken / 50:
         return WESTERN
+    if odd > foreign / 8 and len(USUAL_ON_A_MAC.findall(sample.decode("mac_roman"))) > 0.85 * foreign:
+        return "mac_roman"
 
     from charset_normalizer import from_bytes
 

@@ -63,7 +63,8 @@ def _may_be_header(row: GridRow, above: Sequence[GridRow], names: int) -> bool:
     if not names or len(above) > LONE_TITLES:
         return False
     set_apart = len(above) == 1 and above[0].filled == 1 and row.line > above[0].line + 1
-    return set_apart or is_just_text(row.cells)
+    of_one_column = all(title.filled == 1 for title in above) and is_text_name("".join(row.cells))
+    return set_apart or of_one_column or is_just_text(row.cells)
 
 
 def is_just_text(cells: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from gemel.read.files import existing, is_folder, name_of
 from gemel.read.label_sources import class_folder, label_columns
 from gemel.read.labels import cell_label, uniform_labels
 from gemel.read.reading import DEFAULT_READING, Reading
-from gemel.read.sets import question_tokens
+from gemel.read.sets import question_names, question_tokens
 from gemel.read.sources import FOLDER, Source, sources
 from gemel.read.splits import held_out_part, part_of
 from gemel.read.table import listed
@@ -97,6 +97,7 @@ def labelled_of(
 ) -> Labelled:
     if are_sets := any(row.set is not None for row in examples):
         examples = gathered(examples)
+        question_names((row.set for row in examples), reading.notify)
         question_tokens([text for row in examples[:100] for text in row.texts[:10]], reading.notify)
     if blank := [row.place for row in examples if row.is_labelled and not row.texts]:
         reading.notify(f"{blank[0]} has a label but no text; such rows ({len(blank)}) were left out.")

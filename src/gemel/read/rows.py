@@ -7,6 +7,7 @@ from typing import Any
 
 from gemel.read.files import STANDARD_INPUT, existing
 from gemel.read.reading import DEFAULT_READING, Reading
+from gemel.read.sets import question_names
 from gemel.read.sources import Source, sources
 from gemel.read.table import Record, listed
 
@@ -54,6 +55,7 @@ class Rows:
         self._sets: list[Row] | None = None
         if self.set_column:
             self._sets, self.columns = gathered_rows(self._stream(), self.columns)
+            question_names((row.set for row in self._sets), reading.notify)
 
     def __iter__(self) -> Iterator[Row]:
         return self._stream() if self._sets is None else iter(self._sets)

@@ -93,6 +93,18 @@ def members(value: Any, row: int) -> list[object]:
     return sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
 
 
+def question_names(names: Iterable[str | None], notify: Callable[[str], None]) -> None:
+    """`Ann` and `ann` are likely to be one person, but as ids they may be two."""
+    spellings: dict[str, str] = {}
+    for name in filter(None, names):
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            notify(
+                f"The sets {first!r} and {name!r} differ only in case and count as two; "
+                "spell them alike if they are one."
+            )
+            return
+
+
 def question_tokens(items: Sequence[object], notify: Callable[[str], None]) -> None:
     texts = [each for each in items[:TELLING_ITEMS] if isinstance(each, str)]
     single_words = len(texts) > 1 and not any(" " in text.strip() for text in texts)

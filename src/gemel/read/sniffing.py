@@ -29,11 +29,17 @@ def _is_header(lines: Sequence[str], separator: str, reading: Reading, *, below_
     if column is None:
         return False
     names, *rows = sample_rows(lines, separator) or [[]]
-    alike = [row for row in rows if len(row) == len(names)]
     if names_among(names, reading) > 1:
-        return not below_a_title or 2 * len(alike) > len(rows)
+        return not below_a_title or _is_mostly_even(lines, separator)
     is_label = any(row[column : column + 1] == [cells[column]] for row in rows)
-    return bool(alike) and alike[0] is rows[0] and not (below_a_title or like_prose or is_label)
+    return bool(rows) and len(rows[0]) == len(names) and not (below_a_title or like_prose or is_label)
+
+
+def _is_mostly_even(lines: Sequence[str], separator: str) -> bool:
+    """A quoted text may run over several lines, and past the last."""
+    names, *rows = sample_rows(lines, separator, quoted=True) or [[]]
+    is_cut = sum(line.count('"') for line in lines) % 2
+    return 2 * (sum(len(row) == len(names) for row in rows) + is_cut) > len(rows)
 
 
 def _names_text(cell: str, reading: Reading) -> bool:

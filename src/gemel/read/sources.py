@@ -1,6 +1,7 @@
 """The tables behind a path, each with its text columns."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
@@ -8,7 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.read.columns import UnclearColumnError, is_text_name, matches, named_column, text_columns
+from gemel.read.columns import (
+    UnclearColumnError,
+    is_known_name,
+    is_text_name,
+    matches,
+    named_column,
+    text_columns,
+)
 from gemel.read.encodings import NotTextError
 from gemel.read.files import ending_of, files_in, is_folder
 from gemel.read.formats import open_table
@@ -22,6 +30,7 @@ NOTICES_A_FOLDER = 5  # thousands of files may all draw the same one
 FILE, FOLDER = "file", "folder"  # what --set takes beside a column
 SET_ID = "set_id"  # this column names sets without a flag
 TELLING_RECORDS = 20
+NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +150,8 @@ def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in
     columns = ("text",) if table.plain else text_columns(table.columns, reading, table.file)
     head, records = peek(table, 0 if table.plain else TELLING_RECORDS)
     lists = any(isinstance(record.cells.get(columns[0]), list) for record in head)
+    if len(table.columns) > 1 and not is_known_name(columns[0], reading):
+        _refuse_numbers(head, columns[0], table)
     table = replace(table, records=records)
     found = matches(name, table.columns) or matches(SET_ID, table.columns)
     if not found and name in (FILE, FOLDER) and (reading.set or in_folder or (name == FILE and table.plain)):
@@ -151,6 +162,15 @@ def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in
         named_column(reading.set, table.columns, table.file, "--set")
     set_column = found[0] if found else None
     return Source(path, table, columns, reading.notify, set_column, lists, keeper(table, reading))
+
+
+def _refuse_numbers(head: Sequence[Record], column: str, table: Table) -> None:
+    """An export that lacks its texts may still have one column left over."""
+    if head and all(NUMBER.fullmatch(str(record.cells.get(column))) for record in head):
+        raise UnclearColumnError(
+            f"{table.file} seems to have no texts, for {column!r} holds numbers; "
+            f"export it with them, or give --text one of {listed(table.columns)}."
+        )
 
 
 def _with_cell(table: Table, column: str, value: str) -> Table:
