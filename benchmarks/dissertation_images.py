@@ -24,7 +24,7 @@ from gemel.neural.vision.views import as_pixels, varied
 from gemel.recipes.media import Views
 
 OPTIONS = {"width": 128}
-CHECKED, BATCH = (50, 100, 200, 400), 64
+CHECKED, BATCH = (25, 50, 100, 200), 64
 STEPS, PUBLISHED = CHECKED[-1], "hf:microsoft/resnet-50#128"
 
 
@@ -120,7 +120,7 @@ def plot(frozen, whole, path):
 
 
 def main():
-    arguments = parser(__doc__, budget=40)
+    arguments = parser(__doc__, budget=30)
     arguments.add_argument("--plot", type=Path, help="a PNG file to draw the results in")
     arguments = started(arguments)
     pile, train, test = cifar(arguments)

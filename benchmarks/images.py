@@ -2,7 +2,7 @@
 
 import numpy as np
 import setting
-from media_setting import cached, cifar, few_labels, flat, parser, pretrained, started
+from media_setting import cached, cifar, few_labels, parser, pretrained, started
 
 
 def main():
@@ -13,7 +13,6 @@ def main():
         "images": model.encode,
         "images after one step": pretrained(arguments, "one step", pile.images, steps=1).encode,
         "untrained": model.untrained().encode,
-        "pixels": flat,
     }
     scores = {
         name: cached(arguments, name, lambda e=encode: few_labels(e, train, test))

@@ -6,7 +6,7 @@ They are slow, so they read images at about half their own side, and are scored 
 import setting
 from media_setting import cached, cifar, on_a_sample, parser, pretrained, published, started
 
-NAMES, STEPS = ("hf:microsoft/resnet-50#128", "hf:facebook/dinov2-small#112"), 15
+NAMES, STEPS = ("hf:microsoft/resnet-50#128", "hf:facebook/dinov2-small#112"), 10
 
 
 def main():

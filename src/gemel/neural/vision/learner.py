@@ -95,6 +95,7 @@ class VisionLearner(Learner):
         corpus = self._corpus
         if isinstance(corpus.shape, ImageShape):
             return corpus.values[numbers]
-        for number in set(numbers) - self._edges.keys():
-            self._edges[number] = edges_of(corpus[number], corpus.shape)
+        for number in numbers:
+            if number not in self._edges:
+                self._edges[number] = edges_of(corpus[number], corpus.shape)
         return np.stack([any_piece(corpus[n], self._edges[n], corpus.shape.frames, rng) for n in numbers])
