@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -39,6 +40,13 @@ def test_a_transformer_learns_at_a_tenth_of_the_rate(hub, gratings):
     trained = model.encoder.network.backbone.model.state_dict()
     moved = max((trained[name] - each).abs().max() for name, each in hub[0].state_dict().items())
     assert moved == pytest.approx(1e-4 if hub[0].config.model_type == "dinov2" else 1e-3, rel=0.1)
+
+
+@pytest.mark.skipif(find_spec("timm") is not None, reason="timm is installed")
+def test_a_model_that_needs_another_library_is_named(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "timm_wrapper", "architecture": "resnet18"}')
+    with pytest.raises(gemel.GemelError, match=r"requires the timm library.*choose one"):
+        gemel.load(f"hf:{tmp_path}")
 
 
 @pytest.mark.parametrize("frozen", [True, False])

@@ -96,6 +96,11 @@ def _opening(name: str) -> Iterator[str]:
     try:
         with quietly():
             yield name.removeprefix(PUBLISHED).partition("#")[0]
+    except ImportError as error:
+        reason = str(error).strip().partition(". ")[0]
+        raise GemelError(
+            f"Cannot open {name} ({reason}); choose one such as hf:microsoft/resnet-50."
+        ) from error
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         raise GemelError(

@@ -75,12 +75,12 @@ class Residual(Backbone):
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         maps = self.filters(pixels) if self.filters else []
-        return [*maps, *self._through_blocks(maps[0] if maps else pixels)[-self.settings.levels :]]
+        return [*maps, *self.through_blocks(maps[0] if maps else pixels)[-self.settings.levels :]]
 
     def last(self, pixels: Tensor) -> Tensor:
-        return self._through_blocks(self.filters.first(pixels) if self.filters else pixels)[-1]
+        return self.through_blocks(self.filters.first(pixels) if self.filters else pixels)[-1]
 
-    def _through_blocks(self, values: Tensor) -> list[Tensor]:
+    def through_blocks(self, values: Tensor) -> list[Tensor]:
         maps = [self.entry(root(values)) if self.filters else 2 * values - 1]
         for block in self.blocks:
             maps.append(block(maps[-1]))
