@@ -26,6 +26,7 @@ GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}
 NUMERIC_SHARE = 0.8  # a column with this share of numbers is numeric, and anything else in it a slip
 FURTHEST = 4  # standard deviations, so that one wild value does not decide
 MOST_CATEGORIES = 50
+FEWEST_GAPS = 5  # for a gap to be a feature; fewer would only lend their rows' labels to the next gap
 MOST_FACTS = 3
 COUNTED = ("items", "visits")
 # Round a number: a limit's sign, a currency, per cent. Within it: spaces and apostrophes between thousands.
@@ -73,7 +74,7 @@ class Field:
     def learn(column: str, last: bool, values: Sequence[Value | None]) -> Field:
         given = [value for value in values if value]
         numbers = [number for value in given if (number := value.number()) is not None]
-        gaps = 0 < len(given) < len(values)
+        gaps = 0 < len(given) <= len(values) - FEWEST_GAPS
         if len(numbers) < NUMERIC_SHARE * len(given) or not given:
             common = Counter(value.category for value in given).most_common(MOST_CATEGORIES)
             return Field(column, last, categories=sorted(name for name, _ in common), gaps=gaps)

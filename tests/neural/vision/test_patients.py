@@ -120,9 +120,10 @@ def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):
             [{"image": gratings.images[0], "crp": crp, "sex": sex} for crp, sex in cells], None, "image"
         )
 
-    table = Metadata.learn(
-        rows((1, "f"), ("2,0", "M"), ("<3", "m"), ("inf", "f"), (None, "f")), ["crp", "sex"]
-    )
+    given = (1, "f"), ("2,0", "M"), ("<3", "m"), ("inf", "f"), (None, "f")
+    seldom = Metadata.learn(rows(*given), ["crp", "sex"])
+    assert_allclose(*seldom.transform(rows((None, "f"), (2.5, "f"))))
+    table = Metadata.learn(rows(*given * 5), ["crp", "sex"])
     same = [((3, "m"), (np.inf, "M")), ((1, "f"), ("-inf", "f")), (("NA", "f"), (np.nan, "f"))]
     for pair in same:
         assert_allclose(*table.transform(rows(*pair)))

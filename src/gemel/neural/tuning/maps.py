@@ -15,11 +15,14 @@ from gemel.media.pieces import Bytes
 from gemel.neural.spans import Numbers, Spans
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.parts import cells_of
+from gemel.neural.vision.resnet import Backbone, Residual
+from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.store.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
-FINEST = 16  # patches a side
+FINEST, COARSEST = 16, 8  # patches a side
+PITCHES = 8
 
 
 def first_of(encoder: Any) -> VisionEncoder:
@@ -30,11 +33,26 @@ def first_of(encoder: Any) -> VisionEncoder:
 
 def patches_of(encoder: VisionEncoder, pieces: Bytes) -> Tensor:
     """(pieces, rows, columns, channels). The root keeps common strong answers from drowning rare ones."""
-    starts = range(0, len(pieces), encoder.batch)
-    cells = torch.cat(
-        [cells_of(pieces[at : at + encoder.batch], encoder.network.backbone, FINEST) for at in starts]
-    )
+    batches = (as_pixels(pieces[at : at + encoder.batch]) for at in range(0, len(pieces), encoder.batch))
+    cells = torch.cat([cells_of(_local_maps(encoder.network.backbone, each), FINEST) for each in batches])
+    if encoder.kind == "sound":
+        cells = _with_pitch(cells)
     return (cells.sign() * cells.abs().sqrt()).permute(0, 2, 3, 1)
+
+
+def _local_maps(backbone: Backbone, pixels: Tensor) -> list[Tensor]:
+    """A plain network pools only its last maps, whose every cell has seen nearly all of the item."""
+    if not isinstance(backbone, Residual) or backbone.filters:
+        return list(backbone(pixels))
+    first, *others = backbone.through_blocks(pixels)
+    return [first, *(each for each in others if min(each.shape[2:]) >= COARSEST)]
+
+
+def _with_pitch(cells: Tensor) -> Tensor:
+    """Channels that tell a cell's row. A convolution answers alike to a high tone and a low one."""
+    pieces, _, rows, columns = cells.shape
+    nearness = 1 - (torch.linspace(0, PITCHES - 1, rows) - torch.arange(PITCHES)[:, None]).abs()
+    return torch.cat([cells, nearness.clamp(min=0)[..., None].expand(pieces, -1, -1, columns)], dim=1)
 
 
 class MapLayer(nn.Module):

@@ -58,9 +58,9 @@ class Attention(nn.Module):
         solver = torch.optim.LBFGS(self.parameters(), max_iter=ITERATIONS, line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:
-            pairs = zip((usual + self.scores(vectors, offsets)).split(classes, 1), labels, strict=True)
+            pairs = zip(torch.split(usual + self.scores(vectors, offsets), classes, 1), labels, strict=True)
             errors = torch.stack([functional.cross_entropy(*pair, reduction="sum") for pair in pairs])
-            lengths = (self.directions.square().sum(dim=0) + SMOOTHING).sqrt().split(classes)
+            lengths = torch.split((self.directions.square().sum(dim=0) + SMOOTHING).sqrt(), classes)
             total = errors.sum() + sum(
                 REGULARISATION / 2 * each.sum() ** 2 / (len(each) - 1) for each in lengths
             )

@@ -54,9 +54,8 @@ class Survey:
             self._start(layer, rows, rng.permutation(rows)[: 2 * size])
             for step in range(STEPS):
                 batch = rng.choice(rows, size, replace=False)
-                pairs = zip(
-                    self._scores(layer, batch).split(layer.classes, 2), self._labels[batch].T, strict=True
-                )
+                scores = torch.split(self._scores(layer, batch), layer.classes, 2)
+                pairs = zip(scores, self._labels[batch].T, strict=True)
                 losses = [
                     functional.cross_entropy(each.mT, truth[:, None].expand(-1, 2)) for each, truth in pairs
                 ]
@@ -81,7 +80,7 @@ class Survey:
         )
         layer.attention[:] = functional.normalize(starts)
         layer.centre[:], layer.whitening[:] = self._centre, self._whitening
-        layer.bias -= self._scores(layer, sample).mean(dim=0)
+        layer.bias.sub_(self._scores(layer, sample).mean(dim=0))
 
     def _scores(self, layer: MapLayer, rows: Numbers) -> Tensor:
         pieces = [np.arange(self._offsets[row], self._offsets[row + 1]) for row in rows]
@@ -117,10 +116,10 @@ class Survey:
 
 
 def _penalty(layer: MapLayer) -> Tensor:
-    squares = layer.attention.square().sum() + layer.reading.square().sum()
-    return (
-        SQUARE_PENALTY * squares + LENGTH_PENALTY * (layer.attention.square().sum(dim=1) + 1e-8).sqrt().sum()
-    )
+    """Narrower patch vectors are shorter, and need longer directions."""
+    share = layer.attention.shape[1] / WIDTH
+    squares, reading = share * layer.attention.square().sum(dim=1), share * layer.reading.square().sum()
+    return SQUARE_PENALTY * (squares.sum() + reading) + LENGTH_PENALTY * (squares + 1e-8).sqrt().sum()
 
 
 def _in_turn(labels: Numbers, rng: np.random.Generator) -> Numbers:

@@ -1,5 +1,6 @@
 """The cells of an encoder's maps, each with the place in the item that it looks at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -12,7 +13,7 @@ from torch.nn import functional
 
 from gemel import media
 from gemel.errors import GemelError
-from gemel.media.pieces import Bytes, edges_of, pieces
+from gemel.media.pieces import edges_of, pieces
 from gemel.media.spectrograms import hop
 from gemel.neural.vision.resnet import Backbone
 from gemel.neural.vision.views import as_pixels
@@ -39,7 +40,7 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
     if len(listing) > 1:
         raise GemelError(f"{listing[0].place} holds {len(listing)} frames; give one of them, as an array.")
     (converted,) = media.arrays(listing, inputs)
-    cells = cells_of(pieces(converted.array, inputs), backbone)
+    cells = cells_of(backbone(as_pixels(pieces(converted.array, inputs))))
     count, channels, rows, columns = cells.shape
     if isinstance(inputs, media.ImageShape):
         box = inputs.crop or _whole(converted.item)
@@ -61,12 +62,12 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
     )
 
 
-def cells_of(arrays: Bytes, backbone: Backbone, finest: int | None = None) -> Tensor:
+def cells_of(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
     """(pieces, channels, rows, columns) on the grid of the finest map, with at most `finest` cells a side.
 
     A map of one cell, such as a transformer's class token, has no place and is left out.
     """
-    first, *others = backbone(as_pixels(arrays))
+    first, *others = maps
     grid = tuple(min(size, finest or size) for size in first.shape[2:])
     maps = [first, *(each for each in others if each.shape[2:].numel() > 1)]
     return torch.cat([functional.interpolate(each.float(), grid, mode="area") for each in maps], dim=1)

@@ -90,7 +90,7 @@ def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
         ):  # the latter may be narrower
             to_bytes.VOILUTFunction = function
             with suppress(ValueError), np.errstate(over="ignore"):
-                return np.rint(np.nan_to_num(apply_windowing(pixels, to_bytes))).astype(np.uint8)
+                return np.asarray(np.rint(np.nan_to_num(apply_windowing(pixels, to_bytes))), np.uint8)
     if view.get("VOILUTSequence"):
         entries, first, _ = view.VOILUTSequence[0].LUTDescriptor  # pydicom would wrap values far beyond them
         pixels = apply_voi(pixels.astype(np.int32).clip(first, first + (entries or 2**16) - 1), view)
