@@ -57,6 +57,10 @@ SEEDS = {
     ".epub": PACKAGE + "\0" + PAGE,
     ".docx": '<d><p><pPr><pStyle val="Heading1"/></pPr><t>A</t></p><p><t>b</t><br/></p></d>\0<styles/>',
 }
+# The fuzzer cannot see into regular expressions, so it is told what they look for.
+WORDS = """text label id set_id review data rows sep= __label__ ::: "" \\" \\ud83d \ufeff \r \x1a NaN 1e999
+    CHAPTER ACT SCENE Book IV. 3:16 [Exit] Enter Contents <br> <script> <!-- <![CDATA[ &#x110000; &nbsp;
+    <note> <choice> <lb/> <pb/> </div> break="no" From: wrote: -----"""
 MEMBERS = {".epub": ("package", "a"), ".docx": ("word/document.xml", "word/styles.xml")}
 CONTAINER = '<container><rootfile full-path="package"/></container>'
 
@@ -115,8 +119,11 @@ def main():
         with suppress(GemelError):
             parse(path, Reading(**SETTINGS[choice % len(SETTINGS)]))
 
+    escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS.split(" "))
+    (words := folder / "words").write_text("".join(f'"{word}"\n' for word in escaped if word))
+    flags = [f"-dict={words}", "-len_control=0", "-max_len=1000", "-timeout=20", "-close_fd_mask=1"]
     warnings.simplefilter("ignore")
-    atheris.Setup([sys.argv[0], str(corpus), "-timeout=20", "-close_fd_mask=1", *sys.argv[2:]], try_input)
+    atheris.Setup([sys.argv[0], str(corpus), *flags, *sys.argv[2:]], try_input)
     atheris.Fuzz()
 
 

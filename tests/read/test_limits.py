@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -22,18 +23,23 @@ LAUGHS = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in r
 DEEP = 100_000
 CAPPED = """
 import json, resource, sys, warnings
+from pathlib import Path
 import pyarrow.parquet, python_calamine
 from gemel.errors import GemelError
 from gemel.read import read_texts
+from gemel.read.word_vectors import read_word_vectors
 from gemel.reuse.books import read_books
 
 warnings.simplefilter("ignore")
 with open("/proc/self/statm") as sizes:
     cap = int(sizes.read().split()[0]) * resource.getpagesize() + 10**9
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 outcomes = {}
 for name in sys.argv[1:]:
     try:
+        if name.endswith(".vec"):
+            read_word_vectors(Path(name))
         texts = [book.text for book in read_books(name)] if "book" in name else read_texts(name)
         outcomes[name] = f"read {sum(map(len, texts))}"
     except GemelError as error:
@@ -56,6 +62,16 @@ def zipped(member, megabytes, declared=None):
     return write
 
 
+def endless(start):
+    """Its last line runs on for 5 GB, which take no room on the disk."""
+
+    def write(path):
+        path.write_bytes(start)
+        os.truncate(path, 5 * 10**9)
+
+    return write
+
+
 def far_cell(path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "text", "stray"
@@ -71,6 +87,9 @@ def swollen_parquet(path):
 
 FILES = {
     "text8.gz": (packed(b"", MEGABYTE, 100), "read 100000000"),
+    "line.txt": (endless(b"a\n" + MEGABYTE), "line 2 is longer than 250,000,000 characters"),
+    "line-book.txt": (endless(MEGABYTE), "line-book.txt holds more than 250 MB"),
+    "line.vec": (endless(b"a 1 2\n" + MEGABYTE), "line.vec has a row of more than 1,000,000 bytes"),
     "lines.txt.gz": (packed(b"", b"a\n" * 500_000, 5000), "lines.txt.gz unpacks to more than 200 times"),
     "book.txt.gz": (packed(b"", MEGABYTE, 5000), "book.txt.gz unpacks to more than 200 times"),
     "cell.csv.gz": (packed(b"text\n", MEGABYTE, 51), "line 2 opens a row of more than 50,000,000"),

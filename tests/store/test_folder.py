@@ -110,6 +110,19 @@ def test_a_folder_with_only_the_systems_files_counts_as_empty(tmp_path):
     assert number_in(tmp_path) == 1
 
 
+def test_the_companion_files_of_macos_move_by_themselves(tmp_path, monkeypatch):
+    def move(source, target):
+        source.replace(target)
+        source.with_name(f"._{source.name}").replace(target.with_name(f"._{target.name}"))
+
+    monkeypatch.setattr("gemel.store.replacing.move", move)
+    with replacing(tmp_path, "model") as draft:
+        folder.save(bundle(1), draft)
+        for file in list(draft.iterdir()):
+            file.with_name(f"._{file.name}").touch()
+    assert number_in(tmp_path) == 1
+
+
 def test_what_a_later_gemel_saved_is_not_replaced(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(manifest, "FORMAT_VERSION", manifest.FORMAT_VERSION + 1)

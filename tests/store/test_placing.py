@@ -24,6 +24,8 @@ def write(placed, out, text, force=False, failure=None):
 def test_force_replaces_an_earlier_export(placed, tmp_path):
     out = tmp_path / "new" / "out"
     write(placed, out, "first")
+    for name in (".DS_Store", "._rows"):
+        file_of(placed, out).with_name(name).write_text("macOS")
     with pytest.raises(GemelError, match="--force"):
         write(placed, out, "second")
     write(placed, out, "second", force=True)

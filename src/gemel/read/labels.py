@@ -90,6 +90,11 @@ def cell_label(value: object, place: str) -> str | int | float | None:
     return " ".join(unicodedata.normalize("NFC", visible).split()) or None
 
 
+def bare_form(name: str) -> str:
+    """What is left of a name whether it is typed `Spam.` or `spam`, `1.0` or `1`."""
+    return NEEDLESS_END.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
 def uniform_labels(
     labels: Sequence[str | int | float], places: Sequence[str], notify: Callable[[str], None]
 ) -> list[str] | list[int]:
@@ -103,7 +108,7 @@ def uniform_labels(
     spellings = defaultdict(list)
     first_place = dict(zip(reversed(names), reversed(places), strict=True))
     for name in dict.fromkeys(names):
-        spellings[NEEDLESS_END.sub("", unicodedata.normalize("NFKC", name).casefold())].append(name)
+        spellings[bare_form(name)].append(name)
     for folded, alike in spellings.items():
         if len(alike) > 1:
             notify(

@@ -10,6 +10,7 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.read.items import as_text, row_values
+from gemel.read.labels import bare_form
 from gemel.read.reading import warn
 from gemel.read.row_texts import RowText
 from gemel.read.table import is_set
@@ -97,9 +98,9 @@ def question_names(names: Iterable[str | None], notify: Callable[[str], None]) -
     """`Ann` and `ann` are likely to be one person, but as ids they may be two."""
     spellings: dict[str, str] = {}
     for name in filter(None, names):
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
+        if (first := spellings.setdefault(bare_form(name), name)) != name:
             notify(
-                f"The sets {first!r} and {name!r} differ only in case and count as two; "
+                f"The sets {first!r} and {name!r} differ only in case or form and count as two; "
                 "spell them alike if they are one."
             )
             return

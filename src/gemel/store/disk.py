@@ -4,18 +4,20 @@ import errno
 import hashlib
 import os
 import shutil
-import tempfile
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gemel.errors import GemelError
+from gemel.stopping import uninterrupted
 
 # Long enough for another save to finish, too short to sit out another training run.
 LOCK_SECONDS = 3
 RETRY_SECONDS = (0.01, 0.1, 1)
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+PROBE = ".gemel-probe"  # not a name from tempfile, which on Windows tries new ones without end where refused
 
 
 class Unwritable(GemelError):
@@ -62,8 +64,11 @@ def locked(file: Path, out: Path) -> Iterator[bool]:
 
 def check_writable(folder: Path) -> None:
     """Meet a read-only folder or a full disk now, and not after long work."""
-    with writing(folder), tempfile.TemporaryFile(buffering=0, prefix=".", dir=folder) as file:
-        file.write(b"gemel")
+    with writing(folder), uninterrupted():
+        try:
+            (folder / PROBE).write_bytes(b"gemel")
+        finally:
+            discard(folder / PROBE)
 
 
 def sync(path: Path) -> None:
@@ -76,6 +81,10 @@ def sync(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            if sys.platform == "darwin":  # there, all that was synced may still lie in the drive's cache
+                import fcntl
+
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)
 

@@ -74,7 +74,10 @@ def _write_arrays(arrays: Mapping[str, NDArray[Any]], file: Path) -> None:
         save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, file)
     except SafetensorError as error:  # it gives the system's error only as text
         found = re.search(r"([^:]*) \(os error (\d+)\)", str(error))
-        raise (OSError(int(found[2]), found[1].strip()) if found else OSError(str(error))) from error
+        if not found:
+            raise OSError(str(error)) from error
+        code = int(found[2])  # on Windows it is no errno, and counts as the last argument
+        raise OSError(code, found[1].strip(), None, code) from error
     with suppress(OSError):  # it would keep the file to its owner; some disks have no modes
         file.chmod(file.parent.stat().st_mode & 0o666)
 

@@ -74,5 +74,11 @@ def _check_free(folder: Path, kind: str, *, force: bool) -> None:
     raise GemelError(f"{folder} already holds a saved {kind}; replace it with --force or name another.")
 
 
+def own_files(folder: Path) -> list[Path]:
+    """Without what the system adds. On a foreign disk macOS puts `._NAME` beside each, and moves it along."""
+    files = sorted(folder.iterdir()) if folder.exists() else []
+    return [file for file in files if file.name not in SYSTEM_NAMES and not file.name.startswith("._")]
+
+
 def _is_harmless(name: str) -> bool:
     return name.startswith(".") or name in (*SYSTEM_NAMES, "lost+found") or bool(DATA_FILE.fullmatch(name))

@@ -13,7 +13,7 @@ from pathlib import Path
 from gemel.errors import GemelError
 from gemel.stopping import uninterrupted
 from gemel.store.disk import check_writable, digest_of, discard, locked, move, sync, writing
-from gemel.store.output import SYSTEM_NAMES
+from gemel.store.output import own_files
 
 # Each follows `.NAME` beside an output. The names are fixed, so that a run finds what a killed one left.
 RECEIPT, LOCK, DRAFT, OLD = ".gemel-receipt", ".gemel-lock", ".gemel-draft", ".gemel-old"
@@ -58,7 +58,7 @@ def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
 def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
     """An empty folder to fill, which becomes `out` once that has succeeded."""
     with _holding(out, is_file=False) as target, writing(out):
-        held = [file for file in target.glob("*") if file.name not in (RECEIPT, *SYSTEM_NAMES)]
+        held = [file for file in own_files(target) if file.name != RECEIPT]
         _check_replaceable(out, held, target / RECEIPT, force)
         (draft := _beside(target, DRAFT)).mkdir()
         yield draft

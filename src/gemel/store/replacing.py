@@ -15,7 +15,7 @@ from pathlib import Path
 from gemel.stopping import uninterrupted
 from gemel.store.disk import Unwritable, digest_of, discard, move, reason_of, sync, writing
 from gemel.store.manifest import DATA_FILE, MANIFEST
-from gemel.store.output import DRAFT, PRETRAINING, claim, tidy
+from gemel.store.output import DRAFT, PRETRAINING, claim, own_files, tidy
 
 # The files for people that describe each kind, and go when it is replaced.
 BESIDE = {
@@ -74,7 +74,7 @@ def _rescue(kind: str, save: Callable[[Path], object]) -> Path | None:
 
 
 def _commit(draft: Path, folder: Path, kind: str) -> None:
-    names = sorted(file.name for file in draft.iterdir() if file.name != MANIFEST)
+    names = [file.name for file in own_files(draft) if file.name != MANIFEST]
     beside = [name for name in names if not DATA_FILE.fullmatch(name)]
     # Windows would refuse to replace an unchanged file under its reader.
     data = [name for name in names if name not in beside and not _same(draft / name, folder / name)]
