@@ -24,12 +24,12 @@ class Averaging:
         self._old_rows[:], self._old_squares[:] = self._rows, self._squares
 
     def join(self) -> None:
-        changes = self._rows - self._old_rows
+        changes = np.subtract(self._rows, self._old_rows, out=self._rows)
         gains = np.array([*(np.array(self._squares) - self._old_squares), _square_lengths(changes)])
         *gained, apart = self._ranks.add_up(gains)
         self._ranks.add_up(changes)
         changes *= (apart / np.maximum(np.maximum(_square_lengths(changes), apart), 1e-30))[:, None]
-        np.add(self._old_rows, changes, out=self._rows)
+        self._rows += self._old_rows
         for squares, old, gain in zip(self._squares, self._old_squares, gained, strict=True):
             squares[:] = old + gain
 

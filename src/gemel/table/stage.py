@@ -21,7 +21,7 @@ from gemel.table.targets.work import Setting
 from gemel.text.corpus import Corpus
 
 # Between two averages a rank takes so many steps a thread, about a second, unless the stage is short.
-STEPS_APART, FEWEST_AVERAGES = 6, 30
+STEPS_APART, FEWEST_AVERAGES = 6, 15
 
 
 class TableStage:
@@ -82,8 +82,9 @@ class TableStage:
         losses: dict[str, float] = {}
         if self._averaging:
             self._averaging.begin()
-        for step in range(number + self._ranks.rank * own, number + (self._ranks.rank + 1) * own):
-            losses |= self._take(step, progress)
+        for taken in range(own):
+            later = progress * (1 + taken * self._ranks.size / max(number, 1))  # at the pace so far
+            losses |= self._take(number + self._ranks.rank * own + taken, min(later, 1))
         if self._averaging:
             self._averaging.join()
         return losses
