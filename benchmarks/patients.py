@@ -159,7 +159,7 @@ def print_bags(arguments):
 def main():
     arguments, parts = parser(__doc__, budget=180), [*COHORTS, "marks", "bags"]
     arguments.add_argument("--scan-budget", type=float, default=60, help="seconds of pretraining on scans")
-    arguments.add_argument("--classes", type=int, default=50, help="that bags are made for")
+    arguments.add_argument("--classes", type=int, default=20, help="that bags are made for")
     arguments.add_argument("--only", nargs="+", default=parts, choices=parts)
     arguments = arguments.parse_args()
     torch.set_num_threads(arguments.threads)
