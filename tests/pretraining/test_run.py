@@ -55,8 +55,8 @@ gemel.pretrain(texts, steps=10, threads=1, seed=3, options={"ngrams": True, "wid
 
 
 def test_a_budget_is_kept_and_shared_among_the_stages(pile, monkeypatch):
-    ticks = itertools.count(step=0.75)  # every step takes one tick
-    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    wall, processor = (itertools.count(step=0.75).__next__ for _ in range(2))  # every step takes one tick
+    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=wall, process_time=processor))
     seen = []
     history = pile.train(budget="10s", progress=seen.append).history
     assert [stage.steps for stage in history.stages] == [6, 7]
@@ -72,7 +72,7 @@ def test_a_small_corpus_stops_after_its_passes(pile):
 
 
 def test_threads_follow_the_cpu_quota(pile, monkeypatch):
-    monkeypatch.setattr(allowance, "cpu_count", lambda: 3)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
     assert pile.train(threads=None, steps=2).history.threads == 3
 
 
