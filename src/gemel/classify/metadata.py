@@ -113,7 +113,7 @@ class Metadata:
         fields = []
         for column in columns or COUNTED:
             ends = [_ends(rows.members(row), column, not columns) for row in range(len(rows))]
-            changes = any(first and last and first.text != last.text for first, last in ends)
+            changes = any(first and last and first.category != last.category for first, last in ends)
             fields += [
                 Field.learn(column, bool(end), [each[end] for each in ends]) for end in range(1 + changes)
             ]

@@ -19,7 +19,7 @@ def opening(text: Any) -> str:
     """A text as it is, or a set's size and its first texts. An image or sound goes by its file."""
     if not isinstance(text, list | tuple):
         return str(text)
-    noun = "texts" if isinstance(text[0], str) else "items"
+    noun = ("text" if isinstance(text[0], str) else "item") + "s" * (len(text) > 1)
     return f"({len(text):,} {noun}) " + " | ".join(map(str, text[:TEXTS_SHOWN]))
 
 

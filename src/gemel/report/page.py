@@ -12,7 +12,7 @@ from gemel.pretraining.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.report.excerpts import excerpt, marked, opening
 from gemel.report.heat_maps import heated
-from gemel.report.pictures import data_url
+from gemel.report.pictures import data_url, thumbnails
 from gemel.report.steadiness import steadiness_of
 from gemel.store.placing import whole_file
 from gemel.store.tables import TERMINAL_CODES, write_table
@@ -76,6 +76,7 @@ def _render(assessment: Assessment, examples: bool, pages: Mapping[str, str]) ->
         excerpt=excerpt,
         marked=marked,
         heat_map=lambda heat: data_url(heated(heat)),
+        thumbnails=thumbnails,
         shortened=_shortened,
     )
     rows, tuning = assessment.rows, assessment.tuning

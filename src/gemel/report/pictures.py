@@ -2,11 +2,17 @@
 
 import base64
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel import media
+from gemel.read import as_sets
+from gemel.read.media import as_listing
+
 Bytes = NDArray[np.uint8]
+THUMBNAIL, MOST_THUMBNAILS = media.ImageShape(96, 3), 3
 
 
 def png(array: Bytes) -> bytes:
@@ -20,6 +26,12 @@ def png(array: Bytes) -> bytes:
 
 def data_url(array: Bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png(array)).decode()}"
+
+
+def thumbnails(row: Any) -> list[str]:
+    """Of an image, or of a set's first ones."""
+    listing = as_listing(as_sets([row]).items[:MOST_THUMBNAILS])
+    return [data_url(each.array) for each in media.arrays(listing, THUMBNAIL)]
 
 
 def _coloured(array: Bytes) -> Bytes:

@@ -16,6 +16,7 @@ from gemel.classify.metadata import Metadata
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.diagnosis import diagnosis
 from gemel.evaluation.classifiers.examples import Examples
+from gemel.read import Sets
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +134,14 @@ def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):
         table.transform(rows(("high", "f")))
 
 
+def test_metadata_that_changes_between_visits_gives_its_first_and_last_value(gratings):
+    cells = [("f", 3), ("F", None), ("f", 9)]
+    scans = as_rows([{"image": gratings.images[0], "sex": a, "crp": b} for a, b in cells], None, "image")
+    table = Metadata.learn(Sets.of([scans.items]), ["sex", "crp"])
+    assert [field.name for field in table.fields] == ["sex", "crp", "last crp"]
+    assert [value.text for value in table.values(scans.items)] == ["f", "3", "9"]
+
+
 def test_gaps_are_filled_from_each_folds_own_rows_and_no_other_column_is_read(gratings, image_model):
     labels = np.arange(40) % 2
     rows = [
@@ -201,6 +210,7 @@ def test_fit_and_predict_on_patients(run, patients, tmp_path):
     )
     page = (tmp_path / "classifier" / "report.html").read_text("utf-8")
     assert all(words in page for words in ("no medical device", "How often each was right", "<img ", "AUROC"))
+    assert page.count("An image of this row") == 2 * page.count("(2 items)")
     printed = run("predict", "classifier", "patients.csv", "--explain", "--heat-maps", "maps", "--json").out
     answers = [json.loads(line) for line in printed.splitlines()]
     assert [each["patient"] for each in answers] == [f"00{number}" for number in range(12)]

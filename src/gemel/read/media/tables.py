@@ -118,7 +118,7 @@ class Layout:
         label = cell_label(cells.get(self.label), origin) if self.label else None
         name = cell_label(cells.get(self.set), origin) if self.set else None
         if self.set and name is None:
-            raise GemelError(f"{origin} has nothing in column {self.set!r}; give every row a set.")
+            raise GemelError(f"{origin} has nothing in column {self.set!r}; name its set or drop the row.")
         when = visit_in(cells, self.visit, origin)
         cell = cells.get(self.path)
         if (not cell.strip() if isinstance(cell, str) else is_gap(cell)) or not any(members(cell)):
