@@ -62,7 +62,7 @@ def test_validation_rows_are_held_out_only_without_test_rows(write, reading, las
     [
         ("text,label,split\na,x,tset\n", {"split": "split"}, r"a\.csv:2 has the split 'tset'"),
         ("text,label,who\na,x,\n", {"group": "who"}, r"a\.csv:2 has nothing in column 'who'"),
-        ("text,label\na,x\n", {"split": "part"}, "no column 'part'; give --split"),
+        ("text,label\na,x\n", {"split": "part"}, "no column 'part'; add it, or give --split"),
         ("text,topic,sentiment\na,x,y\n", {}, "'topic', 'sentiment' holds the label; name it with --label"),
         ("text,label\na,\n", {}, "no labelled texts"),
     ],

@@ -62,7 +62,9 @@ def _key(name: str) -> str:
 
 def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
     if len(found := matches(name, columns)) != 1:
-        raise UnclearColumnError(f"{file} has no column {name!r}; give {flag} one of {listed(columns)}.")
+        raise UnclearColumnError(
+            f"{file} has no column {name!r}; add it, or give {flag} one of {listed(columns)}."
+        )
     return found[0]
 
 
