@@ -14,7 +14,7 @@ import typer
 import gemel
 from gemel.cli.printing import note, say
 from gemel.errors import GemelError, GemelWarning
-from gemel.ranks import Ranks, SharedError
+from gemel.ranks import ALONE, Ranks, SharedError
 from gemel.stopping import ending_tidily
 
 # Each is the function of that name in the module of that name.
@@ -37,12 +37,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # PyTorch's threads would spin while they wait, and be ten times slower beside another busy program.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    ranks = Ranks.started()
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    shares = "TORCHELASTIC_RUN_ID" in os.environ or any([name] == arguments[:1] for name in ON_RANKS)
+    ranks = Ranks.started() if shares else ALONE
     quiet = nullcontext() if ranks.is_first else redirect_stdout(io.StringIO())
     with warnings.catch_warnings(), ending_tidily(), quiet:
         _show_warnings_plainly(ranks)
         try:
-            _run(list(sys.argv[1:] if arguments is None else arguments), ranks)
+            _run(arguments, ranks)
         except SharedError as error:
             if ranks.local_rank:
                 sys.exit(USER_ERROR)
@@ -64,7 +66,7 @@ def _run(arguments: list[str], ranks: Ranks) -> None:
         say(f"gemel {gemel.__version__}")
         sys.exit(0)
     named = [command for command in COMMANDS if [command] == arguments[:1]]
-    if ranks.size > 1 and "TORCHELASTIC_RUN_ID" in os.environ and not set(named) <= set(ON_RANKS):
+    if ranks.size > 1 and not set(named) <= set(ON_RANKS):
         raise SharedError(
             f"Only {', '.join(ON_RANKS)} share their work among ranks; run this without torchrun."
         )

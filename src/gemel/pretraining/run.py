@@ -70,7 +70,7 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     ranks = Ranks.joined(distributed)
-    resume = ranks.restarted or resume
+    anew, resume = force and not resume, ranks.restarted or resume
     earlier = None if start_from is None else as_model(start_from)
     history = History(
         seed=as_count(seed, "seed", 0),
@@ -93,10 +93,12 @@ def pretrain(
         prepared = stack.enter_context(source.prepared(chosen, earlier, history, listener))
         history = prepared.model.history
         ranks.check_same(history.fingerprint)
-        ranks.check_same((chosen, history.seed, history.budget, history.steps), "settings")
+        ranks.check_same((chosen, history.seed, history.budget, history.steps, history.earlier), "settings")
         start = ranks.first(
             lambda: Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
         )
+        if start and start.model.history.finished and anew:  # the one that was to be replaced
+            start = None
         if start and start.model.history.finished:
             listener(Progress(f"The run in {folder} has already finished."))
             return start.model

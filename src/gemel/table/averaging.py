@@ -24,6 +24,17 @@ class Averaging:
         self._old_rows[:], self._old_squares[:] = self._rows, self._squares
 
     def join(self) -> None:
+        """If that fails, all is as it was at the beginning, and fit to be saved."""
+        try:
+            self._join()
+        except BaseException:
+            for now, old in zip(
+                (self._rows, *self._squares), (self._old_rows, *self._old_squares), strict=True
+            ):
+                now[:] = old
+            raise
+
+    def _join(self) -> None:
         changes = np.subtract(self._rows, self._old_rows, out=self._rows)
         gains = np.array([*(np.array(self._squares) - self._old_squares), _square_lengths(changes)])
         *gained, apart = self._ranks.add_up(gains)

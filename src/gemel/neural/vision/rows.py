@@ -1,6 +1,7 @@
 """One vector for each row of images or sounds, where a row may be a set, a stack or a series."""
 
 import os
+import zlib
 from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
@@ -54,7 +55,7 @@ def _of_items(encoder: Encoder, listing: Listing, ranks: Ranks) -> Floats:
     """Each rank decodes and encodes one stretch of the listing."""
     if ranks.size == 1:
         return encoder.encode(listing)
-    ranks.check_same(len(listing))
+    ranks.check_same(zlib.crc32(ascii([(item.row, item.header) for item in listing]).encode()))
     start, stop = (len(listing) * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1))
     notices: list[str] = []
     own = replace(listing, items=listing[start:stop], reading=replace(listing.reading, notify=notices.append))

@@ -65,7 +65,7 @@ def search(
 
     batches = list(proposer.batches())
     own = Parallel(threads, require="sharedmem")(map(delayed(promising), batches[ranks.rank :: ranks.size]))
-    found = ranks.gathered(own)
+    found = ranks.gathered(own, patiently=True)
     in_order = (found[number % ranks.size][number // ranks.size] for number in range(len(batches)))
     parts, scores, aligned = zip(*in_order, strict=True)
     joined = Candidates(

@@ -1,25 +1,16 @@
-"""The processes that torchrun starts for one job, and what they tell each other. One alone needs no PyTorch.
+"""What ranks tell each other. Every rank must make the same calls in the same order."""
 
-Every rank must make the same calls in the same order.
-"""
-
-import atexit
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from gemel.errors import GemelError, needing
+from gemel.errors import GemelError
+from gemel.ranks.connection import patient_group, sendable, talking
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-
-class LostRankError(GemelError):
-    """Another rank no longer answers."""
 
 
 class SharedError(GemelError):
@@ -45,7 +36,7 @@ class Ranks:
     def joined(distributed: bool = True) -> "Ranks":
         ranks = Ranks.started() if distributed else ALONE
         if ranks.size > 1:
-            _connect(ranks.local_rank)
+            patient_group(ranks.local_rank)
         return ranks
 
     @property
@@ -57,27 +48,29 @@ class Ranks:
         """Whether torchrun has started the job again after a failure."""
         return any(self.gathered(self is not ALONE and os.getenv("TORCHELASTIC_RESTART_COUNT", "0") != "0"))
 
-    def gathered(self, value: Result) -> list[Result]:
-        """Every rank's value, in the order of the ranks."""
+    def gathered(self, value: Result, *, patiently: bool = False) -> list[Result]:
+        """Every rank's value, in the order of the ranks. Wait `patiently` after work of unequal length."""
         values = [value] * self.size
         if self.size > 1:
-            with _talking() as group:
-                group.all_gather_object(values, value)
+            with talking() as distributed:
+                distributed.all_gather_object(
+                    values, value, patient_group(self.local_rank) if patiently else None
+                )
         return values
 
     def each(self, work: Callable[[], Result]) -> list[Result]:
         """Every rank's result. If one meets bad input, all raise its error."""
         if self.size == 1:
             return [work()]
-        return [_opened(outcome) for outcome in self.gathered(_outcome(work))]
+        return [_opened(outcome) for outcome in self.gathered(_outcome(work), patiently=True)]
 
     def first(self, work: Callable[[], Result]) -> Result:
         """The first rank works, and all get its result or its error."""
         if self.size == 1:
             return work()
         outcomes = [_outcome(work) if self.is_first else None]
-        with _talking() as group:
-            group.broadcast_object_list(outcomes, 0)
+        with talking() as distributed:
+            distributed.broadcast_object_list(outcomes, 0, patient_group(self.local_rank))
         result: Result = _opened(outcomes[0])
         return result
 
@@ -97,7 +90,7 @@ class Ranks:
             yield from self.each(lambda: work(some[self.rank % len(some)]))[: len(some)]  # noqa: B023
 
     def check_same(self, value: object, what: str = "data") -> None:
-        values = self.gathered(value)
+        values = self.gathered(value, patiently=True)
         if odd := [rank for rank, other in enumerate(values) if other != values[0]]:
             raise SharedError(
                 f"Rank {odd[0]} has other {what} than rank 0; give every rank the same command and files."
@@ -106,63 +99,18 @@ class Ranks:
     def add_up(self, values: Any) -> Any:
         """Replace a contiguous array or tensor by its sum over the ranks, and give it."""
         if self.size > 1:
-            with _talking() as group, _sendable(values) as tensor:
-                group.all_reduce(tensor)
+            with talking() as distributed, sendable(values) as tensor:
+                distributed.all_reduce(tensor)
         return values
 
     def copy_first(self, values: Any) -> None:
         """Replace an array or tensor by that of the first rank."""
         if self.size > 1:
-            with _talking() as group, _sendable(values) as tensor:
-                group.broadcast(tensor, 0)
+            with talking() as distributed, sendable(values) as tensor:
+                distributed.broadcast(tensor, 0)
 
 
 ALONE = Ranks()
-
-
-@cache
-def _connect(local_rank: int) -> None:
-    """gloo carries what lies in main memory, and NCCL what lies on a GPU."""
-    with needing("neural"):
-        import torch
-    if torch.distributed.is_initialized():  # by the program itself
-        return
-    on_gpus = torch.cuda.is_available() and torch.distributed.is_nccl_available()
-    if on_gpus:
-        torch.cuda.set_device(local_rank % torch.cuda.device_count())
-    with _talking() as group:
-        store, rank, size = next(group.rendezvous("env://"))
-        # torchrun keeps its store over restarts, and in it the addresses of the ranks that are gone.
-        store = group.PrefixStore(f"gemel/{os.getenv('TORCHELASTIC_RESTART_COUNT', '0')}", store)
-        group.init_process_group(
-            "cpu:gloo,cuda:nccl" if on_gpus else "gloo", store=store, rank=rank, world_size=size
-        )
-    atexit.register(group.destroy_process_group)
-
-
-@contextmanager
-def _talking() -> Iterator[Any]:
-    from torch import distributed
-
-    try:
-        yield distributed
-    except RuntimeError as error:
-        raise LostRankError(
-            "Another rank has ended or cannot be reached; start the job again, with --resume to train on, "
-            "or let torchrun do so with --max-restarts."
-        ) from error
-
-
-@contextmanager
-def _sendable(values: Any) -> Iterator[Any]:
-    """A tensor that a backend can carry. What happens to it happens to `values`."""
-    import torch
-
-    own = torch.as_tensor(values).detach()
-    tensor = (own if own.is_cuda else own.cpu()).contiguous()
-    yield tensor
-    if tensor is not own:
-        own.copy_(tensor)
 
 
 def _outcome(work: Callable[[], Result]) -> Result | SharedError:
