@@ -12,11 +12,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 from kept import parser
+from media_setting import drawn, probe, unpacked
 from setting import corpus_path, print_machine, print_table
 
 import gemel
@@ -25,9 +25,8 @@ from gemel.table.averaging import Averaging
 
 SEEDS = range(3)
 TORCHRUN = ("-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")
-LAYERS = '[[stages]]\nencoder = "conv"\n[stages.targets.sentences]\n'
 # The seconds, and the steps that stand for them with --many.
-JOBS = {"fast": (10, 300), "words": (8, 150), "layers": (20, 400)}
+JOBS = {"fast": (10, 300), "words": (8, 150), "audio": (20, 200)}
 
 
 def train(given):
@@ -49,12 +48,11 @@ def train(given):
     watch(Ranks, "add_up")
     watch(Averaging, "join")
     for job in given.jobs:
-        data = given.data / "labelled" / "newsgroups-train.jsonl.gz"
         for seed in SEEDS:
             sent.clear()
             gemel.pretrain(
-                corpus_path(given.data, "wikipedia-en") if job == "words" else data,
-                recipe=given.folder.parent / "layers.toml" if job == "layers" else job,
+                pile(given, job),
+                recipe=job,
                 **({"steps": JOBS[job][1]} if given.many else {"budget": JOBS[job][0]}),
                 seed=seed,
                 threads=given.threads,
@@ -66,36 +64,44 @@ def train(given):
                 (given.folder / f"{job}-{seed}.json").write_text(json.dumps(sent))
 
 
-@cache
-def newsgroups(data):
-    from few_labels import read_task
+def pile(given, job):
+    if job == "audio":
+        return [row["path"] for row in unpacked(given, "spoken_digits")]
+    if job == "words":
+        return corpus_path(given.data, "wikipedia-en")
+    return given.data / "labelled" / "newsgroups-train.jsonl.gz"
 
-    return read_task(data, "newsgroups")
 
-
-def quality(data, job, model):
-    """Mean Spearman on the word pairs, or accuracy of a linear probe on five draws of 50 labels a class."""
-    from few_labels import draws
+def quality(given, job, model):
+    """Mean Spearman on the word pairs, or the accuracy of a linear probe over several draws of labels."""
+    from few_labels import draws, read_task
     from sklearn.linear_model import LogisticRegression
     from word_peers import PairLists
 
     from gemel.evaluation import word_scorer
 
     if job == "words":
-        return 100 * PairLists(data).known_to(word_scorer(model)).mean(word_scorer(model))
-    task = newsgroups(data)
-    test, scores = model.encode(task.test), []
-    for rows in draws(task.labels, "50 labels a class"):
-        probe = LogisticRegression(C=10, max_iter=300).fit(
-            model.encode([task.train[row] for row in rows]), task.labels[rows]
+        return 100 * PairLists(given.data).known_to(word_scorer(model)).mean(word_scorer(model))
+    if job == "audio":
+        rows = unpacked(given, "spoken_digits")
+        vectors, labels = (
+            model.encode([row["path"] for row in rows]),
+            np.array([row["label"] for row in rows]),
         )
-        scores.append(probe.score(test, task.answers))
-    return 100 * np.mean(scores)
+        chosen = (np.isin(np.arange(len(rows)), drawn(labels, 5, seed)) for seed in range(10))
+        return np.mean([probe(vectors[own], labels[own], vectors[~own], labels[~own]) for own in chosen])
+    task = read_task(given.data, "newsgroups")
+    train, test = model.encode(task.train), model.encode(task.test)
+    heads = (
+        LogisticRegression(C=10, max_iter=300).fit(train[rows], task.labels[rows])
+        for rows in draws(task.labels, "50 labels a class")
+    )
+    return 100 * np.mean([head.score(test, task.answers) for head in heads])
 
 
 def row(given, job, folder):
     models = [gemel.load(folder / f"{job}-{seed}") for seed in SEEDS]
-    scores = [quality(given.data, job, model) for model in models]
+    scores = [quality(given, job, model) for model in models]
     steps = np.mean([sum(stage.steps for stage in model.history.stages) for model in models])
     sent = sum((Counter(json.loads(file.read_text())) for file in folder.glob(f"{job}-*.json")), Counter())
     rounds = sent["join"] or len(SEEDS) * steps / int(folder.name.split()[0])
@@ -115,21 +121,22 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--many", type=int, default=0)
     arguments.add_argument("--jobs", nargs="+", default=list(JOBS), choices=JOBS)
+    arguments.add_argument("--train-only", action="store_true", help="a later run scores the models")
     arguments.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     arguments.add_argument("--threads", type=int, help=argparse.SUPPRESS)
     given = arguments.parse_args()
     if given.folder:
         return train(given)
-    layouts = [(1, 2), (given.many, 1)] if given.many else [(1, 1), (1, 2), (2, 1)]
+    layouts = [(1, 2), (given.many, 1)] if given.many else [(1, 2), (2, 1)]
     parent = given.cache / ("ranks-by-steps" if given.many else "ranks")
-    parent.mkdir(parents=True, exist_ok=True)
-    (parent / "layers.toml").write_text(LAYERS)
     folders = [parent / f"{ranks} x {threads}" for ranks, threads in layouts]
     for (ranks, threads), folder in zip(layouts, folders, strict=True):
         if not all((folder / f"{job}-{SEEDS[-1]}.json").exists() for job in given.jobs):
             torchrun = (*TORCHRUN, f"--nproc-per-node={ranks}") if ranks > 1 else ()
             own = (f"--folder={folder}", f"--threads={threads}")
             subprocess.run([sys.executable, *torchrun, *sys.argv, *own], check=True)
+    if given.train_only:
+        return None
     rows = [row(given, job, folder) for job in given.jobs for folder in folders]
     header = [
         "Job",

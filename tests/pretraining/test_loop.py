@@ -18,7 +18,9 @@ def steps_taken(monkeypatch, durations):
     monkeypatch.setattr(
         loop, "time", SimpleNamespace(perf_counter=lambda: now[0], process_time=lambda: now[1])
     )
-    *_, last = loop.train(SimpleNamespace(step=step), Allowance(10**6, 60), StageHistory(targets=("words",)))
+    *_, last = loop.train(
+        SimpleNamespace(step=step, stride=1), Allowance(10**6, 60), StageHistory(targets=("words",))
+    )
     return last.steps
 
 

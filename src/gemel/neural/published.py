@@ -60,19 +60,11 @@ def download(name: str) -> tuple[Transformer, Tokenizer, Output]:
     place, _, pooling = name.removeprefix(PUBLISHED).partition("#")
     if pooling not in ("", "first", "mean"):
         raise GemelError(f"{name} names no pooling; end it with #mean or #first, or with neither.")
-    try:
-        with quietly(), seeded(0):
-            safely = {"trust_remote_code": False}
-            model = transformers.AutoModel.from_pretrained(
-                place, use_safetensors=True, dtype="float32", **safely
-            )
-            wrapper = transformers.AutoTokenizer.from_pretrained(place, **safely)
-            own, settings = _sentence_settings(place)
-    except (OSError, ValueError) as error:
-        reason = str(error).strip().splitlines()[0].rstrip(".")
-        raise GemelError(
-            f"Cannot open {name} ({reason}); check the name and the connection, and that it has safetensors."
-        ) from error
+    with opening(name), seeded(0):
+        safely = {"trust_remote_code": False}
+        model = transformers.AutoModel.from_pretrained(place, use_safetensors=True, dtype="float32", **safely)
+        wrapper = transformers.AutoTokenizer.from_pretrained(place, **safely)
+        own, settings = _sentence_settings(place)
     if model.config.is_encoder_decoder or not hasattr(wrapper, "backend_tokenizer"):
         raise GemelError(f"{name} is no text encoder; choose one such as hf:google-bert/bert-base-uncased.")
     tokeniser = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
@@ -122,3 +114,21 @@ def quietly() -> Iterator[None]:
         logging.set_verbosity(level)
         if bars:
             logging.enable_progress_bar()
+
+
+@contextmanager
+def opening(name: str) -> Iterator[str]:
+    """Gives where the model lies, and turns a failure to load it into one message."""
+    try:
+        with quietly():
+            yield name.removeprefix(PUBLISHED).partition("#")[0]
+    except ImportError as error:
+        reason = str(error).strip().partition(". ")[0]
+        raise GemelError(
+            f"Cannot open {name} ({reason}); install what it needs, or choose another."
+        ) from error
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0].rstrip(".")
+        raise GemelError(
+            f"Cannot open {name} ({reason}); check the name and the connection, and that it has safetensors."
+        ) from error

@@ -22,7 +22,7 @@ class Allowance:
 
     steps: int
     seconds: float | None = None
-    stride: int = 1  # the steps that are taken at once
+    stride: int = 1  # the fewest steps that can be taken at once
 
     def progress(self, steps: int, seconds: float) -> float:
         """How far the stage has come, from 0 to 1, by whichever limit is nearer."""

@@ -97,12 +97,12 @@ class _Under:
     def __init__(self, kernel: Stage, layered: Any) -> None:
         self._kernel, self._layered = kernel, layered
         self.enough_steps, self.parameters, self.discarded = kernel.enough_steps, kernel.parameters, 0
-        self.stride, self.step, self.state, self.restore = (
-            kernel.stride,
-            kernel.step,
-            kernel.state,
-            kernel.restore,
-        )
+        self.stride, self.state, self.restore = kernel.stride, kernel.state, kernel.restore
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        losses = self._kernel.step(number, progress)
+        self.stride = self._kernel.stride
+        return losses
 
     def encoder(self) -> Encoder:
         return cast(Encoder, replace(self._layered, table=self._kernel.encoder()))

@@ -25,7 +25,7 @@ class Stage(Protocol):
     """What an engine offers the loop."""
 
     enough_steps: int  # more than these would over-train on this corpus
-    stride: int  # the steps that one call of `step` takes, which is more than one on several ranks
+    stride: int  # the steps that the last call of `step` took, which is more than one on several ranks
     parameters: int  # that are trained
     discarded: int  # those of them that the encoder leaves out
 
@@ -51,7 +51,7 @@ def train(
         awake = LONGEST_WAIT + max(time.process_time() - busy, 2 * spent)
         times, found = zip(*ranks.gathered((min(time.perf_counter() - started, awake), own)), strict=True)
         spent, losses = max(times), _means(found)
-        steps, seconds = min(steps + allowance.stride, allowance.steps), seconds + spent
+        steps, seconds = min(steps + stage.stride, allowance.steps), seconds + spent
         for name, loss in losses.items():
             if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(

@@ -7,6 +7,9 @@ import numpy as np
 from gemel.ranks import Ranks
 from gemel.vectors.encoder import Floats
 
+# Changes that agree fully move a row by so many times their mean. From 2 on, it could swing ever wider.
+BOLDNESS = 1.5
+
 
 class Averaging:
     """Keeps `rows`, and the sums of `squares` that Adagrad has for them, the same on all ranks.
@@ -39,7 +42,7 @@ class Averaging:
         gains = np.array([*(np.array(self._squares) - self._old_squares), _square_lengths(changes)])
         *gained, apart = self._ranks.add_up(gains)
         self._ranks.add_up(changes)
-        changes *= (apart / np.maximum(np.maximum(_square_lengths(changes), apart), 1e-30))[:, None]
+        changes *= np.minimum(BOLDNESS * apart / (_square_lengths(changes) + 1e-30), 1)[:, None]
         self._rows += self._old_rows
         for squares, old, gain in zip(self._squares, self._old_squares, gained, strict=True):
             squares[:] = old + gain

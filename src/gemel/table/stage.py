@@ -66,10 +66,10 @@ class TableStage:
             for name, work in self._work.items()
         )
         self.parameters, self.discarded = self.rows.values.size, 0
-        self.stride, self._averaging = 1, None
+        self.stride, self._most_apart, self._averaging = ranks.size, 1, None
         if ranks.size > 1:
             affordable = (most_steps or self.enough_steps) // (FEWEST_AVERAGES * ranks.size)
-            self.stride = ranks.size * max(min(*ranks.gathered(STEPS_APART * threads), affordable), 1)
+            self._most_apart = min(*ranks.gathered(STEPS_APART * threads), affordable)
             self._averaging = Averaging(
                 self.rows.values, [each.squares for each in self._tables.values()], ranks
             )
@@ -78,13 +78,14 @@ class TableStage:
 
     def step(self, number: int, progress: float) -> dict[str, float]:
         """Take step `number`, `progress` of the way through. A target that found no pair gives no loss."""
-        own = self.stride // self._ranks.size
+        pace = progress / max(number, 1) * self._ranks.size  # what one more step on each rank adds
+        own = max(min(self._most_apart, int((1 - progress) / pace)) if pace else 1, 1)
+        self.stride = own * self._ranks.size
         losses: dict[str, float] = {}
         if self._averaging:
             self._averaging.begin()
         for taken in range(own):
-            later = progress * (1 + taken * self._ranks.size / max(number, 1))  # at the pace so far
-            losses |= self._take(number + self._ranks.rank * own + taken, min(later, 1))
+            losses |= self._take(number + self._ranks.rank * own + taken, progress + taken * pace)
         if self._averaging:
             self._averaging.join()
         return losses

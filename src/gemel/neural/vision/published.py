@@ -3,8 +3,6 @@
 import inspect
 import json
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +11,8 @@ from torch import Tensor
 
 from gemel.errors import GemelError, needing
 from gemel.neural.device import seeded
-from gemel.neural.published import from_config, quietly
+from gemel.neural.published import from_config, opening
 from gemel.neural.vision.resnet import Backbone
-from gemel.recipes.stages import PUBLISHED
 
 with needing("hub"):
     import transformers
@@ -65,7 +62,7 @@ class Published(Backbone):
 
 
 def is_for_images(name: str) -> bool:
-    with _opening(name) as place:
+    with opening(name) as place:
         config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
     return hasattr(config, "num_channels") and not hasattr(config, "vocab_size")
 
@@ -77,7 +74,7 @@ def download(name: str) -> tuple[Published, int]:
         raise GemelError(f"{name} names no side; end it with one of {SMALLEST_SIDE} or more, such as #128.")
     if not is_for_images(name):
         raise GemelError(f"{name} is no image encoder; choose one such as hf:facebook/dinov2-small.")
-    with _opening(name) as place, seeded(0):
+    with opening(name) as place, seeded(0):
         model = transformers.AutoModel.from_pretrained(
             place, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
         )
@@ -89,20 +86,3 @@ def download(name: str) -> tuple[Published, int]:
     own = min(size.values()) if isinstance(size, dict) else size
     backbone = Published(model, settings.get("image_mean", [0.5]), settings.get("image_std", [0.5]))
     return backbone, int(side or own)
-
-
-@contextmanager
-def _opening(name: str) -> Iterator[str]:
-    try:
-        with quietly():
-            yield name.removeprefix(PUBLISHED).partition("#")[0]
-    except ImportError as error:
-        reason = str(error).strip().partition(". ")[0]
-        raise GemelError(
-            f"Cannot open {name} ({reason}); choose one such as hf:microsoft/resnet-50."
-        ) from error
-    except (OSError, ValueError) as error:
-        reason = str(error).strip().splitlines()[0].rstrip(".")
-        raise GemelError(
-            f"Cannot open {name} ({reason}); check the name and the connection, and that it has safetensors."
-        ) from error
