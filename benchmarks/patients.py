@@ -57,7 +57,7 @@ def outcomes(arguments, cohort):
     rows = read_division([arguments.cache / cohort.data], reading, media=True, until=cohort.until).training
     model = scan_model(arguments, cohort.pretrained_on)
     classifier = gemel.Classifier(model, meta=cohort.meta, threads=arguments.threads)
-    found = assess(classifier, rows, positive=cohort.positive)
+    found = assess(classifier, rows, positive=cohort.positive, repeats=arguments.rounds)
     return {
         found.titles[system]: [asdict(each.auroc), asdict(found.scores[system].accuracy)]
         for system, each in found.diagnoses.items()
@@ -159,20 +159,20 @@ def print_bags(arguments):
 def main():
     arguments, parts = parser(__doc__, budget=180), [*COHORTS, "marks", "bags"]
     arguments.add_argument("--scan-budget", type=float, default=60, help="seconds of pretraining on scans")
+    arguments.add_argument("--rounds", type=int, default=5, help="of cross-validation by patient")
     arguments.add_argument("--classes", type=int, default=20, help="that bags are made for")
     arguments.add_argument("--only", nargs="+", default=parts, choices=parts)
     arguments = arguments.parse_args()
     torch.set_num_threads(arguments.threads)
     threadpool_limits(arguments.threads)
     for name in (name for name in COHORTS if name in arguments.only):
-        scores = cached(
-            arguments, f"{name} {arguments.scan_budget:g} s", partial(outcomes, arguments, COHORTS[name])
-        )
+        title = f"{name}, {arguments.scan_budget:g} s on scans, {arguments.rounds} rounds"
+        scores = cached(arguments, title, partial(outcomes, arguments, COHORTS[name]))
         rows = [
             (system, *("{value:.3f} ({low:.2f} to {high:.2f})".format(**each) for each in pair))
             for system, pair in scores.items()
         ]
-        setting.print_table(f"{name}, five repeated splits by patient", ("", "AUROC", "Accuracy"), rows)
+        setting.print_table(title, ("", "AUROC", "Accuracy"), rows)
     if "marks" in arguments.only:
         name = f"marks {arguments.scan_budget:g} s"
         found = [
