@@ -98,7 +98,8 @@ def list_media(data: Any, reading: Reading = DEFAULT_READING) -> Listing:
     found = [item for item in found if bool(item.header.rate) == sounds]
     settle(bad, reading.notify, skip=reading.skip_bad, any_good=bool(found))
     if not found:
-        where = f" in {os.fspath(data)}" if isinstance(data, str | os.PathLike) else ""
+        alone = data[0] if isinstance(data, list) and len(data) == 1 else data
+        where = f" in {os.fspath(alone)}" if isinstance(alone, str | os.PathLike) else ""
         raise GemelError(f"There are no images or sounds{where}; give a folder of them or a table of paths.")
     return Listing("sound" if sounds else "image", _in_sequences(found), next(rows), bad, reading)
 
