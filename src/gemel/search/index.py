@@ -150,9 +150,7 @@ class Index:
         if by != "vectors":
             raise GemelError(f"An index of {kind}s has no words; search it by vectors.")
         if isinstance(query, str) and not os.path.exists(query):  # noqa: PTH110
-            raise GemelError(
-                f"There is no file {query!r:.80}; an index of {kind}s is searched with one of those."
-            )
+            raise GemelError(f"There is no file {query!r:.80}; to search {kind}s, give the path of one.")
         if (vector := self.model.encode(query)).ndim != 1:
             raise GemelError(f"The query holds {len(vector)} rows; give one {kind} at a time.")
         with self._lock:

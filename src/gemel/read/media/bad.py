@@ -60,7 +60,7 @@ def blaming_the_file() -> Iterator[None]:
 def settle(bad: Sequence[Bad], notify: Callable[[str], None], *, skip: bool, any_good: bool) -> None:
     """Refuse the bad files, or if they may be skipped list every one."""
     if bad and skip and any_good:
-        notify("\n  ".join([f"Skipped what cannot be used ({len(bad)}):", *map(str, bad)]))
+        notify(f"Skipped what cannot be used ({len(bad)}): {'; '.join(map(str, bad))}.")
     elif bad:
         more = f"; and {len(bad) - FILES_SHOWN} more" if len(bad) > FILES_SHOWN else ""
         them = "it" if len(bad) == 1 else "them"
