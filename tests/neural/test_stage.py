@@ -4,6 +4,8 @@ import torch
 
 import gemel
 from gemel import GemelError
+from gemel.neural.parallel import divided
+from gemel.ranks import Ranks
 
 TARGETS = {"sentences": {"positives": "adjacent", "negatives": "document"}, "masked": {}}
 
@@ -84,3 +86,10 @@ def test_further_training_moves_the_table_under_frozen_layers_too(articles):
 def test_one_long_text_has_negatives(train, articles):
     model = train(data=[" ".join(articles)], steps=4)
     assert model.history.stages[0].samples[0].losses["sentences"] > 1
+
+
+@pytest.mark.parametrize(("size", "parts"), [(1, 1), (2, 2), (6, 3), (64, 4)])
+def test_ranks_divide_a_batch_before_it_grows(size, parts):
+    (stage,) = gemel.Recipe.load("images").with_options({"batch": 64}).resolved().stages
+    share, found = divided(stage, Ranks(size=size))
+    assert (found, share.targets.crops.batch) == (parts, 64 // parts)

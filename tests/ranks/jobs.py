@@ -74,7 +74,7 @@ if __name__ == "__main__":
     found = {
         "table": train(out="model", **TABLE),
         "layers": train(**LAYERS),
-        "images": train("scans", out="images", steps=4, options={"batch": 4}),
+        "images": train("scans", out="images", steps=4, options={"batch": 32}),
         "budget": train(budget=0.3, options={"width": 24, "passes": 10**6}),
         "table stopped": stopped_by_one_rank("stopped-table", TABLE),
         "layers stopped": stopped_by_one_rank("stopped-layers", LAYERS),

@@ -12,6 +12,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gemel.ranks import Ranks
+from gemel.recipes.stages import Stage
+
+SMALLEST_SHARE = 16  # of a batch; with fewer examples a rank would do little but wait
+
+
+def divided(stage: Stage, ranks: Ranks) -> tuple[Stage, int]:
+    """The stage as one rank trains it, and into how many parts its batches are divided.
+
+    A short run needs many updates more than large ones, so the whole batch grows only with many ranks.
+    """
+    batches = {name: target for name, target in stage.targets if hasattr(target, "batch")}
+    most = min((target.batch for target in batches.values()), default=0) // SMALLEST_SHARE
+    parts = max((count for count in range(1, most + 1) if ranks.size % count == 0), default=1)
+    shares = {name: each.model_copy(update={"batch": each.batch // parts}) for name, each in batches.items()}
+    return stage.model_copy(update={"targets": stage.targets.model_copy(update=shares)}), parts
 
 
 def gathered(rows: Tensor, ranks: Ranks) -> Tensor:

@@ -1,5 +1,6 @@
 """A stage of the PyTorch engine, as the loop sees it: the optimiser around a learner."""
 
+import math
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
 from typing import Any
@@ -45,7 +46,7 @@ class Learner(nn.Module):
 
 
 class NeuralStage:
-    """Several `ranks` take as many steps at once, as one update."""
+    """Several `ranks` make one update, and each has one of the `parts` of a step's batch."""
 
     def __init__(
         self,
@@ -55,9 +56,10 @@ class NeuralStage:
         pool: Executor,
         device: torch.device,
         ranks: Ranks = ALONE,
+        parts: int = 1,
     ) -> None:
         self._learner, self._settings, self._seed, self._pool = learner.to(device), settings, seed, pool
-        self._device, self._ranks, self.stride = device, ranks, ranks.size
+        self._device, self._ranks, self._parts, self.stride = device, ranks, parts, ranks.size // parts
         for module in learner.modules():
             if isinstance(module, PairLoss):
                 module.ranks = ranks
@@ -66,14 +68,14 @@ class NeuralStage:
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
         self._dense = [each for group in self._optimiser.param_groups for each in group["params"]]
         self._ahead: tuple[int, Future[Any]] | None = None
-        self.enough_steps, self.discarded = learner.enough_steps, learner.discarded
+        self.enough_steps, self.discarded = math.ceil(learner.enough_steps / parts), learner.discarded
         self.parameters = count_of(each for each in learner.parameters() if each.requires_grad)
         self._draw(0)  # a corpus that does not suit a target fails before the clock starts
 
     def step(self, number: int, progress: float) -> dict[str, float]:
-        ranks, own = self._ranks, number + self._ranks.rank
+        ranks, own = self._ranks, number * self._parts + self._ranks.rank
         batch = self._ahead[1].result() if self._ahead and self._ahead[0] == own else self._draw(own)
-        self._ahead = own + self.stride, self._pool.submit(self._draw, own + self.stride)
+        self._ahead = own + ranks.size, self._pool.submit(self._draw, own + ranks.size)
         with seeded(self._seed ^ own, self._device), precision_on(self._device, self._settings.precision):
             losses: dict[str, Tensor] = self._learner(batch)
         if losses:

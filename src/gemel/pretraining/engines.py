@@ -61,6 +61,7 @@ class TextEngines:
             from gemel.neural.device import as_device, on_threads, seeded
             from gemel.neural.encoder import NeuralEncoder
             from gemel.neural.learner import TextLearner
+            from gemel.neural.parallel import divided
             from gemel.neural.stage import NeuralStage
 
             table, kernel = model.table, None
@@ -70,13 +71,14 @@ class TextEngines:
                     table, self.corpus, words, seed, pool, self.threads, self.ranks, most_steps=1
                 )
             rows = kernel.rows if kernel else Rows(table) if table else None
+            share, parts = (settings, 1) if kernel else divided(settings, self.ranks)
             with on_threads(self.threads):
                 if isinstance(model.encoder, NeuralEncoder):
                     start = model.encoder.reshaped(settings, table, seed)
                 else:
                     start = NeuralEncoder.over(cast(TableEncoder, table), settings, seed)
                 with seeded(seed):
-                    learner = TextLearner(start, rows, self.corpus, settings, own)
+                    learner = TextLearner(start, rows, self.corpus, share, own)
                 stage = NeuralStage(
                     learner,
                     settings.network,
@@ -84,6 +86,7 @@ class TextEngines:
                     pool,
                     as_device("cpu" if kernel else self.device),
                     self.ranks,
+                    parts,
                 )
                 yield _Together(kernel, stage) if kernel else stage
 

@@ -17,6 +17,7 @@ from gemel.history import History
 from gemel.media.pieces import pieces
 from gemel.model import Model
 from gemel.neural.device import as_device, on_threads, seeded
+from gemel.neural.parallel import divided
 from gemel.neural.stage import NeuralStage
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.learner import VisionLearner
@@ -132,9 +133,12 @@ class _Engine:
         with ThreadPoolExecutor(1) as pool, on_threads(self.threads):
             old = cast(VisionEncoder, model.encoder)
             start = old.reshaped(settings, old.inputs, settings.views or Views(), seed)
+            share, parts = divided(settings, self.ranks)
             with seeded(seed):
-                learner = VisionLearner(start, self.corpus, settings, own)
-            yield NeuralStage(learner, settings.settings, seed, pool, as_device(self.device), self.ranks)
+                learner = VisionLearner(start, self.corpus, share, own)
+            yield NeuralStage(
+                learner, settings.settings, seed, pool, as_device(self.device), self.ranks, parts
+            )
 
     def some_vectors(self, encoder: Encoder) -> Floats:
         numbers = np.linspace(0, len(self.corpus) - 1, health.FEWEST_ITEMS + 4, dtype=int)

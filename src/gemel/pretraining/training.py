@@ -118,9 +118,9 @@ class Training:
         share = shares[0] / sum(shares)
         if model.history.budget is None:
             left = (model.history.steps or 0) - sum(each.steps for each in done)
-            return Allowance(round(share * left), None, self.ranks.size)
+            return Allowance(round(share * left), None, stage.stride)
         seconds = model.history.budget - sum(each.seconds for each in done)
-        return Allowance(stage.enough_steps, share * seconds, self.ranks.size)
+        return Allowance(stage.enough_steps, share * seconds, stage.stride)
 
     def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
         *done, _ = model.history.stages
