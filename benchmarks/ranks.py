@@ -20,6 +20,7 @@ from media_setting import drawn, probe, unpacked
 from setting import corpus_path, print_machine, print_table
 
 import gemel
+from gemel.neural.stage import NeuralStage
 from gemel.ranks import Ranks
 from gemel.table.averaging import Averaging
 
@@ -40,13 +41,14 @@ def train(given):
             started = time.perf_counter()
             result = usual(self, *values)
             sent.update({name: 1, f"{name} seconds": time.perf_counter() - started})
-            sent["bytes"] += values[0].nbytes if values else 0
+            sent["bytes"] += sum(getattr(each, "nbytes", 0) for each in values)
             return result
 
         setattr(owner, name, watched)
 
     watch(Ranks, "add_up")
     watch(Averaging, "join")
+    watch(NeuralStage, "step")
     for job in given.jobs:
         for seed in SEEDS:
             sent.clear()
@@ -104,7 +106,7 @@ def row(given, job, folder):
     scores = [quality(given, job, model) for model in models]
     steps = np.mean([sum(stage.steps for stage in model.history.stages) for model in models])
     sent = sum((Counter(json.loads(file.read_text())) for file in folder.glob(f"{job}-*.json")), Counter())
-    rounds = sent["join"] or len(SEEDS) * steps / int(folder.name.split()[0])
+    rounds = sent["join"] or sent["step"] or 1
     seconds = sum(model.history.seconds for model in models)
     traffic = (sent["bytes"] / 1e6, 1e3 * seconds, 1e3 * sent["add_up seconds"], 1e3 * sent["join seconds"])
     spread = f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1) / len(scores) ** 0.5:.1f}"
