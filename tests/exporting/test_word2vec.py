@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import gemel
 from gemel import GemelError, GemelWarning
+
+KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
 
 @pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin", "vectors.bin.gz"])

@@ -42,7 +42,7 @@ def test_every_form_gives_the_same(tmp_path, form, pack):
 
 @pytest.mark.parametrize("is_binary", [False, True])
 def test_gensims_files_are_read_across_blocks(tmp_path, is_binary):
-    from gensim.models import KeyedVectors
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
     theirs = KeyedVectors(100)
     theirs.add_vectors([f"词{n}" for n in range(1500)], np.random.default_rng(0).standard_normal((1500, 100)))

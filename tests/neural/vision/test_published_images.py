@@ -45,7 +45,7 @@ def test_a_transformer_learns_at_a_tenth_of_the_rate(hub, gratings):
 @pytest.mark.skipif(find_spec("timm") is not None, reason="timm is installed")
 def test_a_model_that_needs_another_library_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "timm_wrapper", "architecture": "resnet18"}')
-    with pytest.raises(gemel.GemelError, match=r"requires the timm library.*choose one"):
+    with pytest.raises(gemel.GemelError, match=r"requires the timm library.*choose another"):
         gemel.load(f"hf:{tmp_path}")
 
 
