@@ -14,6 +14,7 @@ from typing import IO, Any
 from gemel.read import limits
 
 BLOCK_BYTES = 1 << 18  # large enough to guess an encoding from, small enough to stay in the cache
+READ_AHEAD = 1 << 17  # bytes that gzip may have taken from its source but not yet unpacked
 OPENERS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
@@ -37,7 +38,7 @@ def unpacked_blocks(raw: IO[bytes], file: str) -> Iterator[bytes]:
             size += len(block)
             limits.check_expansion(size, source.size, limits.FREE_EXPANSION, file, "unpack it first")
             held.append(block)
-            if size <= limits.MOST_EXPANSION * source.size:
+            if size <= limits.MOST_EXPANSION * (source.size - READ_AHEAD):
                 yield from held
                 held.clear()
     yield from held
