@@ -18,12 +18,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["gemel"]):
+    from gemel.data import Reading, read_labelled, read_rows
+    from gemel.data.conllu import read_conllu
+    from gemel.data.word_vectors import read_word_vectors
     from gemel.errors import GemelError
-    from gemel.read import Reading, read_labelled, read_rows
-    from gemel.read.conllu import read_conllu
-    from gemel.read.word_vectors import read_word_vectors
     from gemel.reuse.books import read_books
-    from gemel.store.tables import write_table
+    from gemel.storage.tables import write_table
     from gemel.text.mail import without_replies, without_signature
     from gemel.text.markup import without_markup
 

@@ -17,8 +17,8 @@ from PIL import Image
 
 import gemel
 from gemel.review import Review
-from gemel.store import folder
-from gemel.store.manifest import DATA_FILE, MANIFEST
+from gemel.storage import folder
+from gemel.storage.manifest import DATA_FILE, MANIFEST
 
 OUT, ANSWERED = Path("out"), Path("answered")
 DECISIONS = 40

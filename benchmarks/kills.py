@@ -25,7 +25,7 @@ from kill_jobs import ANSWERED, OUT, Saved, jobs, write_inputs
 from killing import LOG, Blow, run_forked, run_here
 from setting import print_machine, print_table
 
-from gemel.store.manifest import DATA_FILE, MANIFEST
+from gemel.storage.manifest import DATA_FILE, MANIFEST
 
 EARLIER, TEMPORARY, CACHE = Path("earlier"), Path("temporary"), Path("cache")
 OUTCOMES = ("old", "checkpoint", "new", "failed")

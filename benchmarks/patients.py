@@ -15,10 +15,10 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import gemel
+from gemel.data import Sets
+from gemel.data.media import as_listing
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import read_division
-from gemel.read import Sets
-from gemel.read.media import as_listing
 
 MACULAR, HANNOVER, KERMANY = "oct_macular_hole", "cxr_hannover_visits", "oct_kermany_sample"
 BASELINE = ("age", "sex", "pseudophakic", "mh_duration", "elevated_edge", "mh_size", "va_baseline")

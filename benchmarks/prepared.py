@@ -6,13 +6,13 @@ from pathlib import Path
 from joblib import cpu_count
 
 from gemel import Recipe
+from gemel.data import read_documents
 from gemel.history import History
-from gemel.pretraining.checkpoint import Checkpoint
-from gemel.pretraining.engines import TextEngines
-from gemel.pretraining.starting import first_model
-from gemel.pretraining.texts import prepare_corpus
-from gemel.pretraining.training import Training
-from gemel.read import read_documents
+from gemel.training.checkpoint import Checkpoint
+from gemel.training.engines import TextEngines
+from gemel.training.starting import first_model
+from gemel.training.texts import prepare_corpus
+from gemel.training.training import Training
 
 
 def silent(_):

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import gemel
-from gemel.read import read_texts
+from gemel.data import read_texts
 from gemel.search.index import EFFORT
 from gemel.text.shards import split_sentences
 

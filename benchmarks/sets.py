@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 import gemel
-from gemel.read import as_sets
+from gemel.data import as_sets
 
 TRAITS = ("party", "gender", "chamber")
 SEEDS, NAMED = range(3), 10

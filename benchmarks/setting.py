@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import gemel
-from gemel.read import read_texts
+from gemel.data import read_texts
 
 LARGE_CORPORA = ("wikipedia-en", "news-en", "imdb-unlabelled-en")
 

@@ -13,7 +13,7 @@ import pytest
 import gemel
 from gemel import GemelError, GemelWarning
 from gemel.model import as_model
-from gemel.store import folder
+from gemel.storage import folder
 
 
 @pytest.fixture

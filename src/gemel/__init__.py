@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gemel.api import load
     from gemel.classify import Classifier, Vectorizer
+    from gemel.data import Reading
+    from gemel.data.media import Sound
     from gemel.errors import GemelError, GemelWarning
     from gemel.evaluation import evaluate
     from gemel.evaluation.comparing import compare
     from gemel.exporting import export
     from gemel.model import Model
-    from gemel.pretraining.run import pretrain
-    from gemel.read import Reading
-    from gemel.read.media import Sound
     from gemel.recipes import Recipe
     from gemel.reuse import find_reuse
     from gemel.search import Index
+    from gemel.training.run import pretrain
 
 _HOMES = {
     "Classifier": "classify",
@@ -27,16 +27,16 @@ _HOMES = {
     "GemelWarning": "errors",
     "Index": "search",
     "Model": "model",
-    "Reading": "read",
+    "Reading": "data",
     "Recipe": "recipes",
-    "Sound": "read.media",
+    "Sound": "data.media",
     "Vectorizer": "classify",
     "compare": "evaluation.comparing",
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",
     "load": "api",
-    "pretrain": "pretraining.run",
+    "pretrain": "training.run",
 }
 __all__ = [
     "Classifier",

@@ -5,7 +5,7 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.model import Model, as_model, is_published
-from gemel.store import folder
+from gemel.storage import folder
 
 
 def load(path: str | os.PathLike[str]) -> Any:

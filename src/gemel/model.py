@@ -14,13 +14,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from gemel.data import as_sets, as_texts
 from gemel.errors import GemelError, GemelWarning
 from gemel.history import History
-from gemel.read import as_sets, as_texts
 from gemel.recipes import Recipe
 from gemel.recipes.stages import PUBLISHED, Network, Shape
-from gemel.store import folder
-from gemel.store.folder import Bundle
+from gemel.storage import folder
+from gemel.storage.folder import Bundle
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import counted_words, imported
 from gemel.vectors.encoder import Encoder, Floats, Parts

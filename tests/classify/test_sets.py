@@ -7,7 +7,7 @@ import gemel
 from gemel import Classifier, GemelError
 from gemel.classify import wording
 from gemel.classify.habits import NAMES, measured
-from gemel.read import Sets
+from gemel.data import Sets
 from gemel.vectors.merges import MERGES
 
 

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import gemel
 from gemel import Classifier, Vectorizer
 from gemel.classify.threads import BLAS
-from gemel.read import Sets
+from gemel.data import Sets
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::gemel.GemelWarning")
 

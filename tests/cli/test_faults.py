@@ -16,9 +16,9 @@ import pytest
 
 import gemel
 from gemel.review import Review
-from gemel.store import disk
-from gemel.store.output import claim
-from gemel.store.placing import placed_file, placed_folder
+from gemel.storage import disk
+from gemel.storage.output import claim
+from gemel.storage.placing import placed_file, placed_folder
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no such limits, modes or signals")
 
@@ -185,7 +185,7 @@ def full_at_the_end(monkeypatch):
         if "disk" in path.parts:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("gemel.store.replacing.sync", sync)
+    monkeypatch.setattr("gemel.storage.replacing.sync", sync)
 
 
 @pytest.mark.parametrize("kind", FOLDERS)
@@ -219,7 +219,7 @@ def terminated_at(step, monkeypatch):
             signal.raise_signal(signal.SIGTERM)  # as `timeout` does
 
     with monkeypatch.context() as patch:
-        patch.setattr("gemel.pretraining.progress._Printer.__call__", listen)
+        patch.setattr("gemel.training.progress._Printer.__call__", listen)
         yield
 
 
@@ -258,7 +258,7 @@ def test_a_run_whose_output_lies_in_its_input_can_be_resumed(run, monkeypatch):
 @pytest.mark.parametrize("number", ["SIGTERM", "SIGHUP"])
 def test_an_ended_command_leaves_no_litter(run, monkeypatch, number):
     usual = signal.signal(number := signal.Signals[number], signal.SIG_DFL)  # nohup would ignore it
-    monkeypatch.setattr("gemel.store.placing.sync", lambda _: signal.raise_signal(number))
+    monkeypatch.setattr("gemel.storage.placing.sync", lambda _: signal.raise_signal(number))
     try:
         assert run(OTHERS["encode"]).status == 128 + number
     finally:

@@ -7,7 +7,7 @@ import pytest
 
 import gemel
 from gemel.cli.answers import pan_answers
-from gemel.read import read_rows
+from gemel.data import read_rows
 
 KINDS = {"animal": "human:::female", "vehicle": "human:::male", "plant": "bot:::bot"}
 

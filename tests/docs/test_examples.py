@@ -16,7 +16,7 @@ import pytest
 
 import gemel
 from gemel.cli import main
-from gemel.pretraining.allowance import Allowance
+from gemel.training.allowance import Allowance
 
 STEPS = 2
 INSTALLERS = ("pip", "make")

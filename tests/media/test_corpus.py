@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gemel.data import Reading
+from gemel.data.media import Sound, list_media
 from gemel.errors import GemelError
 from gemel.media import ImageShape, MediaCorpus, SoundShape, arrays, decode
-from gemel.read import Reading
-from gemel.read.media import Sound, list_media
 
 SHAPE = ImageShape(16, 1)
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 16, 16), np.uint8)

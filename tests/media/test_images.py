@@ -4,9 +4,9 @@ import tifffile
 from PIL import Image, ImageOps
 from pydicom import Dataset, uid
 
+from gemel.data.media import list_media
 from gemel.errors import GemelError
 from gemel.media import ImageShape, arrays, choose_shape
-from gemel.read.media import list_media
 
 RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
 DEEP = (RAMP * (4095 / 255)).astype(np.uint16)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from gemel.data.media import Sound, list_media
 from gemel.errors import GemelError
 from gemel.media import ImageShape, SoundShape, arrays, choose_shape
-from gemel.read.media import Sound, list_media
 
 SHAPE = SoundShape(8000, 64, 32)
 

@@ -11,16 +11,16 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from gemel import Recipe
+from gemel.data import Document
 from gemel.history import History
-from gemel.pretraining.starting import first_model
-from gemel.pretraining.texts import prepare_corpus
-from gemel.read import Document
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.kernels.words import RUN
 from gemel.table.spelling import ngram_means
 from gemel.table.targets import TARGETS
 from gemel.table.targets.work import Setting
 from gemel.text.tokeniser import token_names
+from gemel.training.starting import first_model
+from gemel.training.texts import prepare_corpus
 from gemel.vectors.similarity import crossed, paired
 
 WORDS = [stem + ending for stem in ("walk", "talk", "jump", "sing") for ending in ("", "s", "ed", "ing")]

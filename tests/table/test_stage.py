@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import gemel
+from gemel.data import Document
 from gemel.history import History
-from gemel.pretraining.starting import first_model
-from gemel.pretraining.texts import prepare_corpus
-from gemel.read import Document
 from gemel.table.stage import TableStage
+from gemel.training.starting import first_model
+from gemel.training.texts import prepare_corpus
 
 
 def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):

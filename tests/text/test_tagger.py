@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gemel.data.conllu import Tagged
 from gemel.errors import GemelError
-from gemel.read.conllu import Tagged
 from gemel.text import tagger
 from gemel.text.corpus import Tokenising, prepare
 from gemel.text.tagger import tag_corpus

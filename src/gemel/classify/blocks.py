@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gemel.read import Sets
+from gemel.data import Sets
 
 Blocks = Mapping[str, Any]  # by name, a (rows, columns) matrix: sparse for n-grams, else dense
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from gemel.classify.given import are_texts
 from gemel.classify.metadata import MOST_CATEGORIES, Metadata
+from gemel.data import Sets, as_label_columns, as_labels
+from gemel.data.reading import warn
+from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.read import Sets, as_label_columns, as_labels
-from gemel.read.reading import warn
-from gemel.read.table import listed
 
 FEW_CATEGORIES = 8
 

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from gemel.classify.blocks import CHARACTERS, WORDS
 from gemel.classify.mix import Mix
 from gemel.errors import GemelError
-from gemel.pretraining.allowance import as_count, as_threads
 from gemel.recipes.finetuning import TRAINED_MERGES
+from gemel.training.allowance import as_count, as_threads
 from gemel.vectors.merges import MERGES
 
 

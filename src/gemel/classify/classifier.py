@@ -23,12 +23,12 @@ from gemel.classify.saved import KEPT, Fitted
 from gemel.classify.study import Study
 from gemel.classify.suggesting import Suggestion, suggestions
 from gemel.classify.tuned.plan import Tuning
+from gemel.data import Reading, Sets
+from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.pretraining.allowance import as_count
-from gemel.read import Reading, Sets
-from gemel.read.table import listed
-from gemel.store import folder
-from gemel.store.folder import Bundle
+from gemel.storage import folder
+from gemel.storage.folder import Bundle
+from gemel.training.allowance import as_count
 
 
 class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]

@@ -21,7 +21,7 @@ from gemel.classify.habits import NAMES, Habits, measured
 from gemel.classify.head import Head
 from gemel.classify.members import Member
 from gemel.classify.predictor import Chances, Explanation, Habit, Reason, Word
-from gemel.read import Sets
+from gemel.data import Sets
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats
 from gemel.vectors.logistic import softmax

@@ -9,8 +9,8 @@ from gemel.classify.blocks import Blocks
 from gemel.classify.members import Member, encoders_of
 from gemel.classify.metadata import Metadata
 from gemel.classify.wording import Wording
-from gemel.read import Sets
-from gemel.store.folder import Bundle
+from gemel.data import Sets
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gemel.data import Reading, Sets, as_sets
+from gemel.data.columns import is_text_name, text_columns
+from gemel.data.items import as_text, row_values
+from gemel.data.media.kinds import head_of, peekable
+from gemel.data.media.rows import kind_of_rows, media_sets
+from gemel.data.media.values import is_several, members, rows_of
+from gemel.data.media.visits import in_order, visit_of
+from gemel.data.row_texts import RowText
 from gemel.errors import GemelError
-from gemel.read import Reading, Sets, as_sets
-from gemel.read.columns import is_text_name, text_columns
-from gemel.read.items import as_text, row_values
-from gemel.read.media.kinds import head_of, peekable
-from gemel.read.media.rows import kind_of_rows, media_sets
-from gemel.read.media.values import is_several, members, rows_of
-from gemel.read.media.visits import in_order, visit_of
-from gemel.read.row_texts import RowText
 
 ItemColumn = str | Sequence[str] | None
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.blocks import row_batches
-from gemel.read import Sets
+from gemel.data import Sets
 from gemel.vectors.encoder import Floats
 from gemel.vectors.merges import merged
 

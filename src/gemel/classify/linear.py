@@ -17,9 +17,9 @@ from gemel.classify.features import Features
 from gemel.classify.head import Head
 from gemel.classify.mix import Mix
 from gemel.classify.predictor import Chances, Explanation
+from gemel.data import Sets
 from gemel.model import Model
-from gemel.read import Sets
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 
 
 @dataclass(frozen=True, eq=False)

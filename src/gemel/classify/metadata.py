@@ -14,12 +14,12 @@ from unicodedata import normalize
 import numpy as np
 
 from gemel.classify.predictor import Fact
+from gemel.data import Sets
+from gemel.data.columns import named_column
+from gemel.data.labels import GAP_WORDS, cell_label
+from gemel.data.media.visits import visit_of
 from gemel.errors import GemelError
-from gemel.read import Sets
-from gemel.read.columns import named_column
-from gemel.read.labels import GAP_WORDS, cell_label
-from gemel.read.media.visits import visit_of
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Floats
 
 GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}

@@ -8,11 +8,11 @@ from typing import Any
 
 from gemel.classify.given import ItemColumn, are_texts
 from gemel.classify.sampling import Sample, SetSample
+from gemel.data import Document, Reading, Sets, read_documents
+from gemel.data.media import Listing, list_media, listing_of
+from gemel.data.table import peek
 from gemel.errors import GemelWarning
 from gemel.model import Model
-from gemel.read import Document, Reading, Sets, read_documents
-from gemel.read.media import Listing, list_media, listing_of
-from gemel.read.table import peek
 
 SETS_RECIPE, TEXTS_RECIPE = "authors", "fast"
 TELLING_DOCUMENTS = 2000
@@ -27,7 +27,7 @@ def pile_of(data: Any, labelled: Sets, item: ItemColumn, seed: int) -> "Pile | M
 
 def pretrained(data: Any, **settings: Any) -> Model:
     """As `pretrain`, but a run that Ctrl-C has cut short ends the fit too."""
-    from gemel.pretraining.run import pretrain  # loads Numba, which predicting never needs
+    from gemel.training.run import pretrain  # loads Numba, which predicting never needs
 
     model = pretrain(data, **settings)
     if not model.history.finished:

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.read import Sets
-from gemel.store.folder import Bundle
+from gemel.data import Sets
+from gemel.storage.folder import Bundle
 
 Chances = NDArray[np.float64]  # (rows, classes)
 

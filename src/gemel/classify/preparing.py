@@ -15,12 +15,12 @@ from gemel.classify.given import as_rows
 from gemel.classify.pile import pile_of, pretrained
 from gemel.classify.study import Study
 from gemel.classify.tuned.plan import FineTune, Plan
+from gemel.data import as_label_columns
+from gemel.data.reading import warn
 from gemel.model import AnyModel, Model, as_model
-from gemel.pretraining.allowance import as_seconds, check_device
-from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import as_label_columns
-from gemel.read.reading import warn
 from gemel.recipes import Recipe
+from gemel.training.allowance import as_seconds, check_device
+from gemel.training.progress import Listener, as_listener
 
 
 class Preparing(BaseEstimator):  # type: ignore[misc]

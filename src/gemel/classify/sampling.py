@@ -4,7 +4,7 @@ import heapq
 import random
 from collections.abc import Iterable, Iterator
 
-from gemel.read import Document
+from gemel.data import Document
 
 # Beyond these, more unlabelled texts no longer help the head; pretraining still reads them all.
 MOST_TEXTS, MOST_CHARACTERS = 10_000, 10_000_000

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.predictor import Predictor
 from gemel.classify.tuned.plan import read_tuned
+from gemel.data import Columns, as_labels
 from gemel.model import Model
-from gemel.read import Columns, as_labels
-from gemel.store import folder
-from gemel.store.folder import Bundle
-from gemel.store.manifest import MANIFEST, read_manifest
+from gemel.storage import folder
+from gemel.storage.folder import Bundle
+from gemel.storage.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:
     from gemel.neural.tuning.maps import AttentionMaps

@@ -22,8 +22,8 @@ from gemel.classify.predictor import Chances, Predictor
 from gemel.classify.self_training import Pool
 from gemel.classify.threads import BLAS
 from gemel.classify.wording import Wording
+from gemel.data import Sets
 from gemel.model import Model
-from gemel.read import Sets
 from gemel.vectors.encoder import Encoder
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from gemel.classify.mix import Mix
 from gemel.classify.predictor import Chances
 from gemel.classify.study import Study
 from gemel.classify.threads import BLAS
+from gemel.data import Sets
 from gemel.model import Model
-from gemel.read import Sets
 from gemel.vectors.encoder import Floats
 
 # All pairs of the candidates are compared. Of more rows, the unsure are the likelier to be among them.

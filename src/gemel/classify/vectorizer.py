@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from gemel.classify.given import are_texts, as_rows
 from gemel.classify.pile import pretrained
+from gemel.data.media import listing_of
 from gemel.model import Model, as_model
-from gemel.read.media import listing_of
 from gemel.vectors.merges import merged
 
 

@@ -13,9 +13,9 @@ from sklearn.preprocessing import normalize
 
 from gemel.classify.blocks import CHARACTERS, HABITS, RECURRING, UNSTRIPPED, WORDS, Blocks
 from gemel.classify.habits import Habits
-from gemel.read import Sets
-from gemel.read.row_texts import in_place_of
-from gemel.store.folder import Bundle
+from gemel.data import Sets
+from gemel.data.row_texts import in_place_of
+from gemel.storage.folder import Bundle
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.ngrams import Ngrams

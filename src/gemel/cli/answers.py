@@ -14,7 +14,7 @@ from gemel.errors import GemelError
 if TYPE_CHECKING:
     from gemel.classify import Classifier, Explanation
     from gemel.classify.predictor import Heat
-    from gemel.read import Reading, Row, Rows
+    from gemel.data import Reading, Row, Rows
 
     Draw = Callable[[Heat], str]
 
@@ -45,11 +45,11 @@ def read_for(classifier: "Classifier", data: Sequence[Path], reading: "Reading")
 
 
 def read_as(kind: str, data: Sequence[Path], reading: "Reading", until: object = None) -> "Rows":
+    from gemel.data import read_rows
+    from gemel.data.files import existing
+    from gemel.data.media import list_media
+    from gemel.data.media.rows import MediaRows
     from gemel.media import decodable
-    from gemel.read import read_rows
-    from gemel.read.files import existing
-    from gemel.read.media import list_media
-    from gemel.read.media.rows import MediaRows
 
     if kind == "text":
         return read_rows(data, reading)
@@ -57,7 +57,7 @@ def read_as(kind: str, data: Sequence[Path], reading: "Reading", until: object =
 
 
 def check_form(classifier: "Classifier", rows: "Rows") -> None:
-    from gemel.read.reading import warn
+    from gemel.data.reading import warn
 
     if rows.are_sets and not classifier.takes_sets_:
         raise GemelError(
@@ -75,8 +75,8 @@ def value_of(row: "Row") -> Any:
 
 def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row", Sequence[Any]]]:
     """Each row with its probabilities in each label column, or with none if it has no text."""
-    from gemel.read import Sets
-    from gemel.read.media.visits import in_order
+    from gemel.data import Sets
+    from gemel.data.media.visits import in_order
     from gemel.text.batches import batches
 
     ahead, behind = tee(
@@ -108,7 +108,7 @@ def results(
     tally: Counter[str],
     draw: "Draw | None" = None,
 ) -> Iterator[list[object]]:
-    from gemel.read import Sets
+    from gemel.data import Sets
 
     columns = {name: classes.tolist() for name, classes in classifier.labels_.items()}
     fields = (*(reason_fields(classifier, rows) if explain else ()), *(("heat_map",) if draw else ()))
@@ -145,7 +145,7 @@ def _reasons(explanation: "Explanation") -> dict[str, object]:
 @contextmanager
 def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
     """Gives what writes a heat map into `folder`, and tells the file's name."""
-    from gemel.store.placing import placed_folder
+    from gemel.storage.placing import placed_folder
 
     if folder is None:
         yield None

@@ -12,8 +12,8 @@ from gemel.cli.printing import note, say, say_json, say_table
 from gemel.cli.reading import reads
 
 if TYPE_CHECKING:
+    from gemel.data import Reading
     from gemel.evaluation.comparing import Comparison
-    from gemel.read import Reading
 
 
 @reads("label", "set")

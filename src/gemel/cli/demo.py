@@ -82,9 +82,9 @@ def _reviews_file() -> Path:
 
 def _write_data(reviews: Path, labels: Path, test: Path, pile: Path, draw: random.Random) -> None:
     """Deal the IMDB reviews of Maas et al. (2011) at random; the file holds others too."""
+    from gemel.data import read_rows
     from gemel.evaluation.classifiers.held_out import essence
-    from gemel.read import read_rows
-    from gemel.store.tables import write_table
+    from gemel.storage.tables import write_table
 
     imdb = (row for row in read_rows([reviews]) if row.cells.get("source") == "imdb")
     label_of = {row.text.replace("<br />", "\n"): CLASSES[str(row.cells["label"])] for row in imdb}

@@ -17,9 +17,9 @@ from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
+    from gemel.data import Reading, Rows
     from gemel.model import Model
     from gemel.ranks import Ranks
-    from gemel.read import Reading, Rows
     from gemel.vectors.encoder import Floats
 
 
@@ -36,11 +36,11 @@ def encode(
     force: flags.Force = False,
 ) -> None:
     """Write one vector for each row or set, in the order of the input."""
+    from gemel.data import read_rows
+    from gemel.data.media import list_media
     from gemel.model import as_model
     from gemel.ranks import Ranks
-    from gemel.read import read_rows
-    from gemel.read.media import list_media
-    from gemel.store.placing import placed_file
+    from gemel.storage.placing import placed_file
 
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
@@ -68,7 +68,7 @@ def encode(
 
 def _text_vectors(model: "Model", rows: "Rows", merge: str, ranks: "Ranks") -> Iterator["Floats"]:
     """In blocks. The first is empty, and tells the width even if there are no rows."""
-    from gemel.read import Sets
+    from gemel.data import Sets
     from gemel.table.encoder import BATCH_CHARACTERS, BATCH_TEXTS
     from gemel.text.batches import batches
     from gemel.vectors.merges import merged

@@ -10,9 +10,9 @@ from gemel.cli.printing import note, say_json, say_scores, say_table
 from gemel.cli.reading import MEDIA, reads
 
 if TYPE_CHECKING:
+    from gemel.data import Reading
     from gemel.evaluation import ReuseScores, SentenceScores, WordScores
     from gemel.evaluation.words.scores import Agreement
-    from gemel.read import Reading
 
 
 @reads("label", "set", *MEDIA)

@@ -14,9 +14,9 @@ from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
+    from gemel.data import Reading
     from gemel.evaluation.classifiers.examples import Division
     from gemel.evaluation.classifiers.findings import Assessment
-    from gemel.read import Reading
 
 
 @reads("label", "set", "visit", *MEDIA)
@@ -81,13 +81,13 @@ def fit(
     """Train a classifier from a few labels, and report how good it is."""
     from gemel.classify import Classifier
     from gemel.classify.saved import remembered_columns
+    from gemel.data.files import existing
+    from gemel.data.media import kind_of
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.read.files import existing
-    from gemel.read.media import kind_of
     from gemel.report import write_report
-    from gemel.store.output import PRETRAINING, claim
-    from gemel.store.replacing import keep
+    from gemel.storage.output import PRETRAINING, claim
+    from gemel.storage.replacing import keep
 
     if model and (budget or recipe or steps is not None):
         raise GemelError(
@@ -147,10 +147,10 @@ def fit(
 
 def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bool) -> Any:
     """The unlabelled files, and the labelled files' rows that have no label."""
+    from gemel.data import as_sets, read_documents
+    from gemel.data.files import existing
+    from gemel.data.media import list_media, listing_of
     from gemel.media import decodable
-    from gemel.read import as_sets, read_documents
-    from gemel.read.files import existing
-    from gemel.read.media import list_media, listing_of
 
     if not (paths or division.unlabelled):
         return None

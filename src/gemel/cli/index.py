@@ -12,9 +12,9 @@ from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.read import Reading
+    from gemel.data import Reading
     from gemel.search import Index
-    from gemel.store.folder import Bundle
+    from gemel.storage.folder import Bundle
 
 
 @reads(*MEDIA)
@@ -35,8 +35,8 @@ def index(
 ) -> None:
     """Make texts, images or sounds searchable."""
     from gemel.search import Index
-    from gemel.store.output import claim
-    from gemel.store.replacing import keep
+    from gemel.storage.output import claim
+    from gemel.storage.replacing import keep
 
     if add and not out.exists():
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
@@ -58,7 +58,7 @@ def index(
 def _earlier(out: Path, model: str) -> "Index":
     from gemel.model import as_model
     from gemel.search import Index
-    from gemel.store import folder
+    from gemel.storage import folder
 
     earlier = Index.from_bundle(folder.load(out))
     if Path(model).resolve() != out.resolve() and not _alike(

@@ -14,7 +14,7 @@ from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.read import Reading
+    from gemel.data import Reading
     from gemel.recipes import Recipe
 
 
@@ -57,7 +57,7 @@ def inspect(
         return say_json(recipe.model_dump()) if json else say_recipe(recipe)
 
     from gemel.evaluation import inspecting
-    from gemel.store.placing import receipted
+    from gemel.storage.placing import receipted
 
     with receipted(out, force=force) if out else nullcontext():
         opened = {name: gemel.load(name) for name in things}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier
-    from gemel.read import Reading, Rows
+    from gemel.data import Reading, Rows
 
 Options = Mapping[str, Sequence[object]]
 
@@ -24,7 +24,7 @@ def reading_options(
     classifier: "Classifier", rows: "Rows", reading: "Reading", labels: Sequence[str]
 ) -> Options:
     """What `fit` must be told to read the table as these `rows` were read."""
-    from gemel.read.columns import is_text_name
+    from gemel.data.columns import is_text_name
 
     return {
         "--text": rows.text_columns if reading.text or not all(map(is_text_name, rows.text_columns)) else (),

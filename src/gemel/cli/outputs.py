@@ -1,4 +1,4 @@
-"""Keeping an output away from the inputs. Whose an existing output is, `gemel.store` tells."""
+"""Keeping an output away from the inputs. Whose an existing output is, `gemel.storage` tells."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from gemel.errors import GemelError
 
 def check_file(out: Path, inputs: Sequence[Path]) -> None:
     """Refuse a file that is an input, or would be read as part of one."""
-    from gemel.read.files import existing
+    from gemel.data.files import existing
 
     if out.is_file() and any(_lies_in(out, path) for path in existing(inputs)):
         raise GemelError(f"{out} is part of the input; name another file to write.")
@@ -16,8 +16,8 @@ def check_file(out: Path, inputs: Sequence[Path]) -> None:
 
 def check_apart(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse an earlier output folder that is an input or holds one. Inside an input it is passed over."""
-    from gemel.read.files import existing
-    from gemel.store.manifest import MANIFEST
+    from gemel.data.files import existing
+    from gemel.storage.manifest import MANIFEST
 
     for path in existing(inputs):
         if (folder / MANIFEST).exists() and _lies_in(path, folder):

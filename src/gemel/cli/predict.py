@@ -15,7 +15,7 @@ from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.read import Reading
+    from gemel.data import Reading
 
 OUT_HELP = "A .csv, .tsv or .jsonl file, or for PAN's authors a folder; by default standard output."
 
@@ -45,9 +45,9 @@ def predict(
     """Add a prediction and its confidence to each row, or give one for each set."""
     from gemel.api import load
     from gemel.classify import Classifier
-    from gemel.store.pan import write_answers
-    from gemel.store.placing import receipted
-    from gemel.store.tables import write_table
+    from gemel.storage.pan import write_answers
+    from gemel.storage.placing import receipted
+    from gemel.storage.tables import write_table
 
     out = None if out == Path("-") else out
     fitted = None if classifier.is_file() else load(classifier)

@@ -11,7 +11,7 @@ from gemel.cli.printing import say, say_json
 from gemel.cli.reading import MEDIA, reads
 
 if TYPE_CHECKING:
-    from gemel.read import Reading
+    from gemel.data import Reading
 
 
 @reads("label", "set", *MEDIA)
@@ -43,7 +43,7 @@ def pretrain(
     force: flags.Force = False,
 ) -> None:
     """Train an encoder on texts, images or sounds."""
-    from gemel.pretraining import run
+    from gemel.training import run
 
     check_apart(out, [*data, Path(start_from)] if start_from and Path(start_from).exists() else data)
     model = run.pretrain(

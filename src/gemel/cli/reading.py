@@ -36,7 +36,7 @@ def reads(*further: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_flags(*arguments: Any, **given: Any) -> None:
-            from gemel.read import Reading
+            from gemel.data import Reading
 
             said = {name: value for name in names if (value := given.pop(name, None))}
             command(*arguments, reading=Reading(**said), **given)

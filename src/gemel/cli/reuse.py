@@ -13,7 +13,7 @@ from gemel.cli.reading import reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
-    from gemel.read import Reading
+    from gemel.data import Reading
     from gemel.reuse.matches import Reuse
 
 SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
@@ -63,14 +63,14 @@ def reuse(
     force: flags.Force = False,
 ) -> None:
     """Find quotations and allusions."""
+    from gemel.data.files import existing
+    from gemel.data.lines import read_lines
     from gemel.ranks import Ranks
-    from gemel.read.files import existing
-    from gemel.read.lines import read_lines
     from gemel.report.reuse import write_matches
     from gemel.reuse import find_reuse
     from gemel.reuse.saving import KIND, PAGE
-    from gemel.store.output import claim
-    from gemel.store.replacing import keep
+    from gemel.storage.output import claim
+    from gemel.storage.replacing import keep
 
     if len(books) not in ((2,) if query is None else (1, 2)):
         raise GemelError(

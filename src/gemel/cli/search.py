@@ -36,7 +36,7 @@ def search(
 ) -> None:
     """List the indexed items nearest to a query."""
     from gemel.search.index import EFFORT, Index
-    from gemel.store import folder
+    from gemel.storage import folder
 
     bundle = folder.load(index)
     if bundle.kind != "index":

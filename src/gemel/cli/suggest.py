@@ -18,7 +18,7 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.classify import Suggestion
-    from gemel.read import Reading, Row, Rows
+    from gemel.data import Reading, Row, Rows
 
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
 
@@ -45,11 +45,11 @@ def suggest(
     """Choose the rows most worth labelling, as a table to fill in and give to fit."""
     from gemel.api import load
     from gemel.classify import Classifier
-    from gemel.read.columns import matches
-    from gemel.read.files import existing
-    from gemel.read.media.rows import MediaRows
-    from gemel.store.placing import receipted
-    from gemel.store.tables import write_table
+    from gemel.data.columns import matches
+    from gemel.data.files import existing
+    from gemel.data.media.rows import MediaRows
+    from gemel.storage.placing import receipted
+    from gemel.storage.tables import write_table
 
     out, rounds = None if out == Path("-") else out, existing(earlier or ())
     if out:
@@ -124,7 +124,7 @@ def _new(rows: Sequence["Row"], done: Sequence["Row"], label: str) -> list["Row"
 
 def _shown_columns(rows: "Rows", labels: Sequence[str]) -> list[str]:
     """A set gets a line for each text, under a name by which `fit` gathers them again."""
-    from gemel.read.sources import SET_ID
+    from gemel.data.sources import SET_ID
 
     columns = [column for column in rows.columns if column not in labels]
     if own := getattr(rows, "item_columns", None):
@@ -135,13 +135,13 @@ def _shown_columns(rows: "Rows", labels: Sequence[str]) -> list[str]:
 def _lines(
     row: "Row", suggestion: "Suggestion", rows: "Rows", labels: int, columns: Sequence[str]
 ) -> Iterator[list[object]]:
-    from gemel.read.sources import SET_ID
+    from gemel.data.sources import SET_ID
 
     guess = suggestion.prediction, suggestion.confidence
     pairs = zip(*guess, strict=True) if isinstance(guess[1], tuple) else [guess] * (guess[1] is not None)
     guesses = [cell for name, chance in pairs for cell in (name, round(chance, answers.DECIMALS))]
     if row.texts and not isinstance(row.texts[0], str):
-        from gemel.read.media.rows import cells_of
+        from gemel.data.media.rows import cells_of
 
         for own in map(cells_of, {item.row: item for item in row.texts}.values()):
             yield [*[None] * labels, *map(own.get, columns), *guesses]

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gemel.data.files import STANDARD_INPUT, existing
+from gemel.data.reading import Reading
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.assessment import assess_classifier
 from gemel.evaluation.classifiers.findings import ClassifierScore
@@ -21,11 +23,9 @@ from gemel.evaluation.words.cooccurrence import Cooccurrences
 from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
 from gemel.evaluation.words.scores import WordScores, score_word_pairs
 from gemel.model import as_model
-from gemel.read.files import STANDARD_INPUT, existing
-from gemel.read.reading import Reading
 from gemel.reuse import saving
 from gemel.reuse.matches import Reuse
-from gemel.store import folder
+from gemel.storage import folder
 
 
 def evaluate(

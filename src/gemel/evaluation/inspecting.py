@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gemel.data import Reading, as_texts, read_texts
+from gemel.data.media import Listing, list_media
 from gemel.errors import GemelError
 from gemel.evaluation.facts import facts_of
 from gemel.evaluation.feature_use import FeatureUse, feature_use
 from gemel.history import History
 from gemel.model import Model, as_model
-from gemel.pretraining.allowance import as_count
-from gemel.read import Reading, as_texts, read_texts
-from gemel.read.media import Listing, list_media
 from gemel.recipes import Recipe
 from gemel.search import Index
 from gemel.text.shards import split_sentences
+from gemel.training.allowance import as_count
 from gemel.vectors.encoder import Floats
 
 if TYPE_CHECKING:

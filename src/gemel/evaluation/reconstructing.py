@@ -15,9 +15,9 @@ from gemel.neural.spans import Numbers
 from gemel.neural.stage import Learner, NeuralStage
 from gemel.neural.vision.decoder import Decoder, lost_share
 from gemel.neural.vision.views import as_pixels
-from gemel.pretraining.allowance import Allowance
-from gemel.pretraining.loop import train
 from gemel.recipes.stages import Network
+from gemel.training.allowance import Allowance
+from gemel.training.loop import train
 from gemel.vectors.encoder import Floats
 
 BATCH, RATE = 32, 4e-3

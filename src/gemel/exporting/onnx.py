@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from gemel.data.reading import warn
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.read.reading import warn
 from gemel.recipes.stages import Network, Shape
-from gemel.store.placing import placed_folder
+from gemel.storage.placing import placed_folder
 
 
 def write(model: Model, out: Path, force: bool) -> None:

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.store.placing import placed_folder
+from gemel.storage.placing import placed_folder
 
 # By their older names, which every version of sentence-transformers knows.
 MODULES = [

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from gemel.data.files import ending_of
+from gemel.data.reading import warn
+from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.read.files import ending_of
-from gemel.read.reading import warn
-from gemel.read.table import listed
-from gemel.store.placing import placed_file
+from gemel.storage.placing import placed_file
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import token_names
 from gemel.vectors.encoder import Floats

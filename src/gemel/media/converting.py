@@ -9,13 +9,13 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data.media import Item, Listing
+from gemel.data.media.bad import Bad, BadItemError, settle
+from gemel.data.media.decoding import read_frames, read_sound
 from gemel.errors import GemelError
 from gemel.media.pixels import square
 from gemel.media.shapes import ImageShape, Shape, SoundShape
 from gemel.media.spectrograms import spectrogram
-from gemel.read.media import Item, Listing
-from gemel.read.media.bad import Bad, BadItemError, settle
-from gemel.read.media.decoding import read_frames, read_sound
 
 # A job ends after this many items, but not inside a file before the larger number: opening a stack is slow.
 JOB_ITEMS, MOST_JOB_ITEMS = 32, 1024

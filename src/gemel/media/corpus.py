@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data.media import Item, Listing
 from gemel.media.converting import arrays
 from gemel.media.shapes import ImageShape, Shape
-from gemel.read.media import Item, Listing
 
 NONE = -1
 ITEMS_BETWEEN_REPORTS = 1000

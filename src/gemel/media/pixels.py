@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data.media import Box
+from gemel.data.media.bad import BadItemError
 from gemel.errors import needing
-from gemel.read.media import Box
-from gemel.read.media.bad import BadItemError
 
 BACKGROUND = 128  # behind what is transparent: both black and white strokes show on it
 TRIMMED = 0.0005  # of the values at either end, so that a few hot pixels do not flatten the rest

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gemel.data.media import Box, Item, Listing
+from gemel.data.media.bad import BadItemError
+from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pixels import square
 from gemel.media.spectrograms import hop
-from gemel.read.media import Box, Item, Listing
-from gemel.read.media.bad import BadItemError
-from gemel.read.media.decoding import read_frames
 
 STEP = 16  # a chosen side or length can be halved four times
 LARGEST_SIDE = 128  # the cost of a step grows with the square of the side

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gemel.read.media import Sound
+from gemel.data.media import Sound
 
 WINDOW_SECONDS, HOP_SECONDS = 0.032, 0.010
 SLOWEST_RATE = 8000  # below it windows keep their number of samples, or the bands would outnumber the bins

@@ -20,7 +20,7 @@ from gemel.neural.spans import Numbers, Spans, like_lengths
 from gemel.neural.trained import Trained
 from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
 from gemel.recipes.stages import Shape
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.table.encoder import TableEncoder
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
-from gemel.read.media.items import Box
+from gemel.data.media.items import Box
 from gemel.recipes.settings import Settings
 
 MEDIA_TARGETS = ("crops", "neighbours", "classes", "reconstruct", "denoise")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel import media
-from gemel.read import as_sets
-from gemel.read.media import as_listing
+from gemel.data import as_sets
+from gemel.data.media import as_listing
 
 Bytes = NDArray[np.uint8]
 THUMBNAIL, MOST_THUMBNAILS = media.ImageShape(96, 3), 3

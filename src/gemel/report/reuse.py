@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from gemel.report.reuse_marks import runs_of
 from gemel.reuse.matches import CHANGES, Match, Passage, Reuse
 from gemel.reuse.saving import PAGE
-from gemel.store.placing import whole_file
+from gemel.storage.placing import whole_file
 
 
 def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:

@@ -8,7 +8,7 @@ import regex
 
 from gemel.reuse.books.cuts import PARAGRAPH, levelled
 from gemel.reuse.matches import SAME, Passage
-from gemel.store.tables import TERMINAL_CODES
+from gemel.storage.tables import TERMINAL_CODES
 
 CONTEXT, PLAIN, ALTERED, ALONE = "context", "plain", "altered", "alone"
 LONGEST_VERSE = 62  # characters; text with longer lines was wrapped by its printer, not by its poet

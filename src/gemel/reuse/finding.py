@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from gemel.data import Reading
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model, as_model
-from gemel.pretraining.allowance import as_count, as_threads
-from gemel.pretraining.progress import Listener, Progress, as_listener
-from gemel.pretraining.run import pretrain
 from gemel.ranks import Ranks
-from gemel.read import Reading
 from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
 from gemel.reuse.alignment.sifting import answers, straightened, without_lone_words
@@ -27,6 +24,9 @@ from gemel.reuse.windows.sliding import LENGTHS, Windows
 from gemel.reuse.windows.worthiness import quote_worthy, window_counts
 from gemel.reuse.words.concordance import Concordance
 from gemel.reuse.words.cutting import cut
+from gemel.training.allowance import as_count, as_threads
+from gemel.training.progress import Listener, Progress, as_listener
+from gemel.training.run import pretrain
 
 PIPELINES = ("alignment", "dissertation")
 # If no find scores this much, chance explains them all, and the books count as unrelated.

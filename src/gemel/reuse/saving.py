@@ -10,9 +10,9 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.reuse.matches import Link, Match, Passage, Reuse
-from gemel.store import folder
-from gemel.store.replacing import replacing
-from gemel.store.tables import write_table
+from gemel.storage import folder
+from gemel.storage.replacing import replacing
+from gemel.storage.tables import write_table
 
 KIND = "reuse"
 PAGE = "report.html"

@@ -7,14 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, cast, get_args
 
+from gemel.data.table import encodable
 from gemel.errors import GemelError
-from gemel.read.table import encodable
 from gemel.reuse import saving
 from gemel.reuse.matches import Match
 from gemel.review.keys import continues, key_of, overlapping, worded_alike
-from gemel.store.decisions import Entry, Log
-from gemel.store.placing import receipted
-from gemel.store.tables import write_table
+from gemel.storage.decisions import Entry, Log
+from gemel.storage.placing import receipted
+from gemel.storage.tables import write_table
 
 Verdict = Literal["accepted", "rejected"]
 

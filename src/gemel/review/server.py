@@ -9,7 +9,7 @@ from threading import Thread
 from gemel.errors import GemelError, needing
 from gemel.review.app import application
 from gemel.review.reviewing import Review
-from gemel.store.disk import check_writable
+from gemel.storage.disk import check_writable
 
 with needing("review"):
     import uvicorn

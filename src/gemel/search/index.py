@@ -13,18 +13,18 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from gemel.data import Reading, as_texts
+from gemel.data.media import list_media
+from gemel.data.table import listed
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
-from gemel.pretraining.allowance import as_count, as_threads
-from gemel.read import Reading, as_texts
-from gemel.read.media import list_media
-from gemel.read.table import listed
 from gemel.search.fusion import DEPTH, fused
 from gemel.search.graph import Graph, usearch_index
 from gemel.search.items import Items, media_items, read_items
 from gemel.search.words import Words
-from gemel.store import folder
-from gemel.store.folder import Bundle
+from gemel.storage import folder
+from gemel.storage.folder import Bundle
+from gemel.training.allowance import as_count, as_threads
 from gemel.vectors.encoder import Floats
 from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 

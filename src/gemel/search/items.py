@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gemel.read import Reading, as_texts
-from gemel.read.files import existing
-from gemel.read.items import elements
-from gemel.read.media import Item
-from gemel.read.sources import sources
-from gemel.store.folder import Bundle
+from gemel.data import Reading, as_texts
+from gemel.data.files import existing
+from gemel.data.items import elements
+from gemel.data.media import Item
+from gemel.data.sources import sources
+from gemel.storage.folder import Bundle
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import ValidationError
 from tokenizers import AddedToken, Tokenizer
 
+from gemel.data.reading import warn
+from gemel.data.table import listed
+from gemel.data.word_vectors import read_word_vectors
 from gemel.errors import GemelError
-from gemel.read.reading import warn
-from gemel.read.table import listed
-from gemel.read.word_vectors import read_word_vectors
 from gemel.recipes.settings import Table
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, token_names, with_words

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tokenizers import Tokenizer
 
+from gemel.data.conllu import Tagged
 from gemel.errors import GemelError
-from gemel.read.conllu import Tagged
 from gemel.text.corpus import Corpus
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, token_names, tokenise_each
 

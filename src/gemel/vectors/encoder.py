@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 
 Floats = NDArray[np.float32]
 

@@ -10,9 +10,9 @@ import gemel
 from gemel import Classifier, GemelError
 from gemel.classify.tuned.plan import Plan
 from gemel.cli import main
+from gemel.data import Reading
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import read_division
-from gemel.read import Reading
 from gemel.report import write_report
 
 QUICK = {"steps": 40, "head_rate": 0.01}

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from gemel.data import Document, Reading
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.examples import Examples, read_division
 from gemel.evaluation.classifiers.held_out import documents_apart, folds_of, rows_apart, units_of
-from gemel.read import Document, Reading
 
 
 def folds(labels, groups=None):

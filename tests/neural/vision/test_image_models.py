@@ -8,10 +8,10 @@ from PIL import Image
 
 import gemel
 from gemel import GemelError
+from gemel.data.media import list_media
 from gemel.neural.vision.decoder import Decoder
 from gemel.neural.vision.patches import ON_PIXELS, PatchFilters
 from gemel.neural.vision.resnet import plain_widths
-from gemel.read.media import list_media
 
 
 def test_the_default_recipe_learns_and_beats_the_untrained_encoder(gratings, image_model):

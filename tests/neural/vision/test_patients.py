@@ -13,10 +13,10 @@ import gemel
 from gemel import GemelError
 from gemel.classify.given import as_rows
 from gemel.classify.metadata import Metadata
+from gemel.data import Sets
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.diagnosis import diagnosis
 from gemel.evaluation.classifiers.examples import Examples
-from gemel.read import Sets
 
 
 @pytest.fixture(scope="module")

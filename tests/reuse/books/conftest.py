@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from gemel.read import Reading
+from gemel.data import Reading
 from gemel.reuse.books import read_books
 
 

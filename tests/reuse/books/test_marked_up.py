@@ -123,6 +123,6 @@ def test_a_locked_or_damaged_book_is_refused(opened, name, content, words):
 
 
 def test_a_book_that_unpacks_beyond_the_limit_is_refused(opened, monkeypatch):
-    monkeypatch.setattr("gemel.read.limits.LARGEST_BOOK", 10_000)
+    monkeypatch.setattr("gemel.data.limits.LARGEST_BOOK", 10_000)
     with pytest.raises(GemelError, match="unpacked"):
         opened("a.docx", {"word/document.xml": " " * 20_000})

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gemel.read import Reading
+from gemel.data import Reading
 from gemel.reuse.books import read_books
 
 WORD = re.compile(r"w\d+\w*")

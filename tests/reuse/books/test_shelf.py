@@ -4,7 +4,7 @@ import pandas
 import pytest
 
 from gemel import GemelError, GemelWarning
-from gemel.read import Reading
+from gemel.data import Reading
 from gemel.reuse.books import read_books, read_shelves
 
 ROWS = [("007", "In the beginning"), ("1.10", 'He said "let there be", and it was')]

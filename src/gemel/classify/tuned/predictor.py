@@ -16,10 +16,10 @@ from gemel.classify.predictor import Chances, Explanation
 from gemel.classify.schedule import Schedule
 from gemel.classify.tuned.plan import Tuning
 from gemel.classify.tuned.reasons import Answer, explained
+from gemel.data import Sets
 from gemel.model import Model
 from gemel.neural.tuning.network import SetNetwork
-from gemel.read import Sets
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
 

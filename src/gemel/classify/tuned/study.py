@@ -24,9 +24,9 @@ from gemel.neural.tuning.encoders import Frozen, trainable_of
 from gemel.neural.tuning.learner import TARGET, Labelled, SetLearner
 from gemel.neural.tuning.stage import CHECKED_STEPS, VALIDATION, TuningStage
 from gemel.neural.tuning.trainable import Trainable
-from gemel.pretraining.allowance import Allowance
-from gemel.pretraining.loop import train
-from gemel.pretraining.progress import Listener, Progress, clock_time
+from gemel.training.allowance import Allowance
+from gemel.training.loop import train
+from gemel.training.progress import Listener, Progress, clock_time
 from gemel.vectors.encoder import Encoder
 
 TUNED = ("gemel", "untrained")

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data import as_sets
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.classifiers.held_out import Fold, Integers, folds_of
 from gemel.evaluation.classifiers.near_duplicates import Overlap, across_folds, with_test_rows
-from gemel.read import as_sets
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier

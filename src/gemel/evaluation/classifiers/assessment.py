@@ -12,6 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gemel.data import Reading, as_sets, read_documents
+from gemel.data.columns import matches
+from gemel.data.media import list_media
+from gemel.data.reading import DEFAULT_READING, warn
+from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.answering import Trial, on_folds, on_test_rows
 from gemel.evaluation.classifiers.examples import Examples, Label, read_division
@@ -20,13 +25,8 @@ from gemel.evaluation.classifiers.held_out import FOLDS, documents_apart, items_
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.scoring import class_numbers, scored
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
-from gemel.pretraining.allowance import as_count
-from gemel.pretraining.progress import Listener, Progress, as_listener
-from gemel.read import Reading, as_sets, read_documents
-from gemel.read.columns import matches
-from gemel.read.media import list_media
-from gemel.read.reading import DEFAULT_READING, warn
-from gemel.read.table import listed
+from gemel.training.allowance import as_count
+from gemel.training.progress import Listener, Progress, as_listener
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier

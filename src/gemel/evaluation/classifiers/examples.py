@@ -8,15 +8,15 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+from gemel.data import Columns, Labelled, Reading, as_label_columns, read_labelled
+from gemel.data.columns import matches
+from gemel.data.files import existing
+from gemel.data.media import list_media
+from gemel.data.media.labelled import labelled_media
+from gemel.data.media.visits import in_order
+from gemel.data.table import is_set
 from gemel.errors import GemelError
 from gemel.media import decodable
-from gemel.read import Columns, Labelled, Reading, as_label_columns, read_labelled
-from gemel.read.columns import matches
-from gemel.read.files import existing
-from gemel.read.media import list_media
-from gemel.read.media.labelled import labelled_media
-from gemel.read.media.visits import in_order
-from gemel.read.table import is_set
 
 Label = str | int
 

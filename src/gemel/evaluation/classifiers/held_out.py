@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gemel.data import Document, as_sets
+from gemel.data.media import Item, Listing, listing_of
 from gemel.evaluation.classifiers.examples import Examples
-from gemel.read import Document, as_sets
-from gemel.read.media import Item, Listing, listing_of
 
 Integers = NDArray[np.intp]
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gemel.data import Sets
 from gemel.evaluation.classifiers.held_out import Fold
-from gemel.read import Sets
 
 if TYPE_CHECKING:
     from gemel.classify.study import Study, System

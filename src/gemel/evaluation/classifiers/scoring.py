@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gemel.data import as_sets
 from gemel.evaluation.classifiers.answering import Trial
 from gemel.evaluation.classifiers.diagnosis import diagnosis
 from gemel.evaluation.classifiers.examples import Examples, Label
@@ -15,7 +16,6 @@ from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, E
 from gemel.evaluation.classifiers.held_out import Integers, numbered, units_of
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.verdict import verdict_of
-from gemel.read import as_sets
 
 if TYPE_CHECKING:
     from gemel.classify.study import Study

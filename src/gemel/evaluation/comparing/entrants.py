@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from gemel.errors import GemelError
-from gemel.pretraining.choosing import check_engines, choose_recipe
 from gemel.recipes import Recipe
+from gemel.training.choosing import check_engines, choose_recipe
 
 
 def choose_recipes(recipes: Any, options: Mapping[str, object], device: str) -> list[Recipe]:

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from gemel.data import Reading, read_documents
+from gemel.data.texts import Document
 from gemel.errors import GemelError
 from gemel.evaluation.comparing.entrants import choose_recipes
 from gemel.evaluation.comparing.ledger import KIND, Conditions, Ledger
@@ -15,13 +17,11 @@ from gemel.evaluation.comparing.race import Race
 from gemel.evaluation.comparing.sheets import write_sheets
 from gemel.evaluation.comparing.standings import Comparison
 from gemel.evaluation.comparing.tasks import read_all
-from gemel.pretraining.allowance import SHORTEST_BUDGET, as_count, as_seconds, as_threads, check_device
-from gemel.pretraining.progress import Listener, as_listener
-from gemel.read import Reading, read_documents
-from gemel.read.texts import Document
 from gemel.recipes import Recipe
-from gemel.store.output import claim
-from gemel.store.scratch import scratch_folder
+from gemel.storage.output import claim
+from gemel.storage.scratch import scratch_folder
+from gemel.training.allowance import SHORTEST_BUDGET, as_count, as_seconds, as_threads, check_device
+from gemel.training.progress import Listener, as_listener
 
 Location = str | os.PathLike[str]
 

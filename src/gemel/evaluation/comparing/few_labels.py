@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from gemel.data import Labelled
 from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.classifiers.held_out import essence, numbered
 from gemel.evaluation.comparing.linear import Rows, accuracy
 from gemel.model import Model
-from gemel.read import Labelled
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.similarity import normalised
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from gemel.errors import GemelError
 from gemel.history import History
 from gemel.recipes import Recipe
-from gemel.store import folder
-from gemel.store.folder import Bundle
-from gemel.store.manifest import MANIFEST
+from gemel.storage import folder
+from gemel.storage.folder import Bundle
+from gemel.storage.manifest import MANIFEST
 
 KIND = "comparison"
 

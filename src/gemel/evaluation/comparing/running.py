@@ -13,8 +13,8 @@ from gemel.evaluation.comparing import worker
 from gemel.evaluation.comparing.ledger import Point, Run
 from gemel.evaluation.comparing.tasks import Task
 from gemel.model import Model, as_model
-from gemel.pretraining.progress import Listener, Progress
-from gemel.pretraining.starting import published_start
+from gemel.training.progress import Listener, Progress
+from gemel.training.starting import published_start
 
 
 def run(job: worker.Job, tasks: Mapping[str, Task], listener: Listener) -> Run:

@@ -5,7 +5,7 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from gemel.evaluation.comparing.standings import Comparison, Cost
-from gemel.store.tables import write_table
+from gemel.storage.tables import write_table
 
 RESULTS, SCORES = "results.csv", "scores.csv"
 ESTIMATES = ("score", "over_untrained", "over_untrained_layers", "over_tfidf", "over_first")

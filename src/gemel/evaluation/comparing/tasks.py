@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from gemel.data import Reading, read_labelled
+from gemel.data.files import existing, name_of
 from gemel.errors import GemelError
 from gemel.evaluation.comparing.few_labels import FewLabels
 from gemel.evaluation.comparing.sentences import Sentences
@@ -13,8 +15,6 @@ from gemel.evaluation.comparing.word_pairs import Pairs
 from gemel.evaluation.sentences.tasks import holds_tasks, read_tasks
 from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
 from gemel.model import Model
-from gemel.read import Reading, read_labelled
-from gemel.read.files import existing, name_of
 
 # Any line with a number in it can pass for a pair, but a real list is long and its entries are short.
 FEWEST_PAIRS, MOST_WORDS = 3, 4

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PureWindowsPath
 
+from gemel.data.columns import plain_name
+from gemel.data.formats import read_table
+from gemel.data.reading import DEFAULT_READING, Reading
+from gemel.data.table import is_gap
 from gemel.errors import GemelError
-from gemel.read.columns import plain_name
-from gemel.read.formats import read_table
-from gemel.read.reading import DEFAULT_READING, Reading
-from gemel.read.table import is_gap
 from gemel.reuse.matches import Passage
 
 PLACING = ("id", "line", "reference", "text")  # the first of these that a row has says where it means

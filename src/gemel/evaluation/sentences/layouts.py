@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gemel.data.lines import read_lines
+from gemel.data.reading import Reading
 from gemel.errors import GemelError
-from gemel.read.lines import read_lines
-from gemel.read.reading import Reading
 
 ROOTS = (".", "downstream", "data/downstream")  # the user may name SentEval's repository, or either below
 CELL = r"[^\t]*"

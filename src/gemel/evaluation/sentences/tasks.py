@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data.files import existing
 from gemel.errors import GemelError
 from gemel.evaluation.sentences.layouts import TASKS, Example, find_task
-from gemel.read.files import existing
 
 GRADED = "STS-B"  # the one task whose labels are scores
 SENTEVAL_NAMES = {"sickentailment": "SICK-E", "stsbenchmark": "STS-B"}

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tokenizers import Tokenizer
 
+from gemel.data import Reading, as_texts, read_texts
 from gemel.errors import GemelError
 from gemel.evaluation.words.counting import count_in_units, count_in_windows, significant
 from gemel.model import Neighbour
-from gemel.read import Reading, as_texts, read_texts
-from gemel.store.scratch import scratch_folder
+from gemel.storage.scratch import scratch_folder
 from gemel.text.corpus import KEPT_WORDS, Tokenising, prepare
 from gemel.text.tokeniser import UNKNOWN_ID, token_names, tokenise
 

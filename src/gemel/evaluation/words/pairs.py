@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gemel.data.columns import TEXT_NAMES, plain_name
+from gemel.data.encodings import NotTextError
+from gemel.data.files import ending_of, existing, files_in, is_folder, name_of
+from gemel.data.formats import JSON_ENDINGS, PARQUET_ENDINGS, WORKBOOK_ENDINGS, read_table
+from gemel.data.lines import read_lines
+from gemel.data.reading import Reading
+from gemel.data.table import listed, peek
 from gemel.errors import GemelError
-from gemel.read.columns import TEXT_NAMES, plain_name
-from gemel.read.encodings import NotTextError
-from gemel.read.files import ending_of, existing, files_in, is_folder, name_of
-from gemel.read.formats import JSON_ENDINGS, PARQUET_ENDINGS, WORKBOOK_ENDINGS, read_table
-from gemel.read.lines import read_lines
-from gemel.read.reading import Reading
-from gemel.read.table import listed, peek
 
 SNIFFED_ROWS = 20
 COLUMN_NAMES = {

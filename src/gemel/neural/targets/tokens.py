@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.data.conllu import read_conllu
 from gemel.neural.scoring import Judge, PairLoss
 from gemel.neural.spans import Numbers
 from gemel.neural.targets.target import Context, Pass, Target
-from gemel.read.conllu import read_conllu
 from gemel.recipes import targets
 from gemel.text.tagger import tag_corpus
 

@@ -18,7 +18,7 @@ from gemel.neural.vision.parts import cells_of
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import arrays_of, load_arrays
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
 FINEST, COARSEST = 16, 8  # patches a side

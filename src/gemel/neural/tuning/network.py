@@ -17,7 +17,7 @@ from gemel.neural.spans import Numbers
 from gemel.neural.tuning.merges import Attention, merge_of
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.recipes.finetuning import FineTuning
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Floats
 from gemel.vectors.merges import merged
 from gemel.vectors.visits import visits_in

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gemel.data import Sets
 from gemel.media.pieces import Bytes
 from gemel.neural.device import on_threads
 from gemel.neural.spans import Numbers
 from gemel.neural.tuning.maps import AttentionMaps, MapLayer, first_of, patches_of
-from gemel.read import Sets
 from gemel.vectors.encoder import Encoder
 
 # Rows are read, class by class in turn, until so many pieces are held: at most 200 MB.

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from gemel import media
+from gemel.data.media import as_listing
 from gemel.media.pieces import Bytes, pieces, size_of
 from gemel.neural.device import seeded
 from gemel.neural.trained import Trained
@@ -19,10 +20,9 @@ from gemel.neural.vision.parts import Patches, patches_of
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
-from gemel.read.media import as_listing
 from gemel.recipes.media import Resnet, Views
 from gemel.recipes.stages import Shape
-from gemel.store.folder import Bundle
+from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 

@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel import media
+from gemel.data.media import Box, Item, as_listing
+from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pieces import edges_of, pieces
 from gemel.media.spectrograms import hop
 from gemel.neural.vision.resnet import Backbone
 from gemel.neural.vision.views import as_pixels
-from gemel.read.media import Box, Item, as_listing
-from gemel.read.media.decoding import read_frames
 from gemel.vectors.encoder import Parts
 
 Edges = NDArray[np.float64]

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from gemel.data.files import ending_of
+from gemel.data.media import Listing, list_media
+from gemel.data.media.formats import TABLE_ENDINGS
+from gemel.data.media.values import rows_of
 from gemel.ranks import ALONE, Ranks
-from gemel.read.files import ending_of
-from gemel.read.media import Listing, list_media
-from gemel.read.media.formats import TABLE_ENDINGS
-from gemel.read.media.values import rows_of
 from gemel.vectors.encoder import Encoder, Floats
 from gemel.vectors.merges import merged
 

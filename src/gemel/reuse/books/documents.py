@@ -7,12 +7,12 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from gemel.read import limits
-from gemel.read.decoding import text_blocks
-from gemel.read.encodings import NotTextError
-from gemel.read.packed import checked_zip
-from gemel.read.reading import DEFAULT_READING
-from gemel.read.safe_xml import local, tree_of
+from gemel.data import limits
+from gemel.data.decoding import text_blocks
+from gemel.data.encodings import NotTextError
+from gemel.data.packed import checked_zip
+from gemel.data.reading import DEFAULT_READING
+from gemel.data.safe_xml import local, tree_of
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.cuts import Level, levelled
 from gemel.reuse.books.draft import Draft

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-from gemel.read.table import encodable
+from gemel.data.table import encodable
 from gemel.reuse.books.book import LINE_END, Anchor
 
 # What stands for one other character: in plain text and TSV, in CSV, in JSON, and in the CSV of Spark.

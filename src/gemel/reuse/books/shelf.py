@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gemel.errors import GemelError
-from gemel.read import limits
-from gemel.read.columns import UnclearColumnError
-from gemel.read.decoding import text_blocks
-from gemel.read.encodings import NotTextError
-from gemel.read.files import (
+from gemel.data import limits
+from gemel.data.columns import UnclearColumnError
+from gemel.data.decoding import text_blocks
+from gemel.data.encodings import NotTextError
+from gemel.data.files import (
     COMPRESSED_ENDINGS,
     byte_blocks,
     ending_of,
@@ -19,12 +18,13 @@ from gemel.read.files import (
     is_folder,
     name_of,
 )
-from gemel.read.formats import is_binary_table, open_table
-from gemel.read.items import elements, names_a_path, not_a_text
-from gemel.read.packed import BLOCK_BYTES, whole
-from gemel.read.reading import DEFAULT_READING, Reading
-from gemel.read.sources import Source
-from gemel.read.table import encodable, listed
+from gemel.data.formats import is_binary_table, open_table
+from gemel.data.items import elements, names_a_path, not_a_text
+from gemel.data.packed import BLOCK_BYTES, whole
+from gemel.data.reading import DEFAULT_READING, Reading
+from gemel.data.sources import Source
+from gemel.data.table import encodable, listed
+from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.documents import SPLIT_IT, docx_book, epub_book, html_book
 from gemel.reuse.books.plain import plain_book, tess_book

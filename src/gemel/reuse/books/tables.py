@@ -4,10 +4,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from gemel.read.columns import is_text_name, matches, plain_name, text_columns
-from gemel.read.reading import Reading
-from gemel.read.sources import Source
-from gemel.read.table import Record, Table, is_gap, joined_text
+from gemel.data.columns import is_text_name, matches, plain_name, text_columns
+from gemel.data.reading import Reading
+from gemel.data.sources import Source
+from gemel.data.table import Record, Table, is_gap, joined_text
 from gemel.reuse.books.book import LINE_END, Anchor, Book, Segment
 from gemel.reuse.books.placing import Original
 

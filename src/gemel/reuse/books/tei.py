@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from gemel.read.encodings import NotTextError
-from gemel.read.safe_xml import Parser, local
+from gemel.data.encodings import NotTextError
+from gemel.data.safe_xml import Parser, local
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, segments_between, tidy_name
 from gemel.reuse.books.draft import Draft

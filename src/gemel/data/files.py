@@ -1,0 +1,97 @@
+"""Finding the files behind a path, and getting at their bytes."""
+
+import glob
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from gemel.data.packed import DAMAGE, unpacked_blocks
+from gemel.errors import GemelError
+
+STANDARD_INPUT = Path("-")
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
+SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
+SYSTEM_NAMES |= {"system volume information", "_success"}  # the second ends an export of Spark or Hadoop
+
+
+def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The paths, checked. Patterns such as `*.csv` are expanded, because Windows' shells leave them."""
+    found = []
+    for given in paths:
+        name = os.fspath(given)
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+        if name and (path == STANDARD_INPUT or os.path.exists(path)):  # noqa: PTH110 (as does Path.exists)
+            found.append(path)
+        elif "*" in name and (matches := _matching(str(path))):
+            found += matches
+        else:
+            raise GemelError(f"There is no file or folder {name[:200]!r}; check the path.")
+    if found.count(STANDARD_INPUT) > 1:
+        raise GemelError("Standard input can be read only once; give files for the other data.")
+    return found
+
+
+def _matching(pattern: str) -> list[Path]:
+    """Brackets may be part of a name, as in `export [2024]/*.csv`."""
+    literal = "*".join(map(glob.escape, pattern.split("*")))
+    names = glob.glob(literal, recursive=True) or glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return [path for path in map(Path, sorted(names)) if not _is_system_file(path.name)]
+
+
+def _is_system_file(name: str) -> bool:
+    return name.startswith("~$") or name.lower() in SYSTEM_NAMES  # ~$ is the lock of an open Office document
+
+
+def is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and path.is_dir()
+
+
+def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every file under `folder` in sorted order, without hidden and system files and gemel's own folders."""
+    if (real := folder.resolve()) in above:  # a link back up the tree
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise GemelError(f"{folder} cannot be listed ({error.strerror}); check its permissions.") from None
+    for entry in entries:
+        if entry.name.startswith(".") or _is_system_file(entry.name):
+            continue
+        if entry.is_dir():
+            if not _is_output(folder / entry.name):
+                yield from files_in(folder / entry.name, above | {real})
+        elif entry.is_file() or not os.path.exists(entry):  # noqa: PTH110 (a broken link is named when read)
+            yield folder / entry.name
+
+
+def _is_output(folder: Path) -> bool:
+    """Whether gemel saved the folder, as `gemel pretrain . -o model` does in the midst of its data."""
+    try:
+        with (folder / "manifest.json").open("rb") as manifest:
+            return b"".join(manifest.read(40).split()).startswith(b'{"format":"gemel"')
+    except OSError:
+        return False
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def ending_of(path: Path) -> str:
+    """The ending that tells the format: `.csv` for `A.CSV.gz`."""
+    ending = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if ending in COMPRESSED_ENDINGS else ending
+
+
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    """The file's bytes, decompressed if its first bytes say that it is compressed."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as raw:
+            yield from unpacked_blocks(raw, name_of(path))
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise GemelError(
+            f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."
+        ) from None

@@ -1,0 +1,68 @@
+"""Files that cannot be used: the limits, and naming all of them at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS
+from gemel.data.media.items import Header, Item
+from gemel.errors import GemelError
+
+FILES_SHOWN = 10
+CAUSE_LENGTH_SHOWN = 160
+
+
+class BadItemError(Exception):
+    """Why one image or sound cannot be used, as a clause such as "it is empty"."""
+
+
+@dataclass(frozen=True)
+class Bad:
+    item: Item
+    cause: str
+
+    def __str__(self) -> str:
+        line = f"{self.item.place}: {self.cause}"
+        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
+def check_size(header: Header) -> Header:
+    if header.frames and not header.height * header.width:
+        raise BadItemError("it is empty")
+    if header.rate and header.width > MOST_SECONDS * header.rate:
+        raise BadItemError(f"it is longer than the limit of {MOST_SECONDS // 60} minutes")
+    if header.rate and header.width > MOST_SAMPLES:
+        raise BadItemError(f"its {header.width:,} samples pass the limit of {MOST_SAMPLES:,}")
+    if header.frames > MOST_FRAMES:
+        raise BadItemError(f"its frames pass the limit of {MOST_FRAMES:,}")
+    if not header.rate and header.height * header.width > MOST_PIXELS:
+        raise BadItemError(f"its {header.width} x {header.height} pixels pass the limit of {MOST_PIXELS:,}")
+    return header
+
+
+def check_bytes(size: int) -> None:
+    if size > LARGEST_FRAME:
+        raise BadItemError(f"it unpacks to more than the limit of {LARGEST_FRAME // 10**6:,} MB at once")
+
+
+@contextmanager
+def blaming_the_file() -> Iterator[None]:
+    """Around a decoder. On a damaged file they raise almost anything, from KeyError to struct.error."""
+    try:
+        yield
+    except (BadItemError, GemelError):
+        raise
+    except Exception as error:
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        raise BadItemError(f"it cannot be read ({cause[:CAUSE_LENGTH_SHOWN]})") from error
+
+
+def settle(bad: Sequence[Bad], notify: Callable[[str], None], *, skip: bool, any_good: bool) -> None:
+    """Refuse the bad files, or if they may be skipped list every one."""
+    if bad and skip and any_good:
+        notify(f"Skipped what cannot be used ({len(bad)}): {'; '.join(map(str, bad))}.")
+    elif bad:
+        more = f"; and {len(bad) - FILES_SHOWN} more" if len(bad) > FILES_SHOWN else ""
+        them = "it" if len(bad) == 1 else "them"
+        remedy = f"mend or remove {them}, or pass --skip-bad" if any_good else "nothing else is left to read"
+        raise GemelError(f"Cannot use {'; '.join(map(str, bad[:FILES_SHOWN]))}{more}; {remedy}.")

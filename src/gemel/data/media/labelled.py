@@ -1,0 +1,60 @@
+"""Labelled images and sounds, and sets of them, from a table of paths or from a folder a class."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from gemel.data.columns import matches, named_column, plain_name
+from gemel.data.examples import Example
+from gemel.data.labelled import Columns, Labelled, labelled_of
+from gemel.data.labels import cell_label
+from gemel.data.media.listing import Listing
+from gemel.data.media.rows import by_row, holds_sets
+from gemel.data.media.tables import label_column
+from gemel.data.splits import part_of
+from gemel.data.table import listed
+from gemel.errors import GemelError
+
+PEOPLE = ("patient", "patient id", "patientid", "subject", "subject id", "speaker", "person", "participant")
+
+
+def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, group: str | None) -> Labelled:
+    """As `read_labelled`, of the `listing` of these `paths`."""
+    reading, file, are_sets = listing.reading, str(paths[0]), holds_sets(listing)
+    names = list(dict.fromkeys(name for item in listing for name in item.cells))
+    labels = tuple(named_column(name, names, file, "--label") for name in reading.labels)
+    labels = labels or tuple(found for name in reading.usual_labels for found in matches(name, names)[:1])
+    labels = labels or tuple(filter(None, [label_column(names)]))
+    if not labels and all(item.label is None for item in listing):
+        remedy = f"give --label one of {listed(names)}" if listing[0].origin else "give one folder a class"
+        raise GemelError(f"There are no labelled {listing.kind}s in {file}; {remedy}.")
+    split = split and named_column(split, names, file, "--split")
+    group = group and named_column(group, names, file, "--group")
+    if not group and not any(item.set for item in listing):
+        _question_people(listing, names)
+    examples = []
+    for first, items in by_row(listing):
+        cells, place = first.cells, first.origin or first.place
+        part = cell_label(cells.get(split), place) if split else None
+        example = Example(
+            texts=tuple(items),
+            labels=tuple(cell_label(cells.get(name), place) for name in labels) or (first.label,),
+            group=cell_label(cells.get(group), place) if group else None,
+            part=None if part is None else part_of(part, place),
+            set=(first.set or place) if are_sets else None,
+            place=place,
+            file=first.origin.rpartition(":")[0] or file,
+        )
+        examples += [example] if items or first.set else []
+    columns = Columns((reading.path,) if reading.path else (), labels, reading.set or reading.usual_set)
+    return labelled_of(examples, paths, columns, reading, split, group)
+
+
+def _question_people(listing: Listing, names: Sequence[str]) -> None:
+    for name in (name for name in names if plain_name(name) in PEOPLE):
+        rows = Counter(str(first.cells.get(name)) for first, _ in by_row(listing))
+        if max(rows.values()) > 1:
+            listing.reading.notify(
+                f"Rows share a {name}, who may then be both trained on and scored, which makes scores too "
+                f"high; keep them together with --group {name} or --set {name}."
+            )

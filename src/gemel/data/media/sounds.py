@@ -1,0 +1,47 @@
+"""WAV, FLAC, OGG and the rest of what libsndfile reads, mixed down to one channel."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemel.data.media.bad import BadItemError
+from gemel.data.media.items import HIGHEST_RATE, MOST_CHANNELS, Header, Sound
+from gemel.errors import needing
+
+BLOCK_SAMPLES = 1 << 18  # so that the channels of a long file are never all in memory
+
+
+def header(path: Path) -> Header:
+    with path.open("rb") as raw, _opened(raw) as file:
+        if file.samplerate > HIGHEST_RATE:
+            raise BadItemError(f"its rate of {file.samplerate:,} passes the limit of {HIGHEST_RATE:,}")
+        if file.channels > MOST_CHANNELS:
+            raise BadItemError(f"its {file.channels} channels pass the limit of {MOST_CHANNELS}")
+        return Header(1, file.frames, rate=file.samplerate)
+
+
+def read(path: Any) -> Sound:
+    with path.open("rb") as raw, _opened(raw) as file:
+        blocks = []  # libsndfile gives no more samples than the header, which was checked, states
+        while len(block := file.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):
+            blocks.append(block.mean(axis=1))
+        if not blocks:
+            raise BadItemError("it is empty")
+        return mono(Sound(np.concatenate(blocks), file.samplerate))
+
+
+def mono(sound: Sound) -> Sound:
+    samples = np.asarray(sound.samples, np.float32)
+    if not np.isfinite(samples).all():
+        raise BadItemError("it holds NaN or infinity")
+    return Sound(samples.mean(axis=1) if samples.ndim == 2 else samples, sound.rate)
+
+
+def _opened(raw: Any) -> Any:
+    with needing("audio"):
+        import soundfile
+    try:
+        return soundfile.SoundFile(raw)
+    except soundfile.LibsndfileError as error:
+        raise BadItemError(f"it is damaged, or no sound ({error.error_string.rstrip('.')})") from None

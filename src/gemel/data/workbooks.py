@@ -1,0 +1,99 @@
+"""Excel and OpenDocument workbooks. Cells become the text that saving as CSV would give."""
+
+import io
+from collections.abc import Iterable
+from datetime import datetime, time
+from typing import Any
+
+from gemel.data import limits
+from gemel.data.columns import names_among
+from gemel.data.grid import grid_table
+from gemel.data.headers import TITLE_ROWS, GridRow
+from gemel.data.packed import checked_zip, whole
+from gemel.data.reading import Reading
+from gemel.data.table import Table, listed
+from gemel.errors import GemelError
+
+REMEDY = "save the sheet as CSV"
+
+
+def workbook_table(blocks: Iterable[bytes], file: str, reading: Reading) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    content = whole(blocks, limits.LARGEST_WHOLE, file, REMEDY)
+    if content.startswith(b"PK") and not checked_zip(content, limits.LARGEST_WHOLE, file, REMEDY):
+        raise _unopened(file, "it is damaged or cut short")
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if reading.sheet is None:
+            names = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+            ]
+        else:
+            names = [_named_sheet(reading.sheet, book.sheet_names, file)]
+        grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
+    except BaseException as error:  # a panic in calamine's Rust is no Exception, and has no public class
+        if isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException":
+            raise _unopened(file, str(error)) from None
+        raise
+    return grid_table(_only_grid(grids, file, reading), file, reading)
+
+
+def _unopened(file: str, cause: str) -> GemelError:
+    if cause.startswith("Cell limit"):
+        excess = "has a sheet that spans more than 100 million cells"
+        return limits.past_limit(file, excess, "clear what lies far below or beside the table")
+    return GemelError(
+        f"{file} cannot be opened as a workbook ({cause}); save it again as xlsx, without a password."
+    )
+
+
+def _grid(sheet: Any) -> list[GridRow]:
+    """A cell that is merged down several rows, as a label often is, counts in each of them."""
+    if sheet.start is None:
+        return []
+    margin = [""] * sheet.start[1]  # `iter_rows` starts at the first row, but not at the first column
+    rows = {
+        number: margin + list(map(_shown, row))
+        for number, row in enumerate(sheet.iter_rows())
+        if row.count("") < len(row)
+    }
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if merged := rows.get(top, [])[column : column + 1]:
+            for number in range(top + 1, min(bottom, sheet.end[0]) + 1):
+                if number in rows:
+                    rows[number][column] = merged[0]
+    return [GridRow(cells, number + 1) for number, cells in rows.items()]
+
+
+def _named_sheet(wanted: str, names: list[str], file: str) -> str:
+    for name in names:
+        if name.casefold().strip() == wanted.casefold().strip():
+            return name
+    raise GemelError(f"{file} has no sheet {wanted!r}; give --sheet one of {listed(names)}.")
+
+
+def _only_grid(grids: dict[str, list[GridRow]], file: str, reading: Reading) -> list[GridRow]:
+    """The one sheet that holds anything, or the one that has a known column name."""
+    filled = [name for name, grid in grids.items() if grid]
+    if len(filled) <= 1:
+        return grids[filled[0]] if filled else []
+    likely = [
+        name for name in filled if any(names_among(row.cells, reading) for row in grids[name][:TITLE_ROWS])
+    ]
+    if len(likely) != 1:
+        raise GemelError(f"{file} has the sheets {listed(filled)}; choose one with --sheet.")
+    reading.notify(f"{file}: of the sheets {listed(filled)}, {likely[0]!r} was read; --sheet picks another.")
+    return grids[likely[0]]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return value.replace("\r\n", "\n").replace("\r", "\n") if isinstance(value, str) else str(value)

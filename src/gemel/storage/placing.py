@@ -1,0 +1,127 @@
+"""Putting a result in another program's format in place whole, and only over an earlier one.
+
+Such formats have no room for our mark, so a hidden receipt holds the digests of what we wrote.
+"""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gemel.errors import GemelError
+from gemel.stopping import uninterrupted
+from gemel.storage.disk import check_writable, digest_of, discard, locked, move, sync, writing
+from gemel.storage.output import own_files
+
+# Each follows `.NAME` beside an output. The names are fixed, so that a run finds what a killed one left.
+RECEIPT, LOCK, DRAFT, OLD = ".gemel-receipt", ".gemel-lock", ".gemel-draft", ".gemel-old"
+
+
+@contextmanager
+def whole_file(out: Path) -> Iterator[Path]:
+    """A path to write to, which becomes `out` once that has succeeded."""
+    with _holding(out, is_file=True) as target, writing(out):
+        yield (draft := _beside(target, DRAFT))
+        sync(draft)
+        if (receipt := _beside(target, RECEIPT)).exists():
+            with receipt.open("a", encoding="ascii") as file:  # a crash then finds either file in it
+                file.write(f"\n{digest_of(draft)}")
+            sync(receipt)
+        move(draft, target)
+
+
+@contextmanager
+def receipted(out: Path, *, force: bool) -> Iterator[None]:
+    """Hold the file `out`, unless it is not to be replaced. A `whole_file` inside gets a receipt."""
+    with _holding(out, is_file=True) as target:
+        receipt = _beside(target, RECEIPT)
+        with writing(out):
+            _check_replaceable(out, [target] if target.exists() else [], receipt, force)
+            receipt.touch()
+        try:
+            yield
+        finally:
+            if not target.exists():
+                discard(receipt)
+
+
+@contextmanager
+def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
+    """A whole file with a receipt."""
+    with receipted(out, force=force), whole_file(out) as draft:
+        yield draft
+
+
+@contextmanager
+def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
+    """An empty folder to fill, which becomes `out` once that has succeeded."""
+    with _holding(out, is_file=False) as target, writing(out):
+        held = [file for file in own_files(target) if file.name != RECEIPT]
+        _check_replaceable(out, held, target / RECEIPT, force)
+        (draft := _beside(target, DRAFT)).mkdir()
+        yield draft
+        (draft / RECEIPT).write_text("\n".join(sorted(map(digest_of, draft.iterdir()))), "ascii")
+        for path in (*draft.iterdir(), draft):
+            sync(path)
+        with uninterrupted():
+            if target.exists():  # no system replaces a full folder in one step
+                move(target, _beside(target, OLD))
+            move(draft, target)
+
+
+@contextmanager
+def _holding(out: Path, *, is_file: bool) -> Iterator[Path]:
+    """Where `out` really is, which no other run may write meanwhile."""
+    with writing(out):
+        target = _checked(out, is_file)
+    with locked(_beside(target, LOCK), out) as is_outermost:
+        try:
+            if is_outermost:
+                _tidy(target, out)
+            yield target
+        finally:
+            if is_outermost:
+                _tidy(target, out)
+                discard(_beside(target, LOCK))
+
+
+def _checked(out: Path, is_file: bool) -> Path:
+    if not (target := out.resolve()).exists():
+        return target
+    if is_file and target.is_dir():
+        raise GemelError(f"{out} is a folder; name a file to write.")
+    if not is_file and not target.is_dir():
+        raise GemelError(f"{out} is a file; name a folder to write.")
+    if target.samefile(os.curdir):
+        raise GemelError(f"{out} is the current folder, which cannot be replaced; name one inside it.")
+    if not is_file:  # a new name would get round either guard
+        check_writable(out)
+    elif not target.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, "It is read-only")
+    return target
+
+
+def _tidy(target: Path, out: Path) -> None:
+    if (old := _beside(target, OLD)).exists() and not target.exists():
+        with writing(out):
+            move(old, target)
+    discard(old)
+    discard(_beside(target, DRAFT))
+
+
+def _beside(target: Path, ending: str) -> Path:
+    return target.with_name(f".{target.name}{ending}")
+
+
+def _check_replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> None:
+    """Refuse unless all `files` are as gemel wrote them and `force` is given."""
+    ours = receipt.read_text("ascii", "replace").split() if receipt.is_file() else []
+    if not all(ours and file.is_file() and digest_of(file) in ours for file in files):
+        raise GemelError(
+            f"{out} holds something that gemel did not write, or that has changed since; "
+            "name another, or remove it yourself."
+        )
+    if files and not force:
+        raise GemelError(f"{out} already holds an earlier result; replace it with --force or name another.")

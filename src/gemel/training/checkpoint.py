@@ -1,0 +1,89 @@
+"""An unfinished run on disk: a usable model, and beside it the state of the stage under way."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gemel.errors import GemelError, GemelWarning
+from gemel.history import History
+from gemel.model import Model
+from gemel.recipes import Recipe
+from gemel.storage import folder
+from gemel.storage.disk import Unwritable, reason_of
+from gemel.storage.folder import Bundle
+from gemel.storage.manifest import MANIFEST
+from gemel.storage.replacing import keep
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: Model
+    state: Mapping[str, NDArray[Any]]  # empty once the run has finished
+
+    def save(self, path: Path) -> None:
+        """At the run's end or stop. If `path` fails, the error tells where else it was saved."""
+        keep(path, "model", self._write)
+
+    def save_in_passing(self, path: Path) -> None:
+        """While the run goes on, which a full disk is no reason to end."""
+        try:
+            self._write(path)
+        except Unwritable as error:
+            message = (
+                f"Cannot write a checkpoint to {path} ({reason_of(error.__cause__)}), but training goes on; "
+                "mend that before it ends."
+            )
+            warnings.warn(message, GemelWarning, stacklevel=2)
+
+    def _write(self, path: Path) -> None:
+        bundle = self.model.to_bundle()
+        parts = {"checkpoint": Bundle("checkpoint", arrays=self.state)} if self.state else {}
+        folder.save(replace(bundle, parts={**bundle.parts, **parts}), path)
+
+    @staticmethod
+    def load(path: Path) -> "Checkpoint":
+        bundle = folder.load(path)
+        state = bundle.parts["checkpoint"].arrays if "checkpoint" in bundle.parts else {}
+        model = Model.from_bundle(bundle)
+        if not state and not model.history.finished:
+            raise GemelError(
+                f"{path} is a copy of a stopped model, without its checkpoint; train on with --from."
+            )
+        return Checkpoint(model, state)
+
+    @staticmethod
+    def to_resume(path: Path, recipe: Recipe, history: History, *, force: bool) -> "Checkpoint | None":
+        """The run in `path`, if there is one and it began with these. Only `force` gives up another."""
+        if not (path / MANIFEST).exists():
+            return None
+        try:
+            found = Checkpoint.load(path)
+            found.check_same_run(recipe, history, path)
+        except GemelError:
+            if force:
+                return None
+            raise
+        return found
+
+    def check_same_run(self, recipe: Recipe, history: History, path: Path) -> None:
+        """Refuse to go on with anything other than what the run began with."""
+        saved = self.model.history
+        sameness = {
+            "other text" if recipe.kind == "text" else f"other {recipe.kind}s": saved.fingerprint
+            == history.fingerprint,
+            "another recipe": self.model.recipe == recipe,
+            "another seed": saved.seed == history.seed,
+            "another budget or number of steps": (saved.budget, saved.steps)
+            == (history.budget, history.steps),
+            "another model to start from": saved.earlier == history.earlier,
+        }
+        for difference, same in sameness.items():
+            if not same:
+                raise GemelError(
+                    f"The run in {path} began with {difference}; repeat it as it began, "
+                    "or start anew with --force."
+                )

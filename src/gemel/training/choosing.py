@@ -1,0 +1,88 @@
+"""From a run's arguments to its recipe, checked before any long work."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from gemel.data.conllu import read_conllu
+from gemel.errors import GemelError
+from gemel.model import Model
+from gemel.recipes import Recipe
+from gemel.recipes.settings import Settings
+
+_FIXED = {
+    "table": ("width", "activation", "ngrams"),
+    "preparation": ("tokeniser", "lowercase", "punctuation"),
+}
+_FIXED_IN_LAYERS = ("width", "bidirectional", "reverse", "window")
+
+
+def choose_recipe(
+    recipe: str | os.PathLike[str] | Recipe | None,
+    options: Mapping[str, object],
+    earlier: Model | None,
+    usual: str,
+    own_targets: Mapping[str, Any],
+) -> Recipe:
+    """The named recipe, else that of the `earlier` model, else the `usual` one for the data."""
+    shape = getattr(earlier and earlier.encoder, "shape", None)
+    if recipe is None and earlier:
+        published = "published" if earlier.kind == "text" else "published-images"
+        recipe = earlier.recipe.reopened() if earlier.recipe else published if shape else None
+    chosen = Recipe.load(recipe or usual)
+    if earlier and earlier.kind != chosen.kind:
+        raise GemelError(
+            f"The recipe {chosen.name} is for {chosen.kind}s, and the model to start from for "
+            f"{earlier.kind}s; choose another recipe."
+        )
+    if shape:
+        chosen = chosen.on_layers(shape.encoder, shape.settings)
+    chosen = chosen.with_options(options).resolved(own_targets=bool(own_targets))
+    if earlier:
+        _check_continuable(chosen, earlier, shape and shape.encoder)
+    if chosen.kind == "sound" and chosen.stages[0].published:
+        raise GemelError("Published models for sound are not supported; use the encoder resnet.")
+    for name, target in own_targets.items():
+        if name in chosen.stages[-1].targets.named() or not isinstance(target, type):
+            raise GemelError(
+                f"The target {name!r} needs a name of its own, and must be a subclass of Target."
+            )
+    for stage in chosen.stages:
+        if stage.targets.pos:
+            if not stage.targets.pos.tags:
+                raise GemelError(
+                    "The pos target needs tags; name a CoNLL-U file with --option pos.tags=FILE."
+                )
+            read_conllu(stage.targets.pos.tags)
+    return chosen
+
+
+def check_engines(recipe: Recipe, device: str) -> None:
+    if any(stage.network for stage in recipe.stages):
+        from gemel.neural.device import as_device
+
+        as_device(device)
+    elif device not in ("auto", "cpu"):
+        raise GemelError(f"A table trains on the CPU, not on {device!r}; choose the device auto or cpu.")
+
+
+def _check_continuable(recipe: Recipe, earlier: Model, layers: str | None) -> None:
+    """Refuse a recipe whose encoder, table or tokeniser is not of the earlier model's kind."""
+    if (layers and recipe.stages[-1].encoder != layers) or (recipe.stages[-1].published and not layers):
+        raise GemelError(f"The model to start from has the encoder {layers or 'table'}; keep its encoder.")
+    if layers:
+        _check_same(cast(Any, earlier.encoder).shape.settings, recipe.stages[-1].settings, _FIXED_IN_LAYERS)
+    if layers and not earlier.table:
+        return
+    if earlier.recipe is None or earlier.table is None or earlier.table.settings.bits:
+        raise GemelError(
+            "Imported vectors, bits and joined models cannot be trained further; start from another model."
+        )
+    for part, names in _FIXED.items():
+        _check_same(getattr(earlier.recipe, part), getattr(recipe, part), names)
+
+
+def _check_same(old: Settings, new: Settings, names: Sequence[str]) -> None:
+    for name in names:
+        if (had := getattr(old, name)) != (wanted := getattr(new, name)):
+            raise GemelError(f"The model to start from has {name} {had}, not {wanted}; keep its {name}.")

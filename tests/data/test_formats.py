@@ -1,0 +1,143 @@
+import csv
+import json
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from gemel.data import read_labelled, read_table, read_texts
+from gemel.errors import GemelError
+
+TEXTS = ["good, really", '"Great" they said;\nit was not', "NA"]
+FRAME = pd.DataFrame({"id": ["007", "024e7871", "9"], "Text": TEXTS, "LABEL": ["pos", " neg ", "None"]})
+WRITERS = {
+    "a.csv": lambda path: FRAME.to_csv(path, index=False),
+    "index.csv": FRAME.to_csv,
+    "semicolons.csv": lambda path: FRAME.assign(x=1.5).to_csv(path, sep=";", decimal=",", index=False),
+    "tabs.csv": lambda path: FRAME.to_csv(path, sep="\t", index=False),
+    "a.tsv.gz": lambda path: FRAME.to_csv(path, sep="\t", index=False),
+    "all-quoted.tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False, quoting=csv.QUOTE_ALL),
+    "unicode.txt": lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16"),
+    "a.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "lines.json": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "records.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
+    "columns.json": FRAME.to_json,
+    "index.json": lambda path: FRAME.to_json(path, orient="index"),
+    "split.json": lambda path: FRAME.to_json(path, orient="split"),
+    "wrapped.json": lambda path: FRAME.to_json(path, orient="table"),
+    "lists.json": lambda path: path.write_text(json.dumps(FRAME.to_dict("list"))),
+    "a.parquet": FRAME.to_parquet,
+    "a.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_form_of_a_table_gives_the_same(tmp_path, reading, notices, name):
+    WRITERS[name](path := tmp_path / name)
+    found = read_labelled([path], reading())
+    assert (found.texts, found.labels) == (TEXTS, ["pos", "neg", "None"])
+    assert (found.columns.text, found.columns.labels) == (("Text",), ("LABEL",))
+    assert [record.cells["id"] for record in read_table(path)] == ["007", "024e7871", "9"]
+    assert notices == []
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("Survey of 2024, spring\n\nid;text;label\n1;good;pos\n", 4),
+        ("Survey,,\n,,\nid,text,label\n1,good,pos\n", 4),
+        ("Exported by:,Anna\ntext,label\ngood,pos\n", 3),
+        ("# made, somehow, by a tool\ntext,label\ngood,pos\n", 3),
+        ("sep=|\ntext|label\ngood|pos\n", 3),
+        ('text, label\n"good", "pos"\n', 2),
+        ("text,label,,\rgood,pos,,\r", 2),
+        ("text,label\ntext,label\ngood,pos\n", 3),
+    ],
+)
+def test_titles_and_other_trimmings(write, reading, content, line):
+    found = read_labelled([path := write("a.csv", content)], reading())
+    assert (found.texts, found.labels, found.places) == (["good"], ["pos"], [f"{path}:{line}"])
+
+
+def test_a_label_with_a_usual_name_is_no_header(write, reading):
+    path = write("a.csv", "words,kind\nwhy,question\nfine,comment\n")
+    assert read_table(path, reading()).columns == ("words", "kind")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Great" they said', "plain"],
+        ['" an opening quote', "plain", 'a closing quote "'],
+        ['"Wholly quoted"', "plain"],
+        ["plain"] * 1500 + ['"Late', 'and "so" on'],
+    ],
+)
+def test_a_tsv_without_quoting_keeps_its_quotes(write, texts):
+    path = write("a.tsv", "text\tlabel\n" + "".join(f"{text}\t1\n" for text in texts))
+    assert list(read_texts(path)) == texts
+
+
+def test_a_quoted_tsv_longer_than_the_sample(tmp_path):
+    texts = [f'line "{number}"\nand\nmore' for number in range(700)]
+    pd.DataFrame({"text": texts, "label": 1}).to_csv(tmp_path / "a.tsv", sep="\t", index=False)
+    assert list(read_texts(tmp_path / "a.tsv")) == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text\ngood, really\n5" nail; bent\n',
+        'text\n"good, really"\n5" nail; bent\n',
+        'Our survey\n\ntext\n"good, really"\n"5"" nail; bent"\n',
+        'answer_1\n"good, really"\n"5"" nail; bent"\n',
+        'Customer feedback\ngood, really\n5" nail; bent\n',
+        '"good, really"\n"5"" nail; bent"\n',
+    ],
+)
+def test_a_table_of_one_column(write, reading, content):
+    assert list(read_texts(write("a.csv", content), reading())) == ["good, really", '5" nail; bent']
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "messages"])
+def test_a_table_without_a_header_is_read_by_number(write, reading, name):
+    found = read_labelled([write(name, "ham\tsee you\nspam\twin now\n")], reading(text=("2",), label="1"))
+    assert (found.texts, found.labels) == (["see you", "win now"], ["ham", "spam"])
+
+
+def test_a_long_cell_is_kept_whole(write):
+    text = "la " * 20000 + "zebra " * 20000
+    assert list(read_texts(write("a.csv", f"text,label\n{text},x\n"))) == [text]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "text,label\nfine,a\ngood, really,b\n", "line 3: 3 cells"),
+        ("a.csv", 'text,label\nfine,a\n"never closed,b\nlost,c\n', "line 3: a cell opens"),
+        ("a.csv", "text,text\na,b\n", "unclear.*--text"),
+        ("a.csv", "review,comment\na,b\n", "'review', 'comment'.*--text"),
+        ("a.jsonl", '{"text": "a"}\n\n{"text": oops}\n', "line 3: this is not valid JSON"),
+        ("a.jsonl", '{"text": {"a": "b"}}\n', "line 1: column 'text' holds"),
+        ("a.json", "[" * 100_000, "nesting"),
+        ("a.xlsx", "not a workbook", "cannot be opened"),
+        ("a.parquet", "not parquet", "cannot be read as Parquet"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_broken_tables_are_refused_by_place(write, name, content, message):
+    with pytest.raises(GemelError, match=message):
+        list(read_texts(write(name, content)))
+
+
+def test_sheets_and_their_cells(tmp_path, reading):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Second")):
+        sheet.append(["text", "label", "day"])
+        sheet.append([sheet.title, 7, datetime(2024, 2, 1)])
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(GemelError, match=r"'Sheet', 'Second'.*--sheet"):
+        read_table(path)
+    (record,) = read_table(path, reading(sheet="second"))
+    assert (record.cells, record.line) == ({"text": "Second", "label": "7", "day": "2024-02-01"}, 2)
