@@ -234,8 +234,8 @@ def as_model(model: AnyModel) -> Model:
 
 def _downloaded(name: str) -> Encoder:
     from gemel.neural.encoder import NeuralEncoder
+    from gemel.neural.hub.images import is_for_images
     from gemel.neural.vision.encoder import VisionEncoder
-    from gemel.neural.vision.published import is_for_images
 
     shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
     return VisionEncoder.downloaded(shape) if is_for_images(name) else NeuralEncoder.downloaded(shape)

@@ -28,7 +28,7 @@ from gemel.vectors.encoder import Floats, Parts
 from gemel.vectors.similarity import normalised
 
 if TYPE_CHECKING:
-    from gemel.neural.published import Transformer
+    from gemel.neural.hub.text import Transformer
 
 BATCH_CHARACTERS, BATCH_TEXTS, BATCH_TOKENS = 1_000_000, 16_384, 4096
 # A longer text is read in equal pieces, whose vectors are averaged.
@@ -58,7 +58,7 @@ class NeuralEncoder(Trained):
 
     @staticmethod
     def downloaded(shape: Shape, seed: int = 0) -> NeuralEncoder:
-        from gemel.neural.published import download
+        from gemel.neural.hub.text import download
 
         layers, tokeniser, pooling = download(shape.encoder)
         settings = shape.settings.model_copy(update={"output": shape.settings.output or pooling})
@@ -139,7 +139,7 @@ class NeuralEncoder(Trained):
         if "table" in bundle.parts:
             encoder = NeuralEncoder.over(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
         else:
-            from gemel.neural.published import Transformer
+            from gemel.neural.hub.text import Transformer
 
             with seeded(0):
                 layers = Transformer.described(bundle.documents["transformer"])

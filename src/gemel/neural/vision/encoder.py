@@ -27,7 +27,7 @@ from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 
 if TYPE_CHECKING:
-    from gemel.neural.vision.published import Published
+    from gemel.neural.hub.images import Published
     from gemel.neural.vision.trainable import TrainableVision
 
 BATCH_PIXELS = 1 << 17
@@ -61,7 +61,7 @@ class VisionEncoder(Trained):
 
     @staticmethod
     def downloaded(shape: Shape, seed: int = 0) -> VisionEncoder:
-        from gemel.neural.vision.published import download
+        from gemel.neural.hub.images import download
 
         backbone, side = download(shape.encoder)
         inputs = media.ImageShape(side, backbone.model.config.num_channels)
@@ -169,7 +169,7 @@ class VisionEncoder(Trained):
 def _random(description: str | None, seed: int) -> Backbone | None:
     if description is None:
         return None
-    from gemel.neural.vision.published import Published
+    from gemel.neural.hub.images import Published
 
     with seeded(seed):
         return Published.described(description)

@@ -55,6 +55,6 @@ def test_it_trains_further_and_is_saved_whole(hub, gratings, frozen, tmp_path, m
     model = gemel.pretrain(gratings.images, start_from=hub[1], options=options, steps=2, out=tmp_path / "m")
     trained = model.encoder.network.backbone.model.state_dict()
     assert all(torch.equal(trained[name], each) for name, each in hub[0].state_dict().items()) == frozen
-    monkeypatch.setattr("gemel.neural.vision.published.download", None)
+    monkeypatch.setattr("gemel.neural.hub.images.download", None)
     vectors = gemel.load(tmp_path / "m").encode(gratings.images[:2])
     assert vectors.shape == (2, 6) and np.array_equal(vectors, model.encode(gratings.images[:2]))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gemel.errors import GemelError, needing
 from gemel.neural.device import seeded
-from gemel.neural.published import from_config, opening
+from gemel.neural.hub.text import from_config, opening
 from gemel.neural.vision.resnet import Backbone
 
 with needing("hub"):

@@ -1,0 +1,1 @@
+"""Published models, `hf:NAME`, from the Hugging Face hub or a folder."""
