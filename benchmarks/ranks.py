@@ -20,8 +20,8 @@ from media_setting import drawn, probe, unpacked
 from setting import corpus_path, print_machine, print_table
 
 import gemel
+from gemel.distributed import Ranks
 from gemel.neural.stage import NeuralStage
-from gemel.ranks import Ranks
 from gemel.table.averaging import Averaging
 
 SEEDS = range(3)
@@ -46,7 +46,7 @@ def train(given):
 
         setattr(owner, name, watched)
 
-    watch(Ranks, "add_up")
+    watch(Ranks, "all_reduce")
     watch(Averaging, "join")
     watch(NeuralStage, "step")
     for job in given.jobs:
@@ -62,7 +62,7 @@ def train(given):
                 force=True,
                 distributed=True,
             )
-            if Ranks.started().is_first:
+            if Ranks.from_environment().is_first:
                 (given.folder / f"{job}-{seed}.json").write_text(json.dumps(sent))
 
 
@@ -108,7 +108,12 @@ def row(given, job, folder):
     sent = sum((Counter(json.loads(file.read_text())) for file in folder.glob(f"{job}-*.json")), Counter())
     rounds = sent["join"] or sent["step"] or 1
     seconds = sum(model.history.seconds for model in models)
-    traffic = (sent["bytes"] / 1e6, 1e3 * seconds, 1e3 * sent["add_up seconds"], 1e3 * sent["join seconds"])
+    traffic = (
+        sent["bytes"] / 1e6,
+        1e3 * seconds,
+        1e3 * sent["all_reduce seconds"],
+        1e3 * sent["join seconds"],
+    )
     spread = f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1) / len(scores) ** 0.5:.1f}"
     return [
         job,

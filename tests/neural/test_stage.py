@@ -4,8 +4,8 @@ import torch
 
 import gemel
 from gemel import GemelError
+from gemel.distributed import Ranks
 from gemel.neural.parallel import divided
-from gemel.ranks import Ranks
 
 TARGETS = {"sentences": {"positives": "adjacent", "negatives": "document"}, "masked": {}}
 

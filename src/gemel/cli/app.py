@@ -13,9 +13,9 @@ import typer
 
 import gemel
 from gemel.cli.printing import note, say
+from gemel.distributed import ALONE, Ranks, SharedError
 from gemel.errors import GemelError, GemelWarning
-from gemel.ranks import ALONE, Ranks, SharedError
-from gemel.stopping import ending_tidily
+from gemel.signals import exit_on_termination
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
@@ -39,9 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     shares = "TORCHELASTIC_RUN_ID" in os.environ or any([name] == arguments[:1] for name in ON_RANKS)
-    ranks = Ranks.started() if shares else ALONE
+    ranks = Ranks.from_environment() if shares else ALONE
     quiet = nullcontext() if ranks.is_first else redirect_stdout(io.StringIO())
-    with warnings.catch_warnings(), ending_tidily(), quiet:
+    with warnings.catch_warnings(), exit_on_termination(), quiet:
         _show_warnings_plainly(ranks)
         try:
             _run(arguments, ranks)

@@ -18,8 +18,8 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.data import Reading, Rows
+    from gemel.distributed import Ranks
     from gemel.model import Model
-    from gemel.ranks import Ranks
     from gemel.vectors.encoder import Floats
 
 
@@ -38,17 +38,17 @@ def encode(
     """Write one vector for each row or set, in the order of the input."""
     from gemel.data import read_rows
     from gemel.data.media import list_media
+    from gemel.distributed import Ranks
     from gemel.model import as_model
-    from gemel.ranks import Ranks
     from gemel.storage.placing import placed_file
 
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     check_file(out, data)
-    opened, ranks = as_model(model), Ranks.joined()
+    opened, ranks = as_model(model), Ranks.connect()
     ranks.check_same(opened.history, "weights")
     with ExitStack() as stack:
-        draft = ranks.first(lambda: stack.enter_context(placed_file(out, force=force)))
+        draft = ranks.run_on_first(lambda: stack.enter_context(placed_file(out, force=force)))
         file = stack.enter_context((draft if ranks.is_first else Path(os.devnull)).open("wb"))
         if opened.kind == "text":
             blocks = _text_vectors(opened, read_rows(data, reading), merge, ranks)
@@ -83,7 +83,7 @@ def _text_vectors(model: "Model", rows: "Rows", merge: str, ranks: "Ranks") -> I
         for batch in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_TEXTS)
     )
     yield encoded(Sets.of([[""]]))[:0]
-    yield from ranks.shared(
+    yield from ranks.map(
         encoded, jobs, lambda sets: zlib.crc32("\n".join(sets.items).encode(errors="replace"))
     )
 

@@ -65,7 +65,7 @@ def reuse(
     """Find quotations and allusions."""
     from gemel.data.files import existing
     from gemel.data.lines import read_lines
-    from gemel.ranks import Ranks
+    from gemel.distributed import Ranks
     from gemel.report.reuse import write_matches
     from gemel.reuse import find_reuse
     from gemel.reuse.saving import KIND, PAGE
@@ -79,9 +79,9 @@ def reuse(
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
     lines = (line for path in existing([keywords] if keywords else []) for line in read_lines(path, reading))
-    ranks = Ranks.joined()
+    ranks = Ranks.connect()
     with ExitStack() as stack:
-        ranks.first(lambda: stack.enter_context(claim(out, KIND, force=force)))
+        ranks.run_on_first(lambda: stack.enter_context(claim(out, KIND, force=force)))
         found = find_reuse(
             books[0] if len(books) == 2 else None,
             books[-1],
@@ -105,7 +105,7 @@ def reuse(
             found.save(draft)
             write_matches(found, draft)
 
-        ranks.first(lambda: keep(out, KIND, save))
+        ranks.run_on_first(lambda: keep(out, KIND, save))
     page = out / PAGE
     if json:
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.ranks import Ranks
+from gemel.distributed import Ranks
 from gemel.recipes.stages import Stage
 
 SMALLEST_SHARE = 16  # of a batch; with fewer examples a rank would do little but wait
@@ -40,11 +40,11 @@ class _Sum(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, values: Tensor, ranks: Ranks) -> Any:
         context.ranks = ranks
-        return ranks.add_up(values.clone())
+        return ranks.all_reduce(values.clone())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
-        return context.ranks.add_up(gradient.clone()), None
+        return context.ranks.all_reduce(gradient.clone()), None
 
 
 def average_gradients(parameters: Sequence[nn.Parameter], ranks: Ranks) -> None:
@@ -53,7 +53,7 @@ def average_gradients(parameters: Sequence[nn.Parameter], ranks: Ranks) -> None:
         return
     used = parameters[0].new_tensor([each.grad is not None for each in parameters])
     own = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
-    message = ranks.add_up(torch.cat([*(each.flatten() for each in own), used])) / ranks.size
+    message = ranks.all_reduce(torch.cat([*(each.flatten() for each in own), used])) / ranks.size
     *means, used = message.split([*(each.numel() for each in own), len(used)])
     for parameter, gradient, mean, is_used in zip(parameters, own, means, used.tolist(), strict=True):
         parameter.grad = gradient.copy_(mean.view(gradient.shape)) if is_used else None
@@ -63,7 +63,7 @@ def average_rows(read: Tensor, slopes: Tensor, count: int, ranks: Ranks) -> tupl
     """Of a table of `count` rows, those that any rank has `read`, and the mean of their `slopes`."""
     if ranks.size == 1:
         return read, slopes
-    anywhere = ranks.add_up(slopes.new_zeros(count).index_fill_(0, read, 1)).nonzero()[:, 0]
+    anywhere = ranks.all_reduce(slopes.new_zeros(count).index_fill_(0, read, 1)).nonzero()[:, 0]
     sums = slopes.new_zeros(len(anywhere), slopes.shape[1])
     sums[torch.searchsorted(anywhere, read)] = slopes
-    return anywhere, ranks.add_up(sums) / ranks.size
+    return anywhere, ranks.all_reduce(sums) / ranks.size

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.distributed import ALONE
 from gemel.neural.parallel import gathered
-from gemel.ranks import ALONE
 from gemel.recipes.targets import Scored
 from gemel.vectors.similarity import crossed, paired
 

@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import precision_on, seeded
 from gemel.neural.parallel import average_gradients
 from gemel.neural.scoring import PairLoss
 from gemel.neural.table import SparseTable
 from gemel.neural.weights import arrays_of, count_of, load_arrays
-from gemel.ranks import ALONE, Ranks
 from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder
 
@@ -94,7 +94,7 @@ class NeuralStage:
             table.update(self._settings.table_rate * schedule, ranks)
         if number == 0 and ranks.size > 1:  # a learner may have measured something, such as its filters
             for values in self._learner.state_dict().values():
-                ranks.copy_first(values)
+                ranks.broadcast(values)
         return {name: loss.item() for name, loss in losses.items()}
 
     def state(self) -> dict[str, NDArray[Any]]:

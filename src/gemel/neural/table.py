@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.distributed import ALONE, Ranks
 from gemel.neural.parallel import average_rows
-from gemel.ranks import ALONE, Ranks
 from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 

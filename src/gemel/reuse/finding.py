@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gemel.data import Reading
+from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model, as_model
-from gemel.ranks import Ranks
 from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
 from gemel.reuse.alignment.sifting import answers, straightened, without_lone_words
@@ -66,7 +66,7 @@ def find_reuse(
         raise GemelError(f"There is no pipeline {pipeline!r}; choose {' or '.join(PIPELINES)}.")
     if isinstance(keywords, str):
         raise GemelError(f"The keywords are one string, {keywords!r}; give a list of words.")
-    ranks = Ranks.joined(distributed)
+    ranks = Ranks.connect(distributed)
     top, own_threads = None if top is None else as_count(top, "top", 1), as_threads(threads, ranks)
     listener, reading = as_listener(progress if ranks.is_first else None), reading or Reading()
     chosen = None if model is None else as_model(model)
@@ -82,7 +82,7 @@ def find_reuse(
 
     if chosen is None:  # by one rank, so that the model is that of one process
         texts = _documents([*words.books, *given, *common, *more])
-        chosen = ranks.first(
+        chosen = ranks.run_on_first(
             lambda: _pretrained(
                 texts, budget=budget, steps=steps, seed=seed, threads=threads, progress=listener
             )

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.stopping import uninterrupted
+from gemel.signals import defer_signals
 
 # Long enough for another save to finish, too short to sit out another training run.
 LOCK_SECONDS = 3
@@ -64,7 +64,7 @@ def locked(file: Path, out: Path) -> Iterator[bool]:
 
 def check_writable(folder: Path) -> None:
     """Meet a read-only folder or a full disk now, and not after long work."""
-    with writing(folder), uninterrupted():
+    with writing(folder), defer_signals():
         try:
             (folder / PROBE).write_bytes(b"gemel")
         finally:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.stopping import uninterrupted
+from gemel.signals import defer_signals
 from gemel.storage.disk import check_writable, digest_of, discard, locked, move, sync, writing
 from gemel.storage.output import own_files
 
@@ -65,7 +65,7 @@ def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
         (draft / RECEIPT).write_text("\n".join(sorted(map(digest_of, draft.iterdir()))), "ascii")
         for path in (*draft.iterdir(), draft):
             sync(path)
-        with uninterrupted():
+        with defer_signals():
             if target.exists():  # no system replaces a full folder in one step
                 move(target, _beside(target, OLD))
             move(draft, target)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gemel.stopping import uninterrupted
+from gemel.signals import defer_signals
 from gemel.storage.disk import Unwritable, digest_of, discard, move, reason_of, sync, writing
 from gemel.storage.manifest import DATA_FILE, MANIFEST
 from gemel.storage.output import DRAFT, PRETRAINING, claim, own_files, tidy
@@ -36,7 +36,7 @@ def replacing(folder: Path, kind: str) -> Iterator[Path]:
         try:
             draft.mkdir(exist_ok=True)
             yield draft
-            with uninterrupted():
+            with defer_signals():
                 _commit(draft, folder, kind)
         except Unwritable as error:  # it names the draft, of which the user knows nothing
             raise error.__cause__ or error from None
@@ -46,7 +46,7 @@ def replacing(folder: Path, kind: str) -> Iterator[Path]:
 
 def keep(folder: Path, kind: str, save: Callable[[Path], object]) -> None:
     """Have `save` write the result of long work to `folder` or, where that fails, wherever there is room."""
-    with uninterrupted():
+    with defer_signals():
         try:
             with replacing(folder, kind) as draft:
                 save(draft)

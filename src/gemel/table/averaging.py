@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gemel.ranks import Ranks
+from gemel.distributed import Ranks
 from gemel.vectors.encoder import Floats
 
 # Changes that agree fully move a row by so many times their mean. From 2 on, it could swing ever wider.
@@ -40,8 +40,8 @@ class Averaging:
     def _join(self) -> None:
         changes = np.subtract(self._rows, self._old_rows, out=self._rows)
         gains = np.array([*(np.array(self._squares) - self._old_squares), _square_lengths(changes)])
-        *gained, apart = self._ranks.add_up(gains)
-        self._ranks.add_up(changes)
+        *gained, apart = self._ranks.all_reduce(gains)
+        self._ranks.all_reduce(changes)
         changes *= np.minimum(BOLDNESS * apart / (_square_lengths(changes) + 1e-30), 1)[:, None]
         self._rows += self._old_rows
         for squares, old, gain in zip(self._squares, self._old_squares, gained, strict=True):

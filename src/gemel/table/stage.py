@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.ranks import ALONE, Ranks
+from gemel.distributed import ALONE, Ranks
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import Paired, Words
 from gemel.table.averaging import Averaging
@@ -69,7 +69,7 @@ class TableStage:
         self.stride, self._most_apart, self._averaging = ranks.size, 1, None
         if ranks.size > 1:
             affordable = (most_steps or self.enough_steps) // (FEWEST_AVERAGES * ranks.size)
-            self._most_apart = min(*ranks.gathered(STEPS_APART * threads), affordable)
+            self._most_apart = min(*ranks.all_gather(STEPS_APART * threads), affordable)
             self._averaging = Averaging(
                 self.rows.values, [each.squares for each in self._tables.values()], ranks
             )

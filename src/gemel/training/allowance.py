@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
-from gemel.ranks import ALONE, Ranks
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d*)?|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)\s*"

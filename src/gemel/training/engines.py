@@ -8,8 +8,8 @@ from typing import Any, Protocol, cast
 
 from numpy.typing import NDArray
 
+from gemel.distributed import ALONE, Ranks
 from gemel.model import Model
-from gemel.ranks import ALONE, Ranks
 from gemel.recipes import stages
 from gemel.recipes.targets import Targets
 from gemel.table.encoder import TableEncoder

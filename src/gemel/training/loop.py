@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
-from gemel.ranks import ALONE, Ranks
 from gemel.training.allowance import Allowance
 from gemel.training.health import rate_of
 from gemel.vectors.encoder import Encoder
@@ -49,7 +49,7 @@ def train(
         started, busy = time.perf_counter(), time.process_time()
         own = stage.step(steps, progress)
         awake = LONGEST_WAIT + max(time.process_time() - busy, 2 * spent)
-        times, found = zip(*ranks.gathered((min(time.perf_counter() - started, awake), own)), strict=True)
+        times, found = zip(*ranks.all_gather((min(time.perf_counter() - started, awake), own)), strict=True)
         spent, losses = max(times), _means(found)
         steps, seconds = min(steps + stage.stride, allowance.steps), seconds + spent
         for name, loss in losses.items():

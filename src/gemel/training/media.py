@@ -14,6 +14,7 @@ import numpy as np
 from gemel import media
 from gemel.data import Reading
 from gemel.data.media import Box, Listing, list_media
+from gemel.distributed import Ranks
 from gemel.errors import GemelError
 from gemel.history import History
 from gemel.media.pieces import pieces
@@ -23,7 +24,6 @@ from gemel.neural.parallel import divided
 from gemel.neural.stage import NeuralStage
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.learner import VisionLearner
-from gemel.ranks import Ranks
 from gemel.recipes import Recipe, stages
 from gemel.recipes.media import Media, Views
 from gemel.storage.cache import cached, key_of

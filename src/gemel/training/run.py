@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from gemel.data import Reading
 from gemel.data.media import kind_of, peekable
+from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning, needing
 from gemel.history import History
 from gemel.model import Model, as_model
-from gemel.ranks import Ranks
 from gemel.recipes import Recipe
 from gemel.storage.output import claim
 from gemel.training import health
@@ -69,7 +69,7 @@ def pretrain(
     if resume and out is None:
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
-    ranks = Ranks.joined(distributed)
+    ranks = Ranks.connect(distributed)
     anew, resume = force and not resume, ranks.restarted or resume
     earlier = None if start_from is None else as_model(start_from)
     history = History(
@@ -89,12 +89,12 @@ def pretrain(
 
     with ExitStack() as stack:
         if folder:
-            ranks.first(lambda: stack.enter_context(claim(folder, "model", force=force or resume)))
+            ranks.run_on_first(lambda: stack.enter_context(claim(folder, "model", force=force or resume)))
         prepared = stack.enter_context(source.prepared(chosen, earlier, history, listener))
         history = prepared.model.history
         ranks.check_same(history.fingerprint)
         ranks.check_same((chosen, history.seed, history.budget, history.steps, history.earlier), "settings")
-        start = ranks.first(
+        start = ranks.run_on_first(
             lambda: Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
         )
         if start and start.model.history.finished and anew:  # the one that was to be replaced
@@ -161,6 +161,6 @@ def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listene
         warnings.warn(note, GemelWarning, stacklevel=3)
     model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))
     if folder:
-        ranks.first(lambda: Checkpoint(model, {}).save(folder))
+        ranks.run_on_first(lambda: Checkpoint(model, {}).save(folder))
     listener(Progress(f"Trained in {clock_time(history.seconds)}."))
     return model

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from gemel.distributed import Ranks
 from gemel.history import History
 from gemel.model import Model
-from gemel.ranks import Ranks
 from gemel.recipes import Recipe
 from gemel.table import starting
 from gemel.text.corpus import KEPT_WORDS, Corpus

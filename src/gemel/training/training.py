@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from gemel.distributed import ALONE, LostRankError, Ranks
 from gemel.history import StageHistory
 from gemel.model import Model
-from gemel.ranks import ALONE, LostRankError, Ranks
 from gemel.recipes import Recipe
-from gemel.stopping import stop_requests
+from gemel.signals import record_signals
 from gemel.table.kernels.compiling import on_compiling
 from gemel.training import health
 from gemel.training.allowance import Allowance
@@ -47,7 +47,7 @@ class Training:
                 with ExitStack() as engine:
                     stage, model = self._begin(number, model, state, engine)
                     if number == first:  # until now nothing could be lost, so Ctrl-C acted at once
-                        requests = stack.enter_context(stop_requests())
+                        requests = stack.enter_context(record_signals())
                     model = self._run_stage(stage, model, requests)
                     if not model.history.stages[-1].finished:
                         self._save_stopped(stage, model)
@@ -103,7 +103,7 @@ class Training:
 
     def _must_stop(self, requests: list[int]) -> bool:
         """A request to one rank is one to all."""
-        heard = {number for each in self.ranks.gathered(set(requests)) for number in each}
+        heard = {number for each in self.ranks.all_gather(set(requests)) for number in each}
         requests += heard
         return bool(heard)
 

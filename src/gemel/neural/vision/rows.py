@@ -13,7 +13,7 @@ from gemel.data.files import ending_of
 from gemel.data.media import Listing, list_media
 from gemel.data.media.formats import TABLE_ENDINGS
 from gemel.data.media.values import rows_of
-from gemel.ranks import ALONE, Ranks
+from gemel.distributed import ALONE, Ranks
 from gemel.vectors.encoder import Encoder, Floats
 from gemel.vectors.merges import merged
 
@@ -59,8 +59,8 @@ def _of_items(encoder: Encoder, listing: Listing, ranks: Ranks) -> Floats:
     start, stop = (len(listing) * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1))
     notices: list[str] = []
     own = replace(listing, items=listing[start:stop], reading=replace(listing.reading, notify=notices.append))
-    parts = ranks.each(lambda: encoder.encode(own) if own else np.empty((0, encoder.width), np.float32))
-    for each in ranks.gathered(notices):
+    parts = ranks.run_on_all(lambda: encoder.encode(own) if own else np.empty((0, encoder.width), np.float32))
+    for each in ranks.all_gather(notices):
         for notice in each:
             listing.reading.notify(notice)
     return np.concatenate(parts)

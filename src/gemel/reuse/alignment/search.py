@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
+from gemel.distributed import ALONE, Ranks
 from gemel.model import Model
-from gemel.ranks import ALONE, Ranks
 from gemel.reuse import quotas
 from gemel.reuse.alignment import phrases
 from gemel.reuse.alignment.aligner import Aligner
@@ -65,7 +65,7 @@ def search(
 
     batches = list(proposer.batches())
     own = Parallel(threads, require="sharedmem")(map(delayed(promising), batches[ranks.rank :: ranks.size]))
-    found = ranks.gathered(own, patiently=True)
+    found = ranks.all_gather(own, long_wait=True)
     in_order = (found[number % ranks.size][number // ranks.size] for number in range(len(batches)))
     parts, scores, aligned = zip(*in_order, strict=True)
     joined = Candidates(

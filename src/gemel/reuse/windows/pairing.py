@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from gemel.distributed import ALONE, Ranks
 from gemel.model import Model
-from gemel.ranks import ALONE, Ranks
 from gemel.reuse.cells import Cells
 from gemel.reuse.finds import Find
 from gemel.reuse.windows.sliding import Windows
@@ -58,9 +58,9 @@ def _pairs(windows: Windows, model: Model, length: int, starts: Places, ranks: R
         table: Floats = np.stack([scores, left, right, np.full(len(left), length)], axis=1)
         return table[windows.words.apart(left, right)]
 
-    known = np.concatenate(list(ranks.shared(vectors, batches(sources), len)))
+    known = np.concatenate(list(ranks.map(vectors, batches(sources), len)))
     cells = Cells(normalised(known))
-    yield from ranks.shared(nearest, batches(targets), len)
+    yield from ranks.map(nearest, batches(targets), len)
 
 
 def _merged(words: Concordance, pairs: Floats) -> list[Find]:

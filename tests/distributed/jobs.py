@@ -11,9 +11,9 @@ import torch
 
 import gemel
 from gemel.cli import main
+from gemel.distributed import ALONE, Ranks
 from gemel.neural.parallel import average_gradients
 from gemel.neural.scoring import PairLoss
-from gemel.ranks import ALONE, Ranks
 from gemel.recipes.targets import Sentences
 from gemel.reuse.alignment import candidates
 from gemel.reuse.windows import pairing
@@ -70,7 +70,7 @@ def commands(prefix):
 
 
 if __name__ == "__main__":
-    ranks = Ranks.joined()
+    ranks = Ranks.connect()
     found = {
         "table": train(out="model", **TABLE),
         "layers": train(**LAYERS),
@@ -86,5 +86,5 @@ if __name__ == "__main__":
     }
     Path(f"{ranks.rank}.pickle").write_bytes(pickle.dumps(found))
     if ranks.is_first:
-        Ranks.started = lambda: ALONE
+        Ranks.from_environment = lambda: ALONE
         sys.exit(any(status for status, *_ in commands("alone-").values()))
