@@ -38,7 +38,7 @@ class FrozenBert:
 
     kind, width = "text", 768
 
-    def encode(self, texts, damped):
+    def encode(self, texts, sublinear_tf):
         order, vectors = (
             np.argsort([*map(len, texts)], kind="stable"),
             np.empty((len(texts), self.width), "f"),

@@ -20,7 +20,7 @@ from sklearn.neural_network import BernoulliRBM
 import gemel
 from gemel.neural.device import seeded
 from gemel.neural.stage import Learner, NeuralStage
-from gemel.neural.vision.views import as_pixels, varied
+from gemel.neural.vision.augmentation import as_pixels, varied
 from gemel.recipes.media import Views
 
 OPTIONS = {"width": 128}

@@ -19,9 +19,9 @@ from torch.nn import functional
 
 from gemel import Recipe
 from gemel.neural.device import precision_on
-from gemel.neural.encoder import NeuralEncoder
 from gemel.neural.learner import TextLearner
 from gemel.neural.stage import NeuralStage
+from gemel.neural.text.encoder import TextEncoder
 from gemel.table.rows import Rows
 from gemel.table.starting import untrained
 from gemel.text.corpus import Tokenising, prepare
@@ -75,7 +75,7 @@ def race(name, texts, pool):
     stage = {"encoder": name, "similarity": "cosine", "network": NETWORKS[name], "targets": targets}
     recipe = Recipe(stages=[stage]).resolved()
     (settings,), table = recipe.stages, untrained(texts.tokeniser, texts.counts, recipe.table, "cosine", 0)
-    encoder = NeuralEncoder.over(table, settings, 0)
+    encoder = TextEncoder.over(table, settings, 0)
     learner = TextLearner(encoder, Rows(table), texts, settings, {})
     drawn = [learner.draw(np.random.default_rng([0, number])) for number in range(STEPS)]
     runs = (

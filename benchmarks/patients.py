@@ -73,7 +73,7 @@ class Remembering:
     def __getattr__(self, name):
         return getattr(self._encoder, name)
 
-    def encode(self, items, damped=False):
+    def encode(self, items, sublinear_tf=False):
         new = [item for item in dict.fromkeys(items) if item not in self._vectors]
         self._vectors.update(zip(new, self._encoder.encode(new), strict=True))
         return np.stack([self._vectors[item] for item in items])

@@ -24,7 +24,7 @@ class Remembering:
     def __getattr__(self, name):
         return getattr(self._encoder, name)
 
-    def encode(self, texts, *, damped=False):
+    def encode(self, texts, *, sublinear_tf=False):
         return np.array([self._vectors[text] for text in texts])
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gemel.recipes import Recipe
     from gemel.reuse import find_reuse
     from gemel.search import Index
-    from gemel.training.run import pretrain
+    from gemel.training.pretrain import pretrain
 
 _HOMES = {
     "Classifier": "classify",
@@ -36,7 +36,7 @@ _HOMES = {
     "export": "exporting",
     "find_reuse": "reuse",
     "load": "api",
-    "pretrain": "training.run",
+    "pretrain": "training.pretrain",
 }
 __all__ = [
     "Classifier",

@@ -26,7 +26,6 @@ from gemel.table.imported import counted_words, imported
 from gemel.vectors.encoder import Encoder, Floats, Parts
 from gemel.vectors.joined import Joined
 from gemel.vectors.merges import merged
-from gemel.vectors.similarity import paired
 
 
 @dataclass(frozen=True)
@@ -67,14 +66,7 @@ class Model:
     @property
     def table(self) -> TableEncoder | None:
         """The encoder if it is a table, or gemel's table under its layers."""
-        return (
-            self.encoder if isinstance(self.encoder, TableEncoder) else getattr(self.encoder, "table", None)
-        )
-
-    @property
-    def judges(self) -> bool:
-        """Whether its similarity is a learned one."""
-        return getattr(self.encoder, "judges", False)
+        return cast(TableEncoder | None, self.encoder.table)
 
     def encode(self, X: Any, *, merge: str = "mean") -> Floats:
         """float32 vectors, (items, width), or (width,) for one bare item; a set's by `merge`.
@@ -116,9 +108,7 @@ class Model:
 
     def score(self, a: Floats, b: Floats) -> Any:
         """As `similarity`, of vectors that the model made."""
-        if self.judges:
-            return cast(Any, self.encoder).judged(a, b)
-        return paired(self.encoder.similarity, a, b)
+        return self.encoder.score(a, b)
 
     def similar(self, word: str, k: int = 10, *, min_count: int = 1) -> list[Neighbour]:
         """The `k` nearest whole words, of those that the corpus had `min_count` times or more."""
@@ -152,11 +142,7 @@ class Model:
 
     def untrained(self, *, keep_table: bool = False) -> Model:
         """This model with nothing learned or, with `keep_table`, nothing above its table."""
-        old, seed = self.encoder, self.history.seed
-        if keep_table and self.table:
-            encoder = old if old is self.table else cast(Any, old).with_untrained_layers(seed)
-        else:
-            encoder = old.untrained(seed)
+        encoder = self.encoder.untrained(self.history.seed, keep_table=keep_table)
         return replace(self, encoder=encoder, history=self.history.model_copy(update={"stages": ()}))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -191,9 +177,9 @@ def _encoder_from(bundle: Bundle) -> Encoder:
     if bundle.kind == "joined":
         return Joined(tuple(_encoder_from(bundle.parts[str(i)]) for i in range(len(bundle.parts))))
     if bundle.kind == "network":
-        from gemel.neural.encoder import NeuralEncoder
+        from gemel.neural.text.encoder import TextEncoder
 
-        return NeuralEncoder.from_bundle(bundle)
+        return TextEncoder.from_bundle(bundle)
     if bundle.kind == "vision":
         from gemel.neural.vision.encoder import VisionEncoder
 
@@ -233,12 +219,12 @@ def as_model(model: AnyModel) -> Model:
 
 
 def _downloaded(name: str) -> Encoder:
-    from gemel.neural.encoder import NeuralEncoder
     from gemel.neural.hub.images import is_for_images
+    from gemel.neural.text.encoder import TextEncoder
     from gemel.neural.vision.encoder import VisionEncoder
 
     shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
-    return VisionEncoder.downloaded(shape) if is_for_images(name) else NeuralEncoder.downloaded(shape)
+    return VisionEncoder.downloaded(shape) if is_for_images(name) else TextEncoder.downloaded(shape)
 
 
 def _joined(models: Sequence[Model]) -> Model:
@@ -249,6 +235,6 @@ def _joined(models: Sequence[Model]) -> Model:
         raise GemelError(
             f"Models for {' and '.join(sorted(kinds))} cannot be joined; give models of one kind."
         )
-    members = (getattr(model.encoder, "members", (model.encoder,)) for model in models)
+    members = (model.encoder.members for model in models)
     first = next((model for model in models if model.recipe), models[0])
     return replace(first, encoder=Joined(sum(members, ())))

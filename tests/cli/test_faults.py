@@ -219,7 +219,7 @@ def terminated_at(step, monkeypatch):
             signal.raise_signal(signal.SIGTERM)  # as `timeout` does
 
     with monkeypatch.context() as patch:
-        patch.setattr("gemel.training.progress._Printer.__call__", listen)
+        patch.setattr("gemel.progress._Printer.__call__", listen)
         yield
 
 

@@ -12,8 +12,8 @@ import torch
 import gemel
 from gemel.cli import main
 from gemel.distributed import ALONE, Ranks
+from gemel.neural.losses import PairLoss
 from gemel.neural.parallel import average_gradients
-from gemel.neural.scoring import PairLoss
 from gemel.recipes.targets import Sentences
 from gemel.reuse.alignment import candidates
 from gemel.reuse.windows import pairing

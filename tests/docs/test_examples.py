@@ -16,7 +16,7 @@ import pytest
 
 import gemel
 from gemel.cli import main
-from gemel.training.allowance import Allowance
+from gemel.training.budget import Budget
 
 STEPS = 2
 INSTALLERS = ("pip", "make")
@@ -27,7 +27,7 @@ VARIABLE = re.compile(r"[A-Z_]+=.*")
 def desk(invented, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(invented, tmp_path / "desk"))
     monkeypatch.setattr(
-        Allowance, "progress", lambda self, steps, _: steps / min(STEPS, self.steps) if self.steps else 1.0
+        Budget, "progress", lambda self, steps, _: steps / min(STEPS, self.steps) if self.steps else 1.0
     )
     demo = import_module("gemel.cli.demo")
     monkeypatch.setattr(demo, "_reviews_file", lambda: invented / "demo-reviews.csv")

@@ -9,8 +9,8 @@ import torch
 
 import gemel
 from gemel import GemelError, Recipe
-from gemel.neural.scoring import PairLoss
-from gemel.neural.spans import Drawer, like_lengths
+from gemel.neural.losses import PairLoss
+from gemel.neural.text.spans import Drawer, like_lengths
 from gemel.recipes.targets import Scored
 from gemel.text.corpus import Tokenising, prepare
 from gemel.text.groups import Groups

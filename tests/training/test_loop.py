@@ -4,7 +4,7 @@ import pytest
 
 from gemel.history import StageHistory
 from gemel.training import loop
-from gemel.training.allowance import Allowance
+from gemel.training.budget import Budget
 
 
 def steps_taken(monkeypatch, durations):
@@ -19,7 +19,7 @@ def steps_taken(monkeypatch, durations):
         loop, "time", SimpleNamespace(perf_counter=lambda: now[0], process_time=lambda: now[1])
     )
     *_, last = loop.train(
-        SimpleNamespace(step=step, stride=1), Allowance(10**6, 60), StageHistory(targets=("words",))
+        SimpleNamespace(step=step, stride=1), Budget(10**6, 60), StageHistory(targets=("words",))
     )
     return last.steps
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gemel
-from gemel import GemelError, GemelWarning
-from gemel.training import allowance, loop
+from gemel import GemelError, GemelWarning, validation
+from gemel.training import loop
 
 small = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
 
@@ -80,7 +80,7 @@ def test_threads_follow_the_cpu_quota(pile, monkeypatch):
     ("duration", "seconds"), [("30s", 30), ("1h30m", 5400), ("2 min", 120), ("0.5", 0.5), (7, 7)]
 )
 def test_lengths_of_time(duration, seconds):
-    assert allowance.as_seconds(duration) == seconds
+    assert validation.as_seconds(duration) == seconds
 
 
 @pytest.mark.parametrize(

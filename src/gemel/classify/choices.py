@@ -10,7 +10,7 @@ from gemel.classify.blocks import CHARACTERS, WORDS
 from gemel.classify.mix import Mix
 from gemel.errors import GemelError
 from gemel.recipes.finetuning import TRAINED_MERGES
-from gemel.training.allowance import as_count, as_threads
+from gemel.validation import as_count, as_threads
 from gemel.vectors.merges import MERGES
 
 

@@ -28,7 +28,7 @@ from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.storage import folder
 from gemel.storage.folder import Bundle
-from gemel.training.allowance import as_count
+from gemel.validation import as_count
 
 
 class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]

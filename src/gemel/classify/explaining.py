@@ -46,7 +46,7 @@ def explained(
 ) -> Explanation:
     """`row` holds one row. `parents` has the answered class for each of the head's."""
     clean, wording = features.cleaned(row), features.wording
-    vectors = [member.encoder.encode(clean.items, damped=True) for member in features.members]
+    vectors = [member.encoder.encode(clean.items, sublinear_tf=True) for member in features.members]
     blocks = wording.transform(row, clean) if wording else {}
     for member, each in zip(features.members, vectors, strict=True):
         blocks |= member.of_vectors(each, row.offsets, member.places(row))

@@ -34,8 +34,8 @@ BATCH_CHARACTERS, BATCH_ITEMS = 8_000_000, 32_768
 def encoders_of(encoder: Encoder) -> dict[str, Encoder]:
     """The encoders that `encoder` joins, or itself, each by the name of its block."""
     named, counts = {}, Counter[str]()
-    for member in getattr(encoder, "members", (encoder,)):
-        counts[name := PUBLISHED if getattr(member, "published", False) else VECTORS] += 1
+    for member in encoder.members:
+        counts[name := PUBLISHED if member.is_published else VECTORS] += 1
         named[name if counts[name] == 1 else f"{name} {counts[name]}"] = member
     return named
 
@@ -89,9 +89,11 @@ class Member:
 
     def _statistics(self, rows: Sets) -> dict[str, Floats]:
         if rows.offsets is None:
-            return dict.fromkeys(self.centres, self.encoder.encode(rows.items, damped=True))
+            return dict.fromkeys(self.centres, self.encoder.encode(rows.items, sublinear_tf=True))
         parts = [
-            self._merged(self.encoder.encode(batch.items, damped=True), batch.offsets, self.places(batch))
+            self._merged(
+                self.encoder.encode(batch.items, sublinear_tf=True), batch.offsets, self.places(batch)
+            )
             for batch in row_batches(rows, BATCH_CHARACTERS, BATCH_ITEMS)
         ]
         return {name: np.vstack([part[name] for part in parts]) for name in self.centres}

@@ -27,7 +27,7 @@ def pile_of(data: Any, labelled: Sets, item: ItemColumn, seed: int) -> "Pile | M
 
 def pretrained(data: Any, **settings: Any) -> Model:
     """As `pretrain`, but a run that Ctrl-C has cut short ends the fit too."""
-    from gemel.training.run import pretrain  # loads Numba, which predicting never needs
+    from gemel.training.pretrain import pretrain  # loads Numba, which predicting never needs
 
     model = pretrain(data, **settings)
     if not model.history.finished:

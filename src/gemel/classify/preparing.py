@@ -18,9 +18,9 @@ from gemel.classify.tuned.plan import FineTune, Plan
 from gemel.data import as_label_columns
 from gemel.data.reading import warn
 from gemel.model import AnyModel, Model, as_model
+from gemel.progress import Listener, as_listener
 from gemel.recipes import Recipe
-from gemel.training.allowance import as_seconds, check_device
-from gemel.training.progress import Listener, as_listener
+from gemel.validation import as_seconds, check_device
 
 
 class Preparing(BaseEstimator):  # type: ignore[misc]

@@ -30,7 +30,10 @@ def _own_facts(thing: Any) -> dict[str, str]:
 
 
 def _model_facts(model: Model) -> dict[str, str]:
-    history, similarity = model.history, "a learned similarity" if model.judges else model.encoder.similarity
+    history, similarity = (
+        model.history,
+        "a learned similarity" if model.encoder.has_learned_similarity else model.encoder.similarity,
+    )
     facts = {
         "recipe": model.recipe.name if model.recipe else "none: another program trained it",
         "vectors": f"{model.width} wide, scored by {similarity}",

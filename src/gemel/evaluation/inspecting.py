@@ -19,7 +19,7 @@ from gemel.model import Model, as_model
 from gemel.recipes import Recipe
 from gemel.search import Index
 from gemel.text.shards import split_sentences
-from gemel.training.allowance import as_count
+from gemel.validation import as_count
 from gemel.vectors.encoder import Floats
 
 if TYPE_CHECKING:

@@ -9,16 +9,15 @@ import torch
 from torch import Tensor
 
 from gemel.history import StageHistory
-from gemel.media.pieces import Bytes
+from gemel.media import Bytes
 from gemel.neural.device import seeded
-from gemel.neural.spans import Numbers
 from gemel.neural.stage import Learner, NeuralStage
+from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.decoder import Decoder, lost_share
-from gemel.neural.vision.views import as_pixels
 from gemel.recipes.stages import Network
-from gemel.training.allowance import Allowance
+from gemel.training.budget import Budget
 from gemel.training.loop import train
-from gemel.vectors.encoder import Floats
+from gemel.vectors.encoder import Floats, Ints
 
 BATCH, RATE = 32, 4e-3
 HELD_OUT_SHARE, SHOWN = 0.15, 10
@@ -51,7 +50,7 @@ def reconstruct(arrays: Bytes, vectors: Floats, steps: int) -> Reconstruction | 
     with seeded(0), ThreadPoolExecutor(1) as pool:
         learner = _Drawing(arrays[held:], inputs[held:])
         stage = NeuralStage(learner, Network(rate=RATE), 0, pool, torch.device("cpu"))
-        deque(train(stage, Allowance(steps), StageHistory(targets=("reconstruct",), neural=True)), maxlen=0)
+        deque(train(stage, Budget(steps), StageHistory(targets=("reconstruct",), neural=True)), maxlen=0)
     decoder, seen = learner.decoder.eval().requires_grad_(False), slice(held, 2 * held)
     return Reconstruction(*(_drawings(decoder, arrays[part], inputs[part]) for part in (seen, slice(held))))
 
@@ -73,10 +72,10 @@ class _Drawing(Learner):
         self.decoder = Decoder(inputs.shape[1], arrays.shape[1:])
         self.weights, self.enough_steps, self.discarded = {"reconstruct": 1.0}, 0, 0
 
-    def draw(self, rng: np.random.Generator) -> Numbers:
+    def draw(self, rng: np.random.Generator) -> Ints:
         return rng.permutation(len(self._arrays))[:BATCH]
 
-    def forward(self, numbers: Numbers) -> dict[str, Tensor]:
+    def forward(self, numbers: Ints) -> dict[str, Tensor]:
         return {
             "reconstruct": lost_share(self.decoder(self._inputs[numbers]), as_pixels(self._arrays[numbers]))
         }

@@ -15,7 +15,7 @@ from gemel.storage.placing import placed_folder
 
 def write(model: Model, out: Path, force: bool) -> None:
     (_write_text if model.kind == "text" else _write_media)(model, out, force)
-    if model.judges:
+    if model.encoder.has_learned_similarity:
         warn(f"{out} holds the encoder without its learned similarity.")
 
 
@@ -33,8 +33,8 @@ def _write_media(model: Model, out: Path, force: bool) -> None:
 
 
 def _write_text(model: Model, out: Path, force: bool) -> None:
-    from gemel.neural.encoder import NeuralEncoder
     from gemel.neural.onnx import graph_of
+    from gemel.neural.text.encoder import TextEncoder
 
     encoder, table = model.encoder, model.table
     if table and (table.settings.bits or table.spells_unknown_words):
@@ -44,8 +44,8 @@ def _write_text(model: Model, out: Path, force: bool) -> None:
         )
     if table and table is encoder:
         network = Network(activation="none", output="mean")
-        encoder = NeuralEncoder.over(table, Shape(similarity=table.similarity, network=network), 0)
-    if not isinstance(encoder, NeuralEncoder):
+        encoder = TextEncoder.over(table, Shape(similarity=table.similarity, network=network), 0)
+    if not isinstance(encoder, TextEncoder):
         raise GemelError("The format onnx holds one encoder of text; export each such model by itself.")
     tokeniser = Tokenizer.from_str(encoder.tokeniser.to_str())
     tokeniser.enable_padding()

@@ -2,9 +2,11 @@
 
 from gemel.media.converting import arrays, decodable
 from gemel.media.corpus import MediaCorpus, decode
+from gemel.media.pieces import Bytes
 from gemel.media.shapes import ImageShape, Shape, SoundShape, choose_shape
 
 __all__ = [
+    "Bytes",
     "ImageShape",
     "MediaCorpus",
     "Shape",

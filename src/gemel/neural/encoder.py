@@ -1,203 +1,56 @@
-"""A trained text network as an encoder, over gemel's table or a published model's own."""
+"""The base of every encoder that is a PyTorch network, whatever its items."""
 
-from __future__ import annotations
-
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import Any, Self
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
-from torch import Tensor
 
-from gemel.neural.device import seeded
-from gemel.neural.layers import layers_of
-from gemel.neural.network import TextNetwork
-from gemel.neural.spans import Numbers, Spans, like_lengths
-from gemel.neural.trained import Trained
-from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
+from gemel.neural.weights import count_of
 from gemel.recipes.stages import Shape
-from gemel.storage.folder import Bundle
-from gemel.table.encoder import TableEncoder
-from gemel.text.batches import batches
-from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole
-from gemel.vectors.encoder import Floats, Parts
-from gemel.vectors.similarity import normalised
-
-if TYPE_CHECKING:
-    from gemel.neural.hub.text import Transformer
-
-BATCH_CHARACTERS, BATCH_TEXTS, BATCH_TOKENS = 1_000_000, 16_384, 4096
-# A longer text is read in equal pieces, whose vectors are averaged.
-LONGEST = 64
-# Bryan and Philipp (2019): an unknown word has no vector of its own, so its n-grams count twice.
-UNKNOWN_GAIN = 2
+from gemel.vectors.encoder import Floats
+from gemel.vectors.similarity import paired
 
 
-@dataclass(frozen=True, eq=False)
-class NeuralEncoder(Trained):
+class NetworkEncoder:
+    """A frozen dataclass with a `shape`, and a `network` that has a `width` and perhaps a `judge`."""
+
     shape: Shape
-    network: TextNetwork
-    tokeniser: Tokenizer
-    table: TableEncoder | None  # None under a published model
-    kind = "text"
+    network: Any
 
-    @staticmethod
-    def over(table: TableEncoder, shape: Shape, seed: int) -> NeuralEncoder:
-        """Untrained layers. Their input is centred and, unless they are the bare table, of unit variance."""
-        with seeded(seed):
-            network = TextNetwork(shape, layers_of(shape.encoder, table.width, shape.settings), table.width)
-        network.centre[:] = torch.tensor(table.centre)
-        if shape.encoder != "table":
-            squares = np.square(table.activated - table.centre).mean(axis=1)
-            network.gain.fill_(float(np.average(squares, weights=table.counts * table.weights)) ** -0.5)
-        return NeuralEncoder(shape, network, table.tokeniser, table)
+    def __post_init__(self) -> None:
+        self.network.eval().requires_grad_(False)
 
-    @staticmethod
-    def downloaded(shape: Shape, seed: int = 0) -> NeuralEncoder:
-        from gemel.neural.hub.text import download
-
-        layers, tokeniser, pooling = download(shape.encoder)
-        settings = shape.settings.model_copy(update={"output": shape.settings.output or pooling})
-        return _published(shape.model_copy(update={"network": settings}), layers, tokeniser, seed)
+    @property
+    def width(self) -> int:
+        return int(self.network.width)
 
     @property
     def parameters(self) -> int:
-        return super().parameters + (self.table.parameters if self.table else 0)
-
-    @cached_property
-    def frame(self) -> tuple[Numbers, Numbers]:
-        """The special tokens that a published model expects before and after a text."""
-        encoding = self.tokeniser.encode("a")
-        ids, own = np.array(encoding.ids), np.flatnonzero(np.logical_not(encoding.special_tokens_mask))
-        return (ids[: own[0]], ids[own[-1] + 1 :]) if self.published else (np.empty(0, int), np.empty(0, int))
+        return count_of(self.network.parameters())
 
     @property
-    def longest(self) -> int:
-        return LONGEST if self.table else self.transformer.longest - sum(map(len, self.frame))
+    def similarity(self) -> str:
+        return self.shape.scored_by
 
     @property
-    def transformer(self) -> Transformer:
-        return cast("Transformer", self.network.layers)
+    def has_learned_similarity(self) -> bool:
+        return self.network.judge is not None
 
-    def framed(self, ids: Numbers, lengths: Numbers) -> tuple[Numbers, Numbers]:
-        """Padded `ids` and their `lengths`, with the special tokens added."""
-        before, after = self.frame
-        ids = np.pad(ids, ((0, 0), (len(before), len(after))))
-        ids[:, : len(before)] = before
-        np.put_along_axis(ids, len(before) + lengths[:, None] + np.arange(len(after)), after, axis=1)
-        return ids, lengths + len(before) + len(after)
+    @property
+    def is_published(self) -> bool:
+        return self.shape.published
 
-    def encode(self, items: Sequence[str], *, damped: bool = False) -> Floats:
-        done = [self._encode_batch(batch) for batch in batches(items, BATCH_CHARACTERS, BATCH_TEXTS)]
-        return np.concatenate([np.empty((0, self.width), np.float32), *done])
+    @property
+    def members(self) -> tuple[Self]:
+        return (self,)
 
-    def parts(self, item: str) -> Parts:
-        encoding = self.tokeniser.encode(item, add_special_tokens=False)
-        vectors = np.zeros((len(encoding.ids), self.network.token_width), np.float32)
-        tokens, places = self._readable(Tokens(np.array(encoding.ids, np.int32), np.array([0, len(vectors)])))
-        for _, spans, outputs, _ in self._read([item], tokens):
-            for start, length, output in zip(spans.starts, spans.lengths, outputs.numpy(), strict=True):
-                vectors[places[start : start + length]] = output[len(self.frame[0]) :][:length]
-        starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
-        return Parts(tuple(encoding.tokens), vectors, starts, ends)
+    @property
+    def unit_length(self) -> bool:
+        return self.shape.similarity in ("cosine", "dot")
 
-    def with_untrained_layers(self, seed: int) -> NeuralEncoder:
-        assert self.table
-        return NeuralEncoder.over(self.table, self.shape, seed)
-
-    def untrained(self, seed: int) -> NeuralEncoder:
-        if self.table:
-            return NeuralEncoder.over(self.table.untrained(seed), self.shape, seed)
-        with seeded(seed):
-            layers = self.transformer.described(self.transformer.description())
-        return _published(self.shape, layers, self.tokeniser, seed)
-
-    def reshaped(self, shape: Shape, table: TableEncoder | None, seed: int) -> NeuralEncoder:
-        """A copy to train further. Parts that `shape` adds, or gives another size, start anew."""
-        settings = shape.settings.model_copy(
-            update={"output": shape.settings.output or self.shape.settings.output}
-        )
-        shape = shape.model_copy(update={"network": settings})
-        new = NeuralEncoder.over(table, shape, seed) if table else replace(self, shape=shape).untrained(seed)
-        copy_fitting(self.network, new.network)
-        return new
-
-    def to_bundle(self) -> Bundle:
-        documents = {"shape": self.shape.model_dump_json(include=set(Shape.model_fields), exclude_none=True)}
-        if not self.table:
-            documents |= {"transformer": self.transformer.description(), "tokenizer": self.tokeniser.to_str()}
-        parts = {"table": self.table.to_bundle()} if self.table else {}
-        return Bundle("network", documents, arrays_of(self.network), parts)
-
-    @staticmethod
-    def from_bundle(bundle: Bundle) -> NeuralEncoder:
-        shape = Shape.model_validate(json.loads(bundle.documents["shape"]))
-        if "table" in bundle.parts:
-            encoder = NeuralEncoder.over(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
-        else:
-            from gemel.neural.hub.text import Transformer
-
-            with seeded(0):
-                layers = Transformer.described(bundle.documents["transformer"])
-            encoder = _published(shape, layers, Tokenizer.from_str(bundle.documents["tokenizer"]), 0)
-        load_arrays(encoder.network, bundle.arrays)
-        return encoder
-
-    def _encode_batch(self, texts: Sequence[str]) -> Floats:
-        tokens, _ = self._readable((tokenise if self.table else tokenise_whole)(self.tokeniser, texts))
-        sums = torch.zeros(len(texts), self.width)
-        shares = torch.tensor(1 / np.maximum(self._pieces(tokens), 1), dtype=torch.float32)
-        for owners, _, _, vectors in self._read(texts, tokens):
-            sums.index_add_(0, torch.tensor(owners), vectors * shares[owners, None])
-        return np.asarray((normalised(sums) if self.unit_length else sums).numpy())
-
-    def _readable(self, tokens: Tokens) -> tuple[Tokens, Numbers]:
-        """The tokens that have a static vector, and their places. Training saw no others either."""
-        all_count = not self.table or self.table.spells_unknown_words
-        places = np.flatnonzero((tokens.ids != UNKNOWN_ID) | all_count)
-        return Tokens(tokens.ids[places], np.searchsorted(places, tokens.offsets)), places
-
-    def _pieces(self, tokens: Tokens) -> Numbers:
-        return -(-np.diff(tokens.offsets) // self.longest)
-
-    def _read(self, texts: Sequence[str], tokens: Tokens) -> Iterator[tuple[Numbers, Spans, Tensor, Tensor]]:
-        """Batches of pieces: the text that each is of, where it lies, its outputs and its vector."""
-        counts = self._pieces(tokens)
-        owners = np.repeat(np.arange(len(texts)), counts)
-        number, size = (
-            np.arange(len(owners)) - (counts.cumsum() - counts)[owners],
-            np.diff(tokens.offsets)[owners],
-        )
-        starts, stops = number * size // counts[owners], (number + 1) * size // counts[owners]
-        pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._spelt(texts)
-        unknown = np.cumsum(tokens.ids == UNKNOWN_ID) - 1
-        for batch in like_lengths(pieces.lengths, BATCH_TOKENS):
-            places = pieces[batch].padded()
-            ids, lengths = self.framed(tokens.ids[places].astype(np.int64), pieces.lengths[batch])
-            if self.table:
-                rows, weights = self.table.activated[ids], self.table.weights[ids]
-                if len(spelt):
-                    rows[ids == UNKNOWN_ID] = spelt[unknown[places][ids == UNKNOWN_ID]]
-                    weights[ids == UNKNOWN_ID] = rows[ids == UNKNOWN_ID].any(axis=1)
-                inputs = torch.from_numpy(rows), torch.from_numpy(weights)
-            else:
-                inputs = self.transformer.embed(torch.tensor(ids)), torch.ones(ids.shape)
-            outputs, vectors = self.network(*inputs, torch.tensor(lengths))
-            yield owners[batch], pieces[batch], outputs, vectors * inputs[1].any(dim=1, keepdim=True)
-
-    def _spelt(self, texts: Sequence[str]) -> Floats:
-        """A static vector for each unknown word of the texts, if the table spells them."""
-        if not (self.table and self.table.spells_unknown_words):
-            return np.empty((0, 0), np.float32)
-        rows = np.concatenate([self.table.unknown_rows(text) for text in texts])
-        return self.table.activate(UNKNOWN_GAIN * rows)
-
-
-def _published(shape: Shape, layers: Transformer, tokeniser: Tokenizer, seed: int) -> NeuralEncoder:
-    with seeded(seed):
-        network = TextNetwork(shape, layers, layers.model.get_input_embeddings().embedding_dim)
-    return NeuralEncoder(shape, network, tokeniser, None)
+    def score(self, a: Floats, b: Floats) -> Floats:
+        """Return the similarity of each pair. A learned one lies from 0 to 1, and is 0 for a zero vector."""
+        if not self.has_learned_similarity:
+            return np.asarray(paired(self.similarity, a, b))
+        scores = self.network.judge(torch.tensor(a), torch.tensor(b)).sigmoid().numpy()
+        return np.asarray(scores * (a.any(axis=-1) & b.any(axis=-1)))

@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gemel.neural.batch import Batch, Padded
-from gemel.neural.encoder import NeuralEncoder
-from gemel.neural.spans import Drawer, Spans
 from gemel.neural.stage import Learner
 from gemel.neural.table import SparseTable
 from gemel.neural.targets import TARGETS, Context, Drawn, Pass, Target
+from gemel.neural.text.batch import Batch, Padded
+from gemel.neural.text.encoder import TextEncoder
+from gemel.neural.text.spans import Drawer, Spans
 from gemel.neural.weights import count_of
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import Spanned
@@ -42,13 +42,13 @@ class TextLearner(Learner):
     token_weights: Tensor
 
     def __init__(
-        self, start: NeuralEncoder, rows: Rows | None, corpus: Corpus, stage: Stage, own: OwnTargets
+        self, start: TextEncoder, rows: Rows | None, corpus: Corpus, stage: Stage, own: OwnTargets
     ) -> None:
         super().__init__()
         self._start, self._corpus, self._stage, self._drawer = start, corpus, stage, Drawer(corpus)
         self.network, frozen = start.network.train().requires_grad_(True), stage.settings.frozen
         self.table = SparseTable(rows, corpus.counts, frozen) if rows else None
-        if frozen and start.published:
+        if frozen and start.is_published:
             self.network.layers.eval().requires_grad_(False)
         weights = start.table.weights if start.table else np.ones(len(corpus.counts), np.float32)
         self.register_buffer("token_weights", torch.tensor(weights), persistent=False)
@@ -92,7 +92,7 @@ class TextLearner(Learner):
     def parameter_groups(self) -> list[tuple[float, list[nn.Parameter]]]:
         """New layers over a published model learn as fast as they would over a table."""
         ((_, dense),) = super().parameter_groups()
-        if not self._start.published or self._stage.settings.frozen:
+        if not self._start.is_published or self._stage.settings.frozen:
             return [(1.0, dense)]
         old = set(map(id, self.network.layers.parameters()))
         return [
@@ -116,7 +116,7 @@ class TextLearner(Learner):
 
     def _mask(self) -> Tensor:
         """What stands for a hidden token: a published model's own mask, else the table's centre."""
-        names = ("[MASK]", "<mask>") if self._start.published else ()
+        names = ("[MASK]", "<mask>") if self._start.is_published else ()
         known = [number for name in names if (number := self._start.tokeniser.token_to_id(name)) is not None]
         return self._static(self._tensor(np.array(known[0]))) if known else self.network.centre
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gemel.errors import needing
-from gemel.neural.encoder import NeuralEncoder
+from gemel.neural.text.encoder import TextEncoder
 from gemel.text.tokeniser import UNKNOWN_ID
 
 INPUTS, OUTPUT, OPSET = ("input_ids", "attention_mask"), "sentence_embedding", 17
@@ -17,7 +17,7 @@ class _Whole(nn.Module):
     rows: Tensor
     weights: Tensor
 
-    def __init__(self, encoder: NeuralEncoder) -> None:
+    def __init__(self, encoder: TextEncoder) -> None:
         super().__init__()
         self.encoder, self.network = encoder, encoder.network
         if encoder.table:
@@ -42,7 +42,7 @@ def _known_first(ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     return ids.gather(1, order), known.gather(1, order)
 
 
-def graph_of(encoder: NeuralEncoder) -> bytes:
+def graph_of(encoder: TextEncoder) -> bytes:
     """By tracing: the newer exporter unrolls a recurrent layer for the example's length alone."""
     with needing("neural"):
         import onnx  # noqa: F401

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import precision_on, seeded
+from gemel.neural.losses import PairLoss
 from gemel.neural.parallel import average_gradients
-from gemel.neural.scoring import PairLoss
 from gemel.neural.table import SparseTable
 from gemel.neural.weights import arrays_of, count_of, load_arrays
 from gemel.recipes.stages import Network

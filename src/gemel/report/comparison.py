@@ -10,9 +10,9 @@ import numpy as np
 
 from gemel.evaluation.classifiers.intervals import Estimate
 from gemel.evaluation.comparing.standings import TFIDF, Comparison, Cost
+from gemel.progress import clock_time
 from gemel.report import curves
 from gemel.report.overlays import Line, Pen, by_target, overlay, write_page
-from gemel.training.progress import clock_time
 
 COST_TITLES = ("recipe", "training", "preparing", "steps", "parameters", "kept", "discarded", "peak memory")
 TFIDF_PEN = Pen(curves.COLOURS["tfidf"], "dashed")

@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import ArrayLike
 
 from gemel.history import Sample, StageHistory
+from gemel.progress import clock_time
 from gemel.report.curves import _axes, _svg
 from gemel.storage.placing import whole_file
 from gemel.storage.tables import TERMINAL_CODES
-from gemel.training.progress import clock_time
 
 # Amber is kept for TF-IDF. Beyond these, the colours come round again with dashes.
 COLOURS = ("#1c6b50", "#3b6fb6", "#b5452f", "#7b4fa3", "#2aa5a0", "#d0679d", "#7a8f25", "#3a3f3c")

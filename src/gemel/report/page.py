@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA, Assessment
 from gemel.history import History
+from gemel.progress import clock_time
 from gemel.report import curves, mistakes
 from gemel.report.excerpts import excerpt, marked, opening
 from gemel.report.heat_maps import heated
@@ -15,7 +16,6 @@ from gemel.report.pictures import data_url, thumbnails
 from gemel.report.steadiness import steadiness_of
 from gemel.storage.placing import whole_file
 from gemel.storage.tables import TERMINAL_CODES, write_table
-from gemel.training.progress import clock_time
 
 NAME_CHARACTERS = 28  # of a class, at the edge of the confusion matrix
 

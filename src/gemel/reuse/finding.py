@@ -11,6 +11,7 @@ from gemel.data import Reading
 from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model, as_model
+from gemel.progress import Listener, Progress, as_listener
 from gemel.reuse import quotas
 from gemel.reuse.alignment.search import search
 from gemel.reuse.alignment.sifting import answers, straightened, without_lone_words
@@ -24,9 +25,8 @@ from gemel.reuse.windows.sliding import LENGTHS, Windows
 from gemel.reuse.windows.worthiness import quote_worthy, window_counts
 from gemel.reuse.words.concordance import Concordance
 from gemel.reuse.words.cutting import cut
-from gemel.training.allowance import as_count, as_threads
-from gemel.training.progress import Listener, Progress, as_listener
-from gemel.training.run import pretrain
+from gemel.training.pretrain import pretrain
+from gemel.validation import as_count, as_threads
 
 PIPELINES = ("alignment", "dissertation")
 # If no find scores this much, chance explains them all, and the books count as unrelated.
@@ -67,7 +67,7 @@ def find_reuse(
     if isinstance(keywords, str):
         raise GemelError(f"The keywords are one string, {keywords!r}; give a list of words.")
     ranks = Ranks.connect(distributed)
-    top, own_threads = None if top is None else as_count(top, "top", 1), as_threads(threads, ranks)
+    top, own_threads = None if top is None else as_count(top, "top", 1), as_threads(threads, ranks.local_size)
     listener, reading = as_listener(progress if ranks.is_first else None), reading or Reading()
     chosen = None if model is None else as_model(model)
     if chosen and chosen.encoder.kind != "text":

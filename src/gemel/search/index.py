@@ -24,7 +24,7 @@ from gemel.search.items import Items, media_items, read_items
 from gemel.search.words import Words
 from gemel.storage import folder
 from gemel.storage.folder import Bundle
-from gemel.training.allowance import as_count, as_threads
+from gemel.validation import as_count, as_threads
 from gemel.vectors.encoder import Floats
 from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 
@@ -167,11 +167,14 @@ class Index:
         if not vector.any():
             _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
-        graph, depth = self._current_graph(), max(k, JUDGED) if self.model.judges else k
+        graph, depth = (
+            self._current_graph(),
+            max(k, JUDGED) if self.model.encoder.has_learned_similarity else k,
+        )
         near = self._vectors.nearest(
             vector, depth, graph.candidates(vector, depth, effort) if graph else None
         )
-        if not self.model.judges:
+        if not self.model.encoder.has_learned_similarity:
             return near
         return Ranking(near.positions, self.model.score(vector, self._vectors.rows[near.positions])).best(k)
 

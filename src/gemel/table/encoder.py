@@ -19,7 +19,7 @@ from gemel.table.spelling import ngram_means
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each
 from gemel.vectors.encoder import Floats, Parts
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import normalised, paired
 
 # The larger a batch, the more of its words repeat and are tokenised once.
 BATCH_CHARACTERS, BATCH_TEXTS = 8_000_000, 65_536
@@ -43,6 +43,9 @@ class TableEncoder:
     centre: Floats  # (width,)
     ngrams: tuple[str, ...]
     ngram_rows: Floats  # (n-grams, width)
+    kind = "text"
+    has_learned_similarity = is_published = False
+    shape = None
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:
@@ -85,17 +88,26 @@ class TableEncoder:
         return self.settings.width
 
     @property
-    def kind(self) -> str:
-        return "text"
+    def table(self) -> TableEncoder:
+        return self
+
+    @property
+    def members(self) -> tuple[TableEncoder]:
+        return (self,)
 
     @property
     def parameters(self) -> int:
         return self.rows.size + self.ngram_rows.size
 
-    def untrained(self, seed: int) -> TableEncoder:
+    def score(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(paired(self.similarity, a, b))
+
+    def untrained(self, seed: int, *, keep_table: bool = False) -> TableEncoder:
         """Random rows under the same tokeniser and token weights."""
         from gemel.table.starting import untrained
 
+        if keep_table:
+            return self
         return untrained(self.tokeniser, self.counts, self.settings, self.similarity, seed)
 
     def activate(self, rows: Floats) -> Floats:
@@ -113,12 +125,12 @@ class TableEncoder:
         folded.flags.writeable = False
         return folded
 
-    def encode(self, texts: Sequence[str], *, damped: bool = False) -> Floats:
-        """(texts, width). `damped` counts a token that a text has n times as 1 + log n."""
+    def encode(self, texts: Sequence[str], *, sublinear_tf: bool = False) -> Floats:
+        """(texts, width). `sublinear_tf` counts a token that a text has n times as 1 + log n."""
         vectors = np.empty((len(texts), self.width), np.float32)
         start = 0
         for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS):
-            vectors[start : start + len(batch)] = self._encode_batch(batch, damped)
+            vectors[start : start + len(batch)] = self._encode_batch(batch, sublinear_tf)
             start += len(batch)
         return vectors
 
@@ -130,13 +142,13 @@ class TableEncoder:
     def normalise(self, text: str) -> str:
         return str(self.tokeniser.normalizer.normalize_str(text)) if self.tokeniser.normalizer else text
 
-    def _encode_batch(self, texts: Sequence[str], damped: bool) -> Floats:
+    def _encode_batch(self, texts: Sequence[str], sublinear_tf: bool) -> Floats:
         tokens = (tokenise_each if self._has_spaced_tokens else tokenise)(self.tokeniser, texts)
         shape = (len(texts), len(self.rows))
         bags = sparse.csr_array((np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets), shape)
-        if damped or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
+        if sublinear_tf or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
             bags.sum_duplicates()
-        if damped:
+        if sublinear_tf:
             bags.data = 1 + np.log(bags.data)
         sums, weights = bags @ self.folded, bags @ self.weights
         if self.spells_unknown_words:

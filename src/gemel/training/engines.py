@@ -16,7 +16,7 @@ from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 from gemel.table.stage import TableStage
 from gemel.text.corpus import Corpus
-from gemel.training.health import some_texts
+from gemel.training.diagnostics import some_texts
 from gemel.training.loop import Stage
 from gemel.vectors.encoder import Encoder, Floats
 
@@ -29,7 +29,7 @@ class Engines(Protocol):
     ) -> AbstractContextManager[Stage]: ...
 
     def some_vectors(self, encoder: Encoder) -> Floats:
-        """Of a few distinct items, for the checks of health."""
+        """Of a few distinct items, for the checks of diagnostics."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ class TextEngines:
                 yield alone if model.table is model.encoder else _Under(alone, model.encoder)
                 return
             from gemel.neural.device import as_device, on_threads, seeded
-            from gemel.neural.encoder import NeuralEncoder
             from gemel.neural.learner import TextLearner
             from gemel.neural.parallel import divided
             from gemel.neural.stage import NeuralStage
+            from gemel.neural.text.encoder import TextEncoder
 
             table, kernel = model.table, None
             if table and settings.targets.words:
@@ -73,10 +73,10 @@ class TextEngines:
             rows = kernel.rows if kernel else Rows(table) if table else None
             share, parts = (settings, 1) if kernel else divided(settings, self.ranks)
             with on_threads(self.threads):
-                if isinstance(model.encoder, NeuralEncoder):
+                if isinstance(model.encoder, TextEncoder):
                     start = model.encoder.reshaped(settings, table, seed)
                 else:
-                    start = NeuralEncoder.over(cast(TableEncoder, table), settings, seed)
+                    start = TextEncoder.over(cast(TableEncoder, table), settings, seed)
                 with seeded(seed):
                     learner = TextLearner(start, rows, self.corpus, share, own)
                 stage = NeuralStage(

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
-from gemel.training.allowance import Allowance
-from gemel.training.health import rate_of
+from gemel.training.budget import Budget
+from gemel.training.diagnostics import rate_of
 from gemel.vectors.encoder import Encoder
 
 SAMPLES_A_STAGE = 100
@@ -36,22 +36,22 @@ class Stage(Protocol):
 
 
 def train(
-    stage: Stage, allowance: Allowance, history: StageHistory, ranks: Ranks = ALONE
+    stage: Stage, budget: Budget, history: StageHistory, ranks: Ranks = ALONE
 ) -> Iterator[StageHistory]:
-    """Go on from `history` until `allowance` is spent, giving the history after each step.
+    """Go on from `history` until `budget` is spent, giving the history after each step.
 
     Only steps are on the clock, not what the caller does between them. All `ranks` get the same history.
     """
     steps, seconds, samples = history.steps, history.seconds, history.samples
     recent: list[dict[str, float]] = []
-    progress, spent = allowance.progress(steps, seconds), 0.0
+    progress, spent = budget.progress(steps, seconds), 0.0
     while progress < 1:
         started, busy = time.perf_counter(), time.process_time()
         own = stage.step(steps, progress)
         awake = LONGEST_WAIT + max(time.process_time() - busy, 2 * spent)
         times, found = zip(*ranks.all_gather((min(time.perf_counter() - started, awake), own)), strict=True)
         spent, losses = max(times), _means(found)
-        steps, seconds = min(steps + stage.stride, allowance.steps), seconds + spent
+        steps, seconds = min(steps + stage.stride, budget.steps), seconds + spent
         for name, loss in losses.items():
             if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(
@@ -59,7 +59,7 @@ def train(
                     f"lower the rate with --option {rate_of(name, history)}=..."
                 )
         recent.append(losses)
-        progress = allowance.progress(steps, seconds)
+        progress = budget.progress(steps, seconds)
         if progress * SAMPLES_A_STAGE >= len(samples):
             samples, recent = (*samples, Sample(step=steps, seconds=seconds, losses=_means(recent))), []
         update = {"steps": steps, "seconds": seconds, "samples": samples}

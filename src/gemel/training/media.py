@@ -24,12 +24,12 @@ from gemel.neural.parallel import divided
 from gemel.neural.stage import NeuralStage
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.learner import VisionLearner
+from gemel.progress import SECONDS_BETWEEN_LINES, Listener, Progress
 from gemel.recipes import Recipe, stages
 from gemel.recipes.media import Media, Views
 from gemel.storage.cache import cached, key_of
-from gemel.training import health
+from gemel.training import diagnostics
 from gemel.training.loop import Stage
-from gemel.training.progress import SECONDS_BETWEEN_LINES, Listener, Progress
 from gemel.training.starting import Prepared
 from gemel.vectors.encoder import Encoder, Floats
 
@@ -72,7 +72,7 @@ class MediaData:
                     "fingerprint": corpus.fingerprint,
                     "budget": (history.budget or USUAL_BUDGET) if history.steps is None else None,
                     "preparation_seconds": time.perf_counter() - started,
-                    "notes": tuple(health.media_warnings(corpus, self.kind)),
+                    "notes": tuple(diagnostics.media_warnings(corpus, self.kind)),
                 }
             )
             start = (first, shape, first.views or Views(), history.seed)
@@ -141,7 +141,7 @@ class _Engine:
             )
 
     def some_vectors(self, encoder: Encoder) -> Floats:
-        numbers = np.linspace(0, len(self.corpus) - 1, health.FEWEST_ITEMS + 4, dtype=int)
+        numbers = np.linspace(0, len(self.corpus) - 1, diagnostics.FEWEST_ITEMS + 4, dtype=int)
         some = np.stack([pieces(self.corpus[number], self.corpus.shape)[0] for number in numbers])
         distinct = {each.tobytes(): each for each in some}
         return cast(VisionEncoder, encoder).of_pieces(np.stack(list(distinct.values())))

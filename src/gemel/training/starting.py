@@ -26,9 +26,9 @@ def published_start(recipe: Recipe, earlier: Model | None, seed: int) -> Model |
     """The published model that the recipe trains, whose tokeniser the corpus needs; else `earlier`."""
     if earlier or not recipe.stages[0].published:
         return earlier
-    from gemel.neural.encoder import NeuralEncoder
+    from gemel.neural.text.encoder import TextEncoder
 
-    return Model(NeuralEncoder.downloaded(recipe.stages[0], seed), {})
+    return Model(TextEncoder.downloaded(recipe.stages[0], seed), {})
 
 
 def first_model(corpus: Corpus, recipe: Recipe, earlier: Model | None, history: History) -> Model:
@@ -52,6 +52,6 @@ def untrained_model(start: Model, recipe: Recipe) -> Model:
     last = recipe.stages[-1]
     if last.gives_table or start.table is not start.encoder or not start.table:
         return start
-    from gemel.neural.encoder import NeuralEncoder
+    from gemel.neural.text.encoder import TextEncoder
 
-    return replace(start, encoder=NeuralEncoder.over(start.table, last, start.history.seed))
+    return replace(start, encoder=TextEncoder.over(start.table, last, start.history.seed))

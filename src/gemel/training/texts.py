@@ -22,16 +22,16 @@ from gemel.data.table import peek
 from gemel.errors import GemelError
 from gemel.history import History
 from gemel.model import Model
+from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
 from gemel.storage.cache import cached, key_of
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.corpus import Corpus, Tokenising, prepare, prepare_with
 from gemel.text.groups import Groups
-from gemel.training import health
-from gemel.training.allowance import default_budget
+from gemel.training import diagnostics
+from gemel.training.budget import default_budget
 from gemel.training.engines import TextEngines
-from gemel.training.progress import Listener, Progress
 from gemel.training.starting import Prepared, first_model, published_start
 
 # Boilerplate is learned from the first texts.
@@ -84,7 +84,7 @@ class TextData:
                     "fingerprint": corpus.fingerprint,
                     "budget": budget if history.steps is None else None,
                     "preparation_seconds": time.perf_counter() - started,
-                    "notes": tuple(health.corpus_warnings(corpus)),
+                    "notes": tuple(diagnostics.corpus_warnings(corpus)),
                 }
             )
             yield Prepared(

@@ -13,15 +13,15 @@ import numpy as np
 from gemel.distributed import ALONE, LostRankError, Ranks
 from gemel.history import StageHistory
 from gemel.model import Model
+from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
 from gemel.signals import record_signals
 from gemel.table.kernels.compiling import on_compiling
-from gemel.training import health
-from gemel.training.allowance import Allowance
+from gemel.training import diagnostics
+from gemel.training.budget import Budget
 from gemel.training.checkpoint import Checkpoint
 from gemel.training.engines import Engines
 from gemel.training.loop import Stage, train
-from gemel.training.progress import Listener, Progress
 
 COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
 SNAPSHOTS = (0.25, 0.5, 0.75)
@@ -76,13 +76,13 @@ class Training:
         return stage, _with_stages(model, *model.history.stages, begun)
 
     def _run_stage(self, stage: Stage, model: Model, requests: list[int]) -> Model:
-        allowance, history = self._allowance(stage, model), model.history.stages[-1]
-        last_saved, before = time.monotonic(), self._progress(model, allowance, history).fraction
+        budget, history = self._allowance(stage, model), model.history.stages[-1]
+        last_saved, before = time.monotonic(), self._progress(model, budget, history).fraction
         stopped = False
         try:
-            for history in train(stage, allowance, model.history.stages[-1], self.ranks):
+            for history in train(stage, budget, model.history.stages[-1], self.ranks):
                 if not requests:  # else the terminal may be gone, so nothing is shown
-                    self.listener(progress := self._progress(model, allowance, history))
+                    self.listener(progress := self._progress(model, budget, history))
                     if self.snapshots and any(before < share <= progress.fraction for share in SNAPSHOTS):
                         self.snapshots(self._snapshot(stage, model, history))
                     before = progress.fraction
@@ -111,16 +111,16 @@ class Training:
         if self.out and self.ranks.is_first:
             Checkpoint(model, stage.state()).save(self.out)
 
-    def _allowance(self, stage: Stage, model: Model) -> Allowance:
+    def _allowance(self, stage: Stage, model: Model) -> Budget:
         """The stage's share of what the stages before it have left."""
         *done, _ = model.history.stages
         shares = [settings.share for settings in self.recipe.stages[len(done) :]]
         share = shares[0] / sum(shares)
         if model.history.budget is None:
             left = (model.history.steps or 0) - sum(each.steps for each in done)
-            return Allowance(round(share * left), None, stage.stride)
+            return Budget(round(share * left), None, stage.stride)
         seconds = model.history.budget - sum(each.seconds for each in done)
-        return Allowance(stage.enough_steps, share * seconds, stage.stride)
+        return Budget(stage.enough_steps, share * seconds, stage.stride)
 
     def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
         *done, _ = model.history.stages
@@ -129,15 +129,15 @@ class Training:
             self.recipe.stages[len(done)].stop_on_collapse,
         )
         if model.table:
-            health.check_rows(model.table, history, collapse=collapse and model.table is model.encoder)
+            diagnostics.check_rows(model.table, history, collapse=collapse and model.table is model.encoder)
         if model.table is not model.encoder:
-            health.check_vectors(self.engines.some_vectors(model.encoder), history, collapse=collapse)
+            diagnostics.check_vectors(self.engines.some_vectors(model.encoder), history, collapse=collapse)
         return _with_stages(model, *done, history)
 
-    def _progress(self, model: Model, allowance: Allowance, history: StageHistory) -> Progress:
+    def _progress(self, model: Model, budget: Budget, history: StageHistory) -> Progress:
         *done, _ = model.history.stages
         shares = [settings.share for settings in self.recipe.stages]
-        within = allowance.progress(history.steps, history.seconds)
+        within = budget.progress(history.steps, history.seconds)
         fraction = (sum(shares[: len(done)]) + within * shares[len(done)]) / sum(shares)
         spent = history.seconds + sum(each.seconds for each in done)
         left = min(spent / (fraction or 1), model.history.budget or float("inf")) - spent

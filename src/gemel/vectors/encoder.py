@@ -1,4 +1,6 @@
-"""What every encoder offers, whichever engine trained it."""
+"""The `Encoder` protocol: what every encoder offers, whichever engine trained it."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.recipes.stages import Shape
 from gemel.storage.folder import Bundle
 
 Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +22,12 @@ class Parts:
 
     tokens: tuple[str, ...]
     vectors: Floats  # (tokens, width); a table's are already weighted, and zero for an unknown token
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    starts: Ints
+    ends: Ints
 
 
 class Encoder(Protocol):
-    """Items -> vectors. An encoder never changes, so threads can share it."""
+    """Maps items to vectors. An encoder never changes, so threads can share it."""
 
     @property
     def kind(self) -> str:
@@ -33,18 +37,41 @@ class Encoder(Protocol):
     def width(self) -> int: ...
 
     @property
-    def similarity(self) -> str:
-        """The formula of `vectors.similarity` that scores its vectors."""
-
-    @property
     def parameters(self) -> int: ...
 
-    def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
-        """(items, width). With `damped`, a table counts a token that a text has n times as 1 + log n."""
+    @property
+    def similarity(self) -> str:
+        """The formula of `vectors.similarity` that scores its vectors, or stands in for a learned one."""
 
-    def parts(self, item: Any) -> Parts: ...
+    @property
+    def has_learned_similarity(self) -> bool: ...
 
-    def untrained(self, seed: int) -> "Encoder":
-        """The same shape with nothing learned."""
+    @property
+    def is_published(self) -> bool:
+        """Whether its layers are those of a downloaded model."""
+
+    @property
+    def shape(self) -> Shape | None:
+        """The architecture of its PyTorch network, or None if it is no such network."""
+
+    @property
+    def table(self) -> Encoder | None:
+        """The `TableEncoder` that it is, or that lies under its layers."""
+
+    @property
+    def members(self) -> tuple[Encoder, ...]:
+        """The encoders that it joins, or else itself alone."""
+
+    def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
+        """Return (items, width). With `sublinear_tf`, a table counts n repeats of a token as 1 + log n."""
+
+    def parts(self, item: Any) -> Parts:
+        """Return the vector and the place of each token or patch of one item."""
+
+    def score(self, a: Floats, b: Floats) -> Floats:
+        """Return the similarity of vectors that it made, pair by pair. They broadcast."""
+
+    def untrained(self, seed: int, *, keep_table: bool = False) -> Encoder:
+        """Return the same architecture with random weights, or with `keep_table` only above the table."""
 
     def to_bundle(self) -> Bundle: ...

@@ -10,7 +10,7 @@ import numpy as np
 
 from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Parts
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import normalised, paired
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,8 @@ class Joined:
 
     members: tuple[Encoder, ...]
     similarity = "cosine"
+    has_learned_similarity = is_published = False
+    shape = table = None
 
     @property
     def kind(self) -> str:
@@ -32,8 +34,8 @@ class Joined:
     def parameters(self) -> int:
         return sum(member.parameters for member in self.members)
 
-    def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
-        each = [normalised(member.encode(items, damped=damped)) for member in self.members]
+    def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
+        each = [normalised(member.encode(items, sublinear_tf=sublinear_tf)) for member in self.members]
         vectors: Floats = normalised(np.hstack(each))
         return vectors
 
@@ -41,7 +43,10 @@ class Joined:
         """Those of the first member, since each cuts an item in its own way."""
         return self.members[0].parts(item)
 
-    def untrained(self, seed: int) -> Joined:
+    def score(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(paired(self.similarity, a, b))
+
+    def untrained(self, seed: int, *, keep_table: bool = False) -> Joined:
         return Joined(tuple(member.untrained(seed) for member in self.members))
 
     def to_bundle(self) -> Bundle:

@@ -25,7 +25,7 @@ def test_what_is_trained_is_what_encodes(models, pile, name):
             parameter.mul_(1 + 0.3 * torch.cos(torch.arange(parameter.numel())).reshape(parameter.shape))
         vectors = trainable(trainable.draw(numbers.copy(), None)).numpy()
         blank = trainable(trainable.draw(np.array([1]), np.random.default_rng(0)))
-    assert np.allclose(vectors, trainable.encoder().encode(texts, damped=True)[numbers], atol=1e-4)
+    assert np.allclose(vectors, trainable.encoder().encode(texts, sublinear_tf=True)[numbers], atol=1e-4)
     assert not np.allclose(trainable.encoder().encode(texts), before, atol=1e-3)
     assert np.array_equal(start.encode(texts), before)
     assert not blank.any()

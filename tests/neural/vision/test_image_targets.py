@@ -4,8 +4,8 @@ import torch
 
 import gemel
 from gemel.neural.device import seeded
+from gemel.neural.vision.augmentation import as_pixels, varied
 from gemel.neural.vision.targets import TARGETS, Target
-from gemel.neural.vision.views import as_pixels, varied
 from gemel.recipes.media import Views
 
 

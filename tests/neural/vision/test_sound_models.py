@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import gemel
 from gemel.neural.device import seeded
-from gemel.neural.vision.views import varied
+from gemel.neural.vision.augmentation import varied
 from gemel.recipes.media import Views
 
 

@@ -14,11 +14,11 @@ from gemel.classify.study import Study
 from gemel.errors import GemelError
 from gemel.history import StageHistory
 from gemel.model import Model
+from gemel.progress import Listener
 from gemel.recipes import Recipe
 from gemel.recipes.finetuning import TRAINED_MERGES, FineTuning
 from gemel.storage.folder import Bundle
-from gemel.training.allowance import as_count, as_seconds
-from gemel.training.progress import Listener
+from gemel.validation import as_count, as_seconds
 
 FineTune = str | float | Mapping[str, Any] | None
 

@@ -80,4 +80,4 @@ class TunedPredictor:
         return np.hstack([vectors, beside_items(rows, self.features, self.schedule)])
 
     def _encode(self, items: Sequence[Any]) -> Floats:
-        return self.encoder.encode(items, damped=True)
+        return self.encoder.encode(items, sublinear_tf=True)

@@ -9,9 +9,8 @@ from scipy.special import logsumexp, softmax
 
 from gemel.classify.explaining import MOST_WORDS, WORD
 from gemel.classify.predictor import Explanation, Reason, Word
-from gemel.neural.spans import Numbers
 from gemel.neural.tuning.network import SetNetwork
-from gemel.vectors.encoder import Floats
+from gemel.vectors.encoder import Floats, Ints
 
 Encode = Callable[[Sequence[Any]], Floats]
 
@@ -47,7 +46,7 @@ class Answer:
         self.scores = self._each.mean(axis=0)
         self.best = int(self.scores.argmax())
 
-    def falls(self, items: Numbers, vectors: Floats) -> Floats:
+    def falls(self, items: Ints, vectors: Floats) -> Floats:
         """How far the log-odds fall if each of these `items`, all of one part, had that vector instead."""
         number = self.part_of[int(items[0])]
         part, changed = self.parts[number], []
@@ -73,7 +72,7 @@ class Answer:
             self._network.by_column(scores)[self._column]
         )
 
-    def _scores(self, vectors: Floats, offsets: Numbers) -> Floats:
+    def _scores(self, vectors: Floats, offsets: Ints) -> Floats:
         return self._network.by_column(self._network.of_parts(vectors, offsets))[self._column]
 
     def _log_odds(self, scores: Floats) -> Floats:

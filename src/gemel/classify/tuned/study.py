@@ -24,9 +24,9 @@ from gemel.neural.tuning.encoders import Frozen, trainable_of
 from gemel.neural.tuning.learner import TARGET, Labelled, SetLearner
 from gemel.neural.tuning.stage import CHECKED_STEPS, VALIDATION, TuningStage
 from gemel.neural.tuning.trainable import Trainable
-from gemel.training.allowance import Allowance
+from gemel.progress import Listener, Progress, clock_time
+from gemel.training.budget import Budget
 from gemel.training.loop import train
-from gemel.training.progress import Listener, Progress, clock_time
 from gemel.vectors.encoder import Encoder
 
 TUNED = ("gemel", "untrained")
@@ -86,7 +86,7 @@ class TunedStudy(Study):
             encoder = encoder.untrained(self.model.history.seed)
         if self._settings.encoder_pace:
             return trainable_of(encoder, self._labelled.items)
-        self._frozen[system] = Frozen(encoder, encoder.encode(self._labelled.items, damped=True))
+        self._frozen[system] = Frozen(encoder, encoder.encode(self._labelled.items, sublinear_tf=True))
         return self._frozen[system]
 
     def _tune(self, system: System, rows: Rows, pool: ThreadPoolExecutor) -> TunedPredictor:
@@ -108,7 +108,7 @@ class TunedStudy(Study):
         with seeded(seed):
             learner = SetLearner(trainable, labelled[~aside], classes, self._settings, beside, count)
         stage = TuningStage(learner, labelled[aside], seed, pool, as_device(self._plan.device))
-        allowance = Allowance(self._plan.steps or stage.enough_steps, self._seconds)
+        allowance = Budget(self._plan.steps or stage.enough_steps, self._seconds)
         whose = "the classifier" if system == "gemel" else "a rival with the untrained encoder"
         limit = f", for at most {clock_time(allowance.seconds)}" if allowance.seconds else ""
         self._listener(Progress(f"Training {whose} on {len(rows):,} rows{limit}."))
@@ -119,7 +119,7 @@ class TunedStudy(Study):
         tuning = Tuning(network.settings, history, stage.best_step, *counts, late)
         return TunedPredictor(features, self._schedule, encoder, network, tuning)
 
-    def _run(self, stage: TuningStage, allowance: Allowance) -> StageHistory:
+    def _run(self, stage: TuningStage, allowance: Budget) -> StageHistory:
         start = history = StageHistory(
             targets=(TARGET, VALIDATION), neural=True, finished=True, parameters=stage.parameters
         )

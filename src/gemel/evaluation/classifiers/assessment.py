@@ -25,8 +25,8 @@ from gemel.evaluation.classifiers.held_out import FOLDS, documents_apart, items_
 from gemel.evaluation.classifiers.intervals import score
 from gemel.evaluation.classifiers.scoring import class_numbers, scored
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
-from gemel.training.allowance import as_count
-from gemel.training.progress import Listener, Progress, as_listener
+from gemel.progress import Listener, Progress, as_listener
+from gemel.validation import as_count
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier

@@ -6,7 +6,7 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.recipes import Recipe
-from gemel.training.choosing import check_engines, choose_recipe
+from gemel.training.config import check_engines, choose_recipe
 
 
 def choose_recipes(recipes: Any, options: Mapping[str, object], device: str) -> list[Recipe]:

@@ -17,11 +17,12 @@ from gemel.evaluation.comparing.race import Race
 from gemel.evaluation.comparing.sheets import write_sheets
 from gemel.evaluation.comparing.standings import Comparison
 from gemel.evaluation.comparing.tasks import read_all
+from gemel.progress import Listener, as_listener
 from gemel.recipes import Recipe
 from gemel.storage.output import claim
 from gemel.storage.scratch import scratch_folder
-from gemel.training.allowance import SHORTEST_BUDGET, as_count, as_seconds, as_threads, check_device
-from gemel.training.progress import Listener, as_listener
+from gemel.training.budget import SHORTEST_BUDGET
+from gemel.validation import as_count, as_seconds, as_threads, check_device
 
 Location = str | os.PathLike[str]
 

@@ -11,8 +11,8 @@ from gemel.evaluation.comparing.running import run
 from gemel.evaluation.comparing.standings import Comparison, cost_of, standings_of
 from gemel.evaluation.comparing.tasks import Task
 from gemel.evaluation.comparing.worker import Job, spooled
+from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
-from gemel.training.progress import Listener, Progress
 
 
 @dataclass

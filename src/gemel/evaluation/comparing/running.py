@@ -13,7 +13,7 @@ from gemel.evaluation.comparing import worker
 from gemel.evaluation.comparing.ledger import Point, Run
 from gemel.evaluation.comparing.tasks import Task
 from gemel.model import Model, as_model
-from gemel.training.progress import Listener, Progress
+from gemel.progress import Listener, Progress
 from gemel.training.starting import published_start
 
 

@@ -16,8 +16,8 @@ from pydantic import BaseModel
 from gemel.data.texts import Document
 from gemel.errors import GemelError
 from gemel.model import Model
+from gemel.progress import Progress
 from gemel.recipes import Recipe
-from gemel.training.progress import Progress
 
 JOB, PEAK, REFUSAL, MODEL = "job.json", "peak.txt", "refusal.txt", "model"
 MARK = "gemel-progress "  # a library may write to standard output too
@@ -41,7 +41,7 @@ def spooled(corpus: Path) -> Iterator[Document]:
 
 
 def _work(folder: Path) -> None:
-    from gemel.training.run import pretrain
+    from gemel.training.pretrain import pretrain
 
     job, numbers = Job.model_validate_json((folder / JOB).read_bytes()), count()
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gemel.errors import GemelError, needing
 from gemel.neural.device import seeded
-from gemel.neural.layers import Layers, last_of, real_tokens
+from gemel.neural.text.layers import Layers, last_of, real_tokens
 from gemel.recipes.stages import PUBLISHED, Network, Output
 
 with needing("hub"):

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.layers import Recurrent
-from gemel.neural.spans import Numbers
 from gemel.neural.targets.target import Context, Pass, Target
+from gemel.neural.text.layers import Recurrent
 from gemel.recipes import targets
+from gemel.vectors.encoder import Ints
 
 GUESS_WIDTH = 128
 # Small first scores keep the softmax soft while the heads are random.
@@ -41,7 +41,7 @@ class NextToken(Target):
                 losses.append(functional.cross_entropy(scores, shared.tensor(right)))
         return torch.stack(losses).mean() if losses else None
 
-    def _asked(self, shared: Pass, step: int) -> Numbers:
+    def _asked(self, shared: Pass, step: int) -> Ints:
         """A random share of the tokens after which their span goes on in this direction."""
         lengths = shared.batch.spans.lengths
         asked = shared.rng.random(lengths.sum()) < self.settings.asked

@@ -4,11 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gemel.neural.scoring import PairLoss
-from gemel.neural.spans import Numbers, Spans
+from gemel.neural.losses import PairLoss
 from gemel.neural.targets.target import Context, Drawn, Target
+from gemel.neural.text.spans import Spans
 from gemel.recipes import targets
 from gemel.text.groups import Groups
+from gemel.vectors.encoder import Ints
 
 
 class Paired(Target):
@@ -23,7 +24,7 @@ class Paired(Target):
         loss: Tensor = self.loss(a, b, torch.as_tensor(drawn.groups, device=a.device), *negatives)
         return loss
 
-    def sentences(self, rng: np.random.Generator, *numbers: Numbers) -> Spans:
+    def sentences(self, rng: np.random.Generator, *numbers: Ints) -> Spans:
         return self.context.drawer.spans(np.concatenate(numbers)).cut(rng, self.settings)
 
 

@@ -9,11 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gemel.neural.batch import Batch
-from gemel.neural.network import TextNetwork
-from gemel.neural.spans import Drawer, Numbers, Spans
+from gemel.neural.text.batch import Batch
+from gemel.neural.text.network import TextNetwork
+from gemel.neural.text.spans import Drawer, Spans
 from gemel.recipes.targets import Spanned
 from gemel.text.corpus import Corpus
+from gemel.vectors.encoder import Ints
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Context:
 @dataclass(frozen=True)
 class Drawn:
     spans: Spans
-    groups: Numbers  # one for each example; those that share one are related
+    groups: Ints  # one for each example; those that share one are related
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gemel.data.conllu import read_conllu
-from gemel.neural.scoring import Judge, PairLoss
-from gemel.neural.spans import Numbers
+from gemel.neural.losses import LearnedSimilarity, PairLoss
 from gemel.neural.targets.target import Context, Pass, Target
 from gemel.recipes import targets
 from gemel.text.tagger import tag_corpus
+from gemel.vectors.encoder import Ints
 
 
 class Tokens(Target):
@@ -23,7 +23,7 @@ class Tokens(Target):
         network, static = context.network, len(context.network.centre)
         direct = network.token_width == static and settings.loss != "contrastive"
         self.head = None if direct else nn.Linear(network.token_width, static)
-        judge = Judge(static, network.settings.distance) if network.judge else None
+        judge = LearnedSimilarity(static, network.settings.distance) if network.judge else None
         self.loss = PairLoss(settings, context.similarity, judge)
 
     def forward(self, shared: Pass) -> Tensor | None:
@@ -46,7 +46,7 @@ class Tokens(Target):
     def asked(self, shared: Pass) -> NDArray[np.bool_]:
         return ~shared.batch.hidden
 
-    def _static(self, shared: Pass, ids: Numbers) -> Tensor:
+    def _static(self, shared: Pass, ids: Ints) -> Tensor:
         network = self.context.network
         return network.activated(network.standardised(self.context.static(shared.tensor(ids))))
 

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from gemel.errors import GemelError
-from gemel.neural.encoder import NeuralEncoder
-from gemel.neural.spans import Numbers
+from gemel.neural.text.encoder import TextEncoder
+from gemel.neural.tuning.images import TrainableVision
 from gemel.neural.tuning.tables import TrainableTable
 from gemel.neural.tuning.texts import TrainableNetwork
 from gemel.neural.tuning.trainable import Trainable
+from gemel.neural.vision.encoder import VisionEncoder
 from gemel.table.encoder import TableEncoder
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.joined import Joined
 from gemel.vectors.similarity import normalised
 
@@ -22,14 +23,13 @@ from gemel.vectors.similarity import normalised
 def trainable_of(encoder: Encoder, items: Sequence[Any]) -> Trainable:
     if isinstance(encoder, Joined):
         return Several([trainable_of(member, items) for member in encoder.members])
-    if isinstance(encoder, NeuralEncoder):
+    if isinstance(encoder, TextEncoder):
         return TrainableNetwork(encoder, items)
     if isinstance(encoder, TableEncoder) and not encoder.settings.bits:
         return TrainableTable(encoder, items)
-    if not hasattr(encoder, "trainable"):
-        raise GemelError("This model's encoder cannot be trained further; give another, or do not fine-tune.")
-    trainable: Trainable = encoder.trainable(items)
-    return trainable
+    if isinstance(encoder, VisionEncoder):
+        return TrainableVision(encoder, items)
+    raise GemelError("This model's encoder cannot be trained further; give another, or do not fine-tune.")
 
 
 class Frozen(Trainable):
@@ -43,10 +43,10 @@ class Frozen(Trainable):
         self._encoder, self.width = encoder, encoder.width
         self.register_buffer("vectors", torch.from_numpy(vectors), persistent=False)
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> Numbers:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> Ints:
         return numbers
 
-    def forward(self, numbers: Numbers) -> Tensor:
+    def forward(self, numbers: Ints) -> Tensor:
         return self.vectors[numbers]
 
     def encoder(self) -> Encoder:
@@ -65,7 +65,7 @@ class Several(Trainable):
         self.width = sum(member.width for member in members)
         self.capacity = min(member.capacity for member in members)
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> list[Any]:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> list[Any]:
         return [member.draw(numbers, rng) for member in self._members]
 
     def forward(self, batches: Sequence[Any]) -> Tensor:

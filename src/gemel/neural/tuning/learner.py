@@ -9,13 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.spans import Numbers
 from gemel.neural.stage import Learner
 from gemel.neural.tuning.network import SetNetwork
 from gemel.neural.tuning.trainable import Trainable
 from gemel.neural.weights import count_of
 from gemel.recipes.finetuning import META_REGULARISATION, FineTuning
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.logistic import fit_logistic
 
 TARGET = "labelled"
@@ -31,10 +30,10 @@ MEASURED_STEPS, CHEAP_MEASURED_STEPS = 4, 16  # the latter where no layers have 
 class Labelled:
     """Row `i` is `sizes[i]` of the encoder's items, from `starts[i]` on."""
 
-    starts: Numbers
-    sizes: Numbers
-    labels: Numbers  # (rows, label columns)
-    places: Numbers  # of the visit of each of the encoder's items
+    starts: Ints
+    sizes: Ints
+    labels: Ints  # (rows, label columns)
+    places: Ints  # of the visit of each of the encoder's items
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -42,10 +41,10 @@ class Labelled:
     def __getitem__(self, rows: Any) -> "Labelled":
         return Labelled(self.starts[rows], self.sizes[rows], self.labels[rows], self.places)
 
-    def subsets(self, rng: np.random.Generator, most: int) -> tuple[Numbers, Numbers]:
+    def subsets(self, rng: np.random.Generator, most: int) -> tuple[Ints, Ints]:
         """Up to `most` random items of each visit of each row, in their own order, and each row's offset."""
 
-        def subset(start: int, size: int) -> Numbers:
+        def subset(start: int, size: int) -> Ints:
             return start + (
                 np.sort(rng.choice(size, most, replace=False)) if size > most else np.arange(size)
             )
@@ -113,7 +112,7 @@ class SetLearner(Learner):
         self.network.measure(self.vectors(items), offsets, sample.labels)
 
     @torch.no_grad()
-    def vectors(self, items: Numbers) -> Tensor:
+    def vectors(self, items: Ints) -> Tensor:
         """As the encoder would give them now."""
         self.trainable.eval()
         batches = np.array_split(items, math.ceil(len(items) / max(2 * self.trainable.capacity, 1)))
@@ -121,12 +120,12 @@ class SetLearner(Learner):
         self.trainable.train()
         return torch.cat([vectors, self.beside[items]], dim=1)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Any, Numbers, Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Any, Ints, Ints, Ints]:
         rows = self._rows[rng.choice(len(self._rows), self._batch, replace=False)]
         items, offsets = rows.subsets(rng, self.network.subset)
         return self.trainable.draw(items, rng), items, offsets, rows.labels
 
-    def forward(self, drawn: tuple[Any, Numbers, Numbers, Numbers]) -> dict[str, Tensor]:
+    def forward(self, drawn: tuple[Any, Ints, Ints, Ints]) -> dict[str, Tensor]:
         batch, items, offsets, labels = drawn
         scores = self.network(torch.cat([self.trainable(batch), self.beside[items]], dim=1), offsets)
         pairs = zip(

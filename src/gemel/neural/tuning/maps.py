@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gemel.media.pieces import Bytes
-from gemel.neural.spans import Numbers, Spans
+from gemel.media import Bytes
+from gemel.neural.text.spans import Spans
+from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.parts import cells_of
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.storage.folder import Bundle
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Floats, Ints
 
 FINEST, COARSEST = 16, 8  # patches a side
 PITCHES = 8
@@ -27,7 +27,7 @@ PITCHES = 8
 
 def first_of(encoder: Any) -> VisionEncoder:
     """Of joined encoders the first, since each cuts an item in its own way."""
-    first: VisionEncoder = getattr(encoder, "members", [encoder])[0]
+    first: VisionEncoder = encoder.members[0]
     return first
 
 
@@ -79,7 +79,7 @@ class MapLayer(nn.Module):
         own = patches @ self.attention.T
         return torch.cat([own, own.logsumexp(dim=-1, keepdim=True)], dim=-1)
 
-    def forward(self, patches: Tensor, offsets: Numbers) -> Tensor:
+    def forward(self, patches: Tensor, offsets: Ints) -> Tensor:
         """(pieces, patches, width) -> (rows, 2, classes). Attention ranges over all of a row's pieces."""
         looks, rows = self.looks(patches), Spans(offsets[:-1], np.diff(offsets))
         means = (looks[..., -1].softmax(dim=1)[:, None] @ patches)[:, 0]

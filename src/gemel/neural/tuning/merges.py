@@ -5,8 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.layers import last_of, real_tokens
-from gemel.neural.spans import Numbers, Spans
+from gemel.neural.text.layers import last_of, real_tokens
+from gemel.neural.text.spans import Spans
+from gemel.vectors.encoder import Ints
 from gemel.vectors.merges import MERGES, merged
 
 RECURRENT_WIDTH = 128
@@ -20,7 +21,7 @@ class Fixed(nn.Module):
         super().__init__()
         self.name, self.width = name, inputs * len(MERGES[name])
 
-    def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         result: Tensor = merged(self.name, vectors, offsets)
         return result
 
@@ -39,16 +40,16 @@ class Attention(nn.Module):
             nn.Parameter(torch.zeros(classes)),
         )
 
-    def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         weights = self._looks(vectors, offsets).logsumexp(dim=2).softmax(dim=1)
         return torch.einsum("si,siw->sw", weights, _padded(vectors, offsets)[0])
 
-    def scores(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def scores(self, vectors: Tensor, offsets: Ints) -> Tensor:
         sizes = torch.as_tensor(np.diff(offsets)[:, None], device=vectors.device)
         return self._looks(vectors, offsets).logsumexp(dim=1) - sizes.log() + self.bias
 
     def start(
-        self, vectors: Tensor, offsets: Numbers, usual: Tensor, labels: Tensor, classes: list[int]
+        self, vectors: Tensor, offsets: Ints, usual: Tensor, labels: Tensor, classes: list[int]
     ) -> None:
         """Fit the own scores to `labels`, (label columns, sets), on top of the `usual` ones.
 
@@ -71,7 +72,7 @@ class Attention(nn.Module):
             solver.step(loss)  # type: ignore[no-untyped-call]
         self.zero_grad()
 
-    def _looks(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def _looks(self, vectors: Tensor, offsets: Ints) -> Tensor:
         """(sets, items, classes), of standardised vectors as if they had unit length."""
         looks, sizes = _padded(vectors @ self.directions / self.width**0.5, offsets)
         return looks.masked_fill(~real_tokens(looks, sizes)[..., None], ABSENT)
@@ -86,7 +87,7 @@ class Recurrent(nn.Module):
         with torch.no_grad():  # an untrained GRU would remember only the last few of the `items`
             self.cell.get_parameter("bias_hh_l0")[self.width : 2 * self.width] = float(np.log(items))
 
-    def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         sets, sizes = _padded(vectors, offsets)
         return last_of(self.cell(sets)[0], sizes)
 
@@ -97,6 +98,6 @@ def merge_of(name: str, inputs: int, items: int, classes: int) -> Fixed | Attent
     return Attention(inputs, classes) if name == "attention" else Fixed(name, inputs)
 
 
-def _padded(vectors: Tensor, offsets: Numbers) -> tuple[Tensor, Tensor]:
+def _padded(vectors: Tensor, offsets: Ints) -> tuple[Tensor, Tensor]:
     sets = Spans(offsets[:-1], np.diff(offsets))
     return vectors[sets.padded()], torch.as_tensor(sets.lengths, device=vectors.device)

@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gemel.neural.device import seeded
-from gemel.neural.spans import Numbers
 from gemel.neural.tuning.merges import Attention, merge_of
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.storage.folder import Bundle
-from gemel.vectors.encoder import Floats
+from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.merges import merged
 from gemel.vectors.visits import visits_in
 
@@ -83,7 +82,7 @@ class SetNetwork(nn.Module):
         self.register_buffer("sharpness", torch.ones(sum(classes)))
 
     @torch.no_grad()
-    def measure(self, vectors: Tensor, offsets: Numbers, labels: Numbers) -> None:
+    def measure(self, vectors: Tensor, offsets: Ints, labels: Ints) -> None:
         """Fit the scales to a sample, and the parts that are fitted before training starts."""
         self.items.measure(vectors[:, : self.inputs])
         if isinstance(self.merge, Attention) and self.places == 1:
@@ -92,7 +91,7 @@ class SetNetwork(nn.Module):
             self.merge.start(self.items(vectors[:, : self.inputs]), offsets, usual, truth, self.classes)
         self.sets.measure(self._merged(vectors, offsets))
 
-    def forward(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         """(sets, scores). A zero vector is no part of its set."""
         items, bounds, blank = _members(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
@@ -109,7 +108,7 @@ class SetNetwork(nn.Module):
             scores = (scores + usual) * self.sharpness
         return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), usual, scores)
 
-    def _merged(self, vectors: Tensor, offsets: Numbers) -> Tensor:
+    def _merged(self, vectors: Tensor, offsets: Ints) -> Tensor:
         """Each visit apart. That of a large visit is the mean of its parts' merges."""
         items = self.items(vectors[:, : self.inputs])
         if self.places == 1:
@@ -118,7 +117,7 @@ class SetNetwork(nn.Module):
         order, bounds, firsts = _dealt(visits, self.subset)
         return cast(Tensor, merged("mean", self.merge(items[order], bounds), firsts)[at_places].flatten(1))
 
-    def parts(self, vectors: Floats, offsets: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    def parts(self, vectors: Floats, offsets: Ints) -> tuple[Ints, Ints, Ints]:
         """The items in the order of their parts, each part's offset there, and each set's first part.
 
         Items are dealt out in an order that their vectors give, so only `recurrent` depends on their own.
@@ -134,12 +133,12 @@ class SetNetwork(nn.Module):
         return items[order], bounds, firsts
 
     @torch.no_grad()
-    def of_parts(self, vectors: Floats, offsets: Numbers) -> Floats:
+    def of_parts(self, vectors: Floats, offsets: Ints) -> Floats:
         """`forward`, for NumPy."""
         scores: Floats = self(torch.as_tensor(vectors, device=self.usual.device), offsets).cpu().numpy()
         return scores
 
-    def scores(self, vectors: Floats, offsets: Numbers) -> Floats:
+    def scores(self, vectors: Floats, offsets: Ints) -> Floats:
         """(sets, scores): the mean of those of each set's parts."""
         items, bounds, firsts = self.parts(vectors, offsets)
         sums: Floats = np.add.reduceat(self.of_parts(vectors[items], bounds), firsts[:-1])
@@ -162,7 +161,7 @@ class SetNetwork(nn.Module):
         return network.eval()
 
 
-def _dealt(offsets: Numbers, size: int) -> tuple[Numbers, Numbers, Numbers]:
+def _dealt(offsets: Ints, size: int) -> tuple[Ints, Ints, Ints]:
     """Each set dealt into parts of about `size`: the items' order, the parts' offsets, the sets' firsts."""
     owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     counts = np.rint(np.diff(offsets) / size).astype(np.int64).clip(1)
@@ -171,7 +170,7 @@ def _dealt(offsets: Numbers, size: int) -> tuple[Numbers, Numbers, Numbers]:
     return np.argsort(parts, kind="stable"), np.append(0, np.bincount(parts).cumsum()), firsts
 
 
-def _members(known: Any, offsets: Numbers) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:
+def _members(known: Any, offsets: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
     """The `known` items, each set's offset among them, and the sets without any, which keep their first."""
     blank = ~np.logical_or.reduceat(known, offsets[:-1])
     known[offsets[:-1][blank]] = True

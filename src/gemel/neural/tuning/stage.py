@@ -10,12 +10,11 @@ from scipy.special import log_softmax
 
 from gemel.errors import GemelError
 from gemel.neural.device import precision_on
-from gemel.neural.spans import Numbers
 from gemel.neural.stage import NeuralStage
 from gemel.neural.tuning.learner import TARGET, Labelled, SetLearner
 from gemel.neural.tuning.network import SetNetwork
 from gemel.recipes.stages import Network
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Floats, Ints
 
 VALIDATION = "validation"
 TABLE_RATE = 0.15
@@ -87,7 +86,7 @@ class TuningStage(NeuralStage):
         return loss
 
 
-def _losses(scores: Floats, labels: Numbers) -> Floats:
+def _losses(scores: Floats, labels: Ints) -> Floats:
     """The cross-entropy at each temperature. Sureness alone should neither end training nor prolong it.
 
     The labels are doubted by one row in all, or a few rows that are all right would justify any confidence.

@@ -8,11 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel.data import Sets
-from gemel.media.pieces import Bytes
+from gemel.media import Bytes
 from gemel.neural.device import on_threads
-from gemel.neural.spans import Numbers
 from gemel.neural.tuning.maps import AttentionMaps, MapLayer, first_of, patches_of
-from gemel.vectors.encoder import Encoder
+from gemel.vectors.encoder import Encoder, Ints
 
 # Rows are read, class by class in turn, until so many pieces are held: at most 200 MB.
 MOST_PIECES, PIECES_A_ROW, WHITENING_PIECES = 1600, 32, 128
@@ -26,7 +25,7 @@ FEWEST_ROWS, MOST_ROWS, PATCHES_A_STEP = 8, 64, 8192
 
 
 class Survey:
-    def __init__(self, encoder: Encoder, rows: Sets, labels: Numbers, seed: int, threads: int) -> None:
+    def __init__(self, encoder: Encoder, rows: Sets, labels: Ints, seed: int, threads: int) -> None:
         """`labels` is (rows, label columns)."""
         self._encoder, self._seed, self._threads = first_of(encoder), seed, threads
         rng = np.random.default_rng(seed)
@@ -66,7 +65,7 @@ class Survey:
         return AttentionMaps(self._encoder, layer.requires_grad_(False))
 
     @torch.no_grad()
-    def _start(self, layer: MapLayer, rows: Numbers, sample: Numbers) -> None:
+    def _start(self, layer: MapLayer, rows: Ints, sample: Ints) -> None:
         """A class starts from the candidates that its rows have and others lack, and from their mean.
 
         From an even start, gradients learn the training rows by heart before they find a small mark.
@@ -82,7 +81,7 @@ class Survey:
         layer.centre[:], layer.whitening[:] = self._centre, self._whitening
         layer.bias.sub_(self._scores(layer, sample).mean(dim=0))
 
-    def _scores(self, layer: MapLayer, rows: Numbers) -> Tensor:
+    def _scores(self, layer: MapLayer, rows: Ints) -> Tensor:
         pieces = [np.arange(self._offsets[row], self._offsets[row + 1]) for row in rows]
         scores: Tensor = layer(
             self._patches[np.concatenate(pieces)].float(), np.cumsum([0, *map(len, pieces)])
@@ -104,7 +103,7 @@ class Survey:
     def _by_row(self, pieces: Tensor) -> Sequence[Tensor]:
         return torch.tensor_split(pieces, self._offsets[1:-1].tolist())
 
-    def _pieces(self, rows: Sets, order: Numbers, rng: np.random.Generator) -> Iterator[Bytes]:
+    def _pieces(self, rows: Sets, order: Ints, rng: np.random.Generator) -> Iterator[Bytes]:
         count = 0
         for row in order.tolist():
             items = rows.members(row)
@@ -122,7 +121,7 @@ def _penalty(layer: MapLayer) -> Tensor:
     return SQUARE_PENALTY * (squares.sum() + reading) + LENGTH_PENALTY * (squares + 1e-8).sqrt().sum()
 
 
-def _in_turn(labels: Numbers, rng: np.random.Generator) -> Numbers:
+def _in_turn(labels: Ints, rng: np.random.Generator) -> Ints:
     """The rows in a random order in which the classes take turns."""
     by_class = np.lexsort((rng.random(len(labels)), labels))
     turns = np.arange(len(labels)) - np.searchsorted(labels[by_class], labels[by_class])

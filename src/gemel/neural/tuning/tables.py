@@ -11,13 +11,13 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.spans import Numbers
 from gemel.neural.table import SparseTable
 from gemel.neural.tuning.trainable import Trainable
 from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 from gemel.table.spelling import ngram_means
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise
+from gemel.vectors.encoder import Ints
 from gemel.vectors.similarity import normalised
 
 TOKENS_A_STEP = 32_768
@@ -27,7 +27,7 @@ TOKENS_A_STEP = 32_768
 class Bags:
     """A sparse matrix, as the rows that it reads and as weighted sums of those."""
 
-    read: Numbers
+    read: Ints
     sums: sparse.csr_array
 
     @staticmethod
@@ -64,7 +64,7 @@ class Vocabulary(nn.Module):
         self.tokens = Tokens(ids, tokens.offsets)
         self.weights = np.append(start.weights, np.diff(spelt.indptr) > 0)
 
-    def draw(self, ids: Numbers) -> Bags:
+    def draw(self, ids: Ints) -> Bags:
         return Bags.of(self._spelling[ids])
 
     def forward(self, drawn: Bags) -> Tensor:
@@ -95,7 +95,7 @@ class TrainableTable(Trainable):
         bags.data = damped * weights[bags.indices]
         bags.data /= np.repeat(bags.sum(axis=1) + 1e-12, np.diff(bags.indptr))
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> tuple[Bags, Bags]:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> tuple[Bags, Bags]:
         texts = Bags.of(self._bags[numbers])
         return texts, self.vocabulary.draw(texts.read)
 

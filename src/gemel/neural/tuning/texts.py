@@ -9,11 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.encoder import BATCH_TOKENS, UNKNOWN_GAIN, NeuralEncoder
-from gemel.neural.spans import Numbers, Spans, like_lengths
+from gemel.neural.text.encoder import BATCH_TOKENS, UNKNOWN_GAIN, TextEncoder
+from gemel.neural.text.spans import Spans, like_lengths
 from gemel.neural.tuning.tables import Bags, Vocabulary
 from gemel.neural.tuning.trainable import Trainable
 from gemel.text.tokeniser import tokenise_whole
+from gemel.vectors.encoder import Ints
 from gemel.vectors.similarity import normalised
 
 
@@ -30,18 +31,18 @@ OWN, PUBLISHED = Pace(2e-3, 6144, 6), Pace(3e-5, 1024, 1)
 @dataclass(frozen=True)
 class Pieces:
     texts: int
-    owners: Numbers  # the text of each piece, in the order of `padded`
-    padded: list[tuple[Numbers, Numbers]]  # ids and lengths
+    owners: Ints  # the text of each piece, in the order of `padded`
+    padded: list[tuple[Ints, Ints]]  # ids and lengths
     static: Bags | None  # of the distinct ids
-    distinct: Numbers
+    distinct: Ints
 
 
 class TrainableNetwork(Trainable):
     weights: Tensor
 
-    def __init__(self, start: NeuralEncoder, texts: Sequence[str]) -> None:
+    def __init__(self, start: TextEncoder, texts: Sequence[str]) -> None:
         super().__init__()
-        self._start, self._pace = start, PUBLISHED if start.published else OWN
+        self._start, self._pace = start, PUBLISHED if start.is_published else OWN
         self.network = copy.deepcopy(start.network).train().requires_grad_(True)
         words = self.vocabulary = start.table and Vocabulary(start.table, texts, UNKNOWN_GAIN)
         self._tokens = words.tokens if words else tokenise_whole(start.tokeniser, texts)
@@ -51,7 +52,7 @@ class TrainableNetwork(Trainable):
         self.width, self.rate = start.width, self._pace.rate
         self.capacity = int(self._pace.tokens / read.mean())
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> Pieces:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> Pieces:
         """A long text is cut as `encode` cuts it."""
         starts = self._tokens.offsets[numbers]
         sizes = self._tokens.offsets[numbers + 1] - starts
@@ -72,7 +73,7 @@ class TrainableNetwork(Trainable):
         return Pieces(len(numbers), owners[np.concatenate([owners[:0], *batches])], padded, static, distinct)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        def placed(array: Numbers) -> Tensor:
+        def placed(array: Ints) -> Tensor:
             return torch.as_tensor(array, device=self.weights.device)
 
         if self.vocabulary:
@@ -88,7 +89,7 @@ class TrainableNetwork(Trainable):
         means: Tensor = sums / placed(np.bincount(pieces.owners, minlength=pieces.texts).clip(1))[:, None]
         return normalised(means) if self._start.unit_length else means
 
-    def encoder(self) -> NeuralEncoder:
+    def encoder(self) -> TextEncoder:
         table = self.vocabulary.trained() if self.vocabulary else None
         return replace(self._start, network=copy.deepcopy(self.network).cpu(), table=table)
 

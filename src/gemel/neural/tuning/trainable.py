@@ -5,22 +5,21 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from gemel.neural.spans import Numbers
-from gemel.vectors.encoder import Encoder
+from gemel.vectors.encoder import Encoder, Ints
 
 
 class Trainable(nn.Module):
-    """A copy of an encoder, with the items to learn from. An encoder's `trainable(items)` gives it.
+    """A copy of an encoder, with the items to learn from. `trainable_of` gives it.
 
     `forward` takes what `draw` gave, and gives (items, width). Without a generator, and in evaluation
-    mode, those are the vectors of `encoder().encode(items, damped=True)`.
+    mode, those are the vectors of `encoder().encode(items, sublinear_tf=True)`.
     """
 
     width: int
     capacity: int  # about as many items as one step should read
     rate: float  # that suits its layers
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> Any:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> Any:
         """These items as a batch, which `rng` may vary. It runs ahead on another thread."""
         raise NotImplementedError
 

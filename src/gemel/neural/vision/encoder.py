@@ -14,11 +14,11 @@ from gemel import media
 from gemel.data.media import as_listing
 from gemel.media.pieces import Bytes, pieces, size_of
 from gemel.neural.device import seeded
-from gemel.neural.trained import Trained
+from gemel.neural.encoder import NetworkEncoder
+from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.parts import Patches, patches_of
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
 from gemel.recipes.media import Resnet, Views
 from gemel.recipes.stages import Shape
@@ -28,19 +28,19 @@ from gemel.vectors.similarity import normalised
 
 if TYPE_CHECKING:
     from gemel.neural.hub.images import Published
-    from gemel.neural.vision.trainable import TrainableVision
 
 BATCH_PIXELS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class VisionEncoder(Trained):
+class VisionEncoder(NetworkEncoder):
     """Its items are arrays, `Sound`s and `Path`s, or those of a listing. Each gets one vector."""
 
     shape: Shape
     inputs: media.Shape
     views: Views
     network: VisionNetwork
+    table = None
 
     @staticmethod
     def new(
@@ -77,7 +77,7 @@ class VisionEncoder(Trained):
         height, width, _ = size_of(self.inputs)
         return max(BATCH_PIXELS // (height * width), 4)
 
-    def encode(self, items: Sequence[Any], *, damped: bool = False) -> Floats:
+    def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
         """A stack of frames gets their mean, and a file that a listing lets it skip a zero vector."""
         places = {id(item): place for place, item in enumerate(items)} if isinstance(items, list) else {}
         if 0 < len(places) < len(items):  # a repeated item is read once
@@ -108,12 +108,7 @@ class VisionEncoder(Trained):
     def parts(self, item: Any) -> Patches:
         return patches_of(item, self.inputs, self.network.backbone)
 
-    def trainable(self, items: Sequence[Any]) -> TrainableVision:
-        from gemel.neural.vision.trainable import TrainableVision
-
-        return TrainableVision(self, items)
-
-    def untrained(self, seed: int) -> VisionEncoder:
+    def untrained(self, seed: int, *, keep_table: bool = False) -> VisionEncoder:
         return VisionEncoder.new(self.shape, self.inputs, self.views, seed, _random(self._description, seed))
 
     def reshaped(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:

@@ -12,15 +12,15 @@ from torch import Tensor, nn
 from gemel.media import ImageShape, MediaCorpus
 from gemel.media.pieces import Bytes, any_piece, edges_of
 from gemel.neural.learner import NEW_LAYERS
-from gemel.neural.spans import Numbers
 from gemel.neural.stage import Learner
+from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.targets import TARGETS, Context, Target
-from gemel.neural.vision.views import as_pixels
 from gemel.neural.weights import count_of
 from gemel.recipes.stages import Stage
+from gemel.vectors.encoder import Ints
 
-Examples = dict[str, tuple[Bytes, Numbers]]
+Examples = dict[str, tuple[Bytes, Ints]]
 
 # The filters and the batch statistics are measured on so many items, in batches of about so many.
 TELLING_ITEMS, TELLING_BATCH = 512, 128
@@ -38,7 +38,7 @@ class VisionLearner(Learner):
     ) -> None:
         super().__init__()
         self._start, self._corpus = start, corpus
-        self._edges: dict[int, Numbers] = {}  # of the sounds drawn so far, since finding them reads it all
+        self._edges: dict[int, Ints] = {}  # of the sounds drawn so far, since finding them reads it all
         self.network = start.network.train().requires_grad_(True)
         self.network.backbone.requires_grad_(not stage.settings.frozen)
         context = Context(corpus, start)
@@ -91,7 +91,7 @@ class VisionLearner(Learner):
             return self._pieces(rng.choice(count, min(count, TELLING_ITEMS), replace=False), rng)
         return self._pieces(rng.integers(count, size=TELLING_ITEMS), rng)
 
-    def _pieces(self, numbers: Numbers, rng: np.random.Generator) -> Bytes:
+    def _pieces(self, numbers: Ints, rng: np.random.Generator) -> Bytes:
         corpus = self._corpus
         if isinstance(corpus.shape, ImageShape):
             return corpus.values[numbers]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.scoring import Judge
+from gemel.neural.losses import LearnedSimilarity
 from gemel.neural.vision.resnet import Backbone
 from gemel.recipes.stages import Shape
 
@@ -31,7 +31,9 @@ class VisionNetwork(nn.Module):
         self.trained_width = settings.dense or backbone.width
         self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
         self.width = self.trained_width + (2 * rows if self.profile else 0)
-        self.judge = Judge(self.width, settings.distance) if shape.similarity == "learned" else None
+        self.judge = (
+            LearnedSimilarity(self.width, settings.distance) if shape.similarity == "learned" else None
+        )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, pixels: Tensor) -> Tensor:

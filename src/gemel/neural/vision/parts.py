@@ -17,8 +17,8 @@ from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pieces import edges_of, pieces
 from gemel.media.spectrograms import hop
+from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.resnet import Backbone
-from gemel.neural.vision.views import as_pixels
 from gemel.vectors.encoder import Parts
 
 Edges = NDArray[np.float64]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from gemel.neural.vision.patches import ON_PIXELS, Clustered, root
+from gemel.neural.vision.filters import ON_PIXELS, Clustered, root
 from gemel.recipes.media import Resnet
 
 # The last map is about this large: the dissertation's 2 x 2, and more over filters, whose cells are few.

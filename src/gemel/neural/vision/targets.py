@@ -12,13 +12,13 @@ from torch.nn import functional
 from gemel.errors import GemelError
 from gemel.media import MediaCorpus, SoundShape
 from gemel.media.pieces import size_of
-from gemel.neural.scoring import PairLoss
-from gemel.neural.spans import Numbers
+from gemel.neural.losses import PairLoss
+from gemel.neural.vision.augmentation import varied
 from gemel.neural.vision.decoder import Decoder, lost_share
 from gemel.neural.vision.encoder import VisionEncoder
-from gemel.neural.vision.views import varied
 from gemel.recipes import targets
 from gemel.text.groups import Groups
+from gemel.vectors.encoder import Ints
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Target(nn.Module):
         self.context = context
         self.settings: Any = settings or targets.Pictured()
 
-    def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """The items to read, and a number for each example, such as its class."""
         numbers = self.some(rng, len(self.context.corpus))
         return numbers, numbers
@@ -43,7 +43,7 @@ class Target(nn.Module):
     def forward(self, pixels: Tensor, groups: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def some(self, rng: np.random.Generator, count: int) -> Numbers:
+    def some(self, rng: np.random.Generator, count: int) -> Ints:
         return rng.choice(count, min(self.settings.batch, count), replace=False)
 
     def varied(self, pixels: Tensor, *crop: float) -> Tensor:
@@ -97,7 +97,7 @@ class Crops(Paired):
         each = corpus.shape.frames if isinstance(corpus.shape, SoundShape) else 1
         self.ends = np.maximum(np.diff(corpus.offsets) // each, 1).cumsum()
 
-    def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         pieces = self.some(rng, int(self.ends[-1]))
         return np.searchsorted(self.ends, pieces, side="right"), pieces
 
@@ -111,15 +111,15 @@ class Neighbours(Paired):
 
     def __init__(self, context: Context, settings: targets.Neighbours) -> None:
         super().__init__(context, settings)
-        self.firsts: Numbers = np.flatnonzero(context.corpus.has_next)
+        self.firsts: Ints = np.flatnonzero(context.corpus.has_next)
         if len(self.firsts) < 2:
             raise GemelError(
                 "The neighbours target needs frames or slices that follow each other; "
                 "give stacks or DICOM series, or name each one's files as a set with --set."
             )
-        self.sequences: Numbers = np.cumsum(~context.corpus.has_next, dtype=np.int64)[self.firsts]
+        self.sequences: Ints = np.cumsum(~context.corpus.has_next, dtype=np.int64)[self.firsts]
 
-    def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         chosen = self.some(rng, len(self.firsts))
         firsts, sequences = self.firsts[chosen], self.sequences[chosen]
         return np.concatenate([firsts, firsts + 1]), sequences if np.ptp(sequences) else firsts
@@ -134,7 +134,7 @@ class Sets(Paired):
         super().__init__(context, settings)
         self.groups = Groups.of(getattr(context.corpus, self.name).astype(np.int64), self.name)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         groups, members = self.groups.draw(rng, self.settings.batch, self.settings.items)
         return members.ravel(), groups
 
@@ -153,7 +153,7 @@ class Classes(Target):
         self.labelled = np.flatnonzero(context.corpus.labels >= 0)
         self.head = nn.Linear(context.encoder.network.trained_width, len(context.corpus.classes))
 
-    def draw(self, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+    def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         numbers = self.labelled[self.some(rng, len(self.labelled))]
         return numbers, self.context.corpus.labels[numbers].astype(np.int64)
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gemel.neural.layers import Block, Layers, real_tokens
-from gemel.neural.scoring import Judge
+from gemel.neural.losses import LearnedSimilarity
+from gemel.neural.text.layers import Block, Layers, real_tokens
 from gemel.recipes.stages import Shape
 from gemel.vectors.merges import MERGES
 from gemel.vectors.similarity import normalised
@@ -30,7 +30,9 @@ class TextNetwork(nn.Module):
         self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
         self.token_width = settings.dense or layers.width
         self.width = self.token_width * len(MERGES.get(settings.output, "1")) + inputs * (settings.beside > 0)
-        self.judge = Judge(self.width, settings.distance) if shape.similarity == "learned" else None
+        self.judge = (
+            LearnedSimilarity(self.width, settings.distance) if shape.similarity == "learned" else None
+        )
 
     def forward(self, rows: Tensor, weights: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Rows (batch, tokens, inputs) and their weights -> outputs (batch, tokens, ...) and vectors."""

@@ -14,16 +14,16 @@ from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning, needing
 from gemel.history import History
 from gemel.model import Model, as_model
+from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.recipes import Recipe
 from gemel.storage.output import claim
-from gemel.training import health
-from gemel.training.allowance import as_count, as_seconds, as_threads, check_device
+from gemel.training import diagnostics
 from gemel.training.checkpoint import Checkpoint
-from gemel.training.choosing import check_engines, choose_recipe
-from gemel.training.progress import Listener, Progress, as_listener, clock_time
+from gemel.training.config import check_engines, choose_recipe
 from gemel.training.starting import Prepared, untrained_model
 from gemel.training.texts import TextData
 from gemel.training.training import Training
+from gemel.validation import as_count, as_seconds, as_threads, check_device
 
 if TYPE_CHECKING:
     from gemel.training.media import MediaData
@@ -74,7 +74,7 @@ def pretrain(
     earlier = None if start_from is None else as_model(start_from)
     history = History(
         seed=as_count(seed, "seed", 0),
-        threads=as_threads(threads, ranks),
+        threads=as_threads(threads, ranks.local_size),
         budget=None if budget is None else as_seconds(budget),
         steps=None if steps is None else as_count(steps, "steps", 0),
         finished=False,
@@ -156,7 +156,7 @@ def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listene
             raise KeyboardInterrupt
         warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=3)
         return model
-    notes = [note for stage in history.stages for note in health.loss_warnings(stage)]
+    notes = [note for stage in history.stages for note in diagnostics.loss_warnings(stage)]
     for note in notes:
         warnings.warn(note, GemelWarning, stacklevel=3)
     model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.neural.encoder import NeuralEncoder
-from gemel.neural.layers import Recurrent
-from gemel.neural.spans import FEWEST_RECURRENT_ROWS, FEWEST_ROWS, Numbers, Spans, like_lengths
+from gemel.neural.text.encoder import TextEncoder
+from gemel.neural.text.layers import Recurrent
+from gemel.neural.text.spans import FEWEST_RECURRENT_ROWS, FEWEST_ROWS, Spans, like_lengths
+from gemel.vectors.encoder import Ints
 
 
 @dataclass(frozen=True)
 class Padded:
-    ids: Numbers  # (spans, longest)
-    lengths: Numbers
+    ids: Ints  # (spans, longest)
+    lengths: Ints
     hidden: NDArray[np.bool_]  # as `ids`
 
 
@@ -23,16 +24,16 @@ class Padded:
 class Batch:
     spans: Spans
     padded: list[Padded]
-    span_order: Numbers  # where each span is among the rows of `padded`
-    token_order: Numbers  # and each token among their cells
-    places: Numbers  # each token's in the corpus
+    span_order: Ints  # where each span is among the rows of `padded`
+    token_order: Ints  # and each token among their cells
+    places: Ints  # each token's in the corpus
     hidden: NDArray[np.bool_]  # the tokens that the encoder must not see
 
     @staticmethod
     def of(
-        spans: Spans, ids: NDArray[np.int32], encoder: NeuralEncoder, hides: float, rng: np.random.Generator
+        spans: Spans, ids: NDArray[np.int32], encoder: TextEncoder, hides: float, rng: np.random.Generator
     ) -> Batch:
-        if encoder.published:
+        if encoder.is_published:
             spans = Spans(spans.starts, np.minimum(spans.lengths, encoder.longest))
         recurrent = isinstance(encoder.network.layers, Recurrent)
         batches = like_lengths(spans.lengths, fewest=FEWEST_RECURRENT_ROWS if recurrent else FEWEST_ROWS)

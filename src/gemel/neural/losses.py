@@ -12,7 +12,7 @@ from gemel.vectors.similarity import crossed, paired
 JUDGE_WIDTH = 128
 
 
-class Judge(nn.Module):
+class LearnedSimilarity(nn.Module):
     """The similarity `learned`: the logit of a classifier on two vectors, and perhaps their distance."""
 
     def __init__(self, width: int, distance: bool) -> None:
@@ -33,7 +33,7 @@ class Judge(nn.Module):
 class PairLoss(nn.Module):
     """One similarity under one loss. `dot` is scored raw, and `learned` by the `judge`."""
 
-    def __init__(self, settings: Scored, similarity: str, judge: Judge | None) -> None:
+    def __init__(self, settings: Scored, similarity: str, judge: LearnedSimilarity | None) -> None:
         super().__init__()
         self.settings, self.similarity, self.judge = settings, similarity, judge
         self.ranks = ALONE  # whose pairs serve as negatives too

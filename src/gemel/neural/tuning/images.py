@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gemel.media.pieces import Bytes
-from gemel.neural.spans import Numbers
+from gemel.media import Bytes
 from gemel.neural.tuning.trainable import Trainable
+from gemel.neural.vision.augmentation import as_pixels, varied
 from gemel.neural.vision.encoder import VisionEncoder
-from gemel.neural.vision.views import as_pixels, varied
+from gemel.vectors.encoder import Ints
 
 OWN_RATE, PUBLISHED_RATE = 3e-4, 2e-5
 MOST_PIECES = 8  # of one stack or long sound in a step
@@ -31,7 +31,7 @@ class TrainableVision(Trainable):
         self.width, self.capacity = start.width, max(start.batch, FEWEST_ITEMS)
         self.rate = PUBLISHED_RATE if start.shape.published else OWN_RATE
 
-    def draw(self, numbers: Numbers, rng: np.random.Generator | None) -> tuple[Bytes, list[int], bool]:
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> tuple[Bytes, list[int], bool]:
         parts = [self._pieces[number] for number in numbers]
         if rng is not None:
             parts = [each[rng.permutation(len(each))[:MOST_PIECES]] for each in parts]

@@ -25,7 +25,7 @@ def choose_recipe(
     own_targets: Mapping[str, Any],
 ) -> Recipe:
     """The named recipe, else that of the `earlier` model, else the `usual` one for the data."""
-    shape = getattr(earlier and earlier.encoder, "shape", None)
+    shape = earlier.encoder.shape if earlier else None
     if recipe is None and earlier:
         published = "published" if earlier.kind == "text" else "published-images"
         recipe = earlier.recipe.reopened() if earlier.recipe else published if shape else None
