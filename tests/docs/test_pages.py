@@ -4,11 +4,16 @@ import re
 import tomllib
 from pathlib import Path
 from runpy import run_path
+from types import SimpleNamespace
+
+import pytest
 
 import gemel
 
 ROOT = Path(__file__).parents[2]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+BENCHMARK = re.compile(r"\bbenchmarks\.\w+\.\w+")
+CODE = re.compile(r"`([^`]+)`")
 
 
 def anchors(page):
@@ -19,12 +24,42 @@ def anchors(page):
 
 def quoted(text):
     """The words that stand between backticks."""
-    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", text))))
+    return set(re.findall(r"[\w-]+", " ".join(CODE.findall(text))))
 
 
 def flags_of(command):
     options = (each for each in command.params if each.param_type_name == "option" and not each.hidden)
     return {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+
+
+def find_script(benchmark):
+    return ROOT / f"{benchmark.replace('.', '/')}.py"
+
+
+def flags_named_by(code, commands):
+    """The flags of the commands and benchmarks that this code names."""
+    names = re.findall(r"(?:^|gemel )(\w+)(?= |$)", code)
+    scripts = [find_script(name) for name in BENCHMARK.findall(code)]
+    scripts += [find_script("benchmarks.harness.arguments")] * bool(scripts)
+    added = (
+        re.findall(r'add_argument\((?:"-\w", )?"(--[\w-]+)', each.read_text("utf-8")) for each in scripts
+    )
+    return set().union(*added, *(flags_of(commands[name]) for name in names if name in commands))
+
+
+def unknown_flags(page, commands):
+    """A flag belongs to the command or benchmark before it. A lone one belongs to any that the page names."""
+    lines = [line for _, block in page.blocks for line in block.replace("\\\n", " ").splitlines()]
+    codes = [" ".join(code.split()) for code in (*lines, *CODE.findall(page.prose))]
+    codes = [re.sub(r"torchrun.*?(-m |$)", "", code) for code in codes]
+    headings = re.findall(r"^#+ (.+)$", page.prose, re.MULTILINE)
+    anywhere = set().union(*(flags_named_by(code, commands) for code in (*codes, *headings)))
+    return [
+        (code, flag)
+        for code in codes
+        for flag in FLAG.findall(code)
+        if flag not in {"--help", "--version", *(flags_named_by(code, commands) or anywhere)}
+    ]
 
 
 def test_links_and_anchors_resolve(page):
@@ -38,6 +73,8 @@ def test_links_and_anchors_resolve(page):
 def test_named_files_exist(page):
     for name in re.findall(r"\b(?:benchmarks|examples|tests)/[\w./]*[\w/]", page.text):
         assert (ROOT / name).exists(), name
+    for name in BENCHMARK.findall(page.text):
+        assert find_script(name).exists(), name
 
 
 def test_named_extras_exist(page):
@@ -47,11 +84,19 @@ def test_named_extras_exist(page):
 
 
 def test_named_flags_exist(page, commands):
-    scripts = " ".join(path.read_text("utf-8") for path in (ROOT / "benchmarks").glob("*.py"))
-    torchrun = " ".join(re.findall(r"torchrun(?:.|\\\n)*?(?:-m gemel|`)", page.text))
-    known = {"--help", "--version", *FLAG.findall(scripts + torchrun)}
-    known.update(*map(flags_of, commands.values()))
-    assert set(FLAG.findall(page.text)) <= known
+    assert unknown_flags(page, commands) == []
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "`gemel fit a --port 1` and `gemel review`",
+        "`gemel fit` has `--port`",
+        "`benchmarks.text.suggest --kills 1` and `benchmarks.faults.kills`",
+    ],
+)
+def test_the_flag_of_another_command_is_noticed(prose, commands):
+    assert len(unknown_flags(SimpleNamespace(prose=prose, blocks=[]), commands)) == 1
 
 
 def test_the_readme_links_every_page(manual):

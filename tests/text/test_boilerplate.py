@@ -1,13 +1,10 @@
 import random
-import runpy
-from pathlib import Path
 
 import pytest
 
 from gemel.text.boilerplate import Boilerplate
+from tests.text.dressing import STYLES, dress
 
-DRESSING = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "dressing.py"))
-dress, STYLES = DRESSING["dress"], DRESSING["STYLES"]
 EVERY_RULE = Boilerplate(rules=("markup", "replies", "signatures"))
 
 

@@ -31,7 +31,7 @@ from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 By = Literal["vectors", "words", "both"]
 
 JUDGED = 1000  # a learned similarity ranks so many of the nearest by cosine
-EFFORT = 400  # nodes kept on a walk through the graph; benchmarks/search.py shows what it buys
+EFFORT = 400  # nodes kept on a walk through the graph; benchmarks.speed.search shows what it buys
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What the benchmarks share: arguments, data, a cache of results, baselines, timing and tables."""

@@ -1,0 +1,169 @@
+"""Sets of scans: outcomes (table 4.6), bags of CIFAR-100 images (table 4.5), and heat maps on planted marks.
+
+The bags use the model that few_labels.py leaves in the same cache, or pretrain it.
+"""
+
+from argparse import Namespace
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+import gemel
+from benchmarks.harness.arguments import Parser
+from benchmarks.harness.cache import CachingEncoder, cached_json, cached_model, pretrain_on_budget
+from benchmarks.harness.cifar import read_cifar
+from benchmarks.harness.data import unpack
+from benchmarks.harness.tables import format_percent, print_machine, print_table
+from gemel.data import Sets
+from gemel.data.media import as_listing
+from gemel.evaluation.classifiers.assessment import assess
+from gemel.evaluation.classifiers.examples import read_division
+
+MACULAR, HANNOVER, KERMANY = "oct_macular_hole", "cxr_hannover_visits", "oct_kermany_sample"
+BASELINE = ("age", "sex", "pseudophakic", "mh_duration", "elevated_edge", "mh_size", "va_baseline")
+LABORATORY = ("sex", "crp", "d_dimer", "ldh", "lymphocytes", "neutrophils", "pco2", "po2")
+BAG, BAGS, MERGES = 8, 200, ("mean", "minmax", "attention")
+MARKED, MARKED_TESTS, MARK_RADIUS, NEAR, DRAWS = 120, 120, 8, 12, 3
+
+
+@dataclass(frozen=True)
+class Cohort:
+    data: str
+    pretrained_on: str
+    positive: str
+    meta: tuple[str, ...] = ()
+    visit: str | None = None
+    until: str | None = None
+
+
+COHORTS = {
+    "macular": Cohort(MACULAR, MACULAR, "1", BASELINE, "visit"),
+    "hannover": Cohort(HANNOVER, HANNOVER, "1", LABORATORY, "visit"),
+    "hannover-first": Cohort(HANNOVER, HANNOVER, "1", LABORATORY, "visit", until="0"),
+    "kermany": Cohort(KERMANY, MACULAR, "NORMAL"),  # 31 scans are too few to pretrain on
+}
+
+
+def scan_model(args, name):
+    """Pretrained on every scan of the data, without labels."""
+    paths = [row["path"] for row in unpack(args, name)]
+    folder = args.runs / f"{name} {args.scan_budget:g} s"
+    return cached_model(folder, paths, budget=args.scan_budget, threads=args.threads)
+
+
+def outcomes(args, cohort):
+    unpack(args, cohort.data)
+    reading = gemel.Reading(set="patient", visit=cohort.visit)
+    rows = read_division([args.cache / cohort.data], reading, media=True, until=cohort.until).training
+    model = scan_model(args, cohort.pretrained_on)
+    classifier = gemel.Classifier(model, meta=cohort.meta, threads=args.threads)
+    found = assess(classifier, rows, positive=cohort.positive, repeats=args.rounds)
+    return {
+        found.titles[system]: [asdict(each.auroc), asdict(found.scores[system].accuracy)]
+        for system, each in found.diagnoses.items()
+    }
+
+
+@cache
+def bag_setting(**settings):
+    args = Namespace(**settings)
+    pile, *parts = read_cifar(args)
+    model = pretrain_on_budget(args, "images", pile.images)
+    listed = [(as_listing(list(part.images)), part.labels) for part in parts]
+    return replace(model, encoder=CachingEncoder(model.encoder)), listed
+
+
+def bags_of(items, labels, wanted, rng):
+    """Every second bag holds one image of the `wanted` class; and that image's place in each of those."""
+    bags, places = (
+        rng.choice(np.flatnonzero(labels != wanted), (BAGS, BAG)),
+        rng.integers(BAG, size=BAGS // 2),
+    )
+    held = rng.permutation(np.flatnonzero(labels == wanted))
+    bags[np.arange(1, BAGS, 2), places] = np.resize(held, BAGS // 2)
+    return Sets.of([items[number] for number in bag] for bag in bags), places
+
+
+def bags(args, wanted):
+    """For each merge: the accuracy, and the share of positive bags found and rightly explained."""
+    model, listed = bag_setting(**{name: each for name, each in vars(args).items() if name != "only"})
+    (train, _), (test, places) = (bags_of(*part, wanted, np.random.default_rng(wanted)) for part in listed)
+    holds, scores = np.arange(BAGS) % 2, {}
+    for merge in MERGES:
+        predictor = gemel.Classifier(model, merge=merge, threads=args.threads).study(train, holds).fit()
+        reasons = predictor.explain(test.take(range(1, BAGS, 2)), 0, 1)
+        named = [
+            each.prediction and each.items[0].index == at for each, at in zip(reasons, places, strict=True)
+        ]
+        scores[merge] = np.mean(predictor.probabilities(test)[0].argmax(axis=1) == holds), np.mean(named)
+    return scores
+
+
+def marks(args, seed):
+    """A third of the scans get a bright spot and a third a patch of stripes, anywhere.
+
+    The share of marked test scans on which each map is strongest near the mark, and a random point is.
+    """
+    rows, rng = unpack(args, MACULAR), np.random.default_rng(seed)
+    chosen = rng.permutation(len(rows))[: MARKED + MARKED_TESTS]
+    scans = np.stack([np.asarray(Image.open(rows[at]["path"])) for at in chosen])
+    side, labels = scans.shape[1], np.arange(len(scans)) % 3
+    centres = rng.integers(NEAR, side - NEAR, (len(scans), 2))
+    down, across = np.mgrid[:side, :side]
+    away = np.hypot(down - centres[:, :1, None], across - centres[:, 1:, None]) / MARK_RADIUS
+    added = np.choose(
+        labels[:, None, None], [0, 70 * np.exp(-4 * away**2), 30 * (away < 1) * np.sin(1.2 * across)]
+    )
+    scans = (scans + added).clip(0, 255).astype(np.uint8)
+    classifier = gemel.Classifier(scan_model(args, MACULAR), threads=args.threads)
+    classifier.fit(scans[:MARKED], labels[:MARKED])
+    tested, hits = MARKED + np.flatnonzero(labels[MARKED:]), []
+    for at, explanation in zip(tested, classifier.explain(scans[tested], heat=True), strict=True):
+        heat = explanation.items[0].heat
+        points = (np.indices(heat.overall.shape).reshape(2, -1).T + 0.5) * side / heat.overall.shape[0]
+        near = np.hypot(*(points - centres[at]).T) <= NEAR
+        hits.append((near[heat.classes[labels[at]].argmax()], near[heat.overall.argmax()], near.mean()))
+    return [*np.mean(hits, axis=0), classifier.score(scans[MARKED:], labels[MARKED:])]
+
+
+def print_bags(args):
+    found = [cached_json(args.runs / f"bags {at}.json", bags, args, at) for at in range(args.classes)]
+    scores = {merge: np.array([each[merge] for each in found]).T for merge in MERGES}
+    rows = [
+        (merge, format_percent(right), format_percent(right - scores["mean"][0]), format_percent(named))
+        for merge, (right, named) in scores.items()
+    ]
+    title = f"Bags of {BAG}, per cent over {len(found)} classes ± standard error; chance names {1 / BAG:.1%}"
+    print_table(title, ("Merge", "Accuracy", "Over mean", "Found, and the image named"), rows)
+
+
+def main():
+    parser, parts = Parser(__doc__, budget=180, threads=1), [*COHORTS, "marks", "bags"]
+    parser.add_argument("--scan-budget", type=float, default=60, help="seconds of pretraining on scans")
+    parser.add_argument("--rounds", type=int, default=5, help="of cross-validation by patient")
+    parser.add_argument("--classes", type=int, default=20, help="that bags are made for")
+    parser.add_argument("--only", nargs="+", default=parts, choices=parts)
+    args = parser.parse()
+    for name in (name for name in COHORTS if name in args.only):
+        title = f"{name}, {args.scan_budget:g} s on scans, {args.rounds} rounds"
+        scores = cached_json(args.runs / f"{title}.json", outcomes, args, COHORTS[name])
+        rows = [
+            (system, *("{value:.3f} ({low:.2f} to {high:.2f})".format(**each) for each in pair))
+            for system, pair in scores.items()
+        ]
+        print_table(title, ("", "AUROC", "Accuracy"), rows)
+    if "marks" in args.only:
+        name = f"marks {args.scan_budget:g} s"
+        found = [cached_json(args.runs / f"{name} {seed}.json", marks, args, seed) for seed in range(DRAWS)]
+        header = ("The class's map", "The map for all", "Chance", "The classifier's accuracy")
+        title = f"Strongest within {NEAR} pixels of the mark, per cent over {DRAWS} draws ± standard error"
+        print_table(title, header, [[*map(format_percent, np.transpose(found))]])
+    if "bags" in args.only:
+        print_bags(args)
+    print_machine()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Finding quotations."""

@@ -1,0 +1,1 @@
+"""More ranks, and ten times the data."""

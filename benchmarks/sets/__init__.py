@@ -1,0 +1,1 @@
+"""Classifying sets of texts."""

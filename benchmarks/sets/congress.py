@@ -1,0 +1,113 @@
+"""Classifying members of Congress from their tweets, beside TF-IDF; and whether explanations hold.
+
+gemel pretrains with the recipe authors on the training people's tweets, without labels.
+Every system is scored on the test people.
+"""
+
+import re
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import balanced_accuracy_score
+
+import gemel
+from benchmarks.harness.arguments import Parser
+from benchmarks.harness.baselines import logistic
+from benchmarks.harness.cache import cached_model
+from benchmarks.harness.data import draw_per_class, read_labelled
+from benchmarks.harness.tables import format_percent, print_machine, print_table
+from gemel.data import as_sets
+
+TRAITS = ("party", "gender", "chamber")
+DRAWS, NAMED = 3, 10
+LINK = re.compile(r"https?://\S+")
+
+
+class People:
+    def __init__(self, data, split):
+        rows = [row for row in read_labelled(data, "congress") if row["split"] == split]
+        self.sets = [row["texts"] for row in rows]
+        self.labels = {trait: np.array([row[trait] for row in rows]) for trait in TRAITS}
+
+
+def word_tfidf(train, test):
+    """Return the TF-IDF features of the training and the test sets, each set as one text."""
+    train, test = ([LINK.sub("link", " ".join(texts)) for texts in sets] for sets in (train, test))
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    return vectorizer.fit_transform(train), vectorizer.transform(test)
+
+
+def few_labels(model, train, test, features):
+    labels, right = train.labels["party"], {"gemel": [], "gemel without the pile": [], "Word TF-IDF": []}
+    for rows in draw_per_class(labels, 8, DRAWS):
+        sets = [train.sets[row] for row in rows]
+        answers = [
+            gemel.Classifier(model, unlabelled=pile).fit(sets, labels[rows]).predict(test.sets)
+            for pile in (train.sets, None)
+        ]
+        answers.append(logistic(*features, C=100)(rows, labels[rows]))
+        for each, predicted in zip(right.values(), answers, strict=True):
+            each.append(np.mean(predicted == test.labels["party"]))
+    print_table(
+        "Party, 8 people a class", ["", "Accuracy"], [[name, format_percent(right[name])] for name in right]
+    )
+
+
+def all_labels(model, train, test, features):
+    """Gives the classifier, which has the three label columns."""
+    classifier = gemel.Classifier(model)
+    study = classifier.study(train.sets, np.column_stack(list(train.labels.values())))
+    answers = {"gemel": classifier.fit_study(study).predict(test.sets).T}
+    for system, title in (("untrained", "gemel, untrained encoder"), ("tfidf", "gemel's TF-IDF alone")):
+        chances = study.fit(system).probabilities(as_sets(test.sets))
+        answers[title] = [
+            names[each.argmax(axis=1)] for names, each in zip(study.classes, chances, strict=True)
+        ]
+    for title, weight in (("Word TF-IDF", None), ("Word TF-IDF, classes weighted", "balanced")):
+        predict = logistic(*features, C=100, class_weight=weight)
+        answers[title] = [predict(slice(None), labels) for labels in train.labels.values()]
+    rows = [
+        [
+            name,
+            *(
+                format_percent([score])
+                for score in map(balanced_accuracy_score, test.labels.values(), columns)
+            ),
+        ]
+        for name, columns in answers.items()
+    ]
+    rows.append(["Merge chosen", *(mix.merge for mix in classifier.mixes_.values())])
+    print_table("All labels, balanced accuracy", ["", *TRAITS], rows)
+    return classifier
+
+
+def explanations(classifier, test):
+    rng, rows = np.random.default_rng(0), []
+    named = [classifier.explain(test.sets, NAMED, label=name) for name in classifier.labels_]
+    at_random = [rng.permutation(len(texts))[:NAMED] for texts in test.sets]
+
+    def odds(removed):
+        pairs = zip(test.sets, removed, strict=True)
+        left = [[text for at, text in enumerate(texts) if at not in gone] for texts, gone in pairs]
+        return [np.log(each[:, 0] / each[:, 1]) for each in classifier.probabilities(left)]
+
+    whole, by_chance = odds([()] * len(test.sets)), odds(at_random)
+    for column, trait in enumerate(TRAITS):
+        without = odds([[reason.index for reason in each.items] for each in named[column]])
+        ours, chance = (np.abs(each[column] - whole[column]).mean() for each in (without, by_chance))
+        rows.append([trait, f"{ours:.2f}", f"{chance:.2f}", f"{ours / chance:.1f}"])
+    print_table("Mean absolute change in log-odds", ["", "10 named", "10 at random", "Ratio"], rows)
+
+
+def main():
+    args = Parser(__doc__).parse()
+    print_machine()
+    train, test = People(args.data, "train"), People(args.data, "test")
+    model = cached_model(args.cache / "congress", train.sets, recipe="authors")
+    features = word_tfidf(train.sets, test.sets)
+    few_labels(model, train, test, features)
+    explanations(all_labels(model, train, test, features), test)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Classifying texts from few labels."""
