@@ -21,7 +21,7 @@ from gemel.storage.folder import Bundle
 from gemel.storage.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:
-    from gemel.neural.tuning.maps import AttentionMaps
+    from gemel.neural.attention_maps import AttentionMaps
 
 KIND = "classifier"
 KEPT = ("item", "meta", "until", "merge", "finetune", "ngrams", "seed")  # of a Classifier's parameters
@@ -59,7 +59,7 @@ class Fitted:
         classes = {name: as_labels(each) for name, each in saved["classes"].items()}
         attention = None
         if "attention" in bundle.parts:
-            from gemel.neural.tuning.maps import AttentionMaps
+            from gemel.neural.attention_maps import AttentionMaps
 
             attention = AttentionMaps.from_bundle(bundle.parts["attention"], model.encoder)
         return Fitted(model, predictor, attention, classes, saved["takes_sets"], _columns(bundle)), saved[

@@ -27,8 +27,7 @@ from gemel.model import Model
 from gemel.vectors.encoder import Encoder
 
 if TYPE_CHECKING:
-    from gemel.neural.tuning.maps import AttentionMaps
-    from gemel.neural.tuning.survey import Survey
+    from gemel.neural.attention_maps import AttentionMaps, AttentionMapTrainer
 
 System = Literal["gemel", "tfidf", "untrained", "items", "metadata", "counts"]
 
@@ -86,7 +85,7 @@ class Study:
         """The layer that draws heat maps, learned from the rows but those; None for texts."""
         if self.model.kind == "text":
             return None
-        return self._survey.maps([*map(len, self.classes)], without)
+        return self._survey.fit(without)
 
     def fit(self, system: System = "gemel", rows: Sequence[int] | Rows | None = None) -> Predictor:
         return self._linear(system, rows)
@@ -143,11 +142,11 @@ class Study:
         return row if isinstance(row, str) else row.identity
 
     @cached_property
-    def _survey(self) -> Survey:
-        from gemel.neural.tuning.survey import Survey
+    def _survey(self) -> AttentionMapTrainer:
+        from gemel.neural.attention_maps import AttentionMapTrainer
 
         labelled = self._rows.take(range(len(self.labels))), self.labels
-        return Survey(self.model.encoder, *labelled, self._choices.seed, self._choices.threads)
+        return AttentionMapTrainer(self.model.encoder, *labelled, self._choices.seed, self._choices.threads)
 
     @cached_property
     def _worded(self) -> tuple[Wording | None, Blocks]:

@@ -4,7 +4,7 @@ import torch
 
 import gemel
 from gemel.model import as_model
-from gemel.neural.tuning.encoders import trainable_of
+from gemel.neural.finetune import make_trainable
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def models(pile, pile_model, pan_model, tiny_bert):
 def test_what_is_trained_is_what_encodes(models, pile, name):
     word, start = pile.topics[0][0], models[name].encoder
     texts = [pile.texts[0], "", f"{word}s {word} {word} {word}s", " ".join(pile.texts[:9]), "§§", word]
-    before, trainable, numbers = start.encode(texts), trainable_of(start, texts).eval(), np.arange(6)[::-1]
+    before, trainable, numbers = start.encode(texts), make_trainable(start, texts).eval(), np.arange(6)[::-1]
     with torch.no_grad():
         for parameter in trainable.parameters():
             parameter.mul_(1 + 0.3 * torch.cos(torch.arange(parameter.numel())).reshape(parameter.shape))

@@ -9,7 +9,7 @@ from PIL import Image
 import gemel
 from gemel import GemelError
 from gemel.data.media import list_media
-from gemel.neural.tuning.encoders import trainable_of
+from gemel.neural.finetune import make_trainable
 from gemel.neural.vision.decoder import Decoder
 from gemel.neural.vision.filters import ON_PIXELS, PatchFilters
 from gemel.neural.vision.resnet import plain_widths
@@ -134,7 +134,7 @@ def test_the_papers_recipes_train(gratings, name):
 
 def test_a_trainable_copy_gives_the_encoders_vectors(gratings, image_model):
     items = [gratings.images[0], gratings.images[1:3]]
-    trainable = trainable_of(image_model.encoder, items)
+    trainable = make_trainable(image_model.encoder, items)
     vectors = trainable(trainable.draw(np.arange(2), None))
     assert vectors.requires_grad
     assert_allclose(vectors.detach(), image_model.encoder.encode(items), atol=1e-5)

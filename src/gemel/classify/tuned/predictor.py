@@ -18,7 +18,7 @@ from gemel.classify.tuned.plan import Tuning
 from gemel.classify.tuned.reasons import Answer, explained
 from gemel.data import Sets
 from gemel.model import Model
-from gemel.neural.tuning.network import SetNetwork
+from gemel.neural.finetune import SetNetwork
 from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
@@ -43,7 +43,7 @@ class TunedPredictor:
     def probabilities(self, rows: Sets) -> Sequence[Chances]:
         scores = [np.empty((0, sum(self.network.classes)), np.float32)]
         for batch in row_batches(rows):
-            scores.append(self.network.scores(self._vectors(batch), np.asarray(batch.bounds)))
+            scores.append(self.network.logits(self._vectors(batch), np.asarray(batch.bounds)))
         return [
             softmax(each.astype(np.float64), axis=1) for each in self.network.by_column(np.vstack(scores))
         ]

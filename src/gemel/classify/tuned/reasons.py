@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 
 from gemel.classify.explaining import MOST_WORDS, WORD
 from gemel.classify.predictor import Explanation, Reason, Word
-from gemel.neural.tuning.network import SetNetwork
+from gemel.neural.finetune import SetNetwork
 from gemel.vectors.encoder import Floats, Ints
 
 Encode = Callable[[Sequence[Any]], Floats]
@@ -67,13 +67,13 @@ class Answer:
             np.float32
         )
         whole = np.array([0, len(self._vectors)])
-        scores = np.vstack([self._network.scores(self._vectors * each, whole) for each in kept])
+        scores = np.vstack([self._network.logits(self._vectors * each, whole) for each in kept])
         return self._log_odds(self.scores[None]) - self._log_odds(
             self._network.by_column(scores)[self._column]
         )
 
     def _scores(self, vectors: Floats, offsets: Ints) -> Floats:
-        return self._network.by_column(self._network.of_parts(vectors, offsets))[self._column]
+        return self._network.by_column(self._network.part_logits(vectors, offsets))[self._column]
 
     def _log_odds(self, scores: Floats) -> Floats:
         odds: Floats = scores[:, self.best] - logsumexp(np.delete(scores, self.best, axis=1), axis=1)

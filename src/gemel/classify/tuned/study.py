@@ -17,17 +17,15 @@ from gemel.classify.schedule import Schedule
 from gemel.classify.study import Study, System
 from gemel.classify.tuned.plan import Plan, Tuning
 from gemel.classify.tuned.predictor import TunedPredictor, beside_items
-from gemel.classify.tuned.validation import set_aside
 from gemel.history import StageHistory
 from gemel.neural.device import as_device, on_threads, seeded
-from gemel.neural.tuning.encoders import Frozen, trainable_of
-from gemel.neural.tuning.learner import TARGET, Labelled, SetLearner
-from gemel.neural.tuning.stage import CHECKED_STEPS, VALIDATION, TuningStage
-from gemel.neural.tuning.trainable import Trainable
+from gemel.neural.finetune import FinetuneStage, Frozen, SetLearner, Trainable, make_trainable
+from gemel.neural.finetune.stage import VALIDATED_STEPS
 from gemel.progress import Listener, Progress, clock_time
 from gemel.training.budget import Budget
 from gemel.training.loop import train
 from gemel.vectors.encoder import Encoder
+from gemel.vectors.splits import stratified_split
 
 TUNED = ("gemel", "untrained")
 MOST_VALIDATION_ROWS, ENOUGH_VALIDATION_ROWS = 1000, 100
@@ -85,7 +83,7 @@ class TunedStudy(Study):
         if system == "untrained":
             encoder = encoder.untrained(self.model.history.seed)
         if self._settings.encoder_pace:
-            return trainable_of(encoder, self._labelled.items)
+            return make_trainable(encoder, self._labelled.items)
         self._frozen[system] = Frozen(encoder, encoder.encode(self._labelled.items, sublinear_tf=True))
         return self._frozen[system]
 
@@ -99,34 +97,36 @@ class TunedStudy(Study):
         if meta:
             features = replace(features, tables={META: Metadata.learn(self._rows.take(map(int, rows)), meta)})
         beside = beside_items(self._labelled, features, self._schedule)
-        places = beside[:, 0].astype(np.int64) if self._schedule else np.zeros(len(beside), np.int64)
-        labelled = Labelled(bounds[:-1], np.diff(bounds), self.labels, places)[rows]
-        most = np.clip(CHECKED_STEPS * trainable.capacity, ENOUGH_VALIDATION_ROWS, MOST_VALIDATION_ROWS)
+        most = np.clip(VALIDATED_STEPS * trainable.capacity, ENOUGH_VALIDATION_ROWS, MOST_VALIDATION_ROWS)
         share = min(self._settings.validation, most / len(rows))
-        aside = set_aside(labelled.labels, self._groups[rows], share, np.random.default_rng(seed))
-        classes, count = [*map(len, self.classes)], self._schedule.count if self._schedule else 1
+        kept, aside = stratified_split(
+            self.labels[rows], self._groups[rows], share, np.random.default_rng(seed)
+        )
+        if not 8 <= len(aside) <= 0.6 * len(rows):
+            kept, aside = np.arange(len(rows)), aside[:0]
+        count = self._schedule.count if self._schedule else 1
         with seeded(seed):
-            learner = SetLearner(trainable, labelled[~aside], classes, self._settings, beside, count)
-        stage = TuningStage(learner, labelled[aside], seed, pool, as_device(self._plan.device))
+            learner = SetLearner(trainable, bounds, self.labels, rows[kept], self._settings, beside, count)
+        stage = FinetuneStage(learner, rows[aside], seed, pool, as_device(self._plan.device))
         allowance = Budget(self._plan.steps or stage.enough_steps, self._seconds)
         whose = "the classifier" if system == "gemel" else "a rival with the untrained encoder"
         limit = f", for at most {clock_time(allowance.seconds)}" if allowance.seconds else ""
         self._listener(Progress(f"Training {whose} on {len(rows):,} rows{limit}."))
         history = self._run(stage, allowance)
         encoder, network = stage.best()
-        late = not stage.stalled and history.steps < allowance.steps
-        counts = int((~aside).sum()), int(aside.sum())
+        late = not stage.should_stop and history.steps < allowance.steps
+        counts = len(kept), len(aside)
         tuning = Tuning(network.settings, history, stage.best_step, *counts, late)
         return TunedPredictor(features, self._schedule, encoder, network, tuning)
 
-    def _run(self, stage: TuningStage, allowance: Budget) -> StageHistory:
+    def _run(self, stage: FinetuneStage, allowance: Budget) -> StageHistory:
         start = history = StageHistory(
-            targets=(TARGET, VALIDATION), neural=True, finished=True, parameters=stage.parameters
+            targets=stage.targets, neural=True, finished=True, parameters=stage.parameters
         )
         for history in train(stage, allowance, start):
             done = allowance.progress(history.steps, history.seconds)
             left = history.seconds * (1 - done) / done
             self._listener(Progress("fine-tuning", history.steps, done, left, history.samples[-1].losses))
-            if stage.stalled:
+            if stage.should_stop:
                 break
         return history

@@ -1,4 +1,4 @@
-"""An encoder of images or sounds, for fine-tuning."""
+"""An encoder of images or sounds as a `Trainable`."""
 
 import copy
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel.media import Bytes
-from gemel.neural.tuning.trainable import Trainable
+from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.vision.augmentation import as_pixels, varied
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.vectors.encoder import Ints

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from gemel.classify.tuned.validation import set_aside
-from gemel.neural.tuning.network import SetNetwork
+from gemel.neural.finetune import SetNetwork
 from gemel.recipes.finetuning import FineTuning
 
 MERGES = ["mean", "mean-var", "minmax", "all", "attention", "recurrent"]
@@ -22,17 +21,17 @@ def network_of(merge):
 @pytest.mark.parametrize("merge", MERGES)
 def test_a_set_depends_on_neither_its_batch_nor_unknown_items(merge):
     network = network_of(merge)
-    together = network.scores(VECTORS, OFFSETS)
+    together = network.logits(VECTORS, OFFSETS)
     for row, vectors in enumerate(np.split(VECTORS, OFFSETS[1:-1])):
         padded = np.insert(vectors, [0, 1], 0, axis=0)
-        assert np.allclose(network.scores(padded, np.array([0, len(padded)])), together[row], atol=1e-4)
+        assert np.allclose(network.logits(padded, np.array([0, len(padded)])), together[row], atol=1e-4)
 
 
 @pytest.mark.parametrize("merge", MERGES)
 def test_only_recurrent_minds_the_order(merge):
     network, whole = network_of(merge), np.array([0, 30])
     shuffled = np.random.default_rng(1).permutation(VECTORS)
-    same = np.allclose(network.scores(VECTORS, whole), network.scores(shuffled, whole), atol=1e-4)
+    same = np.allclose(network.logits(VECTORS, whole), network.logits(shuffled, whole), atol=1e-4)
     assert same == (merge != "recurrent")
 
 
@@ -43,16 +42,6 @@ def test_a_large_set_is_judged_in_parts_of_the_size_that_was_learned_from():
     assert firsts.tolist() == [0, 1, 2, 6]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_validation_keeps_groups_whole_and_leaves_every_class(seed):
-    labels, groups = np.repeat([0, 1, 2], [120, 58, 2])[:, None], np.arange(180) // 2
-    aside = set_aside(labels, groups.astype(str), 0.2, np.random.default_rng(seed))
-    assert np.array_equal(aside[::2], aside[1::2])
-    counts = np.bincount(labels[aside, 0], minlength=3)
-    assert counts[0] == 24 and counts[1] in (10, 12) and counts[2] == 0
-    assert not set_aside(labels[::9], groups[::9], 0.2, np.random.default_rng(seed)).any()
-
-
 def test_the_attention_merge_finds_the_one_telling_item_that_the_mean_dilutes():
     rng, labels = np.random.default_rng(0), np.arange(400) % 2
     vectors = rng.standard_normal((400, 16, 8), np.float32)
@@ -61,7 +50,7 @@ def test_the_attention_merge_finds_the_one_telling_item_that_the_mean_dilutes():
         SetNetwork(8, [2], FineTuning(merge="attention", subset=16)).eval(),
         np.arange(201) * 16,
     )
-    network.measure(torch.tensor(vectors[:200].reshape(-1, 8)), offsets, labels[:200, None])
-    answers = network.scores(vectors[200:].reshape(-1, 8), offsets).argmax(axis=1)
+    network.initialise(torch.tensor(vectors[:200].reshape(-1, 8)), offsets, labels[:200, None])
+    answers = network.logits(vectors[200:].reshape(-1, 8), offsets).argmax(axis=1)
     by_best_mean = vectors[200:, :, 0].mean(axis=1) > 4 / 16 / 2
     assert np.mean(answers == labels[200:]) > 0.88 > 0.75 > np.mean(by_best_mean == labels[200:])

@@ -1,4 +1,4 @@
-"""Any encoder as a `Trainable`."""
+"""`Trainable`: all that fine-tuning needs of an encoder."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,29 +7,33 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gemel.errors import GemelError
-from gemel.neural.text.encoder import TextEncoder
-from gemel.neural.tuning.images import TrainableVision
-from gemel.neural.tuning.tables import TrainableTable
-from gemel.neural.tuning.texts import TrainableNetwork
-from gemel.neural.tuning.trainable import Trainable
-from gemel.neural.vision.encoder import VisionEncoder
-from gemel.table.encoder import TableEncoder
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.joined import Joined
 from gemel.vectors.similarity import normalised
 
 
-def trainable_of(encoder: Encoder, items: Sequence[Any]) -> Trainable:
-    if isinstance(encoder, Joined):
-        return Several([trainable_of(member, items) for member in encoder.members])
-    if isinstance(encoder, TextEncoder):
-        return TrainableNetwork(encoder, items)
-    if isinstance(encoder, TableEncoder) and not encoder.settings.bits:
-        return TrainableTable(encoder, items)
-    if isinstance(encoder, VisionEncoder):
-        return TrainableVision(encoder, items)
-    raise GemelError("This model's encoder cannot be trained further; give another, or do not fine-tune.")
+class Trainable(nn.Module):
+    """A copy of an encoder, with the items to learn from. `make_trainable` returns it.
+
+    `forward` takes what `draw` gave, and gives (items, width). Without a generator, and in evaluation
+    mode, those are the vectors of `encoder().encode(items, sublinear_tf=True)`.
+    """
+
+    width: int
+    capacity: int  # about as many items as one step should read
+    rate: float  # the learning rate that suits its layers
+
+    def draw(self, numbers: Ints, rng: np.random.Generator | None) -> Any:
+        """Return these items as a batch, which `rng` may augment. It runs ahead on another thread."""
+        raise NotImplementedError
+
+    def encoder(self) -> Encoder:
+        """Return a copy, on the CPU, of the encoder as it stands."""
+        raise NotImplementedError
+
+    def groups(self) -> list[tuple[float, list[nn.Parameter]]]:
+        """Return its parameters by learning rate. A `SparseTable` trains itself, and is left out."""
+        return [(self.rate, list(self.parameters()))]
 
 
 class Frozen(Trainable):
@@ -56,8 +60,8 @@ class Frozen(Trainable):
         return []
 
 
-class Several(Trainable):
-    """As `Joined`."""
+class TrainableJoined(Trainable):
+    """Several encoders side by side, as in `Joined`."""
 
     def __init__(self, members: Sequence[Trainable]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""What lies on the encoder: items' vectors -> merge -> feed-forward head -> each label column's scores."""
+"""The network on top of the encoder: items' vectors -> merge -> feed-forward layers -> logits."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gemel.neural.device import seeded
-from gemel.neural.tuning.merges import Attention, merge_of
+from gemel.neural.finetune.merges import AttentionMerge, make_merge
 from gemel.neural.weights import arrays_of, load_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.storage.folder import Bundle
@@ -25,7 +25,7 @@ from gemel.vectors.visits import visits_in
 LEAST_VARIANCE = 0.1
 
 
-class Standard(nn.Module):
+class Standardiser(nn.Module):
     """Centres and scales features as a sample taken before training had them."""
 
     centre: Tensor
@@ -36,7 +36,7 @@ class Standard(nn.Module):
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("gain", torch.ones(width))
 
-    def measure(self, sample: Tensor) -> None:
+    def initialise(self, sample: Tensor) -> None:
         variances = sample.var(dim=0, correction=0)
         self.centre[:] = sample.mean(dim=0)
         self.gain[:] = (variances + LEAST_VARIANCE * variances.mean()).rsqrt().nan_to_num(posinf=1)
@@ -46,17 +46,18 @@ class Standard(nn.Module):
 
 
 class SetNetwork(nn.Module):
-    """A single item is a set of one. The label columns' scores lie side by side.
+    """A single item is a set of one. The label columns' logits lie side by side.
 
-    It learns from `subset` items at a time, so it judges a larger set in parts of about that size:
+    It learns from `subset` items at a time, so it reads a larger set in parts of about that size:
     the extremes of more items, or a longer sequence of them, would be strange to it.
 
-    An item is its vector; then, with several `places`, that of its visit; then its set's `meta` features.
+    An item's input is its vector; then, with several `places`, its visit's slot; then its set's `meta`
+    features. The attributes' names are those of the saved arrays.
     """
 
-    usual: Tensor  # the scores of a set of which the encoder knows nothing
+    usual: Tensor  # the log prior: the logits of a set of which the encoder knows nothing
     direct: Tensor  # a linear model of the metadata, to which the head adds; it would drown there alone
-    sharpness: Tensor  # one over each score's temperature
+    sharpness: Tensor  # one over each logit's temperature
 
     def __init__(
         self, inputs: int, classes: Sequence[int], settings: FineTuning, places: int = 1, meta: int = 0
@@ -65,9 +66,12 @@ class SetNetwork(nn.Module):
         self.places, self.meta = places, meta
         self.inputs, self.classes, self.settings = inputs, list(classes), settings
         self.subset = settings.subset or 1
-        self.items, self.merge = Standard(inputs), merge_of(settings.merge, inputs, self.subset, sum(classes))
+        self.items, self.merge = (
+            Standardiser(inputs),
+            make_merge(settings.merge, inputs, self.subset, sum(classes)),
+        )
         self.sets, self.hidden = (
-            Standard(places * self.merge.width),
+            Standardiser(places * self.merge.width),
             nn.Sequential(nn.Dropout(settings.head_dropout)),
         )
         widths = [places * self.merge.width + meta, *[settings.head_width] * (settings.head_layers - 1)]
@@ -82,70 +86,71 @@ class SetNetwork(nn.Module):
         self.register_buffer("sharpness", torch.ones(sum(classes)))
 
     @torch.no_grad()
-    def measure(self, vectors: Tensor, offsets: Ints, labels: Ints) -> None:
+    def initialise(self, vectors: Tensor, offsets: Ints, labels: Ints) -> None:
         """Fit the scales to a sample, and the parts that are fitted before training starts."""
-        self.items.measure(vectors[:, : self.inputs])
-        if isinstance(self.merge, Attention) and self.places == 1:
+        self.items.initialise(vectors[:, : self.inputs])
+        if isinstance(self.merge, AttentionMerge) and self.places == 1:
             usual = self.usual + vectors[offsets[:-1], self.inputs :] @ self.direct
             truth = torch.as_tensor(labels.T, device=vectors.device)
-            self.merge.start(self.items(vectors[:, : self.inputs]), offsets, usual, truth, self.classes)
-        self.sets.measure(self._merged(vectors, offsets))
+            self.merge.fit(self.items(vectors[:, : self.inputs]), offsets, usual, truth, self.classes)
+        self.sets.initialise(self._merged(vectors, offsets))
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
-        """(sets, scores). A zero vector is no part of its set."""
-        items, bounds, blank = _members(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
+        """Return (sets, logits). A zero vector is no part of its set."""
+        items, bounds, blank = _known_items(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
             meta, known = (
                 vectors[offsets[:-1], vectors.shape[1] - self.meta :].float(),
                 vectors[items].float(),
             )
             usual = self.usual + meta @ self.direct
-            scores = self.output(
+            logits = self.output(
                 self.hidden(torch.cat([self.sets(self._merged(known, bounds)), meta], dim=1))
             )
-            if isinstance(self.merge, Attention):
-                scores = scores + self.merge.scores(self.items(known[:, : self.inputs]), bounds)
-            scores = (scores + usual) * self.sharpness
-        return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), usual, scores)
+            if isinstance(self.merge, AttentionMerge):
+                logits = logits + self.merge.logits(self.items(known[:, : self.inputs]), bounds)
+            logits = (logits + usual) * self.sharpness
+        return torch.where(torch.as_tensor(blank[:, None], device=vectors.device), usual, logits)
 
     def _merged(self, vectors: Tensor, offsets: Ints) -> Tensor:
-        """Each visit apart. That of a large visit is the mean of its parts' merges."""
+        """Merge each visit apart, and a large one as the mean of its parts' merges."""
         items = self.items(vectors[:, : self.inputs])
         if self.places == 1:
             return cast(Tensor, self.merge(items, offsets))
         visits, at_places = visits_in(vectors[:, self.inputs].long().cpu().numpy(), offsets, self.places)
-        order, bounds, firsts = _dealt(visits, self.subset)
+        order, bounds, firsts = _split_sets(visits, self.subset)
         return cast(Tensor, merged("mean", self.merge(items[order], bounds), firsts)[at_places].flatten(1))
 
     def parts(self, vectors: Floats, offsets: Ints) -> tuple[Ints, Ints, Ints]:
-        """The items in the order of their parts, each part's offset there, and each set's first part.
+        """Return the items in the order of their parts, each part's offset, and each set's first part.
 
-        Items are dealt out in an order that their vectors give, so only `recurrent` depends on their own.
+        Items are assigned in an order that their vectors give, so only `recurrent` depends on their own.
         A set with visits stays whole.
         """
         own = vectors[:, : self.inputs]
-        items, bounds, _ = _members(own.any(axis=1), offsets)
+        items, bounds, _ = _known_items(own.any(axis=1), offsets)
         if self.settings.merge != "recurrent":
             owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
             places = [vectors[items, self.inputs]] if self.places > 1 else []
             items = items[np.lexsort((own[items] @ np.cos(np.arange(self.inputs)), *places, owners))]
-        order, bounds, firsts = _dealt(bounds, self.subset if self.places == 1 else len(items))
+        order, bounds, firsts = _split_sets(bounds, self.subset if self.places == 1 else len(items))
         return items[order], bounds, firsts
 
     @torch.no_grad()
-    def of_parts(self, vectors: Floats, offsets: Ints) -> Floats:
-        """`forward`, for NumPy."""
-        scores: Floats = self(torch.as_tensor(vectors, device=self.usual.device), offsets).cpu().numpy()
-        return scores
+    def part_logits(self, vectors: Floats, offsets: Ints) -> Floats:
+        """Run `forward` on NumPy arrays."""
+        logits: Floats = self(torch.as_tensor(vectors, device=self.usual.device), offsets).cpu().numpy()
+        return logits
 
-    def scores(self, vectors: Floats, offsets: Ints) -> Floats:
-        """(sets, scores): the mean of those of each set's parts."""
+    def logits(self, vectors: Floats, offsets: Ints) -> Floats:
+        """Return (sets, logits): the mean of those of each set's parts."""
         items, bounds, firsts = self.parts(vectors, offsets)
-        sums: Floats = np.add.reduceat(self.of_parts(vectors[items], bounds), firsts[:-1])
+        sums: Floats = np.add.reduceat(self.part_logits(vectors[items], bounds), firsts[:-1])
         return sums / np.diff(firsts).astype(np.float32)[:, None]
 
-    def by_column(self, scores: Floats) -> list[Floats]:
-        return np.split(scores, np.cumsum(self.classes[:-1], dtype=int), axis=-1)
+    def by_column(self, logits: Floats) -> list[Floats]:
+        """Split (..., all classes) into one array for each label column."""
+        return np.split(logits, np.cumsum(self.classes[:-1], dtype=int), axis=-1)
 
     def to_bundle(self) -> Bundle:
         saved = {name: getattr(self, name) for name in ("inputs", "classes", "places", "meta")}
@@ -161,8 +166,8 @@ class SetNetwork(nn.Module):
         return network.eval()
 
 
-def _dealt(offsets: Ints, size: int) -> tuple[Ints, Ints, Ints]:
-    """Each set dealt into parts of about `size`: the items' order, the parts' offsets, the sets' firsts."""
+def _split_sets(offsets: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """Split each set into parts of about `size`, and return what `SetNetwork.parts` returns."""
     owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     counts = np.rint(np.diff(offsets) / size).astype(np.int64).clip(1)
     firsts = np.append(0, counts.cumsum())
@@ -170,8 +175,8 @@ def _dealt(offsets: Ints, size: int) -> tuple[Ints, Ints, Ints]:
     return np.argsort(parts, kind="stable"), np.append(0, np.bincount(parts).cumsum()), firsts
 
 
-def _members(known: Any, offsets: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
-    """The `known` items, each set's offset among them, and the sets without any, which keep their first."""
+def _known_items(known: Any, offsets: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
+    """Return the `known` items, each set's offset among them, and the blank sets, which keep one item."""
     blank = ~np.logical_or.reduceat(known, offsets[:-1])
     known[offsets[:-1][blank]] = True
     return np.flatnonzero(known), np.append(0, known.cumsum())[offsets], blank

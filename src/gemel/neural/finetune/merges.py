@@ -16,7 +16,9 @@ SMOOTHING = 0.01  # keeps the slope of a length finite at zero
 ABSENT = -1e4  # minus infinity would give padding a gradient of NaN
 
 
-class Fixed(nn.Module):
+class FixedMerge(nn.Module):
+    """One of `vectors.merges.MERGES`, which have no parameters."""
+
     def __init__(self, name: str, inputs: int) -> None:
         super().__init__()
         self.name, self.width = name, inputs * len(MERGES[name])
@@ -26,10 +28,10 @@ class Fixed(nn.Module):
         return result
 
 
-class Attention(nn.Module):
+class AttentionMerge(nn.Module):
     """A weighted mean. Each class has a direction, and an item weighs more the further it lies along one.
 
-    The soft maximum along its direction is also a class's own score, so one item can decide for its set.
+    The soft maximum along its direction is also a class's own logit, so one item can decide for its set.
     """
 
     def __init__(self, inputs: int, classes: int) -> None:
@@ -41,17 +43,15 @@ class Attention(nn.Module):
         )
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
-        weights = self._looks(vectors, offsets).logsumexp(dim=2).softmax(dim=1)
+        weights = self._attention(vectors, offsets).logsumexp(dim=2).softmax(dim=1)
         return torch.einsum("si,siw->sw", weights, _padded(vectors, offsets)[0])
 
-    def scores(self, vectors: Tensor, offsets: Ints) -> Tensor:
+    def logits(self, vectors: Tensor, offsets: Ints) -> Tensor:
         sizes = torch.as_tensor(np.diff(offsets)[:, None], device=vectors.device)
-        return self._looks(vectors, offsets).logsumexp(dim=1) - sizes.log() + self.bias
+        return self._attention(vectors, offsets).logsumexp(dim=1) - sizes.log() + self.bias
 
-    def start(
-        self, vectors: Tensor, offsets: Ints, usual: Tensor, labels: Tensor, classes: list[int]
-    ) -> None:
-        """Fit the own scores to `labels`, (label columns, sets), on top of the `usual` ones.
+    def fit(self, vectors: Tensor, offsets: Ints, prior: Tensor, labels: Tensor, classes: list[int]) -> None:
+        """Fit `logits` by L-BFGS to `labels`, (label columns, sets), on top of the `prior` logits.
 
         Left to the steps, the head would learn its sets by heart before any item stood out. The penalty is on
         the sum of the directions' lengths, so a class that is the mere absence of another may go without one.
@@ -59,7 +59,7 @@ class Attention(nn.Module):
         solver = torch.optim.LBFGS(self.parameters(), max_iter=ITERATIONS, line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:
-            pairs = zip(torch.split(usual + self.scores(vectors, offsets), classes, 1), labels, strict=True)
+            pairs = zip(torch.split(prior + self.logits(vectors, offsets), classes, 1), labels, strict=True)
             errors = torch.stack([functional.cross_entropy(*pair, reduction="sum") for pair in pairs])
             lengths = torch.split((self.directions.square().sum(dim=0) + SMOOTHING).sqrt(), classes)
             total = errors.sum() + sum(
@@ -72,13 +72,13 @@ class Attention(nn.Module):
             solver.step(loss)  # type: ignore[no-untyped-call]
         self.zero_grad()
 
-    def _looks(self, vectors: Tensor, offsets: Ints) -> Tensor:
-        """(sets, items, classes), of standardised vectors as if they had unit length."""
-        looks, sizes = _padded(vectors @ self.directions / self.width**0.5, offsets)
-        return looks.masked_fill(~real_tokens(looks, sizes)[..., None], ABSENT)
+    def _attention(self, vectors: Tensor, offsets: Ints) -> Tensor:
+        """Return (sets, items, classes), of standardised vectors as if they had unit length."""
+        attention, sizes = _padded(vectors @ self.directions / self.width**0.5, offsets)
+        return attention.masked_fill(~real_tokens(attention, sizes)[..., None], ABSENT)
 
 
-class Recurrent(nn.Module):
+class RecurrentMerge(nn.Module):
     """The last state of a GRU that reads the items in their order."""
 
     def __init__(self, inputs: int, items: int) -> None:
@@ -92,10 +92,12 @@ class Recurrent(nn.Module):
         return last_of(self.cell(sets)[0], sizes)
 
 
-def merge_of(name: str, inputs: int, items: int, classes: int) -> Fixed | Attention | Recurrent:
+def make_merge(
+    name: str, inputs: int, items: int, classes: int
+) -> FixedMerge | AttentionMerge | RecurrentMerge:
     if name == "recurrent":
-        return Recurrent(inputs, items)
-    return Attention(inputs, classes) if name == "attention" else Fixed(name, inputs)
+        return RecurrentMerge(inputs, items)
+    return AttentionMerge(inputs, classes) if name == "attention" else FixedMerge(name, inputs)
 
 
 def _padded(vectors: Tensor, offsets: Ints) -> tuple[Tensor, Tensor]:

@@ -1,1 +1,0 @@
-"""Fine-tuning: an encoder, a merge and a feed-forward head learn from labels, for any kind of item."""
