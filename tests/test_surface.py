@@ -5,7 +5,6 @@ import inspect
 import re
 from pathlib import Path
 from pkgutil import resolve_name
-from types import SimpleNamespace
 from typing import Literal, get_args, get_origin
 
 import pytest
@@ -91,10 +90,9 @@ def recipes():
 
 
 def routes():
-    from gemel.reuse.matches import Reuse
-    from gemel.review.app import application
+    from gemel.review.app import create_app
 
-    served = application(SimpleNamespace(reuse=Reuse(())), 0).routes
+    served = create_app(None).routes
     return [f"{method}:{route.path}" for route in served for method in route.methods]
 
 

@@ -3,14 +3,16 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from queue import Queue
+from threading import Thread
 
 import pytest
+import uvicorn
 
 from gemel.reuse.books.plain import plain_book
 from gemel.reuse.matches import SEMANTIC, Link, Match, Reuse
+from gemel.review import Review, serve
 
 
 def match_of(source, target, score=1.0, files=("play.txt", "novel.txt"), padding="", **rest):
@@ -66,19 +68,29 @@ def teachable(tmp_path, pile, pile_model):
 
 
 @pytest.fixture
-def served():
-    """Starts `gemel review`, and gives its process and its address."""
-    processes = []
+def served(monkeypatch):
+    """Serves a folder from a thread until the test ends, and gives its address."""
+    servers, threads = Queue(), []
 
-    def start(folder, *flags):
-        command = [sys.executable, "-m", "gemel", "review", str(folder), "--no-browser", *flags]
-        processes.append(process := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        return process, process.stdout.readline().strip()
+    class Stoppable(uvicorn.Server):
+        def run(self, sockets):
+            servers.put(self)
+            super().run(sockets)
 
+    def start(folder, port=0, browser=False):
+        addresses = Queue()
+        settings = {"port": port, "browser": browser, "ready": addresses.put}
+        threads.append(thread := Thread(target=serve, args=(Review(folder),), kwargs=settings))
+        thread.start()
+        return addresses.get(timeout=60)
+
+    monkeypatch.setattr(uvicorn, "Server", Stoppable)
     yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
+    for _ in threads:
+        server = servers.get(timeout=60)
+        server.should_exit = server.force_exit = True
+    for thread in threads:
+        thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -96,11 +108,16 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def window(browser):
+    """The tabs of one browser profile."""
     errors = []
-    page = browser.new_page()
-    page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
+    with browser.new_context() as context:
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        yield context
     assert not errors
+
+
+@pytest.fixture
+def page(window):
+    return window.new_page()

@@ -1,12 +1,18 @@
 """Both pages in Chromium."""
 
+import subprocess
+import sys
+import webbrowser
 from dataclasses import replace
 from pathlib import Path
+from queue import Queue
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
+import pytest
 from playwright.sync_api import expect
 
-from gemel.report.reuse import write_matches
+from gemel.report import write_matches
 from gemel.reuse.matches import Reuse
 from gemel.review import Review
 
@@ -18,6 +24,34 @@ def ranks(page):
 def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
+
+
+def saved(folder):
+    review = Review(folder)
+    return [(each.verdict, each.note) for each in map(review.decision, review.reuse.matches)]
+
+
+def open_tab(window, address):
+    page = window.new_page()
+    page.goto(address)
+    expect(page.locator(".current")).to_be_visible()
+    return page
+
+
+def expect_tally(page, accepted, rejected):
+    expect(page.locator("#progress")).to_have_text(f"{accepted} accepted · {rejected} rejected")
+
+
+def write_note(page, text):
+    press(page, "n")
+    page.keyboard.insert_text(text)
+    press(page, "Enter")
+
+
+@pytest.fixture
+def tabs(window, served, found):
+    address = served(found)
+    return open_tab(window, address), open_tab(window, address)
 
 
 def test_the_page_marks_changes_filters_and_charts(page, matches, tmp_path):
@@ -67,32 +101,26 @@ def test_thousands_of_matches_are_drawn_as_they_are_reached(page, matches, tmp_p
     assert ranks(page) == [5001]
 
 
-def test_a_review_by_keyboard_survives_a_kill(page, served, found, matches):
-    process, address = served(found)
-    page.goto(address)
-    progress, message = page.locator("#progress"), page.locator("#message")
-    expect(progress).to_have_text("0 accepted · 0 rejected")
-    press(page, "a", "r", "j", "a")
-    expect(progress).to_have_text("2 accepted · 1 rejected")
-    press(page, "u")
-    expect(progress).to_have_text("1 accepted · 1 rejected")
-    press(page, "ArrowUp", "n")
-    page.keyboard.type("a rare <b>pun")
-    with page.expect_response("**/decisions/*"):
-        press(page, "Enter")
-
-    process.kill()
-    process.wait()
-    held = [(each.verdict, each.note) for each in map(Review(found).decision, matches)]
-    assert held == [("accepted", ""), ("rejected", ""), (None, "a rare <b>pun"), (None, "")]
+def test_a_review_by_keyboard_survives_a_kill(window, served, found):
+    command = [sys.executable, "-m", "gemel", "review", str(found), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            page = open_tab(window, address := process.stdout.readline().strip())
+            press(page, "a", "r", "j", "a")
+            expect_tally(page, 2, 1)
+            press(page, "u", "ArrowUp")
+            write_note(page, "a rare <b>pun")
+            expect(page.locator(".unsaved")).to_have_count(0)
+        finally:
+            process.kill()
+    assert saved(found) == [("accepted", ""), ("rejected", ""), (None, "a rare <b>pun"), (None, "")]
     press(page, "r")
-    expect(message).to_contain_text("Not saved")
-    expect(progress).to_have_text("1 accepted · 1 rejected")
+    expect(page.locator("#message")).to_contain_text("Not saved")
+    expect_tally(page, 1, 1)
 
-    served(found.rename(found.with_name("moved")), "--port", str(urlsplit(address).port))
-    press(page, "r")
-    expect(progress).to_have_text("1 accepted · 2 rejected")
-    expect(message).to_be_hidden()
+    open_tab(window, served(found.rename(found.with_name("moved")), urlsplit(address).port))
+    expect_tally(page, 1, 2)
+    expect(page.locator("#message")).to_be_hidden()
     page.reload()
     expect(page.locator(".current .rank")).to_have_text("4")
     page.locator("[name=verdict]").select_option("With a note")
@@ -100,11 +128,100 @@ def test_a_review_by_keyboard_survives_a_kill(page, served, found, matches):
     with page.expect_download() as download:
         page.get_by_text("Export decisions").click()
     assert "rejected,a rare <b>pun" in Path(download.value.path()).read_text("utf-8")
+    assert "token" not in download.value.url
 
 
-def test_one_button_reranks_what_is_left(page, served, teachable):
-    page.goto(served(teachable)[1])
-    expect(page.locator(".current")).to_be_visible()
+def test_the_token_is_in_no_command_line_and_no_cookie(page, served, found, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", (opened := Queue()).put)
+    token = served(found, browser=True).partition("token=")[2]
+    argument = opened.get(timeout=60)
+    assert token not in argument
+    assert (
+        sys.platform == "win32"
+        or not Path(url2pathname(urlsplit(argument).path)).parent.stat().st_mode & 0o77
+    )
+    page.goto(argument)
+    expect_tally(page, 0, 0)
+    assert page.context.cookies() == []
+
+
+def test_undo_belongs_to_its_tab_and_tabs_catch_up(tabs, found):
+    one, two = tabs
+    press(one, "a")
+    press(two, "j", "r")
+    expect_tally(one, 1, 1)
+    one.reload()
+    expect_tally(one, 1, 1)
+    press(one, "u", "u")
+    expect(one.locator("#message")).to_contain_text("nothing to undo")
+    expect_tally(two, 0, 1)
+
+    press(one, "j", "a")
+    expect_tally(one, 1, 0)
+    press(two, "u")
+    expect(two.locator("#message")).to_contain_text("Not undone")
+    assert saved(found)[:2] == [(None, ""), ("accepted", "")]
+
+
+def test_a_stale_tab_replaces_nothing_that_it_has_not_shown(tabs, found):
+    fresh, stale = tabs
+    stale.route("**/state?*", lambda route: route.fulfill(status=204))
+    write_note(fresh, "theirs")
+    press(fresh, "a", "a")
+    expect_tally(fresh, 2, 0)
+    press(stale, "r", "a", "u")
+    expect(stale.locator("#message")).to_contain_text("another tab")
+    expect(stale.locator(".match.unsaved")).to_contain_text(["Not saved: rejected. What is saved: accepted."])
+    assert saved(found)[:2] == [("accepted", "theirs"), ("accepted", "")]
+    stale.get_by_text("Save mine").click()
+    expect_tally(stale, 1, 1)
+    assert saved(found)[0] == ("rejected", "theirs")
+
+
+def test_a_note_that_changes_while_one_is_typed_is_not_replaced(tabs, found):
+    one, two = tabs
+    press(two, "n")
+    two.keyboard.insert_text("mine")
+    write_note(one, "theirs")
+    press(one, "a")
+    expect_tally(two, 1, 0)
+    press(two, "Enter")
+    expect(two.locator(".current .notice")).to_contain_text("What is saved: the note “theirs”")
+    expect(two.locator(".current textarea")).to_have_value("mine")
+    two.get_by_text("Drop mine").click()
+    expect(two.locator(".current textarea")).to_have_value("theirs")
+    assert saved(found)[0] == ("accepted", "theirs")
+
+
+def test_a_note_is_marked_until_it_is_saved(window, served, found):
+    page = open_tab(window, served(found))
+    page.route("**/decisions/*", lambda route: route.abort())
+    page.on("dialog", lambda dialog: dialog.accept())
+    write_note(page, "a pun")
+    expect(page.locator(".current .notice")).to_contain_text("Not saved")
+    page.reload()
+    expect(page.locator("textarea.unsaved")).to_have_value("a pun")
+    expect(page.locator("#message")).to_contain_text("Not saved: 1 change")
+    page.unroute("**/decisions/*")
+    expect(page.locator(".unsaved")).to_have_count(0)
+    assert saved(found)[0] == (None, "a pun")
+
+
+def test_nothing_is_decided_unseen(window, served, match, tmp_path):
+    Reuse(tuple(match(f"«So be it» {row}", "«So be it»") for row in range(30))).save(
+        folder := tmp_path / "many"
+    )
+    page = open_tab(window, served(folder))
+    press(page, *"j" * 10)
+    page.locator(".current").get_by_role("button", name="Accept").dblclick(delay=50)
+    page.evaluate("scrollBy(0, document.querySelector('.current').getBoundingClientRect().bottom - 30)")
+    press(page, "a", "r")  # the first only brings the card out from behind the header
+    expect_tally(page, 1, 1)
+    assert [verdict for verdict, _ in saved(folder)[10:13]] == ["accepted", "rejected", None]
+
+
+def test_reranking_orders_what_is_left_until_a_new_search(window, served, teachable, matches):
+    page = open_tab(window, served(teachable))
     page.get_by_text("Re-rank the rest").click()
     expect(page.locator("#message.failed")).to_contain_text("reject")
     press(page, "r")
@@ -113,3 +230,8 @@ def test_one_button_reranks_what_is_left(page, served, teachable):
     expect(page.locator(".current .head")).to_contain_text("moved up 2")
     page.reload()
     expect(page.locator(".rank")).to_have_text(["5", "3", "4"])
+
+    earlier = Reuse.load(teachable)
+    replace(earlier, matches=(matches[0], *earlier.matches)).save(teachable)
+    expect(page.locator(".rank")).to_have_text(["1", "4", "5", "6"])
+    expect_tally(page, 0, 2)

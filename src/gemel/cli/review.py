@@ -33,10 +33,10 @@ def review(
             say(f"Wrote {count:,} decision{'s' * (count != 1)} to {export}.")
         return
 
-    from gemel.review.server import serve
+    from gemel.review import serve
 
     def announce(address: str) -> None:
         say_json({"address": address}) if json else say(address)
-        note("Review at that address. Each decision is saved at once; Ctrl-C stops.")
+        note("Review at that address, and keep it to yourself. Each decision is saved at once; Ctrl-C stops.")
 
     serve(Review(out), port=port, browser=not no_browser, ready=announce)

@@ -21,7 +21,7 @@ def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
     return page
 
 
-def render(reuse: Reuse, template: str, package: str = __package__) -> bytes:
+def render(reuse: Reuse, template: str, package: str = __package__, **context: object) -> bytes:
     """`template` is `matches.html`, or one in another `package` that extends it."""
     loader = ChoiceLoader([PackageLoader(package), PackageLoader(__package__)])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -32,6 +32,7 @@ def render(reuse: Reuse, template: str, package: str = __package__) -> bytes:
         counts=reuse.counts,
         changes=[change for change in CHANGES if any(change in match.changes for match in reuse.matches)],
         has_background=any(match.background for match in reuse.matches),
+        **context,
     )
     return page.encode(errors="backslashreplace")
 

@@ -10,6 +10,6 @@ __all__ = ["Decision", "Ranked", "Review", "serve"]
 def __getattr__(name: str) -> Any:
     if name != "serve":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gemel.review.server import serve
+    from gemel.review.app import serve
 
     return serve

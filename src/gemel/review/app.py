@@ -1,103 +1,104 @@
-"""What the review page can ask for, and who may ask."""
+"""The routes of the review page, and `serve`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 
 from pydantic import BaseModel
 
-from gemel.errors import GemelError, needing
+from gemel.errors import needing
 from gemel.report.reuse import render
 from gemel.review.keys import key_of
-from gemel.review.reviewing import Decision, Review, Verdict
+from gemel.review.reviewing import Decision, Review, Verdict, read_version
+from gemel.review.server import run_server
+from gemel.storage.decisions import Conflict
+from gemel.storage.disk import check_writable
 
 with needing("review"):
-    from fastapi import FastAPI, Request
-    from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
-
-HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+    from fastapi import FastAPI
+    from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 
-class Change(BaseModel):
-    """A field that is left out stays as it is, so that two tabs do not undo each other's work."""
-
+class Fields(BaseModel):
     verdict: Verdict | None = None
-    note: str | None = None
+    note: str = ""
 
 
-def application(review: Review, port: int) -> FastAPI:
+class Change(Fields):
+    """A field that is left out stays as it is. One in `seen` must still have that value."""
+
+    seen: Fields = Fields()
+
+
+def serve(
+    review: Review,
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    ready: Callable[[str], object] = lambda address: None,
+) -> None:
+    """Serve the review page until Ctrl-C. `ready` is told the address, which holds a secret token."""
+    check_writable(review.folder)
+    run_server(create_app(review), port=port, browser=browser, ready=ready)
+
+
+def create_app(first: Review) -> FastAPI:
+    """Return the unguarded routes. They follow the folder when a new search replaces its matches."""
     app = FastAPI(openapi_url=None)
-    page = render(review.reuse, "review.html", "gemel.review")
-    changing = Lock()
 
-    @app.middleware("http")
-    async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if not _is_own(request, port):
-            return PlainTextResponse(f"Type http://127.0.0.1:{port}/ into the address bar.", 403)
-        response = await proceed(request)
-        response.headers.update(HEADERS)
-        return response
+    @lru_cache(maxsize=1)
+    def open_review(version: str) -> Review:
+        return first if version == first.version else Review(first.folder)
 
-    @app.exception_handler(GemelError)
-    def refuse(_: Request, error: GemelError) -> Response:
-        return JSONResponse({"error": str(error)}, 409)
+    def latest() -> Review:
+        return open_review(read_version(first.folder))
+
+    @lru_cache(maxsize=1)
+    def render_page(review: Review) -> bytes:
+        return render(review.reuse, "review.html", "gemel.review", version=review.version, keys=review.keys)
 
     @app.get("/")
     def show() -> Response:
-        return HTMLResponse(page)
+        return HTMLResponse(render_page(latest()))
 
     @app.get("/state")
-    def state() -> Response:
-        decisions = [_shown(key, each) for key, each in review.decisions().items()]
-        return JSONResponse({"keys": review.keys, "decisions": decisions, "interest": review.log.interest()})
+    def state(digest: str = "") -> Response:
+        review = latest()
+        if digest == (new_digest := review.version + review.log.digest()):
+            return Response(status_code=204)
+        decisions = [_as_json(key, each) for key, each in review.decisions().items()]
+        result = {"version": review.version, "keys": review.keys, "interest": review.interest()}
+        return JSONResponse({**result, "digest": new_digest, "decisions": decisions})
 
     @app.patch("/decisions/{key}")
     def decide(key: str, change: Change) -> dict[str, str | None]:
+        review, fields = latest(), change.model_dump(exclude_unset=True)
         if key not in review.matches:
-            raise GemelError("This page shows an earlier search; reload it.")
-        match = review.matches[key]
-        with changing:
-            has_verdict = "verdict" in change.model_fields_set
-            verdict = change.verdict if has_verdict else review.decision(match).verdict
-            return _shown(key, review.decide(match, verdict, change.note))
+            raise Conflict("A new search has replaced this match; copy what you need, and reload the page.")
+        seen = fields.pop("seen", {})
+        return _as_json(key, review.update(review.matches[key], fields, seen))
 
     @app.post("/undo")
     def undo() -> dict[str, str | None] | None:
-        with changing:
-            decision = review.undo()
-        return _shown(key_of(decision.match), decision) if decision else None
+        """`Review.undo` for scripts. A tab reverses its own changes by `decide`."""
+        decision = latest().undo()
+        return _as_json(key_of(decision.match), decision) if decision else None
 
     @app.post("/rerank")
     def rerank() -> dict[str, float]:
+        review = latest()
         review.rerank()
-        return review.log.interest()
+        return review.interest()
 
     @app.get("/decisions.csv")
     def export() -> Response:
         with TemporaryDirectory() as folder:
-            review.export(file := Path(folder, "decisions.csv"))
+            latest().export(file := Path(folder, "decisions.csv"))
             return Response(file.read_bytes(), media_type="text/csv")
 
     return app
 
 
-def _is_own(request: Request, port: int) -> bool:
-    """A site that has its name point here still sends that name as the host, and browsers tell who asks."""
-    host = request.headers.get("host", "").lower()
-    name, _, given_port = host.partition(":")
-    return (
-        name in ("127.0.0.1", "localhost")
-        and (given_port or "80") == str(port)
-        and request.headers.get("origin", f"http://{host}") == f"http://{host}"
-        and request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-    )
-
-
-def _shown(key: str, decision: Decision) -> dict[str, str | None]:
+def _as_json(key: str, decision: Decision) -> dict[str, str | None]:
     return {"key": key, "verdict": decision.verdict, "note": decision.note}

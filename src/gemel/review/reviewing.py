@@ -1,18 +1,21 @@
 """`Review`: the matches of a folder, and what has been decided about them."""
 
+import hashlib
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from gemel.data.table import encodable
 from gemel.errors import GemelError
 from gemel.reuse import saving
 from gemel.reuse.matches import Match
 from gemel.review.keys import continues, key_of, overlapping, worded_alike
-from gemel.storage.decisions import Entry, Log
+from gemel.storage.decisions import Entry, Log, check_unchanged
+from gemel.storage.manifest import read_manifest
 from gemel.storage.placing import receipted
 from gemel.storage.tables import write_table
 
@@ -39,10 +42,12 @@ class Review:
     """The review of a folder that `gemel reuse` wrote. Every change is saved at once."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.version = read_version(self.folder)  # first, so that it is never newer than the matches
         self.reuse = saving.load(folder)
         self.keys = [key_of(match) for match in self.reuse.matches]
         self.matches = dict(reversed(list(zip(self.keys, self.reuse.matches, strict=True))))
-        self.log = Log(Path(folder))
+        self.log = Log(self.folder)
         lost = {entry.key: _match(entry) for entry in self.log.entries() if entry.key not in self.matches}
         self._overlapping = overlapping(lost, self.matches)
         self._heirs = worded_alike(lost, self.matches) | self._overlapping
@@ -51,9 +56,19 @@ class Review:
         """A `verdict` of None leaves the match undecided. Without a `note`, an earlier one stays."""
         if verdict not in (*get_args(Verdict), None):
             raise GemelError(f'The verdict is {verdict!r}; give "accepted", "rejected" or None.')
-        note = self.decision(match).note if note is None else encodable(note)
+        return self.update(match, {"verdict": verdict} | ({} if note is None else {"note": note}), seen={})
+
+    def update(self, match: Match, change: Mapping[str, Any], seen: Mapping[str, Any]) -> Decision:
+        """Compare and swap: set the fields in `change`, unless those in `seen` have other values by now."""
         time = datetime.now().astimezone().isoformat(timespec="seconds")
-        self.log.add(Entry(key_of(match), verdict, note, time, saving.as_json(match)))
+        with self.log.transaction() as append:
+            current = self.decision(match)
+            check_unchanged({"verdict": current.verdict, "note": current.note}, seen)
+            verdict, note = (
+                change.get("verdict", current.verdict),
+                encodable(change.get("note", current.note)),
+            )
+            append(Entry(key_of(match), verdict, note, time, saving.as_json(match)))
         return Decision(match, verdict, note, time)
 
     def undo(self) -> Decision | None:
@@ -86,6 +101,11 @@ class Review:
             Ranked(self.reuse.matches[row], scores[row], was - now)
             for now, (was, row) in enumerate(sorted(left, key=lambda each: -scores[each[1]]))
         )
+
+    def interest(self) -> dict[str, float]:
+        """Return the scores of the last re-ranking by key, or none if a search has found more since."""
+        scores = self.log.interest()
+        return scores if scores.keys() >= self.matches.keys() else {}
 
     def export(self, path: str | os.PathLike[str], *, force: bool = False) -> int:
         """Write the decisions as a table, best first, and give their number."""
@@ -125,5 +145,10 @@ class Review:
         }
 
 
+def read_version(folder: Path) -> str:
+    """Return a hash of the result that is in `folder` now. A new search changes it, and decisions do not."""
+    return hashlib.sha256(json.dumps(read_manifest(folder)).encode()).hexdigest()
+
+
 def _match(entry: Entry) -> Match:
-    return saving.from_json(entry.match)
+    return saving.from_json(entry.item)

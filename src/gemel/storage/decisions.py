@@ -1,8 +1,9 @@
-"""A review's SQLite file. Decisions are a log: the last entry for a key holds, and undo takes it off."""
+"""A person's decisions about items, as a log in SQLite. The last entry for a key holds."""
 
+import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,14 +36,28 @@ REMEDIES = {
 }
 
 
+class Conflict(GemelError):
+    """A change was refused, because its writer had not seen what it would replace."""
+
+    def __init__(self, message: str, current: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.current = current
+
+
+def check_unchanged(current: Mapping[str, object], seen: Mapping[str, object]) -> None:
+    """Optimistic locking: raise `Conflict` unless each field of `seen` still has that value."""
+    if any(current[field] != value for field, value in seen.items()):
+        raise Conflict("This was changed in another tab or program.", current)
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     key: str
     verdict: str | None
     note: str
     time: str
-    match: dict[str, Any]
-    """The whole match, so that a decision can be read when no result has it any more."""
+    item: dict[str, Any]
+    """What was decided on, so that the decision can be read when the item is gone."""
 
 
 class Log:
@@ -52,27 +67,41 @@ class Log:
         self.path = folder / FILE
 
     def entries(self, *keys: str) -> list[Entry]:
-        """Those with one of `keys`, or all, oldest first."""
+        """Return the entries with one of `keys`, or all of them, oldest first."""
         where = f"WHERE key IN ({', '.join('?' * len(keys))})" if keys else ""
         query = f"SELECT key, verdict, note, time, match FROM log {where} ORDER BY number"
         with self._opened(create=False) as database:
             return [_entry(*row) for row in database.execute(query, keys)]
 
-    def add(self, entry: Entry) -> None:
-        row = (entry.key, entry.verdict, entry.note, entry.time, json.dumps(entry.match))
+    def digest(self) -> str:
+        """Return a hash that changes with any decision, and costs far less than `entries`."""
+        with self._opened(create=False) as database:
+            rows = database.execute("SELECT key, verdict, note FROM log ORDER BY number").fetchall()
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Callable[[Entry], None]]:
+        """Yield a function that appends an entry. Other writers wait, so what is read inside stays true."""
         with self._opened(create=True) as database:
-            database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+            def append(entry: Entry) -> None:
+                row = (entry.key, entry.verdict, entry.note, entry.time, json.dumps(entry.item))
+                database.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+            database.execute("BEGIN IMMEDIATE")
+            yield append
 
     def pop(self) -> Entry | None:
-        """Remove the last entry and give it."""
+        """Remove the last entry and return it."""
         with self._opened(create=False) as database:
-            database.execute("BEGIN IMMEDIATE")  # else two reviews could take back the same entry
+            database.execute("BEGIN IMMEDIATE")  # else two writers could take back the same entry
             last = database.execute("SELECT * FROM log ORDER BY number DESC LIMIT 1").fetchone()
             if last:
                 database.execute("DELETE FROM log WHERE number = ?", last[:1])
             return _entry(*last[1:]) if last else None
 
     def interest(self) -> dict[str, float]:
+        """Return each key's score from the last re-ranking."""
         with self._opened(create=False) as database:
             return dict(database.execute("SELECT key, score FROM interest"))
 
@@ -104,5 +133,5 @@ class Log:
             raise GemelError(f"{self.path} cannot be used ({error}); {REMEDIES[code]}.") from None
 
 
-def _entry(key: str, verdict: str | None, note: str, time: str, match: str) -> Entry:
-    return Entry(key, verdict, note, time, json.loads(match))
+def _entry(key: str, verdict: str | None, note: str, time: str, item: str) -> Entry:
+    return Entry(key, verdict, note, time, json.loads(item))

@@ -118,16 +118,16 @@ class Reviewing(Job):
     """A thread of the server's own process sends it decisions, and counts those that are answered."""
 
     def beside(self):
-        while not (address := re.search(r"http://127\.0\.0\.1:(\d+)/", LOG.read_text())):
+        while not (address := re.search(r"http://127\.0\.0\.1:(\d+)/(\?token=\w+)\n", LOG.read_text())):
             time.sleep(0.005)
         server = http.client.HTTPConnection("127.0.0.1", int(address[1]))
-        server.request("GET", "/state")
+        server.request("GET", f"/state{address[2]}")
         keys = json.load(server.getresponse())["keys"]
         with ANSWERED.open("wb", buffering=0) as answered:
             for number in range(DECISIONS):
                 body = json.dumps({"verdict": "accepted", "note": str(number)})
                 try:
-                    path = f"/decisions/{keys[number % len(keys)]}"
+                    path = f"/decisions/{keys[number % len(keys)]}{address[2]}"
                     server.request("PATCH", path, body, {"Content-Type": "application/json"})
                     answered.write(b"." * (json.load(server.getresponse())["note"] == str(number)))
                 except (OSError, http.client.HTTPException):  # SIGTERM has closed it

@@ -37,7 +37,7 @@ def trials(job, kills, number, draw):
         shutil.copytree(OUT, EARLIER)
     old = Saved.read()
     if job.beside:
-        import gemel.review.server  # noqa: F401
+        import gemel.review.app  # noqa: F401
     else:
         _warm(job.command)
     _reset()

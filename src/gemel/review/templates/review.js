@@ -1,11 +1,13 @@
-// Deciding. A card shows a decision only once the server has saved it.
-const state = await (await fetch("state")).json();
-matches.forEach((match, index) => (match.key = state.keys[index]));
-const decisions = new Map(state.decisions.map((decision) => [decision.key, decision]));
-const decisionOf = (match) => decisions.get(match.key) ?? { verdict: null, note: "" };
+// Deciding on matches. A card shows a verdict only once the server has saved it.
 const VERDICTS = { accepted: ["Accept", "Accepted", "A"], rejected: ["Reject", "Rejected", "R"] };
+const LEAST_IN_VIEW = 0.8; // of a card, for a key to act on it
+const [GAP_ABOVE, GAP_BELOW] = [12, 160]; // pixels around the current card; the next one peeps in below
+const header = document.querySelector("header");
+const decisions = new Decisions(VERSION, { verdict: null, note: "" });
+const decisionOf = (match) => decisions.saved(match.key);
+matches.forEach((match, index) => (match.key = KEYS[index]));
+const learnedOrders = [...form.querySelectorAll(".learned")];
 let current = 0; // an index into `listed`
-let requests = Promise.resolve();
 
 filters.verdict = (match, wanted) => {
   const { verdict, note } = decisionOf(match);
@@ -14,52 +16,66 @@ filters.verdict = (match, wanted) => {
 orders.interest = (a, b) => (a.place ?? Infinity) - (b.place ?? Infinity) || a.rank - b.rank;
 orders.moves = (a, b) => Math.abs(b.rise ?? 0) - Math.abs(a.rise ?? 0);
 
-function tell(text, failed = false) {
-  Object.assign($("message"), { textContent: text, hidden: !text, className: failed ? "failed" : "" });
+function button(className, act, ...children) {
+  const element = make("button", className, ...children);
+  element.onclick = (event) => {
+    event.stopPropagation();
+    element.blur();
+    if (event.detail < 2) act(); // a double click is one click
+  };
+  return element;
 }
 
-// Requests go one at a time, so that they are saved in the order of the keys that were pressed.
-function ask(method, path, body, done, failed = () => {}) {
-  const headers = { "Content-Type": "application/json" };
-  requests = requests.then(async () => {
-    const response = await fetch(path, { method, headers, body: JSON.stringify(body), keepalive: true }).catch(() => {});
-    const answer = await response?.json().catch(() => {});
-    if (response?.ok) {
-      tell("");
-      return done(answer);
-    }
-    const silence = "Not saved: gemel review does not answer. Start it again, then repeat your last step.";
-    tell(answer?.error ?? silence, true);
-    failed();
-  }).catch(reportError);
+function redraw() {
+  [...$("matches").children].forEach((card, at) => dress(listed[first + at], card));
+  const count = (verdict) => number(matches.filter((match) => decisionOf(match).verdict === verdict).length);
+  $("progress").textContent = `${count("accepted")} accepted · ${count("rejected")} rejected`;
+  const { text, failed, key } = decisions.message();
+  fill($("message"), text, key ? { "Show it": () => goTo(key) } : {}, key);
+  $("message").classList.toggle("failed", Boolean(failed));
+}
+
+// A notice that says the same as before is left alone, so that a click or a selection in it is not cut off.
+function fill(notice, text, acts, subject) {
+  notice.hidden = !text;
+  if (notice.text === text && notice.subject === subject) return;
+  Object.assign(notice, { text, subject });
+  notice.replaceChildren(text, ...Object.entries(acts).map(([name, act]) => button("", act, name)));
+}
+
+function describe({ verdict, note }) {
+  const noted = note === undefined ? [] : [note ? `the note “${note}”` : "no note"];
+  return [...(verdict === undefined ? [] : [verdict ?? "undecided"]), ...noted].join(" and ");
 }
 
 function dress(match, card) {
-  const { verdict, note } = decisionOf(match);
-  card.dataset.verdict = verdict ?? "";
+  const { key } = match;
+  const saved = decisionOf(match);
+  card.dataset.verdict = saved.verdict ?? "";
   for (const [name, [action, done]] of Object.entries(VERDICTS)) {
-    const button = card.querySelector(`.${name}`);
-    button.setAttribute("aria-pressed", name === verdict);
-    button.firstChild.data = `${name === verdict ? done : action} `;
+    const element = card.querySelector(`.${name}`);
+    element.setAttribute("aria-pressed", name === saved.verdict);
+    element.firstChild.data = `${name === saved.verdict ? done : action} `;
   }
+
+  const [waiting, refused] = [decisions.unsaved(key, "waiting"), decisions.unsaved(key, "refused")];
+  const notice = card.querySelector(".notice");
+  card.classList.toggle("unsaved", Boolean(waiting || refused));
+  if (refused) {
+    const text = `Not saved: ${describe(refused)}. What is saved: ${describe(pick(saved, refused))}.`;
+    fill(notice, text, { "Save mine": () => decisions.change(key, refused), "Drop mine": () => decisions.drop(key) });
+  } else {
+    fill(notice, waiting && decisions.problem ? `Not saved yet: ${describe(waiting)}.` : "", {});
+  }
+
   const field = card.querySelector("textarea");
-  if (field !== document.activeElement) {
-    field.value = match.unsaved ?? note;
-    field.hidden = !field.value;
-  }
-}
-
-function saved(decision) {
-  decisions.set(decision.key, decision);
-  [...$("matches").children].forEach((card, at) => {
-    if (listed[first + at].key === decision.key) dress(listed[first + at], card);
-  });
-  tally();
-}
-
-function tally() {
-  const count = (verdict) => number(matches.filter((match) => decisionOf(match).verdict === verdict).length);
-  $("progress").textContent = `${count("accepted")} accepted · ${count("rejected")} rejected`;
+  const unsavedNote = waiting?.note ?? refused?.note;
+  if (field.value !== field.shown) return; // it is being typed in
+  field.seen = waiting?.note ?? saved.note;
+  field.value = unsavedNote ?? saved.note;
+  field.shown = field.value;
+  field.hidden = !field.value && field !== document.activeElement;
+  field.classList.toggle("unsaved", unsavedNote !== undefined);
 }
 
 function select(index, scroll = true) {
@@ -69,25 +85,30 @@ function select(index, scroll = true) {
   document.querySelector(".current")?.classList.remove("current");
   const card = $("matches").children[current - first];
   card.classList.add("current");
-  if (scroll) card.scrollIntoView({ block: "nearest" });
+  const { top, bottom } = card.getBoundingClientRect();
+  const [toTop, toBottom] = [top - header.offsetHeight - GAP_ABOVE, bottom - innerHeight + GAP_BELOW];
+  if (scroll) scrollBy(0, Math.min(toTop, Math.max(0, toBottom)));
   return card;
 }
 
-function decide(verdict) {
-  const match = listed[current];
-  ask("PATCH", `decisions/${match.key}`, { verdict }, saved, () => goTo(match));
-  if (verdict) select(current + 1);
+function isInView(card) {
+  if (!card) return false;
+  const { top, bottom, height } = card.getBoundingClientRect();
+  const shown = Math.min(bottom, innerHeight) - Math.max(top, header.getBoundingClientRect().bottom);
+  return shown >= LEAST_IN_VIEW * Math.min(height, innerHeight - header.offsetHeight - GAP_ABOVE);
+}
+
+// A click does not scroll, for the next card's button would come to lie under the pointer.
+function decide(verdict, scroll = true) {
+  decisions.change(listed[current].key, { verdict });
+  if (verdict) select(current + 1, scroll);
 }
 
 function saveNote(match, field) {
   const note = field.value.trim();
-  field.hidden = !note;
-  if (note === decisionOf(match).note && match.unsaved === undefined) return;
-  match.unsaved = note;
-  ask("PATCH", `decisions/${match.key}`, { note }, (decision) => {
-    if (match.unsaved === note) delete match.unsaved;
-    saved(decision);
-  });
+  const isEdited = note !== field.shown.trim();
+  field.shown = field.value;
+  isEdited ? decisions.change(match.key, { note }, { note: field.seen }) : redraw();
 }
 
 function writeNote() {
@@ -96,7 +117,8 @@ function writeNote() {
   field.focus();
 }
 
-function goTo(match) {
+function goTo(key) {
+  const match = matches.find((each) => each.key === key);
   show("list");
   if (!listed.includes(match)) refresh();
   if (!listed.includes(match)) clearFilters();
@@ -104,12 +126,8 @@ function goTo(match) {
 }
 
 function undo() {
-  ask("POST", "undo", {}, (decision) => {
-    if (!decision) return tell("There is nothing to undo.");
-    saved(decision);
-    const match = matches.find((each) => each.key === decision.key);
-    match ? goTo(match) : tell("Undid a change to a match that only an earlier search found.");
-  });
+  const key = decisions.undo();
+  if (key) goTo(key);
 }
 
 // Places and moves count among the undecided matches, so that they do not just echo the decisions.
@@ -119,49 +137,40 @@ function learn(interest) {
   left.forEach((match, was) => (match.rise = was));
   left.sort((a, b) => interest[b.key] - interest[a.key]);
   left.forEach((match, place) => Object.assign(match, { place, rise: match.rise - place }));
-  for (const option of form.querySelectorAll(".learned")) option.disabled = !left.length;
+  // An option that is not there cannot be brought back by the address, after a new search.
+  for (const option of learnedOrders) left.length ? form.order.append(option) : option.remove();
 }
 
-function rerank() {
-  const button = $("rerank");
-  button.disabled = true;
-  tell("Learning from your decisions…");
-  const done = (interest) => {
-    button.disabled = false;
-    learn(interest);
-    form.order.value = "interest";
-    form.verdict.value = "undecided";
-    show("list");
-    refresh();
-    tell("The undecided matches are now in the order that your decisions suggest. To go back, change “Order”.");
-  };
-  ask("POST", "rerank", {}, done, () => (button.disabled = false));
+async function rerank() {
+  $("rerank").disabled = true;
+  decisions.tell("Learning from your decisions…");
+  const response = await decisions.ask("POST", "rerank");
+  $("rerank").disabled = false;
+  if (!response) return;
+  learn(await response.json());
+  form.order.value = "interest";
+  form.verdict.value = "undecided";
+  show("list");
+  refresh();
+  decisions.tell("The undecided matches are now in the order that your decisions suggest. To go back, change “Order”.");
 }
 
 hooks.card = (match, card) => {
-  const button = (className, text, key, act) => {
-    const element = make("button", className, `${text} `, make("kbd", "", key));
-    element.onclick = (event) => {
-      event.stopPropagation();
-      element.blur();
-      select(listed.indexOf(match), false);
-      act();
-    };
-    return element;
-  };
+  const choose = () => select(listed.indexOf(match), false);
+  const action = (className, text, key, act) => button(className, () => choose() && act(), `${text} `, make("kbd", "", key));
   const verdicts = Object.entries(VERDICTS).map(([name, [text, , key]]) =>
-    button(name, text, key, () => decide(decisionOf(match).verdict === name ? null : name)),
+    action(name, text, key, () => decide(decisionOf(match).verdict === name ? null : name, false)),
   );
   const head = card.querySelector(".head");
   if (match.rise && ["interest", "moves"].includes(form.order.value)) {
     head.append(make("span", "tag", `moved ${match.rise > 0 ? "up" : "down"} ${number(Math.abs(match.rise))}`));
   }
-  head.append(make("span", "actions", ...verdicts, button("note", "Note", "N", writeNote)));
-  const field = Object.assign(make("textarea"), { placeholder: "Your note. Enter saves it.", ariaLabel: "Note" });
+  head.append(make("span", "actions", ...verdicts, action("note", "Note", "N", writeNote)));
+  const field = Object.assign(make("textarea"), { placeholder: "Your note. Enter saves it.", ariaLabel: "Note", shown: "" });
   field.onblur = () => saveNote(match, field);
-  card.append(field);
+  card.append(field, make("p", "notice failed"));
   card.classList.toggle("current", match === listed[current]);
-  card.onclick = () => select(listed.indexOf(match), false);
+  card.onclick = (event) => event.detail < 2 && choose();
   dress(match, card);
 };
 
@@ -187,9 +196,8 @@ addEventListener("keydown", (event) => {
     if (!event.repeat) undo();
   } else if (!isCommand && !event.altKey && listed.length && !$("list").hidden && (key in MOVES || key in ACTS)) {
     event.preventDefault();
-    const box = $("matches").children[current - first]?.getBoundingClientRect();
     if (key in MOVES) select(current + MOVES[key]);
-    else if (!box || box.bottom < 0 || box.top > innerHeight) select(current); // nothing is decided unseen
+    else if (!isInView($("matches").children[current - first])) select(current); // nothing is decided unseen
     else if (!event.repeat) ACTS[key]();
   }
 });
@@ -199,8 +207,7 @@ let isPointing = false;
 form.addEventListener("pointerdown", () => (isPointing = true));
 form.addEventListener("keydown", () => (isPointing = false));
 form.addEventListener("change", (event) => isPointing && event.target.matches("select") && event.target.blur());
-addEventListener("pagehide", () => document.activeElement.blur());
-$("undo").onclick = undo;
+$("undo").onclick = (event) => event.detail < 2 && undo();
 $("rerank").onclick = rerank;
-learn(state.interest);
-tally();
+$("export").onclick = () => decisions.download("decisions.csv");
+learn((await decisions.start(redraw))?.interest ?? {});
