@@ -1,16 +1,19 @@
+import copy
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from gemel import Classifier, GemelError, Vectorizer
+from gemel import Classifier, GemelError, GemelWarning, Vectorizer, evaluate
 
 
 @pytest.mark.parametrize("kind", [Classifier, Vectorizer])
@@ -18,10 +21,10 @@ def test_parameters_are_kept_as_given_and_a_clone_is_unfitted(kind, model, few):
     given = {"model": model, "budget": "3s", "item": ["a", "b"], "seed": 4, "threads": 1}
     estimator = kind(**given).fit(*few)
     assert all(estimator.get_params()[name] is value for name, value in given.items())
-    copy = clone(estimator)
-    assert copy.get_params() == estimator.get_params()
-    assert not hasattr(copy, "model_")
-    assert copy.set_params(seed=5).seed == 5
+    twin = clone(estimator)
+    assert twin.get_params() == estimator.get_params()
+    assert not hasattr(twin, "model_")
+    assert twin.set_params(seed=5).seed == 5
 
 
 def test_using_it_unfitted_is_refused(model, tmp_path):
@@ -32,11 +35,11 @@ def test_using_it_unfitted_is_refused(model, tmp_path):
         Classifier(model).save(tmp_path)
 
 
-def test_pipelines_and_cross_validation_in_two_processes(model, language):
+def test_pipelines_and_cross_validation_in_two_processes(fitted, unlabelled, language):
     texts, labels = language.draw(36, on_topic=0.9)
     for pipeline in (
-        make_pipeline(FunctionTransformer(list), Classifier(model)),
-        make_pipeline(Vectorizer(model), LogisticRegression()),
+        make_pipeline(FunctionTransformer(list), Classifier(fitted, unlabelled=unlabelled)),
+        make_pipeline(Vectorizer(fitted), LogisticRegression()),
     ):
         assert is_classifier(pipeline)
         scores = cross_val_score(pipeline, texts, labels, cv=2, n_jobs=2, error_score="raise")
@@ -61,6 +64,50 @@ def test_pickles_give_the_same_answers(model, few, unlabelled, unseen):
     assert np.array_equal(pickle.loads(pickled).predict_proba(texts), classifier.predict_proba(texts))
     vectorizer = pickle.loads(pickle.dumps(Vectorizer(model).fit(texts)))
     assert np.array_equal(vectorizer.transform(texts), model.encode(texts))
+
+
+def test_the_pickle_of_a_fitted_estimator_holds_no_text(model, few, unlabelled, fitted):
+    pretrained = Vectorizer(budget=0.1, threads=1)
+    with warnings.catch_warnings(action="ignore", category=GemelWarning):
+        pretrained.fit(unlabelled)
+    for estimator in (fitted, Classifier(fitted).fit(*few), pretrained):
+        pickled = pickle.dumps(estimator)
+        assert not any(text.encode() in pickled for text in (*unlabelled, *few[0]))
+    unpickled = pickle.loads(pickle.dumps(fitted))
+    with pytest.raises(GemelError, match=r"set_params\(unlabelled"):
+        clone(unpickled).fit(*few)
+    expected = fitted.predict_proba(few[0])
+    assert np.array_equal(
+        unpickled.set_params(unlabelled=unlabelled).fit(*few).predict_proba(few[0]), expected
+    )
+    for twin in (fitted, clone(fitted), copy.deepcopy(fitted), pickle.loads(pickle.dumps(clone(fitted)))):
+        assert twin.unlabelled == unlabelled
+
+
+def test_vectors_keep_the_index_of_their_rows(model, few):
+    frame = pd.DataFrame({"text": few[0], "age": range(24)}, index=range(23, -1, -1))
+    both = ColumnTransformer([("v", Vectorizer(model), "text")], remainder="passthrough")
+    joined = both.set_output(transform="pandas").fit_transform(frame)
+    assert list(joined.index) == list(frame.index)
+    assert np.array_equal(joined, np.column_stack([model.encode(few[0]), frame["age"]]))
+
+
+def test_a_vectorizer_takes_a_new_model_at_once(model, language, few):
+    vectorizer = Vectorizer(model)
+    assert vectorizer.transform(few[0]).shape == (24, 16)
+    assert vectorizer.set_params(model=language.model(width=8)).transform(few[0]).shape == (24, 8)
+
+
+@pytest.mark.parametrize("names", [("0", "1"), (0, 1), ("False", "True"), ("0.0", "1.0")])
+def test_a_label_is_scored_however_it_is_spelt(names, model, few, tmp_path):
+    texts, numbers = few[0], (few[1] == 1).astype(int)
+    classifier = Classifier(model).fit(texts, [names[number] for number in numbers])
+    expected = np.mean(classifier.predict(texts) == np.array(names)[numbers])
+    assert expected > 0.9
+    for labels in (numbers, numbers.astype(str), numbers.astype(float), numbers.astype(bool)):
+        assert classifier.score(texts, labels) == expected
+        pd.DataFrame({"text": texts, "label": labels}).to_csv(tmp_path / "test.csv", index=False)
+        assert evaluate(classifier, tmp_path / "test.csv").classifier.accuracy.value == expected
 
 
 @pytest.mark.parametrize("item", ["remark", ["heading", "remark"]])

@@ -159,12 +159,13 @@ def test_the_commands_take_metadata_and_visits_of_texts(language, courses, tmp_p
             for text in texts
         ]
         csv.writer(file).writerows([("note", "patient", "visit", "category", "label"), *lines])
+    (other := tmp_path / "other.csv").write_bytes(table.read_bytes() + b"\n")
     flags = "--set", "patient", "--visit", "visit", "--until", 2, "--meta", "category", "--threads", 1
     printed = []
     for command in (
         ("fit", table, "--model", language.vectors(), *flags, "-o", tmp_path / "out"),
         ("predict", tmp_path / "out", table, "--explain"),
-        ("evaluate", tmp_path / "out", table),
+        ("evaluate", tmp_path / "out", other),
     ):
         with pytest.raises(SystemExit, match="0"):
             main([*map(str, command), "--json"])

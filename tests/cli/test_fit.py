@@ -4,7 +4,6 @@ import random
 import pytest
 
 import gemel
-from gemel.evaluation.classifiers.assessment import assess_classifier
 
 HEADER = ("text", "label")
 
@@ -21,11 +20,11 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     assert "Pretraining helped" in result.out
     assert ("Self-training" in result.out) == bool(gemel.load(tmp_path / "out").mixes_["label"].self_training)
     assert "Pretraining helped" in (tmp_path / "out/report.html").read_text("utf-8")
-    rows = read_csv(tmp_path / "out/held-out.csv")
+    rows = read_csv(tmp_path / "out-private/held-out.csv")
     accuracy = sum(row["label"] == row["prediction"] for row in rows) / 200
     assert accuracy > 0.9
     assert f"{accuracy:.1%} (" in result.out
-    again = assess_classifier(gemel.load(tmp_path / "out"), test)
+    again = gemel.evaluate(tmp_path / "out", test)
     assert again.classifier.accuracy.value == pytest.approx(accuracy)
     assert again.majority.accuracy.value == 0.5
 
@@ -61,7 +60,7 @@ def test_numbers_and_their_strings_are_one_class(fit, tmp_path, topics, model_fo
     )
     assert (result["classes"], result["training_rows"]) == (["0", "1"], 8)
     assert result["scores"]["gemel"]["accuracy"]["value"] == 1
-    assert assess_classifier(gemel.load(tmp_path / "out"), second).classifier.accuracy.value == 1
+    assert gemel.evaluate(tmp_path / "out", tmp_path / "test.jsonl").classifier.accuracy.value == 1
 
 
 def test_sixty_random_labels_over_thirty_nine_classes(
@@ -71,9 +70,11 @@ def test_sixty_random_labels_over_thirty_nine_classes(
     rows = [(text, f"class {number}") for (text, _), number in zip(topics.rows(60), classes, strict=True)]
     result = fit(write_csv(tmp_path / "labels.csv", HEADER, rows), "--model", model_folder, "--no-examples")
     assert "too few to tell" in result.out
-    assert [row["label"] for row in read_csv(tmp_path / "out/held-out.csv")] == [label for _, label in rows]
-    for name in ("report.html", "held-out.csv"):
-        written = (tmp_path / "out" / name).read_text("utf-8")
+    assert [row["label"] for row in read_csv(tmp_path / "out-private/held-out.csv")] == [
+        label for _, label in rows
+    ]
+    for name in ("held-out.html", "held-out.csv"):
+        written = (tmp_path / "out-private" / name).read_text("utf-8")
         assert not any(text in written for text, _ in rows)
 
 
@@ -83,16 +84,6 @@ def test_two_rows_are_fitted_but_not_scored(fit, tmp_path, write_csv):
     assert "Nothing was scored" in result.out
     assert "too few to tell" in (tmp_path / "out/report.html").read_text("utf-8")
     assert list(gemel.load(tmp_path / "out").predict(["cat", "car"])) == ["animal", "vehicle"]
-
-
-def test_a_group_cannot_give_its_label_away(fit, tmp_path, model_folder, write_csv):
-    """Each author signs with a word that only rows of the same author could explain."""
-    draw = random.Random(1)
-    names = ["".join(draw.choices("abcdefghiklmnoprstuvw", k=9)) for _ in range(30)]
-    rows = [(f"{name} {name} {n}", author % 2, author) for author, name in enumerate(names) for n in range(3)]
-    labels = write_csv(tmp_path / "labels.csv", (*HEADER, "author"), rows)
-    result = json.loads(fit(labels, "--group", "author", "--model", model_folder, "--json").out)
-    assert result["scores"]["tfidf"]["accuracy"]["value"] < 0.8
 
 
 def test_mistakes_are_refused_before_any_work(command, fit, tmp_path, topics, classifier_folder, write_csv):
@@ -106,5 +97,5 @@ def test_mistakes_are_refused_before_any_work(command, fit, tmp_path, topics, cl
     assert fit("-", "--unlabelled", "-").refused("only once")
     assert not (tmp_path / "out").exists()
     assert command("fit", labels, "-o", classifier_folder).refused("--force")
-    held_out = classifier_folder / "held-out.csv"
+    held_out = classifier_folder.with_name("saved-private") / "held-out.csv"
     assert command("fit", held_out, "-o", classifier_folder, "--force").refused("would replace the input")

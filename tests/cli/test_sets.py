@@ -36,7 +36,7 @@ def test_a_table_with_a_set_column(command, fit, authors, tmp_path, model_folder
     rows = [(name, texts[at], topic, at) for at in range(4) for name, texts, topic in authors]
     table = write_csv(tmp_path / "posts.csv", ("user", "text", "label", "hour"), rows)
     assert "9 held-out sets" in fit(table, "--set", "user").out
-    page = (tmp_path / "clf/report.html").read_text("utf-8")
+    page = (tmp_path / "clf-private/held-out.html").read_text("utf-8")
     assert "What decided" in page
     assert "<mark>" in page
     assert command("predict", tmp_path / "clf", table, "--explain", "-o", tmp_path / "out.csv").status == 0

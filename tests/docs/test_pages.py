@@ -38,7 +38,7 @@ def find_script(benchmark):
 
 def flags_named_by(code, commands):
     """The flags of the commands and benchmarks that this code names."""
-    names = re.findall(r"(?:^|gemel )(\w+)(?= |$)", code)
+    names = re.findall(r"(?:gemel |^)(\w+)(?= |$)", code)
     scripts = [find_script(name) for name in BENCHMARK.findall(code)]
     scripts += [find_script("benchmarks.harness.arguments")] * bool(scripts)
     added = (

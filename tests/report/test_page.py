@@ -33,12 +33,13 @@ def assessment(*rows):
 
 def test_the_page_is_whole_and_users_text_stays_text(tmp_path):
     made = assessment(row('"><b>雨', "{{ 7 * 7 }}", 0.9, "=1+1 <script>x</script> \x1b[1m"))
-    page = write_report(made, tmp_path).read_text("utf-8")
+    page = write_report(made, tmp_path / "clf").read_text("utf-8")
+    page += (tmp_path / "clf-private/held-out.html").read_text("utf-8")
     for part in ("62.5%", "50.0 to 75.0", "Too little text.", "Loss: words", "&lt;script&gt;", "{{ 7 * 7 }}"):
         assert part in page
     assert page.count("<svg") == 2
-    assert not re.search(r'<script|<b>|<link|\x1b|src=|href="[^#]', page)
-    with (tmp_path / "held-out.csv").open(encoding="utf-8-sig") as file:
+    assert not re.search(r'<script|<b>|<link|\x1b|src=|href="[a-z]+:', page)
+    with (tmp_path / "clf-private/held-out.csv").open(encoding="utf-8-sig") as file:
         (written,) = csv.DictReader(file)
     assert (written["text"][:5], written["label"], written["correct"]) == ("'=1+1", '"><b>雨', "0")
 

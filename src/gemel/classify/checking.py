@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.given import are_texts
-from gemel.classify.metadata import MOST_CATEGORIES, Metadata
+from gemel.classify.metadata import FEWEST_ROWS, Metadata, digest
 from gemel.data import Sets, as_label_columns, as_labels
 from gemel.data.reading import warn
 from gemel.data.table import listed
 from gemel.errors import GemelError
-
-FEW_CATEGORIES = 8
 
 
 def labels_by_name(y: Any, names: Sequence[str]) -> list[NDArray[Any]]:
@@ -54,13 +52,20 @@ def check_rows(rows: Sets, labels: Mapping[str, NDArray[Any]], groups: NDArray[A
 
 def check_meta(rows: Sets, meta: Sequence[str]) -> None:
     table = Metadata.learn(rows, meta)
-    if not table.transform(rows).shape[1]:
+    table.transform(rows)  # refuses a slip among numbers
+    by_field = zip(*(table.values(rows.members(row)) for row in range(len(rows))), strict=True)
+    columns = [[value for value in values if value] for values in by_field]
+    if not any(columns):
         raise GemelError(f"There is nothing in {listed(meta)}; name columns that hold values.")
-    for field in (field for field in table.fields if not field.last):
-        if not (field.scale or field.categories):
+    for field, values in zip(table.fields, columns, strict=True):
+        if field.last or field.scale:
+            continue
+        unused = [value for value in values if digest(value.category) not in field.categories]
+        if not values:
             warn(f"The column {field.column!r} is empty in every labelled row, so it tells nothing.")
-        elif len(field.categories) > min(max(len(rows) / 2, FEW_CATEGORIES), MOST_CATEGORIES - 1):
+        elif len(unused) > len(values) / 2:
             warn(
                 f"The column {field.column!r} counts as many separate categories, such as "
-                f"{field.categories[0]!r:.40}; if it holds amounts or dates, write them as bare numbers."
+                f"{unused[0].category!r:.40}, and those of fewer than {FEWEST_ROWS} rows are not used; "
+                "if it holds amounts or dates, write them as bare numbers."
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -24,11 +25,22 @@ from gemel.classify.study import Study
 from gemel.classify.suggesting import Suggestion, suggestions
 from gemel.classify.tuned.plan import Tuning
 from gemel.data import Reading, Sets
+from gemel.data.labels import match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.storage import folder
 from gemel.storage.folder import Bundle
 from gemel.validation import as_count
+
+
+class _LeftOut:
+    """Stands for the unlabelled data in the pickle of a fitted classifier."""
+
+    def __iter__(self) -> Iterator[Any]:
+        raise GemelError(
+            "A fitted Classifier is pickled without its unlabelled data; "
+            "to fit this one again, first call set_params(unlabelled=...) with the data or None."
+        )
 
 
 class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
@@ -38,6 +50,7 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
     or for `steps`. A given `model`, or list of them, is used as it is, and those three have no effect.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
+    A fitted classifier is pickled without it, unless it is a path.
     `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to cross-validate.
     The merges recurrent and attention are trained, with a feed-forward head, on the frozen encoder.
     `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
@@ -75,12 +88,16 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose labels are all predicted. Named label columns may come in any order."""
-        pairs = zip(
-            self._predictions(self.probabilities(X)), labels_by_name(y, list(self.labels_)), strict=True
-        )
-        return float(
-            np.average(np.all([ours == true for ours, true in pairs], axis=0), weights=sample_weight)
-        )
+        predicted, given = self._predictions(self.probabilities(X)), labels_by_name(y, list(self.labels_))
+        if len(predicted[0]) != len(given[0]):
+            raise GemelError(
+                f"There are {len(predicted[0])} rows but {len(given[0])} labels; give one a row."
+            )
+        right = [
+            ours.astype(object) == np.array(match_classes(true.tolist(), classes.tolist()), object)
+            for ours, true, classes in zip(predicted, given, self.labels_.values(), strict=True)
+        ]
+        return float(np.average(np.all(right, axis=0), weights=sample_weight))
 
     def explain(
         self, X: Any, k: int = 10, *, label: str | None = None, heat: bool = False
@@ -140,7 +157,13 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
         fitted = Fitted(
-            self.model_, self.predictor_, self.attention_, self.labels_, self.takes_sets_, self.columns_
+            self.model_,
+            self.predictor_,
+            self.attention_,
+            self.labels_,
+            self.takes_sets_,
+            self.columns_,
+            self.file_digests_,
         )
         folder.save(fitted.to_bundle({name: getattr(self, name) for name in KEPT}), path)
 
@@ -150,19 +173,27 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
         return Classifier(fitted.model, **parameters)._take(fitted)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A generator cannot be pickled, and once fitting has read it there is nothing in it to keep."""
-        spent = isinstance(self.unlabelled, Iterator) and hasattr(self, "predictor_")
-        return {**super().__getstate__(), **({"unlabelled": iter(())} if spent else {})}
+        """Leave out the unlabelled data once fitted. Until then, the workers of `n_jobs` need it."""
+        state = dict(super().__getstate__())
+        if hasattr(self, "predictor_") and not isinstance(self.unlabelled, str | os.PathLike | None):
+            state["unlabelled"] = _LeftOut()
+        return state
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Share the unlabelled data, so that the copy can be fitted again."""
+        twin = copy(self)
+        vars(twin).update(deepcopy({**vars(self), "unlabelled": None}, memo), unlabelled=self.unlabelled)
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
         tags.target_tags.multi_output = True
         return tags
 
     def _take(self, fitted: Fitted) -> Self:
         self.model_, self.predictor_, self.attention_ = fitted.model, fitted.predictor, fitted.attention
         self.labels_, self.takes_sets_, self.columns_ = fitted.classes, fitted.takes_sets, fitted.columns
+        self.file_digests_ = fitted.file_digests
         classes = list(fitted.classes.values())
         self.classes_: Any = classes[0] if len(classes) == 1 else classes
         return self

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 import re
@@ -26,6 +27,7 @@ GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}
 NUMERIC_SHARE = 0.8  # a column with this share of numbers is numeric, and anything else in it a slip
 FURTHEST = 4  # standard deviations, so that one wild value does not decide
 MOST_CATEGORIES = 50
+FEWEST_ROWS = 3  # of a category; a rarer one may be an id, whose weight would tell its row's label
 FEWEST_GAPS = 5  # for a gap to be a feature; fewer would only lend their rows' labels to the next gap
 MOST_FACTS = 3
 COUNTED = ("items", "visits")
@@ -69,6 +71,7 @@ class Field:
     categories: Sequence[str] = ()
     scale: Sequence[float] = ()  # of numbers: the lowest, median, highest, mean and spread
     gaps: bool = False  # whether a gap is a feature
+    hashed: bool = False  # whether the categories are digests, which in older folders they are not
 
     @staticmethod
     def learn(column: str, last: bool, values: Sequence[Value | None]) -> Field:
@@ -77,10 +80,14 @@ class Field:
         gaps = 0 < len(given) <= len(values) - FEWEST_GAPS
         if len(numbers) < NUMERIC_SHARE * len(given) or not given:
             common = Counter(value.category for value in given).most_common(MOST_CATEGORIES)
-            return Field(column, last, categories=sorted(name for name, _ in common), gaps=gaps)
+            digests = [digest(name) for name, rows in sorted(common) if rows >= FEWEST_ROWS]
+            return Field(column, last, categories=digests, gaps=gaps, hashed=True)
         finite = [number for number in numbers if math.isfinite(number)] or [0.0]
         bounded = np.clip(numbers, min(finite), max(finite))
-        scale = min(finite), np.median(bounded), max(finite), bounded.mean(), bounded.std() or 1
+        spread = float(bounded.std()) or 1
+        decimals = 2 - int(np.clip(np.floor(np.log10(spread)), -300, 300))  # so no row's long number is saved
+        ordered = [round(float(each), decimals) for each in np.quantile(bounded, (0, 0.5, 1))]
+        scale = *ordered, bounded.mean(), spread
         return Field(column, last, scale=[*map(float, scale)], gaps=gaps)
 
     @property
@@ -90,7 +97,8 @@ class Field:
     def features(self, value: Value | None) -> list[float]:
         gap = [float(value is None)] * self.gaps
         if not self.scale:
-            return [*(float(bool(value and value.category == each)) for each in self.categories), *gap]
+            category = value and (digest(value.category) if self.hashed else value.category)
+            return [*(float(category == each) for each in self.categories), *gap]
         lowest, median, highest, mean, spread = self.scale
         if (number := value.number() if value else median) is None:
             assert value
@@ -152,6 +160,11 @@ class Metadata:
     def from_bundle(bundle: Bundle) -> Metadata:
         saved: dict[str, Any] = json.loads(bundle.documents["metadata"])
         return Metadata(tuple(Field(**each) for each in saved["fields"]), saved["counts"])
+
+
+def digest(category: str) -> str:
+    """Return what is saved of a category: a hash so short that many values of a long number share it."""
+    return hashlib.blake2b(category.encode(errors="replace"), digest_size=5).hexdigest()
 
 
 def _ends(items: Sequence[Any], column: str, counts: bool) -> tuple[Value | None, Value | None]:

@@ -7,23 +7,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from sklearn.base import BaseEstimator
-
 from gemel.classify.checking import as_groups, check_meta, check_rows
 from gemel.classify.choices import Choices
+from gemel.classify.estimator import ModelEstimator
 from gemel.classify.given import as_rows
 from gemel.classify.pile import pile_of, pretrained
 from gemel.classify.study import Study
 from gemel.classify.tuned.plan import FineTune, Plan
 from gemel.data import as_label_columns
 from gemel.data.reading import warn
-from gemel.model import AnyModel, Model, as_model
+from gemel.model import AnyModel
 from gemel.progress import Listener, as_listener
 from gemel.recipes import Recipe
 from gemel.validation import as_seconds, check_device
 
 
-class Preparing(BaseEstimator):  # type: ignore[misc]
+class Preparing(ModelEstimator):
     """The half of `Classifier` that comes before any head. That class explains the parameters."""
 
     def __init__(
@@ -95,14 +94,6 @@ class Preparing(BaseEstimator):  # type: ignore[misc]
             model = pretrained(corpus, recipe=self.recipe or usual, progress=progress, **settings)
         given = model, rows, labels, groups, pile.rows(), choices
         return plan.study(as_listener(progress), *given) if plan else Study(*given)
-
-    def _given_model(self) -> Model:
-        """A fitted classifier stands for its model."""
-        given: Any = self.model
-        if isinstance(given, list | tuple):
-            models: list[Any] = [getattr(each, "model_", each) for each in given]
-            return as_model(models)
-        return as_model(getattr(given, "model_", given))
 
     def _choices(self) -> Choices:
         check_device(self.device)

@@ -40,6 +40,7 @@ class Fitted:
     classes: dict[str, NDArray[Any]]  # of each label column, by its name
     takes_sets: bool
     columns: Columns = field(default_factory=Columns)  # that `gemel fit` read
+    file_digests: tuple[str, ...] = ()  # of its labelled files, by which `evaluate` knows them
 
     def to_bundle(self, parameters: Mapping[str, Any]) -> Bundle:
         saved = {
@@ -47,6 +48,7 @@ class Fitted:
             "parameters": parameters,
             "takes_sets": self.takes_sets,
             "columns": asdict(self.columns),
+            "file_digests": self.file_digests,
         }
         parts = {"model": self.model.to_bundle(), "predictor": self.predictor.to_bundle()}
         parts |= {"attention": self.attention.to_bundle()} if self.attention else {}
@@ -62,9 +64,9 @@ class Fitted:
             from gemel.neural.attention_maps import AttentionMaps
 
             attention = AttentionMaps.from_bundle(bundle.parts["attention"], model.encoder)
-        return Fitted(model, predictor, attention, classes, saved["takes_sets"], _columns(bundle)), saved[
-            "parameters"
-        ]
+        digests = tuple(saved.get("file_digests", ()))
+        fitted = Fitted(model, predictor, attention, classes, saved["takes_sets"], _columns(bundle), digests)
+        return fitted, saved["parameters"]
 
 
 def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Columns:

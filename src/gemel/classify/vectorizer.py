@@ -5,17 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gemel.classify.estimator import ModelEstimator
 from gemel.classify.given import are_texts, as_rows
 from gemel.classify.pile import pretrained
 from gemel.data.media import listing_of
-from gemel.model import Model, as_model
+from gemel.model import Model
 from gemel.vectors.merges import merged
 
 
-class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Vectorizer(TransformerMixin, ModelEstimator):  # type: ignore[misc]
     """Turns items or sets into vectors within a Pipeline. With no `model`, `fit` pretrains one on them."""
 
     def __init__(
@@ -33,9 +34,16 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
         self.threads = threads
 
+    def set_params(self, **parameters: Any) -> Self:
+        """A new `model` takes effect at once, since a given model needs no `fit`."""
+        if parameters.get("model", self.model) is not self.model:
+            vars(self).pop("model_", None)
+        super().set_params(**parameters)
+        return self
+
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.model is not None:
-            self.model_ = as_model(self.model)
+            self.model_ = self._given_model()
             return self
         rows = as_rows(X, self.item, None)
         data = rows.rows() if are_texts(rows) else listing_of(rows.items)
@@ -43,10 +51,15 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
-        rows = as_rows(X, self.item, None)  # a generator can be read only once
-        return self.fit(rows).transform(rows)
+        if self.model is None:
+            X = as_rows(X, self.item, None)  # a generator can be read only once
+        return self.fit(X)._encode(X)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
+        return self._encode(X)
+
+    def _encode(self, X: Any) -> NDArray[np.float32]:
+        """Return a bare array. scikit-learn makes frames of the public methods' results, with X's index."""
         model = self._model()
         rows = as_rows(X, self.item, model.kind)
         if are_texts(rows):
@@ -62,7 +75,6 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
         tags.transformer_tags.preserves_dtype = []
         return tags
 

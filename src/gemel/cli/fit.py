@@ -46,6 +46,9 @@ def fit(
     group: Annotated[
         str | None, Option("--group", metavar="COLUMN", help="Rows alike in this column stay in one fold.")
     ] = None,
+    no_group: Annotated[
+        bool, Option("--no-group", help="Do not group by a column such as user_id or patient.")
+    ] = False,
     repeats: Annotated[
         int | None,
         Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
@@ -68,7 +71,7 @@ def fit(
         Option("--finetune", metavar="T", help="Train the encoder too, for at most this time in all."),
     ] = None,
     no_examples: Annotated[
-        bool, Option("--no-examples", help="Leave your items out of report.html and held-out.csv.")
+        bool, Option("--no-examples", help="Leave your items out of CLASSIFIER-private too.")
     ] = False,
     *,
     reading: "Reading",
@@ -81,11 +84,12 @@ def fit(
     """Train a classifier from a few labels, and report how good it is."""
     from gemel.classify import Classifier
     from gemel.classify.saved import remembered_columns
+    from gemel.data.digests import digest_files
     from gemel.data.files import existing
     from gemel.data.media import kind_of
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.report import write_report
+    from gemel.report.page import private_folder, write_figures, write_held_out
     from gemel.storage.output import PRETRAINING, claim
     from gemel.storage.replacing import keep
 
@@ -93,13 +97,26 @@ def fit(
         raise GemelError(
             "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
         )
-    check_apart(out, [*labelled, *(unlabelled or ()), *([test] if test else ())])
+    if group and no_group:
+        raise GemelError("--group and --no-group were both given; give one of them.")
+    inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
+    check_apart(out, inputs)
     with claim(out, "classifier", force=force):
+        if private := private_folder(out):
+            check_apart(private, inputs)
         media = kind_of(existing(labelled), reading) != "text"
         reading = remembered_columns(model or ()).usual_in(replace(reading, meta=tuple(meta or ())))
         division = read_division(
-            labelled, reading, split=split, test=test, group=group, media=media, until=until
+            labelled,
+            reading,
+            split=split,
+            test=test,
+            group=group,
+            find_group=not no_group,
+            media=media,
+            until=until,
         )
+        digests = tuple(digest_files(labelled))
         pile = _pile(unlabelled or [], division, replace(reading, set=None, visit=None, meta=()), media)
         classifier = Classifier(
             model,
@@ -125,24 +142,28 @@ def fit(
             checkpoints=out / PRETRAINING,
             force=force,
         )
-        classifier.columns_ = division.columns
+        classifier.columns_, classifier.file_digests_ = division.columns, digests
 
         def save(draft: Path) -> None:
             classifier.save(draft)
-            write_report(assessment, draft, examples=not no_examples)
+            write_figures(assessment, draft, private)
 
         keep(out, "classifier", save)
+        if private:
+            write_held_out(assessment, private, out, examples=not no_examples)
     report = out / "report.html"
     columns = (assessment, *assessment.others)
     if json:
         each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}
-        say_json({"out": out, "page": report, **_facts(assessment), **each})
+        say_json({"out": out, "page": report, "private": private, **_facts(assessment), **each})
     else:
         for column in columns:
             _say_assessment(column, f"{column.column}: " if assessment.others else "")
         if assessment.tuning:
             say(assessment.tuning.summary)
         say(f"Saved the classifier in {out}; the report is {report}")
+        if private:
+            say(f"The held-out rows and the worst mistakes are in {private}, which only you can read.")
 
 
 def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bool) -> Any:

@@ -18,9 +18,10 @@ def check_apart(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse an earlier output folder that is an input or holds one. Inside an input it is passed over."""
     from gemel.data.files import existing
     from gemel.storage.manifest import MANIFEST
+    from gemel.storage.placing import RECEIPT
 
     for path in existing(inputs):
-        if (folder / MANIFEST).exists() and _lies_in(path, folder):
+        if any((folder / mark).exists() for mark in (MANIFEST, RECEIPT)) and _lies_in(path, folder):
             raise GemelError(f"Writing to {folder} would replace the input {path}; name another folder.")
 
 

@@ -1,7 +1,7 @@
 """The rows of labelled files, and gathering those of one set."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ class Example:
     set: str | None
     place: str
     file: str  # or the folder whose files are one set
+    sources: Mapping[str, object]  # its cells in the columns that may name a person or source
 
     @property
     def is_labelled(self) -> bool:
@@ -45,6 +46,11 @@ def _whole(rows: Sequence[Example]) -> Example:
         set=first.set,
         place=first.place if first.set in (None, first.place) else f"{first.set} ({first.place})",
         file=labelled[0].file,
+        sources={
+            name: value
+            for name, value in first.sources.items()
+            if all(row.sources.get(name) == value for row in rows)
+        },
     )
 
 

@@ -1,17 +1,21 @@
 """Finding the files behind a path, and getting at their bytes."""
 
 import glob
+import hashlib
 import os
+import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
 from gemel.data.packed import DAMAGE, unpacked_blocks
+from gemel.data.reading import warn
 from gemel.errors import GemelError
 
 STANDARD_INPUT = Path("-")
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
+RECEIPT = ".gemel-receipt"  # hidden beside an output file, or in an output folder; it lists their digests
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
 SYSTEM_NAMES |= {"system volume information", "_success"}  # the second ends an export of Spark or Hadoop
 
@@ -49,30 +53,66 @@ def is_folder(path: Path) -> bool:
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file under `folder` in sorted order, without hidden and system files and gemel's own folders."""
+    """Every file under `folder` in sorted order, without hidden and system files and gemel's own outputs."""
     if (real := folder.resolve()) in above:  # a link back up the tree
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise GemelError(f"{folder} cannot be listed ({error.strerror}); check its permissions.") from None
+    names = {entry.name for entry in entries}
     for entry in entries:
         if entry.name.startswith(".") or _is_system_file(entry.name):
             continue
         if entry.is_dir():
             if not _is_output(folder / entry.name):
                 yield from files_in(folder / entry.name, above | {real})
+        elif f".{entry.name}{RECEIPT}" in names and _matches_receipt(folder / entry.name):
+            warn(f"{folder / entry.name} is gemel's own output, and was skipped; to read it, name the file.")
         elif entry.is_file() or not os.path.exists(entry):  # noqa: PTH110 (a broken link is named when read)
             yield folder / entry.name
 
 
 def _is_output(folder: Path) -> bool:
     """Whether gemel saved the folder, as `gemel pretrain . -o model` does in the midst of its data."""
+    if os.path.exists(folder / RECEIPT):  # noqa: PTH110 (Path.exists raises in a folder that is closed to us)
+        return True
     try:
         with (folder / "manifest.json").open("rb") as manifest:
             return b"".join(manifest.read(40).split()).startswith(b'{"format":"gemel"')
     except OSError:
         return False
+
+
+def _matches_receipt(file: Path) -> bool:
+    """Whether the file is as gemel wrote it. An edited one, such as suggestions with labels, is data."""
+    try:
+        with file.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        return digest.encode() in file.with_name(f".{file.name}{RECEIPT}").read_bytes()
+    except OSError:
+        return False
+
+
+def watch_file(path: Path) -> Callable[[], None]:
+    """Return a check, to call after each read, that raises if the file has changed since this call."""
+
+    def version() -> tuple[int, int, int] | None:
+        try:
+            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat()
+        except (OSError, ValueError):  # the reader says why it cannot be opened
+            return None
+        is_pipe = not stat.S_ISREG(status.st_mode)
+        return None if is_pipe else (status.st_ino, status.st_size, status.st_mtime_ns)
+
+    def check() -> None:
+        if version() != before:
+            raise GemelError(
+                f"{name_of(path)} changed while it was being read; run again once nothing writes to it."
+            )
+
+    before = version()
+    return check
 
 
 def name_of(path: Path) -> str:
@@ -87,10 +127,15 @@ def ending_of(path: Path) -> str:
 
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """The file's bytes, decompressed if its first bytes say that it is compressed."""
+    check_unchanged = watch_file(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as raw:
-            yield from unpacked_blocks(raw, name_of(path))
+            for block in unpacked_blocks(raw, name_of(path)):
+                check_unchanged()
+                yield block
+        check_unchanged()  # a file that was cut short merely seems to end
     except DAMAGE as error:
+        check_unchanged()
         cause = getattr(error, "strerror", None) or error
         raise GemelError(
             f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."

@@ -1,6 +1,6 @@
 """Labelled texts and sets: from tables, from one folder a class, from fastText's lines and from PAN's XML."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from gemel.data.columns import named_column
 from gemel.data.examples import Example, gathered
 from gemel.data.files import existing, is_folder, name_of
+from gemel.data.groups import source_columns
 from gemel.data.label_sources import class_folder, label_columns
 from gemel.data.labels import cell_label, uniform_labels
 from gemel.data.reading import DEFAULT_READING, Reading
@@ -51,6 +52,8 @@ class Labelled:
     sets: list[str | None]
     """The name of each labelled row that is a set."""
     unlabelled_sets: list[str | None]
+    sources: list[Mapping[str, object]]
+    """Each labelled row's cells in the columns that may name a person or source."""
 
 
 def read_labelled(
@@ -119,6 +122,7 @@ def labelled_of(
         columns=columns,
         sets=[row.set for row in kept],
         unlabelled_sets=[row.set for row in spare],
+        sources=[row.sources for row in kept],
     )
 
 
@@ -135,6 +139,7 @@ def _examples(
     table = source.table
     split = split and named_column(split, table.columns, table.file, "--split")
     group = group and named_column(group, table.columns, table.file, "--group")
+    free = source_columns(name for name in table.columns if name not in (*source.text_columns, *columns))
     for entry in source.entries(named=True):
         cells, place = entry.record.cells, entry.place
         part = cell_label(cells.get(split), place) if split else None
@@ -146,6 +151,7 @@ def _examples(
             set=entry.set,
             place=place,
             file=str(source.path.parent) if table.plain and source.set_column == FOLDER else table.file,
+            sources={name: cells.get(name) for name in free},
         )
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 NEEDLESS_END = re.compile(r"\.$|(?<=\d)[.,]0{1,2}$")  # as in "spam." and "1.0"
+WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0*)?")
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
 
 
@@ -50,6 +51,24 @@ def as_label_columns(y: Any) -> "dict[str, NDArray[Any]]":
     if (row := next((at for at, row in enumerate(y) if not row or len(row) != len(y[0])), None)) is not None:
         raise GemelError(f"Row {row} has {len(y[row])} labels; give every row one label for each column.")
     return {str(number): as_labels(column) for number, column in enumerate(zip(*y, strict=True), 1)}
+
+
+def match_classes(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
+    """Return each label as the class that it spells: 1, "1", "1.0" and "True" are one. Others stay."""
+    exact = {str(name): name for name in classes}
+    by_number = defaultdict(list)
+    for name in classes:
+        if (number := _as_number(name)) is not None:
+            by_number[number].append(name)
+    clear: dict[int | None, Any] = {
+        number: names[0] for number, names in by_number.items() if len(names) == 1
+    }
+    return [exact.get(str(label), clear.get(_as_number(label), label)) for label in labels]
+
+
+def _as_number(label: object) -> int | None:
+    text = str(label).lower()
+    return int(found[1]) if (found := WHOLE_NUMBER.fullmatch(text)) else {"false": 0, "true": 1}.get(text)
 
 
 def _checked(value: object, row: int) -> str | int:

@@ -1,12 +1,12 @@
 """Parquet, streamed in batches."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from gemel.data import limits
-from gemel.data.files import COMPRESSED_ENDINGS, STANDARD_INPUT, name_of
+from gemel.data.files import COMPRESSED_ENDINGS, STANDARD_INPUT, name_of, watch_file
 from gemel.data.packed import BLOCK_BYTES, whole
 from gemel.data.table import HEAD_CHARACTERS, Record, Table
 from gemel.errors import GemelError
@@ -19,7 +19,7 @@ def parquet_table(path: Path, blocks: Iterable[bytes]) -> Table:
     import pyarrow
     import pyarrow.parquet
 
-    file = name_of(path)
+    file, check_unchanged = name_of(path), watch_file(path)
     in_place = path != STANDARD_INPUT and path.is_file() and path.suffix.lower() not in COMPRESSED_ENDINGS
     content = None if in_place else whole(blocks, limits.LARGEST_WHOLE, file, "give the unpacked file")
     try:
@@ -33,10 +33,12 @@ def parquet_table(path: Path, blocks: Iterable[bytes]) -> Table:
     packed = path.stat().st_size if content is None else len(content)
     limits.check_expansion(size, packed, limits.FREE_EXPANSION, file, "export it without compression")
     rows = max(1, min(BATCH_ROWS, HEAD_CHARACTERS * opened.metadata.num_rows // max(1, size)))
-    return Table(file, columns, _records(opened, rows, file))
+    return Table(file, columns, _records(opened, rows, file, check_unchanged))
 
 
-def _records(opened: Any, batch_rows: int, file: str) -> Iterator[Record]:
+def _records(
+    opened: Any, batch_rows: int, file: str, check_unchanged: Callable[[], None]
+) -> Iterator[Record]:
     import pyarrow
 
     try:
@@ -45,7 +47,9 @@ def _records(opened: Any, batch_rows: int, file: str) -> Iterator[Record]:
             for number, cells in enumerate((row for batch in batches for row in _rows(batch)), 1):
                 yield Record(cells, number)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        check_unchanged()
         raise _damaged(file, error) from None
+    check_unchanged()
 
 
 def _rows(batch: Any) -> Iterator[dict[str, object]]:

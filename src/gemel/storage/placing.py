@@ -7,7 +7,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gemel.errors import GemelError
@@ -55,20 +55,30 @@ def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def placed_folder(out: Path, *, force: bool) -> Iterator[Path]:
-    """An empty folder to fill, which becomes `out` once that has succeeded."""
+def placed_folder(out: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
+    """An empty folder to fill, which then becomes `out`. Only its owner can ever open a `private` one."""
     with _holding(out, is_file=False) as target, writing(out):
-        held = [file for file in own_files(target) if file.name != RECEIPT]
-        _check_replaceable(out, held, target / RECEIPT, force)
-        (draft := _beside(target, DRAFT)).mkdir()
+        check_folder(out, force=force)
+        (draft := _beside(target, DRAFT)).mkdir(0o700 if private else 0o777)
         yield draft
         (draft / RECEIPT).write_text("\n".join(sorted(map(digest_of, draft.iterdir()))), "ascii")
+        for file in draft.iterdir() if private else ():
+            with suppress(OSError):  # some disks have no modes
+                file.chmod(0o600)
         for path in (*draft.iterdir(), draft):
             sync(path)
         with defer_signals():
             if target.exists():  # no system replaces a full folder in one step
                 move(target, _beside(target, OLD))
             move(draft, target)
+
+
+def check_folder(out: Path, *, force: bool) -> None:
+    """Refuse a folder that `placed_folder` may not replace."""
+    with writing(out):
+        target = _checked(out, is_file=False)
+        held = [file for file in own_files(target) if file.name != RECEIPT]
+        _check_replaceable(out, held, target / RECEIPT, force)
 
 
 @contextmanager

@@ -55,7 +55,8 @@ def test_sets_are_kept_apart_by_name(tmp_path):
     reading = Reading(set="user", notify=notes.append)
     division = read_division([tmp_path / "train.csv"], reading, test=tmp_path / "test.csv")
     assert division.unlabelled == [("g h",)]
-    rows_apart(division.training, division.test, notes.append)
-    assert "(1), such as 'ann', are in both" in notes[-1]
+    with pytest.warns(UserWarning, match="'ann' is on both sides"):
+        rows_apart(division.training, division.test, notes.append)
+    assert "(1) are in both" in notes[-1]
     pile = [Document("m n", "cy"), Document("o p", "ed"), Document("q r")]
     assert list(documents_apart(pile, division.test, notes.append)) == pile[1:]

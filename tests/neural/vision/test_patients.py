@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from scipy.io import wavfile
 from sklearn.metrics import roc_auc_score
 
 import gemel
@@ -209,7 +210,10 @@ def test_fit_and_predict_on_patients(run, patients, tmp_path):
         == 0.5
     )
     page = (tmp_path / "classifier" / "report.html").read_text("utf-8")
-    assert all(words in page for words in ("no medical device", "How often each was right", "<img ", "AUROC"))
+    assert all(words in page for words in ("no medical device", "How often each was right", "AUROC"))
+    assert not any(words in page for words in ("<img ", "patients.csv", ".png", ">00"))
+    page = (tmp_path / "classifier-private" / "held-out.html").read_text("utf-8")
+    assert "<img " in page
     assert page.count("An image of this row") == 2 * page.count("(2 items)")
     printed = run("predict", "classifier", "patients.csv", "--explain", "--heat-maps", "maps", "--json").out
     answers = [json.loads(line) for line in printed.splitlines()]
@@ -217,9 +221,18 @@ def test_fit_and_predict_on_patients(run, patients, tmp_path):
     assert Image.open(answers[11]["heat_map"]).width > 500 and "deciding_items" in answers[0]
 
 
-def test_a_patient_on_both_sides_is_pointed_out(run, patients):
-    assert "--group patient" in run("fit", *patients).err
-    assert "--group patient" not in run("fit", *patients, "--group", "patient", "--force").err
+def test_the_scans_of_a_patient_are_kept_together(run, patients):
+    assert "grouped by the column 'patient' (12 groups)" in run("fit", *patients).err
+
+
+def test_the_recordings_of_a_speaker_are_kept_together(run, tmp_path):
+    lines = ["path,speaker,label"]
+    for row in range(12):
+        wavfile.write(tmp_path / f"{row}.wav", 8000, np.sin(np.arange(2000, dtype="f4") * (row + 1) / 9))
+        lines.append(f"{row}.wav,s{row // 2},{row % 2}")
+    (tmp_path / "sounds.csv").write_text("\n".join(lines))
+    fitted = run("fit", "sounds.csv", "--steps", 0, "-o", "classifier")
+    assert "grouped by the column 'speaker' (6 groups)" in fitted.err
 
 
 def test_a_folder_a_class_with_a_bad_file(run, scans, image_model):

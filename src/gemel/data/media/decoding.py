@@ -5,11 +5,13 @@ alpha, RGB or RGBA, and larger values are brighter.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
+from gemel.data.files import watch_file
 from gemel.data.media import arrays, dicom, pictures, sounds, tiff
 from gemel.data.media.bad import BadItemError, blaming_the_file, check_size
 from gemel.data.media.formats import Format, format_by_content, format_of
@@ -29,7 +31,7 @@ def read_header(source: Source) -> Header:
 
 def read_frames(source: Source, numbers: Sequence[int], least: int | None = None) -> Iterator[NDArray[Any]]:
     """Opens the file once. A JPEG may come smaller, which is faster, but with no side under `least`."""
-    with blaming_the_file():
+    with _unchanged(source), blaming_the_file():
         if not isinstance(source, Path) or (found := _format(source)) == "array":
             yield from arrays.frames(source, numbers)
         elif found == "picture":
@@ -40,8 +42,20 @@ def read_frames(source: Source, numbers: Sequence[int], least: int | None = None
 
 def read_sound(source: Source) -> Sound:
     """As one channel of float32."""
-    with blaming_the_file():
+    with _unchanged(source), blaming_the_file():
         return sounds.mono(source) if isinstance(source, Sound) else sounds.read(source)
+
+
+@contextmanager
+def _unchanged(source: Source) -> Iterator[None]:
+    """Fail if the file changes meanwhile. That is no damage, so `skip_bad` does not pass over it."""
+    check = watch_file(source) if isinstance(source, Path) else lambda: None
+    try:
+        yield
+    except BadItemError:
+        check()
+        raise
+    check()
 
 
 def _format(path: Path) -> Format:

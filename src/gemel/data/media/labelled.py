@@ -1,11 +1,11 @@
 """Labelled images and sounds, and sets of them, from a table of paths or from a folder a class."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from gemel.data.columns import matches, named_column, plain_name
+from gemel.data.columns import matches, named_column
 from gemel.data.examples import Example
+from gemel.data.groups import source_columns
 from gemel.data.labelled import Columns, Labelled, labelled_of
 from gemel.data.labels import cell_label
 from gemel.data.media.listing import Listing
@@ -14,8 +14,6 @@ from gemel.data.media.tables import label_column
 from gemel.data.splits import part_of
 from gemel.data.table import listed
 from gemel.errors import GemelError
-
-PEOPLE = ("patient", "patient id", "patientid", "subject", "subject id", "speaker", "person", "participant")
 
 
 def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, group: str | None) -> Labelled:
@@ -30,8 +28,7 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
         raise GemelError(f"There are no labelled {listing.kind}s in {file}; {remedy}.")
     split = split and named_column(split, names, file, "--split")
     group = group and named_column(group, names, file, "--group")
-    if not group and not any(item.set for item in listing):
-        _question_people(listing, names)
+    free = source_columns((name for name in names if name not in (*labels, reading.path)), listing.kind)
     examples = []
     for first, items in by_row(listing):
         cells, place = first.cells, first.origin or first.place
@@ -44,17 +41,8 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
             set=(first.set or place) if are_sets else None,
             place=place,
             file=first.origin.rpartition(":")[0] or file,
+            sources={name: cells.get(name) for name in free},
         )
         examples += [example] if items or first.set else []
     columns = Columns((reading.path,) if reading.path else (), labels, reading.set or reading.usual_set)
     return labelled_of(examples, paths, columns, reading, split, group)
-
-
-def _question_people(listing: Listing, names: Sequence[str]) -> None:
-    for name in (name for name in names if plain_name(name) in PEOPLE):
-        rows = Counter(str(first.cells.get(name)) for first, _ in by_row(listing))
-        if max(rows.values()) > 1:
-            listing.reading.notify(
-                f"Rows share a {name}, who may then be both trained on and scored, which makes scores too "
-                f"high; keep them together with --group {name} or --set {name}."
-            )

@@ -14,6 +14,7 @@ import numpy as np
 
 from gemel.data import Reading, as_sets, read_documents
 from gemel.data.columns import matches
+from gemel.data.digests import digest_files
 from gemel.data.media import list_media
 from gemel.data.reading import DEFAULT_READING, warn
 from gemel.data.table import listed
@@ -63,6 +64,8 @@ def assess(
         notes.append(note)
         warn(note)
 
+    for note in training.notes:
+        notify(note)
     if repeats is not None and as_count(repeats, "The repeats", 1) > 1 and test is not None:
         raise GemelError("Test rows make one split, which cannot be repeated; drop them or the repeats.")
     if test is not None:
@@ -137,6 +140,7 @@ def assess_classifier(
         paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
         media = classifier.model_.kind != "text"
         data = read_division(paths, classifier.reading(reading), media=media, until=classifier.until).training
+        _refuse_training_files(classifier, paths)
     columns = _columns_scored(list(classifier.labels_), data)
     known = [list(classifier.labels_.values())[at].tolist() for at in columns]
     classes: list[Any] = known[0] if len(known) == 1 else list(product(*known))
@@ -151,6 +155,15 @@ def assess_classifier(
     predicted = np.ravel_multi_index([chances[at].argmax(axis=1) for at in columns], [*map(len, known)])
     majority = np.full(len(truth), np.bincount(truth).argmax())
     return ClassifierScore(len(truth), score(examples, truth, predicted), score(examples, truth, majority))
+
+
+def _refuse_training_files(classifier: Classifier, paths: Sequence[Path]) -> None:
+    for digest, path in digest_files(paths).items() if classifier.file_digests_ else ():
+        if digest in classifier.file_digests_:
+            raise GemelError(
+                f"The classifier was trained on {path}, so a score on it would mean nothing; "
+                "give other labelled rows, or read the held-out score in its report.html."
+            )
 
 
 def _positive(classes: Sequence[Label], named: Label | None, *, by_default: bool) -> Label | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import Any
 from gemel.data import Columns, Labelled, Reading, as_label_columns, read_labelled
 from gemel.data.columns import matches
 from gemel.data.files import existing
+from gemel.data.groups import as_groups, find_group_column, groups_per_class
+from gemel.data.labels import match_classes
 from gemel.data.media import list_media
 from gemel.data.media.labelled import labelled_media
 from gemel.data.media.visits import in_order
@@ -35,6 +37,8 @@ class Examples:
     """Of the label columns, if they have any."""
     sets: Sequence[str | None] = ()
     """Each row's name, where files gave it as a set."""
+    notes: tuple[str, ...] = ()
+    """What the report must say of how the rows were grouped."""
 
     @staticmethod
     def of(
@@ -80,6 +84,7 @@ class Examples:
             self.groups and [self.groups[row] for row in chosen],
             self.names,
             self.sets and [self.sets[row] for row in chosen],
+            self.notes,
         )
 
     def spelt_as(self, classes: Sequence[Any]) -> Examples:
@@ -89,12 +94,8 @@ class Examples:
                 f"{self.places[0]} has {self.width} label column(s), but the training rows {len(theirs)}; "
                 "name the same ones with --label."
             )
-        known = [{_spelling(label): label for label in column} for column in theirs]
-        pairs = zip(known, _by_column(self.labels), strict=True)
-        return replace(
-            self,
-            labels=_by_row([[each.get(_spelling(label), label) for label in ours] for each, ours in pairs]),
-        )
+        pairs = zip(_by_column(self.labels), theirs, strict=True)
+        return replace(self, labels=_by_row([match_classes(ours, [*{*known}]) for ours, known in pairs]))
 
 
 @dataclass(frozen=True)
@@ -114,11 +115,13 @@ def read_division(
     split: str | None = None,
     test: Path | None = None,
     group: str | None = None,
+    find_group: bool = False,
     media: bool = False,
     until: object = None,
 ) -> Division:
     """`split` and `group` name columns; `test` is a labelled file or folder.
 
+    With `find_group` and no `group`, a column of people or sources is looked for.
     With `media` they hold images or sounds. `until` is the last visit to keep.
     """
 
@@ -135,15 +138,23 @@ def read_division(
     if given_away := [name for name in reading.meta if matches(name, labelled.columns.labels)]:
         raise GemelError(f"{given_away[0]!r} is the label, and would give itself away; drop it from --meta.")
     rows, held_out = _examples(labelled), None
+    find_group = find_group and not group
+    if find_group and not (split or test):
+        rows = _grouped(rows, labelled.sources, "image" if media else "text")
     if labelled.is_test is not None:
         held_out = rows.only(row for row, is_test in enumerate(labelled.is_test) if is_test)
         rows = rows.only(row for row, is_test in enumerate(labelled.is_test) if not is_test)
+        if find_group:
+            trained = compress(labelled.sources, (not is_test for is_test in labelled.is_test))
+            rows = _note_overlap(rows, list(trained), list(compress(labelled.sources, labelled.is_test)))
         if not (rows and held_out):
             missing = "test" if rows else "train"
             raise GemelError(f"No labelled row has {missing!r} in {split!r}; mark some, or drop --split.")
     if test:
         tested = read([test], labelled.columns.usual_in(reading), None)
         held_out = _examples(tested)
+        if find_group:
+            rows = _note_overlap(rows, labelled.sources, tested.sources)
         if is_set(rows.texts[0]) != is_set(held_out.texts[0]):
             raise GemelError(f"Only one of {test} and the training data holds sets; give both in one form.")
         if tested.unlabelled:
@@ -153,6 +164,49 @@ def read_division(
     if left_out := len(labelled.unlabelled) - len(spare):
         reading.notify(f"Sets without a label that are also test sets ({left_out:,}) were left out.")
     return Division(rows, held_out, spare, labelled.columns)
+
+
+def _grouped(rows: Examples, sources: Sequence[Mapping[str, object]], kind: str) -> Examples:
+    """Group by a column of people or sources. Where one repeats but cannot serve, say that instead."""
+    columns, labels = _source_values(sources), _by_column(rows.labels)
+    if name := find_group_column(columns, labels, kind):
+        groups = as_groups(columns[name])
+        note = (
+            f"Rows were grouped by the column {name!r} ({len(set(groups)):,} groups), so the scores are for "
+            "groups that were not trained on; --no-group turns that off."
+        )
+        return replace(rows, groups=groups, notes=(note,))
+    for name, values in columns.items():
+        groups = as_groups(values)
+        if 1 < len(set(groups)) < len(groups) and max(groups_per_class(groups, labels)) > 1:
+            note = (
+                f"Rows share a value of {name!r}, but its groups are too few to hold out, so the scores may "
+                "be too high for new ones; label rows of at least five, and two for each class."
+            )
+            return replace(rows, notes=(note,))
+    return rows
+
+
+def _note_overlap(
+    rows: Examples, trained: Sequence[Mapping[str, object]], tested: Sequence[Mapping[str, object]]
+) -> Examples:
+    """Say so if a person or source has both training and test rows."""
+    ours, theirs = _source_values(trained), _source_values(tested)
+    for name, values in ours.items():
+        groups = as_groups(values)
+        shared = {*groups} & {*as_groups(theirs.get(name, ()), gap="test row")}
+        if shared and len({*groups}) > 1 and max(groups_per_class(groups, _by_column(rows.labels))) > 1:
+            note = (
+                f"Some values of {name!r} ({len(shared):,}) have both training and test rows, so the scores "
+                "may be too high for new ones; keep each on one side."
+            )
+            return replace(rows, notes=(note,))
+    return rows
+
+
+def _source_values(sources: Sequence[Mapping[str, object]]) -> dict[str, list[object]]:
+    names = dict.fromkeys(name for cells in sources for name in cells)
+    return {name: [cells.get(name) for cells in sources] for name in names}
 
 
 def _by_visit(labelled: Labelled, until: object, reading: Reading) -> Labelled:
@@ -169,7 +223,8 @@ def _by_visit(labelled: Labelled, until: object, reading: Reading) -> Labelled:
         raise GemelError(f"No labelled set has a visit until {until}; give --until a later one.")
     if late := sets.count(()):
         reading.notify(f"Sets with no visit until {until} ({late:,}) were left out.")
-    columns = {name: getattr(labelled, name) for name in ("labels", "groups", "is_test", "places", "sets")}
+    parallel = ("labels", "groups", "is_test", "places", "sets", "sources")
+    columns = {name: getattr(labelled, name) for name in parallel}
     kept: dict[str, Any] = {name: each and list(compress(each, sets)) for name, each in columns.items()}
     return replace(labelled, texts=[each for each in sets if each], **kept)
 
@@ -191,7 +246,3 @@ def _by_column(labels: Sequence[Any]) -> list[Sequence[Label]]:
 
 def _by_row(columns: Sequence[Sequence[Label]]) -> Sequence[Any]:
     return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-
-
-def _spelling(label: Label) -> str:
-    return str(label).lower() if isinstance(label, bool) else str(label)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from gemel.data import Document, as_sets
 from gemel.data.media import Item, Listing, listing_of
+from gemel.data.reading import warn
 from gemel.evaluation.classifiers.examples import Examples
 
 Integers = NDArray[np.intp]
@@ -119,7 +120,8 @@ def rows_apart(training: Examples, test: Examples, notify: Callable[[str], None]
         )
     if shared := kept.set_names & test.set_names:
         notify(
-            f"Some sets ({len(shared):,}), such as {min(shared)!r}, are in both the training and the test "
-            "data, so the scores may be too high; keep each set on one side."
+            f"Some sets ({len(shared):,}) are in both the training and the test data, so the scores may be "
+            "too high; keep each set on one side."
         )
+        warn(f"The set {min(shared)!r} is on both sides.")  # not a note: those are saved with the classifier
     return kept
