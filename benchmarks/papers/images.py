@@ -22,7 +22,7 @@ from benchmarks.harness.cifar import probe_draws, probe_published, read_cifar
 from benchmarks.harness.tables import print_machine, print_table
 from gemel.neural.device import seeded
 from gemel.neural.stage import Learner, NeuralStage
-from gemel.neural.vision.augmentation import as_pixels, varied
+from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.recipes.media import Views
 
 OPTIONS = {"width": 128}
@@ -56,7 +56,7 @@ class Transfer(Learner):
         return rng.choice(len(self.part.labels), BATCH, replace=False)
 
     def forward(self, rows):
-        pixels = varied(as_pixels(self.part.images[rows]), Views(colour=False), "image")
+        pixels = augment(as_pixels(self.part.images[rows]), Views(colour=False), "image")
         logits = self.head(self.network.train()(pixels))
         return {"classes": torch.nn.functional.cross_entropy(logits, torch.tensor(self.part.labels[rows]))}
 

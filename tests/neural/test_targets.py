@@ -10,7 +10,7 @@ import torch
 import gemel
 from gemel import GemelError, Recipe
 from gemel.neural.losses import PairLoss
-from gemel.neural.text.spans import Drawer, like_lengths
+from gemel.neural.text.spans import SentenceSampler, bucket_by_length
 from gemel.recipes.targets import Scored
 from gemel.text.corpus import Tokenising, prepare
 from gemel.text.groups import Groups
@@ -133,7 +133,7 @@ def test_neighbours_keep_to_their_document(articles, tmp_path):
     corpus = prepare(
         ["One.", *articles[:9], "Two. Three."], tmp_path, Tokenising(min_count=1), sentences=True
     )
-    drawer, rng = Drawer(corpus), np.random.default_rng(0)
+    drawer, rng = SentenceSampler(corpus), np.random.default_rng(0)
     first = drawer.sentences(rng, 500, company=2)
     other = drawer.elsewhere(rng, first, skipped=2)
     assert set(drawer.document_of(first)) == set(range(1, 10))
@@ -150,7 +150,7 @@ def test_no_member_stands_on_both_sides():
 
 def test_batches_hold_every_span_once_with_little_padding():
     lengths = np.random.default_rng(0).integers(1, 65, 2000)
-    batches = like_lengths(lengths, 4096)
+    batches = bucket_by_length(lengths, 4096)
     assert sorted(np.concatenate(batches)) == list(range(2000))
     assert sum(len(each) * lengths[each].max() for each in batches) < 1.2 * lengths.sum()
 

@@ -13,7 +13,7 @@ from gemel.media import Bytes
 from gemel.neural.device import seeded
 from gemel.neural.stage import Learner, NeuralStage
 from gemel.neural.vision.augmentation import as_pixels
-from gemel.neural.vision.decoder import Decoder, lost_share
+from gemel.neural.vision.decoder import Decoder, relative_error
 from gemel.recipes.stages import Network
 from gemel.training.budget import Budget
 from gemel.training.loop import train
@@ -77,11 +77,13 @@ class _Drawing(Learner):
 
     def forward(self, numbers: Ints) -> dict[str, Tensor]:
         return {
-            "reconstruct": lost_share(self.decoder(self._inputs[numbers]), as_pixels(self._arrays[numbers]))
+            "reconstruct": relative_error(
+                self.decoder(self._inputs[numbers]), as_pixels(self._arrays[numbers])
+            )
         }
 
 
 def _drawings(decoder: Decoder, arrays: Bytes, inputs: Tensor) -> Drawings:
     drawn = torch.cat([decoder(inputs[i : i + BATCH]) for i in range(0, len(inputs), BATCH)]).clamp(0, 1)
     shown = (255 * drawn[:SHOWN]).round().byte().permute(0, 2, 3, 1).numpy()
-    return Drawings(arrays[:SHOWN], shown, float(lost_share(drawn, as_pixels(arrays))))
+    return Drawings(arrays[:SHOWN], shown, float(relative_error(drawn, as_pixels(arrays))))

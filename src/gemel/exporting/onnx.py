@@ -20,20 +20,20 @@ def write(model: Model, out: Path, force: bool) -> None:
 
 
 def _write_media(model: Model, out: Path, force: bool) -> None:
+    from gemel.neural.onnx import trace_vision
     from gemel.neural.vision.encoder import VisionEncoder
-    from gemel.neural.vision.onnx import graph_of
 
     if not isinstance(model.encoder, VisionEncoder):
         raise GemelError("The format onnx holds one encoder; export each of the joined models by itself.")
     with placed_folder(out, force=force) as draft:
-        (draft / "model.onnx").write_bytes(graph_of(model.encoder))
+        (draft / "model.onnx").write_bytes(trace_vision(model.encoder))
         (draft / "input.json").write_text(
             json.dumps({"kind": model.kind, **asdict(model.encoder.inputs)}), "ascii"
         )
 
 
 def _write_text(model: Model, out: Path, force: bool) -> None:
-    from gemel.neural.onnx import graph_of
+    from gemel.neural.onnx import trace_text
     from gemel.neural.text.encoder import TextEncoder
 
     encoder, table = model.encoder, model.table
@@ -50,7 +50,7 @@ def _write_text(model: Model, out: Path, force: bool) -> None:
     tokeniser = Tokenizer.from_str(encoder.tokeniser.to_str())
     tokeniser.enable_padding()
     with placed_folder(out, force=force) as draft:
-        (draft / "model.onnx").write_bytes(graph_of(encoder))
+        (draft / "model.onnx").write_bytes(trace_text(encoder))
         (draft / "tokenizer.json").write_bytes(tokeniser.to_str().encode())
     if table is not model.encoder:
         warn(f"{out} reads a text in one piece; cut those over {encoder.longest} tokens, as gemel does.")

@@ -20,7 +20,7 @@ from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.parts import cells_of
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.weights import arrays_of, load_arrays
+from gemel.neural.weights import state_arrays, load_arrays
 from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.splits import ranks_in_class
@@ -124,7 +124,7 @@ class AttentionMaps:
         return picture, maps[-1], np.split(maps, np.cumsum(layer.classes))[column]
 
     def to_bundle(self) -> Bundle:
-        return Bundle("attention", {"classes": json.dumps(self.layer.classes)}, arrays_of(self.layer))
+        return Bundle("attention", {"classes": json.dumps(self.layer.classes)}, state_arrays(self.layer))
 
     @staticmethod
     def from_bundle(bundle: Bundle, encoder: Encoder) -> AttentionMaps:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from gemel.neural.weights import count_of
+from gemel.neural.weights import count_parameters
 from gemel.recipes.stages import Shape
 from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import paired
@@ -26,7 +26,7 @@ class NetworkEncoder:
 
     @property
     def parameters(self) -> int:
-        return count_of(self.network.parameters())
+        return count_parameters(self.network.parameters())
 
     @property
     def similarity(self) -> str:

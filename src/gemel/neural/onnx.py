@@ -1,4 +1,4 @@
-"""An encoder as an ONNX graph from token ids to vectors."""
+"""An encoder as an ONNX graph, from token ids or from the bytes of pixels to vectors."""
 
 import io
 import warnings
@@ -7,13 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from gemel.errors import needing
+from gemel.media.pieces import size_of
 from gemel.neural.text.encoder import TextEncoder
+from gemel.neural.vision.encoder import VisionEncoder
 from gemel.text.tokeniser import UNKNOWN_ID
 
-INPUTS, OUTPUT, OPSET = ("input_ids", "attention_mask"), "sentence_embedding", 17
+OPSET = 17
 
 
-class _Whole(nn.Module):
+class _TextGraph(nn.Module):
     rows: Tensor
     weights: Tensor
 
@@ -26,7 +28,7 @@ class _Whole(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         if self.encoder.table:
-            ids, mask = _known_first(ids, mask)
+            ids, mask = _drop_unknown(ids, mask)
             rows, weights = self.rows[ids], self.weights[ids] * mask
         else:
             rows, weights = self.encoder.transformer.embed(ids), mask.float()
@@ -35,28 +37,47 @@ class _Whole(nn.Module):
         return nn.functional.normalize(vectors) if self.encoder.unit_length else vectors
 
 
-def _known_first(ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Unknown tokens join the padding."""
+def _drop_unknown(ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Move unknown tokens into the padding."""
     known = mask * (ids != UNKNOWN_ID)
     order = (torch.arange(ids.shape[1]) - known * ids.shape[1]).float().sort(dim=1).indices
     return ids.gather(1, order), known.gather(1, order)
 
 
-def graph_of(encoder: TextEncoder) -> bytes:
-    """By tracing: the newer exporter unrolls a recurrent layer for the example's length alone."""
+class _VisionGraph(nn.Module):
+    def __init__(self, encoder: VisionEncoder) -> None:
+        super().__init__()
+        self.network, self.unit_length = encoder.network, encoder.unit_length
+
+    def forward(self, arrays: Tensor) -> Tensor:
+        vectors: Tensor = self.network(arrays.permute(0, 3, 1, 2).float() / 255)
+        return nn.functional.normalize(vectors) if self.unit_length else vectors
+
+
+def trace_text(encoder: TextEncoder) -> bytes:
+    ids, mask = torch.ones(2, 5, dtype=torch.int64), torch.tensor([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
+    inputs = {"input_ids": ids, "attention_mask": mask}
+    return _trace(_TextGraph(encoder), inputs, "sentence_embedding", ("texts", "tokens"))
+
+
+def trace_vision(encoder: VisionEncoder) -> bytes:
+    inputs = {"pixels": torch.zeros(2, *size_of(encoder.inputs), dtype=torch.uint8)}
+    return _trace(_VisionGraph(encoder), inputs, "vector", ("items",))
+
+
+def _trace(module: nn.Module, inputs: dict[str, Tensor], output: str, axes: tuple[str, ...]) -> bytes:
+    """Export by tracing: the newer exporter unrolls a recurrent layer for the example's length alone."""
     with needing("neural"):
         import onnx  # noqa: F401
-    ids, mask = torch.ones(2, 5, dtype=torch.int64), torch.tensor([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
-    axes = {name: {0: "texts", 1: "tokens"} for name in INPUTS} | {OUTPUT: {0: "texts"}}
     with warnings.catch_warnings(), io.BytesIO() as file:
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            _Whole(encoder).eval(),
-            (ids, mask),
+            module.eval(),
+            tuple(inputs.values()),
             file,  # type: ignore[arg-type]
-            input_names=list(INPUTS),
-            output_names=[OUTPUT],
-            dynamic_axes=axes,
+            input_names=list(inputs),
+            output_names=[output],
+            dynamic_axes={name: dict(enumerate(axes)) for name in inputs} | {output: {0: axes[0]}},
             opset_version=OPSET,
             dynamo=False,
         )

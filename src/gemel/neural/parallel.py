@@ -13,30 +13,31 @@ from torch.nn import functional
 
 from gemel.distributed import Ranks
 from gemel.recipes.stages import Stage
+from gemel.recipes.targets import Pictured, Spanned
 
 SMALLEST_SHARE = 16  # of a batch; with fewer examples a rank would do little but wait
 
 
-def divided(stage: Stage, ranks: Ranks) -> tuple[Stage, int]:
-    """The stage as one rank trains it, and into how many parts its batches are divided.
+def split_batches(stage: Stage, ranks: Ranks) -> tuple[Stage, int]:
+    """Return the stage as one rank trains it, and into how many parts its batches are divided.
 
     A short run needs many updates more than large ones, so the whole batch grows only with many ranks.
     """
-    batches = {name: target for name, target in stage.targets if hasattr(target, "batch")}
+    batches = {name: target for name, target in stage.targets if isinstance(target, Spanned | Pictured)}
     most = min((target.batch for target in batches.values()), default=0) // SMALLEST_SHARE
     parts = max((count for count in range(1, most + 1) if ranks.size % count == 0), default=1)
     shares = {name: each.model_copy(update={"batch": each.batch // parts}) for name, each in batches.items()}
     return stage.model_copy(update={"targets": stage.targets.model_copy(update=shares)}), parts
 
 
-def gathered(rows: Tensor, ranks: Ranks) -> Tensor:
-    """The (batch, width) `rows` of every rank in turn. Gradients flow back to the rank that made each."""
+def all_gather_rows(rows: Tensor, ranks: Ranks) -> Tensor:
+    """Return every rank's (batch, width) `rows` in turn. Gradients flow back to the rank that made each."""
     before, after = ranks.rank * len(rows), (ranks.size - 1 - ranks.rank) * len(rows)
-    whole: Tensor = _Sum.apply(functional.pad(rows, (0, 0, before, after)), ranks)  # type: ignore[no-untyped-call]
+    whole: Tensor = _AllReduce.apply(functional.pad(rows, (0, 0, before, after)), ranks)  # type: ignore[no-untyped-call]
     return whole
 
 
-class _Sum(torch.autograd.Function):
+class _AllReduce(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, values: Tensor, ranks: Ranks) -> Any:
         context.ranks = ranks
@@ -48,7 +49,7 @@ class _Sum(torch.autograd.Function):
 
 
 def average_gradients(parameters: Sequence[nn.Parameter], ranks: Ranks) -> None:
-    """In one message. A parameter that no rank has used keeps no gradient, so that it does not decay."""
+    """Average in one all-reduce. A parameter that no rank used keeps no gradient, and so does not decay."""
     if ranks.size == 1 or not parameters:
         return
     used = parameters[0].new_tensor([each.grad is not None for each in parameters])
@@ -59,11 +60,11 @@ def average_gradients(parameters: Sequence[nn.Parameter], ranks: Ranks) -> None:
         parameter.grad = gradient.copy_(mean.view(gradient.shape)) if is_used else None
 
 
-def average_rows(read: Tensor, slopes: Tensor, count: int, ranks: Ranks) -> tuple[Tensor, Tensor]:
-    """Of a table of `count` rows, those that any rank has `read`, and the mean of their `slopes`."""
+def average_rows(read: Tensor, gradients: Tensor, count: int, ranks: Ranks) -> tuple[Tensor, Tensor]:
+    """Return those of a table's `count` rows that any rank has `read`, and their mean gradients."""
     if ranks.size == 1:
-        return read, slopes
-    anywhere = ranks.all_reduce(slopes.new_zeros(count).index_fill_(0, read, 1)).nonzero()[:, 0]
-    sums = slopes.new_zeros(len(anywhere), slopes.shape[1])
-    sums[torch.searchsorted(anywhere, read)] = slopes
+        return read, gradients
+    anywhere = ranks.all_reduce(gradients.new_zeros(count).index_fill_(0, read, 1)).nonzero()[:, 0]
+    sums = gradients.new_zeros(len(anywhere), gradients.shape[1])
+    sums[torch.searchsorted(anywhere, read)] = gradients
     return anywhere, ranks.all_reduce(sums) / ranks.size

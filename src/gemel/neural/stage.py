@@ -1,4 +1,4 @@
-"""A stage of the PyTorch engine, as the loop sees it: the optimiser around a learner."""
+"""A stage of the PyTorch engine, as the loop sees it: AdamW and a linear schedule around a learner."""
 
 import math
 from collections.abc import Mapping
@@ -15,13 +15,13 @@ from gemel.neural.device import precision_on, seeded
 from gemel.neural.losses import PairLoss
 from gemel.neural.parallel import average_gradients
 from gemel.neural.table import SparseTable
-from gemel.neural.weights import arrays_of, count_of, load_arrays
+from gemel.neural.weights import count_parameters, load_arrays, state_arrays
 from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder
 
 # The rate rises over this share of the stage, then falls to zero.
 WARM_UP, FIRST_RATE = 0.03, 0.1
-DECAY, LONGEST_GRADIENT = 0.01, 1.0
+WEIGHT_DECAY, MAX_GRADIENT_NORM = 0.01, 1.0
 
 
 class Learner(nn.Module):
@@ -32,15 +32,15 @@ class Learner(nn.Module):
     discarded: int  # the parameters that `encoder` leaves out
 
     def draw(self, rng: np.random.Generator) -> Any:
-        """One step's examples. It runs ahead on another thread, so it must not read what is trained."""
+        """Return one step's examples. It runs ahead on another thread, so it must not read what is trained."""
         raise NotImplementedError
 
     def encoder(self) -> Encoder:
-        """A copy, on the CPU, of the encoder as it stands."""
+        """Return a copy, on the CPU, of the encoder as it stands."""
         raise NotImplementedError
 
     def parameter_groups(self) -> list[tuple[float, list[nn.Parameter]]]:
-        """What the dense optimiser trains, each group with its share of the rate."""
+        """Return what AdamW trains, each group with its share of the rate. Sparse tables train themselves."""
         sparse = {id(each.values) for each in self.modules() if isinstance(each, SparseTable)}
         return [(1.0, [each for each in self.parameters() if each.requires_grad and id(each) not in sparse])]
 
@@ -65,11 +65,11 @@ class NeuralStage:
                 module.ranks = ranks
         self._tables = [each for each in learner.modules() if isinstance(each, SparseTable)]
         groups = [{"params": group, "share": share} for share, group in learner.parameter_groups()]
-        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
         self._dense = [each for group in self._optimiser.param_groups for each in group["params"]]
         self._ahead: tuple[int, Future[Any]] | None = None
         self.enough_steps, self.discarded = math.ceil(learner.enough_steps / parts), learner.discarded
-        self.parameters = count_of(each for each in learner.parameters() if each.requires_grad)
+        self.parameters = count_parameters(each for each in learner.parameters() if each.requires_grad)
         self._draw(0)  # a corpus that does not suit a target fails before the clock starts
 
     def step(self, number: int, progress: float) -> dict[str, float]:
@@ -79,15 +79,14 @@ class NeuralStage:
         with seeded(self._seed ^ own, self._device), precision_on(self._device, self._settings.precision):
             losses: dict[str, Tensor] = self._learner(batch)
         if losses:
-            torch.stack(
-                [self._learner.weights[name] * loss for name, loss in losses.items()]
-            ).sum().backward()  # type: ignore[no-untyped-call]
+            weighted = [self._learner.weights[name] * loss for name, loss in losses.items()]
+            torch.stack(weighted).sum().backward()  # type: ignore[no-untyped-call]
         average_gradients(self._dense, ranks)
         schedule = min(FIRST_RATE + progress / WARM_UP, 1) * (1 - progress)
         for group in self._optimiser.param_groups:
             group["lr"] = self._settings.rate * group["share"] * schedule
         if self._dense:
-            nn.utils.clip_grad_norm_(self._dense, LONGEST_GRADIENT, foreach=self._device.type != "mps")
+            nn.utils.clip_grad_norm_(self._dense, MAX_GRADIENT_NORM, foreach=self._device.type != "mps")
         self._optimiser.step()
         self._optimiser.zero_grad()
         for table in self._tables:
@@ -103,7 +102,7 @@ class NeuralStage:
             for number, each in self._optimiser.state_dict()["state"].items()
             for name, value in each.items()
         }
-        return moments | {f"learner.{name}": each for name, each in arrays_of(self._learner).items()}
+        return moments | {f"learner.{name}": each for name, each in state_arrays(self._learner).items()}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         weights, saved = {}, self._optimiser.state_dict()

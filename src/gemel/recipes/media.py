@@ -8,8 +8,6 @@ from pydantic import Field, field_validator
 from gemel.data.media.items import Box
 from gemel.recipes.settings import Settings
 
-MEDIA_TARGETS = ("crops", "neighbours", "classes", "reconstruct", "denoise")
-SHARED_TARGETS = ("sets", "labels")
 # The ends of the paths of settings that do nothing in a recipe with `media`.
 TEXT_ONLY = (
     *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),

@@ -12,10 +12,11 @@ from pydantic import Field, ValidationError, model_validator
 
 from gemel.errors import GemelError
 from gemel.recipes.finetuning import FineTuning
-from gemel.recipes.media import MEDIA_TARGETS, SHARED_TARGETS, TEXT_ONLY, Media, Resnet, Views
+from gemel.recipes.media import TEXT_ONLY, Media, Resnet, Views
 from gemel.recipes.options import Place, meant, places_in
 from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
 from gemel.recipes.stages import PUBLISHED, Network, Stage
+from gemel.recipes.targets import Members, Pictured
 from gemel.recipes.usual import usual_network, usual_table, usual_words
 
 _NAMED = Path(__file__).parent / "named"
@@ -54,8 +55,8 @@ class Recipe(Settings):
         return self
 
     def _check_kind(self, stage: Stage) -> None:
-        for name in stage.targets.named():
-            if name not in SHARED_TARGETS and (name in MEDIA_TARGETS) != bool(self.media):
+        for name, target in stage.targets.named().items():
+            if not isinstance(target, Members) and isinstance(target, Pictured) != bool(self.media):
                 remedy = "is for text" if self.media else "needs a [media] table"
                 raise ValueError(f"the {name} target {remedy}")
         if self.media and stage.encoder != "resnet" and not stage.published:

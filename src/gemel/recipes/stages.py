@@ -8,7 +8,15 @@ from gemel.recipes.media import Resnet, Views
 from gemel.recipes.settings import OPEN, Activation, Settings, Similarity
 from gemel.recipes.targets import Paired, Sentences, Target, Targets
 
-ENCODERS = ("table", "gru", "lstm", "conv", "attention", "resnet")
+# Each one's layers in `gemel.neural`. They are named, not imported, so that a recipe needs no PyTorch.
+ENCODERS = {
+    "table": "text.layers:Layers",
+    "gru": "text.layers:Gru",
+    "lstm": "text.layers:Lstm",
+    "conv": "text.layers:Convolution",
+    "attention": "text.layers:Attention",
+    "resnet": "vision.resnet:Residual",
+}
 PUBLISHED = "hf:"
 Output = Literal["last", "first", "sum", "max", "mean", "mean-var", "minmax", "all"]
 

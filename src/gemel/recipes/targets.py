@@ -1,9 +1,9 @@
 """The settings of each target. docs/recipes.md explains them."""
 
 import math
-from typing import Literal, Self
+from typing import Any, Literal, Self, cast
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from gemel.recipes.settings import OPEN, Settings
 
@@ -156,23 +156,37 @@ class Denoise(Reconstruct):
     noise: float = Field(default=0.15, gt=0, le=1)
 
 
+def _trained_by(class_name: str) -> Any:
+    """Name a class in `gemel.neural.targets`. It is not imported, so that a recipe needs no PyTorch."""
+    return Field(default=None, json_schema_extra={"class": class_name})
+
+
 class Targets(Settings):
-    words: Words | None = None
-    sentences: Sentences | None = None
-    overlap: Overlap | None = None
-    sets: Members | None = None
-    labels: Members | None = None
-    tokens: Tokens | None = None
-    masked: Masked | None = None
-    next_token: NextToken | None = Field(default=None, alias="next-token")
-    pos: Pos | None = None
-    next_sentence: NextSentence | None = Field(default=None, alias="next-sentence")
-    pick_sentence: PickSentence | None = Field(default=None, alias="pick-sentence")
-    crops: Crops | None = None
-    neighbours: Neighbours | None = None
-    classes: Classes | None = None
-    reconstruct: Reconstruct | None = None
-    denoise: Denoise | None = None
+    """The table of targets: each one's name, its settings and its class."""
+
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+
+    words: Words | None = None  # only the kernel trains it
+    sentences: Sentences | None = _trained_by("sentences:Sentences")
+    overlap: Overlap | None = _trained_by("sentences:Overlap")
+    sets: Members | None = _trained_by("pairs:Sets")
+    labels: Members | None = _trained_by("pairs:Labels")
+    tokens: Tokens | None = _trained_by("tokens:Tokens")
+    masked: Masked | None = _trained_by("tokens:Masked")
+    next_token: NextToken | None = _trained_by("tokens:NextToken")
+    pos: Pos | None = _trained_by("tokens:Pos")
+    next_sentence: NextSentence | None = _trained_by("sentences:NextSentence")
+    pick_sentence: PickSentence | None = _trained_by("sentences:PickSentence")
+    crops: Crops | None = _trained_by("images:Crops")
+    neighbours: Neighbours | None = _trained_by("images:Neighbours")
+    classes: Classes | None = _trained_by("images:Classes")
+    reconstruct: Reconstruct | None = _trained_by("images:Reconstruct")
+    denoise: Denoise | None = _trained_by("images:Denoise")
 
     def named(self) -> dict[str, Target]:
         return {name.replace("_", "-"): target for name, target in self if target is not None}
+
+    @classmethod
+    def class_name(cls, name: str) -> str:
+        """Return "module:Class" of the target that a recipe calls `name`."""
+        return cast(dict[str, str], cls.model_fields[name.replace("-", "_")].json_schema_extra)["class"]

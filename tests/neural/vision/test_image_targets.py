@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from gemel.neural.vision.targets import TARGETS, Target
 
 import gemel
 from gemel.neural.device import seeded
-from gemel.neural.vision.augmentation import as_pixels, varied
-from gemel.neural.vision.targets import TARGETS, Target
+from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.recipes.media import Views
 
 
@@ -54,7 +54,7 @@ def test_flips_and_colour_can_be_turned_off(flips, colour):
     ramp = np.zeros((64, 16, 16, 3), np.uint8)
     ramp[..., 0], ramp[..., 1] = np.linspace(50, 200, 16), 100
     with seeded(0):
-        views = varied(as_pixels(ramp), Views(flips=flips, colour=colour), "image", 0.5, size=0.75)
+        views = augment(as_pixels(ramp), Views(flips=flips, colour=colour), "image", 0.5, size=0.75)
     assert views.shape == (64, 3, 12, 12)
     assert bool((views[:, 0, 0, 0] > views[:, 0, 0, -1]).any()) == flips
     assert torch.allclose(views[:, 1], torch.tensor(100 / 255), atol=1e-5) != colour

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import gemel
 from gemel.neural.device import seeded
-from gemel.neural.vision.augmentation import varied
+from gemel.neural.vision.augmentation import augment
 from gemel.recipes.media import Views
 
 
@@ -35,8 +35,8 @@ def test_a_few_long_sounds_fill_a_batch(sweep):
 def test_views_keep_the_order_of_time_and_the_peak():
     rising = 0.7 * torch.eye(32).expand(64, 1, 32, 32)
     with seeded(0):
-        views = varied(rising, Views(colour=False), "sound", 0.8)
-        filtered = varied(torch.full((64, 1, 32, 32), 0.7), Views(), "sound")
+        views = augment(rising, Views(colour=False), "sound", 0.8)
+        filtered = augment(torch.full((64, 1, 32, 32), 0.7), Views(), "sound")
     assert (views[:, 0, :, 8].argmax(dim=1) < views[:, 0, :, 24].argmax(dim=1)).all()
     assert_allclose(filtered.amax(dim=(1, 2, 3)), 0.7, atol=1e-5)
     assert filtered.std(dim=0).min() > 0.02

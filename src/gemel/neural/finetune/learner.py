@@ -11,7 +11,7 @@ from torch.nn import functional
 from gemel.neural.finetune.network import SetNetwork
 from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.stage import Learner
-from gemel.neural.weights import count_of
+from gemel.neural.weights import count_parameters
 from gemel.recipes.finetuning import META_REGULARISATION, FineTuning
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.logistic import fit_logistic
@@ -65,7 +65,7 @@ class SetLearner(Learner):
         self.network.usual[:] = torch.tensor(np.log(np.concatenate(counts).clip(1e-3) / len(rows)))
         if meta.size:
             self._fit_metadata(meta)
-        self.weights, self.discarded = {TARGET: 1.0}, count_of(self.network.parameters())
+        self.weights, self.discarded = {TARGET: 1.0}, count_parameters(self.network.parameters())
 
     def initialise(self, rng: np.random.Generator) -> None:
         """Fit the network's scales to a few steps' worth of rows."""

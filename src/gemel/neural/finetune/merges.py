@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.text.layers import last_of, real_tokens
+from gemel.neural.text.layers import last_state, real_tokens
 from gemel.neural.text.spans import Spans
 from gemel.vectors.encoder import Ints
 from gemel.vectors.merges import MERGES, merged
@@ -89,7 +89,7 @@ class RecurrentMerge(nn.Module):
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         sets, sizes = _padded(vectors, offsets)
-        return last_of(self.cell(sets)[0], sizes)
+        return last_state(self.cell(sets)[0], sizes)
 
 
 def make_merge(

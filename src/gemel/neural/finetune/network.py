@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from gemel.neural.device import seeded
 from gemel.neural.finetune.merges import AttentionMerge, make_merge
-from gemel.neural.weights import arrays_of, load_arrays
+from gemel.neural.weights import state_arrays, load_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Floats, Ints
@@ -155,7 +155,7 @@ class SetNetwork(nn.Module):
     def to_bundle(self) -> Bundle:
         saved = {name: getattr(self, name) for name in ("inputs", "classes", "places", "meta")}
         saved["settings"] = self.settings.model_dump()
-        return Bundle("set-network", {"network": json.dumps(saved)}, arrays_of(self))
+        return Bundle("set-network", {"network": json.dumps(saved)}, state_arrays(self))
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> SetNetwork:

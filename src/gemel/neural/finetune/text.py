@@ -15,7 +15,7 @@ from torch.nn import functional
 from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.table import SparseTable
 from gemel.neural.text.encoder import BATCH_TOKENS, UNKNOWN_GAIN, TextEncoder
-from gemel.neural.text.spans import Spans, like_lengths
+from gemel.neural.text.spans import Spans, bucket_by_length
 from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
 from gemel.table.spelling import ngram_means
@@ -163,9 +163,9 @@ class TrainableText(Trainable):
         chunk = (np.arange(len(owners)) + turns[owners]) % counts[owners]
         first, last = (at * sizes[owners] // counts[owners] for at in (chunk, chunk + 1))
         spans = Spans(starts[owners] + first, last - first)
-        batches = like_lengths(spans.lengths, BATCH_TOKENS if self.vocabulary else BATCH_TOKENS // 8)
+        batches = bucket_by_length(spans.lengths, BATCH_TOKENS if self.vocabulary else BATCH_TOKENS // 8)
         padded = [
-            self._start.framed(self._tokens.ids[spans[each].padded()].astype(np.int64), spans.lengths[each])
+            self._start.add_special_tokens(self._tokens.ids[spans[each].padded()].astype(np.int64), spans.lengths[each])
             for each in batches
         ]
         distinct = np.unique(np.concatenate([[0], *(ids.ravel() for ids, _ in padded)]))

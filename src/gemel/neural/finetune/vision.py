@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from gemel.media import Bytes
 from gemel.neural.finetune.trainable import Trainable
-from gemel.neural.vision.augmentation import as_pixels, varied
+from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.vectors.encoder import Ints
 
@@ -40,7 +40,7 @@ class TrainableVision(Trainable):
     def forward(self, batch: tuple[Bytes, list[int], bool]) -> Tensor:
         arrays, counts, vary = batch
         pixels = as_pixels(arrays, next(self.parameters()).device)
-        pieces = self.network.eval()(varied(pixels, self._start.views, self._start.kind) if vary else pixels)
+        pieces = self.network.eval()(augment(pixels, self._start.views, self._start.kind) if vary else pixels)
         vectors = torch.stack([each.mean(dim=0) for each in pieces.split(counts)])
         return functional.normalize(vectors) if self._start.unit_length else vectors
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gemel.errors import GemelError, needing
 from gemel.neural.device import seeded
-from gemel.neural.text.layers import Layers, last_of, real_tokens
+from gemel.neural.text.layers import Layers, last_state, real_tokens
 from gemel.recipes.stages import PUBLISHED, Network, Output
 
 with needing("hub"):
@@ -32,7 +32,7 @@ class Transformer(Layers):
 
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.model(inputs_embeds=rows, attention_mask=real_tokens(rows, lengths)).last_hidden_state
-        return outputs, last_of(outputs, lengths)
+        return outputs, last_state(outputs, lengths)
 
     def description(self) -> str:
         config = json.loads(self.model.config.to_json_string(use_diff=False)) | {"_name_or_path": ""}

@@ -15,10 +15,10 @@ from torch import Tensor
 
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder
-from gemel.neural.text.layers import layers_of
+from gemel.neural.text.layers import build_layers
 from gemel.neural.text.network import TextNetwork
-from gemel.neural.text.spans import Spans, like_lengths
-from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
+from gemel.neural.text.spans import Spans, bucket_by_length
+from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.stages import Shape
 from gemel.storage.folder import Bundle
 from gemel.table.encoder import TableEncoder
@@ -49,7 +49,9 @@ class TextEncoder(NetworkEncoder):
     def over(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:
         """Untrained layers. Their input is centred and, unless they are the bare table, of unit variance."""
         with seeded(seed):
-            network = TextNetwork(shape, layers_of(shape.encoder, table.width, shape.settings), table.width)
+            network = TextNetwork(
+                shape, build_layers(shape.encoder, table.width, shape.settings), table.width
+            )
         network.centre[:] = torch.tensor(table.centre)
         if shape.encoder != "table":
             squares = np.square(table.activated - table.centre).mean(axis=1)
@@ -69,7 +71,7 @@ class TextEncoder(NetworkEncoder):
         return super().parameters + (self.table.parameters if self.table else 0)
 
     @cached_property
-    def frame(self) -> tuple[Ints, Ints]:
+    def special_tokens(self) -> tuple[Ints, Ints]:
         """The special tokens that a published model expects before and after a text."""
         encoding = self.tokeniser.encode("a")
         ids, own = np.array(encoding.ids), np.flatnonzero(np.logical_not(encoding.special_tokens_mask))
@@ -79,15 +81,15 @@ class TextEncoder(NetworkEncoder):
 
     @property
     def longest(self) -> int:
-        return LONGEST if self.table else self.transformer.longest - sum(map(len, self.frame))
+        return LONGEST if self.table else self.transformer.longest - sum(map(len, self.special_tokens))
 
     @property
     def transformer(self) -> Transformer:
         return cast("Transformer", self.network.layers)
 
-    def framed(self, ids: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    def add_special_tokens(self, ids: Ints, lengths: Ints) -> tuple[Ints, Ints]:
         """Padded `ids` and their `lengths`, with the special tokens added."""
-        before, after = self.frame
+        before, after = self.special_tokens
         ids = np.pad(ids, ((0, 0), (len(before), len(after))))
         ids[:, : len(before)] = before
         np.put_along_axis(ids, len(before) + lengths[:, None] + np.arange(len(after)), after, axis=1)
@@ -103,7 +105,7 @@ class TextEncoder(NetworkEncoder):
         tokens, places = self._readable(Tokens(np.array(encoding.ids, np.int32), np.array([0, len(vectors)])))
         for _, spans, outputs, _ in self._read([item], tokens):
             for start, length, output in zip(spans.starts, spans.lengths, outputs.numpy(), strict=True):
-                vectors[places[start : start + length]] = output[len(self.frame[0]) :][:length]
+                vectors[places[start : start + length]] = output[len(self.special_tokens[0]) :][:length]
         starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
         return Parts(tuple(encoding.tokens), vectors, starts, ends)
 
@@ -121,7 +123,7 @@ class TextEncoder(NetworkEncoder):
         )
         shape = shape.model_copy(update={"network": settings})
         new = TextEncoder.over(table, shape, seed) if table else replace(self, shape=shape).untrained(seed)
-        copy_fitting(self.network, new.network)
+        copy_matching(self.network, new.network)
         return new
 
     def to_bundle(self) -> Bundle:
@@ -129,7 +131,7 @@ class TextEncoder(NetworkEncoder):
         if not self.table:
             documents |= {"transformer": self.transformer.description(), "tokenizer": self.tokeniser.to_str()}
         parts = {"table": self.table.to_bundle()} if self.table else {}
-        return Bundle("network", documents, arrays_of(self.network), parts)
+        return Bundle("network", documents, state_arrays(self.network), parts)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> TextEncoder:
@@ -173,9 +175,9 @@ class TextEncoder(NetworkEncoder):
         starts, stops = number * size // counts[owners], (number + 1) * size // counts[owners]
         pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._spelt(texts)
         unknown = np.cumsum(tokens.ids == UNKNOWN_ID) - 1
-        for batch in like_lengths(pieces.lengths, BATCH_TOKENS):
+        for batch in bucket_by_length(pieces.lengths, BATCH_TOKENS):
             places = pieces[batch].padded()
-            ids, lengths = self.framed(tokens.ids[places].astype(np.int64), pieces.lengths[batch])
+            ids, lengths = self.add_special_tokens(tokens.ids[places].astype(np.int64), pieces.lengths[batch])
             if self.table:
                 rows, weights = self.table.activated[ids], self.table.weights[ids]
                 if len(spelt):

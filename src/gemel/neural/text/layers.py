@@ -4,16 +4,17 @@ Texts are padded at their end, and no layer lets the padding reach a real token.
 """
 
 import math
+from pkgutil import resolve_name
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.recipes.stages import Network
+from gemel.recipes.stages import ENCODERS, Network
 
 
 class Layers(nn.Module):
-    """With nothing added, the table itself."""
+    """The base of the classes in `recipes.stages.ENCODERS`. By itself it adds nothing to the table."""
 
     bounded = False  # whether the outputs are already those of a tanh
 
@@ -22,20 +23,21 @@ class Layers(nn.Module):
         self.width = inputs
 
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        return rows, last_of(rows, lengths)
+        return rows, last_state(rows, lengths)
 
 
 class Recurrent(Layers):
     """Each direction is a network of its own over padded texts: on a CPU that beats packed sequences."""
 
     bounded = True
+    cell: type[nn.GRU | nn.LSTM]
 
-    def __init__(self, inputs: int, settings: Network, cell: type[nn.GRU] | type[nn.LSTM]) -> None:
+    def __init__(self, inputs: int, settings: Network) -> None:
         super().__init__(settings.width, settings)
         self.backwards = (False, True) if settings.bidirectional else (settings.reverse,)
         self.stack = nn.ModuleList(
             nn.ModuleList(
-                cell(size, self.width // len(self.backwards), batch_first=True) for _ in self.backwards
+                self.cell(size, self.width // len(self.backwards), batch_first=True) for _ in self.backwards
             )
             for size in (inputs, *[self.width] * (settings.layers - 1))
         )
@@ -44,15 +46,23 @@ class Recurrent(Layers):
         for layer in self.stack:
             outputs, states = [], []
             for cell, backwards in zip(layer.children(), self.backwards, strict=True):
-                read = cell(_reversed(rows, lengths) if backwards else rows)[0]
-                states.append(last_of(read, lengths))
-                outputs.append(_reversed(read, lengths) if backwards else read)
+                read = cell(_reverse(rows, lengths) if backwards else rows)[0]
+                states.append(last_state(read, lengths))
+                outputs.append(_reverse(read, lengths) if backwards else read)
             rows = torch.cat(outputs, dim=2)
         return rows, torch.cat(states, dim=1)
 
 
+class Gru(Recurrent):
+    cell = nn.GRU
+
+
+class Lstm(Recurrent):
+    cell = nn.LSTM
+
+
 class Convolution(Layers):
-    """As one matrix product over shifted copies, which needs no new plan for each length of text."""
+    """1D convolutions as products over shifted copies, which need no new plan for each length."""
 
     def __init__(self, inputs: int, settings: Network) -> None:
         super().__init__(settings.width, settings)
@@ -67,7 +77,7 @@ class Convolution(Layers):
             windows = torch.cat([padded[:, shift : shift + count] for shift in range(self.window)], dim=2)
             found = torch.relu(layer(windows))
             rows = rows + found if depth else found
-        return rows, last_of(rows, lengths)
+        return rows, last_state(rows, lengths)
 
 
 class Attention(Layers):
@@ -76,7 +86,9 @@ class Attention(Layers):
     def __init__(self, inputs: int, settings: Network) -> None:
         super().__init__(settings.width, settings)
         self.entry = nn.Identity() if inputs == self.width else nn.Linear(inputs, self.width)
-        self.stack = nn.ModuleList(Block(self.width, settings.heads) for _ in range(settings.layers))
+        self.stack = nn.ModuleList(
+            TransformerBlock(self.width, settings.heads) for _ in range(settings.layers)
+        )
 
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         columns = torch.arange(self.width, device=rows.device)
@@ -87,15 +99,15 @@ class Attention(Layers):
         rows = self.entry(rows) + torch.sin(angles)
         for block in self.stack:
             rows = block(rows, lengths)
-        return rows, last_of(rows, lengths)
+        return rows, last_state(rows, lengths)
 
 
-class Block(nn.Module):
-    """Self-attention, then a feed-forward layer, each added to its input."""
+class TransformerBlock(nn.Module):
+    """Pre-norm self-attention and a feed-forward layer, each with a residual connection."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads, self.share = heads, width // heads
+        self.heads, self.head_width = heads, width // heads
         self.questions = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.answers = nn.Linear(width, width)
         self.feed = nn.Sequential(
@@ -104,34 +116,37 @@ class Block(nn.Module):
 
     def forward(self, rows: Tensor, lengths: Tensor) -> Tensor:
         batch, count = rows.shape[:2]
-        asked = self.questions(rows).reshape(batch, count, 3, self.heads, self.share).permute(2, 0, 3, 1, 4)
+        qkv = (
+            self.questions(rows).reshape(batch, count, 3, self.heads, self.head_width).permute(2, 0, 3, 1, 4)
+        )
         real = real_tokens(rows, lengths)[:, None, None, :]
-        attended = functional.scaled_dot_product_attention(asked[0], asked[1], asked[2], real)
+        attended = functional.scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], real)
         rows = rows + self.answers(attended.transpose(1, 2).flatten(2))
         fed: Tensor = rows + self.feed(rows)
         return fed
 
 
-def layers_of(encoder: str, inputs: int, settings: Network) -> Layers:
-    if encoder in ("gru", "lstm"):
-        return Recurrent(inputs, settings, nn.GRU if encoder == "gru" else nn.LSTM)
-    return {"table": Layers, "conv": Convolution, "attention": Attention}[encoder](inputs, settings)
+def build_layers(encoder: str, inputs: int, settings: Network) -> Layers:
+    layers: Layers = resolve_name(f"gemel.neural.{ENCODERS[encoder]}")(inputs, settings)
+    return layers
 
 
 def real_tokens(rows: Tensor, lengths: Tensor) -> Tensor:
-    """(batch, tokens): False at the padding."""
+    """Return the attention mask (batch, tokens), which is False at the padding."""
     return torch.arange(rows.shape[1], device=rows.device) < lengths[:, None]
 
 
-def last_of(rows: Tensor, lengths: Tensor) -> Tensor:
-    return _taken(rows, lengths[:, None] - 1)[:, 0]
+def last_state(rows: Tensor, lengths: Tensor) -> Tensor:
+    return _gather(rows, lengths[:, None] - 1)[:, 0]
 
 
-def _reversed(rows: Tensor, lengths: Tensor) -> Tensor:
-    """Each text back to front, still padded at its end."""
-    return _taken(rows, (lengths[:, None] - 1 - torch.arange(rows.shape[1], device=rows.device)).clamp(min=0))
+def _reverse(rows: Tensor, lengths: Tensor) -> Tensor:
+    """Return each text back to front, still padded at its end."""
+    return _gather(
+        rows, (lengths[:, None] - 1 - torch.arange(rows.shape[1], device=rows.device)).clamp(min=0)
+    )
 
 
-def _taken(rows: Tensor, places: Tensor) -> Tensor:
+def _gather(rows: Tensor, places: Tensor) -> Tensor:
     flat = places + torch.arange(rows.shape[0], device=rows.device)[:, None] * rows.shape[1]
     return rows.flatten(0, 1).index_select(0, flat.flatten()).reshape(rows.shape[0], -1, rows.shape[2])

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gemel.neural.losses import LearnedSimilarity
-from gemel.neural.text.layers import Block, Layers, real_tokens
+from gemel.neural.text.layers import Layers, TransformerBlock, real_tokens
 from gemel.recipes.stages import Shape
 from gemel.vectors.merges import MERGES
 from gemel.vectors.similarity import normalised
@@ -26,7 +26,7 @@ class TextNetwork(nn.Module):
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("gain", torch.ones(()))
         self.layers, self.dropout = layers, nn.Dropout(settings.dropout)
-        self.block = Block(layers.width, settings.heads) if settings.attend else None
+        self.block = TransformerBlock(layers.width, settings.heads) if settings.attend else None
         self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
         self.token_width = settings.dense or layers.width
         self.width = self.token_width * len(MERGES.get(settings.output, "1")) + inputs * (settings.beside > 0)
@@ -36,7 +36,7 @@ class TextNetwork(nn.Module):
 
     def forward(self, rows: Tensor, weights: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Rows (batch, tokens, inputs) and their weights -> outputs (batch, tokens, ...) and vectors."""
-        inputs, real = self.standardised(rows), real_tokens(rows, lengths)
+        inputs, real = self.standardise(rows), real_tokens(rows, lengths)
         outputs, last = self.layers(self.dropout(inputs), lengths)
         if self.block:
             outputs = self.block(outputs, lengths)
@@ -46,29 +46,29 @@ class TextNetwork(nn.Module):
         else:
             shares = weights if self.weighted else real.to(weights.dtype)
             names = MERGES.get(self.settings.output, (self.settings.output,))
-            vectors = torch.cat([_pooled(name, outputs, real, shares) for name in names], dim=1)
+            vectors = torch.cat([_pool(name, outputs, real, shares) for name in names], dim=1)
         if share := self.settings.beside:
-            plain = normalised(_pooled("sum", inputs, real, weights).float())
+            plain = normalised(_pool("sum", inputs, real, weights).float())
             vectors = torch.cat([normalised(vectors.float()) * (1 - share) ** 0.5, plain * share**0.5], dim=1)
         return outputs, vectors.float()
 
-    def standardised(self, rows: Tensor) -> Tensor:
+    def standardise(self, rows: Tensor) -> Tensor:
         return (rows - self.centre) * self.gain
 
-    def activated(self, values: Tensor) -> Tensor:
+    def activate(self, values: Tensor) -> Tensor:
         activation = self.settings.activation
         return values if activation == "none" else getattr(torch, activation)(values)
 
     def _top(self, outputs: Tensor) -> Tensor:
         if self.dense:
-            return self.activated(self.dense(outputs))
+            return self.activate(self.dense(outputs))
         if self.layers.bounded and not self.block:  # a sigmoid is a tanh moved to lie between 0 and 1
             return (outputs + 1) / 2 if self.settings.activation == "sigmoid" else outputs
-        return self.activated(outputs)
+        return self.activate(outputs)
 
 
-def _pooled(name: str, outputs: Tensor, real: Tensor, shares: Tensor) -> Tensor:
-    """One statistic over the real tokens. `vectors.merges` for padded texts, as ONNX needs them."""
+def _pool(name: str, outputs: Tensor, real: Tensor, shares: Tensor) -> Tensor:
+    """Return one statistic over the real tokens: `vectors.merges` for padded texts, as ONNX needs."""
     if name == "first":
         return outputs[:, 0]
     if name in ("max", "maximum", "minimum"):
@@ -78,4 +78,4 @@ def _pooled(name: str, outputs: Tensor, real: Tensor, shares: Tensor) -> Tensor:
     if name != "sum":
         shares = shares / shares.sum(dim=1, keepdim=True).clamp(min=1 / FAR)
     total = (outputs * shares[:, :, None]).sum(dim=1)
-    return _pooled("sum", (outputs - total[:, None]) ** 2, real, shares) if name == "variance" else total
+    return _pool("sum", (outputs - total[:, None]) ** 2, real, shares) if name == "variance" else total

@@ -7,13 +7,13 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from gemel.neural.vision.resnet import normed
+from gemel.neural.vision.resnet import conv_norm
 
 # The channels of a small decoder's maps, from the first, which is about this many cells a side.
 WIDEST, NARROWEST, SMALLEST_MAP = 64, 16, 4
 
 
-class Growing(nn.Module):
+class UpBlock(nn.Module):
     """A block with a skip connection that doubles the map.
 
     It draws four cells from each one, so that no convolution runs at the larger size.
@@ -23,7 +23,7 @@ class Growing(nn.Module):
         super().__init__()
         hidden = inputs if last else outputs
         self.path = nn.Sequential(
-            *normed(inputs, hidden, 3), nn.ReLU(inplace=True), nn.Conv2d(hidden, 4 * outputs, 3, padding=1)
+            *conv_norm(inputs, hidden, 3), nn.ReLU(inplace=True), nn.Conv2d(hidden, 4 * outputs, 3, padding=1)
         )
         self.skip, self.spread = nn.Conv2d(inputs, 4 * outputs, 1), nn.PixelShuffle(2)
         self.end = nn.Identity() if last else nn.Sequential(nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -48,8 +48,8 @@ class Decoder(nn.Module):
         values = math.prod(self.first)
         self.entry = nn.Identity() if inputs == values else nn.Linear(inputs, values)
         self.blocks = nn.Sequential(
-            *(Growing(before, after, last=False) for before, after in pairwise(widths)),
-            Growing(widths[-1], channels, last=True),
+            *(UpBlock(before, after, last=False) for before, after in pairwise(widths)),
+            UpBlock(widths[-1], channels, last=True),
         )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -59,6 +59,6 @@ class Decoder(nn.Module):
         return 0.5 + pixels / 4
 
 
-def lost_share(drawn: Tensor, originals: Tensor) -> Tensor:
-    """The squared error over that of the mean image: 0 is exact, and 1 tells nothing of the item."""
+def relative_error(drawn: Tensor, originals: Tensor) -> Tensor:
+    """Return the squared error over that of the mean image: 0 is exact, and 1 tells nothing."""
     return (drawn - originals).square().mean() / (originals.var(dim=0, correction=0).mean() + 1e-4)

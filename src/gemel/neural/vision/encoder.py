@@ -19,7 +19,7 @@ from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.parts import Patches, patches_of
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.weights import arrays_of, copy_fitting, load_arrays
+from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.media import Resnet, Views
 from gemel.recipes.stages import Shape
 from gemel.storage.folder import Bundle
@@ -117,7 +117,7 @@ class VisionEncoder(NetworkEncoder):
             filters = old.model_dump(include={"filters", "patch", "stride"})
             shape = shape.model_copy(update={"resnet": (shape.resnet or old).model_copy(update=filters)})
         new = replace(self, shape=shape, inputs=inputs, views=views).untrained(seed)
-        copy_fitting(self.network, new.network)
+        copy_matching(self.network, new.network)
         return new
 
     def to_bundle(self) -> Bundle:
@@ -127,7 +127,7 @@ class VisionEncoder(NetworkEncoder):
             "views": self.views.model_dump_json(),
         }
         published = {"published": self._description} if self._description else {}
-        return Bundle("vision", documents | published, arrays_of(self.network))
+        return Bundle("vision", documents | published, state_arrays(self.network))
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> VisionEncoder:

@@ -1,4 +1,4 @@
-"""Layers that are clustered from the data's whitened patches, after Coates, Lee and Ng (2011).
+"""Fixed layers learned by spherical k-means on whitened patches, after Coates, Lee and Ng (2011).
 
 They take a second to learn, where gradients would take many minutes, and need no backward pass.
 """
@@ -15,42 +15,42 @@ PATCHES, ROUNDS = 16_000, 6
 DIRECTIONS = 96  # the most that whitening keeps of a patch
 # A patch is divided by its length, or about this share of the usual one, so that flat patches stay quiet.
 FLAT = 0.5
-CACHED_VALUES = 1 << 19  # answers worked on at once, so that they stay in the processor's cache
+CACHED_VALUES = 1 << 19  # responses worked on at once, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
-class Manner:
+class LayerSettings:
     pool: int  # a cell is the mean of so many patches a side
     noise: float  # whitening does not blow up directions below this share of the mean variance
-    threshold: float  # a filter answers from this cosine, in spreads of a random one
-    usual: float  # the value that untrained filters take for the middle
+    threshold: float  # a filter responds from this cosine, in spreads of a random one
+    middle: float  # the value that untrained filters take for the middle
 
 
-ON_PIXELS, ON_CELLS = Manner(4, 0.015, 1, 0.5), Manner(1, 0.2, 0.5, 0)
+ON_PIXELS, ON_CELLS = LayerSettings(4, 0.015, 1, 0.5), LayerSettings(1, 0.2, 0.5, 0)
 
 
 class PatchFilters(nn.Module):
-    """Each filter answers to a patch and, in a second channel, to its negative. They start at random."""
+    """Each filter responds to a patch and, in a second channel, to its negative. They start at random."""
 
     whitening: Tensor
     centre: Tensor
     floor: Tensor
     filters: Tensor
 
-    def __init__(self, channels: int, count: int, patch: int, stride: int, manner: Manner) -> None:
+    def __init__(self, channels: int, count: int, patch: int, stride: int, settings: LayerSettings) -> None:
         super().__init__()
-        self.patch, self.stride, self.manner, self.width = patch, stride, manner, 2 * count
+        self.patch, self.stride, self.settings, self.width = patch, stride, settings, 2 * count
         size = channels * patch**2
         directions = min(size, DIRECTIONS)
-        self.threshold = manner.threshold / math.sqrt(directions)
+        self.threshold = settings.threshold / math.sqrt(directions)
         self.register_buffer("whitening", torch.randn(size, directions) / math.sqrt(directions))
-        self.register_buffer("centre", torch.full((size,), float(manner.usual)))
+        self.register_buffer("centre", torch.full((size,), float(settings.middle)))
         self.register_buffer("floor", torch.ones(()))
         self.register_buffer("filters", functional.normalize(torch.randn(count, directions)))
 
-    def learn(self, values: Tensor) -> None:
+    def fit(self, values: Tensor) -> None:
         windows = (
-            self._padded(values).unfold(2, self.patch, 1).unfold(3, self.patch, 1).permute(0, 2, 3, 4, 5, 1)
+            self._pad(values).unfold(2, self.patch, 1).unfold(3, self.patch, 1).permute(0, 2, 3, 4, 5, 1)
         )
         places = [torch.randint(size, (PATCHES,)) for size in windows.shape[:3]]
         patches = windows[places[0], places[1], places[2]].flatten(1)
@@ -58,35 +58,39 @@ class PatchFilters(nn.Module):
         variances, axes = (
             each[..., -self.filters.shape[1] :] for each in torch.linalg.eigh(torch.cov(patches.T))
         )
-        self.whitening = axes * (variances.clamp(min=0) + self.manner.noise * variances.mean() + 1e-6).rsqrt()
+        self.whitening = (
+            axes * (variances.clamp(min=0) + self.settings.noise * variances.mean() + 1e-6).rsqrt()
+        )
         self.whitening = self.whitening.contiguous()  # as it is after loading, so that no digit changes
         white = (patches - self.centre) @ self.whitening
         self.floor = (FLAT * white.norm(dim=1).median()).clamp(min=1e-3) ** 2
-        self.filters = _clustered(_levelled(white, self.floor), self.filters)
+        self.filters = _spherical_k_means(_normalise_contrast(white, self.floor), self.filters)
 
     def forward(self, values: Tensor) -> Tensor:
-        """The mean answer in each cell of `pool` by `pool` patches."""
+        """Return the mean response in each cell of `pool` by `pool` patches."""
         tracing = torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
-        if self.manner.pool == 1 or tracing or values.requires_grad or values.device.type != "cpu":
+        if self.settings.pool == 1 or tracing or values.requires_grad or values.device.type != "cpu":
             return self.by_layers(values)
         with torch.autocast("cpu", enabled=False):
             return self._by_cells(values)
 
     def by_layers(self, values: Tensor) -> Tensor:
-        """The definition, in PyTorch's own layers."""
+        """Compute `forward` by its definition, in PyTorch's own layers."""
         weights = self.whitening.view(self.patch, self.patch, -1, self.filters.shape[1]).permute(3, 2, 0, 1)
-        white = functional.conv2d(self._padded(values), weights, -self.centre @ self.whitening, self.stride)
+        white = functional.conv2d(self._pad(values), weights, -self.centre @ self.whitening, self.stride)
         both = torch.cat([self.filters, -self.filters])
-        answers = functional.conv2d(_levelled(white, self.floor), both[:, :, None, None]) - self.threshold
-        return functional.avg_pool2d(answers.relu(), self.manner.pool)
+        responses = (
+            functional.conv2d(_normalise_contrast(white, self.floor), both[:, :, None, None]) - self.threshold
+        )
+        return functional.avg_pool2d(responses.relu(), self.settings.pool)
 
     def _by_cells(self, values: Tensor) -> Tensor:
-        """The same a few cells at a time, so that no answer leaves the cache before it is pooled.
+        """Compute the same a few cells at a time, so that no response leaves the cache before it is pooled.
 
         The batch is innermost in memory, where it makes long runs of the short rows of a patch.
         """
-        pool, count, bias = self.manner.pool, len(self.filters), -self.centre @ self.whitening
-        windows = self._padded(values).permute(2, 3, 1, 0).contiguous()
+        pool, count, bias = self.settings.pool, len(self.filters), -self.centre @ self.whitening
+        windows = self._pad(values).permute(2, 3, 1, 0).contiguous()
         for axis in (0, 1):
             windows = windows.unfold(axis, self.patch, self.stride)
         windows = torch.unflatten(torch.unflatten(windows, 1, (-1, pool)), 0, (-1, pool))
@@ -98,27 +102,27 @@ class PatchFilters(nn.Module):
             patches = windows[row, ..., start : start + some, :].reshape(len(self.centre), -1)
             white = (self.whitening.T @ patches).add_(bias[:, None])
             white *= (white * white).sum(dim=0).add_(self.floor).rsqrt_()
-            answers = (white.T @ self.filters.T).view(pool**2, -1, batch, count)
+            responses = (white.T @ self.filters.T).view(pool**2, -1, batch, count)
             place = cells[:, row, start : start + some].permute(2, 1, 0, 3)
-            place[0] = answers.clamp(min=self.threshold).sum(dim=0)
-            place[1] = answers.clamp_(max=-self.threshold).sum(dim=0).neg_()
+            place[0] = responses.clamp(min=self.threshold).sum(dim=0)
+            place[1] = responses.clamp_(max=-self.threshold).sum(dim=0).neg_()
         return cells.flatten(3).mul_(pool**-2).sub_(self.threshold).relu_().permute(0, 3, 1, 2)
 
-    def _padded(self, values: Tensor) -> Tensor:
-        """So that the patches fill whole cells, and at least one."""
-        before, pool, edges = (self.patch - 1) // 2, self.manner.pool, []
+    def _pad(self, values: Tensor) -> Tensor:
+        """Pad so that the patches fill whole cells, and at least one."""
+        before, pool, edges = (self.patch - 1) // 2, self.settings.pool, []
         for size in map(int, reversed(values.shape[2:])):
             patches = pool * math.ceil(max((size + 2 * before - self.patch) // self.stride + 1, 1) / pool)
             edges += [before, max((patches - 1) * self.stride + self.patch - before - size, 0)]
         return functional.pad(values, edges, mode="replicate") if any(edges) else values
 
 
-def _levelled(white: Tensor, floor: Tensor) -> Tensor:
+def _normalise_contrast(white: Tensor, floor: Tensor) -> Tensor:
     return white * ((white * white).sum(dim=1, keepdim=True) + floor).rsqrt()
 
 
-def _clustered(points: Tensor, random: Tensor) -> Tensor:
-    """k-means on directions, where a point may join a centre or its negative."""
+def _spherical_k_means(points: Tensor, random: Tensor) -> Tensor:
+    """Return the centres. A point may join a centre or its negative."""
     centres = functional.normalize(points[: len(random)] + 0.01 * random)
     for _ in range(ROUNDS):
         cosines = points @ centres.T
@@ -128,7 +132,7 @@ def _clustered(points: Tensor, random: Tensor) -> Tensor:
     return centres
 
 
-class Clustered(nn.Module):
+class KMeansFilters(nn.Module):
     """Two layers: `count` filters on pixels, and three times as many on each 2 x 2 of their cells."""
 
     learned: Tensor
@@ -139,12 +143,12 @@ class Clustered(nn.Module):
         self.second = PatchFilters(self.first.width, 3 * count, 2, 1, ON_CELLS)
         self.register_buffer("learned", torch.tensor(False))
 
-    def learn(self, pixels: Tensor) -> None:
-        """On the CPU and in full precision, which the eigenvectors need."""
+    def fit(self, pixels: Tensor) -> None:
+        """Fit both layers on the CPU and in full precision, which the eigenvectors need."""
         device = self.learned.device
-        self.cpu().first.learn(pixels)
+        self.cpu().first.fit(pixels)
         cells = pixels[0, 0].numel() / (ON_PIXELS.pool * self.first.stride) ** 2
-        self.second.learn(root(self.first(pixels[: math.ceil(2 * PATCHES / cells)])))
+        self.second.fit(root(self.first(pixels[: math.ceil(2 * PATCHES / cells)])))
         self.to(device).learned.fill_(True)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
@@ -153,5 +157,5 @@ class Clustered(nn.Module):
 
 
 def root(values: Tensor) -> Tensor:
-    """It keeps a pattern that fills a window from drowning the rare ones."""
+    """Return the square root, which keeps a pattern that fills a window from drowning the rare ones."""
     return (values + 1e-5).sqrt()

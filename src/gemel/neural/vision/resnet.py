@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from gemel.neural.vision.filters import ON_PIXELS, Clustered, root
+from gemel.neural.vision.filters import ON_PIXELS, KMeansFilters, root
 from gemel.recipes.media import Resnet
 
 # The last map is about this large: the dissertation's 2 x 2, and more over filters, whose cells are few.
@@ -22,38 +22,46 @@ class Backbone(nn.Module):
     pace = 1.0  # the share of the rate at which a published one learns
     mirrored: Sequence[int] = ()  # for a decoder that is its mirror image: the channels, last map first
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.filters: KMeansFilters | None = None
+
     def pooled(self, maps: list[Tensor]) -> Tensor:
         raise NotImplementedError
 
     def last(self, pixels: Tensor) -> Tensor:
-        """The last map, without the work that only the others need."""
+        """Return the last map, without the work that only the others need."""
         maps: list[Tensor] = self(pixels)
         return maps[-1]
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     """Two convolutions beside a skip connection. The first is 3 x 3, and the second `second` a side."""
 
     def __init__(self, inputs: int, outputs: int, stride: int, second: int) -> None:
         super().__init__()
         self.path = nn.Sequential(
-            *normed(inputs, outputs, 3, stride), nn.ReLU(inplace=True), *normed(outputs, outputs, second)
+            *conv_norm(inputs, outputs, 3, stride),
+            nn.ReLU(inplace=True),
+            *conv_norm(outputs, outputs, second),
         )
         shrink = nn.AvgPool2d(stride, ceil_mode=True) if stride > 1 else nn.Identity()
-        self.skip = nn.Sequential(shrink, *(normed(inputs, outputs, 1) if inputs != outputs else ()))
+        self.skip = nn.Sequential(shrink, *(conv_norm(inputs, outputs, 1) if inputs != outputs else ()))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return (self.path(inputs) + self.skip(inputs)).relu_()  # type: ignore[no-any-return]
 
 
 class Residual(Backbone):
+    """A ResNet on the pixels, or on two layers of k-means filters."""
+
     def __init__(self, settings: Resnet, widest: int, channels: int, side: int) -> None:
         super().__init__()
-        self.settings, self.filters = settings, None
+        self.settings = settings
         if settings.filters:
-            self.filters = Clustered(channels, settings.filters, settings.patch, settings.stride)
+            self.filters = KMeansFilters(channels, settings.filters, settings.patch, settings.stride)
             under, first = self.filters.first.width, max(widest // 2, 1)
-            self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *normed(under, first, 1))
+            self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *conv_norm(under, first, 1))
             narrow = [2, 1] if settings.stride > 1 else [1]  # large images have more cells than they need
             cells = side / settings.stride / ON_PIXELS.pool / narrow[0]
             wide = [2] * max(round(math.log2(cells / LAST_FILTERED)), 1)
@@ -63,7 +71,7 @@ class Residual(Backbone):
             strides, self.mirrored = [2] * (len(widths) - 1), widths[:0:-1]
         second = 1 if self.filters else 3  # a cell of the filters has already seen much of the image
         self.blocks = nn.ModuleList(
-            Block(*each, second) for each in zip(widths, widths[1:], strides, strict=False)
+            ResidualBlock(*each, second) for each in zip(widths, widths[1:], strides, strict=False)
         )
         self.top, kept = widths[-1], widths[1:][-settings.levels :]
         self.width = sum(kept) * settings.grid**2
@@ -88,19 +96,19 @@ class Residual(Backbone):
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
         grid, first = self.settings.grid, 2 * bool(self.filters)
-        features = [root(on_grid(each, grid + 1 - number)) for number, each in enumerate(maps[:first])]
-        features += [on_grid(each, grid) for each in maps[first:]]
+        features = [root(grid_pool(each, grid + 1 - number)) for number, each in enumerate(maps[:first])]
+        features += [grid_pool(each, grid) for each in maps[first:]]
         return torch.cat(features, dim=1)
 
 
 def plain_widths(widest: int, side: float) -> list[int]:
-    """The channels after each block, down to a map of about 2 x 2. They double three times at most."""
+    """Return the channels after each block, down to a map of about 2 x 2. They double three times at most."""
     count = max(round(math.log2(side / LAST_PLAIN)), 1)
     return [max(widest >> max(3 - number, 0), 1) for number in range(count)]
 
 
-def on_grid(values: Tensor, grid: int) -> Tensor:
-    """The means in `grid` by `grid` soft windows, as `(batch, features)`."""
+def grid_pool(values: Tensor, grid: int) -> Tensor:
+    """Return the means in `grid` by `grid` soft windows, as `(batch, features)`."""
 
     def windows(size: int) -> Tensor:
         if size == grid:
@@ -113,5 +121,5 @@ def on_grid(values: Tensor, grid: int) -> Tensor:
     return (shares @ values.flatten(2).transpose(1, 2)).flatten(1)
 
 
-def normed(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
+def conv_norm(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
     return [nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)]
