@@ -20,8 +20,9 @@ from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import count_seconds, take_turns
 from gemel import Recipe
 from gemel.neural.device import precision_on
-from gemel.neural.learner import TextLearner
+from gemel.neural.learner import MultiTargetLearner
 from gemel.neural.stage import NeuralStage
+from gemel.neural.targets.text_context import TextContext
 from gemel.neural.text.encoder import TextEncoder
 from gemel.table.rows import Rows
 from gemel.table.starting import untrained
@@ -38,7 +39,7 @@ def plain_loop(encoder, ids, drawn, temperature):
 
     def run():
         for examples in drawn:
-            spans = examples.batch.spans
+            spans = examples.spans
             padded = torch.tensor(ids[spans.padded()]).long()
             _, vectors = network(table(padded), torch.ones(padded.shape), torch.tensor(spans.lengths))
             first, second = functional.normalize(vectors).chunk(2)
@@ -54,7 +55,7 @@ def encoder_alone(encoder, drawn):
     batches = [
         (torch.tensor(encoder.table.rows[each.ids], requires_grad=True), torch.tensor(each.lengths))
         for examples in drawn
-        for each in examples.batch.padded
+        for each in examples.buckets
     ]
 
     def run():
@@ -77,7 +78,7 @@ def measure(name, texts, pool):
     recipe = Recipe(stages=[stage]).resolved()
     (settings,), table = recipe.stages, untrained(texts.tokeniser, texts.counts, recipe.table, "cosine", 0)
     encoder = TextEncoder.over(table, settings, 0)
-    learner = TextLearner(encoder, Rows(table), texts, settings, {})
+    learner = MultiTargetLearner(TextContext(encoder, Rows(table), texts, settings), {})
     drawn = [learner.draw(np.random.default_rng([0, number])) for number in range(STEPS)]
     runs = (
         partial(steps_of, NeuralStage(learner, settings.network, 0, pool, CPU)),
@@ -85,7 +86,7 @@ def measure(name, texts, pool):
         encoder_alone(encoder, drawn),
     )
     ours, plain, alone = take_turns(*(partial(count_seconds, run) for run in runs), rounds=ROUNDS + 1)[:, 1:]
-    tokens, ratios = sum(len(each.batch.places) for each in drawn), plain / ours
+    tokens, ratios = sum(len(each.places) for each in drawn), plain / ours
     return [
         name,
         *(f"{round(tokens / median(seconds), -2):,.0f}" for seconds in (ours, plain)),

@@ -143,7 +143,11 @@ class Model:
     def untrained(self, *, keep_table: bool = False) -> Model:
         """This model with nothing learned or, with `keep_table`, nothing above its table."""
         encoder = self.encoder.untrained(self.history.seed, keep_table=keep_table)
-        return replace(self, encoder=encoder, history=self.history.model_copy(update={"stages": ()}))
+        return replace(self, encoder=encoder).with_history(stages=())
+
+    def with_history(self, **changes: Any) -> Model:
+        """Return a copy in which these fields of the history are changed."""
+        return replace(self, history=self.history.model_copy(update=changes))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a new or empty folder, or over an earlier model."""

@@ -5,7 +5,7 @@ import torch
 import gemel
 from gemel import GemelError
 from gemel.distributed import Ranks
-from gemel.neural.parallel import divided
+from gemel.neural.parallel import split_batches
 
 TARGETS = {"sentences": {"positives": "adjacent", "negatives": "document"}, "masked": {}}
 
@@ -55,12 +55,6 @@ def test_layers_are_trained_further_on_new_words(train, articles):
         gemel.pretrain(articles, start_from=model, options={"encoder": "gru"})
 
 
-def test_snapshots_come_at_the_quarters(train):
-    seen = []
-    train(steps=8, snapshots=seen.append)
-    assert [model.history.stages[0].steps for model in seen] == [2, 4, 6]
-
-
 def test_divergence_stops_with_the_option_to_change(train):
     with pytest.raises(GemelError, match=r"network\.rate"):
         train(similarity="dot", network={"rate": 1e6})
@@ -91,5 +85,5 @@ def test_one_long_text_has_negatives(train, articles):
 @pytest.mark.parametrize(("size", "parts"), [(1, 1), (2, 2), (6, 3), (64, 4)])
 def test_ranks_divide_a_batch_before_it_grows(size, parts):
     (stage,) = gemel.Recipe.load("images").with_options({"batch": 64}).resolved().stages
-    share, found = divided(stage, Ranks(size=size))
+    share, found = split_batches(stage, Ranks(size=size))
     assert (found, share.targets.crops.batch) == (parts, 64 // parts)

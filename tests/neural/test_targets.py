@@ -133,11 +133,11 @@ def test_neighbours_keep_to_their_document(articles, tmp_path):
     corpus = prepare(
         ["One.", *articles[:9], "Two. Three."], tmp_path, Tokenising(min_count=1), sentences=True
     )
-    drawer, rng = SentenceSampler(corpus), np.random.default_rng(0)
-    first = drawer.sentences(rng, 500, company=2)
-    other = drawer.elsewhere(rng, first, skipped=2)
-    assert set(drawer.document_of(first)) == set(range(1, 10))
-    assert (drawer.document_of(first + 1) == drawer.document_of(other)).all()
+    sampler, rng = SentenceSampler(corpus), np.random.default_rng(0)
+    first = sampler.draw(rng, 500, others=2)
+    other = sampler.draw_other(rng, first, skipped=2)
+    assert set(sampler.documents(first)) == set(range(1, 10))
+    assert (sampler.documents(first + 1) == sampler.documents(other)).all()
     assert not np.isin(other - first, [0, 1]).any()
 
 

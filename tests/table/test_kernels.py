@@ -12,14 +12,13 @@ from scipy.special import expit, logsumexp
 
 from gemel import Recipe
 from gemel.data import Document
-from gemel.history import History
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.kernels.words import RUN
 from gemel.table.spelling import ngram_means
 from gemel.table.targets import TARGETS
 from gemel.table.targets.work import Setting
 from gemel.text.tokeniser import token_names
-from gemel.training.starting import first_model
+from gemel.training.initial import initial_model
 from gemel.training.texts import prepare_corpus
 from gemel.vectors.similarity import crossed, paired
 
@@ -43,7 +42,7 @@ class Job:
         ((name, self.settings),) = recipe.stages[-1].targets.named().items()
         self.similarity, self.activation = recipe.stages[-1].similarity, recipe.table.activation
         self.corpus = prepare_corpus(map(Document, texts), folder, recipe, None, print)
-        encoder = first_model(self.corpus, recipe, None, History()).encoder
+        encoder = initial_model(self.corpus, recipe, None, 0).encoder
         means = ngram_means(token_names(encoder.tokeniser), encoder.ngram_numbers)
         self.means, tokens = means.toarray(), len(encoder.rows)
         self.uses = self.means * np.diff(means.indptr)[:, None]

@@ -10,9 +10,8 @@ import pytest
 
 import gemel
 from gemel.data import Document
-from gemel.history import History
 from gemel.table.stage import TableStage
-from gemel.training.starting import first_model
+from gemel.training.initial import initial_model
 from gemel.training.texts import prepare_corpus
 
 
@@ -23,9 +22,7 @@ def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
     )
     with ThreadPoolExecutor(2) as pool:
         for settings in recipe.stages:
-            stage = TableStage(
-                first_model(corpus, recipe, None, History()).encoder, corpus, settings, 0, pool, 2
-            )
+            stage = TableStage(initial_model(corpus, recipe, None, 0).encoder, corpus, settings, 0, pool, 2)
             (rooms,) = stage._rooms.values()
             steps = (stage.step(number, 0) for number in range(500))
             assert any(losses and all(room.totals[2] for room in rooms) for losses in steps)

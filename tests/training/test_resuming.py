@@ -9,7 +9,7 @@ import pytest
 
 import gemel
 from gemel import GemelError, GemelWarning
-from gemel.training import engines
+from gemel.training import stages
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals")
 
@@ -87,7 +87,7 @@ def test_a_stop_with_no_folder_gives_the_model_as_it_stands(pile, tmp_path):
 
 
 def test_ctrl_c_between_stages_loses_nothing(pile, pile_model, tmp_path, monkeypatch):
-    make_stage = engines.TableStage
+    make_stage = stages.TableStage
 
     def interrupted(start, corpus, settings, *rest):
         if settings.targets.sentences:
@@ -97,7 +97,7 @@ def test_ctrl_c_between_stages_loses_nothing(pile, pile_model, tmp_path, monkeyp
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with monkeypatch.context() as patch:
-            patch.setattr(engines, "TableStage", interrupted)
+            patch.setattr(stages, "TableStage", interrupted)
             assert steps_of(stopped(pile, tmp_path, -1)) == 21
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:

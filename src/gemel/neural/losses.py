@@ -39,7 +39,7 @@ class PairLoss(nn.Module):
         self.ranks = ALONE  # whose pairs serve as negatives too
 
     def forward(self, a: Tensor, b: Tensor, groups: Tensor, negatives: Tensor | None = None) -> Tensor:
-        """Return the mean loss. `a[i]` and `b[i]` are a positive pair, and `negatives[i]` is wrong for `a[i]`.
+        """Return the mean loss. `a[i]` and `b[i]` are a positive pair, `a[i]` and `negatives[i]` not.
 
         Without `negatives` the batch's other pairs serve, but for those that share one of the `groups`.
         """

@@ -32,7 +32,7 @@ class Learner(nn.Module):
     discarded: int  # the parameters that `encoder` leaves out
 
     def draw(self, rng: np.random.Generator) -> Any:
-        """Return one step's examples. It runs ahead on another thread, so it must not read what is trained."""
+        """Return one step's examples. It runs ahead on another thread, so it must not read the weights."""
         raise NotImplementedError
 
     def encoder(self) -> Encoder:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 # With no budget given: half a minute, and beyond ten million tokens more in proportion, up to ten minutes.
 SHORTEST_BUDGET, LONGEST_BUDGET, TOKENS_A_SECOND = 30, 600, 350_000
+MEDIA_BUDGET = 180.0  # for images and sounds
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from gemel.errors import GemelError, GemelWarning
-from gemel.history import History
 from gemel.model import Model
-from gemel.recipes import Recipe
 from gemel.storage import folder
 from gemel.storage.disk import Unwritable, reason_of
 from gemel.storage.folder import Bundle
@@ -28,8 +26,8 @@ class Checkpoint:
         """At the run's end or stop. If `path` fails, the error tells where else it was saved."""
         keep(path, "model", self._write)
 
-    def save_in_passing(self, path: Path) -> None:
-        """While the run goes on, which a full disk is no reason to end."""
+    def save_or_warn(self, path: Path) -> None:
+        """Save while the run goes on, which a full disk is no reason to end."""
         try:
             self._write(path)
         except Unwritable as error:
@@ -56,26 +54,26 @@ class Checkpoint:
         return Checkpoint(model, state)
 
     @staticmethod
-    def to_resume(path: Path, recipe: Recipe, history: History, *, force: bool) -> "Checkpoint | None":
-        """The run in `path`, if there is one and it began with these. Only `force` gives up another."""
+    def find(path: Path, start: Model, *, force: bool) -> "Checkpoint | None":
+        """Return the run in `path`, if any, which must have begun as `start`. `force` gives up another."""
         if not (path / MANIFEST).exists():
             return None
         try:
             found = Checkpoint.load(path)
-            found.check_same_run(recipe, history, path)
+            found._check_same_run(start, path)
         except GemelError:
             if force:
                 return None
             raise
         return found
 
-    def check_same_run(self, recipe: Recipe, history: History, path: Path) -> None:
+    def _check_same_run(self, start: Model, path: Path) -> None:
         """Refuse to go on with anything other than what the run began with."""
-        saved = self.model.history
+        saved, history = self.model.history, start.history
+        data = "other text" if start.kind == "text" else f"other {start.kind}s"
         sameness = {
-            "other text" if recipe.kind == "text" else f"other {recipe.kind}s": saved.fingerprint
-            == history.fingerprint,
-            "another recipe": self.model.recipe == recipe,
+            data: saved.fingerprint == history.fingerprint,
+            "another recipe": self.model.recipe == start.recipe,
             "another seed": saved.seed == history.seed,
             "another budget or number of steps": (saved.budget, saved.steps)
             == (history.budget, history.steps),

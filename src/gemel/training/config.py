@@ -1,12 +1,16 @@
-"""From a run's arguments to its recipe, checked before any long work."""
+"""The settings of one run and the choice of its recipe, checked before any long work."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from gemel.data.conllu import read_conllu
+from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.model import Model
+from gemel.progress import Listener
 from gemel.recipes import Recipe
 from gemel.recipes.settings import Settings
 
@@ -15,6 +19,25 @@ _FIXED = {
     "preparation": ("tokeniser", "lowercase", "punctuation"),
 }
 _FIXED_IN_LAYERS = ("width", "bidirectional", "reverse", "window")
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """All that a run is told beside its data and its recipe. `gemel.pretrain` explains most of it."""
+
+    seed: int = 0
+    threads: int = 1
+    budget: float | None = None  # in seconds; with neither this nor `steps`, the corpus's size decides
+    steps: int | None = None
+    device: str = "auto"
+    ranks: Ranks = ALONE
+    targets: Mapping[str, Any] = field(default_factory=dict)  # the user's own, which join the last stage
+    out: Path | None = None
+    resume: bool = False
+    force: bool = False
+    checkpoint_seconds: float = 60
+    listener: Listener = lambda _: None
+    snapshots: Callable[[Model], object] | None = None  # is given the model at each quarter, off the clock
 
 
 def choose_recipe(
@@ -39,7 +62,7 @@ def choose_recipe(
         chosen = chosen.on_layers(shape.encoder, shape.settings)
     chosen = chosen.with_options(options).resolved(own_targets=bool(own_targets))
     if earlier:
-        _check_continuable(chosen, earlier, shape and shape.encoder)
+        _check_continuable(chosen, earlier)
     if chosen.kind == "sound" and chosen.stages[0].published:
         raise GemelError("Published models for sound are not supported; use the encoder resnet.")
     for name, target in own_targets.items():
@@ -58,6 +81,7 @@ def choose_recipe(
 
 
 def check_engines(recipe: Recipe, device: str) -> None:
+    """Raise if the recipe's stages cannot run on this device."""
     if any(stage.network for stage in recipe.stages):
         from gemel.neural.device import as_device
 
@@ -66,12 +90,14 @@ def check_engines(recipe: Recipe, device: str) -> None:
         raise GemelError(f"A table trains on the CPU, not on {device!r}; choose the device auto or cpu.")
 
 
-def _check_continuable(recipe: Recipe, earlier: Model, layers: str | None) -> None:
+def _check_continuable(recipe: Recipe, earlier: Model) -> None:
     """Refuse a recipe whose encoder, table or tokeniser is not of the earlier model's kind."""
+    shape = earlier.encoder.shape
+    layers = shape.encoder if shape else None
     if (layers and recipe.stages[-1].encoder != layers) or (recipe.stages[-1].published and not layers):
         raise GemelError(f"The model to start from has the encoder {layers or 'table'}; keep its encoder.")
-    if layers:
-        _check_same(cast(Any, earlier.encoder).shape.settings, recipe.stages[-1].settings, _FIXED_IN_LAYERS)
+    if shape:
+        _check_same(shape.settings, recipe.stages[-1].settings, _FIXED_IN_LAYERS)
     if layers and not earlier.table:
         return
     if earlier.recipe is None or earlier.table is None or earlier.table.settings.bits:

@@ -11,7 +11,7 @@ from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
 from gemel.training.budget import Budget
-from gemel.training.diagnostics import rate_of
+from gemel.training.diagnostics import rate_option
 from gemel.vectors.encoder import Encoder
 
 SAMPLES_A_STAGE = 100
@@ -56,7 +56,7 @@ def train(
             if not abs(loss) < LARGEST_LOSS:  # true of NaN too
                 raise GemelError(
                     f"The {name} loss became {loss:.3g} at step {steps}, because training diverged; "
-                    f"lower the rate with --option {rate_of(name, history)}=..."
+                    f"lower the rate with --option {rate_option(name, history)}=..."
                 )
         recent.append(losses)
         progress = budget.progress(steps, seconds)

@@ -1,32 +1,34 @@
 """`pretrain`: checks what it is given, prepares the corpus, trains, and saves."""
 
 import os
+import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gemel.data import Reading
 from gemel.data.media import kind_of, peekable
 from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning, needing
 from gemel.history import History
+from gemel.media import MediaCorpus
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.recipes import Recipe
 from gemel.storage.output import claim
+from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
+from gemel.training.budget import MEDIA_BUDGET, default_budget
 from gemel.training.checkpoint import Checkpoint
-from gemel.training.config import check_engines, choose_recipe
-from gemel.training.starting import Prepared, untrained_model
+from gemel.training.config import RunConfig, check_engines, choose_recipe
+from gemel.training.initial import build_network, download_start, initial_model
+from gemel.training.media import MediaData
 from gemel.training.texts import TextData
-from gemel.training.training import Training
+from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device
-
-if TYPE_CHECKING:
-    from gemel.training.media import MediaData
 
 Location = str | os.PathLike[str]
 
@@ -49,7 +51,6 @@ def pretrain(
     progress: bool | Listener | None = None,
     checkpoint_every: str | float = "1m",
     reading: Reading | None = None,
-    snapshots: Callable[[Model], object] | None = None,
     distributed: bool = False,
 ) -> Model:
     """Train an encoder on texts, images or sounds: one path, or an iterable of items and `Path`s.
@@ -59,9 +60,7 @@ def pretrain(
     With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
     Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
     `progress` is True for lines on standard error, or a function that takes each `Progress`.
-    `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage, or for
-    images and sounds of `gemel.neural.vision.targets.Target`.
-    `snapshots` is given the model, off the clock, after each of the run's first three quarters.
+    `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage.
     With `distributed`, the ranks that torchrun has started train one model, and each must make this call.
     """
     if budget is not None and steps is not None:
@@ -70,55 +69,69 @@ def pretrain(
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)
     ranks = Ranks.connect(distributed)
-    anew, resume = force and not resume, ranks.restarted or resume
-    earlier = None if start_from is None else as_model(start_from)
-    history = History(
+    config = RunConfig(
         seed=as_count(seed, "seed", 0),
         threads=as_threads(threads, ranks.local_size),
         budget=None if budget is None else as_seconds(budget),
         steps=None if steps is None else as_count(steps, "steps", 0),
-        finished=False,
-        earlier=earlier.history if earlier else None,
+        device=device,
+        ranks=ranks,
+        targets=dict(targets or {}),
+        out=None if out is None else Path(out),
+        resume=resume,
+        force=force,
+        checkpoint_seconds=as_seconds(checkpoint_every, "time between checkpoints"),
+        listener=as_listener(progress if ranks.is_first else None),
     )
-    between_checkpoints = as_seconds(checkpoint_every, "time between checkpoints")
-    listener, folder = as_listener(progress if ranks.is_first else None), None if out is None else Path(out)
-    own, named = dict(targets or {}), None if recipe is None else Recipe.load(recipe)
+    earlier = None if start_from is None else as_model(start_from)
+    named = None if recipe is None else Recipe.load(recipe)
     source = _opened(data, named, earlier, reading or Reading())
-    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, own)
+    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, config.targets)
     check_engines(chosen, device)
+    return train_model(source, chosen, config, earlier)
 
+
+def train_model(
+    source: TextData | MediaData, recipe: Recipe, config: RunConfig, earlier: Model | None = None
+) -> Model:
+    """Prepare the corpus, train a resolved `recipe` on it or resume its run, and save. Return the model."""
+    ranks, out = config.ranks, config.out
+    replacing, config = (
+        config.force and not config.resume,
+        replace(config, resume=ranks.restarted or config.resume),
+    )
     with ExitStack() as stack:
-        if folder:
-            ranks.run_on_first(lambda: stack.enter_context(claim(folder, "model", force=force or resume)))
-        prepared = stack.enter_context(source.prepared(chosen, earlier, history, listener))
-        history = prepared.model.history
-        ranks.check_same(history.fingerprint)
-        ranks.check_same((chosen, history.seed, history.budget, history.steps, history.earlier), "settings")
-        start = ranks.run_on_first(
-            lambda: Checkpoint.to_resume(folder, chosen, history, force=force) if folder and resume else None
-        )
-        if start and start.model.history.finished and anew:  # the one that was to be replaced
-            start = None
-        if start and start.model.history.finished:
-            listener(Progress(f"The run in {folder} has already finished."))
-            return start.model
-        start = start or Checkpoint(prepared.model, {})
-        _announce(prepared, chosen, listener, ranks)
-        if steps == 0:
-            model = replace(
-                untrained_model(start.model, chosen), history=history.model_copy(update={"finished": True})
+        if out:
+            ranks.run_on_first(
+                lambda: stack.enter_context(claim(out, "model", force=config.force or config.resume))
             )
-        else:
-            engines = prepared.engines(device, ranks)
-            model = Training(
-                engines, chosen, listener, folder, between_checkpoints, own, snapshots, ranks
-            ).run(start)
-        return _conclude(model, folder, resume, listener, ranks)
+        start, began = earlier or download_start(recipe, config.seed), time.perf_counter()
+        corpus = stack.enter_context(source.prepared(recipe, start, config))
+        if config.budget is None and config.steps is None:
+            config = replace(
+                config, budget=default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
+            )
+        history = _new_history(corpus, recipe, config, earlier, time.perf_counter() - began)
+        model = replace(initial_model(corpus, recipe, start, config.seed), history=history)
+        ranks.check_same(history.fingerprint)
+        ranks.check_same((recipe, config.seed, config.budget, config.steps, history.earlier), "settings")
+        saved = ranks.run_on_first(
+            lambda: Checkpoint.find(out, model, force=config.force) if out and config.resume else None
+        )
+        if saved and saved.model.history.finished:
+            if not replacing:
+                config.listener(Progress(f"The run in {out} has already finished."))
+                return saved.model
+            saved = None
+        _announce(history, recipe, config)
+        if config.steps == 0:
+            return _finish(_untrained(model, recipe, config.seed), config)
+        return _finish(Trainer(corpus, recipe, config).run(saved or Checkpoint(model, {})), config)
 
 
 def _opened(
     data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading
-) -> "TextData | MediaData":
+) -> TextData | MediaData:
     data = peekable(data)
     kind: str = kind_of(data, reading)
     wanted = earlier or recipe
@@ -132,35 +145,58 @@ def _opened(
         return TextData.of(data, reading, labels=bool(recipe and recipe.needs_labels))
     with needing("images" if kind == "image" else "audio"):
         import torch  # noqa: F401
-    from gemel.training.media import MediaData
-
     return MediaData(data, kind, reading)
 
 
-def _announce(prepared: Prepared, recipe: Recipe, listener: Listener, ranks: Ranks) -> None:
-    history, took = prepared.model.history, clock_time(prepared.model.history.preparation_seconds)
-    limit = f"at most {clock_time(history.budget)}" if history.budget else f"{history.steps} steps"
-    listener(Progress(f"Prepared {prepared.read}, {'from the cache' if prepared.reused else f'in {took}'}."))
-    team = f"{ranks.size} ranks of " if ranks.size > 1 else ""
-    listener(Progress(f"Training the recipe {recipe.name} for {limit} on {team}{history.threads} thread(s)."))
+def _new_history(
+    corpus: Corpus | MediaCorpus, recipe: Recipe, config: RunConfig, earlier: Model | None, seconds: float
+) -> History:
+    return History(
+        documents=diagnostics.count_items(corpus),
+        tokens=len(corpus.ids) if isinstance(corpus, Corpus) else 0,
+        fingerprint=corpus.fingerprint,
+        seed=config.seed,
+        threads=config.threads,
+        budget=config.budget,
+        steps=config.steps,
+        preparation_seconds=seconds,
+        finished=False,
+        notes=tuple(diagnostics.corpus_warnings(corpus, recipe.kind)),
+        earlier=earlier.history if earlier else None,
+    )
+
+
+def _announce(history: History, recipe: Recipe, config: RunConfig) -> None:
+    limit = f"at most {clock_time(config.budget)}" if config.budget else f"{config.steps} steps"
+    ranks = f"{config.ranks.size} ranks of " if config.ranks.size > 1 else ""
+    config.listener(
+        Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{config.threads} thread(s).")
+    )
     for note in history.notes:
-        warnings.warn(note, GemelWarning, stacklevel=3)
+        warnings.warn(note, GemelWarning, stacklevel=4)
 
 
-def _conclude(model: Model, folder: Path | None, resume: bool, listener: Listener, ranks: Ranks) -> Model:
-    history = model.history
+def _untrained(model: Model, recipe: Recipe, seed: int) -> Model:
+    """Return the result of no steps, with the layers that the recipe would have trained."""
+    if model.table is model.encoder and not recipe.stages[-1].gives_table:
+        model = replace(model, encoder=build_network(model, recipe.stages[-1], seed))
+    return model.with_history(finished=True)
+
+
+def _finish(model: Model, config: RunConfig) -> Model:
+    history, out = model.history, config.out
     if not history.finished:
-        if folder:
-            how = "repeat the command" if resume else "add --resume"
-            listener(Progress(f"Stopped. {folder} holds a usable model; {how} to finish it."))
+        if out:
+            how = "repeat the command" if config.resume else "add --resume"
+            config.listener(Progress(f"Stopped. {out} holds a usable model; {how} to finish it."))
             raise KeyboardInterrupt
-        warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=3)
+        warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=4)
         return model
     notes = [note for stage in history.stages for note in diagnostics.loss_warnings(stage)]
     for note in notes:
-        warnings.warn(note, GemelWarning, stacklevel=3)
-    model = replace(model, history=history.model_copy(update={"notes": (*history.notes, *notes)}))
-    if folder:
-        ranks.run_on_first(lambda: Checkpoint(model, {}).save(folder))
-    listener(Progress(f"Trained in {clock_time(history.seconds)}."))
+        warnings.warn(note, GemelWarning, stacklevel=4)
+    model = model.with_history(notes=(*history.notes, *notes))
+    if out:
+        config.ranks.run_on_first(lambda: Checkpoint(model, {}).save(out))
+    config.listener(Progress(f"Trained in {clock_time(history.seconds)}."))
     return model

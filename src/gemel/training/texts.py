@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, cast
@@ -20,19 +19,15 @@ from gemel.data import Document, Reading, read_documents
 from gemel.data.files import STANDARD_INPUT, existing, files_in, is_folder
 from gemel.data.table import peek
 from gemel.errors import GemelError
-from gemel.history import History
 from gemel.model import Model
-from gemel.progress import Listener, Progress
+from gemel.progress import Listener, Progress, clock_time
 from gemel.recipes import Recipe
 from gemel.storage.cache import cached, key_of
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.corpus import Corpus, Tokenising, prepare, prepare_with
 from gemel.text.groups import Groups
-from gemel.training import diagnostics
-from gemel.training.budget import default_budget
-from gemel.training.engines import TextEngines
-from gemel.training.starting import Prepared, first_model, published_start
+from gemel.training.config import RunConfig
 
 # Boilerplate is learned from the first texts.
 SAMPLE_TEXTS, SAMPLE_CHARACTERS = 2000, 20_000_000
@@ -62,10 +57,8 @@ class TextData:
         return TextData(documents, recipe, _paths_of(data), reading, notices)
 
     @contextmanager
-    def prepared(
-        self, recipe: Recipe, earlier: Model | None, history: History, listener: Listener
-    ) -> Iterator[Prepared]:
-        earlier = published_start(recipe, earlier, history.seed)
+    def prepared(self, recipe: Recipe, earlier: Model | None, config: RunConfig) -> Iterator[Corpus]:
+        listener = config.listener
         started = time.perf_counter()
 
         def fill(folder: Path) -> dict[str, Any]:
@@ -76,23 +69,11 @@ class TextData:
             for notice in entry.facts["notices"][len(self.notices) :]:
                 self.reading.notify(notice)
             corpus = _checked(Corpus.opened(entry.folder, entry.facts), recipe)
-            budget = history.budget or default_budget(len(corpus.ids))
-            history = history.model_copy(
-                update={
-                    "documents": len(corpus.documents) - 1,
-                    "tokens": len(corpus.ids),
-                    "fingerprint": corpus.fingerprint,
-                    "budget": budget if history.steps is None else None,
-                    "preparation_seconds": time.perf_counter() - started,
-                    "notes": tuple(diagnostics.corpus_warnings(corpus)),
-                }
+            how = "from the cache" if entry.reused else f"in {clock_time(time.perf_counter() - started)}"
+            listener(
+                Progress(f"Prepared {len(corpus.documents) - 1:,} texts, {len(corpus.ids):,} tokens, {how}.")
             )
-            yield Prepared(
-                first_model(corpus, recipe, earlier, history),
-                f"{history.documents:,} texts, {history.tokens:,} tokens",
-                entry.reused,
-                partial(TextEngines, corpus, history.threads),
-            )
+            yield corpus
 
     def _key(self, recipe: Recipe, earlier: Model | None) -> str | None:
         if not self.paths or STANDARD_INPUT in self.paths:

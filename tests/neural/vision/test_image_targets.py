@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 import torch
-from gemel.neural.vision.targets import TARGETS, Target
 
 import gemel
 from gemel.neural.device import seeded
+from gemel.neural.targets import Target
 from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.recipes.media import Views
+
+TARGETS = ["crops", "neighbours", "sets", "labels", "classes", "reconstruct", "denoise"]
 
 
 def fell(model, name):
@@ -31,8 +33,10 @@ def test_each_similarity_learns_the_classes(gratings, similarity):
 
 def test_targets_mix_with_ones_own(gratings):
     class Brightness(Target):
-        def forward(self, pixels, groups):
-            return (self.vectors(pixels)[:, 0] - pixels.mean(dim=(1, 2, 3))).square().mean()
+        def forward(self, batch):
+            return (
+                (self.context.vectors(batch.pixels)[:, 0] - batch.pixels.mean(dim=(1, 2, 3))).square().mean()
+            )
 
     stage = {"encoder": "resnet", "targets": {name: {"batch": 4} for name in TARGETS}}
     recipe = gemel.Recipe.model_validate({"media": {}, "stages": [stage]})

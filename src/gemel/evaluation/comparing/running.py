@@ -14,7 +14,7 @@ from gemel.evaluation.comparing.ledger import Point, Run
 from gemel.evaluation.comparing.tasks import Task
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress
-from gemel.training.starting import published_start
+from gemel.training.initial import download_start
 
 
 def run(job: worker.Job, tasks: Mapping[str, Task], listener: Listener) -> Run:
@@ -41,7 +41,7 @@ def run(job: worker.Job, tasks: Mapping[str, Task], listener: Listener) -> Run:
 
 def _before_training(model: Model, job: worker.Job) -> Model:
     """A published model counts as it was downloaded."""
-    return published_start(job.recipe, None, job.seed) or model.untrained()
+    return download_start(job.recipe, job.seed) or model.untrained()
 
 
 def _train(job: worker.Job, folder: Path, listener: Listener) -> int:

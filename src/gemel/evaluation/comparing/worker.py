@@ -41,7 +41,10 @@ def spooled(corpus: Path) -> Iterator[Document]:
 
 
 def _work(folder: Path) -> None:
-    from gemel.training.pretrain import pretrain
+    from gemel.data import Reading
+    from gemel.training.config import RunConfig
+    from gemel.training.pretrain import train_model
+    from gemel.training.texts import TextData
 
     job, numbers = Job.model_validate_json((folder / JOB).read_bytes()), count()
 
@@ -52,12 +55,10 @@ def _work(folder: Path) -> None:
         print(MARK + json.dumps(asdict(progress)), flush=True)
 
     try:
-        model = pretrain(
-            spooled(job.corpus),
-            recipe=job.recipe,
-            progress=tell,
-            snapshots=keep if job.curves else None,
-            **job.model_dump(include={"seed", "budget", "steps", "threads", "device"}),
+        settings = job.model_dump(include={"seed", "budget", "steps", "threads", "device"})
+        config = RunConfig(**settings, listener=tell, snapshots=keep if job.curves else None)
+        model = train_model(
+            TextData.of(spooled(job.corpus), Reading(), labels=job.recipe.needs_labels), job.recipe, config
         )
     except GemelError as error:
         (folder / REFUSAL).write_text(str(error), "utf-8", "backslashreplace")

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from gemel.neural.device import seeded
 from gemel.neural.finetune.merges import AttentionMerge, make_merge
-from gemel.neural.weights import state_arrays, load_arrays
+from gemel.neural.weights import load_arrays, state_arrays
 from gemel.recipes.finetuning import FineTuning
 from gemel.storage.folder import Bundle
 from gemel.vectors.encoder import Floats, Ints

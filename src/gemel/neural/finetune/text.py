@@ -165,7 +165,9 @@ class TrainableText(Trainable):
         spans = Spans(starts[owners] + first, last - first)
         batches = bucket_by_length(spans.lengths, BATCH_TOKENS if self.vocabulary else BATCH_TOKENS // 8)
         padded = [
-            self._start.add_special_tokens(self._tokens.ids[spans[each].padded()].astype(np.int64), spans.lengths[each])
+            self._start.add_special_tokens(
+                self._tokens.ids[spans[each].padded()].astype(np.int64), spans.lengths[each]
+            )
             for each in batches
         ]
         distinct = np.unique(np.concatenate([[0], *(ids.ravel() for ids, _ in padded)]))

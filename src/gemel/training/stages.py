@@ -1,0 +1,102 @@
+"""Building a recipe's stage in the engine that trains it. PyTorch is imported only if that needs it."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, cast
+
+from numpy.typing import NDArray
+
+from gemel.media import MediaCorpus
+from gemel.model import Model
+from gemel.recipes import stages
+from gemel.recipes.targets import Targets
+from gemel.table.rows import Rows
+from gemel.table.stage import TableStage
+from gemel.text.corpus import Corpus
+from gemel.training.config import RunConfig
+from gemel.training.initial import build_network
+from gemel.training.loop import Stage
+from gemel.vectors.encoder import Encoder
+
+
+@contextmanager
+def open_stage(
+    corpus: Corpus | MediaCorpus,
+    model: Model,
+    settings: stages.Stage,
+    own_targets: Mapping[str, Any],
+    seed: int,
+    config: RunConfig,
+) -> Iterator[Stage]:
+    """Yield a stage that trains a copy of `model`. `settings` has a network unless the kernel does it all."""
+    table, threads, ranks, kernel = model.table, config.threads, config.ranks, None
+    with ThreadPoolExecutor(threads) as pool:
+        if isinstance(corpus, Corpus) and table:
+            if settings.network is None:
+                kernel = TableStage(table, corpus, settings, seed, pool, threads, ranks, config.steps)
+                yield kernel if table is model.encoder else _TableUnderLayers(kernel, model.encoder)
+                return
+            if settings.targets.words:
+                words = settings.model_copy(update={"targets": Targets(words=settings.targets.words)})
+                kernel = TableStage(table, corpus, words, seed, pool, threads, ranks, most_steps=1)
+
+        from gemel.neural.device import as_device, on_threads, seeded
+        from gemel.neural.learner import MultiTargetLearner
+        from gemel.neural.parallel import split_batches
+        from gemel.neural.stage import NeuralStage
+        from gemel.neural.targets import Context
+        from gemel.neural.targets.media_context import MediaContext
+        from gemel.neural.targets.text_context import TextContext
+
+        share, parts = (settings, 1) if kernel else split_batches(settings, ranks)
+        with on_threads(threads):
+            start = build_network(model, settings, seed)
+            if isinstance(corpus, MediaCorpus):
+                context: Context = MediaContext(start, corpus, share)
+            else:
+                context = TextContext(
+                    start, kernel.rows if kernel else Rows(table) if table else None, corpus, share
+                )
+            with seeded(seed):
+                learner = MultiTargetLearner(context, own_targets)
+            device = as_device("cpu" if kernel else config.device)
+            stage = NeuralStage(learner, settings.settings, seed, pool, device, ranks, parts)
+            yield _Alternating(kernel, stage) if kernel else stage
+
+
+class _TableUnderLayers:
+    """The kernel trains the table of an earlier model, whose layers wait for their own stage."""
+
+    def __init__(self, kernel: Stage, layered: Any) -> None:
+        self._kernel, self._layered = kernel, layered
+        self.enough_steps, self.parameters, self.discarded = kernel.enough_steps, kernel.parameters, 0
+        self.stride, self.state, self.restore = kernel.stride, kernel.state, kernel.restore
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        losses = self._kernel.step(number, progress)
+        self.stride = self._kernel.stride
+        return losses
+
+    def encoder(self) -> Encoder:
+        return cast(Encoder, replace(self._layered, table=self._kernel.encoder()))
+
+
+class _Alternating:
+    """`words` stays in the kernel beside PyTorch's targets: they take turns on the same rows."""
+
+    def __init__(self, kernel: Stage, neural: Stage) -> None:
+        self._kernel, self._neural = kernel, neural
+        self.enough_steps, self.discarded = kernel.enough_steps, neural.discarded
+        self.parameters, self.stride, self.encoder = neural.parameters, neural.stride, neural.encoder
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        return self._kernel.step(number, progress) | self._neural.step(number, progress)
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        return self._kernel.state() | self._neural.state()
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self._kernel.restore(state)
+        self._neural.restore(state)
