@@ -106,7 +106,7 @@ def train_model(
                 lambda: stack.enter_context(claim(out, "model", force=config.force or config.resume))
             )
         start, began = earlier or download_start(recipe, config.seed), time.perf_counter()
-        corpus = stack.enter_context(source.prepared(recipe, start, config))
+        corpus: Any = stack.enter_context(source.prepared(recipe, start, config))
         if config.budget is None and config.steps is None:
             config = replace(
                 config, budget=default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
