@@ -151,7 +151,7 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
         """`reading`, with the columns that the classifier remembers."""
         columns, meta = self.columns_, self._choices().meta
         path = reading.path or (next(iter(columns.text), None) if self.model_.kind != "text" else None)
-        return columns.usual_in(replace(reading, path=path, visit=columns.visit, meta=meta))
+        return replace(reading, path=path, visit=columns.visit, meta=meta, remembered=columns)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from gemel.classify.given import ItemColumn, are_texts
 from gemel.classify.sampling import Sample, SetSample
-from gemel.data import Document, Reading, Sets, read_documents
+from gemel.data import Document, Reading, Schema, Sets, read_documents
 from gemel.data.media import Listing, list_media, listing_of
 from gemel.data.table import peek
 from gemel.errors import GemelWarning
@@ -22,7 +22,7 @@ def pile_of(data: Any, labelled: Sets, item: ItemColumn, seed: int) -> "Pile | M
     if not are_texts(labelled):
         return MediaPile(data, labelled)
     usual = (item,) if isinstance(item, str) else tuple(item or ())
-    return Pile(data, labelled, Reading(usual_text=usual), seed)
+    return Pile(data, labelled, Reading(remembered=Schema(usual)), seed)
 
 
 def pretrained(data: Any, **settings: Any) -> Model:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gemel.classify.linear import LinearPredictor
 from gemel.classify.predictor import Predictor
 from gemel.classify.tuned.plan import read_tuned
-from gemel.data import Columns, as_labels
+from gemel.data import Schema, as_labels
 from gemel.model import Model
 from gemel.storage import folder
 from gemel.storage.folder import Bundle
@@ -39,7 +39,7 @@ class Fitted:
     attention: AttentionMaps | None  # for images and sounds
     classes: dict[str, NDArray[Any]]  # of each label column, by its name
     takes_sets: bool
-    columns: Columns = field(default_factory=Columns)  # that `gemel fit` read
+    columns: Schema = field(default_factory=Schema)  # that `gemel fit` read
     file_digests: tuple[str, ...] = ()  # of its labelled files, by which `evaluate` knows them
 
     def to_bundle(self, parameters: Mapping[str, Any]) -> Bundle:
@@ -69,17 +69,17 @@ class Fitted:
         return fitted, saved["parameters"]
 
 
-def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Columns:
+def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Schema:
     """Those of the first of the `models` that is a classifier's folder."""
     for path in map(Path, models):
         if (path / MANIFEST).is_file() and read_manifest(path).get("kind") == KIND:
             return _columns(folder.load(path))
-    return Columns()
+    return Schema()
 
 
-def _columns(bundle: Bundle) -> Columns:
+def _columns(bundle: Bundle) -> Schema:
     saved = json.loads(bundle.documents[KIND])["columns"]
-    return Columns(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"])
+    return Schema(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"])
 
 
 def _plain(value: Any) -> object:

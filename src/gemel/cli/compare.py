@@ -12,7 +12,7 @@ from gemel.cli.printing import note, say, say_json, say_table
 from gemel.cli.reading import reads
 
 if TYPE_CHECKING:
-    from gemel.data import Reading
+    from gemel.data import Reading, Schema
     from gemel.evaluation.comparing import Comparison
 
 
@@ -77,7 +77,12 @@ def compare(
         progress=True,
         reading=reading,
         task_reading=replace(
-            reading, text=tuple(task_text or ()), sheet=None, document="auto", set=None, usual_set=reading.set
+            reading,
+            text=tuple(task_text or ()),
+            sheet=None,
+            document="auto",
+            set=None,
+            remembered=Schema(set=reading.set),
         ),
     )
     page = write_comparison(comparison, out)

@@ -105,7 +105,7 @@ def fit(
         if private := private_folder(out):
             check_apart(private, inputs)
         media = kind_of(existing(labelled), reading) != "text"
-        reading = remembered_columns(model or ()).usual_in(replace(reading, meta=tuple(meta or ())))
+        reading = replace(reading, meta=tuple(meta or ()), remembered=remembered_columns(model or ()))
         division = read_division(
             labelled,
             reading,
@@ -175,7 +175,7 @@ def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bo
 
     if not (paths or division.unlabelled):
         return None
-    reading = division.columns.usual_in(reading)
+    reading = replace(reading, remembered=division.columns)
     if not media:
         return chain(read_documents(paths, reading), division.unlabelled)
     reading = replace(reading, label=None, path=None)

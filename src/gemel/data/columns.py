@@ -16,6 +16,7 @@ LABEL_NAMES = frozenset(
     """label labels class category target sentiment intent topic tag polarity y
     etiqueta categoría kategorie klasse catégorie classe метка 标签 ラベル""".split()  # noqa: SIM905
 )
+CLINICAL_LABEL_NAMES = frozenset({"diagnosis", "outcome"})  # labels where no other column is
 SET_NAMES = frozenset({"tweets", "posts", "messages", "documents", "comments", "reviews", "tickets", "items"})
 BOOKKEEPING_NAMES = frozenset({"id", "set id", "index", "split", "date", "file", "path", "url", "line"})
 # Ids, and the columns without a name: ours, and the index that pandas saves.
@@ -40,11 +41,15 @@ def is_text_name(name: str) -> bool:
     return plain in TEXT_NAMES or (last in ("text", "body") and first not in LABEL_NAMES and " " not in first)
 
 
+def has_label_name(column: str) -> bool:
+    return plain_name(column) in LABEL_NAMES | CLINICAL_LABEL_NAMES
+
+
 def is_known_name(name: str, reading: Reading) -> bool:
     """Whether a cell that holds `name` is likely to be part of a header."""
     if len(name) > LONGEST_NAME:
         return False
-    given = [*reading.text, *reading.usual_text, *reading.labels, *reading.meta]
+    given = [*reading.text, *reading.remembered.text, *reading.labels, *reading.meta]
     given += filter(None, [reading.set, reading.visit])
     return is_text_name(name) or plain_name(name) in LABEL_NAMES or _key(name) in map(_key, given)
 
@@ -73,10 +78,10 @@ def text_columns(
 ) -> tuple[str, ...]:
     if reading.text:
         return tuple(named_column(name, columns, file, flag) for name in reading.text)
-    remembered = [matches(name, columns) for name in reading.usual_text]
+    remembered = [matches(name, columns) for name in reading.remembered.text]
     if remembered and all(len(found) == 1 for found in remembered):
         return tuple(found[0] for found in remembered)
-    others = (*reading.labels, reading.set or reading.usual_set, reading.visit, *reading.meta)
+    others = (*reading.labels, reading.set or reading.remembered.set, reading.visit, *reading.meta)
     taken = {column for name in others for column in matches(name, columns)}
     free = [column for column in columns if column not in taken]
     left = [column for column in free if plain_name(column) not in LABEL_NAMES | BOOKKEEPING_NAMES]
@@ -99,9 +104,11 @@ def text_columns(
 def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str:
     """The column with a usual name for labels, of those not `taken` for another purpose."""
     free = [column for column in columns if column not in taken]
-    found = [column for column in free if plain_name(column) == "label"] or [
-        column for column in free if plain_name(column) in LABEL_NAMES
-    ]
+    found = (
+        [column for column in free if plain_name(column) == "label"]
+        or [column for column in free if plain_name(column) in LABEL_NAMES]
+        or [column for column in free if plain_name(column) in CLINICAL_LABEL_NAMES]
+    )
     if len(found) != 1:
         raise _unclear("label", columns, file, "--label")
     return found[0]

@@ -5,13 +5,16 @@ import hashlib
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from gemel.data.packed import DAMAGE, unpacked_blocks
 from gemel.data.reading import warn
 from gemel.errors import GemelError
+
+Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
 
 STANDARD_INPUT = Path("-")
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
@@ -35,6 +38,16 @@ def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     if found.count(STANDARD_INPUT) > 1:
         raise GemelError("Standard input can be read only once; give files for the other data.")
     return found
+
+
+def as_paths(data: Locations) -> list[Path]:
+    """One path or pattern, or several, checked."""
+    return existing([data] if isinstance(data, str | os.PathLike) else data)
+
+
+def is_pipe(path: Path) -> bool:
+    """Whether a file can be read only once."""
+    return path == STANDARD_INPUT or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
 def _matching(pattern: str) -> list[Path]:

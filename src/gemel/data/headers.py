@@ -38,7 +38,7 @@ def header_among(rows: Sequence[GridRow], reading: Reading) -> GridRow | None:
     best = max(
         candidates, key=lambda row: (names[row.line], row.width >= usual_width, is_just_text(row.cells))
     )
-    by_number = reading.text or reading.usual_text
+    by_number = reading.text or reading.remembered.text
     if by_number and all(name.isdecimal() for name in by_number):
         words = [cell for cell in best.cells if not cell.strip().isdecimal()]
         numbered = not words and best.width > 1  # pandas names columns 0, 1, ...

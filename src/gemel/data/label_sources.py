@@ -36,8 +36,10 @@ def label_columns(
         return ()
     if reading.labels:
         columns = [named_column(name, table.columns, table.file, "--label") for name in reading.labels]
-    elif reading.usual_labels and all(matches(name, table.columns) for name in reading.usual_labels):
-        columns = [matches(name, table.columns)[0] for name in reading.usual_labels]
+    elif reading.remembered.labels and all(
+        matches(name, table.columns) for name in reading.remembered.labels
+    ):
+        columns = [matches(name, table.columns)[0] for name in reading.remembered.labels]
     elif table.author:
         columns = [column for column in table.columns if column not in AUTHOR_COLUMNS]
     elif folder and LABEL_NAMES.isdisjoint(map(plain_name, table.columns)):

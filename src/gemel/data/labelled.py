@@ -12,26 +12,12 @@ from gemel.data.files import existing, is_folder, name_of
 from gemel.data.groups import source_columns
 from gemel.data.label_sources import class_folder, label_columns
 from gemel.data.labels import cell_label, uniform_labels
-from gemel.data.reading import DEFAULT_READING, Reading
+from gemel.data.reading import DEFAULT_READING, Reading, Schema
 from gemel.data.sets import question_names, question_tokens
 from gemel.data.sources import FOLDER, Source, sources
 from gemel.data.splits import held_out_part, part_of
 from gemel.data.table import listed
 from gemel.errors import GemelError
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Where a classifier's data was in its files, so that later files need no flags."""
-
-    text: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    """Empty where folders give the labels."""
-    set: str | None = None
-    visit: str | None = None
-
-    def usual_in(self, reading: Reading) -> Reading:
-        return replace(reading, usual_text=self.text, usual_labels=self.labels, usual_set=self.set)
 
 
 @dataclass(frozen=True)
@@ -48,7 +34,7 @@ class Labelled:
     """`file:line` of each labelled row, after its name if it is a named set."""
     unlabelled: list[Any]
     """Without those of the test split, which must stay out of pretraining."""
-    columns: Columns
+    columns: Schema
     sets: list[str | None]
     """The name of each labelled row that is a set."""
     unlabelled_sets: list[str | None]
@@ -66,9 +52,15 @@ def read_labelled(
     """`split` and `group` name columns."""
     paths = existing(paths)
     examples: list[Example] = []
-    columns, taken = Columns(), [name for name in (split, group) if name]
+    columns, taken = Schema(), [name for name in (split, group) if name]
     for path in paths:
-        loose, usual = [], replace(reading, usual_labels=columns.labels or reading.usual_labels)
+        loose, usual = (
+            [],
+            replace(
+                reading,
+                remembered=replace(reading.remembered, labels=columns.labels or reading.remembered.labels),
+            ),
+        )
         for source in map(_loaded, sources(path, reading)):
             if not source.table.columns:
                 continue
@@ -78,7 +70,7 @@ def read_labelled(
                 loose.append(source.path.name)
                 continue
             examples += _examples(source, labels, folder, split, group)
-            columns = Columns(
+            columns = Schema(
                 columns.text or source.text_columns,
                 columns.labels or labels,
                 columns.set or source.set_column,
@@ -93,7 +85,7 @@ def read_labelled(
 def labelled_of(
     examples: list[Example],
     paths: Sequence[Path],
-    columns: Columns,
+    columns: Schema,
     reading: Reading,
     split: str | None,
     group: str | None,

@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gemel.data.items import python_values
 from gemel.data.table import encodable, is_gap, listed
+from gemel.data.values import iter_values
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+Label = str | int
+
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")  # as pandas and spreadsheets write an integer
 NEEDLESS_END = re.compile(r"\.$|(?<=\d)[.,]0{1,2}$")  # as in "spam." and "1.0"
 WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0*)?")
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
@@ -30,7 +33,7 @@ def as_labels(y: Any) -> "NDArray[Any]":
         raise GemelError(f"Expected labels but got {type(y).__name__}; pass a list with one label a text.")
     labels = [
         _checked(value.item() if isinstance(value, np.generic) else value, row)
-        for row, value in enumerate(python_values(y))
+        for row, value in enumerate(iter_values(y))
     ]
     _refuse_mixed(labels, lambda row: f"row {row}")
     return np.array(labels)
@@ -107,6 +110,17 @@ def cell_label(value: object, place: str) -> str | int | float | None:
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     visible = encodable(text).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split()) or None
+
+
+def spelling_key(label: object) -> str:
+    """Equal for `Spam`, `spam` and `spam.`, and for `1.0` and `1`.
+
+    `007` and `7` differ, and so do `1.1` and `1.10`.
+    """
+    name = unicodedata.normalize("NFKC", str(label)).lower()
+    if whole := WHOLE_NUMBER.fullmatch(name):
+        return whole[1]
+    return name[:-1] if name.endswith(".") and name[-2:-1].isalpha() else name
 
 
 def bare_form(name: str) -> str:

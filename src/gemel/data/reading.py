@@ -3,7 +3,7 @@
 import codecs
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from gemel.errors import GemelError, GemelWarning
@@ -13,6 +13,17 @@ Unit = Literal["auto", "file", "line", "paragraph"]
 
 def warn(message: str) -> None:
     warnings.warn(message, GemelWarning, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a table was read by. A classifier saves them, so that later files need no flags."""
+
+    text: tuple[str, ...] = ()
+    """The columns of the texts, or the one that names the images or sounds."""
+    labels: tuple[str, ...] = ()
+    set: str | None = None
+    visit: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,16 +38,10 @@ class Reading:
     encoding: str | None = None
     document: Unit = "auto"
     """One document of plain text. `auto` is a file inside a folder, and a line of a file named directly."""
-    usual_text: tuple[str, ...] = ()
-    """Text columns to prefer where a table has them all, such as those that a classifier remembers."""
     notify: Callable[[str], None] = warn
     """Is told what may be wrong but does not stop the work."""
     set: str | None = None
     """The column that names each row's set. With no such column, `file` and `folder` make those the sets."""
-    usual_set: str | None = None
-    """The same, but only for the files that have it."""
-    usual_labels: tuple[str, ...] = ()
-    """Label columns to prefer where a table has them all."""
     path: str | None = None
     """The column that holds the files of images or sounds, or in a data frame the items."""
     skip_bad: bool = False
@@ -45,10 +50,18 @@ class Reading:
     """The column that says to which of its set's visits a row belongs."""
     meta: tuple[str, ...] = ()
     """The columns that a classifier learns from beside the items."""
+    raw_labels: bool = False
+    """Whether each label cell is a class as it stands, with none merged or refused."""
+    remembered: Schema = field(default_factory=Schema)
+    """Columns to prefer in the tables that have them, such as those that a classifier was fitted on."""
 
     @property
     def labels(self) -> tuple[str, ...]:
         return (self.label,) if isinstance(self.label, str) else self.label or ()
+
+    def quiet(self) -> "Reading":
+        """For a first look at files whose notices will be given when they are read."""
+        return replace(self, notify=lambda message: None)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", (self.text,) if isinstance(self.text, str) else tuple(self.text))

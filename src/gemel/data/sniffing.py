@@ -45,11 +45,11 @@ def _is_mostly_even(lines: Sequence[str], separator: str) -> bool:
 def _names_text(cell: str, reading: Reading) -> bool:
     if len(cell) > LONGEST_NAME:
         return False
-    given = [name for name in (*reading.text, *reading.usual_text) if not name.isdecimal()]
+    given = [name for name in (*reading.text, *reading.remembered.text) if not name.isdecimal()]
     return (cell.count(" ") <= 2 and is_text_name(cell)) or any(matches(name, [cell]) for name in given)
 
 
 def asks_for_columns(line: str, reading: Reading) -> bool:
     """Whether `--text` names the only column, or numbers those of a file with tabs and no header."""
-    numbered = "\t" in line and any(name.isdecimal() for name in (*reading.text, *reading.usual_text))
+    numbered = "\t" in line and any(name.isdecimal() for name in (*reading.text, *reading.remembered.text))
     return numbered or (len(line) <= LONGEST_NAME and any(matches(name, [line]) for name in reading.text))

@@ -140,7 +140,7 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
 
 
 def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in_folder: bool) -> Source:
-    name = reading.set or reading.usual_set
+    name = reading.set or reading.remembered.set
     table = open_table(path, reading, in_folder=in_folder and name != FILE)  # a set's items are its lines
     if table.author:
         table = with_truth(table, truths(path.parent))

@@ -35,6 +35,10 @@ class Table:
     """The file is plain text: the columns are ours, not the user's."""
     author: bool = False
     """The file is one author in PAN's layout."""
+    folder: str | None = None
+    """The class that the file's folder names."""
+    split: str | None = None
+    """The split that a folder above the file names, such as `train`."""
 
     def __iter__(self) -> Iterator[Record]:
         return self.records

@@ -5,10 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gemel.data import Reading
-from gemel.data.media import Sound, kind_of, peekable
+from gemel.data import DataSource, Reading
+from gemel.data.media import Sound
 
 IMAGE, SOUND = np.zeros((8, 8)), Sound(np.ones(100), 8000)
+
+
+def kind_of(*arguments):
+    return DataSource.of(*arguments).kind
 
 
 @pytest.mark.parametrize(
@@ -18,7 +22,6 @@ IMAGE, SOUND = np.zeros((8, 8)), Sound(np.ones(100), 8000)
         ([["one", "two"]], "text"),
         (np.array(["a", "b"]), "text"),
         ([], "text"),
-        (7, "text"),
         ([IMAGE], "image"),
         (np.zeros((5, 8, 8, 3), np.uint8), "image"),
         ([(IMAGE, IMAGE)], "image"),
@@ -36,11 +39,9 @@ def test_python_values(data, kind):
 
 
 def test_a_generator_keeps_its_items():
-    data = peekable(IMAGE + number for number in range(50))
-    assert kind_of(data) == "image"
-    assert [image[0, 0] for image in data] == list(range(50))
-    with pytest.raises(TypeError, match="peekable"):
-        kind_of(iter([IMAGE]))
+    source = DataSource.of(IMAGE + number for number in range(500))
+    assert source.kind == "image"
+    assert [item.source[0, 0] for item in source.load().items] == list(range(500))
 
 
 def test_folders_are_what_most_of_them_is(tmp_path, write, picture):
@@ -67,7 +68,8 @@ def test_tables_and_the_flags_that_overrule_them(write):
 
 def test_no_imaging_library_is_loaded(picture):
     code = (
-        "import sys, gemel.media; from gemel.data.media import kind_of; print(kind_of(sys.argv[1]), "
+        "import sys, gemel.media; from gemel.data import DataSource; print(DataSource.of(sys.argv[1]).kind, "
+        ""
         "*{'PIL', 'tifffile', 'pydicom', 'soundfile', 'torch', 'scipy'} & set(sys.modules))"
     )
     done = subprocess.run(

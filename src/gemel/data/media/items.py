@@ -81,7 +81,7 @@ class Item:
     """One image or sound: where it is, and what the input says about it."""
 
     source: Source
-    row: int
+    row: int = 0
     """The row of the input, from 0. In a folder each file is a row."""
     origin: str = ""
     """The table and line, or the row in Python, that gave the item."""

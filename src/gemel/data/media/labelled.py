@@ -6,7 +6,8 @@ from pathlib import Path
 from gemel.data.columns import matches, named_column
 from gemel.data.examples import Example
 from gemel.data.groups import source_columns
-from gemel.data.labelled import Columns, Labelled, labelled_of
+from gemel.data.labelled import Labelled, labelled_of
+from gemel.data.reading import Schema
 from gemel.data.labels import cell_label
 from gemel.data.media.listing import Listing
 from gemel.data.media.rows import by_row, holds_sets
@@ -21,7 +22,9 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
     reading, file, are_sets = listing.reading, str(paths[0]), holds_sets(listing)
     names = list(dict.fromkeys(name for item in listing for name in item.cells))
     labels = tuple(named_column(name, names, file, "--label") for name in reading.labels)
-    labels = labels or tuple(found for name in reading.usual_labels for found in matches(name, names)[:1])
+    labels = labels or tuple(
+        found for name in reading.remembered.labels for found in matches(name, names)[:1]
+    )
     labels = labels or tuple(filter(None, [label_column(names)]))
     if not labels and all(item.label is None for item in listing):
         remedy = f"give --label one of {listed(names)}" if listing[0].origin else "give one folder a class"
@@ -44,5 +47,5 @@ def labelled_media(listing: Listing, paths: Sequence[Path], split: str | None, g
             sources={name: cells.get(name) for name in free},
         )
         examples += [example] if items or first.set else []
-    columns = Columns((reading.path,) if reading.path else (), labels, reading.set or reading.usual_set)
+    columns = Schema((reading.path,) if reading.path else (), labels, reading.set or reading.remembered.set)
     return labelled_of(examples, paths, columns, reading, split, group)

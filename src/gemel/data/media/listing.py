@@ -139,7 +139,7 @@ def _from_path(path: Path, rows: Iterator[int], reading: Reading) -> Iterator[It
         )
     if reading.set not in (None, *SETS_BY_PLACE):
         raise GemelError(f"{path} is no table with a column {reading.set!r}; use --set folder or --set file.")
-    unit = reading.set or (reading.usual_set if reading.usual_set in SETS_BY_PLACE else None)
+    unit = reading.set or (reading.remembered.set if reading.remembered.set in SETS_BY_PLACE else None)
     if not is_folder(path):
         yield Item(path, next(rows), set=set_by_place(path, unit))
         return

@@ -77,7 +77,10 @@ class MediaRows:
     are_authors = False
 
     def __init__(self, listing: Listing, until: object = None) -> None:
-        self.are_sets, self.set_column = holds_sets(listing), listing.reading.set or listing.reading.usual_set
+        self.are_sets, self.set_column = (
+            holds_sets(listing),
+            listing.reading.set or listing.reading.remembered.set,
+        )
         listed = [(item, items, cells_of(item)) for item, items in by_row(listing)]
         self.columns = self.item_columns = tuple(
             dict.fromkeys(name for *_, cells in listed for name in cells)

@@ -32,7 +32,9 @@ Cells = Mapping[str, Any]
 def open_index(path: Path, reading: Reading) -> Table:
     """The names of path columns help to find the header under a title."""
     names = (reading.path,) if reading.path else PATH_NAMES
-    return open_table(path, replace(reading, usual_text=names), in_folder=False)
+    return open_table(
+        path, replace(reading, remembered=replace(reading.remembered, text=names)), in_folder=False
+    )
 
 
 def cell_path(cell: str, base: Path) -> Path:
@@ -103,7 +105,7 @@ class Layout:
         if path is None:
             raise GemelError(f"{file}: none of {listed(columns)} names files; choose a column with --path.")
         named = [named_column(name, columns, file, "--label") for name in reading.labels]
-        label, wanted = named[0] if named else label_column(columns), reading.set or reading.usual_set
+        label, wanted = named[0] if named else label_column(columns), reading.set or reading.remembered.set
         visit = reading.visit and named_column(reading.visit, columns, file, "--visit")
         if wanted in SETS_BY_PLACE and not matches(wanted, columns):
             return Layout(base, path, label, None, wanted, visit)

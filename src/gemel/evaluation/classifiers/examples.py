@@ -8,7 +8,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from gemel.data import Columns, Labelled, Reading, as_label_columns, read_labelled
+from gemel.data import Labelled, Reading, Schema, as_label_columns, read_labelled
 from gemel.data.columns import matches
 from gemel.data.files import existing
 from gemel.data.groups import as_groups, find_group_column, groups_per_class
@@ -105,7 +105,7 @@ class Division:
     training: Examples
     test: Examples | None
     unlabelled: Sequence[Any]
-    columns: Columns
+    columns: Schema
 
 
 def read_division(
@@ -151,7 +151,7 @@ def read_division(
             missing = "test" if rows else "train"
             raise GemelError(f"No labelled row has {missing!r} in {split!r}; mark some, or drop --split.")
     if test:
-        tested = read([test], labelled.columns.usual_in(reading), None)
+        tested = read([test], replace(reading, remembered=labelled.columns), None)
         held_out = _examples(tested)
         if find_group:
             rows = _note_overlap(rows, labelled.sources, tested.sources)

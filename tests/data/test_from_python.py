@@ -3,8 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from gemel.data import as_labels, as_texts
-from gemel.errors import GemelError
+from gemel.data import as_dataset, as_labels, as_texts
+from gemel.errors import GemelError, GemelWarning
 
 TEXTS = ["NA", ""]
 
@@ -85,3 +85,34 @@ def test_labels_keep_their_type(y, expected, kind):
 def test_bad_labels_are_refused_by_row(y):
     with pytest.raises(GemelError, match="row 1"):
         as_labels(y)
+
+
+def test_sets():
+    assert as_dataset([["a b", "c d"], "e f"]).rows() == [["a b", "c d"], ["e f"]]
+    assert as_dataset([{"posts": ["a b"]}], item="posts").rows() == [["a b"]]
+    with pytest.warns(GemelWarning, match="lists of tokens"):
+        as_dataset([["a", "fine", "film"]])
+
+
+def test_visits_are_put_in_order_and_keep_their_row():
+    rows = [{"notes": {"6 months": ["c d"], "baseline": ["a b"], "1 year": "e f"}, "age": 71}]
+    data = as_dataset(rows, item="notes", until="6 months")
+    assert (data.rows(), data.visits) == ([["a b", "c d"]], ["baseline", "6 months"])
+    assert [cells["age"] for cells in data.cells] == [71, 71]
+
+
+def test_labels_and_groups_must_match_the_rows():
+    with pytest.raises(GemelError, match="2 texts but 1 labels"):
+        as_dataset(["a", "b"], ["x"])
+    with pytest.raises(GemelError, match="2 texts but 3 groups"):
+        as_dataset(["a", "b"], ["x", "y"], [1, 2, 3])
+
+
+def test_labels_from_python_are_never_merged():
+    assert as_dataset(["a", "b", "c"], ["Spam", "spam", "a#spam"]).labels == {"1": ["Spam", "spam", "a#spam"]}
+
+
+def test_copies_and_groups_tie_rows_together():
+    data = as_dataset(["One", "two", "one ", "three", "four"], groups=["a", "b", "c", "c", "d"])
+    assert data.group_ids.tolist() == [0, 1, 0, 0, 2]
+    assert as_dataset([["a b", "c d"], ["C D", "a b"], ["a b"]]).group_ids.tolist() == [0, 0, 1]

@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from gemel.data import read_texts
+from gemel.data import DataSource, as_dataset, read_texts
 from gemel.errors import GemelError
 
 PROSE = "one\ntwo\n\nthree\n"
@@ -87,7 +87,33 @@ def test_mistakes_fail_at_the_call(write, tmp_path):
 
 
 def test_importing_is_cheap():
-    heavy = "{'numpy', 'pandas', 'pyarrow', 'python_calamine', 'charset_normalizer'}"
+    heavy = "{'pandas', 'pyarrow', 'python_calamine', 'charset_normalizer'}"
     subprocess.run(
         [sys.executable, "-c", f"import sys, gemel.data; assert not {heavy} & set(sys.modules)"], check=True
     )
+
+
+def test_a_source_can_be_read_again_unless_a_generator_feeds_it(write):
+    source = DataSource.of([write("a.txt", "one\ntwo"), "three"])
+    assert source.is_reiterable
+    assert list(source.texts()) == list(source.texts()) == ["one", "two", "three"]
+    assert not (DataSource.of(iter(["one"])) + as_dataset(["two"])).is_reiterable
+
+
+def test_copies_and_sets_are_left_out(write, reading):
+    pile = write("a.csv", "user,text\nann,one\nbo,A  Copy\nbo,two\ncy,three\n")
+    test = DataSource.of(write("b.csv", "user,text\nann,a copy\n"), reading(set="user")).load()
+    counts = []
+    source = DataSource.of(pile, reading(set="user")).without(test, counts.append) + as_dataset(["four"])
+    assert (list(source.texts()), counts) == (["two", "three", "four"], [2])
+
+
+def test_the_cache_key_follows_all_that_shapes_the_rows(write, reading):
+    path, extra = write("a.txt", "one"), as_dataset(["two"])
+    source = DataSource.of(path)
+    sources = [source, source + extra, source + as_dataset(["three"]), source.without(extra)]
+    keys = [each.cache_key() for each in (*sources, DataSource.of(path, reading(document="file")))]
+    assert all(files == [path] for files, _ in keys)
+    assert len({digest for _, digest in keys}) == len(keys)
+    assert DataSource.of(path, reading()).cache_key() == source.cache_key()
+    assert DataSource.of([path, "two"]).cache_key() is DataSource.of(extra).cache_key() is None

@@ -5,8 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gemel.data.media import Sound, list_media
+from gemel.data import DataSource, Reading, read_batches, slice_order
+from gemel.data.media import Sound
 from gemel.errors import GemelError
+
+
+def load(data, reading=None):
+    return DataSource.of(data, reading or Reading(), "image").load()
 
 
 def test_a_folder_a_class_in_natural_order(tmp_path, picture, write, reading, notices):
@@ -14,22 +19,18 @@ def test_a_folder_a_class_in_natural_order(tmp_path, picture, write, reading, no
         picture(name)
     for name in (".DS_Store", "cat/Thumbs.db", "cat/._2.png", "README.md"):
         write(name, b"junk")
-    items = list_media(tmp_path, reading()).items
-    assert [(item.source.stem, item.label) for item in items] == [
-        ("2", "cat"),
-        ("10", "cat"),
-        ("1", "dog"),
-        ("loose", None),
-    ]
-    assert len({item.sequence for item in items}) == 4
+    data = load(tmp_path, reading())
+    assert [item.source.stem for item in data.items] == ["2", "10", "1", "loose"]
+    assert data.labels == {"label": ["cat", "cat", "dog", None]}
+    assert slice_order(data)[1].tolist() == [0, 1, 2, 3]
     assert not notices
 
 
 def test_split_and_set_folders_are_no_classes(tmp_path, picture, reading):
     picture("train/ill/anna/1.png")
-    (item,) = list_media(tmp_path, reading(set="folder")).items
-    assert (item.cells["split"], item.label, item.set[-4:]) == ("train", "ill", "anna")
-    assert list_media(tmp_path / "train/ill", reading(set="folder")).items[0].label is None
+    data = load(tmp_path, reading(set="folder"))
+    assert (data.cells[0]["split"], data.labels, data.names[0][-4:]) == ("train", {"label": ["ill"]}, "anna")
+    assert not load(tmp_path / "train/ill", reading(set="folder")).labels
 
 
 def test_an_index_brings_the_slices_of_a_set_together(tmp_path, picture, write, reading):
@@ -39,18 +40,18 @@ def test_an_index_brings_the_slices_of_a_set_together(tmp_path, picture, write, 
         "index.csv",
         "Our scans\n\nPath;Patient;Label;age\ns/10.png;007;a;7\ns/1.png;7;;8\ns\\9.png ;007;a;7\n",
     )
-    listing = list_media(tmp_path, reading(set="patient"))
-    assert [(item.source.stem, item.row, item.set, item.label, item.sequence) for item in listing.items] == [
-        ("9", 2, "007", "a", 0),
-        ("10", 0, "007", "a", 0),
-        ("1", 1, "7", None, 1),
-    ]
-    assert (listing.rows, listing.items[2].cells["age"]) == (3, "8")
+    data = load(tmp_path, reading(set="patient"))
+    assert (data.names, data.labels, data.cells[1]["age"]) == (
+        ["007", "7", "007"],
+        {"Label": ["a", None, "a"]},
+        "8",
+    )
+    assert [each.tolist() for each in slice_order(data)] == [[2, 0, 1], [0, 0, 1]]
 
 
 def test_a_row_may_name_a_folder(picture, write):
     picture("anna/1.png"), picture("anna/2.png")
-    assert [item.row for item in list_media(write("t.csv", "path,label\nanna,ill\n")).items] == [0, 0]
+    assert load(write("t.csv", "path,label\nanna,ill\n")).sizes == [2]
 
 
 def test_bad_files_are_named_together_or_skipped(tmp_path, picture, write, reading, notices):
@@ -59,9 +60,9 @@ def test_bad_files_are_named_together_or_skipped(tmp_path, picture, write, readi
     with pytest.raises(
         GemelError, match=r"bad.png \(.*t.csv:3\): it is empty.*page.jpg.*no such.*--skip-bad"
     ):
-        list_media(table)
-    listing = list_media(table, reading(skip_bad=True))
-    assert (len(listing.items), len(listing.skipped), listing.rows) == (1, 3, 4)
+        load(table)
+    (rows,) = read_batches(table, reading(skip_bad=True), "image")
+    assert rows.drop_blank_items().sizes == [1, 0, 0, 0]
     assert all(name in notices[0] for name in ("bad.png", "page.jpg", "gone.png"))
 
 
@@ -73,16 +74,16 @@ def test_too_many_pixels_are_refused_from_the_header(picture, side):
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     path.write_bytes(data)
     with pytest.raises(GemelError, match="limit of 80,000,000"):
-        list_media(path)
+        load(path)
 
 
 def test_sets_in_python_keep_their_order(picture):
     first, second = picture("b.png"), picture("a.png")
-    items = list_media(iter([[first, second], np.zeros((4, 5))])).items
-    assert [item.source for item in items[:2]] == [first, second]
-    assert [(item.row, item.sequence) for item in items] == [(0, 0), (0, 0), (1, 1)]
-    frame = pd.DataFrame({"scans": [{"before": [first], "after": [second]}], "label": [1]}, index=[5])
-    assert [(item.visit, item.label) for item in list_media(frame).items] == [("before", 1), ("after", 1)]
+    data = load(iter([[first, second], np.zeros((4, 5))]))
+    assert ([item.source for item in data.members(0)], data.sizes) == ([first, second], [2, 1])
+    assert [each.tolist() for each in slice_order(data)] == [[0, 1, 2], [0, 0, 1]]
+    data = load(pd.DataFrame({"scans": [{"before": [first], "after": [second]}], "label": [1]}, index=[5]))
+    assert (data.visits, data.labels) == (["before", "after"], {"label": [1]})
 
 
 @pytest.mark.parametrize(
@@ -100,4 +101,4 @@ def test_sets_in_python_keep_their_order(picture):
 )
 def test_refusals(data, message):
     with pytest.raises(GemelError, match=message):
-        list_media(data())
+        load(data())

@@ -1,0 +1,121 @@
+"""Checking the images and sounds of a dataset before any long work, and ordering their frames and slices."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from gemel.data.dataset import Dataset, Ints
+from gemel.data.folders import natural_key
+from gemel.data.media.bad import Bad, BadItemError, settle
+from gemel.data.media.decoding import read_frames, read_header, read_sound
+from gemel.data.media.items import Item
+from gemel.data.reading import Reading
+from gemel.data.table import listed
+from gemel.errors import GemelError
+
+SMALLEST_SIDE = 4  # asked of a decoder that is run only to see whether it fails
+
+
+def check_media(data: Dataset, reading: Reading, paths: Sequence[Path]) -> Dataset:
+    """`read_headers` and, where bad files may be skipped, None for those that fail only when decoded."""
+    if data.kind == "text":
+        return data
+    data = read_headers(data, reading, paths)
+    return _skip_undecodable(data, reading) if reading.skip_bad else data
+
+
+def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) -> Dataset:
+    """With each file's header, and an item for each of its frames. All bad files are named at once.
+
+    A file that may be skipped becomes None. `paths` are named if the data holds nothing.
+    """
+    items: list[Item | None] = []
+    bad: list[Bad] = []
+    for item in data.items:
+        try:
+            items.append(item if item.header.height else replace(item, header=read_header(item.source)))
+        except BadItemError as error:
+            items.append(None)
+            bad.append(Bad(item, str(error)))
+    if blank := [item.place for item in items if item and not item.header.frames]:
+        reading.notify(f"Skipped DICOM files that hold no image: {listed(blank)}.")
+    found = [item for item in items if item and item.header.frames]
+    are_sounds = 2 * sum(bool(item.header.rate) for item in found) > len(found)
+    cause = "it is an image among sounds" if are_sounds else "it is a sound among images"
+    bad += [Bad(item, cause) for item in found if bool(item.header.rate) != are_sounds]
+    good = {item for item in found if bool(item.header.rate) == are_sounds}
+    settle(bad, reading.notify, skip=reading.skip_bad, any_good=bool(good))
+    if not good:
+        where = f" in {paths[0]}" if len(paths) == 1 else ""
+        raise GemelError(f"There are no images or sounds{where}; give a folder of them or a table of paths.")
+    frames = [
+        _frames(item, given) if item and item in good else [None]
+        for item, given in zip(items, data.items, strict=True)
+    ]
+    rows = range(len(data))
+    members = [[at for at in data.positions(row) for _ in frames[at]] for row in rows]
+    data = replace(data.regroup(rows, members), items=[frame for each in frames for frame in each])
+    data = replace(data, kind="sound" if are_sounds else "image")
+    if len(data.items) == len(data):
+        return data
+    order, _ = slice_order(data)
+    rank = np.full(len(data.items), len(order))
+    rank[order] = np.arange(len(order))
+    members = [sorted(data.positions(row), key=rank.__getitem__) for row in rows]
+    return replace(data.regroup(rows, members), is_sets=True)
+
+
+def _skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
+    bad, failed = [], set()
+    for _, group in groupby(filter(None, data.items), key=lambda item: id(item.source)):
+        first, *_ = frames = list(group)
+        try:
+            if data.kind == "sound":
+                read_sound(first.source)
+            else:
+                for _ in read_frames(first.source, [item.frame for item in frames], SMALLEST_SIDE):
+                    pass
+        except BadItemError as error:
+            bad.append(Bad(first, str(error)))
+            failed.update(frames)
+    items = [None if item in failed else item for item in data.items]
+    settle(bad, reading.notify, skip=True, any_good=any(items))
+    return replace(data, items=items)
+
+
+def slice_order(data: Dataset) -> tuple[Ints, Ints]:
+    """The positions of the items with neighbours side by side, and the number of each one's sequence.
+
+    A sequence is a stack of frames, a DICOM series, or a set's files in one folder. It stands where its
+    first item stood. Skipped files are left out.
+    """
+    sequences: dict[Hashable, list[tuple[int, str, int]]] = {}
+    for row, size in enumerate(data.sizes):
+        name = data.names[row] if data.names else None
+        for at in data.positions(row):
+            if (item := data.items[at]) is None:
+                continue
+            path = item.source if isinstance(item.source, Path) else None
+            owner = name or (row if size > 1 else None)
+            key: Hashable = at
+            if item.header.frames > 1:
+                key = (at - item.frame,)
+            elif owner is not None or item.header.series:
+                visit = data.visits[at] if data.visits else None
+                key = (owner, visit, item.header.series or (path and path.parent))
+            # A list in Python keeps the order that it was given in.
+            by_name = natural_key(path) if path and key != at and (name or size == 1) else ""
+            sequences.setdefault(key, []).append((item.header.instance, by_name, at))
+    order = [at for members in sequences.values() for *_, at in sorted(members)]
+    sizes = [len(members) for members in sequences.values()]
+    return np.array(order, np.int64), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _frames(item: Item, given: Item) -> list[Item | None]:
+    """An item that came with its header is one frame already."""
+    if item is given or item.header.frames == 1:
+        return [item]
+    return [replace(item, frame=frame) for frame in range(item.header.frames)]
