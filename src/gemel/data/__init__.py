@@ -3,6 +3,7 @@
 from gemel.data.dataset import Dataset
 from gemel.data.formats import read_table
 from gemel.data.from_python import as_dataset, as_texts
+from gemel.data.groups import infer_groups
 from gemel.data.labelled import Labelled, read_labelled
 from gemel.data.labels import as_label_columns, as_labels
 from gemel.data.load import load_dataset
@@ -32,6 +33,7 @@ __all__ = [
     "as_labels",
     "as_sets",
     "as_texts",
+    "infer_groups",
     "load_dataset",
     "read_batches",
     "read_documents",

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from gemel.data.columns import plain_name
+from gemel.data.dataset import Dataset
 from gemel.data.labels import GAP_WORDS
 from gemel.data.table import is_gap
 
@@ -21,6 +23,50 @@ USUAL_NAMES = (
 )
 NOBODY = {"", "none", "unknown", "anonymous", "[deleted]", *GAP_WORDS}
 FEWEST_GROUPS = 5  # one for each fold
+
+
+def infer_groups(train: Dataset, test: Dataset | None = None) -> tuple[Dataset, str | None]:
+    """Group the training rows by a column of people or sources, unless they have groups or test rows.
+
+    Also returns what the user must be told: that they were grouped, or that the scores may be too high.
+    """
+    if train.groups:
+        return train, None
+    columns, labels = _source_values(train), list(train.labels.values())
+    if test is None and (name := find_group_column(columns, labels, train.kind)):
+        groups = as_groups(columns[name])
+        return replace(train, groups=groups), (
+            f"Rows were grouped by the column {name!r} ({len(set(groups)):,} groups), so the scores are for "
+            "groups that were not trained on; --no-group turns that off."
+        )
+    tested = _source_values(test) if test else {}
+    for name, values in columns.items():
+        groups = as_groups(values)
+        if len(set(groups)) < 2 or max(groups_per_class(groups, labels)) < 2:
+            continue
+        if test is None and len(set(groups)) < len(groups):
+            return train, (
+                f"Rows share a value of {name!r}, but its groups are too few to hold out, so the scores may "
+                "be too high for new ones; label rows of at least five, and two for each class."
+            )
+        if shared := set(groups) & set(as_groups(tested.get(name, ()), gap="test row")):
+            return train, (
+                f"Some values of {name!r} ({len(shared):,}) have both training and test rows, so the scores "
+                "may be too high for new ones; keep each on one side."
+            )
+    return train, None
+
+
+def _source_values(data: Dataset) -> dict[str, list[object]]:
+    """Each row's value in the columns that may name a person or source. A set with several has none."""
+    taken = (*data.schema.text, *data.labels, data.schema.set)
+    names = dict.fromkeys(name for cells in data.cells for name in cells if name not in taken)
+
+    def value(row: int, name: str) -> object:
+        first, *others = (data.cells[at].get(name) for at in data.positions(row))
+        return first if all(str(each) == str(first) for each in others) else None
+
+    return {name: [value(row, name) for row in range(len(data))] for name in source_columns(names, data.kind)}
 
 
 def find_group_column(

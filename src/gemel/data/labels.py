@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from gemel.data.items import python_values as iter_values
 from gemel.data.table import encodable, is_gap, listed
-from gemel.data.values import iter_values
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Label = str | int
 
-WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")  # as pandas and spreadsheets write an integer
+INTEGER_AS_FLOAT = re.compile(r"(-?\d+)[.,]0{1,2}")  # as pandas and spreadsheets write an integer
 NEEDLESS_END = re.compile(r"\.$|(?<=\d)[.,]0{1,2}$")  # as in "spam." and "1.0"
 WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0*)?")
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
@@ -118,7 +118,7 @@ def spelling_key(label: object) -> str:
     `007` and `7` differ, and so do `1.1` and `1.10`.
     """
     name = unicodedata.normalize("NFKC", str(label)).lower()
-    if whole := WHOLE_NUMBER.fullmatch(name):
+    if whole := INTEGER_AS_FLOAT.fullmatch(name):
         return whole[1]
     return name[:-1] if name.endswith(".") and name[-2:-1].isalpha() else name
 

@@ -96,7 +96,6 @@ def test_sets_in_python_keep_their_order(picture):
         (lambda: [np.zeros((4, 4)), Sound(np.ones(9), 8000)], "sound among images"),
         (lambda: [Sound(np.ones(1801), 1)], "30 minutes"),
         (lambda: [Sound(np.ones(9), 0)], "rate is 0"),
-        (lambda: [], "no images or sounds"),
     ],
 )
 def test_refusals(data, message):

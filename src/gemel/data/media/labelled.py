@@ -7,11 +7,11 @@ from gemel.data.columns import matches, named_column
 from gemel.data.examples import Example
 from gemel.data.groups import source_columns
 from gemel.data.labelled import Labelled, labelled_of
-from gemel.data.reading import Schema
 from gemel.data.labels import cell_label
 from gemel.data.media.listing import Listing
 from gemel.data.media.rows import by_row, holds_sets
 from gemel.data.media.tables import label_column
+from gemel.data.reading import Schema
 from gemel.data.splits import part_of
 from gemel.data.table import listed
 from gemel.errors import GemelError
