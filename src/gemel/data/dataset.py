@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate, chain, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ class Dataset:
     schema: Schema = field(default_factory=Schema)
     columns: tuple[str, ...] = ()
     """The input's columns that hold one value for a whole row."""
+    file_digests: Mapping[str, Path] = field(default_factory=dict)
+    """The files that `load_dataset` read, but for those of test rows alone, by their digests."""
 
     @staticmethod
     def from_items(items: Sequence[Any], kind: Kind = "text") -> Dataset:

@@ -12,6 +12,7 @@ from gemel.data.batches import table_batches
 from gemel.data.classes import as_classes
 from gemel.data.columns import matches, named_column, plain_name
 from gemel.data.dataset import Dataset
+from gemel.data.digests import digest_files
 from gemel.data.files import Location, Locations, as_paths, is_folder, name_of
 from gemel.data.folders import SPLITS, Split
 from gemel.data.kinds import detect_kind
@@ -63,7 +64,7 @@ def load_dataset(
     rows = _gather_apart(rows, reading) if test else _gather(rows, reading)
     rows = _drop_empty(rows, reading, until)
     _check_complete(rows, paths, group, split)
-    return rows
+    return replace(rows, file_digests=digest_files(_split_folders(rows) if has_split_folders else paths))
 
 
 def _read_labelled(
@@ -156,6 +157,19 @@ def _split_by_folders(rows: Dataset, reading: Reading, *, only_test: bool) -> Da
         return rows
     reading.notify("The folders' names give a split, so only its test rows are scored, and never trained on.")
     return rows.take(np.flatnonzero(is_test)) if only_test else replace(rows, is_test=is_test)
+
+
+def _split_folders(rows: Dataset) -> list[Path]:
+    """The folders, such as `train/`, that hold the rows which are not test rows."""
+    folders = set()
+    for row in range(len(rows)):
+        if not (rows.is_test and rows.is_test[row]):
+            name, file = (
+                rows.cells[rows.offsets[row]].get(FOLDER_SPLIT),
+                Path(rows.locations[rows.offsets[row]]),
+            )
+            folders.add(next((folder for folder in file.parents if folder.name == name), None))
+    return sorted(filter(None, folders))
 
 
 def _with_test_rows(rows: Dataset, path: Location, reading: Reading, others: Sequence[str]) -> Dataset:
