@@ -1,7 +1,7 @@
 import io
 import sys
 
-from gemel.data.files import STANDARD_INPUT, byte_blocks
+from gemel.data import read_texts
 
 
 class Keyboard(io.RawIOBase):
@@ -21,4 +21,4 @@ class Keyboard(io.RawIOBase):
 
 def test_one_ctrl_d_ends_typed_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Keyboard())))
-    assert b"".join(byte_blocks(STANDARD_INPUT)) == b"hello\n"
+    assert list(read_texts("-")) == ["hello"]

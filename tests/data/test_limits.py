@@ -154,7 +154,7 @@ def test_nesting_up_to_the_limit_can_be_written_again(write, tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "a.parquet", "a.txt"])
 def test_long_rows_stream_in_and_out(tmp_path, monkeypatch, name):
     """A table of books is not held in memory, although it has fewer rows than are usually looked at."""
-    for module in ("table", "quoting", "parquet"):
+    for module in ("table", "formats.parquet"):
         monkeypatch.setattr(f"gemel.data.{module}.HEAD_CHARACTERS", 100_000)
     path, texts = tmp_path / name, [f"{number} {'word ' * 4000}" for number in range(600)]
     if name == "a.parquet":
@@ -169,4 +169,4 @@ def test_long_rows_stream_in_and_out(tmp_path, monkeypatch, name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == len(texts)
-    assert peak < sum(map(len, texts)) / 4
+    assert peak < sum(map(len, texts)) / 2

@@ -3,12 +3,11 @@ import gzip
 import io
 import lzma
 import tarfile
-import zipfile
 
 import pytest
 
 from gemel.data import Reading, read_labelled, read_texts
-from gemel.data.packed import BLOCK_BYTES
+from gemel.data.archives import BLOCK_BYTES
 from gemel.errors import GemelError, GemelWarning
 
 UNTIDY = "text,label\r\nun café très bon,pos\r\n\r\n,\r\nIt’s 5 € too dear,neg\r\n"
@@ -90,15 +89,11 @@ def test_compressed_files_whole_and_cut(write, ending, module):
         list(read_texts(write(f"cut.csv.{ending}", packed[:-9])))
 
 
-def test_archives_must_be_unpacked(write, tmp_path):
-    text = write("a.txt", "hello")
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.write(text, "a.txt")
+def test_a_tar_archive_must_be_unpacked(write, tmp_path):
     with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
-        archive.add(text, "a.txt")
-    for name in ("a.zip", "a.tar.gz"):
-        with pytest.raises(GemelError, match="unpack it first"):
-            list(read_texts(tmp_path / name))
+        archive.add(write("a.txt", "hello"), "a.txt")
+    with pytest.raises(GemelError, match="unpack it first"):
+        list(read_texts(tmp_path / "a.tar.gz"))
 
 
 @pytest.mark.parametrize(

@@ -68,8 +68,8 @@ def settings_of(options: list[str] | None) -> dict[str, object]:
 def _setting(option: str) -> tuple[str, object]:
     """The value is read as TOML, or else taken as a string. `only_words=@FILE` reads a list of words."""
     from gemel.data import Reading
+    from gemel.data.decoding import read_lines
     from gemel.data.files import existing
-    from gemel.data.lines import read_lines
 
     key, equals, value = (part.strip() for part in option.partition("="))
     if not (key and equals):

@@ -63,8 +63,8 @@ def reuse(
     force: flags.Force = False,
 ) -> None:
     """Find quotations and allusions."""
+    from gemel.data.decoding import read_lines
     from gemel.data.files import existing
-    from gemel.data.lines import read_lines
     from gemel.distributed import Ranks
     from gemel.report.reuse import write_matches
     from gemel.reuse import find_reuse

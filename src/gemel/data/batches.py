@@ -8,10 +8,11 @@ from typing import Any
 
 from gemel.data.columns import is_text_name
 from gemel.data.dataset import Cells, Dataset
+from gemel.data.files import is_folder
 from gemel.data.kinds import cell_path, media_files_in
 from gemel.data.labels import cell_label
+from gemel.data.media.images import as_array
 from gemel.data.media.items import Item, Kind, Sound
-from gemel.data.media.pictures import as_array
 from gemel.data.reading import Reading, Schema
 from gemel.data.schema import FILE
 from gemel.data.table import Record, Table, is_gap, joined_text, listed
@@ -141,8 +142,8 @@ def cell_items(cells: Cells, column: str, base: Path, location: str) -> Any:
     visits: dict[str | None, list[Item]] = {}
     for visit, value in members(cell):
         source = cell_path(value, base) if isinstance(value, str) else value
-        is_folder = isinstance(source, os.PathLike) and os.path.isdir(source)  # noqa: PTH112
-        for each in (is_folder and list(media_files_in(Path(source)))) or [source]:
+        is_series = isinstance(source, os.PathLike) and is_folder(Path(source))
+        for each in (is_series and list(media_files_in(Path(source)))) or [source]:
             visits.setdefault(visit, []).append(as_media_item(each, location))
     return visits if is_set(cell) or len(visits[None]) > 1 else visits[None][0]
 

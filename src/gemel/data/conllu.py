@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from gemel.data.decoding import read_lines
 from gemel.data.files import ending_of, existing, files_in, is_folder, name_of
-from gemel.data.lines import read_lines
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.errors import GemelError
 

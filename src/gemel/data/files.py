@@ -1,15 +1,15 @@
-"""Finding the files behind a path, and getting at their bytes."""
+"""Finding the files behind a path. A zip archive counts as a folder, or as its file if it has only one."""
 
 import glob
 import hashlib
 import os
-import stat
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
-from gemel.data.packed import DAMAGE, unpacked_blocks
+from gemel.data.archives import Archive, find_archive
 from gemel.data.reading import warn
 from gemel.errors import GemelError
 
@@ -20,18 +20,22 @@ STANDARD_INPUT = Path("-")
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
 RECEIPT = ".gemel-receipt"  # hidden beside an output file, or in an output folder; it lists their digests
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
-SYSTEM_NAMES |= {"system volume information", "_success"}  # the second ends an export of Spark or Hadoop
+SYSTEM_NAMES |= {"system volume information", "_success", "_metadata", "_common_metadata"}  # Spark's three
+
+
+class NotTextError(GemelError):
+    """The file holds something other than text. Inside a folder, such a file is passed over."""
 
 
 def existing(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The paths, checked. Patterns such as `*.csv` are expanded, because Windows' shells leave them."""
+    """Return the paths, checked. Patterns such as `*.csv` are expanded, since Windows' shells leave them."""
     found = []
     for given in paths:
         name = os.fspath(given)
         path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-        if name and (path == STANDARD_INPUT or os.path.exists(path)):  # noqa: PTH110 (as does Path.exists)
+        if name and (path == STANDARD_INPUT or is_file(path) or is_folder(path) or os.path.exists(path)):  # noqa: PTH110
             found.append(path)
-        elif "*" in name and (matches := _matching(str(path))):
+        elif "*" in name and (matches := _expand_pattern(str(path))):
             found += matches
         else:
             raise GemelError(f"There is no file or folder {name[:200]!r}; check the path.")
@@ -50,7 +54,7 @@ def is_pipe(path: Path) -> bool:
     return path == STANDARD_INPUT or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
-def _matching(pattern: str) -> list[Path]:
+def _expand_pattern(pattern: str) -> list[Path]:
     """Brackets may be part of a name, as in `export [2024]/*.csv`."""
     literal = "*".join(map(glob.escape, pattern.split("*")))
     names = glob.glob(literal, recursive=True) or glob.glob(pattern, recursive=True)  # noqa: PTH207
@@ -62,28 +66,88 @@ def _is_system_file(name: str) -> bool:
 
 
 def is_folder(path: Path) -> bool:
-    return path != STANDARD_INPUT and path.is_dir()
+    if archive := _readable_archive(path):
+        return path in archive.folders and member_at(path, archive) is None
+    return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 (Path's raises on a long name)
+
+
+def is_file(path: Path) -> bool:
+    """Whether `path` is a regular file, on disk or in an archive. A pipe is not."""
+    if archive := _readable_archive(path):
+        return member_at(path, archive) is not None
+    return path != STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113
+
+
+def stat_of(path: Path) -> os.stat_result:
+    """Return the status of the file, or of the archive that holds it."""
+    return (archive.path if (archive := _readable_archive(path)) else path).stat()
+
+
+def _readable_archive(path: Path) -> Archive | None:
+    """An archive that is refused counts as a file, so that the refusal comes when it is read."""
+    with suppress(GemelError):
+        return find_archive(path)
+    return None
+
+
+def member_at(path: Path, archive: Archive) -> Path | None:
+    """Return the file of the archive that `path` stands for: itself, or the archive's only one."""
+    if path == archive.path:
+        return _only_member(archive)
+    return path if path in archive.files else None
+
+
+@lru_cache(maxsize=1)
+def _only_member(archive: Archive) -> Path | None:
+    members = list(islice(_members_in(archive.path, archive), 2))
+    return members[0] if len(members) == 1 else None
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file under `folder` in sorted order, without hidden and system files and gemel's own outputs."""
+    """Yield every file under `folder`, sorted, without hidden and system files and gemel's own outputs."""
+    if archive := _readable_archive(folder):
+        yield from _members_in(folder, archive)
+        return
     if (real := folder.resolve()) in above:  # a link back up the tree
         return
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError as error:
         raise GemelError(f"{folder} cannot be listed ({error.strerror}); check its permissions.") from None
-    names = {entry.name for entry in entries}
-    for entry in entries:
-        if entry.name.startswith(".") or _is_system_file(entry.name):
-            continue
+    for name in _data_names(entries):
+        path, entry = folder / name, entries[name]
         if entry.is_dir():
-            if not _is_output(folder / entry.name):
-                yield from files_in(folder / entry.name, above | {real})
-        elif f".{entry.name}{RECEIPT}" in names and _matches_receipt(folder / entry.name):
-            warn(f"{folder / entry.name} is gemel's own output, and was skipped; to read it, name the file.")
+            if not _is_output(path):
+                yield from files_in(path, above | {real})
+        elif f".{name}{RECEIPT}" in entries and _matches_receipt(path):
+            warn(f"{path} is gemel's own output, and was skipped; to read it, name the file.")
+        elif archive := _readable_archive(path):
+            if not _is_unpacked(archive, entries):
+                yield from _members_in(path, archive) if is_folder(path) else [path]
         elif entry.is_file() or not os.path.exists(entry):  # noqa: PTH110 (a broken link is named when read)
-            yield folder / entry.name
+            yield path
+
+
+def names_in(folder: Path) -> list[str]:
+    """Return the sorted names of what lies directly in the folder, without hidden and system files."""
+    archive = _readable_archive(folder)
+    return _data_names(archive.folders[folder] if archive else os.listdir(folder))  # noqa: PTH208
+
+
+def _members_in(folder: Path, archive: Archive) -> Iterator[Path]:
+    for name in _data_names(archive.folders[folder]):
+        path = folder / name
+        yield from [path] if path in archive.files else _members_in(path, archive)
+
+
+def _data_names(names: Iterable[str]) -> list[str]:
+    """Return a folder's names in order, without hidden and system files."""
+    return sorted(name for name in names if not name.startswith(".") and not _is_system_file(name))
+
+
+def _is_unpacked(archive: Archive, beside: Iterable[str]) -> bool:
+    """Whether the archive's content also lies beside it, so that its rows would count twice."""
+    return not {archive.path.stem, *_data_names(archive.folders[archive.path])}.isdisjoint(beside)
 
 
 def _is_output(folder: Path) -> bool:
@@ -107,49 +171,13 @@ def _matches_receipt(file: Path) -> bool:
         return False
 
 
-def watch_file(path: Path) -> Callable[[], None]:
-    """Return a check, to call after each read, that raises if the file has changed since this call."""
-
-    def version() -> tuple[int, int, int] | None:
-        try:
-            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat()
-        except (OSError, ValueError):  # the reader says why it cannot be opened
-            return None
-        is_pipe = not stat.S_ISREG(status.st_mode)
-        return None if is_pipe else (status.st_ino, status.st_size, status.st_mtime_ns)
-
-    def check() -> None:
-        if version() != before:
-            raise GemelError(
-                f"{name_of(path)} changed while it was being read; run again once nothing writes to it."
-            )
-
-    before = version()
-    return check
-
-
 def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
 def ending_of(path: Path) -> str:
-    """The ending that tells the format: `.csv` for `A.CSV.gz`."""
+    """Return the ending that tells the format: `.csv` for `A.CSV.gz`, and for a zip of one CSV file."""
+    if path.suffix.lower() == ".zip" and (archive := _readable_archive(path)):
+        path = member_at(path, archive) or path
     ending = path.suffix.lower()
     return Path(path.stem).suffix.lower() if ending in COMPRESSED_ENDINGS else ending
-
-
-def byte_blocks(path: Path) -> Iterator[bytes]:
-    """The file's bytes, decompressed if its first bytes say that it is compressed."""
-    check_unchanged = watch_file(path)
-    try:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as raw:
-            for block in unpacked_blocks(raw, name_of(path)):
-                check_unchanged()
-                yield block
-        check_unchanged()  # a file that was cut short merely seems to end
-    except DAMAGE as error:
-        check_unchanged()
-        cause = getattr(error, "strerror", None) or error
-        raise GemelError(
-            f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."
-        ) from None

@@ -16,6 +16,7 @@ SPLITS: dict[str, Split] = {
     **dict.fromkeys(("holdout", "hold out", "heldout", "held out"), "test"),
 }
 NOTES = ("readme", "license", "licence", "copying", "sources", "citation", "changelog")
+ARCHIVE_ENDING = re.compile(r"\.zip$", re.IGNORECASE)
 DIGITS = 20  # more than any number in a file's name has
 
 
@@ -37,7 +38,7 @@ def classes_and_splits(
     A lone folder above all of these, as an archive leaves, is passed over. With `set_folders`, the folder
     that holds a file is its set, and no class.
     """
-    paths = [file.parts[len(root.parts) : -2 if set_folders else -1] for file in files]
+    paths = [_folder_names(file.parts[len(root.parts) : -2 if set_folders else -1]) for file in files]
     data = {path for path, file in zip(paths, files, strict=True) if not is_note(file)}
     depth = 0
     while all(len(path) > depth + 1 for path in data) and len({path[depth] for path in data}) == 1:
@@ -55,3 +56,8 @@ def classes_and_splits(
         is_split = has_splits and first is not None and plain_name(first) in SPLITS
         found.append((second, first) if is_split else (first, None))
     return found
+
+
+def _folder_names(parts: Sequence[str]) -> tuple[str, ...]:
+    """Return the names as if archives were unpacked: `spam.zip` is `spam`."""
+    return tuple(ARCHIVE_ENDING.sub("", part) for part in parts)

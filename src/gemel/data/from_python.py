@@ -9,11 +9,11 @@ from typing import Any
 from gemel.data.batches import as_media_item, build_dataset, cell_items
 from gemel.data.columns import text_columns
 from gemel.data.dataset import Cells, Dataset
+from gemel.data.decoding import joined_lines, read_lines
 from gemel.data.files import existing, is_folder
 from gemel.data.kinds import LONGEST_PATH, SAMPLE_ROWS, detect_kind, item_column_kind
 from gemel.data.labels import as_label_columns, as_labels
 from gemel.data.limits import LONGEST_TEXT
-from gemel.data.lines import joined_lines, read_lines
 from gemel.data.media.items import Kind
 from gemel.data.probing import read_headers
 from gemel.data.reading import DEFAULT_READING, Reading, Schema, warn

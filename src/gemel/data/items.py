@@ -7,9 +7,8 @@ from typing import Any
 
 from gemel.data.columns import text_columns
 from gemel.data.files import existing, is_folder
-from gemel.data.limits import LONGEST_TEXT
-from gemel.data.lines import joined_lines, read_lines
-from gemel.data.reading import DEFAULT_READING, Reading
+from gemel.data.formats import read_text
+from gemel.data.reading import Reading
 from gemel.data.table import encodable, is_gap, joined_text, peek
 from gemel.errors import GemelError
 
@@ -98,7 +97,7 @@ def as_text(value: object, row: int) -> str:
     path, *others = existing([value])
     if others or is_folder(path):
         raise GemelError(f"Row {row}, {os.fspath(value)}, is not one file; pass a Path for each file.")
-    return joined_lines(read_lines(path, DEFAULT_READING), LONGEST_TEXT, str(path), "split it into several")
+    return read_text(path)
 
 
 def not_a_text(value: object, row: int) -> GemelError:

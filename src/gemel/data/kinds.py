@@ -10,10 +10,10 @@ from typing import Any
 
 from gemel.data.columns import is_text_name, matches, named_column, plain_name
 from gemel.data.dataset import Cells
-from gemel.data.files import ending_of, files_in, is_folder
+from gemel.data.files import ending_of, files_in, is_file, is_folder
 from gemel.data.folders import NOTES, natural_key
-from gemel.data.formats import open_table
-from gemel.data.media.formats import TABLE_ENDINGS, format_of, kind_of_file
+from gemel.data.formats import TABLE_ENDINGS, open_table
+from gemel.data.media.decoding import format_of, kind_of_file
 from gemel.data.media.items import Item, Kind, Sound
 from gemel.data.reading import Reading
 from gemel.data.table import Table, is_gap, listed
@@ -50,7 +50,7 @@ def open_media_table(path: Path, reading: Reading) -> Table:
 def media_table_in(folder: Path, reading: Reading) -> Path | None:
     """The folder's `index.csv`, if it lists images or sounds."""
     index = folder / INDEX
-    return index if index.is_file() and _table_kind(index, reading.quiet()) != "text" else None
+    return index if is_file(index) and _table_kind(index, reading.quiet()) != "text" else None
 
 
 def media_files_in(folder: Path) -> Iterator[Path]:
@@ -110,7 +110,7 @@ def _folder_kind(folder: Path) -> Kind:
 
 
 def _table_kind(path: Path, reading: Reading) -> Kind:
-    if not path.is_file() or (reading.text and not reading.path):
+    if not is_file(path) or (reading.text and not reading.path):
         return "text"
     try:
         table = open_media_table(path, reading)
@@ -148,7 +148,7 @@ def _cell_kind(cell: Any, base: Path, *, folders: bool) -> Kind:
         value = cell_path(value, base)
     if not isinstance(value, os.PathLike):
         return "image" if is_image(value) else "text"
-    if folders and os.path.isdir(value):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+    if folders and is_folder(Path(value)):
         value = next(filter(format_of, files_in(Path(value))), value)
     return kind_of_file(Path(value))
 

@@ -13,6 +13,8 @@ LARGEST_WHOLE = 1_000_000_000  # bytes, once unpacked, of a table that cannot be
 MOST_EXPANSION = 200  # text packs to a third, and the most repetitive tables to a fiftieth
 FREE_EXPANSION = 250_000_000  # bytes to which a stream may unpack, however small it is
 FREE_ZIP_EXPANSION = 25_000_000  # the same for a zip file, whose XML takes far more memory than its size
+FREE_MEMBER_EXPANSION = 1_000_000  # the same for each compressed file in an archive, where there may be many
+LARGEST_ZIP_DIRECTORY = 50_000_000  # bytes of an archive's list of files: about half a million of them
 MOST_PIXELS = 80_000_000  # of one frame: above cameras and radiographs, and a gigabyte while it is worked on
 LARGEST_FRAME = 1_000_000_000  # bytes of a decoded frame or tile, with all its channels
 MOST_FRAMES = 250_000  # in one file; the longest scans have tens of thousands
@@ -20,7 +22,7 @@ MOST_SECONDS, MOST_SAMPLES = 1800, 180_000_000  # of a sound, which is held whol
 
 
 def past_limit(place: object, excess: str, remedy: str) -> GemelError:
-    """`excess` names the limit: "is longer than 100 characters"."""
+    """Return the error for a broken limit, which `excess` names: "is longer than 100 characters"."""
     return GemelError(f"{place} {excess}, which is gemel's limit; {remedy}.")
 
 

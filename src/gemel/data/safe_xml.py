@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from gemel.data import limits
-from gemel.data.encodings import NotTextError
+from gemel.data.files import NotTextError
 
 HTML_ENTITIES = {name.rstrip(";"): value for name, value in html5.items()}
 EXPANDING = re.compile(r"<|&(?!#|(?:amp|lt|gt|quot|apos);)")  # in an entity: markup, or another entity

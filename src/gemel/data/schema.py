@@ -17,14 +17,13 @@ from gemel.data.columns import (
     text_columns,
 )
 from gemel.data.dataset import Cells
-from gemel.data.encodings import NotTextError
-from gemel.data.files import ending_of, files_in, is_folder
+from gemel.data.files import NotTextError, ending_of, files_in, is_folder
 from gemel.data.folders import classes_and_splits, is_note, natural_key
-from gemel.data.formats import open_table
+from gemel.data.formats import TABLE_ENDINGS, Folder, open_table
+from gemel.data.formats.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.data.kinds import SAMPLE_ROWS, media_table_in, open_media_table, path_column
-from gemel.data.media.formats import TABLE_ENDINGS, kind_of_file
+from gemel.data.media.decoding import kind_of_file
 from gemel.data.media.items import Kind
-from gemel.data.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.data.reading import Reading, Schema
 from gemel.data.table import Record, Table, listed, peek
 from gemel.errors import GemelError
@@ -47,7 +46,7 @@ def open_tables(path: Path, reading: Reading, kind: Kind = "text") -> Iterator[t
     elif is_folder(path):
         yield from _text_tables(path, reading)
     else:
-        yield _text_table(path, reading, partial(truth_in, reading=reading), in_folder=False)
+        yield _text_table(path, reading, partial(truth_in, reading=reading), None)
 
 
 def find_schema(
@@ -122,7 +121,7 @@ def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema
 
     quieter, truths = replace(reading, notify=notify_first_few), cache(partial(truth_in, reading=reading))
     files = [file for file in files_in(folder) if not is_truth(file)]
-    of_authors, found = author_folders(files, reading), False
+    of_authors, together, found = author_folders(files, reading), Folder(files), False
     beside: list[Path] = []
     binary: list[Path] = []
     unclear: list[GemelError] = []
@@ -131,7 +130,7 @@ def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema
             beside.append(file.relative_to(folder))
             continue
         try:
-            table, schema = _text_table(file, quieter, truths, in_folder=True)
+            table, schema = _text_table(file, quieter, truths, together)
         except NotTextError:
             binary.append(file.relative_to(folder))
         except UnclearColumnError as error:
@@ -155,10 +154,11 @@ def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema
 
 
 def _text_table(
-    path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in_folder: bool
+    path: Path, reading: Reading, truths: Callable[[Path], Truth], folder: Folder | None
 ) -> tuple[Table, Schema]:
-    wanted = reading.set or reading.remembered.set
-    table = open_table(path, reading, in_folder=in_folder and wanted != FILE)  # a set's items are its lines
+    wanted, in_folder = reading.set or reading.remembered.set, folder is not None
+    # Where a file is a set, its items are its lines.
+    table = open_table(path, reading, in_folder=in_folder and wanted != FILE, folder=folder)
     if table.author:
         return with_truth(table, truths(path.parent)), Schema(("texts",))
     if not table.columns:

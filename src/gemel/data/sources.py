@@ -16,11 +16,10 @@ from gemel.data.columns import (
     named_column,
     text_columns,
 )
-from gemel.data.encodings import NotTextError
-from gemel.data.files import ending_of, files_in, is_folder
-from gemel.data.formats import open_table
+from gemel.data.files import NotTextError, ending_of, files_in, is_folder
+from gemel.data.formats import Folder, open_table
+from gemel.data.formats.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.data.labels import cell_label
-from gemel.data.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.data.reading import Reading
 from gemel.data.row_texts import Keeper, keeper
 from gemel.data.table import Record, Table, joined_text, listed, peek
@@ -97,7 +96,7 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
     """Opens one file at a time. Files of a folder that hold no text are passed over, and named."""
     truths = cache(partial(truth_in, reading=reading))
     if not is_folder(path):
-        yield _source(path, reading, truths, in_folder=False)
+        yield _source(path, reading, truths, None)
         return
     notices = count(1)
 
@@ -110,13 +109,13 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
     binary: list[Path] = []
     unclear: list[GemelError] = []
     files, beside = [file for file in files_in(path) if not is_truth(file)], []
-    of_authors = author_folders(files, reading)
+    of_authors, folder = author_folders(files, reading), Folder(files)
     for file in files:
         if file.parent in of_authors and ending_of(file) != ".xml":
             beside.append(file.relative_to(path))
             continue
         try:
-            source = _source(file, quieter, truths, in_folder=True)
+            source = _source(file, quieter, truths, folder)
         except NotTextError:
             binary.append(file.relative_to(path))
         except UnclearColumnError as error:
@@ -139,9 +138,9 @@ def sources(path: Path, reading: Reading) -> Iterator[Source]:
         reading.notify(f"Skipped a table{others}: {unclear[0]}")
 
 
-def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], *, in_folder: bool) -> Source:
-    name = reading.set or reading.remembered.set
-    table = open_table(path, reading, in_folder=in_folder and name != FILE)  # a set's items are its lines
+def _source(path: Path, reading: Reading, truths: Callable[[Path], Truth], folder: Folder | None) -> Source:
+    name, in_folder = reading.set or reading.remembered.set, folder is not None
+    table = open_table(path, reading, in_folder=in_folder and name != FILE, folder=folder)
     if table.author:
         table = with_truth(table, truths(path.parent))
         return Source(path, table, ("texts",), reading.notify, lists=True, keep=keeper(table, reading))

@@ -1,5 +1,7 @@
 """The one shape that every file takes once it is opened, and the text in its cells."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,6 +16,7 @@ HEAD_CHARACTERS = 4_000_000  # where rows are long, fewer are held
 SHORTEST_HEAD = 3  # a header and two rows
 NAMES_SHOWN = 12  # a message stays readable on a few lines
 NAME_LENGTH_SHOWN = 60
+REPEAT_MARK = re.compile(r" \(\d+\)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +46,28 @@ class Table:
     def __iter__(self) -> Iterator[Record]:
         return self.records
 
+    def namesakes(self, column: str) -> tuple[str, ...]:
+        """Return the columns that the file gives the same name as `column`, itself included."""
+        name = REPEAT_MARK.sub("", column)
+        alike = tuple(other for other in self.columns if REPEAT_MARK.sub("", other) == name)
+        return alike if name in alike else (column,)
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Return column names. A missing one becomes `column 3`, and a repeated one `Comment (2)`."""
+    distinct: dict[str, None] = {}
+    counts = Counter[str]()
+    for number, given in enumerate(names, 1):
+        name = first = given or f"column {number}"
+        while name in distinct:
+            counts[first] += 1
+            name = f"{first} ({counts[first] + 1})"
+        distinct[name] = None
+    return tuple(distinct)
+
 
 def joined_text(cells: Mapping[str, object], columns: Sequence[str]) -> str:
-    """The cells of `columns` as one text, with a blank line between them and gaps left out."""
+    """Return the cells of `columns` as one text, with a blank line between them and gaps left out."""
     parts = []
     for column in columns:
         value = cells.get(column)
@@ -70,21 +92,21 @@ def _as_text(value: object, column: str) -> str:
 
 
 def is_set(value: object) -> bool:
-    """A list, tuple or set, or the array of strings that a data frame holds for one."""
+    """Whether the value is a list, tuple or set, or the array of strings that a data frame holds for one."""
     if isinstance(value, list | tuple | set | frozenset):
         return True
     return getattr(value, "ndim", 0) == 1 and getattr(getattr(value, "dtype", None), "kind", "") in set("OUT")
 
 
 def is_gap(value: object) -> bool:
-    """None, NaN, or the missing values of pandas, which is not imported for this."""
+    """Whether the value is None, NaN, or a missing value of pandas, which is not imported for this."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return not isinstance(value, Iterable) and bool(value != value)
 
 
 def encodable(text: str) -> str:
-    """`text` with U+FFFD for any half of a surrogate pair, such as a tweet cut inside an emoji leaves."""
+    """Return `text` with U+FFFD for each lone surrogate, such as a tweet cut inside an emoji leaves."""
     if not text.isascii():
         try:
             text.encode()
@@ -96,7 +118,7 @@ def encodable(text: str) -> str:
 def peek(
     stream: Iterable[T], count: int = HEAD_ROWS, length: Callable[[T], int] = lambda element: 0
 ) -> tuple[list[T], Iterator[T]]:
-    """The first `count` elements, or fewer if they are long, and the whole stream as if none were taken."""
+    """Return the first `count` elements (fewer if they are long), and the stream as if none were taken."""
     rest, head, held = iter(stream), [], 0
     for element in islice(rest, count):
         head.append(element)
@@ -106,7 +128,7 @@ def peek(
 
 
 def listed(names: Iterable[object]) -> str:
-    """Names for a message: quoted, with control codes escaped, and cut short if they are many or long."""
+    """Return names for a message: quoted, with control codes escaped, and cut short if many or long."""
     texts = [str(name) for name in names]
     shown = ", ".join(
         repr(text if len(text) <= NAME_LENGTH_SHOWN else "…" + text[-NAME_LENGTH_SHOWN:])

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from gemel.data.media.arrays import NUMERIC, is_one_image
+from gemel.data.media.images import NUMERIC, is_one_image
 from gemel.data.media.items import Sound
 from gemel.errors import GemelError
 

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.data.encodings import ARCHIVE, SAMPLE_BYTES
-from gemel.data.files import byte_blocks
+from gemel.data.decoding import ARCHIVE
 from gemel.data.limits import LONGEST_VECTOR, past_limit
 from gemel.data.reading import warn
+from gemel.data.streams import byte_blocks
 from gemel.errors import GemelError
 
+SAMPLE_BYTES = 4096
 HEADER = re.compile(rb"[ \t]*(\d{1,12})[ \t]+([1-9]\d{0,8})[ \t\r]*\n")
 NUMBER = re.compile(rb"[-+]?(\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|-?nan|-?inf", re.IGNORECASE)
 # A word may hold spaces, as some of GloVe's do, but one that ends like this has swallowed a surplus number.

@@ -1,49 +1,100 @@
-"""Opening any item. Each format's module gives a `header`, and an image format also its `frames`.
+"""The formats of images and sounds, and opening any of them. A format is one line in `FORMATS`.
 
-A frame is upright, of shape `(height, width, channels)` and any numeric type. Its channels are grey, grey and
+A frame is upright, of shape (height, width, channels) and any numeric type. Its channels are grey, grey and
 alpha, RGB or RGBA, and larger values are brighter.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from gemel.data.files import watch_file
-from gemel.data.media import arrays, dicom, pictures, sounds, tiff
+from gemel.data.files import COMPRESSED_ENDINGS, ending_of, is_file
+from gemel.data.formats import TABLE_ENDINGS
+from gemel.data.media import audio, dicom, images, tiff
 from gemel.data.media.bad import BadItemError, blaming_the_file, check_size
-from gemel.data.media.formats import Format, format_by_content, format_of
-from gemel.data.media.items import Header, Sound, Source
+from gemel.data.media.items import Header, Kind, Sound, Source
+from gemel.data.streams import first_bytes, watch_file
+from gemel.errors import GemelError
+
+
+class Format(NamedTuple):
+    header: Callable[[Path], Header]
+    frames: Callable[[Path, Sequence[int], int | None], Iterable[NDArray[Any]]] | None
+    """None for a sound."""
+    endings: tuple[str, ...]
+    signature: bytes
+
+
+# DICOM is first, because its preamble may be a TIFF header. Old files have none, and start with a tag.
+FORMATS = (
+    Format(
+        dicom.dicom_header,
+        dicom.dicom_frames,
+        (".dcm", ".dicom", ".ima"),
+        rb".{128}DICM[\0-\x08]\0|\x02\0\0\0UL\x04\0|\x08\0[\0\x05\x08\x16]\0(UL|CS|UI|.\0\0\0)",
+    ),
+    Format(
+        images.picture_header,
+        images.picture_frames,
+        (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".jp2"),
+        rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP",
+    ),
+    Format(tiff.tiff_header, tiff.tiff_frames, (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]"),
+    Format(images.array_header, images.array_frames, (".npy",), rb"\x93NUMPY"),
+    Format(
+        audio.sound_header,
+        None,
+        (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff"),
+        rb"(RIFF|RF64)....WAVE|FORM....AIF[FC]|fLaC[\0\x80]|OggS\0",
+    ),
+)
+BY_ENDING = {ending: each for each in FORMATS for ending in each.endings}
+SIGNATURE_BYTES = 134
+TEXT_ENDINGS = (".txt", ".md", ".html", ".htm", ".xml", ".eml", *TABLE_ENDINGS)
+
+
+def format_of(path: Path) -> Format | None:
+    """Return the file's media format, if it has one. Only a file with an unknown ending is opened."""
+    ending = ending_of(path)
+    if ending in TEXT_ENDINGS or path.suffix.lower() in COMPRESSED_ENDINGS:
+        return None
+    return BY_ENDING.get(ending) or _format_by_content(path)
+
+
+def kind_of_file(path: Path) -> Kind:
+    found = format_of(path)
+    return "text" if found is None else "image" if found.frames else "sound"
 
 
 def read_header(source: Source) -> Header:
-    """Checks the limits, and decodes nothing."""
+    """Return the size of an image or sound, checked against the limits, without decoding it."""
     with blaming_the_file():
         if isinstance(source, Sound):
             return check_size(Header(1, len(source.samples), rate=source.rate))
         if not isinstance(source, Path):
-            return check_size(arrays.header(source))
-        readers = {"picture": pictures, "tiff": tiff, "dicom": dicom, "array": arrays, "sound": sounds}
-        return check_size(readers[_format(source)].header(source))
+            return check_size(images.array_header(source))
+        return check_size(_format_to_decode(source).header(source))
 
 
 def read_frames(source: Source, numbers: Sequence[int], least: int | None = None) -> Iterator[NDArray[Any]]:
-    """Opens the file once. A JPEG may come smaller, which is faster, but with no side under `least`."""
+    """Yield those frames. A JPEG may come smaller, which is faster, but with no side under `least`."""
     with _unchanged(source), blaming_the_file():
-        if not isinstance(source, Path) or (found := _format(source)) == "array":
-            yield from arrays.frames(source, numbers)
-        elif found == "picture":
-            yield from [pictures.frame(source, least)] * len(numbers)
+        if not isinstance(source, Path):
+            yield from images.array_frames(source, numbers, least)
+        elif read := _format_to_decode(source).frames:
+            yield from read(source, numbers, least)
         else:
-            yield from (tiff if found == "tiff" else dicom).frames(source, numbers)
+            raise BadItemError("it is a sound among images")
 
 
 def read_sound(source: Source) -> Sound:
-    """As one channel of float32."""
+    """Return the sound as one channel of float32."""
     with _unchanged(source), blaming_the_file():
-        return sounds.mono(source) if isinstance(source, Sound) else sounds.read(source)
+        return audio.to_mono(source) if isinstance(source, Sound) else audio.decode_sound(source)
 
 
 @contextmanager
@@ -58,12 +109,20 @@ def _unchanged(source: Source) -> Iterator[None]:
     check()
 
 
-def _format(path: Path) -> Format:
-    if found := format_by_content(path):  # endings are often wrong
+def _format_by_content(path: Path) -> Format | None:
+    try:
+        start = first_bytes(path, SIGNATURE_BYTES) if is_file(path) else b""  # a pipe would lose them
+    except (OSError, GemelError):
+        return None
+    return next((each for each in FORMATS if re.match(each.signature, start, re.DOTALL)), None)
+
+
+def _format_to_decode(path: Path) -> Format:
+    if found := _format_by_content(path):  # endings are often wrong
         return found
-    if not path.exists():
+    if not is_file(path):
         raise BadItemError("there is no such file")
-    if not path.stat().st_size:
+    if not first_bytes(path, 1):
         raise BadItemError("it is empty")
     if found := format_of(path):
         return found

@@ -1,5 +1,7 @@
 """DICOM, as a viewer shows it: rescaled, through the file's window, and with MONOCHROME1 turned round."""
 
+import os
+import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,21 +14,25 @@ from numpy.typing import NDArray
 from gemel.data.limits import FREE_EXPANSION, LARGEST_WHOLE, MOST_EXPANSION
 from gemel.data.media.bad import BadItemError, check_bytes
 from gemel.data.media.items import Header
+from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
 WINDOW = ("WindowCenter", "WindowWidth", "VOILUTFunction")
-META_START = 144  # after the preamble, "DICM" and the element that states the length of the rest
+JPEG_2000_START, JPEG_END = b"\xff\x4f\xff\x51", b"\xff\xd9"
 BLOCK = 1 << 14
 
 
-def header(path: Path) -> Header:
-    data = _read(path, stop_before_pixels=True)
+def dicom_header(path: Path) -> Header:
+    with open_seekable(path) as file:
+        size = file.seek(0, os.SEEK_END)
+        _check_unpacked_size(file, size)
+        data = _read(file, stop_before_pixels=True)
     if "Rows" not in data:
         kind = data.get("SOPClassUID") or data.file_meta.get("MediaStorageSOPClassUID")
         if kind is None or "Image" in getattr(kind, "name", "Image"):
             raise BadItemError("it is damaged, or no DICOM image")
         return Header(0, 0, frames=0)
-    if not 0 < (frames := _count(data)) <= path.stat().st_size:
+    if not 0 < (frames := _count(data)) <= size:
         raise BadItemError(f"it cannot hold the {frames} frames that it states")
     if data.get("SamplesPerPixel", 1) not in (1, 3):
         raise BadItemError(f"it has {data.SamplesPerPixel} channels, not 1 or 3")
@@ -38,13 +44,12 @@ def header(path: Path) -> Header:
     return Header(data.Rows, data.Columns, frames, series=series, instance=instance)
 
 
-def frames(path: Path, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
-    data = _read(path)
+def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+    with open_seekable(path) as file:
+        data = _read(file)
     from pydicom.pixels.processing import apply_color_lut
 
-    from gemel.data.media.dicom_codecs import stored_frames
-
-    for number, pixels in zip(numbers, stored_frames(data, _count(data), numbers), strict=False):
+    for number, pixels in zip(numbers, _stored_frames(data, numbers), strict=False):
         if data.PhotometricInterpretation == "PALETTE COLOR":
             yield apply_color_lut(pixels, data)
         else:
@@ -74,7 +79,7 @@ def _grey(pixels: NDArray[Any], data: Any, number: int) -> NDArray[Any]:
 
 
 def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
-    """Through the first window, or else the first look-up table."""
+    """Apply the first window, or else the first look-up table."""
     from pydicom import Dataset
     from pydicom.pixels.processing import apply_voi, apply_windowing
 
@@ -104,13 +109,12 @@ def _settings(data: Any, number: int, name: str) -> Any:
     return next((group.get(name)[0] for group in groups if group.get(name)), data)
 
 
-def _read(path: Path, *, stop_before_pixels: bool = False) -> Any:
+def _read(file: Any, *, stop_before_pixels: bool = False) -> Any:
     with needing("images"):
         from pydicom import dcmread, uid
 
-    if stop_before_pixels:
-        _check_whole(path)
-    data = dcmread(path, force=True, stop_before_pixels=stop_before_pixels)
+    file.seek(0)
+    data = dcmread(file, force=True, stop_before_pixels=stop_before_pixels)
     if "TransferSyntaxUID" not in data.file_meta:  # old files start with the data, uncompressed
         implicit, little = data.original_encoding
         explicit = uid.ExplicitVRLittleEndian if little else uid.ExplicitVRBigEndian
@@ -118,15 +122,17 @@ def _read(path: Path, *, stop_before_pixels: bool = False) -> Any:
     return data
 
 
-def _check_whole(path: Path) -> None:
+def _check_unpacked_size(file: Any, packed: int) -> None:
     """pydicom holds a file whole, and inflates a deflated one even for its header."""
-    from pydicom import errors, filereader, uid
+    with needing("images"):
+        from pydicom import errors, filereader, uid
 
-    size = packed = path.stat().st_size
-    with suppress(errors.InvalidDicomError), path.open("rb") as file:
-        meta = filereader.read_file_meta_info(path)
+    size = packed
+    with suppress(errors.InvalidDicomError):
+        file.seek(0)
+        filereader.read_preamble(file, force=False)
+        meta = filereader.read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
         if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
-            file.seek(META_START + meta.FileMetaInformationGroupLength)
             stream, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
             while size <= LARGEST_WHOLE and (block := file.read(BLOCK)):
                 size += len(stream.decompress(block))
@@ -136,3 +142,60 @@ def _check_whole(path: Path) -> None:
                     )
     if size > LARGEST_WHOLE:
         raise BadItemError(f"it holds more than the limit of {LARGEST_WHOLE // 10**6:,} MB")
+
+
+def _stored_frames(data: Any, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
+    """Yield the stored values of those frames, with colour as RGB.
+
+    The JPEG family goes through imagecodecs. pydicom would take GDCM, which ends the whole process on a
+    damaged frame and lacks 12-bit JPEG.
+    """
+    from pydicom import uid
+    from pydicom.encaps import generate_frames
+    from pydicom.pixels.utils import iter_pixels
+
+    coded = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
+    if data.file_meta.TransferSyntaxUID not in coded:
+        return iter_pixels(data, indices=numbers)
+    count = _count(data)
+    streams = list(generate_frames(data.PixelData, number_of_frames=count))
+    if len(streams) < count:
+        raise BadItemError(f"it holds only {len(streams)} of its {count} frames")
+    return (_as_stored(_decode_frame(streams[number], data), data) for number in numbers)
+
+
+def _decode_frame(stream: bytes, data: Any) -> NDArray[Any]:
+    """No more than the header states is decoded, whatever size the stream claims."""
+    with needing("images"):
+        import imagecodecs
+    from pydicom import uid
+
+    syntax, samples = data.file_meta.TransferSyntaxUID, data.SamplesPerPixel
+    if syntax in uid.JPEG2000TransferSyntaxes:
+        right, bottom, left, top = struct.unpack_from(">4I", stream, stream.index(JPEG_2000_START) + 8)
+        if (bottom - top, right - left) != (data.Rows, data.Columns):
+            raise BadItemError("its frames have another size than it states")
+        return np.asarray(imagecodecs.jpeg2k_decode(stream))
+    if JPEG_END not in stream:  # libjpeg would fill the rest with grey
+        raise BadItemError("it was cut short")
+    room: Any = bytearray(2 * data.Rows * data.Columns * samples)
+    if syntax in uid.JPEGLSTransferSyntaxes:
+        return np.asarray(imagecodecs.jpegls_decode(stream, out=room))
+    as_it_is = "RGB" if data.PhotometricInterpretation == "RGB" else None  # libjpeg would guess YCbCr
+    return np.asarray(imagecodecs.jpeg8_decode(stream, colorspace=as_it_is, outcolorspace=as_it_is, out=room))
+
+
+def _as_stored(pixels: NDArray[Any], data: Any) -> NDArray[Any]:
+    from pydicom import uid
+    from pydicom.pixels.processing import convert_color_space
+
+    if pixels.shape[:2] != (data.Rows, data.Columns):
+        raise BadItemError("its frames have another size than it states")
+    if pixels.ndim == 3:
+        is_lossy = data.file_meta.TransferSyntaxUID in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
+        is_raw = not is_lossy and data.PhotometricInterpretation == "YBR_FULL"
+        return convert_color_space(pixels, "YBR_FULL", "RGB") if is_raw else pixels
+    if data.PixelRepresentation and pixels.dtype.kind == "u":
+        unused = max(8 * pixels.itemsize - data.BitsStored, 0)
+        return np.asarray((pixels << unused).view(f"i{pixels.itemsize}") >> unused)
+    return pixels

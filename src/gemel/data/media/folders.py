@@ -7,7 +7,7 @@ from pathlib import Path
 from gemel.data.columns import plain_name
 from gemel.data.files import files_in
 from gemel.data.labels import cell_label
-from gemel.data.media.formats import format_of
+from gemel.data.media.decoding import format_of
 from gemel.data.media.items import Item, Source
 from gemel.data.splits import PARTS
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gemel.data.columns import is_text_name, plain_name
-from gemel.data.files import ending_of, existing, files_in, is_folder
-from gemel.data.media.formats import TABLE_ENDINGS, kind_of_file
+from gemel.data.files import ending_of, existing, files_in, is_file, is_folder
+from gemel.data.formats import TABLE_ENDINGS
+from gemel.data.media.decoding import kind_of_file
 from gemel.data.media.items import Kind
 from gemel.data.media.tables import (
     INDEX,
@@ -75,7 +76,7 @@ def kind_of(data: Any, reading: Reading = DEFAULT_READING) -> Kind:
 def index_of(folder: Path, reading: Reading) -> Path | None:
     """The folder's `index.csv`, if it lists media."""
     index = folder / INDEX
-    return index if index.is_file() and _table_kind(index, reading) != "text" else None
+    return index if is_file(index) and _table_kind(index, reading) != "text" else None
 
 
 def folder_kind(folder: Path) -> Kind:
@@ -110,7 +111,7 @@ def _value_kind(value: Any, reading: Reading) -> Kind:
 
 
 def _table_kind(path: Path, reading: Reading) -> Kind:
-    if not path.is_file() or (reading.text and not reading.path):
+    if not is_file(path) or (reading.text and not reading.path):
         return "text"
     try:
         table = open_index(path, replace(reading, notify=lambda message: None))

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from gemel.data.files import ending_of, existing, files_in, is_folder
+from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media.bad import Bad, BadItemError, settle
-from gemel.data.media.decoding import read_header
+from gemel.data.media.decoding import kind_of_file, read_header
 from gemel.data.media.folders import SETS_BY_PLACE, folder_item, natural, set_by_place
-from gemel.data.media.formats import TABLE_ENDINGS, kind_of_file
 from gemel.data.media.items import Item, Kind
 from gemel.data.media.kinds import NOTES, index_of
 from gemel.data.media.tables import TELLING_ROWS, Layout, open_index

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gemel.data.columns import LABEL_NAMES, matches, named_column, plain_name
+from gemel.data.files import is_folder
 from gemel.data.formats import open_table
 from gemel.data.labels import cell_label
+from gemel.data.media.decoding import kind_of_file
 from gemel.data.media.folders import SETS_BY_PLACE, media_in, set_by_place
-from gemel.data.media.formats import kind_of_file
 from gemel.data.media.items import Item, Kind, Sound, Source
 from gemel.data.media.values import as_source, is_image, members
 from gemel.data.reading import Reading
@@ -53,7 +54,7 @@ def cell_kind(cell: Any, base: Path, *, folders: bool = False) -> Kind:
         value = cell_path(value, base)
     if not isinstance(value, os.PathLike):
         return "image" if is_image(value) else "text"
-    if folders and os.path.isdir(value):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+    if folders and is_folder(Path(value)):
         value = next(media_in(Path(value)), value)
     return kind_of_file(Path(value))
 
@@ -128,7 +129,7 @@ class Layout:
         for visit, value in members(cell):
             source = cell_path(value, self.base) if isinstance(value, str) else as_source(value, origin)
             inside: list[Source] = []
-            if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112
+            if isinstance(source, Path) and is_folder(source):
                 inside += media_in(source)
             for each in inside or [source]:
                 own = set_by_place(each, self.set_by_place) if name is None else str(name)

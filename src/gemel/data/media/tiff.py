@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gemel.data.limits import MOST_FRAMES
 from gemel.data.media.bad import BadItemError, check_bytes, check_size
 from gemel.data.media.items import Header
+from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
 ORIENTATION_TAG = 274
@@ -21,8 +22,8 @@ TURNS = {2: 0, 3: 2, 4: 2, 5: 1, 6: 3, 7: 3, 8: 1}
 MIRRORED = (2, 4, 5, 7)
 
 
-def header(path: Path) -> Header:
-    with _opened(path) as file:
+def tiff_header(path: Path) -> Header:
+    with open_seekable(path) as raw, _open_tiff(raw) as file:
         with suppress(IndexError):  # this only follows the pages' offsets, which is quick
             check_size(Header(1, 1, file.pages[MOST_FRAMES].index + 1))
         if not (pages := _pages(file)):
@@ -37,8 +38,8 @@ def header(path: Path) -> Header:
         return Header(pages[0].imagelength, pages[0].imagewidth, len(pages))
 
 
-def frames(path: Path, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
-    with _opened(path) as file:
+def tiff_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+    with open_seekable(path) as raw, _open_tiff(raw) as file:
         pages = _pages(file, max(numbers) + 1)
         for number in numbers:
             page = pages[number]
@@ -92,8 +93,8 @@ def _pages(file: Any, most: int | None = None) -> list[Any]:
     return list(islice(whole, most)) or list(file.pages)
 
 
-def _opened(path: Path) -> Any:
+def _open_tiff(raw: Any) -> Any:
     with needing("images"):
         import tifffile
 
-    return tifffile.TiffFile(path)
+    return tifffile.TiffFile(raw)

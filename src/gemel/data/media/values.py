@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from gemel.data.items import python_values
-from gemel.data.media.arrays import NUMERIC, is_one_image
+from gemel.data.media.images import NUMERIC, as_array, is_one_image
 from gemel.data.media.items import Sound, Source
-from gemel.data.media.pictures import as_array
 from gemel.errors import GemelError
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gemel.data.lines import read_lines
+from gemel.data.decoding import read_lines
 from gemel.data.reading import Reading
 from gemel.errors import GemelError
 

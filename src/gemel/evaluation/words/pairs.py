@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gemel.data.columns import TEXT_NAMES, plain_name
-from gemel.data.encodings import NotTextError
-from gemel.data.files import ending_of, existing, files_in, is_folder, name_of
-from gemel.data.formats import JSON_ENDINGS, PARQUET_ENDINGS, WORKBOOK_ENDINGS, read_table
-from gemel.data.lines import read_lines
+from gemel.data.decoding import read_lines
+from gemel.data.files import NotTextError, ending_of, existing, files_in, is_folder, name_of
+from gemel.data.formats import TABLE_ENDINGS, read_table
 from gemel.data.reading import Reading
 from gemel.data.table import listed, peek
 from gemel.errors import GemelError
@@ -95,7 +94,7 @@ def _read(path: Path, reading: Reading) -> tuple[Pair, ...]:
 
 
 def _rows(path: Path, reading: Reading) -> Iterator[Row]:
-    if ending_of(path) in (*WORKBOOK_ENDINGS, *PARQUET_ENDINGS, *JSON_ENDINGS):
+    if ending_of(path) in set(TABLE_ENDINGS) - {".csv", ".tsv", ".tab"}:
         table = read_table(path, reading)
         if table.columns and table.columns[:2] != ("1", "2"):  # the numbers of a sheet without a header
             yield 1, list(table.columns)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gemel.data.files import ending_of
+from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import Listing, list_media
-from gemel.data.media.formats import TABLE_ENDINGS
 from gemel.data.media.values import rows_of
 from gemel.distributed import ALONE, Ranks
 from gemel.vectors.encoder import Encoder, Floats

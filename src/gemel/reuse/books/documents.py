@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from gemel.data import limits
+from gemel.data.archives import checked_zip
 from gemel.data.decoding import text_blocks
-from gemel.data.encodings import NotTextError
-from gemel.data.packed import checked_zip
+from gemel.data.files import NotTextError
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.safe_xml import local, tree_of
 from gemel.reuse.books.book import Book

@@ -8,21 +8,21 @@ from pathlib import Path
 from gemel.data import limits
 from gemel.data.columns import UnclearColumnError
 from gemel.data.decoding import text_blocks
-from gemel.data.encodings import NotTextError
 from gemel.data.files import (
     COMPRESSED_ENDINGS,
-    byte_blocks,
+    NotTextError,
     ending_of,
     existing,
     files_in,
+    is_file,
     is_folder,
     name_of,
 )
 from gemel.data.formats import is_binary_table, open_table
 from gemel.data.items import elements, names_a_path, not_a_text
-from gemel.data.packed import BLOCK_BYTES, whole
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.sources import Source
+from gemel.data.streams import byte_blocks, whole
 from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
@@ -103,12 +103,12 @@ def _from_file(path: Path, reading: Reading) -> Book:
     content = whole(byte_blocks(path), limits.LARGEST_BOOK, file, SPLIT_IT)
     if ending in PACKED:
         return PACKED[ending](content, file, name)
-    if path.is_file() and is_binary_table(ending, content[:BLOCK_BYTES]):
+    if is_file(path) and is_binary_table(path):
         return _from_table(path, reading, None, name)
     notices: list[str] = []  # a table gives its own
     text = "".join(text_blocks([content], file, replace(reading, notify=notices.append)))
     is_marked_up = ending in MARKED_UP or is_tei(text)
-    if not is_marked_up and path.is_file() and _has_rows(path, reading):
+    if not is_marked_up and is_file(path) and _has_rows(path, reading):
         return _from_table(path, reading, text, name)
     for notice in notices:
         reading.notify(notice)

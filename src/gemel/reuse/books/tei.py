@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gemel.data.encodings import NotTextError
+from gemel.data.files import NotTextError
 from gemel.data.safe_xml import Parser, local
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, segments_between, tidy_name

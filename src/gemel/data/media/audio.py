@@ -7,13 +7,14 @@ import numpy as np
 
 from gemel.data.media.bad import BadItemError
 from gemel.data.media.items import HIGHEST_RATE, MOST_CHANNELS, Header, Sound
+from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
 BLOCK_SAMPLES = 1 << 18  # so that the channels of a long file are never all in memory
 
 
-def header(path: Path) -> Header:
-    with path.open("rb") as raw, _opened(raw) as file:
+def sound_header(path: Path) -> Header:
+    with open_seekable(path) as raw, _open_sound(raw) as file:
         if file.samplerate > HIGHEST_RATE:
             raise BadItemError(f"its rate of {file.samplerate:,} passes the limit of {HIGHEST_RATE:,}")
         if file.channels > MOST_CHANNELS:
@@ -21,24 +22,24 @@ def header(path: Path) -> Header:
         return Header(1, file.frames, rate=file.samplerate)
 
 
-def read(path: Any) -> Sound:
-    with path.open("rb") as raw, _opened(raw) as file:
+def decode_sound(path: Any) -> Sound:
+    with open_seekable(path) as raw, _open_sound(raw) as file:
         blocks = []  # libsndfile gives no more samples than the header, which was checked, states
         while len(block := file.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):
             blocks.append(block.mean(axis=1))
         if not blocks:
             raise BadItemError("it is empty")
-        return mono(Sound(np.concatenate(blocks), file.samplerate))
+        return to_mono(Sound(np.concatenate(blocks), file.samplerate))
 
 
-def mono(sound: Sound) -> Sound:
+def to_mono(sound: Sound) -> Sound:
     samples = np.asarray(sound.samples, np.float32)
     if not np.isfinite(samples).all():
         raise BadItemError("it holds NaN or infinity")
     return Sound(samples.mean(axis=1) if samples.ndim == 2 else samples, sound.rate)
 
 
-def _opened(raw: Any) -> Any:
+def _open_sound(raw: Any) -> Any:
     with needing("audio"):
         import soundfile
     try:

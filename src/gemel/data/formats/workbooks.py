@@ -1,26 +1,39 @@
 """Excel and OpenDocument workbooks. Cells become the text that saving as CSV would give."""
 
 import io
-from collections.abc import Iterable
+import re
 from datetime import datetime, time
 from typing import Any
 
 from gemel.data import limits
+from gemel.data.archives import checked_zip
 from gemel.data.columns import names_among
-from gemel.data.grid import grid_table
-from gemel.data.headers import TITLE_ROWS, GridRow
-from gemel.data.packed import checked_zip, whole
+from gemel.data.formats import delimited
+from gemel.data.formats.grid import TITLE_ROWS, Row, grid_table
+from gemel.data.formats.input_file import InputFile
 from gemel.data.reading import Reading
+from gemel.data.streams import whole
 from gemel.data.table import Table, listed
 from gemel.errors import GemelError
 
+ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+SIGNATURE = re.compile(rb"PK\x03\x04.*?(?:xl/work(?:book|sheets)|opendocument\.spreadsheet)", re.DOTALL)
+XLS_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
 REMEDY = "save the sheet as CSV"
 
 
-def workbook_table(blocks: Iterable[bytes], file: str, reading: Reading) -> Table:
+def is_workbook(file: InputFile) -> bool:
+    """Web shops call their TSV files `.xls`, and other kinds of document embed workbooks."""
+    if file.ending == ".xls":
+        return file.start.startswith(XLS_SIGNATURES)
+    return file.ending in ("", *delimited.ENDINGS) and bool(SIGNATURE.match(file.start))
+
+
+def read_workbook(opened: InputFile) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    content = whole(blocks, limits.LARGEST_WHOLE, file, REMEDY)
+    file, reading = opened.name, opened.reading
+    content = whole(opened.blocks, limits.LARGEST_WHOLE, file, REMEDY)
     if content.startswith(b"PK") and not checked_zip(content, limits.LARGEST_WHOLE, file, REMEDY):
         raise _unopened(file, "it is damaged or cut short")
     try:
@@ -50,7 +63,7 @@ def _unopened(file: str, cause: str) -> GemelError:
     )
 
 
-def _grid(sheet: Any) -> list[GridRow]:
+def _grid(sheet: Any) -> list[Row]:
     """A cell that is merged down several rows, as a label often is, counts in each of them."""
     if sheet.start is None:
         return []
@@ -65,7 +78,7 @@ def _grid(sheet: Any) -> list[GridRow]:
             for number in range(top + 1, min(bottom, sheet.end[0]) + 1):
                 if number in rows:
                     rows[number][column] = merged[0]
-    return [GridRow(cells, number + 1) for number, cells in rows.items()]
+    return [(number + 1, cells) for number, cells in rows.items()]
 
 
 def _named_sheet(wanted: str, names: list[str], file: str) -> str:
@@ -75,13 +88,13 @@ def _named_sheet(wanted: str, names: list[str], file: str) -> str:
     raise GemelError(f"{file} has no sheet {wanted!r}; give --sheet one of {listed(names)}.")
 
 
-def _only_grid(grids: dict[str, list[GridRow]], file: str, reading: Reading) -> list[GridRow]:
-    """The one sheet that holds anything, or the one that has a known column name."""
+def _only_grid(grids: dict[str, list[Row]], file: str, reading: Reading) -> list[Row]:
+    """Return the one sheet that holds anything, or the one that has a known column name."""
     filled = [name for name, grid in grids.items() if grid]
     if len(filled) <= 1:
         return grids[filled[0]] if filled else []
     likely = [
-        name for name in filled if any(names_among(row.cells, reading) for row in grids[name][:TITLE_ROWS])
+        name for name in filled if any(names_among(cells, reading) for _, cells in grids[name][:TITLE_ROWS])
     ]
     if len(likely) != 1:
         raise GemelError(f"{file} has the sheets {listed(filled)}; choose one with --sheet.")

@@ -1,52 +1,55 @@
-"""JSON Lines, streamed, and JSON in the layouts that programs write."""
+"""JSON Lines, streamed, and JSON documents: an array of objects, or an object that holds the rows."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from gemel.data import limits
 from gemel.data.columns import UnclearColumnError, is_text_name
-from gemel.data.lines import joined_lines
-from gemel.data.table import HEAD_ROWS, Record, Table, peek
+from gemel.data.decoding import joined_lines
+from gemel.data.formats.input_file import InputFile
+from gemel.data.table import Record, Table, peek
 from gemel.errors import GemelError
 
+ENDINGS = (".json", ".jsonl", ".ndjson")
 DECODER = json.JSONDecoder(strict=False)  # takes a raw tab inside a string
 WRAPPER_KEYS = {"data", "rows", "records", "items", "results"}  # beside these, a description is no row
-BETWEEN_VALUES = re.compile(r"\s*+,?\s*+")
+ARRAY_OF_OBJECTS = re.compile(r'\s*+\[\s*+{\s*+"')
 
 
-def json_table(lines: Iterable[str], file: str, *, by_line: bool = False) -> Table:
-    """The content tells the two apart, because either is often saved under the other's ending.
+def is_json(file: InputFile) -> bool:
+    if file.reading.document != "auto" or not file.head:
+        return False
+    if file.head[0].startswith("{"):
+        return all(map(_is_value, file.head[:2]))
+    return not file.in_folder and bool(ARRAY_OF_OBJECTS.match("".join(line[:100] for line in file.head[:3])))
 
-    Only a file of one object on one line could be both, and `by_line` says which it is.
-    """
-    head, lines = peek(lines, length=len)
-    filled = [line for line in head if line and not line.isspace()]
-    if _is_one_document(filled, by_line):
-        text = joined_lines(lines, limits.LARGEST_WHOLE, file, "save it as JSON Lines, one object a line")
-        values = _values(text, file, 1)
-        rows = _rows_of(values[0]) if len(values) == 1 else values
-        first, every = peek(_record(value, file, number) for number, value in enumerate(rows, 1))
+
+def read_json(file: InputFile) -> Table:
+    if _has_a_row_a_line(file):
+        head, lines = peek(file.lines, length=len)
+        filled = ((number, line) for number, line in enumerate(lines, 1) if line and not line.isspace())
+        rows: Iterator[tuple[int, Any]] = ((at, _parse(line, file.name, at)) for at, line in filled)
+        first, records = peek((_record(row, file.name, at) for at, row in rows), len(head))
     else:
-        first, every = peek(_by_line(lines, file), len(filled) or HEAD_ROWS)
-    return Table(file, tuple({key: None for record in first for key in record.cells}), every)
+        text = joined_lines(file.lines, limits.LARGEST_WHOLE, file.name, "save it as JSON Lines")
+        rows = enumerate(_document_rows(_parse(text, file.name, 1)) if text.strip() else [], 1)
+        first, records = peek(_record(row, file.name, at) for at, row in rows)
+    return Table(file.name, tuple({key: None for record in first for key in record.cells}), records)
 
 
-def _is_one_document(filled: Sequence[str], by_line: bool) -> bool:
-    if len(filled) <= 1:
-        return bool(filled) and not (by_line and filled[0].lstrip().startswith("{"))
-    return not is_json(filled[0]) and not (len(filled) > 2 and all(map(is_json, filled[1:3])))
+def _has_a_row_a_line(file: InputFile) -> bool:
+    """The content decides, because either form is often saved under the other's ending.
+
+    Only a file of one object on one line could be both.
+    """
+    if len(file.head) == 1:
+        return file.ending in ENDINGS[1:] and file.head[0].lstrip().startswith("{")
+    return bool(file.head) and _is_value(file.head[0])
 
 
-def _by_line(lines: Iterable[str], file: str) -> Iterator[Record]:
-    """A line may hold two objects where files without a last line end were joined."""
-    for number, line in enumerate(lines, 1):
-        for value in _values(line, file, number):
-            yield _record(value, file, number)
-
-
-def is_json(line: str) -> bool:
+def _is_value(line: str) -> bool:
     try:
         DECODER.decode(line)
     except (ValueError, RecursionError):
@@ -54,19 +57,12 @@ def is_json(line: str) -> bool:
     return True
 
 
-def _values(text: str, file: str, line: int) -> list[Any]:
-    """The values that follow each other in `text`, which starts on `line`. jq writes several."""
-    values, end = [], len(text) - len(text.lstrip())
+def _parse(text: str, file: str, line: int) -> Any:
+    """Return the value of `text`, which starts on `line`."""
     try:
-        while end < len(text):
-            value, end = DECODER.raw_decode(text, end)
-            values.append(value)
-            if end < len(text) and (gap := BETWEEN_VALUES.match(text, end)):
-                end = gap.end()
-                if end < len(text) and not (isinstance(value, dict) and text[end] == "{"):
-                    raise json.JSONDecodeError("Extra data", text, end)
-        if text.count("[") + text.count("{") <= limits.DEEPEST_NESTING or not _is_too_deep(values):
-            return values
+        value = DECODER.decode(text)
+        if text.count("[") + text.count("{") <= limits.DEEPEST_NESTING or not _is_too_deep([value]):
+            return value
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise _invalid(file, line + error.lineno - 1, cause) from None
@@ -79,7 +75,7 @@ def _values(text: str, file: str, line: int) -> list[Any]:
 
 
 def _invalid(file: str, line: int, cause: str) -> GemelError:
-    return GemelError(f"{file}, line {line}: this is not valid JSON ({cause}); mend or remove it.")
+    return GemelError(f"{file}, line {line}: this is not valid JSON ({cause}); correct or remove it.")
 
 
 def _is_too_deep(level: list[Any]) -> bool:
@@ -102,8 +98,8 @@ def _record(value: object, file: str, line: int) -> Record:
     )
 
 
-def _rows_of(document: Any) -> list[Any]:
-    """The rows of an array, of an object that wraps one, or of an object of columns or of rows."""
+def _document_rows(document: Any) -> list[Any]:
+    """Return the rows of an array, of an object that wraps one, or of any other layout of pandas."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     texts = [key for key, value in document.items() if isinstance(value, str) and is_text_name(key)]

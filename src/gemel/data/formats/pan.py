@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from gemel.data import limits
-from gemel.data.encodings import NotTextError
-from gemel.data.files import ending_of
-from gemel.data.lines import joined_lines, read_lines
+from gemel.data.decoding import joined_lines, read_lines
+from gemel.data.files import NotTextError, ending_of, names_in
+from gemel.data.formats.input_file import InputFile
 from gemel.data.reading import Reading
 from gemel.data.table import Record, Table
 from gemel.errors import GemelError
@@ -18,53 +16,53 @@ from gemel.errors import GemelError
 Truth = Mapping[str, Mapping[str, str]]  # by author, the cells that the truth files give
 
 TRUTH_NAME = re.compile(r"truth(?:[-_](\w+))?\.txt", re.IGNORECASE)
-XML_FILES, XML_ENDING = "*.[xX][mM][lL]*", re.compile(r"\.xml.*", re.IGNORECASE)
+XML_ENDING = re.compile(r"\.xml.*", re.IGNORECASE)
 SEPARATOR = ":::"
 TRAITS = ("type", "gender")  # as PAN 2019 names them; other years' further fields are trait3 and so on
-OPENING_LINES = 20
 GENDERS = {"female", "male"}
 _AUTHOR = re.compile(
     r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!(?!--)[^\[>]*+(?:\[.*?\])?\s*+>)*+<author[\s>]", re.DOTALL
 )
 
 
-def is_author(head: Sequence[str]) -> bool:
-    return bool(_AUTHOR.match("\n".join(head)))
+def is_author(file: InputFile) -> bool:
+    return file.ending == ".xml" and bool(_AUTHOR.match("\n".join(file.head)))
 
 
 def author_folders(files: Iterable[Path], reading: Reading) -> set[Path]:
-    """The folders that have an author among the `files`, however far down."""
-    quiet, folders = replace(reading, notify=lambda message: None), set[Path]()
+    """Return the folders that have an author among the `files`, however far down."""
+    quiet, folders = reading.quiet(), set[Path]()
     for file in files:
         if ending_of(file) == ".xml" and file.parent not in folders:
             with suppress(GemelError):  # it is raised again when the file is read
-                if is_author(list(islice(read_lines(file, quiet), OPENING_LINES))):
+                if is_author(InputFile(file, quiet, in_folder=True)):
                     folders.update(file.parents)
     return folders
 
 
 def is_truth(path: Path) -> bool:
-    return bool(TRUTH_NAME.fullmatch(path.name)) and any(path.parent.glob(XML_FILES))
+    return bool(TRUTH_NAME.fullmatch(path.name)) and any(map(XML_ENDING.search, names_in(path.parent)))
 
 
-def author_table(lines: Iterable[str], path: Path) -> Table:
-    """One record, whose `texts` are the author's documents."""
+def read_author(file: InputFile) -> Table:
+    """Return a table of one record, whose `texts` are the author's documents."""
     from gemel.data.safe_xml import tree_of
 
-    text = joined_lines(lines, limits.LONGEST_TEXT, str(path), "give the texts as a table")
+    text = joined_lines(file.lines, limits.LONGEST_TEXT, file.name, "give the texts as a table")
     try:
-        author = tree_of(text.lstrip().encode(errors="replace"), str(path), "utf-8")
+        author = tree_of(text.lstrip().encode(errors="replace"), file.name, "utf-8")
     except NotTextError as error:  # an author must not be passed over
         raise GemelError(str(error)) from None
     texts = ["".join(document.itertext()).strip() for document in author.iter("document")]
-    cells = {"id": XML_ENDING.sub("", path.name), "lang": author.get("lang", ""), "texts": texts}
-    return Table(str(path), tuple(cells), iter([Record(cells, 1)]), author=True)
+    cells = {"id": XML_ENDING.sub("", file.path.name), "lang": author.get("lang", ""), "texts": texts}
+    return Table(file.name, tuple(cells), iter([Record(cells, 1)]), author=True)
 
 
 def truth_in(folder: Path, reading: Reading) -> Truth:
-    """`truth-train.txt` and `truth-dev.txt` also give the column `split`."""
+    """Read a folder's truth files. `truth-train.txt` and `truth-dev.txt` also give the column `split`."""
     truth: dict[str, dict[str, str]] = {}
-    for path in sorted(folder.iterdir()):
+    names = names_in(folder)
+    for path in map(folder.joinpath, names):
         if not (named := TRUTH_NAME.fullmatch(path.name)):
             continue
         for number, line in enumerate(read_lines(path, reading), 1):
@@ -80,14 +78,14 @@ def truth_in(folder: Path, reading: Reading) -> Truth:
                     f"{path}, line {number} gives {author!r} other labels than before; keep one."
                 )
             known |= traits | ({"split": named[1]} if named[1] else {})
-    present = {XML_ENDING.sub("", path.name) for path in folder.glob(XML_FILES)}
+    present = {XML_ENDING.sub("", name) for name in names if XML_ENDING.search(name)}
     if absent := [author for author in truth if author not in present]:
         reading.notify(f"{folder}: {len(absent)} authors of the truth have no file, such as {absent[0]!r}.")
     return truth
 
 
 def with_truth(table: Table, truth: Truth) -> Table:
-    """An author whom the truth leaves out gets empty labels."""
+    """Add the labels to an author's table. One whom the truth leaves out gets empty ones."""
     (record,) = table
     gaps = dict.fromkeys(next(iter(truth.values()), ()))
     cells = {**record.cells, **gaps, **truth.get(str(record.cells["id"]), {})}

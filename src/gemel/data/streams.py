@@ -1,0 +1,146 @@
+"""A file's bytes in blocks, from disk, a pipe or an archive, decompressed within the limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from gemel.data import limits
+from gemel.data.archives import BLOCK_BYTES, DAMAGE, UNPACK, find_archive
+from gemel.data.files import STANDARD_INPUT, NotTextError, member_at, name_of, stat_of
+from gemel.errors import GemelError
+
+READ_AHEAD = 1 << 17  # bytes that gzip may have taken from its source but not yet unpacked
+OPENERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+
+
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    """Yield the file's bytes, decompressed if its first bytes say that it is compressed."""
+    check_unchanged = watch_file(path)
+    try:
+        for block in _unpack(path, name_of(path)):
+            check_unchanged()
+            yield block
+        check_unchanged()  # a file that was cut short merely seems to end
+    except (*DAMAGE, NotImplementedError, UnicodeError) as error:  # the last two for a damaged member
+        check_unchanged()
+        cause = getattr(error, "strerror", None) or error
+        raise GemelError(
+            f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."
+        ) from None
+
+
+def _unpack(path: Path, file: str) -> Iterator[bytes]:
+    try:
+        archive = find_archive(path)
+    except GemelError as error:
+        raise NotTextError(str(error)) from None
+    if not (archive and (member := member_at(path, archive))):
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as raw:
+            yield from _decompress(raw, file)
+        return
+    entry, size = archive.files[member], 0
+    free = max(entry.file_size, limits.FREE_MEMBER_EXPANSION)
+    with archive.open(member) as raw:
+        for block in _decompress(raw, file):
+            size += len(block)
+            limits.check_expansion(size, entry.compress_size, free, file, UNPACK)
+            yield block
+
+
+def watch_file(path: Path) -> Callable[[], None]:
+    """Return a check, to call after each read, that raises if the file has changed since this call."""
+
+    def version() -> tuple[int, int, int] | None:
+        try:
+            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else stat_of(path)
+        except (OSError, ValueError):  # the reader says why it cannot be opened
+            return None
+        is_pipe = not stat.S_ISREG(status.st_mode)
+        return None if is_pipe else (status.st_ino, status.st_size, status.st_mtime_ns)
+
+    def check() -> None:
+        if version() != before:
+            raise GemelError(
+                f"{name_of(path)} changed while it was being read; run again once nothing writes to it."
+            )
+
+    before = version()
+    return check
+
+
+def _decompress(raw: IO[bytes], file: str) -> Iterator[bytes]:
+    """Blocks are held back while they outgrow their source too much, so that a refusal comes at once."""
+    start = raw.read(BLOCK_BYTES)
+    opener = next((opener for sign, opener in OPENERS.items() if re.match(sign, start)), None)
+    if opener is None:
+        yield from _read_blocks(start, raw)
+        return
+    source, size, held = _CountingReader(_read_blocks(start, raw)), 0, []
+    with opener(source) as stream:
+        for block in _read_blocks(stream.read(BLOCK_BYTES), stream):
+            size += len(block)
+            limits.check_expansion(size, source.size, limits.FREE_EXPANSION, file, UNPACK)
+            held.append(block)
+            if size <= limits.MOST_EXPANSION * (source.size - READ_AHEAD):
+                yield from held
+                held.clear()
+    yield from held
+
+
+def _read_blocks(block: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    """A short block is the last: reading on would make a terminal wait for a second Ctrl-D."""
+    while block:
+        yield block
+        block = stream.read(BLOCK_BYTES) if len(block) == BLOCK_BYTES else b""
+
+
+class _CountingReader:
+    """Blocks as a file that knows how much has been read from it."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block, self.size = blocks, io.BytesIO(), 0
+
+    def read(self, count: int) -> bytes:
+        data = self._block.read(count)
+        if len(data) < count:
+            self._block = io.BytesIO(next(self._blocks, b""))
+            data += self._block.read(count - len(data))
+        self.size += len(data)
+        return data
+
+
+def whole(blocks: Iterable[bytes], largest: int, file: str, remedy: str) -> bytes:
+    """Return the blocks joined, or refuse them as soon as they pass `largest` bytes."""
+    content = io.BytesIO()
+    for block in blocks:
+        content.write(block)
+        limits.check_size(content.tell(), largest, file, remedy)
+    return content.getvalue()
+
+
+def open_seekable(path: Path) -> IO[bytes]:
+    """Open a file for a decoder that jumps about in it. A member of an archive is held in memory."""
+    if find_archive(path):
+        return io.BytesIO(whole(byte_blocks(path), limits.LARGEST_WHOLE, str(path), UNPACK))
+    return path.open("rb")
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    """Return the start of a file as it is stored, on disk or in an archive."""
+    if find_archive(path):
+        return next(byte_blocks(path), b"")[:count]
+    with path.open("rb") as file:
+        return file.read(count)
