@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gemel
-from gemel.evaluation.inspecting import inspect
+from gemel.evaluation import inspect
 from gemel.report.inspection import write_inspection
 
 TARGETS = {

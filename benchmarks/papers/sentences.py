@@ -10,8 +10,7 @@ from benchmarks.harness.cache import cached_json, pretrain_on_budget
 from benchmarks.harness.data import corpus_path, pos_options, read_corpus, read_senteval
 from benchmarks.harness.peers import split_words, time_gensim
 from benchmarks.harness.tables import note, print_machine, print_table
-from gemel.evaluation import score_sentences
-from gemel.evaluation.feature_use import feature_use
+from gemel.evaluation import measure_feature_use, score_sentences
 
 RECIPES = {
     "S, cosine": "dissertation-sentences-cosine",
@@ -64,7 +63,7 @@ def main():
         vectors = encode(list(suite.texts))
         scores = score_sentences(lambda _: vectors, suite, similarity=similarity, threads=args.threads)
         numbers = [*scores.accuracies.values(), scores.mean, scores.stsb.spearman or 0]
-        rank = feature_use(vectors[:: len(vectors) // RANKED_TEXTS]).effective_rank
+        rank = measure_feature_use(vectors[:: len(vectors) // RANKED_TEXTS]).effective_rank
         return [name, *(f"{number:.1f}" for number in numbers), f"{rank:.0f}", steps]
 
     def rows(name):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gemel.data.media import Sound
     from gemel.errors import GemelError, GemelWarning
     from gemel.evaluation import evaluate
-    from gemel.evaluation.comparing import compare
+    from gemel.evaluation.compare import compare
     from gemel.exporting import export
     from gemel.model import Model
     from gemel.recipes import Recipe
@@ -31,7 +31,7 @@ _HOMES = {
     "Recipe": "recipes",
     "Sound": "data.media",
     "Vectorizer": "classify",
-    "compare": "evaluation.comparing",
+    "compare": "evaluation.compare",
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",

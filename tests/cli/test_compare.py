@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from gemel.evaluation.comparing import race, worker
+import gemel
+from gemel import GemelError
+from gemel.evaluation.compare import sweep, worker
 
 HOSTILE = "a&b"
 
@@ -14,7 +16,13 @@ def arguments(tmp_path, pile_file, topics, write_csv):
     return ("compare", pile_file, "--recipe", "fast", "--task", task, *limits, "-o", tmp_path / "out")
 
 
-def test_a_race_is_reported_and_taken_up_again(command, arguments, tmp_path, read_csv, monkeypatch):
+def train_in_this_process(job, folder):
+    texts = [json.loads(line)[0] for line in job.corpus.read_text().splitlines()]
+    gemel.pretrain(texts, recipe=job.recipe, steps=job.steps, seed=job.seed, threads=1).save(folder / "model")
+    return [folder / "model"], 1
+
+
+def test_a_comparison_is_reported_and_taken_up_again(command, arguments, tmp_path, read_csv, monkeypatch):
     first = command(*arguments, "--seeds", 1)
     assert first.status == 0, first.err
     scores = read_csv(tmp_path / "out/scores.csv")
@@ -23,9 +31,12 @@ def test_a_race_is_reported_and_taken_up_again(command, arguments, tmp_path, rea
     assert seconds == sorted(seconds)
 
     trained = []
-    monkeypatch.setattr(
-        race, "run", lambda job, *rest, run=race.run: trained.append(job.seed) or run(job, *rest)
-    )
+
+    def train_here(job, folder, listener):
+        trained.append(job.seed)
+        return train_in_this_process(job, folder)
+
+    monkeypatch.setattr(sweep, "train_in_process", train_here)
     second = command(*arguments, "--seeds", 2, "--no-curves", "--json")
     assert trained == [1]
     assert read_csv(tmp_path / "out/scores.csv")[:5] == scores
@@ -43,14 +54,26 @@ def test_a_race_is_reported_and_taken_up_again(command, arguments, tmp_path, rea
     assert command(*arguments, "--option", "window=2").refused("recipe fast")
 
     def fail(job, *rest):
-        raise race.GemelError("It diverged.")
+        raise GemelError("It diverged.")
 
-    monkeypatch.setattr(race, "run", fail)
+    monkeypatch.setattr(sweep, "train_in_process", fail)
     third = command(*arguments, "--seeds", 2, "--recipe", "words")
     assert third.status == 0
     assert "words, seed 1 failed. It diverged." in (tmp_path / "out/report.html").read_text("utf-8")
     assert command(*arguments, "--force").refused("It diverged.")
     assert command(*arguments, "--seeds", 2).status == 0  # nothing was lost
+
+
+def test_an_option_goes_to_the_recipes_that_have_it(pile, tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep, "train_in_process", lambda job, folder, _: train_in_this_process(job, folder))
+    (pairs := tmp_path / "pairs.txt").write_text("".join(f"{pile.topics[0][n]} a {n}\n" for n in range(3)))
+    options = {"sentences.batch": 8, "table.width": 12}
+    found = gemel.compare(
+        pile.texts, recipes=["fast", "words"], tasks=pairs, steps=2, seeds=1, options=options
+    )
+    fast, words = (runs[0].recipe for runs in found.runs.values())
+    assert fast.stages[-1].targets.sentences.batch == 8
+    assert (fast.table.width, words.table.width) == (12, 12)
 
 
 def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypatch):
@@ -64,6 +87,7 @@ def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypat
     [
         (("--recipe", "fast"), "Two recipes are named fast"),
         (("--recipe", "fats"), "no recipe fats"),
+        (("--recipe", "images"), "images is for images"),
         (("--option", "widht=3"), "did you mean width"),
         (("--budget", "1s"), "both given"),
         (("--task", "nowhere"), "no file or folder"),

@@ -6,6 +6,7 @@ import pytest
 import gemel
 from gemel.cli import main
 from gemel.evaluation import word_scorer
+from gemel.evaluation.senteval import protocols
 from gemel.recipes.settings import Table
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import blank_tokeniser, with_words
@@ -53,7 +54,8 @@ def test_another_similarity_sees_the_raw_rows(model):
     assert gemel.evaluate(model, "pairs.txt")["pairs"].known == 3
 
 
-def test_senteval(run):
+def test_senteval(run, monkeypatch):
+    monkeypatch.setattr(protocols, "FOLDS", 2)
     printed = run("model tasks")
     assert printed.out.split() == ["task", "measure", "probe", "CR", "accuracy", "100.0"]
     assert "MR, SUBJ" in printed.err

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import gemel
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
 from gemel.cli.printing import note, say, say_json, say_table
@@ -13,7 +14,7 @@ from gemel.cli.reading import reads
 
 if TYPE_CHECKING:
     from gemel.data import Reading, Schema
-    from gemel.evaluation.comparing import Comparison
+    from gemel.evaluation.compare import Comparison
 
 
 @reads("label", "set")
@@ -54,12 +55,11 @@ def compare(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Race recipes on your corpus and tasks, for 30 seconds a run unless told otherwise."""
-    from gemel.evaluation import comparing
+    """Compare recipes on your corpus and tasks, for 30 seconds a run unless told otherwise."""
     from gemel.report.comparison import write_comparison
 
     check_apart(out, [*data, *task])
-    comparison = comparing.compare(
+    comparison = gemel.compare(
         data,
         recipes=recipe,
         tasks=task,
@@ -90,11 +90,11 @@ def compare(
         shown = ("methods", "standings", "costs", "notes")
         say_json({"out": out, "page": page, **{name: getattr(comparison, name) for name in shown}})
     else:
-        _say(comparison)
+        _say_comparison(comparison)
         note(f"Wrote {page}, with results.csv and scores.csv beside it.")
 
 
-def _say(comparison: "Comparison") -> None:
+def _say_comparison(comparison: "Comparison") -> None:
     from gemel.report.comparison import COST_TITLES, cost_cells, gain_titles, spelled
 
     gains = gain_titles(comparison)

@@ -3,18 +3,18 @@
 from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.evaluating import evaluate
-from gemel.evaluation.inspecting import inspect
+from gemel.evaluation.inspection import Inspection, inspect, measure_feature_use
 from gemel.evaluation.reuse.scores import ReuseScores
-from gemel.evaluation.scorers import word_scorer
-from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
-from gemel.evaluation.sentences.tasks import read_tasks
+from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
+from gemel.evaluation.senteval.tasks import read_tasks
 from gemel.evaluation.words.cooccurrence import Cooccurrences
 from gemel.evaluation.words.pairs import read_word_pairs
-from gemel.evaluation.words.scores import WordScores, known_to, score_word_pairs
+from gemel.evaluation.words.scores import WordScores, known_to, score_word_pairs, word_scorer
 
 __all__ = [
     "Cooccurrences",
     "Examples",
+    "Inspection",
     "ReuseScores",
     "SentenceScores",
     "WordScores",
@@ -22,6 +22,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "known_to",
+    "measure_feature_use",
     "read_tasks",
     "read_word_pairs",
     "score_sentences",

@@ -1,15 +1,17 @@
-"""Correlations that are None, rather than NaN and a warning, where one side has no spread."""
+"""Correlations that are None, rather than NaN and a warning, where one side is constant."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
+from scipy.stats import pearsonr, spearmanr
 
 
 def pearson(a: ArrayLike, b: ArrayLike) -> float | None:
-    if len(np.unique(a)) < 2 or len(np.unique(b)) < 2:
-        return None
-    return float(np.corrcoef(np.asarray(a, float), np.asarray(b, float))[0, 1])
+    return float(pearsonr(a, b).statistic) if _both_vary(a, b) else None
 
 
 def spearman(a: ArrayLike, b: ArrayLike) -> float | None:
-    return pearson(rankdata(a), rankdata(b))
+    return float(spearmanr(a, b).statistic) if _both_vary(a, b) else None
+
+
+def _both_vary(a: ArrayLike, b: ArrayLike) -> bool:
+    return len(np.unique(a)) > 1 and len(np.unique(b)) > 1

@@ -1,6 +1,4 @@
-"""`evaluate`: tells from the thing and the data which score is meant."""
-
-from __future__ import annotations
+"""`evaluate`, which tells from the thing and the data which score is meant."""
 
 import os
 from collections.abc import Iterable
@@ -9,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gemel.api import load
 from gemel.data.files import STANDARD_INPUT, existing
 from gemel.data.reading import Reading
 from gemel.errors import GemelError
@@ -16,16 +15,14 @@ from gemel.evaluation.classifiers.assessment import assess_classifier
 from gemel.evaluation.classifiers.findings import ClassifierScore
 from gemel.evaluation.reuse.known import read_known
 from gemel.evaluation.reuse.scores import USUAL_K, ReuseScores, score_reuse
-from gemel.evaluation.scorers import encoder_for, word_scorer
-from gemel.evaluation.sentences.senteval import SentenceScores, score_sentences
-from gemel.evaluation.sentences.tasks import holds_tasks, read_tasks
+from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
+from gemel.evaluation.senteval.tasks import is_senteval, read_tasks
 from gemel.evaluation.words.cooccurrence import Cooccurrences
 from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
-from gemel.evaluation.words.scores import WordScores, score_word_pairs
+from gemel.evaluation.words.scores import WordScores, score_word_pairs, with_similarity, word_scorer
 from gemel.model import as_model
-from gemel.reuse import saving
 from gemel.reuse.matches import Reuse
-from gemel.storage import folder
+from gemel.search import Index
 
 
 def evaluate(
@@ -50,10 +47,10 @@ def evaluate(
     if not isinstance(data, str | os.PathLike):
         raise GemelError(f"The data is a {type(data).__name__}; give the path of a file or a folder.")
     reading = reading or Reading()
-    is_senteval = holds_tasks(existing([data])[0])
-    if (protocol or tasks) and not is_senteval:
+    on_senteval = is_senteval(existing([data])[0])
+    if (protocol or tasks) and not on_senteval:
         raise GemelError(f"{data} holds no SentEval tasks; name their folder, or drop --protocol and --task.")
-    thing = _opened(thing)
+    thing = load(thing) if isinstance(thing, str | os.PathLike) else thing
     if isinstance(thing, Reuse):
         if similarity:
             raise GemelError("Matches are ranked by their scores; drop --similarity.")
@@ -65,15 +62,15 @@ def evaluate(
         return score_word_pairs(scorer, read_word_pairs(data, reading))
     if hasattr(thing, "predict_proba"):
         try:
-            if not (similarity or is_senteval):
+            if not (similarity or on_senteval):
                 return assess_classifier(thing, data, reading)
         except GemelError:
             if reading.text or reading.label or not _holds_pairs(data, reading):
                 raise
         thing = thing.model_
-    model = as_model(thing)
-    if is_senteval:
-        encoder = encoder_for(model, similarity)
+    model = as_model(thing.model if isinstance(thing, Index) else thing)
+    if on_senteval:
+        encoder = with_similarity(model, similarity)
         return score_sentences(
             encoder.encode,
             read_tasks(data, tasks),
@@ -97,15 +94,3 @@ def _holds_pairs(data: str | os.PathLike[str], reading: Reading) -> bool:
         return bool(read_word_pairs(data, replace(reading, notify=lambda _: None)))
     except GemelError:
         return False
-
-
-def _opened(thing: Any) -> Any:
-    """The classifier or the reuse at a path that holds one. Anything else stays as it is."""
-    if not (isinstance(thing, str | os.PathLike) and Path(thing).is_dir()):
-        return thing
-    bundle = folder.load(thing)
-    if bundle.kind == "classifier":
-        from gemel.classify import Classifier  # scikit-learn takes a second to import
-
-        return Classifier.from_bundle(bundle)
-    return saving.from_bundle(bundle) if bundle.kind == saving.KIND else thing

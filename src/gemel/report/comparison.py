@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gemel.evaluation.classifiers.intervals import Estimate
-from gemel.evaluation.comparing.standings import TFIDF, Comparison, Cost
+from gemel.evaluation.compare import TFIDF, Comparison, Cost
 from gemel.progress import clock_time
 from gemel.report import curves
 from gemel.report.overlays import Line, Pen, by_target, overlay, write_page

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.evaluation.inspecting import Inspection
+from gemel.evaluation import Inspection
 from gemel.history import History
 from gemel.recipes.writing import as_toml
 from gemel.report.overlays import Line, Pen, by_target, overlay, write_page

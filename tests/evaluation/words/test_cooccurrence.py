@@ -7,7 +7,7 @@ from scipy.stats import chi2_contingency
 
 from gemel import GemelError
 from gemel.evaluation import Cooccurrences
-from gemel.evaluation.words import counting
+from gemel.evaluation.words import cooccurrence
 
 TOPICS = ["dog cat fur paw tail", "car bus road wheel fuel", "tea milk cup pot sugar"]
 CUTS = {"sentence": r"\.", "paragraph": "\n\n", "document": "(?!)"}
@@ -45,7 +45,7 @@ def slow_tables(documents, by, words):
 
 @pytest.mark.parametrize("by", ["window", "sentence", "paragraph", "document"])
 def test_significance_matches_a_slow_count(documents, by, monkeypatch):
-    monkeypatch.setattr(counting, "BAND_WORK", 40)
+    monkeypatch.setattr(cooccurrence, "BAND_WORK", 40)
     counted = Cooccurrences.count(documents, by=by, window=2)
     numbers = counted.tokeniser.get_vocab()
     expected = np.zeros(counted.significance.shape)
@@ -59,7 +59,7 @@ def test_significance_matches_a_slow_count(documents, by, monkeypatch):
 
 def test_a_word_keeps_its_most_significant_partners(documents, monkeypatch):
     whole = Cooccurrences.count(documents).significance.toarray()
-    monkeypatch.setattr(counting, "MOST_PARTNERS", 2)
+    monkeypatch.setattr(cooccurrence, "MOST_PARTNERS", 2)
     cut = np.sort(Cooccurrences.count(documents).significance.toarray())
     np.testing.assert_array_equal(cut[:, -2:], np.sort(whole)[:, -2:])
     assert not cut[:, :-2].any()

@@ -1,6 +1,4 @@
-"""Lists of word pairs that people have scored, in whatever layout their makers chose."""
-
-from __future__ import annotations
+"""Reading lists of word pairs that people have scored, in whatever layout their makers chose."""
 
 import csv
 import math
@@ -29,8 +27,6 @@ COLUMN_NAMES = {
 PARTS_OF_SPEECH = {"n": "nouns", "v": "verbs", "j": "adjectives", "a": "adjectives"}
 TAGGED = re.compile(r".+-[nvj]")  # as in MEN's lemma form
 
-Row = tuple[int, list[str]]
-
 
 class NotPairsError(GemelError):
     """The file holds something other than word pairs. Inside a folder, such a file is passed over."""
@@ -51,15 +47,15 @@ class WordPairs:
 
 
 def read_word_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> list[WordPairs]:
-    """The list in a file, or those in a folder, each named after its file."""
+    """Read the list in a file, or those in a folder. Each is named after its file."""
     lists, others, reading = [], [], reading or Reading()
     for found in existing([path]):
         if not is_folder(found):
-            lists.append(WordPairs(_bare(Path(found.name)), _read(found, reading)))
+            lists.append(WordPairs(_strip_endings(Path(found.name)), _read_pairs(found, reading)))
             continue
         for file in files_in(found):
             try:
-                lists.append(WordPairs(_bare(file.relative_to(found)), _read(file, reading)))
+                lists.append(WordPairs(_strip_endings(file.relative_to(found)), _read_pairs(file, reading)))
             except (NotPairsError, NotTextError):
                 others.append(file.relative_to(found))
     if not lists:
@@ -69,31 +65,34 @@ def read_word_pairs(path: str | os.PathLike[str], reading: Reading | None = None
     return lists
 
 
-def _bare(path: Path) -> str:
+def _strip_endings(path: Path) -> str:
     return re.sub(r"(\.\w+)?(\.gz|\.bz2|\.xz)?$", "", path.as_posix(), count=1)
 
 
-def _read(path: Path, reading: Reading) -> tuple[Pair, ...]:
+def _read_pairs(path: Path, reading: Reading) -> tuple[Pair, ...]:
     # A line that opens with # is a comment, unless it scores a hashtag.
-    filled = (row for row in _rows(path, reading) if not row[1][0].startswith("#") or _pair(row[1], {}))
+    filled = (
+        row for row in _read_rows(path, reading) if not row[1][0].startswith("#") or _parse_pair(row[1], {})
+    )
     head, rows = peek(filled, SNIFFED_ROWS)
     header = next(rows)[1] if head and _is_header(head[0][1]) else []
-    columns = _columns(header)
+    columns = _find_columns(header)
     holds_texts = "a" not in columns and any(plain_name(name) in TEXT_NAMES for name in header)
-    sample = [_pair(cells, columns) for _, cells in head[bool(header) :]]
+    sample = [_parse_pair(cells, columns) for _, cells in head[bool(header) :]]
     if holds_texts or sample.count(None) >= len(sample) / 2:
         raise NotPairsError(f"{name_of(path)} holds no word pairs; each line needs two words and a score.")
     pairs = []
     for line, cells in rows:
-        if not (pair := _pair(cells, columns)):
-            raise GemelError(f"{name_of(path)}, line {line}: two words and a score are needed; mend it.")
+        if not (pair := _parse_pair(cells, columns)):
+            raise GemelError(f"{name_of(path)}, line {line}: two words and a score are needed; correct it.")
         pairs.append(pair)
     if all(TAGGED.fullmatch(pair.a) and TAGGED.fullmatch(pair.b) for pair in pairs):
-        return tuple(Pair(p.a[:-2], p.b[:-2], p.score, _parts([p.a[-1], p.b[-1]])) for p in pairs)
+        return tuple(Pair(p.a[:-2], p.b[:-2], p.score, _parse_tags([p.a[-1], p.b[-1]])) for p in pairs)
     return tuple(pairs)
 
 
-def _rows(path: Path, reading: Reading) -> Iterator[Row]:
+def _read_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the cells of each line that is not blank."""
     if ending_of(path) in set(TABLE_ENDINGS) - {".csv", ".tsv", ".tab"}:
         table = read_table(path, reading)
         if table.columns and table.columns[:2] != ("1", "2"):  # the numbers of a sheet without a header
@@ -114,10 +113,10 @@ def _rows(path: Path, reading: Reading) -> Iterator[Row]:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return {"a", "b"} <= _columns(cells).keys() or not _pair(cells, {})
+    return {"a", "b"} <= _find_columns(cells).keys() or not _parse_pair(cells, {})
 
 
-def _columns(header: Sequence[str]) -> dict[str, int]:
+def _find_columns(header: Sequence[str]) -> dict[str, int]:
     names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
     return {
         role: place
@@ -127,25 +126,25 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
     }
 
 
-def _pair(cells: Sequence[str], columns: dict[str, int]) -> Pair | None:
+def _parse_pair(cells: Sequence[str], columns: dict[str, int]) -> Pair | None:
     """Where no header says otherwise, the words come first and the score is the first number after them."""
     if len(cells) <= max(2, *columns.values(), 0):
         return None
     a, b = columns.get("a", 0), columns.get("b", 1)
     candidates = [cells[columns["score"]]] if "score" in columns else cells[max(a, b) + 1 :]
-    score = next(filter(math.isfinite, map(_number, candidates)), None)
+    score = next(filter(math.isfinite, map(_parse_number, candidates)), None)
     if score is None or not cells[a] or not cells[b] or columns.get("score") in (a, b):
         return None
     tags = [cells[columns[role]] for role in ("pos_a", "pos_b") if role in columns]
-    return Pair(cells[a], cells[b], score, _parts(tags))
+    return Pair(cells[a], cells[b], score, _parse_tags(tags))
 
 
-def _number(cell: str) -> float:
+def _parse_number(cell: str) -> float:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
         return math.nan
 
 
-def _parts(tags: Sequence[str]) -> frozenset[str]:
+def _parse_tags(tags: Sequence[str]) -> frozenset[str]:
     return frozenset(PARTS_OF_SPEECH.get(tag.lower(), tag) for tag in tags if tag)

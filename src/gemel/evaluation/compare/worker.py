@@ -1,12 +1,15 @@
 """The process in which one run trains, so that its peak memory is its own and no run warms up another.
 
-It is started as a script, which spares it the libraries of the scoring and never imports the user's own
-script. It leaves its models in the job's folder, and writes each `Progress` as a line of JSON.
+It runs this file as a script, which spares it the libraries of the scoring and never imports the user's own
+script. It leaves its models in the job's folder, and prints each `Progress` as a line of JSON.
 """
 
+import hashlib
 import json
+import os
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -16,7 +19,7 @@ from pydantic import BaseModel
 from gemel.data.texts import Document
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.progress import Progress
+from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
 
 JOB, PEAK, REFUSAL, MODEL = "job.json", "peak.txt", "refusal.txt", "model"
@@ -34,10 +37,49 @@ class Job(BaseModel):
     curves: bool
 
 
-def spooled(corpus: Path) -> Iterator[Document]:
+def write_corpus(documents: Iterable[Document], corpus: Path) -> str:
+    """Keep the documents where every run can read them, even from a pipe. Return their digest."""
+    with corpus.open("w+b") as file:
+        file.writelines(f"{json.dumps([each.text, each.set, each.label])}\n".encode() for each in documents)
+        if not file.tell():
+            raise GemelError("There is no text to learn from; give files or texts that hold words.")
+        file.seek(0)
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_corpus(corpus: Path) -> Iterator[Document]:
     """Each line is a document's text, set and label, in JSON."""
     with corpus.open("rb") as lines:
         yield from (Document(*json.loads(line)) for line in lines)
+
+
+def train_in_process(job: Job, folder: Path, listener: Listener) -> tuple[list[Path], int]:
+    """Return the folders of the job's models, the finished one last, and its peak memory in bytes."""
+    (folder / JOB).write_text(job.model_dump_json(exclude_none=True), "utf-8")
+    # The worker finds the packages that this process found, and whatever it leaves goes with the folder.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(folder)}
+    command = [sys.executable, "-P", "-W", "ignore", __file__, str(folder)]
+    last = ""
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
+    ) as process:
+        try:
+            for raw in process.stdout or ():
+                other, mark, progress = raw.decode(errors="replace").partition(MARK)
+                last = other.strip() or last
+                if mark:
+                    listener(Progress(**json.loads(progress)))
+        except BaseException:
+            process.kill()
+            raise
+    if (folder / REFUSAL).exists():
+        raise GemelError((folder / REFUSAL).read_text("utf-8"))
+    if not (folder / PEAK).exists():
+        raise GemelError(
+            f"Its process ended early ({last or f'status {process.returncode}'}); check that there is "
+            "enough memory, and try the recipe with gemel pretrain."
+        )
+    return sorted(folder.glob(f"{MODEL}-*")), int((folder / PEAK).read_text())
 
 
 def _work(folder: Path) -> None:
@@ -58,19 +100,21 @@ def _work(folder: Path) -> None:
         settings = job.model_dump(include={"seed", "budget", "steps", "threads", "device"})
         config = RunConfig(**settings, listener=tell, snapshots=keep if job.curves else None)
         model = train_model(
-            TextData.of(spooled(job.corpus), Reading(), labels=job.recipe.needs_labels), job.recipe, config
+            TextData.of(read_corpus(job.corpus), Reading(), labels=job.recipe.needs_labels),
+            job.recipe,
+            config,
         )
     except GemelError as error:
         (folder / REFUSAL).write_text(str(error), "utf-8", "backslashreplace")
         return
     if model.history.finished:
-        peak = _peak_bytes()
+        peak = _measure_peak_bytes()
         keep(model)
         (folder / PEAK).write_text(str(peak))
 
 
-def _peak_bytes() -> int:
-    """The most resident memory that this process has had."""
+def _measure_peak_bytes() -> int:
+    """Return the most resident memory that this process has had."""
     if sys.platform == "linux":  # getrusage would count the memory that the parent had when it forked
         status = Path("/proc/self/status").read_bytes()
         return 1024 * int(status.partition(b"VmHWM:")[2].split()[0])

@@ -1,24 +1,23 @@
 import pytest
 
 from gemel import GemelError, Reading
-from gemel.evaluation.comparing.tasks import read_all
+from gemel.evaluation.compare.tasks import load_tasks
 
 
-def task_in(path, lines=None, labels=2):
+def task_in(path, lines=None, corpus=()):
     if lines:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n".join(lines), "utf-8")
-    return next(iter(read_all([path], labels, Reading()).values()))
+    return next(iter(load_tasks([path], 2, Reading(), lambda: corpus, 1).values()))
 
 
 def test_labelled_texts_are_classified_from_the_vectors(tmp_path, pile, pile_model):
     rows = [f"{row},{' '.join(text.split()[:2])},{row % 4}" for row, text in enumerate(pile.texts[:200])]
     task = task_in(tmp_path / "a.csv", ["id,text,label", *rows, *rows])
-    assert len(set(task.texts)) == len(task.texts)
-    assert not {row for pool in task.pools for row in pool} & set(task.test)
-    trained, untrained = (task.score(m, 0, 1)["accuracy"] for m in (pile_model, pile_model.untrained()))
+    assert f"on {len({row.split(',')[1] for row in rows}) - 4 * 10} texts of 4 classes" in task.method
+    trained, untrained = (task.score(m, 0)["accuracy"] for m in (pile_model, pile_model.untrained()))
     assert trained > 90
-    assert max(untrained, task.score_tfidf([], 0)["accuracy"]) < 60
+    assert max(untrained, task.score_tfidf(0)["accuracy"]) < 60
 
 
 def test_word_pairs_are_all_scored(tmp_path, pile, pile_model):
@@ -26,9 +25,9 @@ def test_word_pairs_are_all_scored(tmp_path, pile, pile_model):
     lines = [
         f"{one[i]}\t{word}\t{score}" for i in range(10) for word, score in ((one[-i - 1], 9), (other[i], 1))
     ]
-    task = task_in(tmp_path / "pairs.csv", [*lines, "Ж\tЯ\t5"])
-    assert task.score(pile_model, 0, 1)["correlation"] > 80
-    assert task.score_tfidf(pile.texts, 0)["correlation"] > 80
+    task = task_in(tmp_path / "pairs.csv", [*lines, "Ж\tЯ\t5"], pile.texts)
+    assert task.score(pile_model, 0)["correlation"] > 80
+    assert task.score_tfidf(0)["correlation"] > 80
     assert "21 word pairs" in task.method
 
 
@@ -40,7 +39,7 @@ def test_a_senteval_folder_has_a_mean_first(tmp_path, pile, pile_model):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / f"{name}.tsv").write_text("\n".join(["header", *lines]))
     task = task_in(tmp_path)
-    for scores in (task.score(pile_model, 0, 1), task.score_tfidf([], 0)):
+    for scores in (task.score(pile_model, 0), task.score_tfidf(0)):
         assert list(scores) == ["mean of 2", "MR", "CR", "STS-B"]
         assert min(scores.values()) > 70
 

@@ -10,16 +10,15 @@ from threadpoolctl import threadpool_limits
 
 from gemel.errors import GemelError
 from gemel.evaluation.correlation import pearson, spearman
-from gemel.evaluation.sentences.protocols import full_accuracy, probe_accuracy
-from gemel.evaluation.sentences.relatedness import predicted_scores
-from gemel.evaluation.sentences.tasks import GRADED, Suite, Task
+from gemel.evaluation.senteval.protocols import predict_relatedness, score_full, score_probe
+from gemel.evaluation.senteval.tasks import STSB, SentEvalTask, Suite
 from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import paired
 
 Encode = Callable[[list[str]], ArrayLike]
 """Texts -> vectors, (texts, width)."""
 
-PROTOCOLS = {"probe": probe_accuracy, "full": full_accuracy}
+PROTOCOLS = {"probe": score_probe, "full": score_full}
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,10 @@ def score_sentences(
     similarity: str = "cosine",
     threads: int | None = None,
 ) -> SentenceScores:
-    """`encode` is called once, with every distinct text. `similarity` scores the pairs of STS-B."""
+    """Score an encoder on the tasks that `read_tasks` gave, by the protocol "probe" or "full".
+
+    `encode` is called once, with every distinct text. `similarity` scores the pairs of STS-B.
+    """
     if protocol not in PROTOCOLS:
         raise GemelError(f"There is no protocol {protocol!r}; use {' or '.join(PROTOCOLS)}.")
     if threads is not None and threads < 1:
@@ -64,31 +66,32 @@ def score_sentences(
     if vectors.ndim != 2 or len(vectors) != len(suite.texts) or not np.isfinite(vectors).all():
         raise GemelError(f"The encoder must give {len(suite.texts)} finite vectors, one for each text.")
 
-    def score(task: Task) -> float | Relatedness:
-        if task.name == GRADED:
-            return _relatedness(task, vectors, similarity, trained=protocol == "full")
-        return PROTOCOLS[protocol](task, _features(task, vectors))
+    def score(task: SentEvalTask) -> float | Relatedness:
+        if task.name == STSB:
+            return _score_relatedness(task, vectors, similarity, trained=protocol == "full")
+        return PROTOCOLS[protocol](task, _make_features(task, vectors))
 
     with threadpool_limits(1, "blas"):  # the products are narrow, so a task a core is the better split
         scores = Parallel(threads or -1, backend="threading")(map(delayed(score), suite.tasks))
     accuracies = {task.name: score for task, score in zip(suite.tasks, scores, strict=True)}
-    stsb = accuracies.pop(GRADED, None)
+    stsb = accuracies.pop(STSB, None)
     mean = float(np.mean(list(accuracies.values()))) if accuracies else None
     zero_vectors = int(np.count_nonzero(~vectors.any(axis=1)))
     return SentenceScores(protocol, accuracies, mean, stsb, suite.missing, len(vectors), zero_vectors)
 
 
-def _features(task: Task, vectors: Floats) -> Floats:
+def _make_features(task: SentEvalTask, vectors: Floats) -> Floats:
+    """Return each example's vector; for a pair, the absolute difference beside the product."""
     first, *others = vectors[task.texts.T]
     features: Floats = np.hstack([np.abs(first - others[0]), first * others[0]]) if others else first
     return features
 
 
-def _relatedness(task: Task, vectors: Floats, similarity: str, *, trained: bool) -> Relatedness:
+def _score_relatedness(task: SentEvalTask, vectors: Floats, similarity: str, *, trained: bool) -> Relatedness:
     test = task.splits["test"]
     gold = task.labels[test]
     found = [spearman(paired(similarity, *vectors[task.texts[test].T]), gold)]
     if trained:
-        predicted = predicted_scores(task, _features(task, vectors))
+        predicted = predict_relatedness(task, _make_features(task, vectors))
         found += [pearson(predicted, gold), spearman(predicted, gold)]
     return Relatedness(*(None if value is None else 100 * value for value in found))

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import ttest_rel
 
 from gemel import Recipe
-from gemel.evaluation.comparing.ledger import Point, Run
-from gemel.evaluation.comparing.standings import cost_of, estimate, standings_of
+from gemel.evaluation.compare.results import compute_cost, compute_standings, estimate_mean
+from gemel.evaluation.compare.run_log import Point, Run
 from gemel.history import History, StageHistory
 
 STAGES = (
@@ -31,7 +31,7 @@ def runs_of(scores, layers=None):
 def test_gains_are_paired_by_seed():
     first, second = {0: 50, 1: 70, 2: 90, 3: 0}, {0: 51, 1: 71.2, 2: 90.9}
     tfidf = {seed: {"task": {"all": 40.0}} for seed in first}
-    a, b, untrained, _, baseline = standings_of({"a": runs_of(first), "b": runs_of(second, 60)}, tfidf)
+    a, b, untrained, _, baseline = compute_standings({"a": runs_of(first), "b": runs_of(second, 60)}, tfidf)
     expected = ttest_rel([51, 71.2, 90.9], [50, 70, 90]).confidence_interval()
     assert (b.over_first.low, b.over_first.high) == pytest.approx(tuple(expected))
     assert b.over_first.low > 0  # though the scores' own intervals overlap widely
@@ -43,11 +43,11 @@ def test_gains_are_paired_by_seed():
 
 
 def test_one_seed_has_no_interval():
-    assert estimate([3.0]).value == 3
-    assert math.isnan(estimate([3.0]).low)
+    assert estimate_mean([3.0]).value == 3
+    assert math.isnan(estimate_mean([3.0]).low)
 
 
 def test_costs_count_the_heads_apart():
-    cost = cost_of(runs_of({0: 1, 1: 1}))
+    cost = compute_cost(runs_of({0: 1, 1: 1}))
     assert (cost.seconds, cost.steps, cost.peak_bytes) == (3, 7, 1001)
     assert (cost.trained, cost.kept, cost.discarded) == (170, 150, 20)

@@ -41,31 +41,33 @@ class Reconstruction:
 
 
 def reconstruct(arrays: Bytes, vectors: Floats, steps: int) -> Reconstruction | None:
-    """The first of the `arrays` are held out, so they should be in random order. None if they are too few."""
+    """Train a decoder from `vectors` to `arrays`, and return what it draws; None if they are too few.
+
+    The first are held out, so they should be in random order.
+    """
     if len(arrays) < FEWEST:
         return None
-    held = max(round(HELD_OUT_SHARE * len(arrays)), FEWEST // 2)
+    arrays, held = _downscale(arrays), max(round(HELD_OUT_SHARE * len(arrays)), FEWEST // 2)
     centred = vectors - vectors.mean(axis=0)
     inputs = torch.tensor(centred / (centred.std() or 1))
     with seeded(0), ThreadPoolExecutor(1) as pool:
-        learner = _Drawing(arrays[held:], inputs[held:])
+        learner = _DecoderLearner(arrays[held:], inputs[held:])
         stage = NeuralStage(learner, Network(rate=RATE), 0, pool, torch.device("cpu"))
         deque(train(stage, Budget(steps), StageHistory(targets=("reconstruct",), neural=True)), maxlen=0)
     decoder, seen = learner.decoder.eval().requires_grad_(False), slice(held, 2 * held)
-    return Reconstruction(*(_drawings(decoder, arrays[part], inputs[part]) for part in (seen, slice(held))))
+    return Reconstruction(*(_decode(decoder, arrays[part], inputs[part]) for part in (seen, slice(held))))
 
 
-def shrunk(arrays: Bytes) -> Bytes:
-    """By a whole factor, to about `LARGEST` pixels on the shorter side."""
+def _downscale(arrays: Bytes) -> Bytes:
+    """Average blocks of pixels, to leave about `LARGEST` pixels on the shorter side."""
     count, height, width, channels = arrays.shape
     by = max(min(height, width) // LARGEST, 1)
-    cells = arrays[:, : height // by * by, : width // by * by].reshape(
-        count, -1, by, width // by, by, channels
-    )
+    cropped = arrays[:, : height // by * by, : width // by * by]
+    cells = cropped.reshape(count, -1, by, width // by, by, channels)
     return np.asarray(np.rint(cells.mean(axis=(2, 4), dtype=np.float32)), np.uint8)
 
 
-class _Drawing(Learner):
+class _DecoderLearner(Learner):
     def __init__(self, arrays: Bytes, inputs: Tensor) -> None:
         super().__init__()
         self._arrays, self._inputs = arrays, inputs
@@ -83,7 +85,7 @@ class _Drawing(Learner):
         }
 
 
-def _drawings(decoder: Decoder, arrays: Bytes, inputs: Tensor) -> Drawings:
+def _decode(decoder: Decoder, arrays: Bytes, inputs: Tensor) -> Drawings:
     drawn = torch.cat([decoder(inputs[i : i + BATCH]) for i in range(0, len(inputs), BATCH)]).clamp(0, 1)
     shown = (255 * drawn[:SHOWN]).round().byte().permute(0, 2, 3, 1).numpy()
     return Drawings(arrays[:SHOWN], shown, float(relative_error(drawn, as_pixels(arrays))))

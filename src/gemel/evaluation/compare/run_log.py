@@ -1,4 +1,4 @@
-"""What a comparison has finished so far. It is saved after every run, so that a stopped one can go on."""
+"""The runs that a comparison has finished. They are saved after each, so that a stopped one can go on."""
 
 from __future__ import annotations
 
@@ -51,29 +51,29 @@ class Run(_Record):
     peak_bytes: int
 
 
-class Ledger(_Record):
+class RunLog(_Record):
     conditions: Conditions
     runs: tuple[Run, ...] = ()
     tfidf: dict[int, Scores] = {}  # by seed
 
-    def run_of(self, recipe: Recipe, seed: int) -> Run | None:
+    def find_run(self, recipe: Recipe, seed: int) -> Run | None:
         return next((r for r in self.runs if (r.recipe.name, r.history.seed) == (recipe.name, seed)), None)
 
     def save(self, out: Path) -> None:
         folder.save(Bundle(KIND, {"ledger": self.model_dump_json(exclude_none=True)}), out)
 
     @staticmethod
-    def resumed(out: Path, conditions: Conditions, recipes: list[Recipe]) -> Ledger:
-        """The ledger in `out`, if its runs can stand beside those of these arguments, or else a new one."""
+    def resume(out: Path, conditions: Conditions, recipes: list[Recipe]) -> RunLog:
+        """Return the log in `out`, which must agree with these arguments; or a new one if there is none."""
         if not (out / MANIFEST).exists():
-            return Ledger(conditions=conditions)
-        ledger = Ledger.model_validate_json(folder.load(out).documents["ledger"])
-        changed = [name for name, value in conditions if getattr(ledger.conditions, name) != value]
-        had = {run.recipe.name: run.recipe.model_dump() for run in ledger.runs}
+            return RunLog(conditions=conditions)
+        log = RunLog.model_validate_json(folder.load(out).documents["ledger"])
+        changed = [name for name, value in conditions if getattr(log.conditions, name) != value]
+        had = {run.recipe.name: run.recipe.model_dump() for run in log.runs}
         changed += [f"recipe {r.name}" for r in recipes if r.name in had and had[r.name] != r.model_dump()]
         if changed:
             raise GemelError(
                 f"The comparison in {out} differs in its {' and '.join(changed)}; give the same arguments "
                 "to go on with it, name another folder, or start again with --force."
             )
-        return ledger
+        return log

@@ -10,7 +10,8 @@ from sklearn.preprocessing import StandardScaler
 
 from gemel import GemelError
 from gemel.evaluation import read_tasks, score_sentences
-from gemel.evaluation.sentences.tasks import Suite, Task
+from gemel.evaluation.senteval import protocols
+from gemel.evaluation.senteval.tasks import SentEvalTask, Suite
 
 SPLITS = ("train", "dev", "test")
 SICK = "id\ta\tb\tscore\tlabel\n1\tgood\tfine\t4.5\tENTAILMENT\n2\tgood\tbad\t3\tCONTRADICTION\n"
@@ -84,7 +85,7 @@ def noisy(name, splits, rows=600, classes=2):
     random = np.random.default_rng(1)
     labels = random.integers(classes, size=rows) * (random.random(rows) < 0.8)
     vectors = (random.normal(size=(classes, 6))[labels] / 2 + random.normal(size=(rows, 6))) / 15
-    return Task(name, np.arange(rows)[:, None], labels, splits), vectors
+    return SentEvalTask(name, np.arange(rows)[:, None], labels, splits), vectors
 
 
 def search(powers, cv):
@@ -118,9 +119,10 @@ def test_c_is_chosen_by_folds_of_the_training_set():
     assert scored(task, vectors, "full").mean == pytest.approx(100 * expected)
 
 
-def test_folds_are_nested_where_there_is_no_test_set():
+def test_folds_are_nested_where_there_is_no_test_set(monkeypatch):
+    monkeypatch.setattr(protocols, "FOLDS", 3)
     task, vectors = noisy("CR", {"all": np.arange(200)}, rows=200)
-    folds = StratifiedKFold(10, shuffle=True, random_state=1111)
+    folds = StratifiedKFold(3, shuffle=True, random_state=1111)
     expected = cross_val_score(search(range(-2, 4), folds), vectors, task.labels, cv=folds).mean()
     assert scored(task, vectors, "full").mean == pytest.approx(100 * expected)
 
@@ -129,7 +131,7 @@ def test_stsb_by_similarity_and_by_a_head_that_learns_which_features_count():
     vectors = np.random.default_rng(0).normal(size=(1200, 4))
     left, right = vectors[0::2], vectors[1::2]
     gold = (5 - 2 * np.abs(left - right)[:, 0]).clip(0)
-    scores = scored(Task("STS-B", np.arange(1200).reshape(-1, 2), gold, THIRDS), vectors, "full")
+    scores = scored(SentEvalTask("STS-B", np.arange(1200).reshape(-1, 2), gold, THIRDS), vectors, "full")
     cosines = (left * right).sum(axis=1) / np.linalg.norm(left, axis=1) / np.linalg.norm(right, axis=1)
     assert scores.stsb.spearman == pytest.approx(100 * spearmanr(cosines[400:], gold[400:])[0])
     assert scores.stsb.spearman < 60 < 90 < scores.stsb.trained_pearson
@@ -149,3 +151,9 @@ def test_a_collapsed_encoder_gets_the_majority(protocol):
 def test_vectors_must_be_finite():
     with pytest.raises(GemelError, match="finite"):
         scored(noisy("SST2", THIRDS)[0], np.full((600, 4), np.nan), "probe")
+
+
+def test_training_rows_of_one_class_are_refused():
+    task = SentEvalTask("SST2", np.arange(600)[:, None], np.arange(600) // 300, THIRDS)
+    with pytest.raises(GemelError, match="SST2 has one class alone"):
+        scored(task, np.ones((600, 4)), "probe")
