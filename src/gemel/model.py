@@ -23,6 +23,7 @@ from gemel.storage import folder
 from gemel.storage.folder import Bundle
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import counted_words, imported
+from gemel.text.tokeniser import MIN_DOCUMENTS
 from gemel.vectors.encoder import Encoder, Floats, Parts
 from gemel.vectors.joined import Joined
 from gemel.vectors.merges import merged
@@ -67,6 +68,13 @@ class Model:
     def table(self) -> TableEncoder | None:
         """The encoder if it is a table, or gemel's table under its layers."""
         return cast(TableEncoder | None, self.encoder.table)
+
+    @property
+    def recurring_words(self) -> dict[str, int]:
+        """The `words` that may be saved: all but the one-off words that models of earlier releases list."""
+        if self.recipe is None:  # a published vocabulary, whose counts are only ranks
+            return dict(self.words)
+        return {word: count for word, count in self.words.items() if count >= MIN_DOCUMENTS}
 
     def encode(self, X: Any, *, merge: str = "mean") -> Floats:
         """float32 vectors, (items, width), or (width,) for one bare item; a set's by `merge`.
@@ -154,7 +162,7 @@ class Model:
         folder.save(self.to_bundle(), path)
 
     def to_bundle(self) -> Bundle:
-        documents = {"history": self.history.model_dump_json(), "words": json.dumps(dict(self.words))}
+        documents = {"history": self.history.model_dump_json(), "words": json.dumps(self.recurring_words)}
         if self.recipe:
             documents["recipe"] = self.recipe.model_dump_json(exclude_none=True)
         return Bundle("model", documents, parts={"encoder": self.encoder.to_bundle()})

@@ -63,11 +63,11 @@ def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pi
 
 
 def test_sets_and_labels_pull_their_members_together(train, pile, tmp_path):
-    """Each text has one word, so only the groups can tell the topics."""
-    sets = [topic[start:] + topic[:start] for topic in pile.topics for start in range(3)]
+    """Each text repeats one word, so only the groups can tell the topics."""
+    sets = [[f"{word} " * times for word in topic] for topic in pile.topics for times in (1, 2, 3)]
     table = tmp_path / "labels.csv"
     table.write_text(
-        "text,label\n" + "".join(f"{word},{i}\n" for i, topic in enumerate(pile.topics) for word in topic)
+        "text,label\n" + "".join(f"{text},{i // 3}\n" for i, texts in enumerate(sets) for text in texts)
     )
     with pytest.warns(gemel.GemelWarning):
         for encoder, name, data in [

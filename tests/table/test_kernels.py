@@ -11,15 +11,14 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from gemel import Recipe
-from gemel.data import Document
 from gemel.table.kernels.rows import ACTIVATIONS, Table
 from gemel.table.kernels.words import RUN
 from gemel.table.spelling import ngram_means
+from gemel.table.starting import untrained
 from gemel.table.targets import TARGETS
 from gemel.table.targets.work import Setting
+from gemel.text.corpus import Tokenising, prepare
 from gemel.text.tokeniser import token_names
-from gemel.training.initial import initial_model
-from gemel.training.texts import prepare_corpus
 from gemel.vectors.similarity import crossed, paired
 
 WORDS = [stem + ending for stem in ("walk", "talk", "jump", "sing") for ending in ("", "s", "ed", "ing")]
@@ -36,13 +35,11 @@ class Job:
     def __init__(self, folder, lengths, recipe, options):
         draw = random.Random(0)
         texts = [" ".join(draw.choices(WORDS, k=length)) for length in lengths]
-        recipe = (
-            Recipe.load(recipe).with_options({"tokeniser": "words", "min_count": 1, **options}).resolved()
-        )
+        recipe = Recipe.load(recipe).with_options(options).resolved()
         ((name, self.settings),) = recipe.stages[-1].targets.named().items()
         self.similarity, self.activation = recipe.stages[-1].similarity, recipe.table.activation
-        self.corpus = prepare_corpus(map(Document, texts), folder, recipe, None, print)
-        encoder = initial_model(self.corpus, recipe, None, 0).encoder
+        self.corpus = prepare(texts, folder, Tokenising(subwords=False, min_count=1, min_documents=1))
+        encoder = untrained(self.corpus.tokeniser, self.corpus.counts, recipe.table, recipe.similarity, 0)
         means = ngram_means(token_names(encoder.tokeniser), encoder.ngram_numbers)
         self.means, tokens = means.toarray(), len(encoder.rows)
         self.uses = self.means * np.diff(means.indptr)[:, None]

@@ -37,7 +37,7 @@ def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
         (["\u200b", "a b", "\u200b", "c", "\u200b"], {"context": "sentence"}),
         (["a b c d " * 1024], {"batch": 4, "span": 1, "reach": 2, "sample": 0, "width": 2}),
         (["a b c d e f " * 700], {"span": 1024, "shortest": 2000, "shared": 96, "width": 33}),
-        (["x y", *["a b"] * 5, "z"], {"tokeniser": "words", "ngrams": True}),
+        (["x y", "a b", "a a b", "a a b b b", "z"], {"tokeniser": "words", "ngrams": True}),
     ],
 )
 def test_odd_corpora_give_finite_rows(texts, options):

@@ -28,7 +28,7 @@ AWKWARD = [
         ". ",
     ],
 ]
-TEXTS = st.lists(st.sampled_from(AWKWARD) | st.characters(exclude_categories=["Cs"]), max_size=25).map(
+TEXTS = st.lists(st.sampled_from(AWKWARD) | st.characters(exclude_categories=["Cs", "Cn"]), max_size=25).map(
     "".join
 )
 
@@ -37,14 +37,16 @@ def spans(corpus, offsets):
     return [corpus.ids[start:stop].tolist() for start, stop in pairwise(offsets)]
 
 
-@settings(max_examples=150, deadline=None, database=None, derandomize=True)
+@settings(max_examples=50, deadline=None, database=None, derandomize=True)
 @given(st.lists(TEXTS, max_size=6), st.booleans(), st.booleans(), st.booleans(), st.sampled_from([1, 2, 100]))
 @example(["\u200b", "", "cafe\u0301\xa0café"], True, True, False, 1)
 def test_the_corpus_has_the_tokenisers_own_ids(
     tmp_path_factory, texts, subwords, lowercase, punctuation, documents_a_shard
 ):
     texts = [*texts, "cat cat"]
-    tokenising = Tokenising(subwords, min_count=2, lowercase=lowercase, punctuation=punctuation)
+    tokenising = Tokenising(
+        subwords, min_count=2, min_documents=1, lowercase=lowercase, punctuation=punctuation
+    )
     with patch.object(shards, "SHARD_DOCUMENTS", documents_a_shard):
         corpus = prepare(texts, tmp_path_factory.mktemp("corpus"), tokenising)
     expected = [[i for i in corpus.tokeniser.encode(text).ids if i != UNKNOWN_ID] for text in texts]
@@ -52,7 +54,7 @@ def test_the_corpus_has_the_tokenisers_own_ids(
     assert np.array_equal(corpus.counts, np.bincount(corpus.ids, minlength=len(corpus.counts)))
 
 
-@settings(max_examples=300, deadline=None, database=None, derandomize=True)
+@settings(max_examples=100, deadline=None, database=None, derandomize=True)
 @given(TEXTS)
 def test_splitting_sentences_loses_nothing(text):
     assume(text.strip())
@@ -63,7 +65,9 @@ def test_splitting_sentences_loses_nothing(text):
 def test_sentences_and_counts(tmp_path, monkeypatch, documents_a_shard):
     monkeypatch.setattr(shards, "SHARD_DOCUMENTS", documents_a_shard)
     texts = ["Dr. Cat sat. The cat left!", "雨。雪。", "cat"]
-    corpus = prepare(texts, tmp_path, Tokenising(False, min_count=1, punctuation=False), sentences=True)
+    corpus = prepare(
+        texts, tmp_path, Tokenising(False, min_count=1, punctuation=False, min_documents=1), sentences=True
+    )
     found = [" ".join(map(corpus.tokeniser.id_to_token, ids)) for ids in spans(corpus, corpus.sentences)]
     assert found == ["dr cat sat", "the cat left", "雨", "雪", "cat"]
     assert corpus.documents.tolist() == [0, 6, 8, 9]

@@ -17,7 +17,9 @@ TEXTS = ["the run", "we run slowly", "we talk softly", "we run boldly"]
 
 
 def corpus_of(folder, sentences=False):
-    return prepare(TEXTS, folder, Tokenising(subwords=False, min_count=1), sentences=sentences)
+    return prepare(
+        TEXTS, folder, Tokenising(subwords=False, min_count=1, min_documents=1), sentences=sentences
+    )
 
 
 @pytest.mark.parametrize("sentences", [False, True])

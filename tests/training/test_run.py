@@ -23,8 +23,8 @@ def test_a_generator_trains_like_the_list(pile, pile_model, capfd):
 @small
 def test_a_very_long_text_is_trained_on_and_encoded_whole():
     text = "la " * 20000 + "zebra " * 20000
-    model = gemel.pretrain([text], steps=4, threads=1)
-    assert (model.history.tokens, dict(model.words)) == (40000, {"la": 20000, "zebra": 20000})
+    model = gemel.pretrain([text, "la zebra", "la la zebra zebra"], steps=4, threads=1)
+    assert (model.history.tokens, dict(model.words)) == (40006, {"la": 20003, "zebra": 20003})
     assert model.similarity(text, "la " * 20000) < 0.99
     assert np.allclose(model.encode(text), model.encode("la zebra"), atol=1e-5)
 
@@ -37,7 +37,8 @@ def test_scripts_without_spaces(tmp_path):
     scores = model.similarity("昨日は雨", lines)
     assert min(scores[:2]) > max(0.3, *scores[2:])
     for line in lines:
-        assert "".join(model.encode_parts(line).tokens) == line
+        parts = model.encode_parts(line)
+        assert set(parts.starts[parts.vectors.any(axis=1)]) == set(range(len(line)))
 
 
 def test_a_seed_fixes_every_byte(pile, pile_model, pile_file, tmp_path):
@@ -144,9 +145,11 @@ def test_one_line_a_thousand_times_is_no_quiet_success():
     assert "repeats teach nothing" in model.history.notes[0]
 
 
-def test_lines_of_one_word_are_no_quiet_success(make_pile):
+def test_lines_of_one_known_word_are_no_quiet_success():
     with pytest.warns(GemelWarning, match="found no pairs"):
-        make_pile(texts=12_000, length=1).train(steps=4)
+        gemel.pretrain(
+            [f"w{n % 160} rare{n}" for n in range(12_000)], steps=4, options={"tokeniser": "words"}
+        )
 
 
 @pytest.mark.parametrize("content", ["", " \n\n", "\u200b"])

@@ -50,7 +50,8 @@ def write(model: Model, out: Path, force: bool) -> None:
 def _whole_words(model: Model, encoder: TableEncoder) -> tuple[list[str], Floats]:
     """A table of words gives every row at its own length; any other encodes its corpus's frequent words."""
     if type(encoder.tokeniser.model).__name__ != "WordLevel":
-        return list(model.words), encoder.encode(list(model.words))
+        words = list(model.recurring_words)
+        return words, encoder.encode(words)
     order = np.argsort(-encoder.counts, kind="stable")
     order = order[encoder.weights[order] > 0]
     names = token_names(encoder.tokeniser)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,20 @@ from tokenizers import Tokenizer
 
 from gemel.errors import GemelError
 from gemel.text.batches import batches
+from gemel.text.document_frequency import DocumentFrequency, TextLengths
 from gemel.text.shards import BATCH_CHARACTERS, BATCH_CHUNKS, Shard, read_shards, split_sentences
 from gemel.text.tokeniser import (
+    MIN_DOCUMENTS,
     UNKNOWN_ID,
     Tokens,
     blank_tokeniser,
     expand,
     extended,
+    merged_from,
+    pruned,
     tokenise_each,
     tokenise_whole,
+    with_byte_fallback,
     with_subwords,
     with_words,
     word_pattern,
@@ -31,8 +37,10 @@ from gemel.text.tokeniser import (
 
 # Between shards only so many of the most frequent words stay counted.
 COUNTED_WORDS = 1_000_000
-# A model keeps the counts of the words seen twice or more, and of this many at most.
+# A model keeps the counts of this many words at most.
 KEPT_WORDS = 100_000
+# A handful of texts may share less than an alphabet, and are then spelt in bytes.
+FEWEST_TOKENS = 20
 NO_TEXT = "There is no text to learn from; give files or texts that hold words."
 
 
@@ -46,6 +54,7 @@ class Tokenising:
     lowercase: bool = True
     punctuation: bool = True
     only_words: tuple[str, ...] = ()
+    min_documents: int = MIN_DOCUMENTS  # no recipe can lower it
 
 
 @dataclass(frozen=True)
@@ -102,31 +111,49 @@ def prepare(
     *,
     sentences: bool = False,
     earlier: Tokenizer | None = None,
+    sets: Callable[[], NDArray[np.int64] | None] = lambda: None,
 ) -> Corpus:
-    """Read `texts` once, learn a tokeniser or extend an `earlier` one, and leave the ids in `folder`."""
+    """Read `texts` once, learn a tokeniser or extend an `earlier` one, and leave the ids in `folder`.
+
+    Every word and token that is learned stands in `min_documents` different texts, of as many sets.
+    `sets` is called once the texts are read, and gives the number of each one's set, -1 for none.
+    """
     blank = earlier or blank_tokeniser(lowercase=settings.lowercase, punctuation=settings.punctuation)
     words: Counter[str] = Counter()
-    files: list[Path] = []
+    files, lengths = list[Path](), TextLengths()
     for shard in read_shards(texts, blank, word_pattern(settings.punctuation), sentences):
         words.update(dict(zip(shard.words, shard.counts().tolist(), strict=True)))
         if len(words) > COUNTED_WORDS:
             words = Counter(dict(words.most_common(COUNTED_WORDS)))
+        lengths.add(shard)
         files.append(folder / f"shard-{len(files)}.npz")
         shard.save(files[-1])
     if not words:
         raise GemelError(NO_TEXT)
     ranked = dict(words.most_common())
-    tokeniser = _learn(blank, ranked, settings)
+    frequency = DocumentFrequency.count(
+        map(Shard.load, files), list(ranked), settings.min_documents, sets(), lengths.long_from
+    )
+    # Ties go by spelling, since the order of first use would put the words of one text side by side.
+    frequent = dict(
+        sorted(compress(ranked.items(), frequency.frequent), key=lambda each: (-each[1], each[0]))
+    )
+    if settings.subwords:
+        tokeniser = _learn_subwords(blank, ranked, frequency, settings)
+    else:
+        tokeniser = _learn_words(blank, frequent, settings)
     if earlier:
         tokeniser = extended(earlier, tokeniser)
+    if settings.subwords and tokeniser.get_vocab_size() < FEWEST_TOKENS:
+        tokeniser = with_byte_fallback(tokeniser)
     writer = _Writer(folder, tokeniser)
     for path in files:
         shard = Shard.load(path)
         writer.add(expand(shard.pieces, _spell(tokeniser, shard.words)), shard.documents)
         path.unlink()
-    floor = 2 if len(ranked) > settings.size else 1  # a small corpus has no words to spare
-    kept = {word: count for word, count in list(ranked.items())[:KEPT_WORDS] if count >= floor}
-    return writer.corpus(kept, sentences=sentences)
+    if not writer.counts.any():
+        raise GemelError(_too_rare(settings))
+    return writer.corpus(dict(islice(frequent.items(), KEPT_WORDS)), sentences=sentences)
 
 
 def prepare_with(tokeniser: Tokenizer, texts: Iterable[str], folder: Path) -> Corpus:
@@ -141,18 +168,34 @@ def prepare_with(tokeniser: Tokenizer, texts: Iterable[str], folder: Path) -> Co
     return writer.corpus({}, sentences=True)
 
 
-def _learn(blank: Tokenizer, ranked: dict[str, int], settings: Tokenising) -> Tokenizer:
-    if settings.subwords:
-        return with_subwords(blank, ranked, settings.size, settings.min_count)
+def _learn_subwords(
+    blank: Tokenizer, counts: dict[str, int], frequency: DocumentFrequency, settings: Tokenising
+) -> Tokenizer:
+    """Byte-pair tokens of all words, rare ones too, less the tokens that stand in too few documents."""
+    repeats = np.fromiter(counts.values(), np.int64)
+    # A name that one text repeats would use up merges, and their order would spell it.
+    repeats = np.where(frequency.frequent, repeats, np.minimum(repeats, settings.min_documents - 1))
+    words = list(counts)
+    learned = with_subwords(blank, words, repeats, settings.size, settings.min_count)
+    size = learned.get_vocab_size()
+    tokens = frequency.of_parts(_spell(learned, words), size).of_parts(merged_from(learned), size)
+    return pruned(learned, tokens.frequent)
+
+
+def _learn_words(blank: Tokenizer, counts: dict[str, int], settings: Tokenising) -> Tokenizer:
     listed = blank.normalizer.normalize_str(" ".join(settings.only_words))
-    wanted = {word for word, _ in blank.pre_tokenizer.pre_tokenize_str(listed)} if listed else ranked
-    words = [word for word, count in ranked.items() if count >= settings.min_count and word in wanted]
-    if not words:
-        raise GemelError(
-            f"No {'listed ' if listed else ''}word occurs {settings.min_count} times or more; "
-            "give more text, or lower the bar with --option min_count=1."
-        )
+    wanted = {word for word, _ in blank.pre_tokenizer.pre_tokenize_str(listed)} if listed else counts
+    words = [word for word, count in counts.items() if count >= settings.min_count and word in wanted]
     return with_words(blank, words[: settings.size])
+
+
+def _too_rare(settings: Tokenising) -> str:
+    listed = "listed " if settings.only_words else ""
+    spread = f", in {settings.min_documents} different texts or sets" if settings.min_documents > 1 else ""
+    remedy = (
+        ", or lower the bar with --option min_count=1" if settings.min_count > settings.min_documents else ""
+    )
+    return f"No {listed}word occurs {settings.min_count} times or more{spread}; give more text{remedy}."
 
 
 class _Writer:

@@ -6,6 +6,7 @@ wherever it stands, is what makes preparation fast.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -27,39 +28,52 @@ from gemel.text.tokeniser import Tokens, expand
 SHARD_CHARACTERS = 64_000_000
 SHARD_DOCUMENTS = 1_000_000
 BATCH_CHARACTERS, BATCH_CHUNKS = 2_000_000, 50_000
+BLANK_LINE = re.compile(r"\n[ \t\r]*+\n\s*+")
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Some documents as numbers into `words`. A piece is a sentence or, if none were split, a document."""
+    """Some documents as numbers into `words`. A piece is a sentence or, if none were split, a paragraph."""
 
     words: list[str]
     pieces: Tokens
-    documents: NDArray[np.int64]  # offsets into the pieces
+    paragraphs: NDArray[np.int64]  # offsets into the pieces
+    documents: NDArray[np.int64]  # likewise
 
     def counts(self) -> NDArray[np.int64]:
         return np.bincount(self.pieces.ids, minlength=len(self.words))
 
     def save(self, path: Path) -> None:
         words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
-        np.savez(
-            path, words=words, ids=self.pieces.ids, offsets=self.pieces.offsets, documents=self.documents
-        )
+        np.savez(path, words, self.pieces.ids, self.pieces.offsets, self.paragraphs, self.documents)
 
     @staticmethod
     def load(path: Path) -> Shard:
         with np.load(path) as saved:
-            words = saved["words"].tobytes().decode().split("\n")
-            return Shard(words, Tokens(saved["ids"], saved["offsets"]), saved["documents"])
+            words, ids, offsets, paragraphs, documents = saved.values()
+        return Shard(words.tobytes().decode().split("\n"), Tokens(ids, offsets), paragraphs, documents)
 
 
 def read_shards(texts: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool) -> Iterator[Shard]:
     """Cut `texts` into the words that `pattern` finds once `blank` has normalised them."""
     for documents in batches(texts, SHARD_CHARACTERS, SHARD_DOCUMENTS):
-        split = [split_sentences(text) if sentences else [text] for text in documents]
-        chunks, places = _distinct_chunks(piece for pieces in split for piece in pieces)
-        words, chunk_words = _words_of(chunks, blank, pattern)
-        yield Shard(words, expand(places, chunk_words), np.cumsum([0, *map(len, split)]))
+        yield _read_shard(documents, blank, pattern, sentences)
+
+
+def _read_shard(documents: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool) -> Shard:
+    paragraph_ends, document_ends = [0], [0]
+
+    def pieces() -> Iterator[str]:
+        for text in documents:
+            for paragraph in BLANK_LINE.split(text) if "\n" in text else [text]:
+                split = split_sentences(paragraph) if sentences else [paragraph]
+                paragraph_ends.append(paragraph_ends[-1] + len(split))
+                yield from split
+            document_ends.append(paragraph_ends[-1])
+
+    chunks, places = _distinct_chunks(pieces())
+    words, chunk_words = _words_of(chunks, blank, pattern)
+    return Shard(words, expand(places, chunk_words), np.array(paragraph_ends), np.array(document_ends))
 
 
 def split_sentences(text: str) -> list[str]:

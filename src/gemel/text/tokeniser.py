@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 
 UNKNOWN = "[UNK]"
 UNKNOWN_ID = 0
+# What stands in fewer different texts, or sets, could tell of one person, and enters no vocabulary.
+MIN_DOCUMENTS = 3
 # Letters with their marks, and apostrophes between them. The cap keeps BPE's cost linear on long runs.
 WORD = r"[\p{L}\p{M}\p{N}]{1,64}(?:'\p{L}{1,16})?"
 # Any other character, with what modifies it: an emoji keeps its skin tone and its joined parts.
@@ -52,16 +54,16 @@ def with_words(blank: Tokenizer, words: Sequence[str]) -> Tokenizer:
     return _with_model(blank, models.WordLevel(vocabulary, unk_token=UNKNOWN))
 
 
-def with_subwords(blank: Tokenizer, counts: Mapping[str, int], size: int, min_count: int) -> Tokenizer:
+def with_subwords(
+    blank: Tokenizer, words: Sequence[str], counts: NDArray[np.int64], size: int, min_count: int
+) -> Tokenizer:
     """`blank` with up to `size` byte-pair tokens, each made of a pair seen `min_count` times or more."""
-    words = np.array(list(counts), dtype=object)
-    repeats = np.fromiter(counts.values(), np.float64)
     lengths = np.fromiter(map(len, words), np.int64)
     # Beyond this a word becomes a token whatever its count, so more copies would only cost time.
-    repeats = np.minimum(repeats, max(20 * min_count, repeats.sum() / size))
+    repeats = np.minimum(counts, max(20.0 * min_count, counts.sum() / size))
     scale = min(1.0, SAMPLE_CHARACTERS / float(repeats @ lengths))
     repeats = np.diff(np.floor(np.cumsum(repeats * scale)), prepend=0)  # rounds so that the sum is kept
-    sample = np.repeat(words, repeats.astype(np.int64))
+    sample = np.repeat(np.array(words, dtype=object), repeats.astype(np.int64))
     learner = Tokenizer(models.BPE(unk_token=UNKNOWN))
     learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     trainer = trainers.BpeTrainer(
@@ -83,6 +85,37 @@ def extended(old: Tokenizer, new: Tokenizer) -> Tokenizer:
         model["vocab"].setdefault(token, len(model["vocab"]))
     if "merges" in model:
         model["merges"] = list(dict.fromkeys(map(tuple, model["merges"] + added["merges"])))
+    return Tokenizer.from_str(json.dumps(description))
+
+
+def merged_from(tokeniser: Tokenizer) -> Tokens:
+    """For each byte-pair token, itself and all the tokens that were merged to make it."""
+    model = json.loads(tokeniser.to_str())["model"]
+    parts = {token: {number} for token, number in model["vocab"].items()}
+    for left, right in model["merges"]:
+        parts[left + right] |= parts[left] | parts[right]
+    listed = [parts[token] for token in token_names(tokeniser)]
+    return Tokens(np.fromiter(chain.from_iterable(listed), np.int32), np.cumsum([0, *map(len, listed)]))
+
+
+def pruned(tokeniser: Tokenizer, keep: NDArray[np.bool_]) -> Tokenizer:
+    """A byte-pair tokeniser with only the tokens to `keep`, renumbered, and the merges among them."""
+    description = json.loads(tokeniser.to_str())
+    model, kept = description["model"], dict.fromkeys([UNKNOWN, *compress(token_names(tokeniser), keep)])
+    model["vocab"] = {token: number for number, token in enumerate(kept)}
+    model["merges"] = [
+        pair for pair in model["merges"] if all(each in kept for each in (*pair, "".join(pair)))
+    ]
+    return Tokenizer.from_str(json.dumps(description))
+
+
+def with_byte_fallback(tokeniser: Tokenizer) -> Tokenizer:
+    """A byte-pair tokeniser that spells an unknown character by its bytes, all 256 of which are tokens."""
+    description = json.loads(tokeniser.to_str())
+    model = description["model"]
+    for byte in range(256):
+        model["vocab"].setdefault(f"<0x{byte:02X}>", len(model["vocab"]))
+    model["byte_fallback"] = True
     return Tokenizer.from_str(json.dumps(description))
 
 

@@ -108,7 +108,7 @@ def prepare_corpus(
             labels.add(document.label)
             yield document.text
 
-    corpus = _tokenised(texts(), folder, recipe, earlier, listener)
+    corpus = _tokenised(texts(), sets, folder, recipe, earlier, listener)
     return replace(corpus, sets=sets.numbers(), labels=labels.numbers())
 
 
@@ -156,7 +156,12 @@ class _Numbering:
 
 
 def _tokenised(
-    texts: Iterator[str], folder: Path, recipe: Recipe, earlier: Model | None, listener: Listener
+    texts: Iterator[str],
+    sets: _Numbering,
+    folder: Path,
+    recipe: Recipe,
+    earlier: Model | None,
+    listener: Listener,
 ) -> Corpus:
     settings = recipe.preparation
     if settings.boilerplate:
@@ -177,4 +182,4 @@ def _tokenised(
     )
     sentences = any(stage.needs_sentences for stage in recipe.stages)
     tokeniser = earlier.table.tokeniser if earlier and earlier.table else None
-    return prepare(texts, folder, tokenising, sentences=sentences, earlier=tokeniser)
+    return prepare(texts, folder, tokenising, sentences=sentences, earlier=tokeniser, sets=sets.numbers)

@@ -63,7 +63,9 @@ class Cooccurrences:
         texts: Iterable[str] = read_texts(data, reading or Reading())
         if by == "paragraph":
             texts = (part for text in texts for part in BLANK_LINE.split(text) if part.strip())
-        settings = Tokenising(subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False)
+        settings = Tokenising(
+            subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False, min_documents=1
+        )
         with scratch_folder() as folder:
             counted = _count(texts, folder, settings, by, window)
         if not counted.significance.nnz:
