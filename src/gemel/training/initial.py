@@ -37,7 +37,7 @@ def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | N
     settings = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, seed)
     if not (start and start.table):
         return Model(starting.untrained(*settings), corpus.words, recipe)
-    words = dict((Counter(start.words) + Counter(corpus.words)).most_common(KEPT_WORDS))
+    words = dict((Counter(start.recurring_words) + Counter(corpus.words)).most_common(KEPT_WORDS))
     table = starting.continued(start.table, *settings)
     if start.table is start.encoder:
         return Model(table, words, recipe)
