@@ -160,8 +160,9 @@ def _groups(local_rank: int) -> _Groups:
         import torch
     with _communicating() as distributed:
         on_gpus = torch.cuda.is_available() and distributed.is_nccl_available()
-        if on_gpus and not (distributed.is_initialized() and torch.cuda.is_initialized()):
-            torch.cuda.set_device(local_rank % torch.cuda.device_count())  # else the script has chosen one
+        script_has_gpu = distributed.is_initialized() and torch.cuda.is_initialized()  # type: ignore[no-untyped-call]
+        if on_gpus and not script_has_gpu:
+            torch.cuda.set_device(local_rank % torch.cuda.device_count())
         if not distributed.is_initialized():
             store, rank, size = next(distributed.rendezvous("env://"))
             store = distributed.PrefixStore(_agree_on_prefix(store, rank, size), store)

@@ -231,12 +231,17 @@ def as_model(model: AnyModel) -> Model:
 
 
 def _downloaded(name: str) -> Encoder:
-    from gemel.neural.hub.images import is_for_images
+    from gemel.neural.hub import static
+    from gemel.neural.hub.repository import Repository
     from gemel.neural.text.encoder import TextEncoder
     from gemel.neural.vision.encoder import VisionEncoder
 
+    with (repository := Repository(name)).opening():
+        kind = repository.kind()
+    if kind == "static":
+        return static.download(name)
     shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
-    return VisionEncoder.downloaded(shape) if is_for_images(name) else TextEncoder.downloaded(shape)
+    return VisionEncoder.downloaded(shape) if kind == "image" else TextEncoder.downloaded(shape)
 
 
 def _joined(models: Sequence[Model]) -> Model:

@@ -70,6 +70,7 @@ def commands(prefix):
 
 
 if __name__ == "__main__":
+    torch.distributed.init_process_group("cuda:gloo")  # a script's own, which like NCCL's refuses main memory
     ranks = Ranks.connect()
     found = {
         "table": train(out="model", **TABLE),

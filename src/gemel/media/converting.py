@@ -97,5 +97,6 @@ def _of_one_source(items: Sequence[Item], shape: Shape) -> list[NDArray[np.uint8
     source = items[0].source
     if isinstance(shape, SoundShape):
         return [spectrogram(read_sound(source), shape.rate, shape.mels)] * len(items)
-    frames = read_frames(source, [item.frame for item in items], None if shape.crop else shape.side)
-    return [square(frame, shape.side, shape.channels, shape.crop) for frame in frames]
+    least = None if shape.crop or shape.resize else shape.side  # a published model expects every pixel read
+    frames = read_frames(source, [item.frame for item in items], least)
+    return [square(frame, shape.side, shape.channels, shape.crop, shape.resize) for frame in frames]

@@ -1,5 +1,6 @@
 """From a decoded frame of any size and depth to a square of bytes."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,31 @@ TELLING_VALUES = 1_000_000
 DIMMEST = 1 / 16  # an image that stays below this share of a scale was not made for that scale
 
 
-def square(frame: NDArray[Any], side: int, channels: int, crop: Box | None = None) -> NDArray[np.uint8]:
-    """`(side, side, channels)`. The whole frame is squeezed in, so that nothing at its edges is lost."""
+@dataclass(frozen=True)
+class Resize:
+    """Resizing and a centre crop. The defaults squeeze in the whole frame, so that no edge is lost."""
+
+    crop_pct: float = 1.0  # the crop's side over that of the resized image
+    keep_ratio: bool = False  # whether the shorter side is resized and the longer follows, or both alike
+    resample: int = 3  # Pillow's number of the filter; 3 is bicubic
+
+    def visible(self, width: int, height: int, side: int) -> tuple[float, float, float, float]:
+        """Return the left, top, right and bottom of the part of a frame that a crop of `side` shows."""
+        resized = round(side / self.crop_pct)
+
+        def span(size: int) -> tuple[float, float]:
+            whole = int(resized * size / min(width, height)) if self.keep_ratio else resized
+            start = (whole - side) // 2
+            return start * size / whole, (start + side) * size / whole
+
+        (left, right), (top, bottom) = span(width), span(height)
+        return left, top, right, bottom
+
+
+def square(
+    frame: NDArray[Any], side: int, channels: int, crop: Box | None = None, resize: Resize | None = None
+) -> NDArray[np.uint8]:
+    """Return the frame as `(side, side, channels)`. A `crop` box is shown whole, whatever `resize` says."""
     with needing("images"):
         from PIL import Image
 
@@ -27,8 +51,9 @@ def square(frame: NDArray[Any], side: int, channels: int, crop: Box | None = Non
         frame = frame[crop.top : crop.bottom, crop.left : crop.right]
     pixels = _opaque(frame)
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    image = image.resize((side, side), Image.Resampling.BICUBIC).convert("L" if channels == 1 else "RGB")
-    return np.atleast_3d(np.asarray(image))
+    resize = resize or Resize()
+    image = image.resize((side, side), resize.resample, None if crop else resize.visible(*image.size, side))
+    return np.atleast_3d(np.asarray(image.convert("L" if channels == 1 else "RGB")))
 
 
 def _opaque(frame: NDArray[Any]) -> NDArray[np.uint8]:

@@ -10,7 +10,7 @@ from gemel.data.media import Box, Item, Listing
 from gemel.data.media.bad import BadItemError
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
-from gemel.media.pixels import square
+from gemel.media.pixels import Resize, square
 from gemel.media.spectrograms import hop
 
 STEP = 16  # a chosen side or length can be halved four times
@@ -25,11 +25,15 @@ TINT, COLOURED_SHARE = 2.0, 0.05
 
 @dataclass(frozen=True)
 class ImageShape:
-    """An image becomes `(side, side, channels)`, after it is cut to `crop`."""
+    """An image becomes `(side, side, channels)`, after it is cut to `crop`.
+
+    It is squeezed in whole, unless a published model brings its own `resize`.
+    """
 
     side: int
     channels: int
     crop: Box | None = None
+    resize: Resize | None = None
 
     def __post_init__(self) -> None:
         _check("side", self.side, 4, 1024)
@@ -37,6 +41,8 @@ class ImageShape:
             raise GemelError(f"channels is {self.channels!r}; use 1 for grey or 3 for colour.")
         if self.crop is not None:
             object.__setattr__(self, "crop", Box.of(self.crop))
+        if isinstance(self.resize, dict):  # as it was saved
+            object.__setattr__(self, "resize", Resize(**self.resize))
 
     def __str__(self) -> str:
         return f"images as {self.side} x {self.side} pixels in {'grey' if self.channels == 1 else 'colour'}"

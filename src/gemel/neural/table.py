@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gemel.distributed import ALONE, Ranks
+from gemel.neural.device import embedding_bag
 from gemel.neural.parallel import average_rows
 from gemel.table.encoder import TableEncoder
 from gemel.table.rows import Rows
@@ -77,7 +78,7 @@ class SparseTable(nn.Module):
         places = (self.bounds[ids] - offsets).repeat_interleave(counts)
         pieces = self.pieces[places + torch.arange(len(places), device=ids.device)]
         distinct, numbers = torch.unique(pieces, return_inverse=True)
-        return functional.embedding_bag(numbers, self._looked_up(distinct), offsets)
+        return embedding_bag(numbers, self._looked_up(distinct), offsets)
 
     def _looked_up(self, ids: Tensor) -> Tensor:
         return functional.embedding(

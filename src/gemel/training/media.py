@@ -68,7 +68,7 @@ def _shape(listing: Listing, wanted: Media, old: Any) -> media.Shape:
             raise GemelError(f"The model to start from has {had.channels} channel(s); keep its channels.")
         seen = cast(media.ImageShape, media.choose_shape(listing, channels=had.channels, crop=crop)).side
         side = wanted.side or (had.side if old.shape.published else max(seen, had.side))
-        return media.ImageShape(side, had.channels, crop)
+        return media.ImageShape(side, had.channels, crop, had.resize)
     return media.choose_shape(
         listing,
         side=wanted.side,

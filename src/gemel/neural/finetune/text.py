@@ -12,6 +12,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.neural.device import embedding_bag
 from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.table import SparseTable
 from gemel.neural.text.encoder import BATCH_TOKENS, UNKNOWN_GAIN, TextEncoder
@@ -45,7 +46,7 @@ class Bags:
 
         columns, starts = placed(self.sums.indices), placed(self.sums.indptr[:-1])
         weights = placed(self.sums.data, rows.dtype)
-        return functional.embedding_bag(columns, rows, starts, mode="sum", per_sample_weights=weights)
+        return embedding_bag(columns, rows, starts, weights)
 
 
 class TokenEmbedding(nn.Module):

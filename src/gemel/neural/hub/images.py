@@ -1,88 +1,132 @@
-"""A published image model as a backbone. Only `download` and `is_for_images` reach the network."""
+"""A published image model as the backbone of a vision encoder."""
 
 import inspect
 import json
 import math
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from gemel.errors import GemelError, needing
-from gemel.neural.device import seeded
-from gemel.neural.hub.text import from_config, opening
+from gemel.media import ImageShape
+from gemel.neural.hub.preprocessing import Normalisation, measure_processor
+from gemel.neural.hub.repository import TWO_TOWERS, Repository, build_model, dump_config
 from gemel.neural.vision.resnet import Backbone
 
 with needing("hub"):
     import transformers
 
-USUAL_SIDE = 224
 SMALLEST_SIDE = 64  # below it a model's strides leave no map
 # At the rate that suits a CNN, a dozen steps turn DINOv2's vectors by 60 degrees, for no gain.
 TRANSFORMER_PACE = 0.1
+PROJECTED = "image_embeds"  # CLIP's vector in the space that it shares with texts
 
 
 class Published(Backbone):
-    """A transformer's vector is its class token, which stands last as a map of one cell."""
+    """Its maps are the model's patches, and then its vector as a map of one cell.
 
-    def __init__(self, model: Any, mean: list[float], spread: list[float]) -> None:
+    The vector is the model's `output` of that name. Without one it is the class token, or the patches' mean.
+    """
+
+    def __init__(self, model: Any, normalisation: Normalisation, output: str | None, width: int) -> None:
         super().__init__()
-        self.model, self.mean, self.spread, config = model, mean, spread, model.config
-        self.width = self.top = getattr(config, "hidden_size", None) or config.hidden_sizes[-1]
-        self.pace = TRANSFORMER_PACE if hasattr(config, "num_attention_heads") else 1.0
+        self.model, self.normalisation, self.output = model, normalisation, output
+        self.width = self.top = width
+        self.pace = TRANSFORMER_PACE if hasattr(model.config, "num_attention_heads") else 1.0
         stretches = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if stretches else {}
+        if model.config.model_type == "vit_mae":
+            model.config.mask_ratio = 0.0
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        mean, spread = (pixels.new_tensor(each)[:, None, None] for each in (self.mean, self.spread))
-        states = self.model(pixel_values=(pixels - mean) / spread, **self.options).last_hidden_state
-        if states.ndim == 4:
-            return [states]
-        states, side = states.transpose(1, 2), math.isqrt(int(states.shape[1]))
-        patches = states[:, :, -(side**2) :].unflatten(2, (side, side))
-        return [patches] if side**2 == states.shape[2] else [patches, states[:, :, :1, None]]
+        outputs = self.run_model(pixels)
+        maps = _as_maps(outputs.last_hidden_state)
+        return [maps[0], outputs[self.output].flatten(1)[:, :, None, None]] if self.output else maps
+
+    def run_model(self, pixels: Tensor) -> Any:
+        """Return the model's own outputs for pixels from 0 to 1, shape (batch, channels, side, side)."""
+        settings, options = self.normalisation, dict[str, Any](self.options)
+        mean, spread = (pixels.new_tensor(each)[:, None, None] for each in (settings.mean, settings.spread))
+        if self.model.config.model_type == "vit_mae":  # it sorts the patches by this, which is else random
+            count = (int(pixels.shape[2]) // self.model.config.patch_size) ** 2
+            options["noise"] = torch.arange(count).to(mean.device).float().expand(pixels.shape[0], -1)
+        return self.model(
+            pixel_values=((pixels.flip(1) if settings.bgr else pixels) - mean) / spread, **options
+        )
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
         return maps[-1].mean(dim=(2, 3))
 
     def train(self, mode: bool = True) -> Self:
-        """It keeps the batch statistics of its own training, which our small batches would spoil."""
+        """Stay in evaluation mode: our small batches would spoil the statistics of its own training."""
         return super().train(False)
 
-    def description(self) -> str:
-        config = json.loads(self.model.config.to_json_string(use_diff=False)) | {"_name_or_path": ""}
-        return json.dumps({"config": config, "mean": self.mean, "spread": self.spread})
+    def to_json(self) -> str:
+        vector = {"output": self.output, "width": self.width}
+        return json.dumps({"config": dump_config(self.model), **asdict(self.normalisation), **vector})
 
     @staticmethod
-    def described(description: str) -> "Published":
-        """With random weights."""
-        saved = json.loads(description)
-        return Published(from_config(saved["config"]), saved["mean"], saved["spread"])
+    def from_json(document: str) -> "Published":
+        """Return the backbone that `to_json` described, with random weights."""
+        saved = json.loads(document)
+        config, output = saved["config"], saved.get("output")
+        model = build_model(
+            config, transformers.CLIPVisionModelWithProjection if output == PROJECTED else None
+        )
+        width = saved.get("width") or getattr(model.config, "hidden_size", None) or config["hidden_sizes"][-1]
+        return Published(
+            model, Normalisation(saved["mean"], saved["spread"], saved.get("bgr", False)), output, width
+        )
 
 
-def is_for_images(name: str) -> bool:
-    with opening(name) as place:
-        config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
-    return hasattr(config, "num_channels") and not hasattr(config, "vocab_size")
-
-
-def download(name: str) -> tuple[Published, int]:
-    """`hf:NAME` on the hub or in a folder, and the side that it reads: its own, unless `#SIDE` follows."""
-    side = name.partition("#")[2]
-    if side and not (side.isdecimal() and int(side) >= SMALLEST_SIDE):
+def download(name: str) -> tuple[Published, ImageShape]:
+    """Return `hf:NAME` and how it reads an image: as its processor does, at its own side or at `#SIDE`."""
+    repository = Repository(name)
+    if (side := repository.option) and not (side.isdecimal() and int(side) >= SMALLEST_SIDE):
         raise GemelError(f"{name} names no side; end it with one of {SMALLEST_SIDE} or more, such as #128.")
-    if not is_for_images(name):
-        raise GemelError(f"{name} is no image encoder; choose one such as hf:facebook/dinov2-small.")
-    with opening(name) as place, seeded(0):
-        model = transformers.AutoModel.from_pretrained(
-            place, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
-        )
-        # The settings are read here, because transformers' own image processors need torchvision.
-        settings = json.loads(
-            Path(transformers.utils.cached_file(place, "preprocessor_config.json")).read_bytes()
-        )
-    size = settings.get("crop_size") or settings.get("size") or USUAL_SIDE
-    own = min(size.values()) if isinstance(size, dict) else size
-    backbone = Published(model, settings.get("image_mean", [0.5]), settings.get("image_std", [0.5]))
-    return backbone, int(side or own)
+    with repository.opening():
+        if repository.kind() != "image":
+            raise repository.refusal("it is no image encoder", "choose one such as hf:facebook/dinov2-small")
+        model = _load_image_model(repository)
+        channels = model.config.num_channels
+        own_side, resize, normalisation = measure_processor(repository, channels)
+        shape = ImageShape(int(side or own_side), channels, resize=resize)
+        return _as_backbone(repository, model, normalisation, shape), shape
+
+
+def _load_image_model(repository: Repository) -> Any:
+    """Return the model, or of one with two towers that for images."""
+    whole = repository.config()
+    config = whole.vision_config if whole.model_type in TWO_TOWERS else whole
+    if whole.model_type == "clip" or "CLIPVisionModelWithProjection" in (whole.architectures or ()):
+        config.projection_dim = whole.projection_dim
+        return repository.load_model(config, model_class=transformers.CLIPVisionModelWithProjection)
+    return repository.load_model(config)
+
+
+@torch.no_grad()
+def _as_backbone(
+    repository: Repository, model: Any, normalisation: Normalisation, shape: ImageShape
+) -> Published:
+    """Run the model on one image, to find the output that is its vector and to see that it never varies."""
+    pixels = torch.rand(1, shape.channels, shape.side, shape.side)
+    bare = Published(model, normalisation, None, 0)
+    outputs = bare.run_model(pixels)
+    # A dense pooler, as ViT has it from BERT, is untrained or missing in most checkpoints.
+    names = [PROJECTED] if hasattr(getattr(model, "pooler", None), "dense") else [PROJECTED, "pooler_output"]
+    output = next((name for name in names if name in outputs), None)
+    if not torch.allclose(outputs.last_hidden_state, bare.run_model(pixels).last_hidden_state, atol=1e-4):
+        raise repository.refusal("it draws random numbers, so one image would get several vectors")
+    width = outputs[output].shape[1] if output else _as_maps(outputs.last_hidden_state)[-1].shape[1]
+    return Published(model, normalisation, output, width)
+
+
+def _as_maps(states: Tensor) -> list[Tensor]:
+    """Return the patches as (batch, channels, rows, columns), and then the class token if there is one."""
+    if states.ndim == 4:
+        return [states]
+    states, side = states.transpose(1, 2), math.isqrt(int(states.shape[1]))
+    patches = torch.unflatten(states[:, :, -(side**2) :], 2, (side, side))
+    return [patches] if side**2 == states.shape[2] else [patches, states[:, :, :1, None]]

@@ -1,30 +1,33 @@
-"""A published transformer as the layers of an encoder. Only `download` reaches the network."""
+"""A published transformer as the layers of a text encoder, with its tokeniser and its default prompt."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
-from tokenizers import Tokenizer, normalizers
+import torch
+from tokenizers import Tokenizer, normalizers, processors
 from torch import Tensor
 
 from gemel.errors import GemelError, needing
-from gemel.neural.device import seeded
-from gemel.neural.text.layers import Layers, last_state, real_tokens
-from gemel.recipes.stages import PUBLISHED, Network, Output
+from gemel.neural.hub.pooling import Pooling, read_pooling
+from gemel.neural.hub.repository import Repository, build_model, dump_config
+from gemel.neural.text.layers import Layers, real_tokens
+from gemel.recipes.stages import Network, Output
 
 with needing("hub"):
     import transformers
 
 LONGEST = 512
-POOLING: dict[str, Output] = {"cls": "first", "mean": "mean", "max": "max", "lasttoken": "last"}
+SAMPLE = "a cat"
 
 
 class Transformer(Layers):
-    def __init__(self, model: Any, longest: int) -> None:
-        super().__init__(model.config.hidden_size, Network())
-        self.model, self.longest = model, longest
+    """Layers whose last state is the text's vector by `pooling`. The head maps each token's output too."""
+
+    def __init__(self, model: Any, longest: int, pooling: Pooling) -> None:
+        widths = [model.config.hidden_size, *(each["outputs"] for each in pooling.head if each)]
+        super().__init__(widths[-1], Network())
+        self.model, self.longest, self.pooling, self.head = model, longest, pooling, pooling.build_head()
 
     def embed(self, ids: Tensor) -> Tensor:
         rows: Tensor = self.model.get_input_embeddings()(ids)
@@ -32,103 +35,129 @@ class Transformer(Layers):
 
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.model(inputs_embeds=rows, attention_mask=real_tokens(rows, lengths)).last_hidden_state
-        return outputs, last_state(outputs, lengths)
+        return self.head(outputs), self.head(self.pooling.pool(outputs, lengths))
 
-    def description(self) -> str:
-        config = json.loads(self.model.config.to_json_string(use_diff=False)) | {"_name_or_path": ""}
-        return json.dumps({"config": config, "longest": self.longest})
+    def to_json(self) -> str:
+        saved = {"config": dump_config(self.model), "longest": self.longest, "pooling": asdict(self.pooling)}
+        return json.dumps(saved)
 
     @staticmethod
-    def described(description: str) -> "Transformer":
-        """With random weights."""
-        saved = json.loads(description)
-        with quietly():
-            model = from_config(saved["config"])
-        return Transformer(model, saved["longest"])
-
-
-def from_config(config: dict[str, Any]) -> Any:
-    """A model with random weights, from transformers' own code: a saved file cannot make it fetch any."""
-    plain = {name: value for name, value in config.items() if not name.endswith("_implementation")}
-    return transformers.AutoModel.from_config(
-        transformers.AutoConfig.for_model(**plain), trust_remote_code=False
-    )
+    def from_json(document: str) -> "Transformer":
+        """Return the layers that `to_json` described, with random weights."""
+        saved = json.loads(document)
+        return Transformer(
+            build_model(saved["config"]), saved["longest"], Pooling(**saved.get("pooling", {}))
+        )
 
 
 def download(name: str) -> tuple[Transformer, Tokenizer, Output]:
-    """`hf:NAME` on the hub or in a folder, with its own pooling unless `#first` or `#mean` follows."""
-    place, _, pooling = name.removeprefix(PUBLISHED).partition("#")
-    if pooling not in ("", "first", "mean"):
+    """Return the layers of `hf:NAME`, its tokeniser, and the network output that gives its own vectors.
+
+    `#first` or `#mean` after the name replaces the model's pooling.
+    """
+    repository = Repository(name)
+    if repository.option not in ("", "first", "mean"):
         raise GemelError(f"{name} names no pooling; end it with #mean or #first, or with neither.")
-    with opening(name), seeded(0):
-        safely = {"trust_remote_code": False}
-        model = transformers.AutoModel.from_pretrained(place, use_safetensors=True, dtype="float32", **safely)
-        wrapper = transformers.AutoTokenizer.from_pretrained(place, **safely)
-        own, settings = _sentence_settings(place)
-    if model.config.is_encoder_decoder or not hasattr(wrapper, "backend_tokenizer"):
-        raise GemelError(f"{name} is no text encoder; choose one such as hf:google-bert/bert-base-uncased.")
+    with repository.opening():
+        folder = _find_transformer(repository)
+        config = repository.config(folder)
+        if config.is_encoder_decoder or config.model_type in ("t5", "mt5"):
+            raise repository.refusal("it has a decoder, and gemel runs plain encoders")
+        tokeniser, longest = _load_tokeniser(repository, folder)
+        settings = repository.read_json("config_sentence_transformers.json")
+        prompt_length = _add_prompt(repository, tokeniser, settings)
+        pooling, weights = read_pooling(repository, prompt_length)
+        if width := settings.get("truncate_dim"):
+            pooling, weights = _truncate(pooling, weights, config.hidden_size, width)
+        # The network pools by itself where it can, so that a recipe can still put layers under the pooling.
+        is_plain = not (pooling.head or pooling.skipped)
+        longest = min(longest, getattr(config, "max_position_embeddings", LONGEST))
+        layers = Transformer(
+            repository.load_model(config, folder), longest, Pooling() if is_plain else pooling
+        )
+        layers.head.load_state_dict(weights)
+        _check_runs(repository, layers, torch.tensor([tokeniser.encode(SAMPLE).ids]))
+    return layers, tokeniser, pooling.mode if is_plain else "last"
+
+
+def _find_transformer(repository: Repository) -> str:
+    """Return the folder of the transformer's own files."""
+    if (kind := repository.kind()) == "static":
+        raise repository.refusal("it is a static table, with no layers to train", "use it as it is")
+    if kind == "image":
+        raise repository.refusal(
+            "gemel runs it as an encoder of images", "choose one such as hf:google-bert/bert-base-uncased"
+        )
+    module, folder = next(iter(repository.modules()), ("Transformer", ""))
+    if module != "Transformer":
+        raise repository.refusal(f"gemel cannot run its module {module}")
+    return folder
+
+
+def _load_tokeniser(repository: Repository, folder: str) -> tuple[Tokenizer, int]:
+    """Return the tokeniser, which cuts no text short, and the most tokens that the model reads at once."""
+    wrapper = transformers.AutoTokenizer.from_pretrained(
+        repository.place, subfolder=folder, trust_remote_code=False
+    )
+    if not hasattr(wrapper, "backend_tokenizer"):
+        raise repository.refusal("its tokeniser is not one of the tokenizers library")
+    if not set(wrapper.get_vocab()) - set(
+        wrapper.all_special_tokens
+    ):  # transformers has made up an empty one
+        raise repository.refusal("its tokeniser's files are missing", "use a whole copy")
     tokeniser = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
     tokeniser.no_padding()
     tokeniser.no_truncation()
+    settings = repository.read_json("sentence_bert_config.json", folder)
     if settings.get("do_lower_case"):
-        tokeniser.normalizer = normalizers.Sequence(
-            [normalizers.Lowercase(), *filter(None, [tokeniser.normalizer])]
-        )
-    longest = settings.get("max_seq_length") or LONGEST
-    limit = min(longest, wrapper.model_max_length, getattr(model.config, "max_position_embeddings", LONGEST))
-    return Transformer(model, limit), tokeniser, "first" if pooling == "first" else "mean" if pooling else own
+        _normalise_first(tokeniser, normalizers.Lowercase())
+    return tokeniser, min(settings.get("max_seq_length") or LONGEST, wrapper.model_max_length)
 
 
-def _sentence_settings(place: str) -> tuple[Output, dict[str, Any]]:
-    """The pooling and the further settings that a sentence-transformers model was trained with."""
+def _add_prompt(repository: Repository, tokeniser: Tokenizer, settings: dict[str, Any]) -> int:
+    """Make the default prompt part of the special tokens before a text, and return how many those then are.
 
-    def read(file: str) -> Any:
-        found = transformers.utils.cached_file(place, file, _raise_exceptions_for_missing_entries=False)
-        return json.loads(Path(found).read_bytes()) if found else {}
-
-    modules = {each["type"].rpartition(".")[2]: each["path"] for each in read("modules.json")}
-    if not modules:
-        return "mean", {}
-    if others := set(modules) - {"Transformer", "Pooling", "Normalize"}:
-        raise ValueError(f"gemel cannot run its module {min(others)}")
-    pooling = read(f"{modules['Pooling']}/config.json") if "Pooling" in modules else {}
-    modes = [
-        key.split("_")[2] for key, on in pooling.items() if on is True and key.startswith("pooling_mode_")
-    ]
-    mode = str(pooling.get("pooling_mode") or " and ".join(modes) or "mean")
-    if mode not in POOLING:
-        raise ValueError(f"gemel cannot pool by {mode}")
-    return POOLING[mode], read("sentence_bert_config.json")
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """transformers would report on the heads that an encoder leaves out."""
-    logging = transformers.utils.logging
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()
+    So each piece of a long text gets the prompt, and saved and exported tokenisers carry it.
+    """
+    prompt = settings.get("prompts", {}).get(settings.get("default_prompt_name"))
+    if not prompt:
+        return 0
+    whole = tokeniser.encode(prompt + SAMPLE)
+    end = max(place for place, special in enumerate(whole.special_tokens_mask) if not special) + 1
+    own = tokeniser.encode(SAMPLE, add_special_tokens=False).ids
+    if whole.ids[end - len(own) : end] != own and prompt.endswith(" "):  # the space belongs to the first word
+        _normalise_first(tokeniser, normalizers.Prepend(" "))
+        own = tokeniser.encode(SAMPLE, add_special_tokens=False).ids
+    if whole.ids[(start := end - len(own)) : end] != own:
+        raise repository.refusal(f"its prompt {prompt!r} runs into the first word of a text")
+    ends = {"before": slice(start), "after": slice(end, None)}
+    tokeniser.post_processor = processors.TemplateProcessing(
+        single="before $A after",
+        special_tokens=[
+            {"id": key, "ids": whole.ids[at], "tokens": whole.tokens[at]} for key, at in ends.items()
+        ],
+    )
+    return start
 
 
-@contextmanager
-def opening(name: str) -> Iterator[str]:
-    """Gives where the model lies, and turns a failure to load it into one message."""
-    try:
-        with quietly():
-            yield name.removeprefix(PUBLISHED).partition("#")[0]
-    except ImportError as error:
-        reason = str(error).strip().partition(". ")[0]
-        raise GemelError(
-            f"Cannot open {name} ({reason}); install what it needs, or choose another."
-        ) from error
-    except (OSError, ValueError) as error:
-        reason = str(error).strip().splitlines()[0].rstrip(".")
-        raise GemelError(
-            f"Cannot open {name} ({reason}); check the name and the connection, and that it has safetensors."
-        ) from error
+def _normalise_first(tokeniser: Tokenizer, step: Any) -> None:
+    earlier = [] if tokeniser.normalizer is None else [tokeniser.normalizer]
+    tokeniser.normalizer = normalizers.Sequence([step, *earlier])
+
+
+def _truncate(
+    pooling: Pooling, weights: dict[str, Tensor], hidden: int, width: int
+) -> tuple[Pooling, dict[str, Tensor]]:
+    """Add a layer to the head that keeps the first `width` dimensions, as Matryoshka models ask."""
+    inputs = [hidden, *(each["outputs"] for each in pooling.head if each)][-1]
+    layer = {"inputs": inputs, "outputs": min(width, inputs), "bias": False, "activation": "Identity"}
+    identity = {f"{len(pooling.head)}.linear.weight": torch.eye(inputs)[:width]}
+    return replace(pooling, head=[*pooling.head, layer]), weights | identity
+
+
+@torch.no_grad()
+def _check_runs(repository: Repository, layers: Transformer, ids: Tensor) -> None:
+    """Refuse a model that gives other outputs for its embedded tokens, which gemel feeds it, than for ids."""
+    embedded = layers(layers.embed(ids), torch.tensor([ids.shape[1]]))[0]
+    if not torch.allclose(embedded, layers.head(layers.model(input_ids=ids).last_hidden_state), atol=1e-3):
+        raise repository.refusal("its outputs do not follow from its embedded tokens alone")

@@ -113,7 +113,7 @@ class TextEncoder(NetworkEncoder):
         if self.table:
             return TextEncoder.over(self.table.untrained(seed, keep_table=keep_table), self.shape, seed)
         with seeded(seed):
-            layers = self.transformer.described(self.transformer.description())
+            layers = self.transformer.from_json(self.transformer.to_json())
         return _published(self.shape, layers, self.tokeniser, seed)
 
     def reshaped(self, shape: Shape, table: TableEncoder | None, seed: int) -> TextEncoder:
@@ -129,7 +129,7 @@ class TextEncoder(NetworkEncoder):
     def to_bundle(self) -> Bundle:
         documents = {"shape": self.shape.model_dump_json(include=set(Shape.model_fields), exclude_none=True)}
         if not self.table:
-            documents |= {"transformer": self.transformer.description(), "tokenizer": self.tokeniser.to_str()}
+            documents |= {"transformer": self.transformer.to_json(), "tokenizer": self.tokeniser.to_str()}
         parts = {"table": self.table.to_bundle()} if self.table else {}
         return Bundle("network", documents, state_arrays(self.network), parts)
 
@@ -142,7 +142,7 @@ class TextEncoder(NetworkEncoder):
             from gemel.neural.hub.text import Transformer
 
             with seeded(0):
-                layers = Transformer.described(bundle.documents["transformer"])
+                layers = Transformer.from_json(bundle.documents["transformer"])
             encoder = _published(shape, layers, Tokenizer.from_str(bundle.documents["tokenizer"]), 0)
         load_arrays(encoder.network, bundle.arrays)
         return encoder

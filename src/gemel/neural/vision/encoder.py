@@ -63,8 +63,7 @@ class VisionEncoder(NetworkEncoder):
     def downloaded(shape: Shape, seed: int = 0) -> VisionEncoder:
         from gemel.neural.hub.images import download
 
-        backbone, side = download(shape.encoder)
-        inputs = media.ImageShape(side, backbone.model.config.num_channels)
+        backbone, inputs = download(shape.encoder)
         return VisionEncoder.new(shape, inputs, Views(), seed, backbone)
 
     @property
@@ -145,7 +144,7 @@ class VisionEncoder(NetworkEncoder):
 
     @property
     def _description(self) -> str | None:
-        return cast("Published", self.network.backbone).description() if self.shape.published else None
+        return cast("Published", self.network.backbone).to_json() if self.shape.published else None
 
     def _batches(self, items: Sequence[Any]) -> Iterator[tuple[list[int], Bytes]]:
         """Pieces, each with the place of the item that it is of."""
@@ -167,4 +166,4 @@ def _random(description: str | None, seed: int) -> Backbone | None:
     from gemel.neural.hub.images import Published
 
     with seeded(seed):
-        return Published.described(description)
+        return Published.from_json(description)

@@ -12,10 +12,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel import media
-from gemel.data.media import Box, Item, as_listing
+from gemel.data.media import Item, as_listing
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pieces import edges_of, pieces
+from gemel.media.pixels import Resize
 from gemel.media.spectrograms import hop
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.resnet import Backbone
@@ -43,11 +44,8 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
     cells = cells_of(backbone(as_pixels(pieces(converted.array, inputs))))
     count, channels, rows, columns = cells.shape
     if isinstance(inputs, media.ImageShape):
-        box = inputs.crop or _whole(converted.item)
-        down, across = (
-            np.linspace(box.top, box.bottom, rows + 1),
-            np.linspace(box.left, box.right, columns + 1),
-        )
+        left, top, right, bottom = inputs.crop or _visible(converted.item, inputs)
+        down, across = np.linspace(top, bottom, rows + 1), np.linspace(left, right, columns + 1)
     else:
         frames = np.interp(
             np.arange(count * columns + 1) / columns, range(count + 1), edges_of(converted.array, inputs)
@@ -73,10 +71,10 @@ def cells_of(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
     return torch.cat([functional.interpolate(each.float(), grid, mode="area") for each in maps], dim=1)
 
 
-def _whole(item: Item) -> Box:
+def _visible(item: Item, inputs: media.ImageShape) -> tuple[float, float, float, float]:
     """From the decoded frame, since a header gives the size before the image is turned upright."""
     height, width, _ = next(read_frames(item.source, [item.frame])).shape
-    return Box(0, 0, width, height)
+    return (inputs.resize or Resize()).visible(width, height, inputs.side)
 
 
 def _corners(down: Edges, across: Edges) -> NDArray[np.int64]:
