@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import gemel
 from gemel.evaluation import inspect
-from gemel.report.inspection import write_inspection
+from gemel.report import write_inspection
 
 TARGETS = {
     "pairing": {"labels": {"loss": "pair", "batch": 16}},

@@ -7,8 +7,8 @@ demo = import_module("gemel.cli.demo")
 def test_the_demo_runs_twice(command, tmp_path, topics, write_csv, read_csv, monkeypatch):
     rows = [(text, int(label == "animal"), "imdb") for text, label in topics.rows(100, length=30)]
     reviews = write_csv(tmp_path / "r.csv", ("text", "label", "source"), [*rows, ("no", 0, "elsewhere")])
-    monkeypatch.setattr(demo, "_reviews_file", lambda: reviews)
-    monkeypatch.setattr(demo, "TESTS_A_CLASS", 10)
+    monkeypatch.setattr(demo, "_find_reviews", lambda: reviews)
+    monkeypatch.setattr(demo, "TESTS_PER_CLASS", 10)
     monkeypatch.chdir(tmp_path)
     assert "This classifier" in command("demo", "--steps", 2).out
     assert json.loads(command("demo", "--steps", 2, "--json").out)["held_out_rows"] == 20
@@ -19,7 +19,7 @@ def test_the_demo_runs_twice(command, tmp_path, topics, write_csv, read_csv, mon
 
 
 def test_the_installed_reviews_are_found():
-    with demo._reviews_file().open(encoding="utf-8") as file:
+    with demo._find_reviews().open(encoding="utf-8") as file:
         assert file.readline().strip() == "text,label,source"
 
 

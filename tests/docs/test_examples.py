@@ -30,8 +30,8 @@ def desk(invented, tmp_path, monkeypatch):
         Budget, "progress", lambda self, steps, _: steps / min(STEPS, self.steps) if self.steps else 1.0
     )
     demo = import_module("gemel.cli.demo")
-    monkeypatch.setattr(demo, "_reviews_file", lambda: invented / "demo-reviews.csv")
-    monkeypatch.setattr(demo, "TESTS_A_CLASS", 5)
+    monkeypatch.setattr(demo, "_find_reviews", lambda: invented / "demo-reviews.csv")
+    monkeypatch.setattr(demo, "TESTS_PER_CLASS", 5)
 
 
 def typed(block):

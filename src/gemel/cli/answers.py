@@ -150,14 +150,13 @@ def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
     if folder is None:
         yield None
         return
-    from gemel.report.heat_maps import heated
-    from gemel.report.pictures import png
+    from gemel.report.images import draw_heat_map, to_png
 
     with placed_folder(folder, force=force) as draft:
         names = (f"{number}.png" for number in count(1))
 
         def draw(heat: "Heat") -> str:
-            (draft / (name := next(names))).write_bytes(png(heated(heat)))
+            (draft / (name := next(names))).write_bytes(to_png(draw_heat_map(heat)))
             return str(folder / name)
 
         yield draw

@@ -1,4 +1,4 @@
-"""The table of commands, and what becomes of errors, warnings, Ctrl-C and SIGTERM."""
+"""The entry point: the table of commands, and the handling of errors, warnings, Ctrl-C and SIGTERM."""
 
 import io
 import os
@@ -22,7 +22,7 @@ COMMANDS = (
     *("demo", "fit", "predict", "suggest", "pretrain", "encode", "similar", "index", "search"),
     *("reuse", "review", "evaluate", "compare", "inspect", "export"),
 )
-ON_RANKS = ("pretrain", "encode", "reuse")
+DISTRIBUTED_COMMANDS = ("pretrain", "encode", "reuse")
 USER_ERROR, INTERRUPTED = 2, 130
 HELP = """Pretrain a small encoder on your own text, then classify from a few labels and search.
 
@@ -38,13 +38,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    shares = "TORCHELASTIC_RUN_ID" in os.environ or any([name] == arguments[:1] for name in ON_RANKS)
-    ranks = Ranks.from_environment() if shares else ALONE
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    may_distribute = "TORCHELASTIC_RUN_ID" in os.environ or command in DISTRIBUTED_COMMANDS
+    ranks = Ranks.from_environment() if may_distribute else ALONE
     quiet = nullcontext() if ranks.is_first else redirect_stdout(io.StringIO())
     with warnings.catch_warnings(), exit_on_termination(), quiet:
-        _show_warnings_plainly(ranks)
+        _route_warnings(ranks)
         try:
-            _run(arguments, ranks)
+            _run(command, arguments, ranks)
         except SharedError as error:
             if ranks.local_rank:
                 sys.exit(USER_ERROR)
@@ -60,15 +61,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.exit(INTERRUPTED)
 
 
-def _run(arguments: list[str], ranks: Ranks) -> None:
-    """Typer imports pydantic to pass through a group, even for --help, so a named command is run alone."""
+def _run(command: str | None, arguments: list[str], ranks: Ranks) -> None:
+    """Parse and run. A known `command` runs without the group, for which Typer would import pydantic."""
     if arguments == ["--version"]:
         say(f"gemel {gemel.__version__}")
         sys.exit(0)
-    named = [command for command in COMMANDS if [command] == arguments[:1]]
-    if ranks.size > 1 and not set(named) <= set(ON_RANKS):
+    if ranks.size > 1 and command and command not in DISTRIBUTED_COMMANDS:
         raise SharedError(
-            f"Only {', '.join(ON_RANKS)} share their work among ranks; run this without torchrun."
+            f"Only {', '.join(DISTRIBUTED_COMMANDS)} share their work among ranks; run this without torchrun."
         )
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
     application = typer.Typer(
@@ -79,20 +79,21 @@ def _run(arguments: list[str], ranks: Ranks) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in named or COMMANDS:
-        application.command(context_settings=settings)(
-            getattr(import_module(f"gemel.cli.{command}"), command)
-        )
-    application(arguments[len(named) :], prog_name=" ".join(["gemel", *arguments[: len(named)]]))
+    for name in [command] if command else COMMANDS:
+        application.command(context_settings=settings)(getattr(import_module(f"gemel.cli.{name}"), name))
+    if command:
+        application(arguments[1:], prog_name=f"gemel {command}")
+    else:
+        application(arguments, prog_name="gemel")
 
 
-def _show_warnings_plainly(ranks: Ranks) -> None:
-    """Each of gemel's warnings becomes one line, once; those of other libraries are left alone."""
-    usual, shown = warnings.showwarning, set()
+def _route_warnings(ranks: Ranks) -> None:
+    """Print each of gemel's warnings once, as one line, and leave those of other libraries alone."""
+    show_default, shown = warnings.showwarning, set()
 
     def show(message: Warning | str, category: type[Warning], *place: object) -> None:
         if not issubclass(category, GemelWarning):
-            usual(message, category, *place)  # type: ignore[arg-type]
+            show_default(message, category, *place)  # type: ignore[arg-type]
         elif str(message) not in shown:
             shown.add(str(message))
             note(f"Warning: {message}")

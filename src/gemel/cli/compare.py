@@ -65,7 +65,7 @@ def compare(
         tasks=task,
         budget=budget,
         steps=steps,
-        options=flags.settings_of(option),
+        options=flags.parse_options(option),
         seeds=seeds,
         seed=seed,
         labels_per_class=labels_per_class,
@@ -95,16 +95,19 @@ def compare(
 
 
 def _say_comparison(comparison: "Comparison") -> None:
-    from gemel.report.comparison import COST_TITLES, cost_cells, gain_titles, spelled
+    from gemel.report.comparison import COST_TITLES, format_cost, format_estimate, list_gains
 
-    gains = gain_titles(comparison)
+    gains = list_gains(comparison)
     for task in comparison.methods:
         rows = comparison.summary(task)
         say_table(
             (task, rows[0].part, *gains.values()),
-            ((r.system, spelled(r.score), *(spelled(getattr(r, g), "+") for g in gains)) for r in rows),
+            (
+                (r.system, format_estimate(r.score), *(format_estimate(getattr(r, g), "+") for g in gains))
+                for r in rows
+            ),
         )
         say()
-    say_table(COST_TITLES, map(cost_cells, comparison.costs))
+    say_table(COST_TITLES, map(format_cost, comparison.costs))
     for warning in comparison.notes:
         note(f"Note: {warning}")

@@ -89,7 +89,8 @@ def fit(
     from gemel.data.media import kind_of
     from gemel.evaluation.classifiers.assessment import assess
     from gemel.evaluation.classifiers.examples import read_division
-    from gemel.report.page import private_folder, write_figures, write_held_out
+    from gemel.report.classifier import write_figures
+    from gemel.report.held_out import locate_private_folder, write_held_out
     from gemel.storage.output import PRETRAINING, claim
     from gemel.storage.replacing import keep
 
@@ -102,7 +103,7 @@ def fit(
     inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
     check_apart(out, inputs)
     with claim(out, "classifier", force=force):
-        if private := private_folder(out):
+        if private := locate_private_folder(out):
             check_apart(private, inputs)
         media = kind_of(existing(labelled), reading) != "text"
         reading = replace(reading, meta=tuple(meta or ()), remembered=remembered_columns(model or ()))

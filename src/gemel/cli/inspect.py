@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import gemel
 from gemel.cli import options as flags
-from gemel.cli.printing import note, say, say_json, say_table, shortened
+from gemel.cli.printing import note, say, say_json, say_table, shorten
 from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
@@ -132,7 +132,7 @@ def _say_inspection(inspection: "Inspection") -> None:
         rows = []
         for each in subjects:
             found = [
-                (f"{near.score:.3f}", shortened(near.text, SHOWN_CHARACTERS)) for near in each.nearest[query]
+                (f"{near.score:.3f}", shorten(near.text, SHOWN_CHARACTERS)) for near in each.nearest[query]
             ]
             rows += [(each.name, *row) for row in found or [("-", "(it knows nothing in the query)")]]
         say_table(("", "score", f"nearest to: {query}"), rows)
@@ -141,7 +141,7 @@ def _say_inspection(inspection: "Inspection") -> None:
 def _say_subject(subject: "Subject") -> None:
     say_table(
         (subject.name, ""),
-        ((f"  {name}", shortened(fact, SHOWN_CHARACTERS)) for name, fact in subject.facts.items()),
+        ((f"  {name}", shorten(fact, SHOWN_CHARACTERS)) for name, fact in subject.facts.items()),
     )
     for number, stage in enumerate(subject.history.stages, 1):
         say(f"  stage {number}: {stage.steps:,} steps in {stage.seconds:,.1f} s")

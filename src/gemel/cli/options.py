@@ -19,7 +19,9 @@ THREAD_VARIABLES = (
 )
 
 
-def _hold_threads(context: Context, threads: int | None) -> int | None:
+def _limit_threads(context: Context, threads: int | None) -> int | None:
+    """Set the libraries' thread limits in the environment until the command ends, and return `threads`."""
+
     def restore() -> None:
         for name in THREAD_VARIABLES:
             del os.environ[name]
@@ -53,7 +55,7 @@ Merge = Annotated[
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes what is random.")]
 Threads = Annotated[
     int | None,
-    Option("--threads", metavar="N", min=1, callback=_hold_threads, help="By default, every core."),
+    Option("--threads", metavar="N", min=1, callback=_limit_threads, help="By default, every core."),
 ]
 Device = Annotated[str, Option("--device", metavar="NAME", help="auto, cpu, cuda or mps.")]
 
@@ -61,12 +63,13 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier output of gemel's.")]
 
 
-def settings_of(options: list[str] | None) -> dict[str, object]:
-    return dict(map(_setting, options or ()))
+def parse_options(options: list[str] | None) -> dict[str, object]:
+    """Return the recipe settings that `--option KEY=VALUE` gives, by key."""
+    return dict(map(_parse_option, options or ()))
 
 
-def _setting(option: str) -> tuple[str, object]:
-    """The value is read as TOML, or else taken as a string. `only_words=@FILE` reads a list of words."""
+def _parse_option(option: str) -> tuple[str, object]:
+    """Return the key and its value: TOML, or else a string. `only_words=@FILE` reads a list of words."""
     from gemel.data import Reading
     from gemel.data.decoding import read_lines
     from gemel.data.files import existing

@@ -51,7 +51,7 @@ def pretrain(
         recipe=recipe,
         budget=budget,
         steps=steps,
-        options=flags.settings_of(option),
+        options=flags.parse_options(option),
         start_from=start_from,
         seed=seed,
         threads=threads,

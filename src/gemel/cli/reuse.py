@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.outputs import check_apart
-from gemel.cli.printing import say, say_json, say_table, shortened
+from gemel.cli.printing import say, say_json, say_table, shorten
 from gemel.cli.reading import reads
 from gemel.errors import GemelError
 
@@ -129,7 +129,7 @@ def _summarise(found: "Reuse", out: Path, page: Path) -> None:
             f"{match.score:.1f}",
             match.source.reference,
             match.target.reference,
-            shortened(match.target.text, SHOWN_CHARACTERS),
+            shorten(match.target.text, SHOWN_CHARACTERS),
         )
         for match in found.matches[:SHOWN_MATCHES]
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gemel.cli.options import Json
-from gemel.cli.printing import note, say_json, say_table, shortened
+from gemel.cli.printing import note, say_json, say_table, shorten
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def search(
     if json:
         say_json(hits)
     elif hits:
-        rows = ((f"{hit.score:.3f}", _place(hit), shortened(hit.text, SHOWN_CHARACTERS)) for hit in hits)
+        rows = ((f"{hit.score:.3f}", _place(hit), shorten(hit.text, SHOWN_CHARACTERS)) for hit in hits)
         say_table(("score", "place", "text" if opened.model.kind == "text" else "label"), rows)
 
 

@@ -3,25 +3,25 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from gemel.evaluation.classifiers.intervals import Estimate
 from gemel.evaluation.compare import TFIDF, Comparison, Cost
 from gemel.progress import clock_time
-from gemel.report import curves
-from gemel.report.overlays import Line, Pen, by_target, overlay, write_page
+from gemel.report.plots import TFIDF_STYLE, Style, assign_styles, create_axes, group_by_target, to_svg
+from gemel.report.rendering import write_page
 
 COST_TITLES = ("recipe", "training", "preparing", "steps", "parameters", "kept", "discarded", "peak memory")
-TFIDF_PEN = Pen(curves.COLOURS["tfidf"], "dashed")
 SECONDS = "Seconds of training"
 
 
 def write_comparison(comparison: Comparison, folder: str | os.PathLike[str]) -> Path:
-    """Write the page into `folder`, and give its path."""
-    pens = {recipe: Pen.numbered(number) for number, recipe in enumerate(comparison.runs)}
+    """Write the page into `folder`, and return its path."""
+    styles = assign_styles(comparison.runs)
     parts: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in comparison.standings:
         parts[row.task][row.system][row.part] = row.score.value
@@ -29,21 +29,19 @@ def write_comparison(comparison: Comparison, folder: str | os.PathLike[str]) -> 
         Path(folder, "report.html"),
         "comparison.html",
         comparison=comparison,
-        pens=pens | {TFIDF: TFIDF_PEN},
+        styles=styles | {TFIDF: TFIDF_STYLE},
         parts=parts,
-        gains=gain_titles(comparison),
-        spelled=spelled,
-        verdicts={task: verdict(comparison, task) for task in parts},
-        costs=[COST_TITLES, *map(cost_cells, comparison.costs)],
-        qualities={task: overlay(_quality(comparison, task, pens), SECONDS, "Score") for task in parts},
-        losses={
-            target: overlay(lines, SECONDS, "Loss") for target, lines in _losses(comparison, pens).items()
-        },
+        gains=list_gains(comparison),
+        format_estimate=format_estimate,
+        verdicts={task: _describe_best(comparison, task) for task in parts},
+        costs=[COST_TITLES, *map(format_cost, comparison.costs)],
+        qualities={task: _plot_scores(comparison, task, styles) for task in parts},
+        losses=_plot_losses(comparison, styles),
     )
 
 
-def verdict(comparison: Comparison, task: str) -> str:
-    """Which recipe scored highest on a task, and how it stands to TF-IDF."""
+def _describe_best(comparison: Comparison, task: str) -> str:
+    """Return a clause on which recipe scored highest on a task, and how it compares with TF-IDF."""
     rows = [
         row for row in comparison.summary(task) if row.kind == "trained" and not math.isnan(row.score.value)
     ]
@@ -58,8 +56,8 @@ def verdict(comparison: Comparison, task: str) -> str:
     return f"{said}: {abs(gain.value):.1f} {'above' if gain.value > 0 else 'below'} {TFIDF}{doubt}."
 
 
-def gain_titles(comparison: Comparison) -> dict[str, str]:
-    """The gains that some standing has, by the name of their field."""
+def list_gains(comparison: Comparison) -> dict[str, str]:
+    """Return the column title of each gain that some standing has, by the name of its field."""
     titles = {
         "over_untrained": "over untrained",
         "over_untrained_layers": "over untrained layers",
@@ -71,7 +69,8 @@ def gain_titles(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def spelled(estimate: Estimate | None, sign: str = "") -> str:
+def format_estimate(estimate: Estimate | None, sign: str = "") -> str:
+    """Return the value ± half its interval. With `sign="+"`, a gain gets its sign."""
     if estimate is None:
         return ""
     if math.isnan(estimate.value):
@@ -80,35 +79,39 @@ def spelled(estimate: Estimate | None, sign: str = "") -> str:
     return f"{estimate.value:{sign}.1f}{margin}"
 
 
-def cost_cells(cost: Cost) -> tuple[str, ...]:
+def format_cost(cost: Cost) -> tuple[str, ...]:
+    """Return a row of the table whose header is `COST_TITLES`."""
     times = map(clock_time, (cost.seconds, cost.preparation_seconds))
     counts = map("{:,}".format, (cost.steps, cost.trained, cost.kept, cost.discarded))
     return cost.recipe, *times, *counts, f"{cost.peak_bytes / 1e6:,.0f} MB"
 
 
-def _quality(comparison: Comparison, task: str, pens: Mapping[str, Pen]) -> Iterator[Line]:
-    """The mean over the seeds, in a band from the worst seed to the best."""
-    baseline, longest = comparison.summary(task)[-1], 0.0
+def _plot_scores(comparison: Comparison, task: str, styles: Mapping[str, Style]) -> str:
+    """Plot each recipe's mean score over time, in a band from the worst seed to the best."""
+    axes, baseline, longest = create_axes(SECONDS, "Score"), comparison.summary(task)[-1], 0.0
     for recipe, runs in comparison.runs.items():
         most = max(len(run.points) for run in runs)  # some may have been run without curves
         points = [run.points for run in runs if len(run.points) == most]
         seconds = np.mean([[point.seconds for point in each] for each in points], axis=0)
         scores = np.array([[point.scores[task][baseline.part] for point in each] for each in points])
-        yield Line(pens[recipe], seconds, scores.mean(axis=0), (scores.min(axis=0), scores.max(axis=0)), True)
+        axes.plot(seconds, scores.mean(axis=0), **styles[recipe], marker="o", markersize=3.5)
+        axes.fill_between(seconds, scores.min(axis=0), scores.max(axis=0), **styles[recipe], alpha=0.12, lw=0)
         longest = max(longest, seconds[-1])
-    yield Line(TFIDF_PEN, [0, longest], [baseline.score.value] * 2)
+    axes.plot([0, longest], [baseline.score.value] * 2, **TFIDF_STYLE)
+    return to_svg(axes)
 
 
-def _losses(comparison: Comparison, pens: Mapping[str, Pen]) -> dict[str, list[Line]]:
-    """By target, a line for each stage of each recipe's first run."""
-    lines = defaultdict(list)
+def _plot_losses(comparison: Comparison, styles: Mapping[str, Style]) -> dict[str, str]:
+    """Return a plot for each target, with a line for each stage of each recipe's first run."""
+    axes: dict[str, Axes] = defaultdict(lambda: create_axes(SECONDS, "Loss"))
     for recipe, (run, *_) in comparison.runs.items():
-        before = 0.0
+        start = 0.0
         for stage in run.history.stages:
-            for target, samples in by_target(stage).items():
-                seconds, losses = np.transpose(
-                    [(before + each.seconds, each.losses[target]) for each in samples]
+            for target, samples in group_by_target(stage).items():
+                seconds, losses = (
+                    [start + each.seconds for each in samples],
+                    [each.losses[target] for each in samples],
                 )
-                lines[target].append(Line(pens[recipe], seconds, losses))
-            before += stage.seconds
-    return lines
+                axes[target].plot(seconds, losses, **styles[recipe], marker="o" if len(samples) == 1 else "")
+            start += stage.seconds
+    return {target: to_svg(each) for target, each in axes.items()}

@@ -1,0 +1,147 @@
+"""A classifier's `report.html`. It lies in the classifier's folder, so it holds figures and no row."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA, SYSTEMS, Assessment, HeldOutRow
+from gemel.history import History
+from gemel.report.held_out import (
+    link_to,
+    locate_private_folder,
+    measure_stability,
+    number_columns,
+    write_held_out,
+)
+from gemel.report.plots import AMBER, GREEN, GREY, INK, TFIDF_STYLE, Style, create_axes, plot_losses, to_svg
+from gemel.report.rendering import write_page
+from gemel.storage.replacing import BESIDE
+
+MOST_CLASSES = 100  # a confusion matrix of more is too wide to read
+MOST_PAIRS = 10
+THRESHOLDS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# The accuracy of the very surest rows, being few, would swing wildly.
+FEWEST_ROWS, LEAST_COVERAGE = 5, 0.05
+STYLES: dict[str, Style] = {
+    "gemel": {"color": GREEN, "linewidth": 2.2, "zorder": 3},
+    "untrained": {"color": GREY},
+    "tfidf": TFIDF_STYLE,
+    "metadata": {"color": AMBER},
+}
+# How a report's page and table begin. In the folders of earlier versions, both hold the labelled rows.
+REPORT_START = re.compile(rb"<title>Classifier report|place,(\w+,)?label,prediction,")
+
+
+def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
+    """Write `report.html` into `folder` and return its path. It holds figures, and nothing of any one row.
+
+    The worst mistakes and every held-out row go into `FOLDER-private` beside it, which only its owner can
+    read; without `examples`, they leave out the items. A second label column gets `report-2.html`, and so on.
+    """
+    folder = Path(folder)
+    private = locate_private_folder(folder)
+    write_figures(assessment, folder, private)
+    if private:
+        write_held_out(assessment, private, folder, examples=examples)
+    return folder / "report.html"
+
+
+def write_figures(assessment: Assessment, folder: Path, private: Path | None) -> None:
+    """Write each label column's page, with a link into `private`, and remove any earlier report's files."""
+    suffixes, pages = number_columns(assessment), []
+    for column in (assessment, *assessment.others):
+        rows, tuning = column.rows, column.tuning
+        page = write_page(
+            folder / f"report{suffixes[column.column]}.html",
+            "report.html",
+            assessment=column,
+            suffixes=suffixes,
+            sibling=private and link_to(private),
+            no_device=NO_DEVICE,
+            no_metadata=NO_METADATA,
+            confusion=_count_confusions(rows),
+            stability=_summarise_stability(rows),
+            thresholds=list(_sweep_thresholds(rows)),
+            coverage_plot=rows and _plot_coverage(rows),
+            loss_plots=plot_losses(column.history, {"color": GREEN}),
+            tuning_plots=plot_losses(History(stages=(tuning.history,) if tuning else ()), {"color": GREEN}),
+        )
+        pages.append(page)
+    for file in folder.iterdir():
+        is_report_name = re.fullmatch(BESIDE["classifier"], file.name) and file.is_file()
+        if is_report_name and file not in pages and REPORT_START.search(file.read_bytes(), endpos=1000):
+            file.unlink()
+
+
+def _count_confusions(rows: Sequence[HeldOutRow]) -> dict[str, object]:
+    """Return the confusion matrix with its margins. Of too many classes, it shows those most often wrong."""
+    counts = Counter((row.label, row.answer.prediction) for row in rows)
+    labelled, predicted = Counter(row.label for row in rows), Counter(row.answer.prediction for row in rows)
+    classes = sorted({*labelled, *predicted}, key=_to_sort_key)
+    worst = sorted(classes, key=lambda name: 2 * counts[name, name] - labelled[name] - predicted[name])
+    confused = [(label, prediction) for (label, prediction), _ in counts.most_common() if label != prediction]
+    return {
+        "counts": counts,
+        "labelled": labelled,
+        "predicted": predicted,
+        "classes": classes,
+        "shown": sorted(worst[:MOST_CLASSES], key=_to_sort_key),
+        "commonest": confused[:MOST_PAIRS],
+    }
+
+
+def _to_sort_key(label: object) -> tuple[int, str]:
+    """Order numbers by size, also as strings, and then names by the alphabet."""
+    name = str(label)
+    return (0, name.zfill(20)) if name.isdigit() else (1, f"{name.casefold()} {name}")
+
+
+def _sweep_thresholds(rows: Sequence[HeldOutRow]) -> Iterator[tuple[float, int, float]]:
+    """Yield (threshold, rows answered, accuracy) for each `--min-confidence` that changes what is left."""
+    answered = 0
+    for threshold in THRESHOLDS:
+        right = [row.answer.prediction == row.label for row in rows if row.answer.confidence >= threshold]
+        if right and len(right) != answered:
+            answered = len(right)
+            yield threshold, answered, sum(right) / answered
+
+
+def _plot_coverage(rows: Sequence[HeldOutRow]) -> str:
+    """Return each system's accuracy-coverage curve: accuracy against the share answered, the surest first."""
+    axes = create_axes("Share of rows answered, surest first", "Accuracy", 6.2, 3.3, top=0.35)
+    answered = np.arange(1, len(rows) + 1)
+    enough = answered >= min(max(FEWEST_ROWS, LEAST_COVERAGE * len(rows)), len(rows))
+    for system in (system for system in STYLES if system in rows[0].answers):
+        confidence = np.array([row.answers[system].confidence for row in rows])
+        right = np.array([row.answers[system].prediction == row.label for row in rows])
+        order = np.argsort(-confidence)
+        # No threshold can part rows of equal confidence.
+        shown = enough & (np.diff(confidence[order], append=-1) < 0)
+        curve = answered[shown] / len(rows), (np.cumsum(right[order]) / answered)[shown]
+        axes.plot(*curve, **STYLES[system], label=SYSTEMS[system], marker="o", markersize=4, markevery=[-1])
+    low, high = axes.get_ylim()
+    axes.set(xlim=(0, 1.01), ylim=(max(-0.01, low - 0.03), min(1.01, high + 0.03)))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend(
+        frameon=False, fontsize=8.5, labelcolor=INK, loc="lower center", ncols=3, bbox_to_anchor=(0.5, 1)
+    )
+    return to_svg(axes)
+
+
+def _summarise_stability(rows: Sequence[HeldOutRow]) -> dict[str, object] | None:
+    """Return how many rows were always and never right over repeated splits, with a plot of them all."""
+    shares = [sum(right) / len(right) for _, right in measure_stability(rows)]
+    if not shares:
+        return None
+    axes = create_axes("Held-out rows or sets, hardest first", "Splits in which it was right", 6.2, 2.8)
+    axes.stairs(shares, fill=True, color=GREEN, zorder=2)
+    axes.set(xlim=(0, len(shares)), ylim=(0, 1.02))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    return {"rows": len(shares), "always": shares.count(1), "never": shares.count(0), "plot": to_svg(axes)}

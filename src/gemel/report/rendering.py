@@ -1,0 +1,32 @@
+"""Rendering a Jinja template to a file, with users' text escaped."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gemel.progress import clock_time
+from gemel.storage.placing import whole_file
+from gemel.storage.tables import TERMINAL_CODES
+
+
+def write_page(page: Path, template: str, **context: object) -> Path:
+    """Render `template` to the file `page`, atomically, and return its path."""
+    html = _create_environment().get_template(template).render(context)
+    with whole_file(page) as draft:
+        inert = TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", html)
+        draft.write_text(inert, encoding="utf-8", errors="backslashreplace")
+    return page
+
+
+@cache
+def _create_environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gemel.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent="{:.1%}".format, count="{:,}".format, clock=clock_time)
+    return environment
