@@ -1,8 +1,8 @@
 """Follow each page as a reader would: its `console` and `python` blocks in order, in one folder.
 
-Two rules make that quick and keep it offline. Whatever its budget, a stage of training ends after
-`STEPS` steps. And these lines are not run: installs (`pip`, `make`), and the commands that download
-(`hf:`), serve (`review`) or start ranks (`torchrun`), whose arguments must still parse.
+Three rules make that quick and keep it offline. Whatever its budget, a stage of training ends after
+`STEPS` steps. Seeds and folds are not repeated. And these lines are not run: installs (`pip`, `make`), and
+the commands that download (`hf:`), serve (`review`) or start ranks (`torchrun`), whose arguments must parse.
 """
 
 import re
@@ -19,6 +19,7 @@ from gemel.cli import main
 from gemel.training.budget import Budget
 
 STEPS = 2
+ONCE = {"compare": ["--seeds", "1"], "fit": ["--repeats", "1"]}  # the last of a repeated flag counts
 INSTALLERS = ("pip", "make")
 VARIABLE = re.compile(r"[A-Z_]+=.*")
 
@@ -56,7 +57,7 @@ def follow(words, commands, capsys):
     assert words[0] == "gemel", f"no rule says how to run {words[0]}"
     arguments, redirected = (words[1:-2], words[-1]) if words[-2] == ">" else (words[1:], None)
     with pytest.raises(SystemExit) as end:
-        main(arguments)
+        main([*arguments, *ONCE.get(arguments[0], ())])
     printed = capsys.readouterr()
     assert end.value.code == 0, f"{shlex.join(words)}\n{printed.err}"
     if redirected:
