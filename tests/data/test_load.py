@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gemel.data import load_dataset
+from gemel.data import Schema, load_dataset
 from gemel.errors import GemelError
 
 
@@ -102,3 +102,19 @@ def test_train_and_test_folders_are_a_split_for_every_kind(item, reading, notice
     assert (train.labels, test.labels) == ({"label": ["neg", "pos"]}, {"label": ["pos"]})
     assert "split" in notices[0]
     assert len(load_dataset(tmp_path, reading=reading(), classes={"label": ["neg", "pos"]})) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "expected"),
+    [
+        ("Body,Subject,label\nb,s,x\n", {}, "s\n\nb"),
+        ("title,body,label\nt,b,x\n", {}, "t\n\nb"),
+        ("subject,description,label\nno light,d,x\n", {}, "no light\n\nd"),
+        ("subject,message,label\nS01,m,x\n", {}, "m"),
+        ("subject,body,label\ns,b,x\n", {"text": "body"}, "b"),
+        ("subject,body\ns,b\n", {"label": "subject"}, "b"),
+        ("subject,body,label\ns,b,x\n", {"remembered": Schema(("body",))}, "b"),
+    ],
+)
+def test_a_subject_is_read_with_its_body(write, reading, content, settings, expected):
+    assert load_dataset(write("a.csv", content), reading=reading(**settings)).items == [expected]

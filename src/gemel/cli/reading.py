@@ -13,6 +13,7 @@ Command = Callable[..., None]
 FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "text": (list[str] | None, "COLUMN", "The text column; repeat it to join several."),
     "label": (list[str] | None, "COLUMN", "The label column; repeat it for several."),
+    "raw_labels": (bool, None, "Take each label cell as a class, with none merged or refused."),
     "set": (str | None, "COLUMN", "The column that names each row's set; or file, or folder."),
     "visit": (str | None, "COLUMN", "Merge each of a set's visits apart, in order."),
     "path": (str | None, "COLUMN", "The column that names the images or sounds."),
@@ -31,6 +32,7 @@ MEDIA = ("path", "skip_bad")
 
 def reads(*further: str) -> Callable[[Command], Command]:
     """Shows Typer the usual flags, and these `further` ones, in place of the keyword `reading`."""
+    further += ("raw_labels",) if "label" in further else ()
     names = [name for name in FLAGS if name in (*ALWAYS, *further)]
 
     def decorate(command: Command) -> Command:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.table import listed
@@ -99,6 +99,19 @@ def text_columns(
             f"{file}: {found[0]!r}, the one column left, was read as the text; {flag} picks another."
         )
     return (found[0],)
+
+
+def subject_column(
+    text: str, columns: Sequence[str], head: Sequence[Mapping[str, object]], reading: Reading
+) -> list[str]:
+    """The column of subject lines, if `text` is the body of a message. One of participants' ids is none."""
+    name = plain_name(CAMEL_HUMP.sub(" ", text)).rpartition(" ")[2]
+    others = (*reading.labels, *reading.remembered.labels, reading.set, reading.visit, *reading.meta)
+    free = [column for column in columns if not any(matches(each, [column]) for each in others)]
+    if name == "body":
+        return (matches("subject", free) or matches("title", free))[:1]
+    found = matches("subject", free)[:1] if name in ("message", "description", "content") else []
+    return [column for column in found if any(" " in str(cells.get(column)).strip() for cells in head)]
 
 
 def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str:

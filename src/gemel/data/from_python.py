@@ -75,6 +75,14 @@ def as_texts(X: Any, item: ItemColumns = None) -> list[str]:
     return list(data.items)
 
 
+def texts_and_paths(data: Any, reading: Reading) -> list[Any]:
+    """The files behind one path, or the unchecked value of each row; of a data frame, its text."""
+    if isinstance(data, str | os.PathLike):
+        return existing([data])
+    rows = list(iter_rows(data))
+    return as_texts(rows, reading.text) if rows and isinstance(rows[0], Mapping) else rows
+
+
 def python_batch(rows: Sequence[Any], kind: Kind, schema: Schema | None, start: int = 0) -> Dataset:
     """The `rows` from number `start` on. With a `schema` they are dicts. No media file is opened."""
     locations = [f"row {number}" for number in range(start, start + len(rows))]

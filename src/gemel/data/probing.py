@@ -20,11 +20,10 @@ SMALLEST_SIDE = 4  # asked of a decoder that is run only to see whether it fails
 
 
 def check_media(data: Dataset, reading: Reading, paths: Sequence[Path]) -> Dataset:
-    """`read_headers` and, where bad files may be skipped, None for those that fail only when decoded."""
+    """Read the headers, and skip what cannot be decoded. Texts need neither."""
     if data.kind == "text":
         return data
-    data = read_headers(data, reading, paths)
-    return _skip_undecodable(data, reading) if reading.skip_bad else data
+    return skip_undecodable(read_headers(data, reading, paths), reading)
 
 
 def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) -> Dataset:
@@ -68,7 +67,10 @@ def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) ->
     return replace(data.regroup(rows, members), is_sets=True)
 
 
-def _skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
+def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
+    """Where bad files may be skipped, with None for those that fail only when they are decoded."""
+    if not reading.skip_bad:
+        return data
     bad, failed = [], set()
     for _, group in groupby(filter(None, data.items), key=lambda item: id(item.source)):
         first, *_ = frames = list(group)

@@ -14,6 +14,7 @@ from gemel.data.columns import (
     label_column,
     matches,
     named_column,
+    subject_column,
     text_columns,
 )
 from gemel.data.dataset import Cells
@@ -57,6 +58,8 @@ def find_schema(
         items = text_columns(columns, reading, file)
         if len(columns) > 1 and not is_known_name(items[0], reading):
             _refuse_numbers(head, items[0], columns, file)
+        if not reading.text and not (reading.remembered.text and matches(reading.remembered.text[0], items)):
+            items = (*subject_column(items[0], columns, head, reading), *items)
     elif path := path_column(head, base, reading, file) or next(iter(matches("path", columns)), None):
         items = (path,)
     else:

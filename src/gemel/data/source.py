@@ -107,7 +107,7 @@ class DataSource:
         batches = self._without_excluded(self._batches())
         if self.kind != "text":
             parts = list(batches)
-            batches = iter([_distinct(Dataset.concat(parts))] if parts else [])
+            batches = iter([_distinct(Dataset.concat(parts))] if len(parts) > 1 else parts)
         return (batch for batch in batches if len(batch))
 
     def load(self) -> Dataset:

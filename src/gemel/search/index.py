@@ -7,20 +7,18 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
 from threading import RLock
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from gemel.data import Reading, as_texts
-from gemel.data.media import list_media
 from gemel.data.table import listed
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
 from gemel.search.fusion import DEPTH, fused
 from gemel.search.graph import Graph, usearch_index
-from gemel.search.items import Items, media_items, read_items
+from gemel.search.items import Items, read_items, read_media_items
 from gemel.search.words import Words
 from gemel.storage import folder
 from gemel.storage.folder import Bundle
@@ -109,10 +107,8 @@ class Index:
         elif isinstance(texts, list | tuple) and not texts:
             return
         else:
-            listing = list_media(texts, reading or Reading())
-            vectors = self.model.encoder.encode(listing)
-            decoded = np.asarray(vectors.any(axis=1))
-            items, blocks = media_items(compress(listing, decoded)), [vectors[decoded]]
+            items, media = read_media_items(texts, reading or Reading(), self.model.kind)
+            blocks = [self.model.encoder.encode(media)]
         with self._lock:
             if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):
                 names = listed(sorted(map(str, again)))

@@ -8,11 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gemel.data import Reading, as_texts
+import numpy as np
+
+from gemel.data import DataSource, Reading, as_texts, slice_order
+from gemel.data.batches import table_texts
 from gemel.data.files import existing
-from gemel.data.items import elements
-from gemel.data.media import Item
-from gemel.data.sources import sources
+from gemel.data.from_python import texts_and_paths
+from gemel.data.media import Item, Kind
+from gemel.data.probing import skip_undecodable
+from gemel.data.schema import open_tables
 from gemel.storage.folder import Bundle
 
 
@@ -56,7 +60,7 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
 
     Blank strings are kept, so that positions match the caller's list; the blank parts of files are not.
     """
-    values = existing([data]) if isinstance(data, str | os.PathLike) else list(elements(data, reading))
+    values = texts_and_paths(data, reading)
     existing(value for value in values if isinstance(value, os.PathLike))
     texts = as_texts(["" if isinstance(value, os.PathLike) else value for value in values])
     items = Items()
@@ -71,25 +75,27 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
     return items
 
 
-def media_items(listed: Iterable[Item]) -> Items:
-    """Its label stands for the text of an image or sound, and in a stack its frame for the line."""
-    items = Items()
-    for item in listed:
+def read_media_items(data: object, reading: Reading, kind: Kind) -> tuple[Items, list[Item]]:
+    """The entries for images or sounds, and those. A label stands for the text, and a frame for the line."""
+    rows = skip_undecodable(DataSource.of(data, reading, kind).load(), reading)
+    labels = np.repeat(np.array(next(iter(rows.labels.values()), [None] * len(rows)), object), rows.sizes)
+    items, order = Items(), slice_order(rows)[0]
+    for item, label in ((rows.items[at], labels[at]) for at in order):
         items.append(
-            "" if item.label is None else str(item.label),
+            "" if label is None else str(label),
             str(item.source) if isinstance(item.source, Path) else None,
             item.frame + 1 if item.header.frames > 1 else None,
         )
-    return items
+    return items, [rows.items[at] for at in order]
 
 
 def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items: Items) -> None:
     for path in paths:
-        for source in sources(path, reading):
-            for record, text in source:
+        for table, schema in open_tables(path, reading):
+            for record, text in table_texts(table, schema, reading):
                 for breaks, piece in _sentences(text) if sentences else _trimmed(text):
                     # The line breaks in a table's cell need not be its file's.
-                    items.append(piece, source.table.file, record.line + breaks * source.table.plain)
+                    items.append(piece, table.file, record.line + breaks * table.plain)
 
 
 def _trimmed(text: str) -> Iterator[tuple[int, str]]:
