@@ -32,6 +32,7 @@ class History(_Record):
     documents: int = 0
     tokens: int = 0
     fingerprint: str = ""  # of the tokenised corpus
+    min_documents: int = 1  # the fewest texts or sets that hold a word which this run learned
     seed: int = 0
     threads: int = 1
     budget: float | None = None

@@ -18,7 +18,7 @@ from gemel.training.texts import prepare_corpus
 def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
     recipe = gemel.Recipe.load("fast").with_options({"boilerplate": False}).resolved()
     corpus = prepare_corpus(
-        map(Document, make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print
+        map(Document, make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print, 3
     )
     with ThreadPoolExecutor(2) as pool:
         for settings in recipe.stages:

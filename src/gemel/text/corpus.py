@@ -121,7 +121,9 @@ def prepare(
     blank = earlier or blank_tokeniser(lowercase=settings.lowercase, punctuation=settings.punctuation)
     words: Counter[str] = Counter()
     files, lengths = list[Path](), TextLengths()
-    for shard in read_shards(texts, blank, word_pattern(settings.punctuation), sentences):
+    for shard in read_shards(
+        texts, blank, word_pattern(settings.punctuation), sentences, settings.min_documents > 1
+    ):
         words.update(dict(zip(shard.words, shard.counts().tolist(), strict=True)))
         if len(words) > COUNTED_WORDS:
             words = Counter(dict(words.most_common(COUNTED_WORDS)))
@@ -131,20 +133,21 @@ def prepare(
     if not words:
         raise GemelError(NO_TEXT)
     ranked = dict(words.most_common())
-    frequency = DocumentFrequency.count(
-        map(Shard.load, files), list(ranked), settings.min_documents, sets(), lengths.long_from
-    )
-    # Ties go by spelling, since the order of first use would put the words of one text side by side.
-    frequent = dict(
-        sorted(compress(ranked.items(), frequency.frequent), key=lambda each: (-each[1], each[0]))
-    )
+    frequent, frequency = ranked, None
+    if settings.min_documents > 1:
+        frequency = DocumentFrequency.count(
+            map(Shard.load, files), list(ranked), settings.min_documents, sets(), lengths.long_from
+        )
+        # Ties go by spelling, since the order of first use would put the words of one text side by side.
+        kept = compress(ranked.items(), frequency.frequent)
+        frequent = dict(sorted(kept, key=lambda each: (-each[1], each[0])))
     if settings.subwords:
         tokeniser = _learn_subwords(blank, ranked, frequency, settings)
     else:
         tokeniser = _learn_words(blank, frequent, settings)
     if earlier:
         tokeniser = extended(earlier, tokeniser)
-    if settings.subwords and tokeniser.get_vocab_size() < FEWEST_TOKENS:
+    if frequency and settings.subwords and tokeniser.get_vocab_size() < FEWEST_TOKENS:
         tokeniser = with_byte_fallback(tokeniser)
     writer = _Writer(folder, tokeniser)
     for path in files:
@@ -169,13 +172,14 @@ def prepare_with(tokeniser: Tokenizer, texts: Iterable[str], folder: Path) -> Co
 
 
 def _learn_subwords(
-    blank: Tokenizer, counts: dict[str, int], frequency: DocumentFrequency, settings: Tokenising
+    blank: Tokenizer, counts: dict[str, int], frequency: DocumentFrequency | None, settings: Tokenising
 ) -> Tokenizer:
     """Byte-pair tokens of all words, rare ones too, less the tokens that stand in too few documents."""
-    repeats = np.fromiter(counts.values(), np.int64)
+    words, repeats = list(counts), np.fromiter(counts.values(), np.int64)
+    if frequency is None:
+        return with_subwords(blank, words, repeats, settings.size, settings.min_count)
     # A name that one text repeats would use up merges, and their order would spell it.
     repeats = np.where(frequency.frequent, repeats, np.minimum(repeats, settings.min_documents - 1))
-    words = list(counts)
     learned = with_subwords(blank, words, repeats, settings.size, settings.min_count)
     size = learned.get_vocab_size()
     tokens = frequency.of_parts(_spell(learned, words), size).of_parts(merged_from(learned), size)

@@ -54,18 +54,22 @@ class Shard:
         return Shard(words.tobytes().decode().split("\n"), Tokens(ids, offsets), paragraphs, documents)
 
 
-def read_shards(texts: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool) -> Iterator[Shard]:
+def read_shards(
+    texts: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool, paragraphs: bool
+) -> Iterator[Shard]:
     """Cut `texts` into the words that `pattern` finds once `blank` has normalised them."""
     for documents in batches(texts, SHARD_CHARACTERS, SHARD_DOCUMENTS):
-        yield _read_shard(documents, blank, pattern, sentences)
+        yield _read_shard(documents, blank, pattern, sentences, paragraphs)
 
 
-def _read_shard(documents: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool) -> Shard:
+def _read_shard(
+    documents: Iterable[str], blank: Tokenizer, pattern: str, sentences: bool, paragraphs: bool
+) -> Shard:
     paragraph_ends, document_ends = [0], [0]
 
     def pieces() -> Iterator[str]:
         for text in documents:
-            for paragraph in BLANK_LINE.split(text) if "\n" in text else [text]:
+            for paragraph in BLANK_LINE.split(text) if paragraphs and "\n" in text else [text]:
                 split = split_sentences(paragraph) if sentences else [paragraph]
                 paragraph_ends.append(paragraph_ends[-1] + len(split))
                 yield from split

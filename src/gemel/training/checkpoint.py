@@ -15,6 +15,7 @@ from gemel.storage.disk import Unwritable, reason_of
 from gemel.storage.folder import Bundle
 from gemel.storage.manifest import MANIFEST
 from gemel.storage.replacing import keep
+from gemel.text.tokeniser import MIN_DOCUMENTS
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,8 @@ class Checkpoint:
                     f"The run in {path} began with {difference}; repeat it as it began, "
                     "or start anew with --force."
                 )
+
+
+def saved_min_documents(path: Path) -> int:
+    """Return the `min_documents` of the run in `path`. One that an earlier release began kept every word."""
+    return Checkpoint.load(path).model.history.min_documents if (path / MANIFEST).exists() else MIN_DOCUMENTS

@@ -13,6 +13,7 @@ from gemel.model import Model
 from gemel.progress import Listener
 from gemel.recipes import Recipe
 from gemel.recipes.settings import Settings
+from gemel.text.tokeniser import MIN_DOCUMENTS
 
 _FIXED = {
     "table": ("width", "activation", "ngrams"),
@@ -35,6 +36,7 @@ class RunConfig:
     out: Path | None = None
     resume: bool = False
     force: bool = False
+    min_documents: int = MIN_DOCUMENTS
     checkpoint_seconds: float = 60
     listener: Listener = lambda _: None
     snapshots: Callable[[Model], object] | None = None  # is given the model at each quarter, off the clock

@@ -22,7 +22,7 @@ from gemel.storage.output import claim
 from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
 from gemel.training.budget import MEDIA_BUDGET, default_budget
-from gemel.training.checkpoint import Checkpoint
+from gemel.training.checkpoint import Checkpoint, saved_min_documents
 from gemel.training.config import RunConfig, check_engines, choose_recipe
 from gemel.training.initial import build_network, download_start, initial_model
 from gemel.training.media import MediaData
@@ -105,6 +105,8 @@ def train_model(
             ranks.run_on_first(
                 lambda: stack.enter_context(claim(out, "model", force=config.force or config.resume))
             )
+        if out and config.resume and not config.force:  # then it goes on or is refused, and never starts anew
+            config = replace(config, min_documents=ranks.run_on_first(lambda: saved_min_documents(out)))
         start, began = earlier or download_start(recipe, config.seed), time.perf_counter()
         corpus: Any = stack.enter_context(source.prepared(recipe, start, config))
         if config.budget is None and config.steps is None:
@@ -155,6 +157,7 @@ def _new_history(
         documents=diagnostics.count_items(corpus),
         tokens=len(corpus.ids) if isinstance(corpus, Corpus) else 0,
         fingerprint=corpus.fingerprint,
+        min_documents=config.min_documents,
         seed=config.seed,
         threads=config.threads,
         budget=config.budget,

@@ -62,10 +62,10 @@ class TextData:
         started = time.perf_counter()
 
         def fill(folder: Path) -> dict[str, Any]:
-            corpus = prepare_corpus(self.documents, folder, recipe, earlier, listener)
+            corpus = prepare_corpus(self.documents, folder, recipe, earlier, listener, config.min_documents)
             return {**corpus.saved(folder), "notices": self.notices}
 
-        with cached(self._key(recipe, earlier), fill) as entry:
+        with cached(self._key(recipe, earlier, config.min_documents), fill) as entry:
             for notice in entry.facts["notices"][len(self.notices) :]:
                 self.reading.notify(notice)
             corpus = _checked(Corpus.opened(entry.folder, entry.facts), recipe)
@@ -75,7 +75,7 @@ class TextData:
             )
             yield corpus
 
-    def _key(self, recipe: Recipe, earlier: Model | None) -> str | None:
+    def _key(self, recipe: Recipe, earlier: Model | None, min_documents: int) -> str | None:
         if not self.paths or STANDARD_INPUT in self.paths:
             return None
         files = chain.from_iterable(files_in(path) if is_folder(path) else [path] for path in self.paths)
@@ -83,6 +83,7 @@ class TextData:
             self.paths,
             vars(self.reading) | {"notify": None},
             recipe.preparation,
+            min_documents,
             recipe.needs_labels,
             any(stage.needs_sentences for stage in recipe.stages),
             earlier and (earlier.table or cast(Any, earlier.encoder)).tokeniser.to_str(),
@@ -98,7 +99,12 @@ def _paths_of(data: Any) -> list[Path]:
 
 
 def prepare_corpus(
-    documents: Iterable[Document], folder: Path, recipe: Recipe, earlier: Model | None, listener: Listener
+    documents: Iterable[Document],
+    folder: Path,
+    recipe: Recipe,
+    earlier: Model | None,
+    listener: Listener,
+    min_documents: int,
 ) -> Corpus:
     sets, labels = _Numbering(), _Numbering()
 
@@ -108,7 +114,7 @@ def prepare_corpus(
             labels.add(document.label)
             yield document.text
 
-    corpus = _tokenised(texts(), sets, folder, recipe, earlier, listener)
+    corpus = _tokenised(texts(), sets, folder, recipe, earlier, listener, min_documents)
     return replace(corpus, sets=sets.numbers(), labels=labels.numbers())
 
 
@@ -162,6 +168,7 @@ def _tokenised(
     recipe: Recipe,
     earlier: Model | None,
     listener: Listener,
+    min_documents: int,
 ) -> Corpus:
     settings = recipe.preparation
     if settings.boilerplate:
@@ -179,6 +186,7 @@ def _tokenised(
         settings.lowercase,
         settings.punctuation,
         settings.only_words,
+        min_documents,
     )
     sentences = any(stage.needs_sentences for stage in recipe.stages)
     tokeniser = earlier.table.tokeniser if earlier and earlier.table else None
