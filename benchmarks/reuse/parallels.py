@@ -12,8 +12,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.reuse.gold import Gold, best_scores, interval, paired
-from gemel.reuse.branch import asymmetric_similarities
-from gemel.reuse.interest import BRANCH_WEIGHT, interest_scores
+from gemel.reuse.interest import BRANCH_WEIGHT, score_asymmetric, score_interest
 
 # The least grade of a true pair, and the TF-IDF that does best.
 SETS = {
@@ -60,9 +59,9 @@ def interest_row(gold, reuse):
     tested = [pair for pair in gold.grades if pair[1] not in taught]
     truth = np.array([gold.grades[pair] >= 4 for pair in tested])
     own = np.array([match.score for match in reuse.matches])
-    with_branch = own + BRANCH_WEIGHT * asymmetric_similarities(reuse.model, reuse.matches, decisions)
+    with_branch = own + BRANCH_WEIGHT * score_asymmetric(reuse.model, reuse.matches, decisions)
     rankings = (
-        best_scores(reuse.matches, each) for each in (own, with_branch, interest_scores(reuse, decisions))
+        best_scores(reuse.matches, each) for each in (own, with_branch, score_interest(reuse, decisions))
     )
     default, branch, interest = (np.array([each.get(pair, -1e9) for pair in tested]) for each in rankings)
 

@@ -19,13 +19,11 @@ from benchmarks.harness.peers import BERT
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.papers.sentences import pretrain_on_news
 from benchmarks.reuse.gold import Gold, paired
-from gemel.evaluation.reuse.ranking import average_precision
+from gemel.evaluation.reuse import average_precision
 from gemel.reuse.books import read_books
-from gemel.reuse.finds import Find
-from gemel.reuse.windows.pairing import pair_windows
-from gemel.reuse.windows.sliding import Windows
-from gemel.reuse.windows.worthiness import quote_worthy, window_counts
-from gemel.reuse.words.concordance import Concordance
+from gemel.reuse.candidates import Candidate
+from gemel.reuse.tokens import TokenisedBooks
+from gemel.reuse.windows import Windows, count_windows, filter_quotable, pair_windows
 
 BEST = 100
 FOLGER_READINGS = {"Hieronimo": "Jeronimy", "method in it": "method in 't", "we will not": "we'll not"}
@@ -95,7 +93,7 @@ def plants_in(words, gold):
 def as_finds(words, matches):
     numbers = {book.file: number for number, book in enumerate(words.books)}
     sides = ([span_of(words, numbers[p.file], p.start, p.end) for p in (m.source, m.target)] for m in matches)
-    return [Find(0, source, target, ()) for source, target in sides]
+    return [Candidate(0, source, target, ()) for source, target in sides]
 
 
 def exact_runs(words, length=5):
@@ -112,7 +110,7 @@ def exact_runs(words, length=5):
                 while target + size < len(forms) and forms[source + size] == forms[target + size]:
                     size += 1
                 spans = range(source, source + size), range(target, target + size)
-                finds.append(Find(rarity[target : target + size].sum(), *spans, ()))
+                finds.append(Candidate(rarity[target : target + size].sum(), *spans, ()))
     return sorted(finds, key=lambda find: (-len(find.target), -find.score))
 
 
@@ -125,12 +123,12 @@ def hits(words, plants, finds):
 
 
 def encoder_tables(words, plants, model, args):
-    windows = Windows.of(words)
+    windows = Windows.from_words(words)
     path = args.cache / "quote-worthy.npz"
     if not path.exists():
-        np.savez(path, **{str(length): starts for length, starts in quote_worthy(windows, 0).items()})
+        np.savez(path, **{str(length): starts for length, starts in filter_quotable(windows, 0).items()})
     worthy = {int(length): starts for length, starts in np.load(path).items()}
-    print_table("Tables 4.8 and 4.11", ["", "Count"], window_counts(windows, worthy).items())
+    print_table("Tables 4.8 and 4.11", ["", "Count"], count_windows(windows, worthy).items())
 
     near = np.zeros(len(words), bool)
     for each in plants:
@@ -175,7 +173,10 @@ def main():
     print_machine()
     gold, plays = Gold.read(args.data, "shakespeare-wordweb"), args.data / "reuse" / "shakespeare"
     novels = plant(gold, args.data / "reuse" / "novels", args.cache / "planted")
-    words, saved = Concordance.of(read_books(plays), read_books(novels)), args.cache / "planted-model"
+    words, saved = (
+        TokenisedBooks.from_books(read_books(plays), read_books(novels)),
+        args.cache / "planted-model",
+    )
     plants = plants_in(words, gold)
     if args.encoders and saved.exists():
         encoder_tables(words, plants, gemel.load(saved), args)

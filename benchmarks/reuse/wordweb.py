@@ -18,7 +18,7 @@ from benchmarks.harness.peers import BERT
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.papers.sentences import pretrain_on_news
 from benchmarks.reuse.gold import Gold, best_scores, paired
-from gemel.reuse.windows.sliding import LENGTHS
+from gemel.reuse.windows import LENGTHS
 
 SAMPLE = {"lengths": (7,), "step": 3}
 PAIRS = {"sentences": {"positives": "adjacent", "batch": 16, "span": 15, "shortest": 5, "subspans": True}}

@@ -27,7 +27,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
         return Index.from_bundle(bundle)
     if bundle.kind == "reuse":
-        from gemel.reuse.saving import from_bundle
+        from gemel.reuse import Reuse
 
-        return from_bundle(bundle)
+        return Reuse.from_bundle(bundle)
     raise GemelError(f"{path} holds a saved {bundle.kind}, which this gemel cannot open; upgrade gemel.")

@@ -15,8 +15,8 @@ from gemel.distributed import ALONE, Ranks
 from gemel.neural.losses import PairLoss
 from gemel.neural.parallel import average_gradients
 from gemel.recipes.targets import Sentences
-from gemel.reuse.alignment import candidates
-from gemel.reuse.windows import pairing
+from gemel.reuse import windows
+from gemel.reuse.alignment import blocking
 from gemel.table import encoder
 
 TABLE = {"options": {"width": 24}, "steps": 40}
@@ -65,7 +65,7 @@ def command(line):
 
 
 def commands(prefix):
-    encoder.BATCH_TEXTS, candidates.BLOCKS_AT_ONCE, pairing.BATCH_WINDOWS = 70, 30, 200  # several each
+    encoder.BATCH_TEXTS, blocking.BLOCKS_AT_ONCE, windows.ENCODE_WINDOWS = 70, 30, 200  # several each
     return {out: command(f"{line} -o {prefix}{out}") for out, line in COMMANDS.items()}
 
 

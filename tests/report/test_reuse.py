@@ -1,9 +1,9 @@
 import json
 import re
 
-from gemel.report.reuse import render
-from gemel.report.reuse_marks import runs_of
-from gemel.reuse.matches import GRAMMATICAL, SAME, Match, Passage, Reuse
+from gemel.report.reuse import mark_words, render
+from gemel.reuse import Match, Passage, Reuse
+from gemel.reuse.matches import GRAMMATICAL, SAME
 
 
 def passage(text, before="", after="", file="a.txt"):
@@ -12,7 +12,7 @@ def passage(text, before="", after="", file="a.txt"):
 
 def test_words_are_marked_by_their_partners():
     spans = [(22, 27, GRAMMATICAL), (0, 2, SAME), (3, 5, SAME)]
-    assert runs_of(passage("to be, my dear,\r\n  or seems", "ANNE\r\n", ".\x1b\r\n\r\nSo."), spans) == [
+    assert mark_words(passage("to be, my dear,\r\n  or seems", "ANNE\r\n", ".\x1b\r\n\r\nSo."), spans) == [
         ("ANNE ", "context"),
         ("to be", "same"),
         (", ", "plain"),
@@ -25,7 +25,7 @@ def test_words_are_marked_by_their_partners():
 
 def test_wrapped_prose_is_joined_and_the_verse_in_it_is_not():
     line = "word " * 13 + "word"
-    before, text, _ = runs_of(passage("one line\nand another", f"{line}\nmore:\n\n"), [])
+    before, text, _ = mark_words(passage("one line\nand another", f"{line}\nmore:\n\n"), [])
     assert (before[0], text) == (f"{line} more:\n", ("one line / and another", "plain"))
 
 

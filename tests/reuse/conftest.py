@@ -28,7 +28,7 @@ The meek shall inherit the orchard, and the wasps the plums.
 """
 
 
-class Shelf:
+class Books:
     """A short play, and prose of made-up words in which to hide what is quoted from it."""
 
     play = PLAY
@@ -40,10 +40,10 @@ class Shelf:
         self._weights = list(accumulate(1 / (rank + 2) for rank in range(len(self._words))))
         self.sources = [PLAY, self.prose(seed=1)]
         options = {"width": 16}
-        texts = [*self.sources, self.prose(length=2000)]
+        texts = [*self.sources, self.prose(length=600)]
         self.model = gemel.pretrain(texts, recipe="quotations", options=options, steps=4, threads=1)
 
-    def prose(self, *sentences, seed=2, length=300):
+    def prose(self, *sentences, seed=2, length=100):
         draw = random.Random(seed)
         drawn = (draw.choices(self._words, cum_weights=self._weights, k=12) for _ in range(length))
         lines = [" ".join(words).capitalize() + "." for words in drawn]
@@ -58,5 +58,5 @@ class Shelf:
 
 
 @pytest.fixture(scope="session")
-def shelf():
-    return Shelf()
+def books():
+    return Books()

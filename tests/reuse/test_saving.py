@@ -4,7 +4,8 @@ import json
 import pytest
 
 import gemel
-from gemel.reuse.matches import INSERTION, REORDERING, Link, Match, Passage, Reuse
+from gemel.reuse import Link, Match, Passage, Reuse
+from gemel.reuse.matches import INSERTION, REORDERING
 
 SOURCE = Passage("a.txt", 3, 4, 10, 21, "A, Act 1", '=to "be"\r\né', "before ", " after", "A")
 TARGET = Passage("b.txt", 7, 7, 50, 55, "B, Chapter 2", "be to", work="B")

@@ -10,16 +10,24 @@ from threading import Thread
 import pytest
 import uvicorn
 
-from gemel.reuse.books.plain import plain_book
-from gemel.reuse.matches import SEMANTIC, Link, Match, Reuse
+from gemel.reuse import Link, Match, Reuse
+from gemel.reuse.books.plain import parse_plain
+from gemel.reuse.matches import SEMANTIC
 from gemel.review import Review, serve
+
+# Time in the pages runs ten times as fast, so that no test sits out a poll or a pause.
+FAST_CLOCK = """
+    const [wait, now] = [setTimeout, performance.now.bind(performance)];
+    window.setTimeout = (task, delay = 0) => wait(task, delay / 10);
+    performance.now = () => 10 * now();
+"""
 
 
 def match_of(source, target, score=1.0, files=("play.txt", "novel.txt"), padding="", **rest):
     """The passages stand in «», and their words are linked in turn."""
     passages = []
     for text, file in zip((padding + source, padding + target), files, strict=True):
-        book = plain_book(re.sub("[«»]", "", text), file, Path(file).stem.title())
+        book = parse_plain(re.sub("[«»]", "", text), file, Path(file).stem.title())
         passages.append(book.passage(text.index("«"), text.index("»") - 1))
     words = zip(*(re.finditer(r"\w+", passage.text) for passage in passages), strict=False)
     links = tuple(Link(*a.span(), *b.span(), "same" if a[0] == b[0] else SEMANTIC) for a, b in words)
@@ -114,6 +122,7 @@ def window(browser):
     with browser.new_context() as context:
         context.set_default_timeout(60_000)
         context.on("weberror", lambda error: errors.append(error.error))
+        context.add_init_script(FAST_CLOCK)
         yield context
     assert not errors
 

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from gemel import GemelError
-from gemel.reuse.matches import Reuse
+from gemel.reuse import Reuse
 from gemel.review import Review, serve
 
 

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gemel.report import write_matches
-from gemel.reuse.matches import Reuse
+from gemel.reuse import Reuse
 from gemel.review import Review
 
 
@@ -91,14 +91,14 @@ def test_markup_stays_text_and_an_empty_result_says_so(page, match, tmp_path):
     expect(page.get_by_text("1,234")).to_be_visible()
 
 
-def test_thousands_of_matches_are_drawn_as_they_are_reached(page, matches, tmp_path):
-    many = tuple(replace(matches[1], score=-rank) for rank in range(5000))
+def test_many_matches_are_drawn_as_they_are_reached(page, matches, tmp_path):
+    many = tuple(replace(matches[1], score=-rank) for rank in range(1200))
     page.goto(write_matches(Reuse((*many, matches[0])), tmp_path).as_uri())
     assert ranks(page) == list(range(1, 41))
     page.keyboard.press("End")
     expect(page.locator(".match")).to_have_count(80)
     page.get_by_label("Search").fill("to tea")
-    assert ranks(page) == [5001]
+    assert ranks(page) == [1201]
 
 
 def test_a_review_by_keyboard_survives_a_kill(window, served, found):

@@ -8,7 +8,7 @@ import pytest
 
 import gemel
 from gemel.cli import main
-from gemel.reuse.matches import Reuse
+from gemel.reuse import Reuse
 from gemel.review import Review
 
 SOURCE = "and so at last we say «the rest is silence» and go to our beds"

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import gemel
-from gemel.reuse.matches import CHANGES, Link, Match, Passage, Reuse
+from gemel.reuse import Link, Match, Passage, Reuse
+from gemel.reuse.matches import CHANGES
 from gemel.review import Review
 from gemel.storage import folder
 from gemel.storage.folder import Bundle

@@ -14,10 +14,9 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.data import Reading
-    from gemel.reuse.matches import Reuse
+    from gemel.reuse import Reuse
 
 SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
-CHANCE_SCORE = 4  # the best match of two unrelated books reaches about this
 
 
 @reads()
@@ -63,11 +62,9 @@ def reuse(
     force: flags.Force = False,
 ) -> None:
     """Find quotations and allusions."""
-    from gemel.data.decoding import read_lines
-    from gemel.data.files import existing
     from gemel.distributed import Ranks
     from gemel.report.reuse import write_matches
-    from gemel.reuse import find_reuse
+    from gemel.reuse.find import CHANCE_SCORE, find_reuse
     from gemel.reuse.saving import KIND, PAGE
     from gemel.storage.output import claim
     from gemel.storage.replacing import keep
@@ -78,7 +75,6 @@ def reuse(
             "name two files or folders, and put a pattern in quotes."
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
-    lines = (line for path in existing([keywords] if keywords else []) for line in read_lines(path, reading))
     ranks = Ranks.connect()
     with ExitStack() as stack:
         ranks.run_on_first(lambda: stack.enter_context(claim(out, KIND, force=force)))
@@ -91,7 +87,7 @@ def reuse(
             query=query,
             further=further,
             pipeline=pipeline,
-            keywords=[line.strip() for line in lines if line.strip()],
+            keywords=keywords or (),
             budget=budget,
             steps=steps,
             seed=seed,
@@ -117,7 +113,7 @@ def reuse(
 
 
 def _summarise(found: "Reuse", out: Path, page: Path) -> None:
-    from gemel.reuse.finding import LEFT_OUT
+    from gemel.reuse.find import LEFT_OUT
 
     searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
     if not found.matches:

@@ -4,7 +4,7 @@ from gemel.evaluation.classifiers.assessment import assess
 from gemel.evaluation.classifiers.examples import Examples
 from gemel.evaluation.evaluating import evaluate
 from gemel.evaluation.inspection import Inspection, inspect, measure_feature_use
-from gemel.evaluation.reuse.scores import ReuseScores
+from gemel.evaluation.reuse import ReuseScores
 from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
 from gemel.evaluation.senteval.tasks import read_tasks
 from gemel.evaluation.words.cooccurrence import Cooccurrences

@@ -13,15 +13,14 @@ from gemel.data.reading import Reading
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.assessment import assess_classifier
 from gemel.evaluation.classifiers.findings import ClassifierScore
-from gemel.evaluation.reuse.known import read_known
-from gemel.evaluation.reuse.scores import USUAL_K, ReuseScores, score_reuse
+from gemel.evaluation.reuse import DEFAULT_K, ReuseScores, read_known, score_reuse
 from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
 from gemel.evaluation.senteval.tasks import is_senteval, read_tasks
 from gemel.evaluation.words.cooccurrence import Cooccurrences
 from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
 from gemel.evaluation.words.scores import WordScores, score_word_pairs, with_similarity, word_scorer
 from gemel.model import as_model
-from gemel.reuse.matches import Reuse
+from gemel.reuse import Reuse
 from gemel.search import Index
 
 
@@ -54,7 +53,7 @@ def evaluate(
     if isinstance(thing, Reuse):
         if similarity:
             raise GemelError("Matches are ranked by their scores; drop --similarity.")
-        return score_reuse(thing, read_known(data, reading), min_grade=min_grade, k=tuple(k or USUAL_K))
+        return score_reuse(thing, read_known(data, reading), min_grade=min_grade, k=tuple(k or DEFAULT_K))
     if min_grade is not None or k:
         raise GemelError("--min-grade and -k are for a folder that gemel reuse wrote; drop them.")
     if isinstance(thing, Cooccurrences):

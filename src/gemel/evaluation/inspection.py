@@ -17,7 +17,7 @@ from gemel.errors import GemelError
 from gemel.history import History
 from gemel.model import Model, as_model
 from gemel.recipes import Recipe
-from gemel.reuse.matches import Reuse
+from gemel.reuse import Reuse
 from gemel.search import Index
 from gemel.text.shards import split_sentences
 from gemel.validation import as_count

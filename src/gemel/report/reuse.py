@@ -1,20 +1,31 @@
 """The page of matches. It holds them as data and draws only those in view, so thousands cost little."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path, PurePath
 
+import regex
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from gemel.report.reuse_marks import runs_of
-from gemel.reuse.matches import CHANGES, Match, Passage, Reuse
-from gemel.reuse.saving import PAGE
+from gemel.reuse.books.book import PARAGRAPH, normalise_spaces
+from gemel.reuse.matches import CHANGES, SAME, Match, Passage
+from gemel.reuse.saving import PAGE, Reuse
 from gemel.storage.placing import whole_file
+from gemel.storage.tables import TERMINAL_CODES
+
+CONTEXT, PLAIN, ALTERED, ALONE = "context", "plain", "altered", "alone"
+LONGEST_VERSE = 62  # characters; text with longer lines was wrapped by its printer, not by its poet
+WORDS = regex.compile(r"\w(?:.*\w)?", regex.DOTALL)
+GAP = re.compile(r"\s{2,}|[\n\t\f]")
+
+Run = tuple[str, str]  # a text and its kind
 
 
 def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
-    """Write `report.html` into `folder`, and give its path."""
+    """Write `report.html` into `folder`, and return its path."""
     page = Path(folder, PAGE)
     with whole_file(page) as draft:
         draft.write_bytes(render(reuse, "matches.html"))
@@ -22,13 +33,13 @@ def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
 
 
 def render(reuse: Reuse, template: str, package: str = __package__, **context: object) -> bytes:
-    """`template` is `matches.html`, or one in another `package` that extends it."""
+    """Return the page from `matches.html`, or from a `template` in another `package` that extends it."""
     loader = ChoiceLoader([PackageLoader(package), PackageLoader(__package__)])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    works = _works(passage for match in reuse.matches for passage in (match.source, match.target))
+    works = _name_works(passage for match in reuse.matches for passage in (match.source, match.target))
     page = environment.get_template(template).render(
-        matches=[_shown(match, works) for match in reuse.matches],
+        matches=[_to_card(match, works) for match in reuse.matches],
         counts=reuse.counts,
         changes=[change for change in CHANGES if any(change in match.changes for match in reuse.matches)],
         has_background=any(match.background for match in reuse.matches),
@@ -37,8 +48,8 @@ def render(reuse: Reuse, template: str, package: str = __package__, **context: o
     return page.encode(errors="backslashreplace")
 
 
-def _works(passages: Iterable[Passage]) -> dict[str, str]:
-    """What each file is called: its title, and with it the file's name or path where titles are shared."""
+def _name_works(passages: Iterable[Passage]) -> dict[str, str]:
+    """Return each file's title, with its name or path where titles are shared."""
     titled: defaultdict[str, set[str]] = defaultdict(set)
     for passage in passages:
         titled[passage.work or passage.file].add(passage.file)
@@ -51,7 +62,7 @@ def _works(passages: Iterable[Passage]) -> dict[str, str]:
     return works
 
 
-def _shown(match: Match, works: dict[str, str]) -> dict[str, object]:
+def _to_card(match: Match, works: dict[str, str]) -> dict[str, object]:
     def side(passage: Passage, spans: Iterable[tuple[int, int, str]]) -> dict[str, object]:
         return {
             "work": works[passage.file],
@@ -59,7 +70,7 @@ def _shown(match: Match, works: dict[str, str]) -> dict[str, object]:
             "file": passage.file,
             "line": passage.line,
             "endLine": passage.end_line,
-            "runs": runs_of(passage, spans),
+            "runs": mark_words(passage, spans),
         }
 
     links = match.links
@@ -71,3 +82,52 @@ def _shown(match: Match, works: dict[str, str]) -> dict[str, object]:
         "changes": match.changes,
         "background": match.background,
     }
+
+
+def mark_words(passage: Passage, spans: Iterable[tuple[int, int, str]]) -> list[Run]:
+    """Return the passage as runs marked by their links (`spans`). The first and last are its context."""
+    whole = _unwrap_prose(passage.before + passage.text + passage.after)
+    start, end = len(passage.before), len(passage.before) + len(passage.text)
+    inner = [
+        ("".join(text for text, _ in same), kind)
+        for kind, same in groupby(_mark_links(whole[start:end], sorted(spans)), key=lambda run: run[1])
+    ]
+    runs = [(whole[:start].lstrip(), CONTEXT), *inner, (whole[end:].rstrip(), CONTEXT)]
+    return [(TERMINAL_CODES.sub("\ufffd", GAP.sub(_replace_gap, text)), kind) for text, kind in runs]
+
+
+def _unwrap_prose(text: str) -> str:
+    """Join the lines of wrapped prose. Verse keeps its line ends, and every character its offset."""
+
+    def is_verse(stretch: str) -> bool:
+        return max(len(line.strip()) for line in stretch.split("\n")) <= LONGEST_VERSE
+
+    def paragraph(found: re.Match[str]) -> str:
+        is_cut_short = found[0].startswith("…") or found[0].endswith("…")
+        if not is_verse(found.string if is_cut_short else found[0]):
+            return found[0].replace("\n", " ")
+        return found[0].replace("\n", " ", int(found[0].partition("\n")[0].isupper()))  # after a speaker
+
+    return PARAGRAPH.sub(paragraph, normalise_spaces(text))
+
+
+def _replace_gap(found: re.Match[str]) -> str:
+    return (" ", " / ", "\n")[min(2, found[0].count("\n"))]
+
+
+def _mark_links(text: str, spans: list[tuple[int, int, str]]) -> Iterator[Run]:
+    at, last = 0, PLAIN
+    for start, end, link in spans:
+        if start >= at:
+            kind = SAME if link == SAME else ALTERED
+            yield from _mark_gap(text[at:start], kind if kind == last else PLAIN)
+            yield text[start:end], kind
+            at, last = end, kind
+    yield from _mark_gap(text[at:], PLAIN) if spans else [(text, PLAIN)]
+
+
+def _mark_gap(gap: str, kind: str) -> list[Run]:
+    """Words that have no partner stand alone; mere spaces and stops are of `kind`."""
+    words = WORDS.search(gap)
+    runs = [(gap[: words.start()], PLAIN), (words[0], ALONE), (gap[words.end() :], PLAIN)] if words else []
+    return [run for run in runs or [(gap, kind)] if run[0]]

@@ -2,15 +2,18 @@
 
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from gemel.reuse.finding import find_reuse
+from gemel.reuse.matches import Link, Match, Passage
+from gemel.reuse.saving import Reuse
 
-__all__ = ["find_reuse"]
+if TYPE_CHECKING:
+    from gemel.reuse.find import find_reuse
+
+__all__ = ["Link", "Match", "Passage", "Reuse", "find_reuse"]
 
 
 def __getattr__(name: str) -> Any:
     if name != "find_reuse":
         raise AttributeError(f"module 'gemel.reuse' has no attribute {name!r}")
-    from gemel.reuse import finding  # imports Numba, which reading a result does not need
+    from gemel.reuse import find  # imports Numba, which reading a result does not need
 
-    return finding.find_reuse
+    return find.find_reuse

@@ -1,47 +1,46 @@
-"""Which finds also stand in a third text, which both the source and the target may have drawn on."""
+"""Marking candidates that also stand in a third text, on which both source and target may have drawn."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from gemel.reuse.alignment.search import search
-from gemel.reuse.books import Book, Segment
-from gemel.reuse.finds import Find
-from gemel.reuse.words.concordance import Concordance
+from gemel.reuse.alignment.search import align_books
+from gemel.reuse.books import Book
+from gemel.reuse.candidates import Candidate
+from gemel.reuse.tokens import TokenisedBooks
 
 # The background has to hold so much of the words that the target shares with the source.
-LEAST_SHARE = 0.75
+MIN_SHARE = 0.75
 
 
-def references(finds: Sequence[Find], words: Concordance, background: Sequence[Book]) -> list[str | None]:
-    """For each find, the reference of the background passage that is most like it, if one is like enough."""
-    if not finds:
+def find_in_background(
+    candidates: Sequence[Candidate], words: TokenisedBooks, background: Sequence[Book]
+) -> list[str | None]:
+    """Return for each candidate the reference of the best background passage with its words, or None."""
+    if not candidates:
         return []
-    texts = [words.text(find.target) for find in finds]
-    starts = np.cumsum([0, *(len(text) + 1 for text in texts)]).tolist()
-    rows = tuple(
-        Segment(start, start + len(text), False, "") for start, text in zip(starts, texts, strict=False)
-    )
-    again = Concordance.of(background, [Book("", "", "\n".join(texts), rows, rows=True)])
-    if not again.source_words:
-        return [None] * len(finds)
-    echoes: defaultdict[int, list[Find]] = defaultdict(list)
-    for echo in search(again, None, pool=1).finds:
-        row = np.searchsorted(starts, again.starts[echo.target[0]], side="right") - 1
-        echoes[int(row)].append(echo)
+    rows = Book.from_rows([words.text(candidate.target) for candidate in candidates])
+    starts = [row.start for row in rows.segments]
+    both = TokenisedBooks.from_books(background, [rows])
+    if not both.source_words:
+        return [None] * len(candidates)
+    hits: defaultdict[int, list[Candidate]] = defaultdict(list)
+    for hit in align_books(both, None, shortlist=1)[0]:
+        row = np.searchsorted(starts, both.starts[hit.target[0]], side="right") - 1
+        hits[int(row)].append(hit)
 
-    def reference(row: int, find: Find) -> str | None:
-        shift = starts[row] - words.starts[find.target[0]]
+    def reference(row: int, candidate: Candidate) -> str | None:
+        shift = starts[row] - words.starts[candidate.target[0]]
         shared = {
-            words.starts[word] + shift: 0.3 if words.common[words.stems[word]] else 1
-            for _, word in find.links
+            words.starts[word] + shift: 0.3 if words.is_common[words.stems[word]] else 1
+            for _, word in candidate.links
         }
-        for echo in sorted(echoes[row], key=lambda each: -each.score):
-            same = (word for source, word in echo.links if again.stems[source] == again.stems[word])
-            held = sum(shared.get(again.starts[word], 0) for word in same)
-            if held >= LEAST_SHARE * sum(shared.values()):
-                return again.passage(echo.source).reference
+        for hit in sorted(hits[row], key=lambda each: -each.score):
+            same = (word for source, word in hit.links if both.stems[source] == both.stems[word])
+            held = sum(shared.get(both.starts[word], 0) for word in same)
+            if held >= MIN_SHARE * sum(shared.values()):
+                return both.passage(hit.source).reference
         return None
 
-    return [reference(row, find) for row, find in enumerate(finds)]
+    return [reference(row, candidate) for row, candidate in enumerate(candidates)]

@@ -1,14 +1,6 @@
-"""What a search for reuse gives: passages, the matches between them, and the whole result."""
+"""The records of a match: two passages, their aligned words, and how they differ."""
 
-from __future__ import annotations
-
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from gemel.model import Model
+from dataclasses import dataclass
 
 # The ways in which a quotation departs from its source (Bryan 2021, table 4.14).
 INSERTION = "insertion"
@@ -53,6 +45,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A passage of a target that may quote a passage of a source."""
+
     score: float
     source: Passage
     target: Passage
@@ -61,26 +55,3 @@ class Match:
     links: tuple[Link, ...] = ()
     background: str | None = None
     """The reference of a background passage that has the same words."""
-
-
-@dataclass(frozen=True)
-class Reuse:
-    """The result of `find_reuse`."""
-
-    matches: tuple[Match, ...] = field(repr=False)
-    """Best first."""
-    counts: Mapping[str, int] = field(default_factory=dict)
-    """What was searched, under names for people to read: `{"source books": 42, "source words": 962134}`."""
-    model: Model | None = None
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the result, `matches.csv` and `matches.jsonl`. Decisions made in `folder` are kept."""
-        from gemel.reuse.saving import save
-
-        save(self, folder)
-
-    @staticmethod
-    def load(folder: str | os.PathLike[str]) -> Reuse:
-        from gemel.reuse.saving import load
-
-        return load(folder)

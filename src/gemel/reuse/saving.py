@@ -1,16 +1,18 @@
-"""A result on disk: gemel's own folder, and beside it the same matches as tables for people."""
+"""`Reuse`, the result of a search, and its folder: a bundle, and the matches as tables for people."""
+
+from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.reuse.matches import Link, Match, Passage, Reuse
-from gemel.storage import folder
+from gemel.reuse.matches import Link, Match, Passage
+from gemel.storage.folder import Bundle, load, save
 from gemel.storage.replacing import replacing
 from gemel.storage.tables import write_table
 
@@ -28,36 +30,47 @@ COLUMNS = (
 )
 
 
-def save(reuse: Reuse, path: str | os.PathLike[str]) -> None:
-    documents = {
-        "matches": json.dumps([as_json(match) for match in reuse.matches]),
-        "counts": json.dumps({name: int(count) for name, count in reuse.counts.items()}),
-    }
-    parts = {"model": reuse.model.to_bundle()} if reuse.model else {}
-    with replacing(Path(path), KIND) as draft:
-        folder.save(folder.Bundle(KIND, documents, parts=parts), draft)
-        lines = ([*row_of(match, list(match.changes)), _links(match)] for match in reuse.matches)
-        write_table(draft / "matches.jsonl", [*COLUMNS, "links"], lines)
-        write_table(draft / "matches.csv", COLUMNS, map(row_of, reuse.matches))
+@dataclass(frozen=True)
+class Reuse:
+    """The result of `find_reuse`."""
+
+    matches: tuple[Match, ...] = field(repr=False)
+    """Best first."""
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """What was searched, under names for people to read: `{"source books": 42, "source words": 962134}`."""
+    model: Model | None = None
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the result, `matches.csv` and `matches.jsonl`. Decisions made in `folder` are kept."""
+        documents = {
+            "matches": json.dumps([to_json(match) for match in self.matches]),
+            "counts": json.dumps({name: int(count) for name, count in self.counts.items()}),
+        }
+        parts = {"model": self.model.to_bundle()} if self.model else {}
+        with replacing(Path(folder), KIND) as draft:
+            save(Bundle(KIND, documents, parts=parts), draft)
+            lines = ([*to_row(match, list(match.changes)), _link_rows(match)] for match in self.matches)
+            write_table(draft / "matches.jsonl", [*COLUMNS, "links"], lines)
+            write_table(draft / "matches.csv", COLUMNS, map(to_row, self.matches))
+
+    @staticmethod
+    def load(folder: str | os.PathLike[str]) -> Reuse:
+        bundle = load(folder)
+        if bundle.kind != KIND:
+            raise GemelError(f"{folder} holds a saved {bundle.kind}; give a folder that gemel reuse wrote.")
+        return Reuse.from_bundle(bundle)
+
+    @staticmethod
+    def from_bundle(bundle: Bundle) -> Reuse:
+        return Reuse(
+            tuple(map(from_json, json.loads(bundle.documents["matches"]))),
+            json.loads(bundle.documents["counts"]),
+            Model.from_bundle(bundle.parts["model"]) if "model" in bundle.parts else None,
+        )
 
 
-def load(path: str | os.PathLike[str]) -> Reuse:
-    bundle = folder.load(path)
-    if bundle.kind != KIND:
-        raise GemelError(f"{path} holds a saved {bundle.kind}; give a folder that gemel reuse wrote.")
-    return from_bundle(bundle)
-
-
-def from_bundle(bundle: folder.Bundle) -> Reuse:
-    return Reuse(
-        tuple(map(from_json, json.loads(bundle.documents["matches"]))),
-        json.loads(bundle.documents["counts"]),
-        Model.from_bundle(bundle.parts["model"]) if "model" in bundle.parts else None,
-    )
-
-
-def row_of(match: Match, changes: list[str] | None = None) -> list[object]:
-    """The cells under `COLUMNS`. The changes are joined into one text, unless given as a list."""
+def to_row(match: Match, changes: list[str] | None = None) -> list[object]:
+    """Return the cells under `COLUMNS`. The changes are joined into one text, unless given as a list."""
 
     def cells(names: Iterable[str]) -> list[object]:
         return [getattr(passage, name) for passage in (match.source, match.target) for name in names]
@@ -66,19 +79,19 @@ def row_of(match: Match, changes: list[str] | None = None) -> list[object]:
     return [float(match.score), *cells(PASSAGE_COLUMNS), named, match.background, *cells(CONTEXT_COLUMNS)]
 
 
-def _links(match: Match) -> list[list[object]]:
+def _link_rows(match: Match) -> list[list[object]]:
     return [
         [*map(int, (link.source_start, link.source_end, link.target_start, link.target_end)), link.kind]
         for link in match.links
     ]
 
 
-def as_json(match: Match) -> dict[str, object]:
+def to_json(match: Match) -> dict[str, object]:
     passages = {
-        side: {field.name: getattr(getattr(match, side), field.name) for field in fields(Passage)}
+        side: {each.name: getattr(getattr(match, side), each.name) for each in fields(Passage)}
         for side in SIDES
     }
-    rest = {"changes": match.changes, "links": _links(match), "background": match.background}
+    rest = {"changes": match.changes, "links": _link_rows(match), "background": match.background}
     return {"score": float(match.score), **passages, **rest}
 
 

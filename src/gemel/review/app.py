@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from gemel.errors import needing
 from gemel.report.reuse import render
-from gemel.review.keys import key_of
+from gemel.review.keys import hash_match
 from gemel.review.reviewing import Decision, Review, Verdict, read_version
 from gemel.review.server import run_server
 from gemel.storage.decisions import Conflict
@@ -83,7 +83,7 @@ def create_app(first: Review) -> FastAPI:
     def undo() -> dict[str, str | None] | None:
         """`Review.undo` for scripts. A tab reverses its own changes by `decide`."""
         decision = latest().undo()
-        return _as_json(key_of(decision.match), decision) if decision else None
+        return _as_json(hash_match(decision.match), decision) if decision else None
 
     @app.post("/rerank")
     def rerank() -> dict[str, float]:

@@ -1,4 +1,7 @@
-"""Knowing a match again by its text and references, whatever became of its files, lines and scores."""
+"""Recognising a match after a new search by its words and references, whatever its files and scores.
+
+Saved decisions hold these keys, so `hash_match` must never change.
+"""
 
 import hashlib
 import unicodedata
@@ -11,13 +14,13 @@ from gemel.reuse.matches import Match, Passage
 
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}\p{N}]+")
 NEIGHBOURS = 4  # words on each side, which tell one use of a phrase from another
-LEAST_OVERLAP = 0.5  # of the shorter passage
+MIN_OVERLAP = 0.5  # of the shorter passage
 
-Spot = tuple[str, ...]  # a word among its neighbours
+Shingle = tuple[str, ...]  # a word among its neighbours
 
 
-def key_of(match: Match) -> str:
-    """A digest of both passages' words, their nearest neighbours, and how they are cited."""
+def hash_match(match: Match) -> str:
+    """Return the match's key: a hash of both passages' words, their neighbours and their references."""
     parts = (
         " ".join(part)
         for passage in (match.source, match.target)
@@ -26,56 +29,56 @@ def key_of(match: Match) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:24]
 
 
-def overlapping(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict[str, str]:
-    """For the keys of `lost` matches, the present one that is cited otherwise, or cut longer or shorter."""
-    at_spot = defaultdict(set)
+def match_by_overlap(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict[str, str]:
+    """Map the key of each `lost` match to the present one that is cited otherwise, or cut differently."""
+    by_shingle = defaultdict(set)
     for key, match in lost.items():
-        for spot in _spots(match.target):
-            at_spot[spot].add(key)
-    heirs = defaultdict(list)
-    for heir, match in present.items() if lost else ():
-        for key in {key for spot in _spots(match.target) for key in at_spot.get(spot, ())}:
+        for shingle in _shingles(match.target):
+            by_shingle[shingle].add(key)
+    successors = defaultdict(list)
+    for successor, match in present.items() if lost else ():
+        for key in {key for shingle in _shingles(match.target) for key in by_shingle.get(shingle, ())}:
             sides = _sides(lost[key], match)
-            if all(likenesses := [_likeness(old, new) for old, new in sides]):
+            if all(overlaps := [_jaccard(old, new) for old, new in sides]):
                 in_place = sum(
                     (old.reference == new.reference) + (old.line == new.line) for old, new in sides
                 )
-                heirs[key].append((sum(likenesses), in_place, heir))
-    return {key: max(candidates)[-1] for key, candidates in heirs.items()}
+                successors[key].append((sum(overlaps), in_place, successor))
+    return {key: max(candidates)[-1] for key, candidates in successors.items()}
 
 
-def worded_alike(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict[str, str]:
-    """For the keys of `lost` matches, the only one with the same words in much the same surroundings."""
+def match_by_wording(lost: Mapping[str, Match], present: Mapping[str, Match]) -> dict[str, str]:
+    """Map the key of each `lost` match to the only present one with its words and much of its context."""
     alike = defaultdict(list)
     for key, match in present.items() if lost else ():
         alike[_wording(match)].append(key)
-    heirs = {
+    successors = {
         key: [
-            heir
-            for heir in alike[_wording(match)]
-            if all(_is_same_use(old, new) for old, new in _sides(match, present[heir]))
+            successor
+            for successor in alike[_wording(match)]
+            if all(_is_same_use(old, new) for old, new in _sides(match, present[successor]))
         ]
         for key, match in lost.items()
     }
-    return {key: found[0] for key, found in heirs.items() if len(found) == 1}
+    return {key: found[0] for key, found in successors.items() if len(found) == 1}
 
 
-def continues(old: Match, new: Match) -> bool:
-    """Whether a decision on `old` would pass to `new`."""
-    return any(rule({"old": old}, {"new": new}) for rule in (overlapping, worded_alike))
+def is_successor(old: Match, new: Match) -> bool:
+    """Return whether a decision on `old` would pass to `new`."""
+    return any(rule({"old": old}, {"new": new}) for rule in (match_by_overlap, match_by_wording))
 
 
 def _sides(old: Match, new: Match) -> list[tuple[Passage, Passage]]:
     return [(old.source, new.source), (old.target, new.target)]
 
 
-def _likeness(old: Passage, new: Passage) -> float:
-    """The share of spots in common, or 0. Two uses of a long phrase share its inner spots, but no end."""
-    spots, others = _spots(old), _spots(new)
-    shared, ends = set(spots) & set(others), {*spots[:1], *spots[-1:], *others[:1], *others[-1:]}
-    is_enough = len(shared) >= LEAST_OVERLAP * min(len(set(spots)), len(set(others)))
+def _jaccard(old: Passage, new: Passage) -> float:
+    """Return the share of common shingles, or 0. Two uses of a long phrase share inner ones, but no end."""
+    shingles, others = _shingles(old), _shingles(new)
+    shared, ends = set(shingles) & set(others), {*shingles[:1], *shingles[-1:], *others[:1], *others[-1:]}
+    is_enough = len(shared) >= MIN_OVERLAP * min(len(set(shingles)), len(set(others)))
     if is_enough and shared & ends and not _are_other_rows(old, new):
-        return len(shared) / len({*spots, *others})
+        return len(shared) / len({*shingles, *others})
     return 0.0
 
 
@@ -96,7 +99,7 @@ def _are_other_rows(old: Passage, new: Passage) -> bool:
     )
 
 
-def _wording(match: Match) -> tuple[Spot, ...]:
+def _wording(match: Match) -> tuple[Shingle, ...]:
     return tuple((passage.work, *_words(passage)[1]) for passage in (match.source, match.target))
 
 
@@ -108,7 +111,7 @@ def _words(passage: Passage) -> tuple[list[str], list[str], list[str]]:
     return before[-NEIGHBOURS:], within, after[:NEIGHBOURS]
 
 
-def _spots(passage: Passage) -> list[Spot]:
+def _shingles(passage: Passage) -> list[Shingle]:
     before, within, after = _words(passage)
     padded = [""] * (NEIGHBOURS - len(before)) + before + within + after
     return [tuple(padded[start : start + 2 * NEIGHBOURS + 1]) for start in range(len(within))]

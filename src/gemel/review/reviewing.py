@@ -13,7 +13,7 @@ from gemel.data.table import encodable
 from gemel.errors import GemelError
 from gemel.reuse import saving
 from gemel.reuse.matches import Match
-from gemel.review.keys import continues, key_of, overlapping, worded_alike
+from gemel.review.keys import hash_match, is_successor, match_by_overlap, match_by_wording
 from gemel.storage.decisions import Entry, Log, check_unchanged
 from gemel.storage.manifest import read_manifest
 from gemel.storage.placing import receipted
@@ -44,13 +44,13 @@ class Review:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self.version = read_version(self.folder)  # first, so that it is never newer than the matches
-        self.reuse = saving.load(folder)
-        self.keys = [key_of(match) for match in self.reuse.matches]
+        self.reuse = saving.Reuse.load(folder)
+        self.keys = [hash_match(match) for match in self.reuse.matches]
         self.matches = dict(reversed(list(zip(self.keys, self.reuse.matches, strict=True))))
         self.log = Log(self.folder)
         lost = {entry.key: _match(entry) for entry in self.log.entries() if entry.key not in self.matches}
-        self._overlapping = overlapping(lost, self.matches)
-        self._heirs = worded_alike(lost, self.matches) | self._overlapping
+        self._overlapping = match_by_overlap(lost, self.matches)
+        self._successors = match_by_wording(lost, self.matches) | self._overlapping
 
     def decide(self, match: Match, verdict: Verdict | None, note: str | None = None) -> Decision:
         """A `verdict` of None leaves the match undecided. Without a `note`, an earlier one stays."""
@@ -68,33 +68,33 @@ class Review:
                 change.get("verdict", current.verdict),
                 encodable(change.get("note", current.note)),
             )
-            append(Entry(key_of(match), verdict, note, time, saving.as_json(match)))
+            append(Entry(hash_match(match), verdict, note, time, saving.to_json(match)))
         return Decision(match, verdict, note, time)
 
     def undo(self) -> Decision | None:
-        """Take back the last change, if there is one, and give what now holds for its match."""
+        """Take back the last change of any writer, and return what now holds for its match, or None."""
         if not (last := self.log.pop()):
             return None
-        return self.decision(self.matches.get(self._heirs.get(last.key, last.key)) or _match(last))
+        return self.decision(self.matches.get(self._successors.get(last.key, last.key)) or _match(last))
 
     def decision(self, match: Match) -> Decision:
-        key = key_of(match)
-        earlier = [lost for lost, heir in self._heirs.items() if heir == key]
-        return self._latest(self.log.entries(key, *earlier)).get(key, Decision(match, None))
+        key = hash_match(match)
+        earlier = [lost for lost, successor in self._successors.items() if successor == key]
+        return self._resolve(self.log.entries(key, *earlier)).get(key, Decision(match, None))
 
     def decisions(self) -> dict[str, Decision]:
-        """Every verdict and note by its key, also those on matches that only an earlier search found."""
+        """Return every verdict and note by its key, also on matches that only an earlier search found."""
         return {
-            key: each for key, each in self._latest(self.log.entries()).items() if each.verdict or each.note
+            key: each for key, each in self._resolve(self.log.entries()).items() if each.verdict or each.note
         }
 
     def rerank(self) -> tuple[Ranked, ...]:
-        """The undecided matches, most interesting first, by a score learned from the verdicts."""
-        from gemel.reuse.interest import interest_scores
+        """Return the undecided matches, most interesting first, by a score learned from the verdicts."""
+        from gemel.reuse.interest import score_interest
 
         verdicts = {key: each.verdict for key, each in self.decisions().items() if each.verdict}
         accepted = {row: verdicts[key] == "accepted" for row, key in enumerate(self.keys) if key in verdicts}
-        scores = [float(score) for score in interest_scores(self.reuse, accepted)]
+        scores = [float(score) for score in score_interest(self.reuse, accepted)]
         self.log.set_interest(dict(zip(self.keys, scores, strict=True)))
         left = enumerate(row for row in range(len(scores)) if row not in accepted)
         return tuple(
@@ -108,9 +108,9 @@ class Review:
         return scores if scores.keys() >= self.matches.keys() else {}
 
     def export(self, path: str | os.PathLike[str], *, force: bool = False) -> int:
-        """Write the decisions as a table, best first, and give their number."""
+        """Write the decisions as a table, best first, and return their number."""
         rows = (
-            [each.verdict, each.note, *saving.row_of(each.match), each.time, int(key in self.matches)]
+            [each.verdict, each.note, *saving.to_row(each.match), each.time, int(key in self.matches)]
             for key, each in sorted(self.decisions().items(), key=lambda each: -each[1].match.score)
         )
         with receipted(Path(path), force=force):
@@ -118,7 +118,7 @@ class Review:
                 Path(path), ["decision", "note", *saving.COLUMNS, "decided", "in_result"], rows
             )
 
-    def _latest(self, entries: Iterable[Entry]) -> dict[str, Decision]:
+    def _resolve(self, entries: Iterable[Entry]) -> dict[str, Decision]:
         """The last entry holds, but one that only shares a match's wording gives way to the match's own.
 
         Where several decided matches have become one, the others keep their entries under their own keys.
@@ -129,9 +129,9 @@ class Review:
             last.values(),
             key=lambda each: (each[1].key in self.matches or each[1].key in self._overlapping, each[0]),
         ):
-            key = self._heirs.get(entry.key, entry.key)
+            key = self._successors.get(entry.key, entry.key)
             earlier = held.get(key)
-            if earlier and earlier.key != key and not continues(_match(earlier), _match(entry)):
+            if earlier and earlier.key != key and not is_successor(_match(earlier), _match(entry)):
                 held[earlier.key] = earlier
             held[key] = entry
         return {

@@ -34,6 +34,7 @@ HEADERS = {
 def run_server(app: FastAPI, *, port: int | None, browser: bool, ready: Callable[[str], object]) -> None:
     """Guard `app` and serve it until Ctrl-C. `ready` is told the address, once it can be opened."""
     with _listen(port) as listener, TemporaryDirectory() as private, suppress(KeyboardInterrupt):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms
         port, token = listener.getsockname()[1], secrets.token_hex(24)
         _guard(app, port, token)
         config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gemel.reuse.books.plain import plain_book
+from gemel.reuse.books.plain import parse_plain
 
 NOVEL = """The Project Gutenberg EBook of The Mill
 
@@ -169,7 +169,7 @@ PIECES = [
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_segments_are_in_order_and_their_offsets_exact(text):
-    book, last = plain_book(text, "file", "name"), 0
+    book, last = parse_plain(text, "file", "name"), 0
     for segment in book.segments:
         assert last <= segment.start < (last := segment.end)
         passage = book.passage(segment.start, segment.end)

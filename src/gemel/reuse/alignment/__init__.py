@@ -1,1 +1,1 @@
-"""The default pipeline: candidates, their alignment word by word, and a score of how unlikely chance is."""
+"""The default pipeline: blocking, local alignment word by word, and a score in log odds."""

@@ -1,6 +1,6 @@
-"""Books as they come, with what can be matched in them and how to cite it."""
+"""Reading books: their text, the segments that can be matched, and how to cite them."""
 
 from gemel.reuse.books.book import Book, Segment
-from gemel.reuse.books.shelf import read_books, read_shelves
+from gemel.reuse.books.load import read_book_groups, read_books
 
-__all__ = ["Book", "Segment", "read_books", "read_shelves"]
+__all__ = ["Book", "Segment", "read_book_groups", "read_books"]

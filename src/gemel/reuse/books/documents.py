@@ -1,4 +1,4 @@
-"""HTML, EPUB and Word files as books. Their text is drawn out and then read like plain text."""
+"""HTML, EPUB and Word files as books. Their text is extracted, and then read like plain text."""
 
 import posixpath
 import re
@@ -13,11 +13,9 @@ from gemel.data.decoding import text_blocks
 from gemel.data.files import NotTextError
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.safe_xml import local, tree_of
-from gemel.reuse.books.book import Book
-from gemel.reuse.books.cuts import Level, levelled
-from gemel.reuse.books.draft import Draft
-from gemel.reuse.books.pages import Page
-from gemel.reuse.books.plain import laid_out
+from gemel.reuse.books.book import Book, Level, normalise_spaces
+from gemel.reuse.books.markup import HtmlReader, TextBuilder
+from gemel.reuse.books.plain import segment_text
 
 SPLIT_IT = "split it into several"
 EPUB_LOCKS = "META-INF/encryption.xml"
@@ -25,16 +23,16 @@ WORD_BODY = re.compile(r"word/document\d*\.xml")  # Word on the web numbers it
 WORD_STYLES = "word/styles.xml"
 WORD_GAPS = {"br": "\n", "cr": "\n", "tab": " "}
 # The paragraphs of a text box come in their turn.
-WORD_UNSEEN = {"pPr", "del", "moveFrom", "Fallback", "txbxContent", "p"}
+WORD_HIDDEN = {"pPr", "del", "moveFrom", "Fallback", "txbxContent", "p"}
 
 
-def html_book(text: str, file: str, name: str) -> Book:
-    Page(draft := Draft(), text, the_file=True).read()
-    return _book(draft, file, name)
+def parse_html(text: str, file: str, name: str) -> Book:
+    HtmlReader(builder := TextBuilder(), text, is_whole_file=True).read()
+    return _build_book(builder, file, name)
 
 
-def epub_book(content: bytes, file: str, name: str) -> Book:
-    archive, draft = _opened(content, file), Draft()
+def parse_epub(content: bytes, file: str, name: str) -> Book:
+    archive, builder = _open_zip(content, file), TextBuilder()
     container = tree_of(_member(archive, "META-INF/container.xml", file), file)
     home = next((root.get("full-path", "") for root in container.iterfind(".//{*}rootfile")), "")
     package = tree_of(_member(archive, home, file), file)
@@ -44,12 +42,12 @@ def epub_book(content: bytes, file: str, name: str) -> Book:
         if link in locked:
             raise NotTextError(f"{file} is copy-protected; take an edition without DRM.")
         html = "".join(text_blocks([_member(archive, link, file)], f"{file} ({link})", DEFAULT_READING))
-        Page(draft, html, the_file=False).read()
-    return _book(draft, file, package.findtext("{*}metadata//{*}title", "").strip() or name)
+        HtmlReader(builder, html, is_whole_file=False).read()
+    return _build_book(builder, file, package.findtext("{*}metadata//{*}title", "").strip() or name)
 
 
 def _spine(package: Element, folder: str) -> Iterator[str]:
-    """The pages in the order of reading."""
+    """Yield the paths of an EPUB's pages in reading order."""
     items = {item.get("id"): item.attrib for item in package.iterfind("{*}manifest/{*}item")}
     for entry in package.iterfind("{*}spine/{*}itemref"):
         item = items.get(entry.get("idref"), {})
@@ -57,26 +55,26 @@ def _spine(package: Element, folder: str) -> Iterator[str]:
             yield posixpath.normpath(posixpath.join(folder, unquote(item.get("href", ""))))
 
 
-def docx_book(content: bytes, file: str, name: str) -> Book:
-    archive = _opened(content, file)
+def parse_docx(content: bytes, file: str, name: str) -> Book:
+    archive = _open_zip(content, file)
     body = next(filter(WORD_BODY.fullmatch, archive.namelist()), "")
     document = tree_of(_member(archive, body, file), file)
     styles = list(tree_of(archive.read(WORD_STYLES), file)) if WORD_STYLES in archive.namelist() else []
     names = {_attribute(style, "styleId"): _value(style, "{*}name") for style in styles}  # always in English
-    draft = Draft()
+    builder = TextBuilder()
     copies = {each for spare in document.iterfind(".//{*}Fallback") for each in spare.iterfind(".//{*}p")}
     for paragraph in (each for each in document.iterfind(".//{*}p") if each not in copies):
-        count, style = len(draft.pieces), _value(paragraph, "{*}pPr/{*}pStyle")
-        for element in _seen(paragraph):
+        count, style = len(builder.pieces), _value(paragraph, "{*}pPr/{*}pStyle")
+        for element in _visible_elements(paragraph):
             if (tag := local(element.tag)) == "t":
-                draft.add(element.text or "")
+                builder.add(element.text or "")
             elif tag == "noBreakHyphen":
-                draft.add("-")
-            draft.part(WORD_GAPS.get(tag, ""))
+                builder.add("-")
+            builder.separate(WORD_GAPS.get(tag, ""))
         if names.get(style, style).lower().startswith(("heading", "title")):
-            draft.cut_since(count, Level.CHAPTER)
-        draft.part("\n\n")
-    return _book(draft, file, name)
+            builder.cut_since(count, Level.CHAPTER)
+        builder.separate("\n\n")
+    return _build_book(builder, file, name)
 
 
 def _value(element: Element, path: str) -> str:
@@ -88,15 +86,15 @@ def _attribute(element: Element, name: str) -> str:
     return next((value for key, value in element.items() if local(key) == name), "")
 
 
-def _seen(paragraph: Element) -> Iterator[Element]:
+def _visible_elements(paragraph: Element) -> Iterator[Element]:
     waiting = list(reversed(paragraph))
     while waiting:
-        if local((element := waiting.pop()).tag) not in WORD_UNSEEN:
+        if local((element := waiting.pop()).tag) not in WORD_HIDDEN:
             yield element
             waiting += reversed(element)
 
 
-def _opened(content: bytes, file: str) -> ZipFile:
+def _open_zip(content: bytes, file: str) -> ZipFile:
     if archive := checked_zip(content, limits.LARGEST_BOOK, file, SPLIT_IT):
         return archive
     raise _damaged(file)
@@ -113,7 +111,7 @@ def _damaged(file: str) -> NotTextError:
     return NotTextError(f"{file} is damaged or locked with a password; save it anew, or as plain text.")
 
 
-def _book(draft: Draft, file: str, name: str) -> Book:
-    text = "".join(draft.pieces)
-    title, segments = laid_out(levelled(text), name, draft.cuts)
-    return Book(file, title, text, segments, tuple(draft.anchors))
+def _build_book(builder: TextBuilder, file: str, name: str) -> Book:
+    text = "".join(builder.pieces)
+    title, segments = segment_text(normalise_spaces(text), name, builder.cuts)
+    return Book(file, title, text, segments, tuple(builder.anchors))

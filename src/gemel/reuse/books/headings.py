@@ -1,8 +1,10 @@
-"""What a heading looks like, and what it says about the reference."""
+"""Finding headings in plain text. In doubt a line is text: a lost quotation is worse than a stray title."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
-from gemel.reuse.books.cuts import SMALL_WORDS, Cut, Level
+from gemel.reuse.books.book import LINE, SMALL_WORDS, Cut, Level, find_paragraphs, tidy_name
 
 LEVELS = {
     **dict.fromkeys(("volume", "vol", "tome", "band"), Level.VOLUME),
@@ -37,27 +39,37 @@ CHORUS = re.compile(r"\d Chorus")  # between the scenes of the act with that num
 LONGEST_HEADING = 150
 SENTENCE_WORDS = 2  # in small letters, beside those that a title has so too
 
+BARE_NUMBER = re.compile(r"[\[(—–-]? ?(\d{1,3}|[IVXLC]+)\.? ?[\])—–-]?")
+NUMBERED_TITLE = re.compile(r"(\d{1,3}|[IVXLC]+)\. +(?:[^a-z]{1,70}|[A-Z][^.]{0,70}[^.,;:])")
+UNDERLINE = re.compile(r"[=-]{3,}")
+CAPITALS = re.compile(r"[^\W\d_a-z][^a-z\"“”!?\n]{2,70}")
+TITLE_CASE = re.compile(r"(?=.{3,70}$)[A-Z][\w'’.,:-]*(?: (?:[A-Z][\w'’.,:-]*|[a-z]{1,4}))*(?<!\W)")
+BYLINE = re.compile(r"BY .*|TO")
+BARE_HEADING = 24  # characters; a longer heading holds its title itself
+FULL_LINE = 55  # characters; a line so long, with as much again after it, opens a paragraph
+CONTENTS_GAP = 500  # characters; chapters that follow each other faster, and come again, are being listed
 
-def heading_cuts(line: str, start: int, end: int) -> list[Cut]:
-    """What a line that names a division says about the reference; nothing for any other line."""
+
+def parse_heading(line: str, start: int, end: int) -> list[Cut]:
+    """Return the parts of a reference that a line names, such as an act and a scene, or none."""
     if len(line) > LONGEST_HEADING or line[:1].islower():
         return []
     if (found := ACT_AND_SCENE.fullmatch(line)) and (found["act"] or found["scene"]):
         return [
-            Cut(start, end, LEVELS[word], f"{word.title()} {_number(found[word])}")
+            Cut(start, end, LEVELS[word], f"{word.title()} {_normalise_number(found[word])}")
             for word in ("act", "scene")
             if found[word]
         ]
     if found := DIVISION.fullmatch(line):
         word = found["word"].lower()
-        return [Cut(start, end, LEVELS[word], f"{word.title()} {_number(found['number'])}")]
+        return [Cut(start, end, LEVELS[word], f"{word.title()} {_normalise_number(found['number'])}")]
     if found := NAMED.fullmatch(line):
         return [Cut(start, end, Level.CHAPTER, found[1].title().replace("v", "u"))]
     return [Cut(start, end, Level.SCENE, "Chorus")] if CHORUS.fullmatch(line) else []
 
 
-def sentence_in(heading: str) -> str:
-    """What follows the number, if it reads as a sentence. After `SCENE II.` it is the setting."""
+def _trailing_sentence(heading: str) -> str:
+    """Return what follows the number, if it reads as a sentence. After `SCENE II.` it is the setting."""
     if not (found := ACT_AND_SCENE.fullmatch(heading) or DIVISION.fullmatch(heading)):
         return ""
     if found.groupdict().get("scene") and found["title"].startswith("."):
@@ -66,8 +78,94 @@ def sentence_in(heading: str) -> str:
     return found["title"].lstrip(" .:—–-") if len(small) >= SENTENCE_WORDS else ""
 
 
-def _number(written: str) -> str:
+def _normalise_number(written: str) -> str:
     for value, ordinal in enumerate(LATIN_ORDINALS, 1):
         if re.match(ordinal, written, re.IGNORECASE):
             return str(value)
     return written.upper() if re.fullmatch(r"(?i)[\d.ivxlc]+", written) else written.lower()
+
+
+def find_headings(text: str, start: int, end: int, title: str) -> list[Cut]:
+    """Return the headings between two offsets of a text with normalised spaces."""
+    cuts: list[Cut] = []
+    in_chapters = after_number = False
+    for block, apart, found in _scan_paragraphs(text, start, end):
+        line, is_numbered = block[0].rstrip(), _is_chapter(found)
+        in_capitals = line.isupper() and CAPITALS.fullmatch(line)
+        looks_like_title = (
+            (not apart and NAMED.fullmatch(line)) if found else in_capitals or TITLE_CASE.fullmatch(line)
+        )
+        if after_number and looks_like_title:
+            cuts.append(Cut(*block.span()))
+        elif found:  # but a Prologue who speaks in mid-play belongs to the play within it
+            is_speaker = in_chapters and found[-1].name == "Prologue" and found[-1].end < block.end()
+            cuts += [] if is_speaker else found
+        elif (apart or not cuts) and not in_chapters:
+            if _is_title(line, title) or BYLINE.fullmatch(line):
+                cuts.append(Cut(*block.span(), Level.VOLUME))
+            elif in_capitals and apart:
+                cuts.append(Cut(*block.span(), Level.CHAPTER, tidy_name(line)))
+        in_chapters = in_chapters or is_numbered
+        after_number = is_numbered and found[-1].end == block.end() and len(line) <= BARE_HEADING
+    return _drop_contents(cuts)
+
+
+def _scan_paragraphs(text: str, start: int, end: int) -> Iterator[tuple[re.Match[str], bool, list[Cut]]]:
+    """Yield each paragraph, whether blank lines set it apart, and the headings that its words give away."""
+    blocks = list(find_paragraphs(text, start, end))
+    gaps = zip([start, *(block.end() for block in blocks)], blocks, strict=False)
+    set_apart = [text.count("\n", last_end, block.start()) > 2 for last_end, block in gaps]
+    named = [list(_opening_headings(text, block)) for block in blocks]
+    numbers = [
+        _parse_bare_number(block[0].rstrip(), apart) for block, apart in zip(blocks, set_apart, strict=True)
+    ]
+    # Bare numbers are the chapters themselves, unless the text has other chapters or they start again.
+    are_sections = any(map(_is_chapter, named)) or max(map(numbers.count, ("1", "I"))) > 1
+    level = Level.SCENE if are_sections else Level.CHAPTER
+    for block, apart, found, number in zip(blocks, set_apart, named, numbers, strict=True):
+        yield block, apart, [Cut(*block.span(), level, number)] if number else found
+
+
+def _parse_bare_number(line: str, set_apart: bool) -> str:
+    if found := BARE_NUMBER.fullmatch(line):
+        return found[1]
+    return tidy_name(line) if set_apart and NUMBERED_TITLE.fullmatch(line) else ""
+
+
+def _is_chapter(cuts: list[Cut]) -> bool:
+    return any(cut.level == Level.CHAPTER and not NAMED.fullmatch(cut.name) for cut in cuts)
+
+
+def _is_title(line: str, title: str) -> bool:
+    """Title pages often give the first words only, or the article too."""
+    shown, full = (re.sub(r"^the |\W", "", each.lower()) for each in (line[:200], title))
+    return bool(shown) and (shown == full or (line.isupper() and full.startswith(shown)))
+
+
+def _opening_headings(text: str, paragraph: re.Match[str]) -> Iterator[Cut]:
+    for line in LINE.finditer(text, *paragraph.span()):
+        content = line[0].strip(" \t_*#")
+        is_prose = len(content) > FULL_LINE and paragraph.end() - line.end() > FULL_LINE
+        if (cuts := parse_heading(content, *line.span())) and not (is_prose and cuts[0].level == Level.BOOK):
+            sentence = _trailing_sentence(content)
+            end = line.start() + line[0].rindex(sentence) if sentence else line.end()
+            yield from (replace(cut, end=end) for cut in cuts)
+        elif line.start() == paragraph.start() or not UNDERLINE.fullmatch(content):
+            return
+        else:
+            yield Cut(*line.span())
+
+
+def _drop_contents(cuts: list[Cut]) -> list[Cut]:
+    """A table of contents names no place, or the preface after it would be cited as the last chapter."""
+    last = {cut.name: cut.start for cut in cuts}
+    kept, previous = [], -CONTENTS_GAP
+    for cut in cuts:
+        is_listed = cut.level == Level.CHAPTER and cut.start - previous < CONTENTS_GAP
+        if cut.name == "Contents" or (is_listed and last[cut.name] > cut.start):
+            kept.append(replace(cut, level=Level.VOLUME, name=""))
+        else:
+            kept.append(cut)
+        if cut.level == Level.CHAPTER:
+            previous = cut.end
+    return kept

@@ -1,13 +1,25 @@
-"""Plain text as a book: off come the publisher's wrapping, headings, and what a play does not speak."""
+"""Plain text as a book, without the publisher's matter, headings, verse numbers and stage directions."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
-from gemel.reuse.books.book import Book, Segment
-from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, levelled, overlaps, segments_between
-from gemel.reuse.books.outline import outline
-from gemel.reuse.books.plays import play_cuts
-from gemel.reuse.books.verses import verse_cuts
+from gemel.reuse.books.book import (
+    LINE,
+    LONGEST_PART,
+    Book,
+    Cut,
+    Level,
+    Segment,
+    find_paragraphs,
+    normalise_spaces,
+    overlaps,
+    split_segments,
+    tidy_name,
+)
+from gemel.reuse.books.headings import find_headings
 
 GUTENBERG_START = re.compile(
     r"\*\*\* ?START OF (?:THIS|THE) (?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,300}\*\*\*|[^\n]*)"
@@ -26,24 +38,57 @@ INSERTED = re.compile(
 )
 TESS_TAG = re.compile(r"^[^\S\n]*<([^<>\n]+)>", re.MULTILINE)
 
+VERSE_NUMBER = r"\d{1,3}:\d{1,3}(?=\s)"
+VERSE = re.compile(
+    rf"^ ?(?:\d ?)?[^\W\d_]+(?: of \w+)?\.? ?{VERSE_NUMBER}|(?<!\S){VERSE_NUMBER}", re.MULTILINE
+)
+OPENING_SHARE = 0.5  # of the paragraphs or the lines; times of day and cited verses stay far below
+LONGEST_TITLE = 100
 
-def plain_book(text: str, file: str, name: str) -> Book:
-    """`name` is the title where the text gives none."""
-    title, segments = laid_out(levelled(text), name)
+CAPITAL = r"[A-ZÀ-ÖØ-Þ]"
+UPPER_NAME = (
+    rf"(?:\d )?{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]+(?:(?:\.? |, |/|,? and )(?:{CAPITAL}[A-ZÀ-ÖØ-Þ'’-]*|\d)\b){{0,6}}"
+)
+NAME_WORD = rf"(?:\d\.? )?{CAPITAL}[\w'’-]*"
+# How editions name the speaker at the head of a speech. A play keeps to one.
+SPEAKER_LAYOUTS = (
+    re.compile(rf"(?P<name>{UPPER_NAME})(?:,? ?(?=\[)|  |\t| *(?=\n))"),  # HAMLET, then a gap or a new line
+    re.compile(r"(?P<name>[^\Wa-z_][\w'’-]*+(?:[.,]? ?[\w&'’-]+){0,3}+)[.:] *(?=\n)"),  # Ham. on its own line
+    re.compile(rf"_?(?P<name>{UPPER_NAME})(?: ?\([^()]*\))?_?[.:]_?\s(?:\([^()]*\))?"),  # HAMLET: the speech
+    re.compile(rf"_?(?!Mrs?\.|Dr\.|St\.)(?P<name>{NAME_WORD}(?: {NAME_WORD})?)_?[.:]_? "),  # Ham. The speech
+)
+RUN_IN = SPEAKER_LAYOUTS[-1]  # which a short first sentence fits too, so its names must recur
+SPEECH_SHARE = 0.5  # of a play's paragraphs; a novel with one chapter in dialogue stays far below
+INDENTED = re.compile(r"\n {1,4}(?=\S)")
+DIRECTION = re.compile(
+    r"\[[^\[\]]{0,2000}\]|\[_?(?:Exit|Exeunt|Enter)\b[^\n]*|(?<=  )(?:Exit|Exeunt)\b[^\n]{0,40}(?=\n)"
+)
+UNBRACKETED = re.compile(r"_?(?:Enter|Re-enter|Exit|Exeunt)\b.{0,300}|\([^()]*\)\s*", re.DOTALL)
+CAST = re.compile(
+    r"(?i)(?:the )?(?:characters(?: in the play)?|dramatis person(?:ae|æ)"
+    r"|persons (?:represented|of the play))\W*?(?:\n|$)"
+)
+LONGEST_CAST = 6000  # characters
+START = attrgetter("start")
+
+
+def parse_plain(text: str, file: str, name: str) -> Book:
+    """Return a plain text as a book. `name` is the title where the text gives none."""
+    title, segments = segment_text(normalise_spaces(text), name)
     return Book(file, title, text, segments)
 
 
-def tess_book(text: str, file: str, name: str) -> Book:
+def parse_tess(text: str, file: str, name: str) -> Book:
     """Tesserae's format: each line opens with its reference in angle brackets."""
-    level = levelled(text)
-    if not (tags := list(TESS_TAG.finditer(level))):
-        return plain_book(text, file, name)
-    segments = segments_between([Cut(*tag.span(), Level.VERSE, tag[1].strip()) for tag in tags], level, "")
+    spaced = normalise_spaces(text)
+    if not (tags := list(TESS_TAG.finditer(spaced))):
+        return parse_plain(text, file, name)
+    segments = split_segments([Cut(*tag.span(), Level.VERSE, tag[1].strip()) for tag in tags], spaced, "")
     return Book(file, name, text, segments)
 
 
-def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tuple[Segment, ...]]:
-    """The title and the segments of a levelled text. `known` are the headings that its markup gave away."""
+def segment_text(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tuple[Segment, ...]]:
+    """Return the title and the segments, after `normalise_spaces`. `known` are headings from markup."""
     title, start, end = name, 0, len(text)
     if found := GUTENBERG_START.search(text):
         named = GUTENBERG_TITLE.search(text, 0, found.start())
@@ -56,10 +101,77 @@ def laid_out(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tupl
         end = found.start()
     marked = {cut.start for cut in known}
     cuts = [cut for cut in known if start <= cut.start < end]
-    verses = verse_cuts(text, start, end)
+    verses = find_verses(text, start, end)
     numbers = [cut for cut in verses if cut.level == Level.VERSE]
-    headings = outline(text, start, end, title)
+    headings = find_headings(text, start, end, title)
     cuts += [cut for cut in headings if cut.start not in marked and not overlaps(cut, numbers)]
     cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
-    cuts += verses or play_cuts(text, start, end, cuts)
-    return title, segments_between([Cut(0, start), *cuts, Cut(end, len(text))], text, title)
+    cuts += verses or find_unspoken(text, start, end, cuts)
+    return title, split_segments([Cut(0, start), *cuts, Cut(end, len(text))], text, title)
+
+
+def find_verses(text: str, start: int, end: int) -> list[Cut]:
+    """Return the verse numbers (`3:16`, `John 3:16`) and titles of scripture, or none for other text."""
+    blocks = list(find_paragraphs(text, start, end))
+    unnumbered = [block for block in blocks if not VERSE.match(block[0])]
+    lines = LINE.findall(text, start, end)
+    by_line = sum(bool(VERSE.match(line)) for line in lines) > OPENING_SHARE * len(lines)
+    if len(unnumbered) >= OPENING_SHARE * len(blocks) and not by_line:
+        return []
+    verses = list(VERSE.finditer(text, start, end))
+    if sum(not verse[0].replace(":", "").isdigit() for verse in verses) > len(verses) / 2:
+        return [Cut(*verse.span(), Level.VERSE, verse[0].strip()) for verse in verses]
+    numbers = re.compile(rf"(?<!\S){VERSE_NUMBER}").finditer(text, start, end)
+    titles = [
+        Cut(*block.span(), Level.BOOK, tidy_name(block[0]))
+        for block in unnumbered
+        if len(block[0]) <= LONGEST_TITLE and text[block.end() : block.end() + 20].split()[:1] == ["1:1"]
+    ]
+    return [*titles, *(Cut(*number.span(), Level.VERSE, number[0]) for number in numbers)]
+
+
+def find_unspoken(text: str, start: int, end: int, headings: Sequence[Cut]) -> list[Cut]:
+    """Return the speakers, stage directions and cast list of a play, or none for other text."""
+    after_heading = {cut.start: cut.end for cut in headings}
+    blocks = list(find_paragraphs(text, start, end))
+    openings = []
+    for block in blocks:
+        at = block.start()
+        while at in after_heading:
+            at = after_heading[at] + 1
+        if at < block.end() and text[at] not in "[(":
+            openings.append(at)
+    speakers = max((_find_speakers(layout, text, openings) for layout in SPEAKER_LAYOUTS), key=len)
+    if len({cut.name for cut in speakers}) < 2 or len(speakers) < SPEECH_SHARE * len(openings):
+        speakers = _find_speakers(RUN_IN, text, [line.end() for line in INDENTED.finditer(text, start, end)])
+        if len({cut.name for cut in speakers}) < 2 or len(speakers) < len(openings):
+            return []
+    directions = [Cut(*found.span()) for found in DIRECTION.finditer(text, start, end)]
+    directions += [Cut(*block.span()) for block in blocks if UNBRACKETED.fullmatch(block[0])]
+    others = sorted([*headings, *directions], key=START)
+    casts = [_find_cast(block, others) for block in blocks if CAST.match(block[0])]
+    spoken = [cut for cut in speakers if not overlaps(Cut(cut.start, cut.start + 1), casts)]
+    return [*spoken, *directions, *casts]
+
+
+def _find_speakers(layout: re.Pattern[str], text: str, openings: Sequence[int]) -> list[Cut]:
+    found = filter(None, (layout.match(text, at) for at in openings))
+    cuts = [
+        Cut(*label.span(), Level.SPEAKER, tidy_name(label["name"])) for label in found if _is_speaker(label)
+    ]
+    counts = Counter(cut.name for cut in cuts)
+    return [cut for cut in cuts if layout is not RUN_IN or counts[cut.name] > 1]
+
+
+def _is_speaker(label: re.Match[str]) -> bool:
+    """A short line with nothing under it is a short paragraph, unless it is in capitals."""
+    ahead = label.string[label.end() : label.end() + 20]
+    return label["name"].isupper() or not re.match(r"\s*\n\s*\n|\s*$", ahead)
+
+
+def _find_cast(title: re.Match[str], others: Sequence[Cut]) -> Cut:
+    """The list runs up to the first heading, or failing that the first stage direction."""
+    first, last = (bisect_left(others, title.end() + reach, key=START) for reach in (0, LONGEST_CAST))
+    near = others[first:last]
+    ends = [cut.start for cut in near if cut.level is not None] or [cut.start for cut in near]
+    return Cut(title.start(), min(ends, default=title.end()))

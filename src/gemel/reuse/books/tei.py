@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from gemel.data.files import NotTextError
 from gemel.data.safe_xml import Parser, local
-from gemel.reuse.books.book import Book
-from gemel.reuse.books.cuts import LONGEST_PART, Cut, Level, segments_between, tidy_name
-from gemel.reuse.books.draft import Draft
+from gemel.reuse.books.book import LONGEST_PART, Book, Cut, Level, split_segments, tidy_name
+from gemel.reuse.books.markup import TextBuilder
 
 ROOT = re.compile(r"<(?:\w+:)?(?:TEI|teiCorpus)\b")
 COUNT = re.compile(r"\d{1,9}")
@@ -25,19 +24,19 @@ def is_tei(text: str) -> bool:
     return text.lstrip("\ufeff \r\n").startswith("<") and ROOT.search(text, 0, 5000) is not None
 
 
-def tei_book(text: str, file: str, name: str) -> Book:
+def parse_tei(text: str, file: str, name: str) -> Book:
     if not is_tei(text):
         raise NotTextError(f"{file} is XML but not TEI; save it as TEI or as plain text.")
-    reader = _Reader(text, file)
+    reader = _TeiReader(text, file)
     reader.parser.parse(reader.content)
     title = " ".join(reader.title.split()) or name
-    running = "".join(reader.draft.pieces)
-    segments = segments_between(reader.draft.cuts, running, title)
-    return Book(file, title, running, segments, tuple(reader.draft.anchors))
+    running = "".join(reader.builder.pieces)
+    segments = split_segments(reader.builder.cuts, running, title)
+    return Book(file, title, running, segments, tuple(reader.builder.anchors))
 
 
 @dataclass
-class _Open:
+class _Element:
     """An element that has begun. A division holds its part of the reference, once that is known."""
 
     tag: str
@@ -46,27 +45,27 @@ class _Open:
     name: str = ""
 
 
-class _Reader:
+class _TeiReader:
     """The target of the XML parser, which calls `start`, `data` and `end`."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.content, self.draft, self.title = text.encode(errors="replace"), Draft(), ""
+        self.content, self.builder, self.title = text.encode(errors="replace"), TextBuilder(), ""
         self.parser = Parser(self, file, "utf-8")
         self.parser.expat.buffer_text = False  # so that each piece comes with its own place
-        self._open = [_Open("", 0, False)]
+        self._open = [_Element("", 0, False)]
         self._bytes = self._characters = 0
         self._titled, self._verse = False, ""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag, parent = re.sub(r"^div\d$", "div", local(tag)), self._open[-1]
         dropped = parent.dropped or tag in DROPPED or (tag in DROPPED_IN_CHOICE and parent.tag == "choice")
-        self._open.append(element := _Open(tag, len(self.draft.pieces), dropped))
+        self._open.append(element := _Element(tag, len(self.builder.pieces), dropped))
         if dropped:
             return
         if attributes.get("break") == "no":
-            self.draft.join()
+            self.builder.join()
         else:
-            self.draft.part(GAPS.get(tag, ""))
+            self.builder.separate(GAPS.get(tag, ""))
         kind, number = attributes.get("subtype") or attributes.get("type", ""), attributes.get("n", "")
         if tag == "div":
             name = f"{kind.title()} {number}".strip()[:LONGEST_PART]
@@ -85,11 +84,11 @@ class _Reader:
             self._bytes = expat.CurrentByteIndex
             entity = ENTITY.match(self.content, self._bytes)
             if entity and not text.encode().startswith(entity[0]):  # as it would in a CDATA section
-                self.draft.add_entity(
+                self.builder.add_entity(
                     text, expat.CurrentLineNumber, self._characters, len(entity[0].decode())
                 )
             else:
-                self.draft.add(text, expat.CurrentLineNumber, self._characters)
+                self.builder.add(text, expat.CurrentLineNumber, self._characters)
         elif not self._titled and [element.tag for element in self._open[-2:]] == ["titleStmt", "title"]:
             self.title = (self.title + text).lstrip()[:LONGEST_PART]
 
@@ -100,18 +99,18 @@ class _Reader:
         if element.dropped:
             return
         if element.tag in UNMATCHED:
-            self.draft.cut_since(element.pieces, Level.SPEAKER if element.tag == "speaker" else None)
+            self.builder.cut_since(element.pieces, Level.SPEAKER if element.tag == "speaker" else None)
         if element.tag == "head" and parent.tag == "div" and not parent.name:
-            parent.name = self.draft.name_since(element.pieces)
+            parent.name = self.builder.name_since(element.pieces)
             self._cite()
         if element.tag == "div":
             self._cite()
         if element.tag != "lb":
-            self.draft.part(GAPS.get(element.tag, ""))
+            self.builder.separate(GAPS.get(element.tag, ""))
 
     def _cite(self) -> None:
         self._verse = ""
         self._mark(Level.CHAPTER, ", ".join(element.name for element in self._open if element.name))
 
     def _mark(self, level: Level, name: str) -> None:
-        self.draft.cuts.append(Cut(self.draft.length, self.draft.length, level, name))
+        self.builder.cuts.append(Cut(self.builder.length, self.builder.length, level, name))

@@ -1,13 +1,13 @@
 import pytest
 
 from gemel.reuse.books import read_books
-from gemel.reuse.words.concordance import Concordance
+from gemel.reuse.tokens import TokenisedBooks
 
 ENGLISH, LATIN = "the and of to that. ", "et nec cum sed atque. "
 
 
 def stems_of(one, other, language):
-    words = Concordance.of(read_books([language + one]), read_books([language + other]))
+    words = TokenisedBooks.from_books(read_books([language + one]), read_books([language + other]))
     return words.stems[: words.source_words].tolist(), words.stems[words.source_words :].tolist()
 
 

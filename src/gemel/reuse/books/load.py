@@ -26,34 +26,34 @@ from gemel.data.streams import byte_blocks, whole
 from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
-from gemel.reuse.books.documents import SPLIT_IT, docx_book, epub_book, html_book
-from gemel.reuse.books.plain import plain_book, tess_book
-from gemel.reuse.books.tables import check_named_columns, columns_of, table_book
-from gemel.reuse.books.tei import is_tei, tei_book
+from gemel.reuse.books.documents import SPLIT_IT, parse_docx, parse_epub, parse_html
+from gemel.reuse.books.plain import parse_plain, parse_tess
+from gemel.reuse.books.tables import check_named_columns, choose_text_columns, parse_table
+from gemel.reuse.books.tei import is_tei, parse_tei
 
-PACKED = {".epub": epub_book, ".docx": docx_book}
-MARKED_UP = {".tess": tess_book, ".xml": tei_book, ".tei": tei_book}
-MARKED_UP |= dict.fromkeys((".html", ".htm", ".xhtml"), html_book)
+PACKED = {".epub": parse_epub, ".docx": parse_docx}
+MARKED_UP = {".tess": parse_tess, ".xml": parse_tei, ".tei": parse_tei}
+MARKED_UP |= dict.fromkeys((".html", ".htm", ".xhtml"), parse_html)
 
 
 def read_books(data: object, reading: Reading = DEFAULT_READING) -> list[Book]:
-    """The books in one path, or in an iterable where a `str` is a text and a `Path` a file or a folder.
+    """Return the books in a path, or in an iterable of texts (`str`) and of files or folders (`Path`).
 
     Books with nothing to match are named and left out, and there is at least one.
     """
-    books = _shelf(data, reading)
+    books = _read_group(data, reading)
     check_named_columns(books, reading)
     return books
 
 
-def read_shelves(inputs: Sequence[object], reading: Reading = DEFAULT_READING) -> list[list[Book]]:
-    """The books of each input, and none for None. One table among them all is enough to fit `--text`."""
-    shelves = [[] if data is None else _shelf(data, reading) for data in inputs]
-    check_named_columns([book for shelf in shelves for book in shelf], reading)
-    return shelves
+def read_book_groups(inputs: Sequence[object], reading: Reading = DEFAULT_READING) -> list[list[Book]]:
+    """Return the books of each input, none for None. One table among them all is enough to fit `--text`."""
+    groups = [[] if data is None else _read_group(data, reading) for data in inputs]
+    check_named_columns([book for group in groups for book in group], reading)
+    return groups
 
 
-def _shelf(data: object, reading: Reading) -> list[Book]:
+def _read_group(data: object, reading: Reading) -> list[Book]:
     is_path = isinstance(data, str | os.PathLike)
     items = list(existing([data]) if isinstance(data, str | os.PathLike) else elements(data, reading))
     if items and all(map(names_a_path, items)):
@@ -70,7 +70,7 @@ def _shelf(data: object, reading: Reading) -> list[Book]:
 
 def _from_item(item: object, row: int, reading: Reading) -> Iterable[Book]:
     if isinstance(item, str):
-        return [plain_book(encodable(str(item)), f"text {row + 1}", f"text {row + 1}")]
+        return [parse_plain(encodable(str(item)), f"text {row + 1}", f"text {row + 1}")]
     if not isinstance(item, os.PathLike):
         raise not_a_text(item, row)
     return [
@@ -112,12 +112,14 @@ def _from_file(path: Path, reading: Reading) -> Book:
         return _from_table(path, reading, text, name)
     for notice in notices:
         reading.notify(notice)
-    return (MARKED_UP.get(ending, tei_book) if is_marked_up else plain_book)(text, file, name)
+    return (MARKED_UP.get(ending, parse_tei) if is_marked_up else parse_plain)(text, file, name)
 
 
 def _from_table(path: Path, reading: Reading, original: str | None, name: str) -> Book:
     table = open_table(path, reading, in_folder=True)
-    return table_book(Source(path, table, columns_of(table, reading), reading.notify), original, name)
+    return parse_table(
+        Source(path, table, choose_text_columns(table, reading), reading.notify), original, name
+    )
 
 
 def _has_rows(path: Path, reading: Reading) -> bool:

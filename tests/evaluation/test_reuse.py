@@ -7,8 +7,8 @@ from sklearn.metrics import average_precision_score, ndcg_score
 
 import gemel
 from gemel.cli import main
-from gemel.evaluation.reuse.ranking import average_precision, ndcg
-from gemel.reuse.matches import Match, Passage, Reuse
+from gemel.evaluation.reuse import average_precision, ndcg
+from gemel.reuse import Match, Passage, Reuse
 
 
 def passage(reference="", file="rows.tsv", line=1, text=""):

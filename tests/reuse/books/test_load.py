@@ -5,7 +5,7 @@ import pytest
 
 from gemel import GemelError, GemelWarning
 from gemel.data import Reading
-from gemel.reuse.books import read_books, read_shelves
+from gemel.reuse.books import read_book_groups, read_books
 
 ROWS = [("007", "In the beginning"), ("1.10", 'He said "let there be", and it was')]
 TABLES = {
@@ -93,9 +93,9 @@ def test_a_named_encoding_holds_for_bytes_that_pass_for_ascii(opened, encoding):
 def test_a_named_column_need_be_in_one_table_only(tmp_path, name, table):
     (first := tmp_path / "a.csv").write_text(table)
     (second := tmp_path / "b.csv").write_text("id,text\n1,Man\n")
-    shelves = read_shelves([first, second, None], Reading(text=(name,)))
+    shelves = read_book_groups([first, second, None], Reading(text=(name,)))
     assert [[book.text for book in shelf] for shelf in shelves] == [["Arms"], ["Man"], []]
     with pytest.raises(GemelError, match="no column 'englsh'"):
-        read_shelves([second, second], Reading(text=("englsh",)))
+        read_book_groups([second, second], Reading(text=("englsh",)))
     with pytest.raises(GemelError, match="no column 'englsh'"):
         read_books(second, Reading(text=("englsh",)))

@@ -1,0 +1,198 @@
+"""Tokenising books. All their words lie end to end in arrays, and a word is known by its index there."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from gemel.reuse.books import Book
+from gemel.reuse.matches import Passage
+from gemel.reuse.stemming import detect_language, normalise_word, stem_word
+
+Ints = NDArray[np.int32]
+Indices = NDArray[np.int64]
+
+# A stem is common if more than one word in so many has it: in English, about a hundred stems.
+# Latin has endings where English has small words.
+COMMON_ONE_IN, COMMON_ONE_IN_LATIN = 800, 300
+FEWEST_TO_BE_COMMON = 12
+
+# What stands between a word and the one before, as bits.
+COMMA, STOP, OPENING, CLOSING, INDENTED = 1, 2, 4, 8, 16
+PAUSE = COMMA | STOP
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--[{_UNSPACED}]]"
+_WORD = regex.compile(
+    rf"""(
+        (?![Tt][iw])[A-Za-z]++(?=[\ ,.;\r\n])  # most words, quickly
+      | [{_UNSPACED}]
+      | (?i:to-(?=day|night|morrow))\p{{L}}+(?:['’]s)?
+      | [Tt](?=(?:is|was|were|will|would)\b)      # 'tis is two words
+      | (?:[io]|[Tt]h?)['’](?!er|clock)(?=\ ?\p{{L}}{{2}}|\ t) | [IO]['’](?=\ ?th)  # i' th' adage
+      | (?<=\p{{L}})['’](?:ll|re|ve|m|t(?<!n.t))\b  # we'll, in't
+      | {_LETTERS}+(?:['’](?!(?:ll|re|ve|m|t(?<!n.t))\b){_LETTERS}+)*
+    )""",
+    regex.VERBOSE | regex.V1,
+)
+_PUNCTUATION = {
+    COMMA: regex.compile(r"[,—–()\[\]、，]|--"),
+    STOP: regex.compile(r"[.;:?!…·。？！；：]"),
+    OPENING: regex.compile(r"""(?:[“‘«„「]|[\s—(\[-]["'_])[_"']*$"""),
+    CLOSING: regex.compile(r"""^[^\s—(\[]*[”’»"'_」]"""),
+    INDENTED: regex.compile(r"\n(?: {2}|\t)[^\n]*$"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TokenisedBooks:
+    """The words of the sources, then those of the targets. `forms` to `ends` have shape (words,)."""
+
+    books: tuple[Book, ...]
+    source_books: int
+    book_edges: Indices  # book `b` holds the words from `book_edges[b]` up to `book_edges[b + 1]`
+    run_edges: Indices  # likewise; a run is a stretch that a quotation may cross
+    forms: Ints
+    stems: Ints
+    starts: Ints  # in the text of the word's book
+    ends: Ints
+    punctuation: NDArray[np.uint8]  # before each word, and a stop after the last
+    language: str
+    form_numbers: Mapping[str, int]
+    stem_names: tuple[str, ...]
+    spellings: tuple[str, ...]  # the most frequent of each stem
+
+    @staticmethod
+    def from_books(sources: Sequence[Book], targets: Sequence[Book]) -> TokenisedBooks:
+        books = (*sources, *targets)
+        words = [tokenise(book) for book in books]
+        counts: Counter[str] = Counter()
+        for each in words:
+            tally = np.bincount(each.numbers, minlength=len(each.spellings)).tolist()
+            counts.update(dict(zip(each.spellings, tally, strict=True)))
+        form_names = {spelling: normalise_word(spelling) for spelling, _ in counts.most_common()}
+        form_counts: Counter[str] = Counter()
+        for spelling, form in form_names.items():
+            form_counts[form] += counts[spelling]
+        language = detect_language(form_counts)
+        form_numbers = {form: number for number, form in enumerate(form_counts)}
+        stemmed = np.array([stem_word(form, language) for form in form_counts], object)
+        stem_names, stems = np.unique(stemmed, return_inverse=True)
+        spellings = {stems[form_numbers[form]]: each for each, form in reversed(form_names.items())}
+        forms = np.concatenate(
+            [
+                np.array([form_numbers[form_names[each]] for each in book.spellings], np.int32)[book.numbers]
+                for book in words
+            ]
+        )
+        return TokenisedBooks(
+            books=books,
+            source_books=len(sources),
+            book_edges=np.cumsum([0, *(len(each.numbers) for each in words)]),
+            run_edges=np.flatnonzero(np.concatenate([*(each.opens_run for each in words), [True]])),
+            forms=forms,
+            stems=stems.astype(np.int32)[forms],
+            starts=np.concatenate([each.starts for each in words]),
+            ends=np.concatenate([each.ends for each in words]),
+            punctuation=np.concatenate([*(each.punctuation for each in words), np.array([STOP], np.uint8)]),
+            language=language,
+            form_numbers=form_numbers,
+            stem_names=tuple(stem_names),
+            spellings=tuple(spellings[number].lower() for number in range(len(stem_names))),
+        )
+
+    def __len__(self) -> int:
+        return len(self.stems)
+
+    @property
+    def source_words(self) -> int:
+        """The number of source words, and so the index of the first target word."""
+        return int(self.book_edges[self.source_books])
+
+    @property
+    def target_words(self) -> int:
+        return len(self) - self.source_words
+
+    @cached_property
+    def counts(self) -> Indices:
+        """The frequency of each stem, shape (stems,)."""
+        return np.bincount(self.stems, minlength=len(self.stem_names))
+
+    @cached_property
+    def is_common(self) -> NDArray[np.bool_]:
+        """Whether each stem is frequent enough to be a stop word, shape (stems,)."""
+        one_in = COMMON_ONE_IN_LATIN if self.language == "latin" else COMMON_ONE_IN
+        return self.counts > max(len(self) / one_in, FEWEST_TO_BE_COMMON)
+
+    @cached_property
+    def runs(self) -> Ints:
+        """The number of each word's run, shape (words,)."""
+        return np.repeat(np.arange(len(self.run_edges) - 1, dtype=np.int32), np.diff(self.run_edges))
+
+    def book_at(self, places: Indices | int) -> Indices:
+        """Return the number of the book that holds each of these words."""
+        return np.asarray(np.searchsorted(self.book_edges, places, side="right") - 1)
+
+    def in_table(self, places: Indices) -> NDArray[np.bool_]:
+        """Return whether each of these words stands in a row of a table."""
+        return np.array([book.rows for book in self.books])[self.book_at(places)]
+
+    def in_different_texts(self, places: Indices, others: Indices) -> NDArray[np.bool_]:
+        """Return whether each pair of words stands in different texts, and not in two copies of one."""
+        texts = np.unique([book.digest for book in self.books], return_inverse=True)[1]
+        return np.asarray(texts[self.book_at(places)] != texts[self.book_at(others)])
+
+    def text(self, span: range) -> str:
+        return self.books[self.book_at(span[0])].text[self.starts[span[0]] : self.ends[span[-1]]]
+
+    def passage(self, span: range) -> Passage:
+        return self.books[self.book_at(span[0])].passage(self.starts[span[0]], self.ends[span[-1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """The words that can be matched in one book. Word `i` is `spellings[numbers[i]]`."""
+
+    spellings: list[str]
+    numbers: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+    punctuation: NDArray[np.uint8]
+    opens_run: NDArray[np.bool_]  # no quotation reaches back beyond such a word
+
+
+def tokenise(book: Book) -> Tokens:
+    """Return the words inside the book's segments, with their offsets and the punctuation before each."""
+    pieces = _WORD.split(book.text)  # what stands between words, and words, in turn
+    ends = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces))).astype(np.int32)
+    starts, ends = ends[:-1:2], ends[1::2]
+    spellings, numbers = _factorise(pieces[1::2])
+    gaps, gap_numbers = _factorise(pieces[:-1:2])
+    punctuation = np.array([_punctuation_bits(gap) for gap in gaps], np.uint8)[gap_numbers]
+
+    segment = np.searchsorted([each.start for each in book.segments], starts, side="right")
+    kept = ends <= np.array([0, *(each.end for each in book.segments)])[segment]
+    runs = np.cumsum([0, *(not each.runs_on for each in book.segments)])[segment[kept]]
+    opens_run = np.diff(runs, prepend=-1) > 0
+    punctuation = punctuation[kept]
+    punctuation[np.diff(segment[kept], prepend=-1) > 0] |= COMMA
+    punctuation[opens_run] |= STOP
+    return Tokens(spellings, numbers[kept], starts[kept], ends[kept], punctuation, opens_run)
+
+
+def _factorise(texts: list[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """Return the distinct texts, and each text's index among them."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbered = np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
+    return list(numbers), numbered
+
+
+def _punctuation_bits(gap: str) -> int:
+    return sum(mark for mark, pattern in _PUNCTUATION.items() if pattern.search(gap[-40:]))

@@ -1,1 +1,0 @@
-"""Books as numbered words, with spellings folded and endings cut."""
