@@ -13,7 +13,7 @@ from gemel.cli.printing import note, say, say_json, say_table
 from gemel.cli.reading import reads
 
 if TYPE_CHECKING:
-    from gemel.data import Reading, Schema
+    from gemel.data import Reading
     from gemel.evaluation.compare import Comparison
 
 
@@ -56,6 +56,7 @@ def compare(
     force: flags.Force = False,
 ) -> None:
     """Compare recipes on your corpus and tasks, for 30 seconds a run unless told otherwise."""
+    from gemel.data import Schema
     from gemel.report.comparison import write_comparison
 
     check_apart(out, [*data, *task])

@@ -55,3 +55,9 @@ def test_a_senteval_folder_has_a_mean_first(tmp_path, pile, pile_model):
 def test_what_is_no_task_is_refused(tmp_path, lines, problem):
     with pytest.raises(GemelError, match=problem):
         task_in(tmp_path / ("a.csv" if "," in lines[0] else "a.txt"), lines)
+
+
+def test_saved_comparisons_keep_their_split(tmp_path):
+    """The digest is that of version 0.1.0, whose comparisons could not go on with another."""
+    task = task_in(tmp_path / "a.csv", ["text,label", *(f"text {n % 50},{n % 3}" for n in range(60))])
+    assert task.digest.startswith("7d27c59b8bcee93a")

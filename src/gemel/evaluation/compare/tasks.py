@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gemel.data import Labelled, Reading, read_labelled
+from gemel.data import Dataset, Reading, load_dataset
+from gemel.data.dataset import factorize
 from gemel.data.files import existing, name_of
 from gemel.errors import GemelError, GemelWarning
-from gemel.evaluation.classifiers.held_out import essence, numbered
 from gemel.evaluation.correlation import spearman
 from gemel.evaluation.senteval.protocols import Split, split_for_probe
 from gemel.evaluation.senteval.scores import score_sentences
@@ -65,7 +65,7 @@ def load_tasks(
             return _senteval_task(read_tasks(path), threads)
         notices: list[str] = []
         try:
-            labelled = read_labelled([path], replace(reading, notify=notices.append))
+            data = load_dataset(path, reading=replace(reading, notify=notices.append), kind="text")
         except GemelError as error:
             if lists := _try_word_pairs(path, reading):
                 return _word_pairs_task(lists, corpus)
@@ -75,7 +75,7 @@ def load_tasks(
             ) from None
         for notice in notices:
             reading.notify(notice)
-        return _few_labels_task(labelled, labels, name_of(path))
+        return _few_labels_task(data, labels, name_of(path))
 
     found = list(dict.fromkeys(existing(paths)))
     if not found:
@@ -86,9 +86,9 @@ def load_tasks(
     return dict(zip(names, map(load, found), strict=True))
 
 
-def _few_labels_task(labelled: Labelled, per_class: int, name: str) -> Task:
+def _few_labels_task(data: Dataset, per_class: int, name: str) -> Task:
     """Logistic regression on the vectors alone, from `per_class` labels a class."""
-    texts, labels, pooled = _split_rows(labelled, per_class, name)
+    texts, labels, pooled = _split_rows(data, per_class, name)
     pools = [np.flatnonzero(labels[:pooled] == label) for label in range(labels.max() + 1)]
     test = np.arange(pooled, len(texts))
 
@@ -106,7 +106,8 @@ def _few_labels_task(labelled: Labelled, per_class: int, name: str) -> Task:
 
     @cache
     def tfidf() -> Any:
-        blocks = [Ngrams.learn(kind, [*map(_join, texts)], 2)[1] for kind in ("words", "characters")]
+        joined = ["\n".join(each) for each in texts] if data.is_sets else texts
+        blocks = [Ngrams.learn(kind, joined, 2)[1] for kind in ("words", "characters")]
         return sparse.hstack(blocks, "csr") * np.float32(0.5**0.5)
 
     rare = sum(len(pool) < per_class for pool in pools)
@@ -117,15 +118,15 @@ def _few_labels_task(labelled: Labelled, per_class: int, name: str) -> Task:
     return Task(method, _digest([texts, labels.tolist()]), score, lambda seed: score_features(tfidf(), seed))
 
 
-def _split_rows(labelled: Labelled, per_class: int, name: str) -> tuple[list[Any], Ints, int]:
+def _split_rows(data: Dataset, per_class: int, name: str) -> tuple[list[Any], Ints, int]:
     """Return distinct texts, their class numbers, and how many at the start are the pool to draw labels from.
 
     The pool gets up to half of each class, and the rest is for the test. The task's digest covers this
     split, so a saved comparison can go on only while it stays the same.
     """
-    distinct = list({essence(_join(text)): row for row, text in enumerate(labelled.texts)}.values())
+    distinct = list({data.keys[row]: row for row in np.flatnonzero(data.is_labelled)}.values())
     rows = np.random.default_rng(0).permutation(distinct)
-    labels = numbered(labelled.labels[row] for row in rows)
+    labels = factorize(zip(*data.take(rows).labels.values(), strict=True))
     if labels.max() < 1 or np.bincount(labels).max() <= per_class:
         raise GemelError(
             f"{name} needs two classes, and more than {per_class} different texts in one of them; "
@@ -138,11 +139,7 @@ def _split_rows(labelled: Labelled, per_class: int, name: str) -> tuple[list[Any
     # The first rows left over are those of the largest classes, whose pools filled first.
     test = np.random.default_rng(0).permutation(np.flatnonzero(~pooled))[:MOST_TEST_ROWS]
     used = np.concatenate([np.flatnonzero(pooled), test])
-    return [labelled.texts[row] for row in rows[used]], labels[used], int(pooled.sum())
-
-
-def _join(text: str | Sequence[str]) -> str:
-    return text if isinstance(text, str) else "\n".join(text)
+    return data.take(rows[used]).rows(), labels[used], int(pooled.sum())
 
 
 def _try_word_pairs(path: Path, reading: Reading) -> list[WordPairs]:
