@@ -43,7 +43,7 @@ def read_word_lists(data):
 
 def pos_options(data, recipe):
     """Return the option that gives the recipe of this name its part-of-speech tags, if it needs any."""
-    return {"pos.tags": str(data / "text" / "pos" / "en_ewt-ud-train.conllu.gz")} if "pos" in recipe else {}
+    return {"pos.tags": str(data / "text" / "pos" / "en_ewt-ud-train.conllu.gz")} if "-pos" in recipe else {}
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def bag_setting(**settings):
     return replace(model, encoder=CachingEncoder(model.encoder)), listed
 
 
-def bags_of(items, labels, wanted, rng):
+def draw_bags(items, labels, wanted, rng):
     """Every second bag holds one image of the `wanted` class; and that image's place in each of those."""
     bags, places = (
         rng.choice(np.flatnonzero(labels != wanted), (BAGS, BAG)),
@@ -89,7 +89,7 @@ def bags_of(items, labels, wanted, rng):
 def bags(args, wanted):
     """For each merge: the accuracy, and the share of positive bags found and rightly explained."""
     model, listed = bag_setting(**{name: each for name, each in vars(args).items() if name != "only"})
-    (train, _), (test, places) = (bags_of(*part, wanted, np.random.default_rng(wanted)) for part in listed)
+    (train, _), (test, places) = (draw_bags(*part, wanted, np.random.default_rng(wanted)) for part in listed)
     holds, scores = np.arange(BAGS) % 2, {}
     for merge in MERGES:
         predictor = gemel.Classifier(model, merge=merge, threads=args.threads).study(train, holds).fit()

@@ -1,14 +1,13 @@
 """Table 4.2 of the dissertation and table 1 of the PAN 2019 paper, on congress and muchocine.
 
-Each model and each cell is kept in --cache, so a stopped run goes on where it was. All is on one thread.
+Each model and each cell is kept in --cache, so a stopped run goes on where it was.
 """
 
 import hashlib
 import time
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-import torch
 
 import gemel
 from benchmarks.harness.arguments import Parser
@@ -32,96 +31,84 @@ SIAMESE = {
 }
 
 
-class FrozenBert:
-    """Its vectors are kept, a hundred texts of like length at a time, since they take minutes."""
+class FrozenEncoder:
+    """A slow encoder whose vectors are cached, a hundred texts of like length at a time."""
 
-    kind, width = "text", 768
+    def __init__(self, encoder, locate):
+        self._encoder, self._locate = encoder, locate
+
+    def __getattr__(self, name):
+        return getattr(self._encoder, name)
 
     def encode(self, texts, **_):
         order = np.argsort([*map(len, texts)], kind="stable")
         vectors = np.empty((len(texts), self.width), np.float32)
         for rows in np.array_split(order, -(-len(texts) // 100)):
             some = [texts[row] for row in rows]
-            path = cache_path(f"BERT {hashlib.sha256(repr(some).encode()).hexdigest()[:16]}.npy")
-            vectors[rows] = cached_array(path, lambda some=some: bert().encode(some))
+            path = self._locate(f"BERT {hashlib.sha256(repr(some).encode()).hexdigest()[:16]}.npy")
+            vectors[rows] = cached_array(path, self._encoder.encode, some)
         return vectors
 
 
-@cache
-def read_rows(name):
-    return read_labelled(ARGUMENTS.data, name)
+class Experiment:
+    """Pretrains models and scores cells, unless they are cached."""
+
+    def __init__(self, args):
+        self.args, self._deadline = args, time.monotonic() + 60 * args.minutes
+
+    def locate(self, name):
+        """Return the path of a result in the cache. Work that is still to do is not begun after --minutes."""
+        path = self.args.runs / name.replace(", ", "-").replace(" ", "-")
+        if not path.exists() and time.monotonic() > self._deadline:
+            raise SystemExit(f"Stopped before {name}; run it again to go on.")
+        return path
+
+    def pretrain(self, name, pile, recipe, options=()):
+        data, budget, threads = read_pile(self.args.data, pile), self.args.budget, self.args.threads
+        options = dict(options) | pos_options(self.args.data, recipe)
+        folder = self.locate(f"{name} {pile}")
+        return cached_model(folder, data, recipe=recipe, options=options, budget=budget, threads=threads)
+
+    def score(self, name, make_model, task, finetune, merge="auto"):
+        """Return each label column's accuracy in per cent, as the mean over the seeds."""
+        X, y, new, truth = task
+
+        def measure(seed):
+            settings = {"merge": merge, "finetune": finetune, "seed": seed, "threads": self.args.threads}
+            classifier = gemel.Classifier(make_model(), **settings).fit(X, y)
+            right = (classifier.predict(new) == np.array(truth)).reshape(len(new), -1)
+            summary = classifier.tuning_ and classifier.tuning_.summary
+            return {"accuracy": (100 * right.mean(axis=0)).tolist(), "run": summary}
+
+        name = f"{name} {merge} {'frozen' if finetune == FROZEN else finetune}"
+        runs = (cached_json(self.locate(f"{name} {n}.json"), measure, n) for n in range(self.args.seeds))
+        return np.mean([run["accuracy"] for run in runs], axis=0).tolist()
 
 
-def congress(tweets, label=lambda person: person["party"]):
-    """Training sets and labels, then test sets and labels, with a random sample of each person's tweets."""
-    rng, task = np.random.default_rng(0), []
+def read_congress(data, tweets, label=lambda person: person["party"]):
+    """Return training sets and labels, then test sets and labels, with a sample of each person's tweets."""
+    rng, everyone, task = np.random.default_rng(0), read_labelled(data, "congress"), []
     for split in ("train", "test"):
-        people = [person for person in read_rows("congress") if person["split"] == split]
+        people = [person for person in everyone if person["split"] == split]
         sets = [[each["texts"][at] for at in sorted(rng.permutation(100)[:tweets])] for each in people]
         task += [sets, [*map(label, people)]]
     return task
 
 
-def muchocine():
-    splits = (read_rows(f"muchocine-{split}") for split in ("train", "test"))
+def read_muchocine(data):
+    splits = (read_labelled(data, f"muchocine-{split}") for split in ("train", "test"))
     return [[row[key] for row in rows] for rows in splits for key in ("text", "label")]
 
 
 @cache
-def read_pile(name):
+def read_pile(data, name):
     if name == "news":
-        return read_corpus(ARGUMENTS.data, "news-en")[:ARTICLES]
-    return muchocine()[0] if name == "muchocine" else congress(100)[0]
+        return read_corpus(data, "news-en")[:ARTICLES]
+    return read_muchocine(data)[0] if name == "muchocine" else read_congress(data, 100)[0]
 
 
-def cache_path(name):
-    """Where a result is cached. Work that is still to do is not begun after --minutes."""
-    path = ARGUMENTS.cache / name.replace(", ", "-").replace(" ", "-")
-    if not path.exists() and time.monotonic() - STARTED > 60 * ARGUMENTS.minutes:
-        raise SystemExit(f"Stopped before {name}; run it again to go on.")
-    return path
-
-
-def pretrained(name, texts, recipe, options=None):
-    path = cache_path(f"{name} {texts} {ARGUMENTS.pretrain}s")
-    return cached_model(path, read_pile(texts), recipe=recipe, options=options, budget=ARGUMENTS.pretrain)
-
-
-@cache
-def siamese(name):
-    recipe, options = SIAMESE[name]
-    return pretrained(name, "news", recipe, options | pos_options(ARGUMENTS.data, recipe))
-
-
-@cache
-def bert():
-    return gemel.load(f"hf:{BERT}")
-
-
-def frozen_bert():
-    return gemel.Model(FrozenBert(), {})
-
-
-def accuracies(name, model, task, finetune, merge="auto"):
-    """For each label column, in per cent: the mean over the seeds. `model` is made only if it is needed."""
-    X, y, new, truth = task
-    time_given = "frozen" if finetune == FROZEN else finetune
-
-    def measure(seed):
-        classifier = gemel.Classifier(model(), merge=merge, finetune=finetune, seed=seed, threads=1)
-        right = (classifier.fit(X, y).predict(new) == np.array(truth)).reshape(len(new), -1)
-        summary = classifier.tuning_ and classifier.tuning_.summary
-        return {"accuracy": (100 * right.mean(axis=0)).tolist(), "run": summary}
-
-    results = []
-    for seed in range(ARGUMENTS.seeds):
-        path = cache_path(f"{name} {ARGUMENTS.pretrain}s {merge} {time_given} {seed}.json")
-        results.append(cached_json(path, measure, seed)["accuracy"])
-    return np.mean(results, axis=0).tolist()
-
-
-def baselines(task):
-    """The accuracies of TF-IDF, and of the majority class, for each label column."""
+def score_baselines(task):
+    """Return the accuracies of TF-IDF, and of the majority class, for each label column."""
     X, y, new, truth = task
     predict = tfidf(*([row if isinstance(row, str) else " ".join(row) for row in rows] for rows in (X, new)))
     columns = list(zip(*(np.array(each).reshape(len(each), -1).T for each in (y, truth)), strict=True))
@@ -131,61 +118,72 @@ def baselines(task):
     )
 
 
-def table_4_2():
-    task, seconds, size = congress(ARGUMENTS.tweets), ARGUMENTS.finetune, f"{ARGUMENTS.tweets} tweets"
-    models = {"no pretraining": cache(lambda: siamese("cosine, S+T+M").untrained())}
-    models |= {name: lambda name=name: siamese(name) for name in SIAMESE}
-    models["authors"] = cache(lambda: pretrained("authors", "tweets", "authors"))
-    models["MiniLM"] = cache(lambda: gemel.load(f"hf:{MINILM}"))
-    rows = {
-        name: [accuracies(f"{name} {size}", model, task, seconds, merge)[0] for merge in MERGES]
-        for name, model in models.items()
+def table_4_2(experiment):
+    args, size = experiment.args, f"{experiment.args.tweets} tweets"
+    task = read_congress(args.data, args.tweets)
+    siamese = {name: partial(experiment.pretrain, name, "news", *SIAMESE[name]) for name in SIAMESE}
+    authors = partial(experiment.pretrain, "authors", "tweets", "authors")
+    bert = cache(lambda: gemel.load(f"hf:{BERT}"))
+
+    def score_merges(name, make_model, finetune=args.finetune):
+        return [experiment.score(f"{name} {size}", make_model, task, finetune, each)[0] for each in MERGES]
+
+    def frozen_bert():
+        return gemel.Model(FrozenEncoder(bert().encoder, experiment.locate), {})
+
+    models = {
+        "no pretraining": lambda: siamese["cosine, S+T+M"]().untrained(),
+        **siamese,
+        "authors": authors,
+        "MiniLM": cache(lambda: gemel.load(f"hf:{MINILM}")),
     }
-    rows["BERT, frozen"] = [accuracies(f"BERT {size}", frozen_bert, task, FROZEN, each)[0] for each in MERGES]
-    if longer := ARGUMENTS.bert:
-        rows[f"BERT, {longer} s"] = [
-            accuracies(f"BERT {size}", bert, task, longer, each)[0] for each in MERGES
-        ]
-    rows["authors, linear head"] = accuracies(f"authors {size}", models["authors"], task, None)
-    rows["TF-IDF"], rows["majority"] = baselines(task)
-    show(f"Table 4.2: party from {size}", MERGES, rows)
+    rows = {name: score_merges(name, make_model) for name, make_model in models.items()}
+    rows["BERT, frozen"] = score_merges("BERT", frozen_bert, FROZEN)
+    if args.bert:
+        rows[f"BERT, {args.bert} s"] = score_merges("BERT", bert, args.bert)
+    rows["authors, linear head"] = experiment.score(f"authors {size}", authors, task, None)
+    rows["TF-IDF"], rows["majority"] = score_baselines(task)
+    print_scores(f"Table 4.2: party from {size}", MERGES, rows)
 
 
-def table_1():
-    two_heads = congress(
-        TABLE_1_TWEETS, lambda person: (person["party"], f"{person['party']} {person['gender']}")
-    )
-    rows = {}
-    for texts, task in (("news", two_heads), ("muchocine", muchocine())):
-        whole = cache(lambda texts=texts: pretrained("pan-2019", texts, "pan-2019"))
+def table_1(experiment):
+    def two_labels(person):
+        return person["party"], f"{person['party']} {person['gender']}"
+
+    data, seconds, rows = experiment.args.data, 2 * experiment.args.finetune, {}
+    tasks = {"news": read_congress(data, TABLE_1_TWEETS, two_labels), "muchocine": read_muchocine(data)}
+    for pile, task in tasks.items():
+        whole = partial(experiment.pretrain, "pan-2019", pile, "pan-2019")
         models = {
             "not pretrained": lambda whole=whole: whole().untrained(),
             "pretrained embeddings": lambda whole=whole: whole().untrained(keep_table=True),
             "pretrained siamese": whole,
         }
-        seconds = 2 * ARGUMENTS.finetune
-        found = {name: accuracies(f"{name} {texts}", each, task, seconds) for name, each in models.items()}
-        found["TF-IDF"], found["majority"] = baselines(task)
+        found = {name: experiment.score(f"{name} {pile}", m, task, seconds) for name, m in models.items()}
+        found["TF-IDF"], found["majority"] = score_baselines(task)
         rows = {name: [*rows.get(name, ()), *each] for name, each in found.items()}
-    show("Table 1", ("party", "party and gender", "muchocine"), rows)
+    print_scores("Table 1", ("party", "party and gender", "muchocine"), rows)
 
 
-def show(title, columns, rows):
+def print_scores(title, columns, rows):
     cells = [[name, *(f"{each:.1f}" for each in row), *[""] * len(columns)] for name, row in rows.items()]
     print_table(title, ["", *columns], [row[: len(columns) + 1] for row in cells])
 
 
-if __name__ == "__main__":
-    parser = Parser(__doc__)
-    parser.add_argument("--table", choices=["4.2", "1"], action="append")
-    parser.add_argument("--pretrain", type=int, default=25, help="seconds for each model")
-    parser.add_argument("--finetune", type=int, default=8, help="seconds a cell; twice that in table 1")
+def main():
+    parser, tables = Parser(__doc__, budget=25, threads=1), {"4.2": table_4_2, "1": table_1}
+    parser.add_argument("--table", choices=tables, action="append")
+    parser.add_argument("--finetune", type=float, default=8, help="seconds a cell; twice that in table 1")
     parser.add_argument("--bert", type=int, metavar="SECONDS", help="also fine-tune BERT, so long a cell")
     parser.add_argument("--tweets", type=int, default=4, help="of each person, in table 4.2")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="begin nothing after these")
-    ARGUMENTS, STARTED = parser.parse(), time.monotonic()
-    torch.set_num_threads(1)
+    args = parser.parse()
     print_machine()
-    for table in ARGUMENTS.table or ("4.2", "1"):
-        {"4.2": table_4_2, "1": table_1}[table]()
+    experiment = Experiment(args)
+    for table in args.table or tables:
+        tables[table](experiment)
+
+
+if __name__ == "__main__":
+    main()

@@ -67,15 +67,15 @@ def plant(gold, novels, folder):
     return folder
 
 
-def span_of(words, book, start, end):
+def find_span(words, book, start, end):
     first, stop = words.book_edges[book : book + 2]
     return range(*(first + np.searchsorted(words.starts[first:stop], [start, end])))
 
 
-def plants_in(words, gold):
+def find_plants(words, gold):
     def places(pattern, books):
         found = ((book, each) for book in books for each in pattern.finditer(words.books[book].text))
-        return [span_of(words, book, *each.span()) for book, each in found]
+        return [find_span(words, book, *each.span()) for book, each in found]
 
     sources = {}
     for name, phrase in gold.sources.items():
@@ -92,7 +92,9 @@ def plants_in(words, gold):
 
 def as_finds(words, matches):
     numbers = {book.file: number for number, book in enumerate(words.books)}
-    sides = ([span_of(words, numbers[p.file], p.start, p.end) for p in (m.source, m.target)] for m in matches)
+    sides = (
+        [find_span(words, numbers[p.file], p.start, p.end) for p in (m.source, m.target)] for m in matches
+    )
     return [Candidate(0, source, target, ()) for source, target in sides]
 
 
@@ -177,7 +179,7 @@ def main():
         TokenisedBooks.from_books(read_books(plays), read_books(novels)),
         args.cache / "planted-model",
     )
-    plants = plants_in(words, gold)
+    plants = find_plants(words, gold)
     if args.encoders and saved.exists():
         encoder_tables(words, plants, gemel.load(saved), args)
         return

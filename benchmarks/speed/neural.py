@@ -67,7 +67,7 @@ def encoder_alone(encoder, drawn):
     return run
 
 
-def steps_of(stage):
+def take_steps(stage):
     for number in range(STEPS):
         stage.step(number, 0.5)
 
@@ -81,7 +81,7 @@ def measure(name, texts, pool):
     learner = MultiTargetLearner(TextContext(encoder, Rows(table), texts, settings), {})
     drawn = [learner.draw(np.random.default_rng([0, number])) for number in range(STEPS)]
     runs = (
-        partial(steps_of, NeuralStage(learner, settings.network, 0, pool, CPU)),
+        partial(take_steps, NeuralStage(learner, settings.network, 0, pool, CPU)),
         plain_loop(encoder, texts.ids, drawn, settings.targets.sentences.temperature),
         encoder_alone(encoder, drawn),
     )
