@@ -13,7 +13,7 @@ import pytest
 import gemel
 from gemel import GemelError, GemelWarning
 from gemel.model import as_model
-from gemel.storage import folder
+from gemel.storage.bundle import Bundle, save_bundle
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_halved_weights_are_one_clear_error(saved):
 def test_what_is_no_model_is_refused(tmp_path):
     with pytest.raises(GemelError, match=r"folder no.such.dir does not exist"):
         gemel.load("no/such/dir")
-    folder.save(folder.Bundle("map"), tmp_path)
+    save_bundle(Bundle("map"), tmp_path)
     for opener in (gemel.load, as_model):
         with pytest.raises(GemelError, match="map"):
             opener(tmp_path)

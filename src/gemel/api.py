@@ -5,7 +5,7 @@ from typing import Any
 
 from gemel.errors import GemelError
 from gemel.model import Model, as_model, is_published
-from gemel.storage import folder
+from gemel.storage.bundle import load_bundle
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -15,7 +15,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     if is_published(path) or os.path.isfile(path):  # noqa: PTH113
         return as_model(path)
-    bundle = folder.load(path)
+    bundle = load_bundle(path)
     if bundle.kind == "model":
         return Model.from_bundle(bundle)
     if bundle.kind == "classifier":

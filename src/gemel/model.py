@@ -19,8 +19,7 @@ from gemel.errors import GemelError, GemelWarning
 from gemel.history import History
 from gemel.recipes import Recipe
 from gemel.recipes.stages import PUBLISHED, Network, Shape
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import counted_words, imported
 from gemel.text.tokeniser import MIN_DOCUMENTS
@@ -159,7 +158,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a new or empty folder, or over an earlier model."""
-        folder.save(self.to_bundle(), path)
+        save_bundle(self.to_bundle(), path)
 
     def to_bundle(self) -> Bundle:
         documents = {"history": self.history.model_dump_json(), "words": json.dumps(self.recurring_words)}
@@ -223,7 +222,7 @@ def as_model(model: AnyModel) -> Model:
     if os.path.isfile(model):  # noqa: PTH113
         encoder = imported(Path(model))
         return Model(encoder, counted_words(encoder))
-    bundle = folder.load(model)
+    bundle = load_bundle(model)
     held = bundle.parts.get("model", bundle)
     if held.kind != "model":
         raise GemelError(f"The {bundle.kind} in {model} holds no model; give the folder of a model.")

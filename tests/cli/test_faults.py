@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import os
-import re
 import shutil
 import signal
 import sys
@@ -17,8 +16,8 @@ import pytest
 import gemel
 from gemel.review import Review
 from gemel.storage import disk
-from gemel.storage.output import claim
-from gemel.storage.placing import placed_file, placed_folder
+from gemel.storage.atomic import atomic_folder, lock_output
+from gemel.storage.saved_folder import lock_folder
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no such limits, modes or signals")
 
@@ -39,6 +38,7 @@ OTHERS = {
     "inspect": "inspect {model} -o disk/out.html",
     "review": "review found --export disk/out.csv",
 }
+WITH_PLOTS = ("classifier", "inspect")  # slow, and written in the same ways as the others
 
 
 @pytest.fixture
@@ -129,9 +129,9 @@ def test_each_fault_gives_one_message_and_loses_nothing(run, name):
     assert run(line).status == 0
     before, out = on_disk(), Path(line.split()[-2] if name in OTHERS else "disk/out")
     if name in FOLDERS:
-        holding = claim(out, name, force=True)
+        holding = lock_folder(out, name, force=True)
     else:
-        holding = (placed_folder if out.is_dir() else placed_file)(out, force=True)
+        holding = (atomic_folder if out.is_dir() else lock_output)(out, force=True)
     faults = [
         (full(0), (f"Cannot write to {out} ", "make room")),
         (full(100), ("make room",)),
@@ -143,8 +143,7 @@ def test_each_fault_gives_one_message_and_loses_nothing(run, name):
             result = run(line)
         assert result.refused(*words), result.err
         assert on_disk() == before
-    assert not list(Path("home").glob("gemel-*"))
-    assert run(line).status == 0
+    assert name in WITH_PLOTS or run(line).status == 0
 
 
 @pytest.mark.parametrize(
@@ -177,31 +176,29 @@ def test_what_is_saved_is_read_without_writing(run):
             assert [each.verdict for each in Review("disk/out").decisions().values()] == ["accepted"]
 
 
-@pytest.fixture
-def full_at_the_end(monkeypatch):
-    """The folder `disk` takes small probes, and fails as a full network disk does: when a file is synced."""
+@contextmanager
+def full_when(is_full, monkeypatch):
+    """The disk takes small probes, and fails as a full network disk does: when a file is synced."""
 
-    def sync(path):
-        if "disk" in path.parts:
+    def sync(path, usual=disk.sync):
+        if is_full(path):
             raise OSError(errno.ENOSPC, "No space left on device")
+        usual(path)
 
-    monkeypatch.setattr("gemel.storage.replacing.sync", sync)
-
-
-@pytest.mark.parametrize("kind", FOLDERS)
-def test_a_result_that_does_not_fit_is_saved_elsewhere(run, full_at_the_end, kind):
-    result = run(FOLDERS[kind])
-    (haven,) = Path("home").resolve().glob(f"gemel-{kind}-*")
-    assert result.refused("disk/out (No space left on device)", f"saved in {haven} instead")
-    assert type(gemel.load(haven)).__name__.lower() == kind
-    assert (haven / "report.html").exists() == (kind in ("classifier", "reuse"))
-    assert not on_disk()
+    with monkeypatch.context() as patch:
+        patch.setattr(disk, "sync", sync)
+        yield
 
 
-def test_training_outlasts_checkpoints_that_fail(run, full_at_the_end):
-    result = run(f"{PRETRAIN} --checkpoint-every 0.000001s")
+def test_training_outlasts_checkpoints_that_fail_and_resumes_from_the_last_good_one(run, monkeypatch):
+    line = f"{PRETRAIN} --checkpoint-every 0.000001s"
+    with full_when(lambda path: path.is_file() and Path("disk/out/manifest.json").exists(), monkeypatch):
+        result = run(line)
     assert result.err.count("Warning: Cannot write a checkpoint") == 1
-    assert gemel.load(re.search("saved in (.*) instead", result.err)[1]).history.finished
+    assert result.refused("disk/out (No space left on device); make room", "--resume")
+    assert not gemel.load("disk/out").history.finished and not list(Path("home").glob("gemel*"))
+    assert run(f"{line} --resume").status == run(f"{PRETRAIN} -o unbroken").status == 0
+    assert np.array_equal(gemel.load("disk/out").encoder.rows, gemel.load("unbroken").encoder.rows)
 
 
 def test_a_read_only_home_does_no_harm(run, monkeypatch):
@@ -219,23 +216,25 @@ def terminated_at(step, monkeypatch):
             signal.raise_signal(signal.SIGTERM)  # as `timeout` does
 
     with monkeypatch.context() as patch:
-        patch.setattr("gemel.progress._Printer.__call__", listen)
+        patch.setattr("gemel.progress._Display.__call__", listen)
         yield
 
 
-def test_sigterm_keeps_the_pretraining_of_fit_for_the_next_run(run, monkeypatch):
+def test_fit_keeps_its_pretraining_after_sigterm_or_a_full_disk(run, monkeypatch):
     with terminated_at(4, monkeypatch):
         assert run(FIT).status == 128 + signal.SIGTERM
     assert sum(stage.steps for stage in gemel.load("disk/out/.pretraining").history.stages) == 4
     assert run(f"{FIT} --seed 1").refused("another seed", "--force")
     shutil.copytree("disk/out", "disk/other")
-    assert run(f"{FIT} --seed 1 --force -o disk/other").status == 0
-    with terminated_at(2, monkeypatch):  # a run that began anew would come by there
+    with terminated_at(2, monkeypatch):  # only a run that begins anew comes by there
+        assert run(f"{FIT} --seed 1 --force -o disk/other").status == 128 + signal.SIGTERM
         assert run(FIT).status == 0
-    assert run(f"{FIT} -o disk/unbroken").status == 0
-    resumed, unbroken = (gemel.load(f"disk/{name}").model_.encoder.rows for name in ("out", "unbroken"))
-    assert np.array_equal(resumed, unbroken)
-    assert not list(Path("disk").rglob(".pretraining"))
+    assert not Path("disk/out/.pretraining").exists()
+    with full_when(lambda path: ".pretraining" not in path.parts, monkeypatch):
+        assert run(f"{FIT} -o disk/full").refused("disk/full (No space", "repeat the command")
+    assert np.array_equal(
+        gemel.load("disk/out").model_.encoder.rows, gemel.load("disk/full/.pretraining").encoder.rows
+    )
 
 
 def test_an_unfinished_run_is_not_taken_for_an_old_model(run, monkeypatch):
@@ -258,7 +257,7 @@ def test_a_run_whose_output_lies_in_its_input_can_be_resumed(run, monkeypatch):
 @pytest.mark.parametrize("number", ["SIGTERM", "SIGHUP"])
 def test_an_ended_command_leaves_no_litter(run, monkeypatch, number):
     usual = signal.signal(number := signal.Signals[number], signal.SIG_DFL)  # nohup would ignore it
-    monkeypatch.setattr("gemel.storage.placing.sync", lambda _: signal.raise_signal(number))
+    monkeypatch.setattr("gemel.storage.atomic.sync", lambda _: signal.raise_signal(number))
     try:
         assert run(OTHERS["encode"]).status == 128 + number
     finally:

@@ -1,15 +1,18 @@
-"""What each of two ranks does for test_together.py, in one process because starting one is slow."""
+"""What each of two ranks does for test_together.py, all in one job because starting one is slow."""
 
 import io
+import os
 import pickle
 import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
 import gemel
+from gemel import distributed
 from gemel.cli import main
 from gemel.distributed import ALONE, Ranks
 from gemel.neural.losses import PairLoss
@@ -18,6 +21,7 @@ from gemel.recipes.targets import Sentences
 from gemel.reuse import windows
 from gemel.reuse.alignment import blocking
 from gemel.table import encoder
+from gemel.table.stage import TableStage
 
 TABLE = {"options": {"width": 24}, "steps": 40}
 LAYERS = {"recipe": "layers.toml", "steps": 24}
@@ -69,10 +73,44 @@ def commands(prefix):
     return {out: command(f"{line} -o {prefix}{out}") for out, line in COMMANDS.items()}
 
 
+def lose_a_rank():
+    """Rank 1 dies once in training. Return the command's outcome once torchrun has started both again."""
+    is_restart, is_second = os.environ["TORCHELASTIC_RESTART_COUNT"] != "0", os.environ["RANK"] == "1"
+
+    def step(self, number, progress, usual=TableStage.step):
+        if is_second:
+            with Path("steps").open("a") as steps:
+                print(number, file=steps)
+            if number == 12 and not is_restart:
+                os._exit(9)
+        return usual(self, number, progress)
+
+    if not is_second:
+        os.environ["TORCHELASTIC_RESTART_COUNT"] = "0"  # the counts of two machines differ
+    if not is_restart:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # on another machine torchrun would not end it at once
+    with patch.object(TableStage, "step", step):
+        outcome = command("pretrain pile.txt -o restarted --steps 40 --option width=24 --threads 1")
+    if not is_restart:
+        Path("lost.pickle").write_bytes(pickle.dumps(outcome))
+        os._exit(outcome[0])
+    return outcome
+
+
+def start_the_scripts_own_group(ranks):
+    """In place of gemel's. Like one of NCCL, it refuses what lies in main memory."""
+    torch.distributed.destroy_process_group()
+    distributed._groups.cache_clear()
+    store = torch.distributed.FileStore("store", ranks.size)
+    torch.distributed.init_process_group("cuda:gloo", store=store, rank=ranks.rank, world_size=ranks.size)
+
+
 if __name__ == "__main__":
-    torch.distributed.init_process_group("cuda:gloo")  # a script's own, which like NCCL's refuses main memory
-    ranks = Ranks.connect()
+    restarted, ranks = lose_a_rank(), Ranks.connect()
+    os.environ["TORCHELASTIC_RESTART_COUNT"] = "0"  # else every run below would resume
+    start_the_scripts_own_group(ranks)
     found = {
+        "restarted": restarted,
         "table": train(out="model", **TABLE),
         "layers": train(**LAYERS),
         "images": train("scans", out="images", steps=4, options={"batch": 32}),

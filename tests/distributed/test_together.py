@@ -1,5 +1,9 @@
+"""Two real ranks under torchrun, which meet on a free port of the loopback interface."""
+
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +23,7 @@ batch = 16
 
 
 @pytest.fixture(scope="module")
-def folder(torchrun, pile, make_pile, pile_file, tmp_path_factory):
+def folder(pile, pile_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
     shutil.copy(pile_file, folder)
     (folder / "layers.toml").write_text(LAYERS)
@@ -30,9 +34,10 @@ def folder(torchrun, pile, make_pile, pile_file, tmp_path_factory):
     (folder / "scans").mkdir()
     for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (9, 16, 16), np.uint8)):
         Image.fromarray(pixels).save(folder / "scans" / f"{number}.png")
-    with torchrun(Path(__file__).with_name("jobs.py"), cwd=folder) as job:
-        errors = job.communicate()[1]
-    assert job.returncode == 0, errors
+    layout = ["--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", "--max-restarts=1"]
+    command = [sys.executable, "-m", "torch.distributed.run", *layout, Path(__file__).with_name("jobs.py")]
+    job = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert job.returncode == 0, job.stderr
     return folder
 
 
@@ -48,7 +53,10 @@ def test_both_ranks_end_with_one_model_that_has_learned(found, pile, name):
     first, second = found[name]
     assert np.array_equal(first.encode(pile.texts[:9]), second.encode(pile.texts[:9]))
     assert first.history.stages == second.history.stages and first.history.finished
-    assert name == "budget" or pile.purity(first) > 0.95
+    if name == "budget":  # how far it gets depends on the machine
+        assert not np.array_equal(first.encoder.rows, first.untrained().encoder.rows)
+    else:
+        assert pile.purity(first) > 0.95
 
 
 def test_the_first_rank_saves_after_the_steps_asked_for(found, folder, pile_model):
@@ -74,6 +82,15 @@ def test_a_signal_to_one_rank_stops_both_and_they_resume_exactly(found, pile, na
     for status, resumed in found[f"{name} stopped"]:
         assert status == 143
         assert np.array_equal(resumed.encode(pile.texts[:9]), found[name][0].encode(pile.texts[:9]))
+
+
+def test_a_lost_rank_ends_the_run_and_the_restart_resumes_it(found, folder):
+    status, _, said = pickle.loads((folder / "lost.pickle").read_bytes())
+    assert status == 2 and "Error: Another rank has ended" in said
+    first, second = found["restarted"]
+    assert first[0] == 0 and "in restarted" in first[1] and second == (0, "", "")
+    assert (folder / "steps").read_text().split()[5:9] == ["10", "12", "12", "14"]
+    assert np.array_equal(gemel.load(folder / "restarted").encoder.rows, found["table"][0].encoder.rows)
 
 
 def test_encode_and_reuse_give_the_result_of_one_process(found, folder):

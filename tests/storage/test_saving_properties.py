@@ -14,8 +14,7 @@ import gemel
 from gemel.reuse import Link, Match, Passage, Reuse
 from gemel.reuse.matches import CHANGES
 from gemel.review import Review
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 
 pytestmark = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=20)
@@ -69,10 +68,10 @@ def files(path):
 @given(bundles("model", 1), bundles("model"))
 def test_a_bundle_comes_back_exactly_whatever_was_there_before(earlier, bundle):
     with new_folder() as used, new_folder() as fresh:
-        folder.save(earlier, used)
-        folder.save(bundle, used)
-        folder.save(bundle, fresh)
-        assert exact(folder.load(used)) == exact(bundle)
+        save_bundle(earlier, used)
+        save_bundle(bundle, used)
+        save_bundle(bundle, fresh)
+        assert exact(load_bundle(used)) == exact(bundle)
         assert files(used) == files(fresh)
 
 
@@ -82,7 +81,7 @@ def test_a_changed_or_cut_file_is_refused_or_harmless(data):
     part = Bundle("table", {"settings": "{}"}, {"rows": np.eye(2)})
     bundle = Bundle("model", {"words": '"é"'}, parts={"encoder": part})
     with new_folder() as path:
-        folder.save(bundle, path)
+        save_bundle(bundle, path)
         name = data.draw(st.just("manifest.json") | st.sampled_from(list(files(path))))
         whole = (path / name).read_bytes()
         at = data.draw(st.integers(0, len(whole) - 1))
@@ -90,7 +89,7 @@ def test_a_changed_or_cut_file_is_refused_or_harmless(data):
         for damaged in (whole[:at], whole[:at].ljust(len(whole), b"\0"), *flips):
             (path / name).write_bytes(damaged)
             try:
-                assert exact(folder.load(path)) == exact(bundle)
+                assert exact(load_bundle(path)) == exact(bundle)
             except gemel.GemelError as error:
                 assert str(path) in str(error) and "\n" not in str(error)
 

@@ -83,7 +83,9 @@ def test_texts_from_python_are_not_kept_and_no_cache_is_needed(pile, file, corpo
 
 def test_what_is_old_or_over_the_limit_makes_way(corpora, monkeypatch):
     def keep(key, days):
-        with cache.cached(key, lambda folder: {"size": (folder / "ids").write_bytes(bytes(100))}) as entry:
+        with cache.cached_folder(
+            key, lambda folder: {"size": (folder / "ids").write_bytes(bytes(100))}
+        ) as entry:
             then = (entry.folder / cache.READY).stat().st_mtime - days * 86400
             os.utime(entry.folder / cache.READY, (then, then))
         return sorted(folder.name for folder in corpora.iterdir() if folder.is_dir())

@@ -5,7 +5,7 @@ import pytest
 
 import gemel
 from gemel import GemelError, Recipe
-from gemel.storage import folder
+from gemel.storage.bundle import load_bundle
 
 pytestmark = pytest.mark.filterwarnings("error")
 SIMILARITIES = ["dot", "cosine", "euclidean", "jaccard", "weighted-jaccard"]
@@ -79,7 +79,7 @@ def test_ngrams_put_a_misspelling_near_its_word(make_pile, tmp_path):
 @pytest.mark.parametrize("similarity", ["jaccard", "weighted-jaccard"])
 def test_bits_are_saved_packed(pile, similarity, tmp_path):
     model = pile.train({"similarity": similarity, "bits": True, "width": 61}, recipe="words", out=tmp_path)
-    rows = folder.load(tmp_path).parts["encoder"].arrays["rows"]
+    rows = load_bundle(tmp_path).parts["encoder"].arrays["rows"]
     assert (rows.dtype, rows.shape) == (np.uint8, (161, 8))
     texts = [*pile.topics[0], *pile.texts[:20]]
     assert set(model.encode(texts).ravel()) == {0, 1}

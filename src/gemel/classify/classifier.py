@@ -28,8 +28,7 @@ from gemel.data import Reading, Sets
 from gemel.data.labels import match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, save_bundle
 from gemel.validation import as_count
 
 
@@ -165,7 +164,7 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
             self.columns_,
             self.file_digests_,
         )
-        folder.save(fitted.to_bundle({name: getattr(self, name) for name in KEPT}), path)
+        save_bundle(fitted.to_bundle({name: getattr(self, name) for name in KEPT}), path)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Classifier:

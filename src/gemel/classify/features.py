@@ -10,7 +10,7 @@ from gemel.classify.members import Member, encoders_of
 from gemel.classify.metadata import Metadata
 from gemel.classify.wording import Wording
 from gemel.data import Sets
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder
 
 

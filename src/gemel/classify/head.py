@@ -11,7 +11,7 @@ from scipy import sparse
 
 from gemel.classify.blocks import Blocks
 from gemel.classify.mix import Mix
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.logistic import Floats
 
 Labels = NDArray[np.intp]

@@ -19,7 +19,7 @@ from gemel.classify.mix import Mix
 from gemel.classify.predictor import Chances, Explanation
 from gemel.data import Sets
 from gemel.model import Model
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 from gemel.classify.blocks import EXTREMES, PUBLISHED, VARIANCE, VECTORS, row_batches
 from gemel.classify.schedule import Schedule
 from gemel.data import Sets
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 from gemel.vectors.merges import MERGES, merged
 from gemel.vectors.similarity import normalised

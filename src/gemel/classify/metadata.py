@@ -20,7 +20,7 @@ from gemel.data.columns import named_column
 from gemel.data.labels import GAP_WORDS, cell_label
 from gemel.data.media.visits import visit_of
 from gemel.errors import GemelError
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats
 
 GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data import Sets
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 
 Chances = NDArray[np.float64]  # (rows, classes)
 

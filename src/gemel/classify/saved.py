@@ -16,8 +16,7 @@ from gemel.classify.predictor import Predictor
 from gemel.classify.tuned.plan import read_tuned
 from gemel.data import Schema, as_labels
 from gemel.model import Model
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, load_bundle
 from gemel.storage.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Schema:
     """Those of the first of the `models` that is a classifier's folder."""
     for path in map(Path, models):
         if (path / MANIFEST).is_file() and read_manifest(path).get("kind") == KIND:
-            return _columns(folder.load(path))
+            return _columns(load_bundle(path))
     return Schema()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from gemel.data import Sets
 from gemel.data.media.visits import times_of, visit_of
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.visits import Numbers
 
 MOST_PLACES = 12  # each costs a whole merged vector a set; in a longer course, neighbours share one

@@ -15,7 +15,7 @@ from gemel.classify.blocks import CHARACTERS, HABITS, RECURRING, UNSTRIPPED, WOR
 from gemel.classify.habits import Habits
 from gemel.data import Sets
 from gemel.data.row_texts import in_place_of
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.ngrams import Ngrams

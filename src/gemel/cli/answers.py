@@ -145,14 +145,14 @@ def _reasons(explanation: "Explanation") -> dict[str, object]:
 @contextmanager
 def heat_maps(folder: Path | None, force: bool) -> Iterator["Draw | None"]:
     """Gives what writes a heat map into `folder`, and tells the file's name."""
-    from gemel.storage.placing import placed_folder
+    from gemel.storage.atomic import atomic_folder
 
     if folder is None:
         yield None
         return
     from gemel.report.images import draw_heat_map, to_png
 
-    with placed_folder(folder, force=force) as draft:
+    with atomic_folder(folder, force=force) as draft:
         names = (f"{number}.png" for number in count(1))
 
         def draw(heat: "Heat") -> str:

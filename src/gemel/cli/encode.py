@@ -40,7 +40,7 @@ def encode(
     from gemel.data.media import list_media
     from gemel.distributed import Ranks
     from gemel.model import as_model
-    from gemel.storage.placing import placed_file
+    from gemel.storage.atomic import atomic_write, lock_output
 
     if out.suffix.lower() != ".npy":
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
@@ -48,7 +48,8 @@ def encode(
     opened, ranks = as_model(model), Ranks.connect()
     ranks.check_same(opened.history, "weights")
     with ExitStack() as stack:
-        draft = ranks.run_on_first(lambda: stack.enter_context(placed_file(out, force=force)))
+        ranks.run_on_first(lambda: stack.enter_context(lock_output(out, force=force)))
+        draft = ranks.run_on_first(lambda: stack.enter_context(atomic_write(out)))
         file = stack.enter_context((draft if ranks.is_first else Path(os.devnull)).open("wb"))
         if opened.kind == "text":
             blocks = _text_vectors(opened, read_rows(data, reading), merge, ranks)

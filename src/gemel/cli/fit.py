@@ -91,8 +91,7 @@ def fit(
     from gemel.evaluation.classifiers.examples import read_division
     from gemel.report.classifier import write_figures
     from gemel.report.held_out import locate_private_folder, write_held_out
-    from gemel.storage.output import PRETRAINING, claim
-    from gemel.storage.replacing import keep
+    from gemel.storage.saved_folder import PRETRAINING, atomic_save, lock_folder
 
     if model and (budget or recipe or steps is not None):
         raise GemelError(
@@ -102,7 +101,7 @@ def fit(
         raise GemelError("--group and --no-group were both given; give one of them.")
     inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
     check_apart(out, inputs)
-    with claim(out, "classifier", force=force):
+    with lock_folder(out, "classifier", force=force):
         if private := locate_private_folder(out):
             check_apart(private, inputs)
         media = kind_of(existing(labelled), reading) != "text"
@@ -144,12 +143,9 @@ def fit(
             force=force,
         )
         classifier.columns_, classifier.file_digests_ = division.columns, digests
-
-        def save(draft: Path) -> None:
+        with atomic_save(out, "classifier") as draft:
             classifier.save(draft)
             write_figures(assessment, draft, private)
-
-        keep(out, "classifier", save)
         if private:
             write_held_out(assessment, private, out, examples=not no_examples)
     report = out / "report.html"

@@ -14,7 +14,7 @@ from gemel.errors import GemelError
 if TYPE_CHECKING:
     from gemel.data import Reading
     from gemel.search import Index
-    from gemel.storage.folder import Bundle
+    from gemel.storage.bundle import Bundle
 
 
 @reads(*MEDIA)
@@ -35,19 +35,18 @@ def index(
 ) -> None:
     """Make texts, images or sounds searchable."""
     from gemel.search import Index
-    from gemel.storage.output import claim
-    from gemel.storage.replacing import keep
+    from gemel.storage.saved_folder import lock_folder
 
     if add and not out.exists():
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
     check_apart(out, data)
-    with claim(out, "index", force=force or add):
+    with lock_folder(out, "index", force=force or add):
         built = _earlier(out, model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
         built.add(data, sentences=sentences, reading=reading)
         if len(built) == before:
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
-        keep(out, "index", built.save)
+        built.save(out)
     added, items = len(built) - before, f"{built.model.kind}s"
     if json:
         say_json({"out": out, "added": added, "items": len(built), "approximate": built.approximate})
@@ -58,9 +57,9 @@ def index(
 def _earlier(out: Path, model: str) -> "Index":
     from gemel.model import as_model
     from gemel.search import Index
-    from gemel.storage import folder
+    from gemel.storage.bundle import load_bundle
 
-    earlier = Index.from_bundle(folder.load(out))
+    earlier = Index.from_bundle(load_bundle(out))
     if Path(model).resolve() != out.resolve() and not _alike(
         as_model(model).encoder.to_bundle(), earlier.model.encoder.to_bundle()
     ):

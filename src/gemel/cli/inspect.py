@@ -59,9 +59,9 @@ def inspect(
         return say_json(recipe.model_dump()) if json else _say_recipe(recipe)
 
     from gemel.evaluation.inspection import DECODER_STEPS, inspect
-    from gemel.storage.placing import receipted
+    from gemel.storage.atomic import lock_output
 
-    with receipted(out, force=force) if out else nullcontext():
+    with lock_output(out, force=force) if out else nullcontext():
         steps = DECODER_STEPS if steps is None else steps
         inspection = inspect(things, on=on, queries=query or (), k=k, seed=seed, reading=reading, steps=steps)
         if out:

@@ -17,8 +17,8 @@ def check_file(out: Path, inputs: Sequence[Path]) -> None:
 def check_apart(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse to replace an output folder that is an input or holds one. Readers skip one inside an input."""
     from gemel.data.files import existing
+    from gemel.storage.atomic import RECEIPT
     from gemel.storage.manifest import MANIFEST
-    from gemel.storage.placing import RECEIPT
 
     for path in existing(inputs):
         if any((folder / mark).exists() for mark in (MANIFEST, RECEIPT)) and _is_inside(path, folder):

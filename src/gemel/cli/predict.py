@@ -45,8 +45,8 @@ def predict(
     """Add a prediction and its confidence to each row, or give one for each set."""
     from gemel.api import load
     from gemel.classify import Classifier
+    from gemel.storage.atomic import lock_output
     from gemel.storage.pan import write_answers
-    from gemel.storage.placing import receipted
     from gemel.storage.tables import write_table
 
     out = None if out == Path("-") else out
@@ -79,7 +79,7 @@ def predict(
             for result in results:
                 say_json(dict(zip(columns, result, strict=True)))
             return None
-        with receipted(out, force=force) if out else nullcontext():
+        with lock_output(out, force=force) if out else nullcontext():
             count = write_table(out, columns, results)
     if json:
         say_json({"out": out, "rows": count, **tally})

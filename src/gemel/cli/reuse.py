@@ -66,8 +66,7 @@ def reuse(
     from gemel.report.reuse import write_matches
     from gemel.reuse.find import CHANCE_SCORE, find_reuse
     from gemel.reuse.saving import KIND, PAGE
-    from gemel.storage.output import claim
-    from gemel.storage.replacing import keep
+    from gemel.storage.saved_folder import atomic_save, lock_folder
 
     if len(books) not in ((2,) if query is None else (1, 2)):
         raise GemelError(
@@ -77,7 +76,7 @@ def reuse(
     check_apart(out, [*books, *(background or ()), *(further or ())])
     ranks = Ranks.connect()
     with ExitStack() as stack:
-        ranks.run_on_first(lambda: stack.enter_context(claim(out, KIND, force=force)))
+        ranks.run_on_first(lambda: stack.enter_context(lock_folder(out, KIND, force=force)))
         found = find_reuse(
             books[0] if len(books) == 2 else None,
             books[-1],
@@ -97,11 +96,12 @@ def reuse(
             distributed=True,
         )
 
-        def save(draft: Path) -> None:
-            found.save(draft)
-            write_matches(found, draft)
+        def save() -> None:
+            with atomic_save(out, KIND) as draft:
+                found.save(draft)
+                write_matches(found, draft)
 
-        ranks.run_on_first(lambda: keep(out, KIND, save))
+        ranks.run_on_first(save)
     page = out / PAGE
     if json:
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})

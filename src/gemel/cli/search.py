@@ -36,9 +36,9 @@ def search(
 ) -> None:
     """List the indexed items nearest to a query."""
     from gemel.search.index import EFFORT, Index
-    from gemel.storage import folder
+    from gemel.storage.bundle import load_bundle
 
-    bundle = folder.load(index)
+    bundle = load_bundle(index)
     if bundle.kind != "index":
         raise GemelError(f"{index} holds a saved {bundle.kind}; make an index with gemel index first.")
     opened = Index.from_bundle(bundle)

@@ -48,7 +48,7 @@ def suggest(
     from gemel.data.columns import matches
     from gemel.data.files import existing
     from gemel.data.media.rows import MediaRows
-    from gemel.storage.placing import receipted
+    from gemel.storage.atomic import lock_output
     from gemel.storage.tables import write_table
 
     out, rounds = None if out == Path("-") else out, existing(earlier or ())
@@ -64,7 +64,7 @@ def suggest(
         classifier, named, added = Classifier(model), (), []
     rows = read(data)
     labels = [(matches(name, rows.columns) or [name])[0] for name in reading.labels or named or ["label"]]
-    with receipted(out, force=force) if out else nullcontext():
+    with lock_output(out, force=force) if out else nullcontext():
         every = [row for row in rows if row.texts or not isinstance(rows, MediaRows)]
         labelled = [row for row in every if _has_label(row, labels)]
         unlabelled = _new(every, [*labelled, *(row for each in rounds for row in read([each]))], labels[0])

@@ -10,7 +10,7 @@ from gemel.data.reading import warn
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.recipes.stages import Network, Shape
-from gemel.storage.placing import placed_folder
+from gemel.storage.atomic import atomic_folder
 
 
 def write(model: Model, out: Path, force: bool) -> None:
@@ -25,7 +25,7 @@ def _write_media(model: Model, out: Path, force: bool) -> None:
 
     if not isinstance(model.encoder, VisionEncoder):
         raise GemelError("The format onnx holds one encoder; export each of the joined models by itself.")
-    with placed_folder(out, force=force) as draft:
+    with atomic_folder(out, force=force) as draft:
         (draft / "model.onnx").write_bytes(trace_vision(model.encoder))
         (draft / "input.json").write_text(
             json.dumps({"kind": model.kind, **asdict(model.encoder.inputs)}), "ascii"
@@ -49,7 +49,7 @@ def _write_text(model: Model, out: Path, force: bool) -> None:
         raise GemelError("The format onnx holds one encoder of text; export each such model by itself.")
     tokeniser = Tokenizer.from_str(encoder.tokeniser.to_str())
     tokeniser.enable_padding()
-    with placed_folder(out, force=force) as draft:
+    with atomic_folder(out, force=force) as draft:
         (draft / "model.onnx").write_bytes(trace_text(encoder))
         (draft / "tokenizer.json").write_bytes(tokeniser.to_str().encode())
     if table is not model.encoder:

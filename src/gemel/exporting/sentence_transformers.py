@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.storage.placing import placed_folder
+from gemel.storage.atomic import atomic_folder
 
 # By their older names, which every version of sentence-transformers knows.
 MODULES = [
@@ -41,7 +41,7 @@ def write(model: Model, out: Path, force: bool) -> None:
         "config.json": {"model_type": "model2vec", "normalize": True, "max_length": None},
         "config_sentence_transformers.json": {"prompts": {}, "similarity_fn_name": "cosine"},
     }
-    with placed_folder(out, force=force) as draft:
+    with atomic_folder(out, force=force) as draft:
         for name, document in documents.items():
             (draft / name).write_text(json.dumps(document, indent=1))
         (draft / "tokenizer.json").write_bytes(encoder.tokeniser.to_str().encode())

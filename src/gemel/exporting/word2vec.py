@@ -14,7 +14,7 @@ from gemel.data.reading import warn
 from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.model import Model
-from gemel.storage.placing import placed_file
+from gemel.storage.atomic import atomic_write, lock_output
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import token_names
 from gemel.vectors.encoder import Floats
@@ -29,7 +29,11 @@ def write(model: Model, out: Path, force: bool) -> None:
         raise GemelError("The word2vec format holds a plain table, which this model is not; export as onnx.")
     if encoder.settings.bits:
         raise GemelError("The word2vec format holds floats, not bits; train with --option bits=false.")
-    with placed_file(out, force=force) as draft, OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file:
+    with (
+        lock_output(out, force=force),
+        atomic_write(out) as draft,
+        OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file,
+    ):
         words, vectors = _whole_words(model, encoder)
         spaced = {word for word in words if len(word.encode().split()) > 1}
         kept = [number for number in np.flatnonzero(vectors.any(axis=1)) if words[number] not in spaced]

@@ -21,7 +21,7 @@ from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.parts import cells_of
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.weights import load_arrays, state_arrays
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.splits import ranks_in_class
 

@@ -20,7 +20,7 @@ from gemel.report.held_out import (
 )
 from gemel.report.plots import AMBER, GREEN, GREY, INK, TFIDF_STYLE, Style, create_axes, plot_losses, to_svg
 from gemel.report.rendering import write_page
-from gemel.storage.replacing import BESIDE
+from gemel.storage.saved_folder import REPORT_FILES
 
 MOST_CLASSES = 100  # a confusion matrix of more is too wide to read
 MOST_PAIRS = 10
@@ -73,7 +73,7 @@ def write_figures(assessment: Assessment, folder: Path, private: Path | None) ->
         )
         pages.append(page)
     for file in folder.iterdir():
-        is_report_name = re.fullmatch(BESIDE["classifier"], file.name) and file.is_file()
+        is_report_name = re.fullmatch(REPORT_FILES["classifier"], file.name) and file.is_file()
         if is_report_name and file not in pages and REPORT_START.search(file.read_bytes(), endpos=1000):
             file.unlink()
 

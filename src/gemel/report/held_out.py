@@ -13,7 +13,7 @@ from gemel.data.reading import warn
 from gemel.evaluation.classifiers.findings import Assessment, HeldOutRow
 from gemel.report.images import draw_heat_map, draw_thumbnails, to_data_url
 from gemel.report.rendering import write_page
-from gemel.storage.placing import check_folder, placed_folder
+from gemel.storage.atomic import atomic_folder, check_folder
 from gemel.storage.tables import write_table
 
 MOST_LISTED = 12  # of the worst mistakes, and of the least stable rows
@@ -39,7 +39,7 @@ def locate_private_folder(folder: Path) -> Path | None:
 def write_held_out(assessment: Assessment, private: Path, folder: Path, *, examples: bool) -> None:
     """Replace `private` by a page and a table for each label column, with links to the report in `folder`."""
     suffixes = number_columns(assessment)
-    with placed_folder(private, force=True, private=True) as draft:
+    with atomic_folder(private, force=True, private=True) as draft:
         for column in (assessment, *assessment.others):
             suffix = suffixes[column.column]
             _write_rows(draft / f"held-out{suffix}.csv", column, examples)

@@ -6,14 +6,14 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gemel.progress import clock_time
-from gemel.storage.placing import whole_file
+from gemel.storage.atomic import atomic_write
 from gemel.storage.tables import TERMINAL_CODES
 
 
 def write_page(page: Path, template: str, **context: object) -> Path:
     """Render `template` to the file `page`, atomically, and return its path."""
     html = _create_environment().get_template(template).render(context)
-    with whole_file(page) as draft:
+    with atomic_write(page) as draft:
         inert = TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", html)
         draft.write_text(inert, encoding="utf-8", errors="backslashreplace")
     return page

@@ -13,7 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from gemel.reuse.books.book import PARAGRAPH, normalise_spaces
 from gemel.reuse.matches import CHANGES, SAME, Match, Passage
 from gemel.reuse.saving import PAGE, Reuse
-from gemel.storage.placing import whole_file
+from gemel.storage.atomic import atomic_write
 from gemel.storage.tables import TERMINAL_CODES
 
 CONTEXT, PLAIN, ALTERED, ALONE = "context", "plain", "altered", "alone"
@@ -27,7 +27,7 @@ Run = tuple[str, str]  # a text and its kind
 def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
     """Write `report.html` into `folder`, and return its path."""
     page = Path(folder, PAGE)
-    with whole_file(page) as draft:
+    with atomic_write(page) as draft:
         draft.write_bytes(render(reuse, "matches.html"))
     return page
 

@@ -12,8 +12,8 @@ from typing import Any
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.reuse.matches import Link, Match, Passage
-from gemel.storage.folder import Bundle, load, save
-from gemel.storage.replacing import replacing
+from gemel.storage.bundle import Bundle, load_bundle, write_bundle
+from gemel.storage.saved_folder import atomic_save
 from gemel.storage.tables import write_table
 
 KIND = "reuse"
@@ -47,15 +47,15 @@ class Reuse:
             "counts": json.dumps({name: int(count) for name, count in self.counts.items()}),
         }
         parts = {"model": self.model.to_bundle()} if self.model else {}
-        with replacing(Path(folder), KIND) as draft:
-            save(Bundle(KIND, documents, parts=parts), draft)
+        with atomic_save(Path(folder), KIND) as draft:
+            write_bundle(Bundle(KIND, documents, parts=parts), draft)
             lines = ([*to_row(match, list(match.changes)), _link_rows(match)] for match in self.matches)
             write_table(draft / "matches.jsonl", [*COLUMNS, "links"], lines)
             write_table(draft / "matches.csv", COLUMNS, map(to_row, self.matches))
 
     @staticmethod
     def load(folder: str | os.PathLike[str]) -> Reuse:
-        bundle = load(folder)
+        bundle = load_bundle(folder)
         if bundle.kind != KIND:
             raise GemelError(f"{folder} holds a saved {bundle.kind}; give a folder that gemel reuse wrote.")
         return Reuse.from_bundle(bundle)

@@ -14,9 +14,9 @@ from gemel.errors import GemelError
 from gemel.reuse import saving
 from gemel.reuse.matches import Match
 from gemel.review.keys import hash_match, is_successor, match_by_overlap, match_by_wording
+from gemel.storage.atomic import lock_output
 from gemel.storage.decisions import Entry, Log, check_unchanged
 from gemel.storage.manifest import read_manifest
-from gemel.storage.placing import receipted
 from gemel.storage.tables import write_table
 
 Verdict = Literal["accepted", "rejected"]
@@ -113,7 +113,7 @@ class Review:
             [each.verdict, each.note, *saving.to_row(each.match), each.time, int(key in self.matches)]
             for key, each in sorted(self.decisions().items(), key=lambda each: -each[1].match.score)
         )
-        with receipted(Path(path), force=force):
+        with lock_output(Path(path), force=force):
             return write_table(
                 Path(path), ["decision", "note", *saving.COLUMNS, "decided", "in_result"], rows
             )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gemel.errors import needing
 from gemel.search.codes import Coding
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.nearest import BLOCK_ROWS, Floats, Positions
 
 # More links or a wider search while building cost more time than the same recall costs a query.

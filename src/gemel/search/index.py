@@ -20,8 +20,7 @@ from gemel.search.fusion import DEPTH, fused
 from gemel.search.graph import Graph, usearch_index
 from gemel.search.items import Items, read_items, read_media_items
 from gemel.search.words import Words
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, save_bundle
 from gemel.validation import as_count, as_threads
 from gemel.vectors.encoder import Floats
 from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
@@ -191,7 +190,7 @@ class Index:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index, with its model and texts, to a new or empty folder, or over an earlier index."""
-        folder.save(self.to_bundle(), path)
+        save_bundle(self.to_bundle(), path)
 
     def to_bundle(self) -> Bundle:
         with self._lock:

@@ -17,7 +17,7 @@ from gemel.data.from_python import texts_and_paths
 from gemel.data.media import Item, Kind
 from gemel.data.probing import skip_undecodable
 from gemel.data.schema import open_tables
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 
 
 @dataclass(frozen=True)

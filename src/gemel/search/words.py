@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.nearest import Ranking
 
 SATURATION, LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b, at their usual values

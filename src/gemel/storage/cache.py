@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import stat
-import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,9 +14,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+from platformdirs import user_cache_dir
+
 from gemel.errors import GemelError
 from gemel.storage.disk import NO_ROOM, discard, sync
-from gemel.storage.scratch import scratch_folder
 
 READY = "ready.json"  # is written last, and touched at each use
 MOST_BYTES, MOST_DAYS = 20 * 10**9, 30
@@ -27,23 +29,21 @@ Fill = Callable[[Path], dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     folder: Path
     facts: dict[str, Any]  # what `fill` gave
     reused: bool = False
 
 
-def cache_folder() -> Path:
-    if given := os.getenv("GEMEL_CACHE"):
-        return Path(given).expanduser()
-    system = os.getenv("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
-    return (
-        Path(system or Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")) / "gemel"
-    )
+def cache_root() -> Path:
+    """Return the folder that GEMEL_CACHE names, or else the system's place for caches."""
+    return Path(
+        os.getenv("GEMEL_CACHE") or user_cache_dir("gemel", appauthor=False, opinion=False)
+    ).expanduser()
 
 
-def key_of(files: Iterable[Path], settings: object) -> str | None:
-    """It changes with the files, the settings and gemel's code. Pipes and the like have none."""
+def cache_key(files: Iterable[Path], settings: object) -> str | None:
+    """Return a digest that changes with the files, the settings and gemel's code, or None for a pipe."""
     digest = hashlib.sha256(repr(settings).encode(errors="backslashreplace"))
     try:
         for file in chain(files, sorted(SOURCE.rglob("*.py"))):
@@ -58,65 +58,82 @@ def key_of(files: Iterable[Path], settings: object) -> str | None:
 
 
 @contextmanager
-def cached(key: str | None, fill: Fill) -> Iterator[Entry]:
-    """A folder that `fill` has filled, now or earlier. It is temporary if there is no key or no cache."""
-    if entry := key and _kept(key, fill):
+def cached_folder(key: str | None, fill: Fill) -> Iterator[CacheEntry]:
+    """Yield a folder that `fill` has filled, now or earlier. It is temporary without a key or a cache."""
+    if entry := key and _load_or_fill(key, fill):
         yield entry
         return
-    with scratch_folder() as folder:
-        yield Entry(folder, fill(folder))
+    with temporary_folder() as folder:
+        yield CacheEntry(folder, fill(folder))
 
 
-def _kept(key: str, fill: Fill) -> Entry | None:
-    from filelock import FileLock
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Yield an empty folder for large files, which only this user can read."""
+    with (
+        _naming_full_disk(f"The temporary folder {tempfile.gettempdir()}", "TMPDIR"),
+        # Windows keeps a file that is still mapped.
+        tempfile.TemporaryDirectory(prefix="gemel-", ignore_cleanup_errors=True) as name,
+    ):
+        yield Path(name)
 
+
+@contextmanager
+def _naming_full_disk(place: str, variable: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise GemelError(
+            f"{place} is full ({error.strerror}); make room, or set {variable} to another folder."
+        ) from error
+
+
+def _load_or_fill(key: str, fill: Fill) -> CacheEntry | None:
+    """Return the entry under `key`, or None if the cache cannot be written."""
     with ExitStack() as stack:
         try:
-            (parent := cache_folder() / "corpora").mkdir(0o700, parents=True, exist_ok=True)
+            (parent := cache_root() / "corpora").mkdir(0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(parent / f"{key}.lock"))  # waits for a run that is preparing it
-            if entry := _ready(parent / key):
+            if entry := _load(parent / key):
                 return entry
-            _trim(parent)
+            _evict(parent)
             discard(parent / key)
             (parent / key).mkdir()
         except (OSError, RuntimeError):  # read-only, or the user has no home
             return None
-        return _filled(parent / key, fill)
+        with _naming_full_disk(f"The cache {cache_root()}", "GEMEL_CACHE"):
+            return _fill(parent / key, fill)
 
 
-def _ready(folder: Path) -> Entry | None:
+def _load(folder: Path) -> CacheEntry | None:
     with suppress(OSError, ValueError, KeyError):
         saved = json.loads((folder / READY).read_bytes())
         if saved["sizes"] == _sizes(folder):
             (folder / READY).touch()
-            return Entry(folder, saved["facts"], reused=True)
+            return CacheEntry(folder, saved["facts"], reused=True)
     return None
 
 
-def _filled(folder: Path, fill: Fill) -> Entry:
+def _fill(folder: Path, fill: Fill) -> CacheEntry:
     try:
         facts = fill(folder)
         for file in folder.iterdir():
             sync(file)
         (folder / READY).write_text(json.dumps({"sizes": _sizes(folder), "facts": facts}), "ascii")
-    except BaseException as error:
+    except BaseException:
         discard(folder)
-        if isinstance(error, OSError) and error.errno in NO_ROOM:
-            raise GemelError(
-                f"The cache {cache_folder()} is full ({error.strerror}); "
-                "make room, or set GEMEL_CACHE to another folder."
-            ) from error
         raise
-    return Entry(folder, facts)
+    return CacheEntry(folder, facts)
 
 
 def _sizes(folder: Path) -> dict[str, int]:
     return {file.name: file.stat().st_size for file in folder.iterdir() if file.name != READY}
 
 
-def _trim(parent: Path) -> None:
+def _evict(parent: Path) -> None:
     """Remove what killed runs have left, and then what was used longest ago, down to the limits."""
-    from filelock import FileLock
 
     def idle(folder: Path) -> float:
         with suppress(OSError):

@@ -1,11 +1,9 @@
-"""Writing files so that they last, on any system, and saying why it failed."""
+"""File locks, syncing, digests, and the error for a write that the system refuses."""
 
 import errno
 import hashlib
 import os
 import shutil
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,39 +13,40 @@ from gemel.signals import defer_signals
 
 # Long enough for another save to finish, too short to sit out another training run.
 LOCK_SECONDS = 3
-RETRY_SECONDS = (0.01, 0.1, 1)
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 PROBE = ".gemel-probe"  # not a name from tempfile, which on Windows tries new ones without end where refused
+SYSTEM_NAMES = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
-class Unwritable(GemelError):
-    """The disk refused. Its cause is the OSError."""
+class WriteError(GemelError):
+    """The system refused a write. Its cause is the OSError."""
 
 
 @contextmanager
-def writing(out: Path) -> Iterator[None]:
-    """Turns the system's refusal to write `out` into one message."""
+def writing(out: Path, otherwise: str = "or write elsewhere") -> Iterator[None]:
+    """Turn an OSError into a WriteError that names `out` and the remedy, followed by `otherwise`."""
     try:
         yield
     except OSError as error:
         remedy = "check the path and its permissions, close what has it open"
-        raise Unwritable(
-            f"Cannot write to {out} ({reason_of(error)}); "
-            f"{'make room' if error.errno in NO_ROOM else remedy}, or write elsewhere."
+        raise WriteError(
+            f"Cannot write to {out} ({describe(error)}); "
+            f"{'make room' if error.errno in NO_ROOM else remedy}, {otherwise}."
         ) from error
 
 
-def reason_of(error: BaseException | None) -> str:
+def describe(error: BaseException | None) -> str:
+    """Return the system's words for an error, without its number and path."""
     return str(getattr(error, "strerror", None) or error)
 
 
 @contextmanager
-def locked(file: Path, out: Path) -> Iterator[bool]:
-    """Keep other runs from `out` by the lock `file`. A lock dies with its process, and nests in a thread.
+def hold_lock(file: Path, out: Path) -> Iterator[bool]:
+    """Keep other runs from `out` by the lock `file`, and yield whether this is the outermost hold.
 
-    Gives whether this is the outermost hold.
+    A lock dies with its process, and is reentrant within a thread.
     """
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # it imports asyncio, which commands that only read do not need
 
     with writing(out):
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +62,7 @@ def locked(file: Path, out: Path) -> Iterator[bool]:
 
 
 def check_writable(folder: Path) -> None:
-    """Meet a read-only folder or a full disk now, and not after long work."""
+    """Raise for a read-only folder or a full disk now, and not after long work."""
     with writing(folder), defer_signals():
         try:
             (folder / PROBE).write_bytes(b"gemel")
@@ -72,7 +71,7 @@ def check_writable(folder: Path) -> None:
 
 
 def sync(path: Path) -> None:
-    """Write a file, or a folder's list of names, through to the disk."""
+    """Flush a file, or a folder's list of names, to the disk."""
     if path.is_file():
         with path.open("rb+") as file:  # Windows syncs only what is open for writing
             os.fsync(file.fileno())
@@ -81,23 +80,8 @@ def sync(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
-            if sys.platform == "darwin":  # there, all that was synced may still lie in the drive's cache
-                import fcntl
-
-                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)
-
-
-def move(source: Path, target: Path) -> None:
-    """Windows refuses for the moment in which a reader or a virus scanner has either open."""
-    for pause in RETRY_SECONDS:
-        try:
-            source.replace(target)
-            return
-        except PermissionError:
-            time.sleep(pause)
-    source.replace(target)
 
 
 def discard(path: Path) -> None:
@@ -107,6 +91,13 @@ def discard(path: Path) -> None:
         path.unlink()
 
 
-def digest_of(path: Path) -> str:
+def list_files(folder: Path) -> list[Path]:
+    """Return a folder's entries, without what the system adds. macOS moves its `._NAME` along with NAME."""
+    files = sorted(folder.iterdir()) if folder.exists() else []
+    return [file for file in files if file.name not in SYSTEM_NAMES and not file.name.startswith("._")]
+
+
+def hash_file(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -22,7 +22,7 @@ def write_manifest(folder: Path, tree: Mapping[str, Any]) -> None:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """The manifest of a folder that gemel wrote, whole and of a version that this gemel reads."""
+    """Return a folder's manifest. Refuse one that is not gemel's, is damaged or is of a later version."""
     if not folder.exists():
         raise GemelError(f"The folder {folder} does not exist; check the path.")
     if not (folder / MANIFEST).is_file():
@@ -30,7 +30,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError) as error:
-        raise unreadable(folder / MANIFEST, error) from error
+        raise read_error(folder / MANIFEST, error) from error
     if not isinstance(manifest, dict) or manifest.get("format") != "gemel":
         raise GemelError(f"{folder / MANIFEST} is not gemel's; give a folder that gemel wrote.")
     if isinstance(version := manifest.get("version"), int) and version > FORMAT_VERSION:
@@ -39,16 +39,17 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             "upgrade gemel to open it."
         )
     if "digest" in manifest and manifest.pop("digest") != _digest(manifest):
-        raise unreadable(folder / MANIFEST, "it is not as it was written")
+        raise read_error(folder / MANIFEST, "it is not as it was written")
     return manifest
 
 
-def unreadable(path: Path, cause: Exception | str) -> GemelError:
+def read_error(path: Path, cause: Exception | str) -> GemelError:
+    """Return the error for a saved file or folder that cannot be read."""
     if isinstance(cause, PermissionError):
         return GemelError(f"{path} cannot be read ({cause.strerror}); check its permissions.")
     return GemelError(f"{path} is damaged ({cause}); copy it anew, or make it again in a new folder.")
 
 
 def _digest(manifest: Mapping[str, Any]) -> str:
-    """Of the content, so that other line ends or indents do no harm."""
+    """Hash the content and not the bytes, so that other line ends or indents do no harm."""
     return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()[:DIGEST_LETTERS]

@@ -5,13 +5,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from gemel.errors import GemelError
-from gemel.storage.placing import placed_folder
+from gemel.storage.atomic import atomic_folder
 
 
 def write_answers(folder: Path, answers: Iterable[Mapping[str, str]], *, force: bool) -> int:
     """Each answer holds the attributes of an `<author>`, whose `id` names its file. Returns their number."""
     count = 0
-    with placed_folder(folder, force=force) as draft:
+    with atomic_folder(folder, force=force) as draft:
         for answer in answers:
             if (path := draft / f"{answer['id']}.xml").exists():
                 raise GemelError(f"Two authors are called {answer['id']!r}; predict one folder at a time.")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from gemel.errors import GemelError
-from gemel.storage.placing import whole_file
+from gemel.storage.atomic import atomic_write
 
 # A spreadsheet runs a cell that opens like this. Apostrophes count too, so that reading can undo the guard.
 # A negative number is no formula, and stays a number.
@@ -22,7 +22,7 @@ Write = Callable[[str], object]
 
 
 def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
-    """Streams `rows` to `path`, or as CSV to standard output, and returns their number.
+    """Stream `rows` to `path`, or as CSV to standard output, and return their number.
 
     The file appears whole or not at all.
     """
@@ -34,7 +34,7 @@ def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Sequen
     if ending not in (*SEPARATORS, *JSON_LINES):
         raise GemelError(f"{path} has no ending that tells its format; use .csv, .tsv or .jsonl.")
     with (
-        whole_file(path) as draft,
+        atomic_write(path) as draft,
         draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         if ending in JSON_LINES:

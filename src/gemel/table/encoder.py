@@ -14,7 +14,7 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from gemel.recipes.settings import Similarity, Table
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.table.spelling import ngram_means
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model
-from gemel.storage import folder
-from gemel.storage.disk import Unwritable, reason_of
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
+from gemel.storage.disk import WriteError, describe
 from gemel.storage.manifest import MANIFEST
-from gemel.storage.replacing import keep
 from gemel.text.tokeniser import MIN_DOCUMENTS
 
 
@@ -24,28 +22,24 @@ class Checkpoint:
     state: Mapping[str, NDArray[Any]]  # empty once the run has finished
 
     def save(self, path: Path) -> None:
-        """At the run's end or stop. If `path` fails, the error tells where else it was saved."""
-        keep(path, "model", self._write)
+        bundle = self.model.to_bundle()
+        parts = {"checkpoint": Bundle("checkpoint", arrays=self.state)} if self.state else {}
+        save_bundle(replace(bundle, parts={**bundle.parts, **parts}), path)
 
     def save_or_warn(self, path: Path) -> None:
         """Save while the run goes on, which a full disk is no reason to end."""
         try:
-            self._write(path)
-        except Unwritable as error:
+            self.save(path)
+        except WriteError as error:
             message = (
-                f"Cannot write a checkpoint to {path} ({reason_of(error.__cause__)}), but training goes on; "
+                f"Cannot write a checkpoint to {path} ({describe(error.__cause__)}), but training goes on; "
                 "mend that before it ends."
             )
             warnings.warn(message, GemelWarning, stacklevel=2)
 
-    def _write(self, path: Path) -> None:
-        bundle = self.model.to_bundle()
-        parts = {"checkpoint": Bundle("checkpoint", arrays=self.state)} if self.state else {}
-        folder.save(replace(bundle, parts={**bundle.parts, **parts}), path)
-
     @staticmethod
     def load(path: Path) -> "Checkpoint":
-        bundle = folder.load(path)
+        bundle = load_bundle(path)
         state = bundle.parts["checkpoint"].arrays if "checkpoint" in bundle.parts else {}
         model = Model.from_bundle(bundle)
         if not state and not model.history.finished:

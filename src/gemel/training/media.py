@@ -16,7 +16,7 @@ from gemel.model import Model
 from gemel.progress import SECONDS_BETWEEN_LINES, Listener, Progress, clock_time
 from gemel.recipes import Recipe
 from gemel.recipes.media import Media
-from gemel.storage.cache import cached, key_of
+from gemel.storage.cache import cache_key, cached_folder
 from gemel.training.config import RunConfig
 
 
@@ -44,7 +44,7 @@ class MediaData:
         fill = partial(
             media.decode, listing, shape, threads=config.threads, progress=_Decoding(len(listing), listener)
         )
-        with cached(_key(listing, shape), fill) as entry:
+        with cached_folder(_key(listing, shape), fill) as entry:
             corpus = media.MediaCorpus.opened(listing, shape, entry.folder, entry.facts)
             if corpus.pieces < 2 and config.steps != 0:
                 raise GemelError(f"One {self.kind} is too little to train on; give more of them.")
@@ -55,7 +55,7 @@ class MediaData:
 
 def _key(listing: Listing, shape: media.Shape) -> str | None:
     files = [item.source for item in listing if isinstance(item.source, Path)]
-    return key_of(files, (shape, listing.reading.skip_bad)) if len(files) == len(listing) else None
+    return cache_key(files, (shape, listing.reading.skip_bad)) if len(files) == len(listing) else None
 
 
 def _shape(listing: Listing, wanted: Media, old: Any) -> media.Shape:

@@ -18,7 +18,7 @@ from gemel.media import MediaCorpus
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.recipes import Recipe
-from gemel.storage.output import claim
+from gemel.storage.saved_folder import lock_folder
 from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
 from gemel.training.budget import MEDIA_BUDGET, default_budget
@@ -103,7 +103,7 @@ def train_model(
     with ExitStack() as stack:
         if out:
             ranks.run_on_first(
-                lambda: stack.enter_context(claim(out, "model", force=config.force or config.resume))
+                lambda: stack.enter_context(lock_folder(out, "model", force=config.force or config.resume))
             )
         if out and config.resume and not config.force:  # then it goes on or is refused, and never starts anew
             config = replace(config, min_documents=ranks.run_on_first(lambda: saved_min_documents(out)))

@@ -22,7 +22,7 @@ from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import Listener, Progress, clock_time
 from gemel.recipes import Recipe
-from gemel.storage.cache import cached, key_of
+from gemel.storage.cache import cache_key, cached_folder
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.corpus import Corpus, Tokenising, prepare, prepare_with
@@ -65,7 +65,7 @@ class TextData:
             corpus = prepare_corpus(self.documents, folder, recipe, earlier, listener, config.min_documents)
             return {**corpus.saved(folder), "notices": self.notices}
 
-        with cached(self._key(recipe, earlier, config.min_documents), fill) as entry:
+        with cached_folder(self._key(recipe, earlier, config.min_documents), fill) as entry:
             for notice in entry.facts["notices"][len(self.notices) :]:
                 self.reading.notify(notice)
             corpus = _checked(Corpus.opened(entry.folder, entry.facts), recipe)
@@ -88,7 +88,7 @@ class TextData:
             any(stage.needs_sentences for stage in recipe.stages),
             earlier and (earlier.table or cast(Any, earlier.encoder)).tokeniser.to_str(),
         )
-        return key_of(files, settings)
+        return cache_key(files, settings)
 
 
 def _paths_of(data: Any) -> list[Path]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.recipes.stages import Shape
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Parts
 from gemel.vectors.similarity import normalised, paired
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 import gemel
 from gemel.review import Review
-from gemel.storage import folder
+from gemel.storage.bundle import load_bundle
 from gemel.storage.manifest import DATA_FILE, MANIFEST
 from tests.storage.kills.forking import LOG
 
@@ -67,7 +67,7 @@ class Saved:
         if not (OUT / MANIFEST).exists():
             return Saved({}, beside)
         gemel.load(OUT)
-        return Saved(_content(folder.load(OUT)), beside)
+        return Saved(_content(load_bundle(OUT)), beside)
 
 
 def _content(bundle):

@@ -55,7 +55,7 @@ def trials(job, kills, number, draw):
             assert status in (-number, 128 + number), f"the status was {status}"
             assert "Traceback" not in LOG.read_text()
             left = job.check_cut(old, new)
-            assert number == signal.SIGKILL or not _litter(), _litter()
+            assert number == signal.SIGKILL or not [*_litter(), *TEMPORARY.glob("gemel*")], _litter()
             assert run_forked(f"{job.command} {job.again}", beside=job.beside).status == 0
             job.check_finished(new, left)
             assert not _litter() and not (OUT / ".pretraining").exists(), _litter()
@@ -84,11 +84,14 @@ def _litter():
     named = (OUT / MANIFEST).read_text() if (OUT / MANIFEST).exists() else ""
     unnamed = [file for file in OUT.glob("*") if DATA_FILE.fullmatch(file.name) and file.name not in named]
     hidden = [file for file in OUT.rglob(".*") if file.name not in (".lock", ".pretraining")]
-    return [*unnamed, *hidden, *TEMPORARY.glob("gemel*")]
+    return [*unnamed, *hidden]
 
 
 def count_outcomes(kills, signal_name="SIGKILL", seed=0, only=""):
-    """Return a `Counter` of `OUTCOMES` for each job whose name begins with `only`. Needs a new process."""
+    """Return a `Counter` of `OUTCOMES` for each job whose name begins with `only`, or one of them.
+
+    It needs a new process.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
     draw, every, counts = random.Random(seed), jobs(), {}
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -17,7 +17,7 @@ from gemel.model import Model
 from gemel.progress import Listener
 from gemel.recipes import Recipe
 from gemel.recipes.finetuning import TRAINED_MERGES, FineTuning
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.validation import as_count, as_seconds
 
 FineTune = str | float | Mapping[str, Any] | None

@@ -19,7 +19,7 @@ from gemel.classify.tuned.reasons import Answer, explained
 from gemel.data import Sets
 from gemel.model import Model
 from gemel.neural.finetune import SetNetwork
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
 

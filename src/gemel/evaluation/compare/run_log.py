@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from gemel.errors import GemelError
 from gemel.history import History
 from gemel.recipes import Recipe
-from gemel.storage import folder
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.storage.manifest import MANIFEST
 
 KIND = "comparison"
@@ -60,14 +59,14 @@ class RunLog(_Record):
         return next((r for r in self.runs if (r.recipe.name, r.history.seed) == (recipe.name, seed)), None)
 
     def save(self, out: Path) -> None:
-        folder.save(Bundle(KIND, {"ledger": self.model_dump_json(exclude_none=True)}), out)
+        save_bundle(Bundle(KIND, {"ledger": self.model_dump_json(exclude_none=True)}), out)
 
     @staticmethod
     def resume(out: Path, conditions: Conditions, recipes: list[Recipe]) -> RunLog:
         """Return the log in `out`, which must agree with these arguments; or a new one if there is none."""
         if not (out / MANIFEST).exists():
             return RunLog(conditions=conditions)
-        log = RunLog.model_validate_json(folder.load(out).documents["ledger"])
+        log = RunLog.model_validate_json(load_bundle(out).documents["ledger"])
         changed = [name for name, value in conditions if getattr(log.conditions, name) != value]
         had = {run.recipe.name: run.recipe.model_dump() for run in log.runs}
         changed += [f"recipe {r.name}" for r in recipes if r.name in had and had[r.name] != r.model_dump()]

@@ -18,8 +18,8 @@ from gemel.evaluation.compare.worker import Job, read_corpus, train_in_process, 
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener
 from gemel.recipes import Recipe
-from gemel.storage.output import claim
-from gemel.storage.scratch import scratch_folder
+from gemel.storage.cache import temporary_folder
+from gemel.storage.saved_folder import lock_folder
 from gemel.training.budget import SHORTEST_BUDGET
 from gemel.training.config import check_engines, choose_recipe
 from gemel.training.initial import download_start
@@ -67,7 +67,7 @@ def compare(
     documents = read_documents(data, reading or Reading(), labels=any(each.needs_labels for each in chosen))
     folder = None if out is None else Path(out)
     with ExitStack() as stack:
-        corpus = stack.enter_context(scratch_folder()) / "corpus.jsonl"
+        corpus = stack.enter_context(temporary_folder()) / "corpus.jsonl"
         loaded = load_tasks(
             [tasks] if isinstance(tasks, str | os.PathLike) else tasks,
             labels,
@@ -76,7 +76,7 @@ def compare(
             threads,
         )
         if folder:
-            stack.enter_context(claim(folder, KIND, force=True))
+            stack.enter_context(lock_folder(folder, KIND, force=True))
         conditions = Conditions(
             corpus=write_corpus(documents, corpus),
             labels=labels,

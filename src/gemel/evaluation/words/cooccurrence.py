@@ -22,7 +22,7 @@ from tokenizers import Tokenizer
 from gemel.data import Reading, as_texts, read_texts
 from gemel.errors import GemelError
 from gemel.model import Neighbour
-from gemel.storage.scratch import scratch_folder
+from gemel.storage.cache import temporary_folder
 from gemel.text.corpus import KEPT_WORDS, Tokenising, prepare
 from gemel.text.tokeniser import UNKNOWN_ID, token_names, tokenise
 from gemel.vectors.encoder import Ints
@@ -66,7 +66,7 @@ class Cooccurrences:
         settings = Tokenising(
             subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False, min_documents=1
         )
-        with scratch_folder() as folder:
+        with temporary_folder() as folder:
             counted = _count(texts, folder, settings, by, window)
         if not counted.significance.nnz:
             raise GemelError(f"No two words share a {by} more often than by chance; give more text.")

@@ -16,7 +16,7 @@ from gemel.neural.device import seeded
 from gemel.neural.finetune.merges import AttentionMerge, make_merge
 from gemel.neural.weights import load_arrays, state_arrays
 from gemel.recipes.finetuning import FineTuning
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.merges import merged
 from gemel.vectors.visits import visits_in

@@ -20,7 +20,7 @@ from gemel.neural.text.network import TextNetwork
 from gemel.neural.text.spans import Spans, bucket_by_length
 from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.stages import Shape
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.table.encoder import TableEncoder
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole

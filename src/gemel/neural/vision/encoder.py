@@ -22,7 +22,7 @@ from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.media import Resnet, Views
 from gemel.recipes.stages import Shape
-from gemel.storage.folder import Bundle
+from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import normalised
 

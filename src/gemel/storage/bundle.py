@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from gemel.storage.disk import digest_of, move
-from gemel.storage.manifest import DATA_FILE, DIGEST_LETTERS, read_manifest, unreadable, write_manifest
-from gemel.storage.replacing import replacing
+from gemel.storage.disk import hash_file
+from gemel.storage.manifest import DATA_FILE, DIGEST_LETTERS, read_error, read_manifest, write_manifest
+from gemel.storage.saved_folder import atomic_save
 
 # A file's name that is not UTF-8 reaches Python with lone surrogates, and has to come back the same.
 ENCODING = ("utf-8", "surrogatepass")
@@ -33,14 +33,19 @@ class Bundle:
     parts: Mapping[str, Bundle] = field(default_factory=dict)
 
 
-def save(bundle: Bundle, path: str | os.PathLike[str]) -> None:
+def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> None:
     """Write `bundle` to a new or empty folder, or over an earlier one of its kind."""
-    with replacing(Path(path), bundle.kind) as draft:
-        write_manifest(draft, _write(bundle, draft))
+    with atomic_save(Path(path), bundle.kind) as draft:
+        write_bundle(bundle, draft)
 
 
-def load(path: str | os.PathLike[str]) -> Bundle:
-    """Read the bundle in a folder, checking every file against its name."""
+def write_bundle(bundle: Bundle, draft: Path) -> None:
+    """Write `bundle` into the draft of an `atomic_save`."""
+    write_manifest(draft, _write(bundle, draft))
+
+
+def load_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """Return the bundle in a folder, checking every file against its name."""
     folder = Path(path)
     manifest = read_manifest(folder)
     while True:
@@ -49,14 +54,15 @@ def load(path: str | os.PathLike[str]) -> Bundle:
         except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
             earlier, manifest = manifest, read_manifest(folder)
             if manifest == earlier:  # else a save overtook this reader
-                raise unreadable(folder, error) from error
+                raise read_error(folder, error) from error
 
 
 def _write(bundle: Bundle, draft: Path) -> dict[str, Any]:
+    """Write the bundle's files, each named by its digest, and return its entry for the manifest."""
+
     def put(name: str, ending: str, write: Callable[[Path], object]) -> str:
         write(unnamed := draft / "unnamed")
-        move(unnamed, named := draft / f"{name}-{digest_of(unnamed)[:DIGEST_LETTERS]}.{ending}")
-        return named.name
+        return unnamed.replace(draft / f"{name}-{hash_file(unnamed)[:DIGEST_LETTERS]}.{ending}").name
 
     def put_document(name: str, text: str) -> str:
         return put(name, "json", lambda file: file.write_bytes(text.encode(*ENCODING)))
@@ -86,7 +92,7 @@ def _read(entry: Mapping[str, Any], folder: Path) -> Bundle:
     def checked(name: str) -> Path:
         if not (named := DATA_FILE.fullmatch(name)) or not (folder / name).exists():
             raise OSError(f"{name} is missing")
-        if not digest_of(folder / name).startswith(named["digest"]):
+        if not hash_file(folder / name).startswith(named["digest"]):
             raise OSError(f"{name} is not as it was written")
         return folder / name
 

@@ -1,4 +1,4 @@
-"""Putting a result in another program's format in place whole, and only over an earlier one.
+"""Atomic files and folders in other programs' formats, which replace only gemel's own earlier output.
 
 Such formats have no room for our mark, so a hidden receipt holds the digests of what we wrote.
 """
@@ -12,30 +12,19 @@ from pathlib import Path
 
 from gemel.errors import GemelError
 from gemel.signals import defer_signals
-from gemel.storage.disk import check_writable, digest_of, discard, locked, move, sync, writing
-from gemel.storage.output import own_files
+from gemel.storage.disk import check_writable, discard, hash_file, hold_lock, list_files, sync, writing
 
 # Each follows `.NAME` beside an output. The names are fixed, so that a run finds what a killed one left.
 RECEIPT, LOCK, DRAFT, OLD = ".gemel-receipt", ".gemel-lock", ".gemel-draft", ".gemel-old"
 
 
 @contextmanager
-def whole_file(out: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `out` once that has succeeded."""
-    with _holding(out, is_file=True) as target, writing(out):
-        yield (draft := _beside(target, DRAFT))
-        sync(draft)
-        if (receipt := _beside(target, RECEIPT)).exists():
-            with receipt.open("a", encoding="ascii") as file:  # a crash then finds either file in it
-                file.write(f"\n{digest_of(draft)}")
-            sync(receipt)
-        move(draft, target)
+def lock_output(out: Path, *, force: bool) -> Iterator[None]:
+    """Hold the file `out`, or refuse it before the work. An `atomic_write` to it inside gets a receipt.
 
-
-@contextmanager
-def receipted(out: Path, *, force: bool) -> Iterator[None]:
-    """Hold the file `out`, unless it is not to be replaced. A `whole_file` inside gets a receipt."""
-    with _holding(out, is_file=True) as target:
+    With `force`, an earlier result that nobody has changed may be replaced.
+    """
+    with _lock(out, is_file=True) as target:
         receipt = _beside(target, RECEIPT)
         with writing(out):
             _check_replaceable(out, [target] if target.exists() else [], receipt, force)
@@ -48,20 +37,29 @@ def receipted(out: Path, *, force: bool) -> Iterator[None]:
 
 
 @contextmanager
-def placed_file(out: Path, *, force: bool) -> Iterator[Path]:
-    """A whole file with a receipt."""
-    with receipted(out, force=force), whole_file(out) as draft:
-        yield draft
+def atomic_write(out: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `out` once the block has succeeded."""
+    with _lock(out, is_file=True) as target, writing(out):
+        yield (draft := _beside(target, DRAFT))
+        sync(draft)
+        if (receipt := _beside(target, RECEIPT)).exists():
+            with receipt.open("a", encoding="ascii") as file:  # a crash then finds either file in it
+                file.write(f"\n{hash_file(draft)}")
+            sync(receipt)
+        draft.replace(target)
 
 
 @contextmanager
-def placed_folder(out: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
-    """An empty folder to fill, which then becomes `out`. Only its owner can ever open a `private` one."""
-    with _holding(out, is_file=False) as target, writing(out):
+def atomic_folder(out: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
+    """Yield an empty folder to fill, which replaces `out` once the block has succeeded.
+
+    `force` is as for `lock_output`. Only its owner can ever open a `private` one.
+    """
+    with _lock(out, is_file=False) as target, writing(out):
         check_folder(out, force=force)
         (draft := _beside(target, DRAFT)).mkdir(0o700 if private else 0o777)
         yield draft
-        (draft / RECEIPT).write_text("\n".join(sorted(map(digest_of, draft.iterdir()))), "ascii")
+        (draft / RECEIPT).write_text("\n".join(sorted(map(hash_file, draft.iterdir()))), "ascii")
         for file in draft.iterdir() if private else ():
             with suppress(OSError):  # some disks have no modes
                 file.chmod(0o600)
@@ -69,35 +67,36 @@ def placed_folder(out: Path, *, force: bool, private: bool = False) -> Iterator[
             sync(path)
         with defer_signals():
             if target.exists():  # no system replaces a full folder in one step
-                move(target, _beside(target, OLD))
-            move(draft, target)
+                target.replace(_beside(target, OLD))
+            draft.replace(target)
 
 
 def check_folder(out: Path, *, force: bool) -> None:
-    """Refuse a folder that `placed_folder` may not replace."""
+    """Refuse a folder that `atomic_folder` may not replace."""
     with writing(out):
-        target = _checked(out, is_file=False)
-        held = [file for file in own_files(target) if file.name != RECEIPT]
+        target = _resolve(out, is_file=False)
+        held = [file for file in list_files(target) if file.name != RECEIPT]
         _check_replaceable(out, held, target / RECEIPT, force)
 
 
 @contextmanager
-def _holding(out: Path, *, is_file: bool) -> Iterator[Path]:
-    """Where `out` really is, which no other run may write meanwhile."""
+def _lock(out: Path, *, is_file: bool) -> Iterator[Path]:
+    """Yield where `out` really is, which no other run may write meanwhile."""
     with writing(out):
-        target = _checked(out, is_file)
-    with locked(_beside(target, LOCK), out) as is_outermost:
+        target = _resolve(out, is_file)
+    with hold_lock(_beside(target, LOCK), out) as is_outermost:
         try:
             if is_outermost:
-                _tidy(target, out)
+                _recover(target, out)
             yield target
         finally:
             if is_outermost:
-                _tidy(target, out)
+                _recover(target, out)
                 discard(_beside(target, LOCK))
 
 
-def _checked(out: Path, is_file: bool) -> Path:
+def _resolve(out: Path, is_file: bool) -> Path:
+    """Return `out` with its links followed. Refuse one of the wrong kind, or that is protected."""
     if not (target := out.resolve()).exists():
         return target
     if is_file and target.is_dir():
@@ -106,17 +105,18 @@ def _checked(out: Path, is_file: bool) -> Path:
         raise GemelError(f"{out} is a file; name a folder to write.")
     if target.samefile(os.curdir):
         raise GemelError(f"{out} is the current folder, which cannot be replaced; name one inside it.")
-    if not is_file:  # a new name would get round either guard
+    if not is_file:  # a rename would get round either protection
         check_writable(out)
     elif not target.stat().st_mode & stat.S_IWUSR:
         raise PermissionError(errno.EACCES, "It is read-only")
     return target
 
 
-def _tidy(target: Path, out: Path) -> None:
+def _recover(target: Path, out: Path) -> None:
+    """Put back a folder that a killed run had moved aside, and remove what is left over."""
     if (old := _beside(target, OLD)).exists() and not target.exists():
         with writing(out):
-            move(old, target)
+            old.replace(target)
     discard(old)
     discard(_beside(target, DRAFT))
 
@@ -128,7 +128,7 @@ def _beside(target: Path, ending: str) -> Path:
 def _check_replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> None:
     """Refuse unless all `files` are as gemel wrote them and `force` is given."""
     ours = receipt.read_text("ascii", "replace").split() if receipt.is_file() else []
-    if not all(ours and file.is_file() and digest_of(file) in ours for file in files):
+    if not all(ours and file.is_file() and hash_file(file) in ours for file in files):
         raise GemelError(
             f"{out} holds something that gemel did not write, or that has changed since; "
             "name another, or remove it yourself."
