@@ -14,7 +14,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from gemel.data import as_sets, as_texts
+from gemel.data import Dataset, DataSource, as_dataset, as_texts, read_batches
+from gemel.data.files import ending_of, is_folder
+from gemel.data.formats import TABLE_ENDINGS
+from gemel.data.media import Kind
+from gemel.data.set_rows import gather_sets
+from gemel.data.values import is_one_item
 from gemel.errors import GemelError, GemelWarning
 from gemel.history import History
 from gemel.recipes import Recipe
@@ -55,7 +60,7 @@ class Model:
         return self.encoder.width
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         """What its items are: "text", "image" or "sound"."""
         return self.encoder.kind
 
@@ -76,25 +81,29 @@ class Model:
         return {word: count for word, count in self.words.items() if count >= MIN_DOCUMENTS}
 
     def encode(self, X: Any, *, merge: str = "mean") -> Floats:
-        """float32 vectors, (items, width), or (width,) for one bare item; a set's by `merge`.
+        """Return float32 vectors, (rows, width), or (width,) for one bare item. A set's is its `merge`.
 
         A text of which the model knows nothing gets a zero vector, and a warning counts such texts.
         """
-        if self.kind != "text":
-            from gemel.neural.vision.rows import encode_rows
-
-            return encode_rows(self.encoder, X, merge)
-        if isinstance(X, str | Path):
-            vector: Floats = self.encode([X])[0]
+        if isinstance(X, DataSource):
+            X = gather_sets(X.load(), X.reading.notify)
+        elif self.kind != "text" and _lists_files(X):
+            X = Dataset.concat(list(read_batches(X, kind=self.kind)))
+        elif isinstance(X, str | os.PathLike) or (self.kind != "text" and is_one_item(X)):
+            vector: Floats = self.encode([Path(X) if isinstance(X, str) and self.kind != "text" else X])[0]
             return vector
-        sets = as_sets(X)
-        vectors = self.encoder.encode(sets.items)
-        if blank := np.count_nonzero(~vectors.any(axis=1)):
+        data = X if isinstance(X, Dataset) else as_dataset(X, kind=self.kind)
+        if (data.kind == "text") != (self.kind == "text"):
+            raise GemelError(
+                f"The model is for {self.kind}s, but the data holds {data.kind}s; use another model."
+            )
+        vectors, blank = encode_rows(self.encoder, data, merge)
+        if blank and self.kind == "text":
             message = (
-                f"{blank} of {len(vectors)} texts hold nothing that the model knows, and got zero vectors."
+                f"{blank} of {len(data.items)} texts hold nothing that the model knows, and got zero vectors."
             )
             warnings.warn(message, GemelWarning, stacklevel=2)
-        return vectors if sets.offsets is None else merged(merge, vectors, sets.offsets)
+        return vectors
 
     def encode_parts(self, item: Any) -> Parts:
         """The vector of each token of one text, or patch of one image or sound, with its place there."""
@@ -182,6 +191,28 @@ class Model:
     def __repr__(self) -> str:
         origin = f"recipe={self.recipe.name!r}" if self.recipe else "imported"
         return f"Model({origin}, parameters={self.parameters}, width={self.width})"
+
+
+def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, int]:
+    """Return a vector for each row, zero if all its files were skipped, and how many items encode as zero."""
+    data = data.keep_items([item is not None for item in data.items])
+    vectors, filled = encoder.encode(data.items), np.diff(data.offsets) > 0
+    blank = int(np.count_nonzero(~vectors.any(axis=1)))
+    if data.is_sets:
+        vectors = merged(merge, vectors, np.unique(data.offsets))
+    if filled.all():
+        return vectors, blank
+    rows = np.zeros((len(data), vectors.shape[1]), np.float32)
+    rows[filled] = vectors
+    return rows, blank
+
+
+def _lists_files(X: Any) -> bool:
+    """Whether `X` is a path, or a list of `Path`s, with a folder or a table that stands for many rows."""
+    paths = [Path(X)] if isinstance(X, str | os.PathLike) else X if isinstance(X, list | tuple) else []
+    if not all(isinstance(path, os.PathLike) for path in paths):
+        return False
+    return any(ending_of(path) in TABLE_ENDINGS or is_folder(path) for path in map(Path, paths))
 
 
 def _encoder_from(bundle: Bundle) -> Encoder:

@@ -4,9 +4,10 @@ import tifffile
 from PIL import Image, ImageOps
 from pydicom import Dataset, uid
 
-from gemel.data.media import list_media
+from gemel.data import DataSource, as_dataset, slice_order
 from gemel.errors import GemelError
-from gemel.media import ImageShape, arrays, choose_shape
+from gemel.media import ImageShape, choose_shape, decode_items
+from gemel.recipes.media import Media
 
 RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
 DEEP = (RAMP * (4095 / 255)).astype(np.uint16)
@@ -14,8 +15,8 @@ COLOUR = np.dstack([RAMP, RAMP.T, 255 - RAMP])
 
 
 def seen(source, channels=1, crop=None):
-    found = arrays(list_media([source]), ImageShape(16, channels, crop))
-    return np.squeeze([each.array for each in found]).astype(int)
+    found = decode_items(as_dataset([source], kind="image").items, ImageShape(16, channels, crop))
+    return np.squeeze([array for _, array in found]).astype(int)
 
 
 def assert_near(actual, expected, within=1):
@@ -112,8 +113,9 @@ def test_dicom_rescale_and_window(tmp_path):
 def test_dicom_slices_follow_their_instance_numbers(tmp_path):
     for name, series, instance in [("a", 1, 10), ("b", 2, 1), ("c", 1, 2)]:
         dicom(tmp_path / name, RAMP, SeriesInstanceUID=f"1.{series}", InstanceNumber=instance)
-    items = list_media(tmp_path).items
-    assert [(item.source.name, item.sequence) for item in items] == [("c", 0), ("a", 0), ("b", 1)]
+    data = DataSource.of(tmp_path).load()
+    order, sequences = slice_order(data)
+    assert ([data.items[at].source.name for at in order], sequences.tolist()) == (["c", "a", "b"], [0, 0, 1])
 
 
 def test_the_crop_box_comes_before_the_contrast():
@@ -125,7 +127,7 @@ def test_the_crop_box_comes_before_the_contrast():
 
 def test_the_shape_follows_the_data():
     def chosen(image, **settings):
-        return choose_shape(list_media([image]), **settings)
+        return choose_shape(as_dataset([image]).items, Media(**settings))
 
     assert chosen(np.tile(COLOUR, (2, 2, 1))) == ImageShape(32, 3)
     assert chosen(np.tile(RAMP[..., None], (20, 30, 3))) == ImageShape(128, 1)

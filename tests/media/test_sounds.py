@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from gemel.data.media import Sound, list_media
+from gemel import Sound
+from gemel.data import as_dataset
 from gemel.errors import GemelError
-from gemel.media import ImageShape, SoundShape, arrays, choose_shape
+from gemel.media import ImageShape, SoundShape, choose_shape, decode_items
+from gemel.recipes.media import Media
 
 SHAPE = SoundShape(8000, 64, 32)
 
@@ -15,8 +17,8 @@ def chord(rate):
 
 
 def heard(source):
-    (found,) = arrays(list_media([source]), SHAPE)
-    return found.array.astype(int)
+    ((_, array),) = decode_items(as_dataset([source]).items, SHAPE)
+    return array.astype(int)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +49,8 @@ def test_silence_a_single_sample_and_nan():
 
 
 def test_the_rate_is_no_higher_than_that_of_the_data():
-    sounds = [Sound(chord(rate), rate) for rate in (48_000, 8000)]
-    assert choose_shape(list_media(sounds)) == SoundShape(8000, 64, 48)
-    assert choose_shape(list_media(sounds[:1])).rate == 16_000
+    sounds = as_dataset([Sound(chord(rate), rate) for rate in (48_000, 8000)]).items
+    assert choose_shape(sounds, Media()) == SoundShape(8000, 64, 48)
+    assert choose_shape(sounds[:1], Media()).rate == 16_000
     with pytest.raises(GemelError, match="for images"):
-        next(arrays(list_media(sounds), ImageShape(16, 1)))
+        next(decode_items(sounds, ImageShape(16, 1)))

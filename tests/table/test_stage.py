@@ -9,16 +9,17 @@ import numpy as np
 import pytest
 
 import gemel
-from gemel.data import Document
+from gemel.data import DataSource
 from gemel.table.stage import TableStage
+from gemel.training.config import RunConfig
 from gemel.training.initial import initial_model
-from gemel.training.texts import prepare_corpus
+from gemel.training.prepare import tokenise_corpus
 
 
 def test_both_threads_take_jobs_on_four_word_lines(make_pile, tmp_path):
     recipe = gemel.Recipe.load("fast").with_options({"boilerplate": False}).resolved()
-    corpus = prepare_corpus(
-        map(Document, make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, print, 3
+    corpus = tokenise_corpus(
+        DataSource.of(make_pile(texts=100_000, length=4).texts), tmp_path, recipe, None, RunConfig()
     )
     with ThreadPoolExecutor(2) as pool:
         for settings in recipe.stages:

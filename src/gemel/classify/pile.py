@@ -4,11 +4,12 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from gemel.classify.given import ItemColumn, are_texts
 from gemel.classify.sampling import Sample, SetSample
-from gemel.data import Document, Reading, Schema, Sets, read_documents
+from gemel.data import Dataset, DataSource, Document, Reading, Schema, Sets, read_documents
 from gemel.data.media import Listing, list_media, listing_of
 from gemel.data.table import peek
 from gemel.errors import GemelWarning
@@ -29,10 +30,25 @@ def pretrained(data: Any, **settings: Any) -> Model:
     """As `pretrain`, but a run that Ctrl-C has cut short ends the fit too."""
     from gemel.training.pretrain import pretrain  # loads Numba, which predicting never needs
 
-    model = pretrain(data, **settings)
+    model = pretrain(_as_source(data), **settings)
     if not model.history.finished:
         raise KeyboardInterrupt
     return model
+
+
+def _as_source(data: Any) -> Any:
+    if isinstance(data, Listing):
+        names, labels = [item.set for item in data], {"label": [item.label for item in data]}
+        rows = Dataset.from_items(data.items, data.kind)
+        return DataSource.of(replace(rows, names=names, labels=labels), data.reading)
+    if not isinstance(data, Iterator):
+        return data
+    chunks = iter(lambda: list(islice(data, TELLING_DOCUMENTS)), [])
+    parts = (([each.text for each in chunk], [each.set for each in chunk]) for chunk in chunks)
+    return DataSource(
+        "text",
+        (replace(Dataset.from_items(texts), names=names, is_sets=any(names)) for texts, names in parts),
+    )
 
 
 class MediaPile:

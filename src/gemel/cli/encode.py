@@ -36,8 +36,7 @@ def encode(
     force: flags.Force = False,
 ) -> None:
     """Write one vector for each row or set, in the order of the input."""
-    from gemel.data import read_rows
-    from gemel.data.media import list_media
+    from gemel.data import read_batches, read_rows
     from gemel.distributed import Ranks
     from gemel.model import as_model
     from gemel.storage.atomic import atomic_write, lock_output
@@ -54,9 +53,8 @@ def encode(
         if opened.kind == "text":
             blocks = _text_vectors(opened, read_rows(data, reading), merge, ranks)
         else:
-            from gemel.neural.vision.rows import encode_listing
-
-            blocks = iter([encode_listing(opened.encoder, list_media(data, reading), merge, ranks)])
+            batches = read_batches(data, reading, opened.kind)
+            blocks = ranks.map(lambda rows: opened.encode(rows, merge=merge), batches, len)
         count, width, blank = _write(file, blocks)
     if blank:
         cause = "texts hold nothing that the model knows" if opened.kind == "text" else "rows were skipped"

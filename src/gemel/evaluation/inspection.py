@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.api import load
-from gemel.data import Reading, as_texts, read_texts
-from gemel.data.media import Listing, list_media
+from gemel.data import Dataset, DataSource, Reading, as_texts, read_texts
+from gemel.data.media import Item
+from gemel.data.probing import check_media
 from gemel.errors import GemelError
 from gemel.history import History
 from gemel.model import Model, as_model
@@ -99,7 +100,10 @@ def inspect(
     if on is not None and kind != "text":
         if asked:
             raise GemelError(f"Queries are for text; search {kind}s with gemel index and gemel search.")
-        sample, steps = _sample_media(list_media(on, reading or Reading()), seed), as_count(steps, "steps", 0)
+        sample, steps = (
+            _sample_media(DataSource.of(on, reading or Reading(), kind), seed),
+            as_count(steps, "steps", 0),
+        )
         subjects = (_inspect_media(name, thing, sample, steps) for name, thing in named.items())
         return Inspection(tuple(subjects), len(sample), (), kind)
     sentences = None if on is None else _sample_sentences(read_texts(on, reading or Reading()), seed)
@@ -149,13 +153,15 @@ def _inspect_text(
     return Subject(name, facts, model.recipe, model.history, measure_feature_use(vectors), nearest)
 
 
-def _sample_media(listing: Listing, seed: int) -> Listing:
-    """Return a sample in random order."""
-    chosen = np.random.default_rng(seed).permutation(len(listing))[:MOST_MEDIA]
-    return replace(listing, items=[listing[number] for number in chosen])
+def _sample_media(source: DataSource, seed: int) -> list[Item]:
+    """Return a sample in random order, without the files that may be skipped."""
+    items = source.load().items
+    chosen = np.random.default_rng(seed).permutation(len(items))[:MOST_MEDIA]
+    sample = Dataset.from_items([items[number] for number in chosen], source.kind)
+    return list(filter(None, check_media(sample, source.reading, ()).items))
 
 
-def _inspect_media(name: str, thing: Any, sample: Listing, steps: int) -> Subject:
+def _inspect_media(name: str, thing: Any, sample: list[Item], steps: int) -> Subject:
     """Each of several joined encoders has its own size of image, so they get no decoder."""
     from gemel.evaluation.reconstruction import reconstruct
     from gemel.neural.vision.encoder import VisionEncoder

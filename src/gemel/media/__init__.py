@@ -1,7 +1,7 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
-from gemel.media.converting import arrays, decodable
-from gemel.media.corpus import MediaCorpus, decode
+from gemel.media.converting import decodable, decode_items
+from gemel.media.corpus import MediaCorpus, write_corpus
 from gemel.media.pieces import Bytes
 from gemel.media.shapes import ImageShape, Shape, SoundShape, choose_shape
 
@@ -11,8 +11,8 @@ __all__ = [
     "MediaCorpus",
     "Shape",
     "SoundShape",
-    "arrays",
     "choose_shape",
     "decodable",
-    "decode",
+    "decode_items",
+    "write_corpus",
 ]

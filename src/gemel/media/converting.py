@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from gemel.data.media import Item, Listing
 from gemel.data.media.bad import Bad, BadItemError, settle
 from gemel.data.media.decoding import read_frames, read_sound
+from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.errors import GemelError
+from gemel.media.pieces import Bytes
 from gemel.media.pixels import square
 from gemel.media.shapes import ImageShape, Shape, SoundShape
 from gemel.media.spectrograms import spectrogram
@@ -22,29 +24,28 @@ JOB_ITEMS, MOST_JOB_ITEMS = 32, 1024
 JOBS_A_THREAD = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Converted:
-    item: Item
-    array: NDArray[np.uint8]
-    """`(side, side, channels)` for an image, `(frames, mels)` for a sound."""
+def decode_items(
+    items: Sequence[Item], shape: Shape, reading: Reading = DEFAULT_READING, threads: int = 1
+) -> Iterator[tuple[int, Bytes]]:
+    """Yield each item's position and array: `(side, side, channels)`, or a sound's `(frames, mels)`.
 
-
-def arrays(listing: Listing, shape: Shape, threads: int = 1) -> Iterator[Converted]:
-    """Every item that can be decoded. The others are refused together at the end, or skipped and listed."""
-    wanted = "sound" if isinstance(shape, SoundShape) else "image"
-    if listing.kind != wanted:
-        raise GemelError(
-            f"The model is for {wanted}s, but the data holds {listing.kind}s; use another model."
-        )
+    Items that cannot be decoded are refused together at the end, or skipped and listed.
+    """
+    wanted, found = (
+        "sound" if isinstance(shape, SoundShape) else "image",
+        "sound" if items[0].header.rate else "image",
+    )
+    if found != wanted:
+        raise GemelError(f"The model is for {wanted}s, but the data holds {found}s; use another model.")
     bad: dict[int, Bad] = {}
     any_good = False
-    for result in _results(listing.items, shape, threads):
+    for at, result in enumerate(_results(items, shape, threads)):
         if isinstance(result, Bad):
             bad.setdefault(id(result.item.source), result)
         else:
             any_good = True
-            yield result
-    settle(list(bad.values()), listing.reading.notify, skip=listing.reading.skip_bad, any_good=any_good)
+            yield at, result
+    settle(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
 
 
 def decodable(listing: Listing) -> Listing:
@@ -52,18 +53,18 @@ def decodable(listing: Listing) -> Listing:
     if not listing.reading.skip_bad:
         return listing
     cheap = ImageShape(4, 1) if listing.kind == "image" else SoundShape(listing[0].header.rate, 4, 4)
-    good = dict.fromkeys(each.item for each in arrays(listing, cheap))
+    good = dict.fromkeys(listing[at] for at, _ in decode_items(listing, cheap, listing.reading))
     bad = [Bad(item, "it cannot be decoded") for item in listing if item not in good]
     return replace(listing, items=list(good), skipped=[*listing.skipped, *bad])
 
 
-def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Converted | Bad]:
+def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Bytes | Bad]:
     if threads == 1:
         for job in _jobs(items):
             yield from _convert(job, shape)
         return
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[list[Converted | Bad]]] = deque()
+        running: deque[Future[list[Bytes | Bad]]] = deque()
         for job in _jobs(items):
             running.append(pool.submit(_convert, job, shape))
             if len(running) > JOBS_A_THREAD * threads:
@@ -82,14 +83,14 @@ def _jobs(items: Sequence[Item]) -> Iterator[list[Item]]:
     yield job
 
 
-def _convert(job: Sequence[Item], shape: Shape) -> list[Converted | Bad]:
-    results: list[Converted | Bad] = []
+def _convert(job: Sequence[Item], shape: Shape) -> list[Bytes | Bad]:
+    results: list[Bytes | Bad] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
-            results += map(Converted, items, _of_one_source(items, shape))
+            results += _of_one_source(items, shape)
         except BadItemError as error:
-            results.append(Bad(items[0], str(error)))
+            results += [Bad(items[0], str(error))] * len(items)
     return results
 
 

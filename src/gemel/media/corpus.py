@@ -3,26 +3,25 @@
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.data.media import Item, Listing
-from gemel.media.converting import arrays
+from gemel.data import Dataset, Reading, slice_order
+from gemel.data.media import Item
+from gemel.media.converting import decode_items
 from gemel.media.shapes import ImageShape, Shape
 
 NONE = -1
-ITEMS_BETWEEN_REPORTS = 1000
 
 
 @dataclass(frozen=True)
 class MediaCorpus:
+    """The items that could be decoded, with the frames and slices of a sequence side by side."""
+
     shape: Shape
-    items: Sequence[Item]
-    """Those that could be decoded. Every array below follows their order."""
     values: NDArray[np.uint8]
     """Read-only: `(items, side, side, channels)`, or all sounds end to end, `(frames, mels)`."""
     offsets: NDArray[np.int64]
@@ -37,7 +36,13 @@ class MediaCorpus:
     fingerprint: str
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self.offsets) - 1
+
+    def __getitem__(self, number: int) -> NDArray[np.uint8]:
+        """Return one item, as `decode_items` gives it."""
+        number = range(len(self))[number]
+        part = self.values[self.offsets[number] : self.offsets[number + 1]]
+        return part[0] if isinstance(self.shape, ImageShape) else part
 
     @property
     def pieces(self) -> int:
@@ -46,62 +51,63 @@ class MediaCorpus:
             return len(self)
         return max(len(self), len(self.values) // self.shape.frames)
 
-    def __getitem__(self, number: int) -> NDArray[np.uint8]:
-        """One item, as `arrays` gives it."""
-        number = range(len(self))[number]
-        part = self.values[self.offsets[number] : self.offsets[number + 1]]
-        return part[0] if isinstance(self.shape, ImageShape) else part
+    @staticmethod
+    def ordered_items(data: Dataset) -> list[Item]:
+        """Return the items in the order in which `write_corpus` must be given them."""
+        return [data.items[at] for at in slice_order(data)[0]]
 
     @staticmethod
-    def opened(listing: Listing, shape: Shape, folder: Path, facts: dict[str, Any]) -> "MediaCorpus":
-        """From what `decode` left and gave, for a listing of the same files."""
-        for notice in facts["notices"]:
-            listing.reading.notify(notice)
+    def open(data: Dataset, shape: Shape, folder: Path, digest: str) -> "MediaCorpus":
+        """Map what `write_corpus` left in `folder`, and add the sets and labels of `data`."""
         lengths = np.fromfile(folder / "lengths", np.int64)
-        items, offsets = list(compress(listing, lengths)), np.append(0, lengths[lengths > 0].cumsum())
+        kept, sequences = (each[lengths > 0] for each in slice_order(data))
+        rows = np.repeat(np.arange(len(data)), data.sizes)[kept].tolist()
         each = (shape.side, shape.side, shape.channels) if isinstance(shape, ImageShape) else (shape.mels,)
         values = np.asarray(np.memmap(folder / "values", np.uint8, mode="r")).reshape(-1, *each)
-        known = {item.label for item in items if item.label is not None}
-        classes = tuple(sorted(known, key=lambda label: (isinstance(label, str), label)))
-        labels, sets = _numbered((item.label for item in items), classes), _sets(items)
-        has_next = np.append(np.diff([item.sequence for item in items]) == 0, False)
-        digest = hashlib.sha256(facts["digest"].encode())
+        offsets, has_next = (
+            np.append(0, lengths[lengths > 0].cumsum()),
+            np.append(np.diff(sequences) == 0, False),
+        )
+
+        columns = data.labels.values()
+        given = [next((column[row] for column in columns if column[row] is not None), None) for row in rows]
+        classes = tuple(sorted(set(given) - {None}, key=lambda label: (isinstance(label, str), label)))
+        names, sizes = data.names or [None] * len(data), np.bincount(rows)
+        owners = [
+            names[row] or (row if sizes[row] > 1 else data.items[at].header.series or None)
+            for at, row in zip(kept, rows, strict=True)
+        ]
+        labels, sets = (
+            _codes(given, classes),
+            _codes(owners, dict.fromkeys(o for o in owners if o is not None)),
+        )
+        fingerprint = hashlib.sha256(digest.encode())
         for numbers in (offsets, sets, labels, has_next):
-            digest.update(numbers.data)
-        return MediaCorpus(shape, items, values, offsets, sets, labels, classes, has_next, digest.hexdigest())
+            fingerprint.update(numbers.data)
+        return MediaCorpus(shape, values, offsets, sets, labels, classes, has_next, fingerprint.hexdigest())
 
 
-def decode(
-    listing: Listing,
+def write_corpus(
+    items: Sequence[Item],
     shape: Shape,
+    reading: Reading,
+    threads: int,
+    progress: Callable[[int], None],
     folder: Path,
-    *,
-    threads: int = 1,
-    progress: Callable[[int], None] = lambda done: None,
 ) -> dict[str, Any]:
-    """Write the items' values to `folder`, and each one's length, which is 0 if it was skipped."""
+    """Write the items' values and lengths (0 if skipped) to `folder`. Return their digest, and notices."""
     notices: list[str] = []
-    noting = replace(listing, reading=replace(listing.reading, notify=notices.append))
-    digest, lengths = hashlib.sha256(repr(shape).encode()), np.zeros(len(listing), np.int64)
-    listed = enumerate(listing)
+    digest, lengths = hashlib.sha256(repr(shape).encode()), np.zeros(len(items), np.int64)
     with (folder / "values").open("wb") as file:
-        for converted in arrays(noting, shape, threads):
-            number = next(number for number, item in listed if item is converted.item)
-            file.write(data := converted.array.tobytes())
+        for at, array in decode_items(items, shape, replace(reading, notify=notices.append), threads):
+            file.write(data := array.tobytes())
             digest.update(data)
-            lengths[number] = 1 if isinstance(shape, ImageShape) else len(converted.array)
-            if number and number % ITEMS_BETWEEN_REPORTS == 0:
-                progress(number)
+            lengths[at] = 1 if isinstance(shape, ImageShape) else len(array)
+            progress(at)
     (folder / "lengths").write_bytes(lengths.data)
     return {"digest": digest.hexdigest(), "notices": notices}
 
 
-def _sets(items: Sequence[Item]) -> NDArray[np.int32]:
-    in_row = np.bincount([item.row for item in items])
-    names = [item.set or (item.row if in_row[item.row] > 1 else item.header.series or None) for item in items]
-    return _numbered(names, dict.fromkeys(name for name in names if name is not None))
-
-
-def _numbered(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:
+def _codes(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:
     numbers = {name: number for number, name in enumerate(known)}
     return np.fromiter((numbers.get(name, NONE) for name in names), np.int32)

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from gemel.data.media import Box, Item, Listing
+from gemel.data.media import Box, Item
 from gemel.data.media.bad import BadItemError
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pixels import Resize, square
 from gemel.media.spectrograms import hop
+from gemel.recipes.media import Media
 
 STEP = 16  # a chosen side or length can be halved four times
 LARGEST_SIDE = 128  # the cost of a step grows with the square of the side
 HIGHEST_RATE = 16_000  # holds speech and most everyday sounds
-MELS = 64
 FEWEST_FRAMES, MOST_FRAMES = 32, 128
 TELLING_IMAGES, TELLING_SIDE = 64, 32
 # Grey saved as colour has tints and marks. Colour is a larger mean spread of the channels, in enough images.
@@ -33,7 +33,7 @@ class ImageShape:
     side: int
     channels: int
     crop: Box | None = None
-    resize: Resize | None = None
+    resize: Resize | None = field(default=None, repr=False)  # a saved run's fingerprint hashes the repr
 
     def __post_init__(self) -> None:
         _check("side", self.side, 4, 1024)
@@ -68,32 +68,19 @@ class SoundShape:
 Shape = ImageShape | SoundShape
 
 
-def choose_shape(
-    listing: Listing,
-    *,
-    side: int | None = None,
-    channels: int | None = None,
-    crop: Box | None = None,
-    rate: int | None = None,
-    mels: int = MELS,
-    frames: int | None = None,
-) -> Shape:
-    """Fills in what is left open. Settings for the other kind of media are not looked at."""
-    items = listing.items
-    if listing.kind == "sound":
-        rate = rate or min(HIGHEST_RATE, *(item.header.rate for item in items))
+def choose_shape(items: Sequence[Item], wanted: Media) -> Shape:
+    """Return the shape that a recipe's settings ask for. What they leave at 0 follows the items."""
+    if items[0].header.rate:
+        rate = wanted.hertz or min(HIGHEST_RATE, *(item.header.rate for item in items))
         seconds = float(np.median([item.header.width / item.header.rate for item in items]))
-        return SoundShape(
-            rate, mels, frames or _stepped(seconds * rate / hop(rate), FEWEST_FRAMES, MOST_FRAMES)
-        )
-    if crop is None:
-        area = float(np.median([item.header.height * item.header.width for item in items]))
+        frames = wanted.frames or _stepped(seconds * rate / hop(rate), FEWEST_FRAMES, MOST_FRAMES)
+        return SoundShape(rate, wanted.mels, frames)
+    if crop := Box.of(wanted.crop) if wanted.crop else None:
+        area = float((crop.right - crop.left) * (crop.bottom - crop.top))
     else:
-        crop = Box.of(crop)
-        area = (crop.right - crop.left) * (crop.bottom - crop.top)
-    return ImageShape(
-        side or _stepped(area**0.5, STEP, LARGEST_SIDE), channels or _channels(items, crop), crop
-    )
+        area = float(np.median([item.header.height * item.header.width for item in items]))
+    side = wanted.side or _stepped(area**0.5, STEP, LARGEST_SIDE)
+    return ImageShape(side, wanted.channels or _channels(items, crop), crop)
 
 
 def _stepped(size: float, least: int, most: int) -> int:

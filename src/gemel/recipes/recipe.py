@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from gemel.data.media import Kind
 from gemel.errors import GemelError
 from gemel.recipes.finetuning import FineTuning
 from gemel.recipes.media import TEXT_ONLY, Media, Resnet, Views
@@ -65,7 +66,7 @@ class Recipe(Settings):
             raise ValueError("resnet and views need a [media] table")
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         """What its items are: "text", "image" or "sound"."""
         return self.media.kind if self.media else "text"
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from gemel import media
 from gemel.classify.predictor import Heat
-from gemel.data import as_sets
-from gemel.data.media import as_listing
+from gemel.data import as_dataset
 from gemel.errors import needing
 
 Pixels = NDArray[np.uint8]  # (height, width, channels), grey or RGB
@@ -39,8 +38,8 @@ def to_data_url(pixels: Pixels) -> str:
 
 def draw_thumbnails(row: Any) -> list[Pixels]:
     """Return a thumbnail of an image, or of a set's first images."""
-    listing = as_listing(as_sets([row]).items[:MOST_THUMBNAILS])
-    return [each.array for each in media.arrays(listing, THUMBNAIL)]
+    items = as_dataset([row], kind="image").items[:MOST_THUMBNAILS]
+    return [array for _, array in media.decode_items(items, THUMBNAIL)]
 
 
 def draw_heat_map(heat: Heat) -> Pixels:

@@ -6,13 +6,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from tokenizers import Tokenizer
 
+from gemel.data.media import Kind
 from gemel.recipes.settings import Similarity, Table
 from gemel.storage.bundle import Bundle
 from gemel.table.spelling import ngram_means
@@ -43,7 +44,7 @@ class TableEncoder:
     centre: Floats  # (width,)
     ngrams: tuple[str, ...]
     ngram_rows: Floats  # (n-grams, width)
-    kind = "text"
+    kind: ClassVar[Kind] = "text"
     has_learned_similarity = is_published = False
     shape = None
 

@@ -1,12 +1,13 @@
 """The settings of one run and the choice of its recipe, checked before any long work."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from gemel.data.conllu import read_conllu
+from gemel.data.media import Kind
 from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.model import Model
@@ -42,48 +43,55 @@ class RunConfig:
     snapshots: Callable[[Model], object] | None = None  # is given the model at each quarter, off the clock
 
 
-def choose_recipe(
-    recipe: str | os.PathLike[str] | Recipe | None,
+def default_recipe(kind: Kind, earlier: Model | None, has_sets: Callable[[], bool]) -> Recipe:
+    """Return the recipe of the `earlier` model, or else the one that suits the data."""
+    if earlier and earlier.recipe:
+        return earlier.recipe.reopened()
+    if earlier and earlier.encoder.shape:
+        return Recipe.load("published" if kind == "text" else "published-images")
+    if kind == "text":
+        return Recipe.load("authors" if has_sets() else "fast")
+    return Recipe.load("images" if kind == "image" else "audio")
+
+
+def resolve_recipe(
+    recipe: Recipe,
     options: Mapping[str, object],
-    earlier: Model | None,
-    usual: str,
-    own_targets: Mapping[str, Any],
+    device: str,
+    earlier: Model | None = None,
+    own_targets: Mapping[str, Any] = MappingProxyType({}),
 ) -> Recipe:
-    """The named recipe, else that of the `earlier` model, else the `usual` one for the data."""
+    """Return the recipe with its options applied and no setting left open. Raises if it cannot run."""
     shape = earlier.encoder.shape if earlier else None
-    if recipe is None and earlier:
-        published = "published" if earlier.kind == "text" else "published-images"
-        recipe = earlier.recipe.reopened() if earlier.recipe else published if shape else None
-    chosen = Recipe.load(recipe or usual)
-    if earlier and earlier.kind != chosen.kind:
+    if earlier and earlier.kind != recipe.kind:
         raise GemelError(
-            f"The recipe {chosen.name} is for {chosen.kind}s, and the model to start from for "
+            f"The recipe {recipe.name} is for {recipe.kind}s, and the model to start from for "
             f"{earlier.kind}s; choose another recipe."
         )
     if shape:
-        chosen = chosen.on_layers(shape.encoder, shape.settings)
-    chosen = chosen.with_options(options).resolved(own_targets=bool(own_targets))
+        recipe = recipe.on_layers(shape.encoder, shape.settings)
+    recipe = recipe.with_options(options).resolved(own_targets=bool(own_targets))
     if earlier:
-        _check_continuable(chosen, earlier)
-    if chosen.kind == "sound" and chosen.stages[0].published:
+        _check_continuable(recipe, earlier)
+    if recipe.kind == "sound" and recipe.stages[0].published:
         raise GemelError("Published models for sound are not supported; use the encoder resnet.")
     for name, target in own_targets.items():
-        if name in chosen.stages[-1].targets.named() or not isinstance(target, type):
+        if name in recipe.stages[-1].targets.named() or not isinstance(target, type):
             raise GemelError(
                 f"The target {name!r} needs a name of its own, and must be a subclass of Target."
             )
-    for stage in chosen.stages:
+    for stage in recipe.stages:
         if stage.targets.pos:
             if not stage.targets.pos.tags:
                 raise GemelError(
                     "The pos target needs tags; name a CoNLL-U file with --option pos.tags=FILE."
                 )
             read_conllu(stage.targets.pos.tags)
-    return chosen
+    _check_engines(recipe, device)
+    return recipe
 
 
-def check_engines(recipe: Recipe, device: str) -> None:
-    """Raise if the recipe's stages cannot run on this device."""
+def _check_engines(recipe: Recipe, device: str) -> None:
     if any(stage.network for stage in recipe.stages):
         from gemel.neural.device import as_device
 

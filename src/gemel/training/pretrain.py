@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gemel.data import Reading
-from gemel.data.media import kind_of, peekable
+from gemel.data import DataSource, Reading
 from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning, needing
 from gemel.history import History
@@ -23,10 +22,9 @@ from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
 from gemel.training.budget import MEDIA_BUDGET, default_budget
 from gemel.training.checkpoint import Checkpoint, saved_min_documents
-from gemel.training.config import RunConfig, check_engines, choose_recipe
+from gemel.training.config import RunConfig, default_recipe, resolve_recipe
 from gemel.training.initial import build_network, download_start, initial_model
-from gemel.training.media import MediaData
-from gemel.training.texts import TextData
+from gemel.training.prepare import CorpusReader
 from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device
 
@@ -53,8 +51,9 @@ def pretrain(
     reading: Reading | None = None,
     distributed: bool = False,
 ) -> Model:
-    """Train an encoder on texts, images or sounds: one path, or an iterable of items and `Path`s.
+    """Train an encoder and return its `Model`.
 
+    `data` holds texts, images or sounds: a path, an iterable of items and `Path`s, or a `DataSource`.
     `budget` bounds the training time, and a small corpus needs less; `steps` replaces it where a run
     must repeat exactly. `options` change the recipe's settings. `start_from` trains a model further.
     With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
@@ -85,16 +84,22 @@ def pretrain(
     )
     earlier = None if start_from is None else as_model(start_from)
     named = None if recipe is None else Recipe.load(recipe)
-    source = _opened(data, named, earlier, reading or Reading())
-    chosen = choose_recipe(named, options or {}, earlier, source.usual_recipe, config.targets)
-    check_engines(chosen, device)
-    return train_model(source, chosen, config, earlier)
+    return train_model(data, named, config, reading=reading, options=options, earlier=earlier)
 
 
 def train_model(
-    source: TextData | MediaData, recipe: Recipe, config: RunConfig, earlier: Model | None = None
+    data: Any,
+    named: Recipe | None,
+    config: RunConfig,
+    *,
+    reading: Reading | None = None,
+    options: Mapping[str, object] | None = None,
+    earlier: Model | None = None,
 ) -> Model:
-    """Prepare the corpus, train a resolved `recipe` on it or resume its run, and save. Return the model."""
+    """Choose the recipe, prepare the corpus, train or resume, and save. Return the model."""
+    reader = CorpusReader(_open_source(data, reading or Reading(), named, earlier))
+    recipe = named or default_recipe(reader.source.kind, earlier, reader.has_sets)
+    recipe = resolve_recipe(recipe, options or {}, config.device, earlier, config.targets)
     ranks, out = config.ranks, config.out
     replacing, config = (
         config.force and not config.resume,
@@ -108,7 +113,7 @@ def train_model(
         if out and config.resume and not config.force:  # then it goes on or is refused, and never starts anew
             config = replace(config, min_documents=ranks.run_on_first(lambda: saved_min_documents(out)))
         start, began = earlier or download_start(recipe, config.seed), time.perf_counter()
-        corpus: Any = stack.enter_context(source.prepared(recipe, start, config))
+        corpus = stack.enter_context(reader.prepare(recipe, start, config))
         if config.budget is None and config.steps is None:
             config = replace(
                 config, budget=default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
@@ -131,23 +136,21 @@ def train_model(
         return _finish(Trainer(corpus, recipe, config).run(saved or Checkpoint(model, {})), config)
 
 
-def _opened(
-    data: Any, recipe: Recipe | None, earlier: Model | None, reading: Reading
-) -> TextData | MediaData:
-    data = peekable(data)
-    kind: str = kind_of(data, reading)
-    wanted = earlier or recipe
-    if wanted and kind not in ("text", wanted.kind):
+def _open_source(data: Any, reading: Reading, recipe: Recipe | None, earlier: Model | None) -> DataSource:
+    source, wanted = DataSource.of(data, reading), earlier or recipe
+    if wanted and source.kind not in ("text", wanted.kind):
         what = "model to start from" if earlier else "recipe"
-        raise GemelError(f"The {what} is for {wanted.kind}s, but the data holds {kind}s; choose another.")
-    if wanted:  # its reader then says what is wrong with data that only looked like text
-        kind = wanted.kind
-    if kind == "text":
-        recipe = recipe or (earlier.recipe if earlier else None)
-        return TextData.of(data, reading, labels=bool(recipe and recipe.needs_labels))
-    with needing("images" if kind == "image" else "audio"):
-        import torch  # noqa: F401
-    return MediaData(data, kind, reading)
+        raise GemelError(
+            f"The {what} is for {wanted.kind}s, but the data holds {source.kind}s; choose another."
+        )
+    kind = (
+        wanted.kind if wanted else source.kind
+    )  # reading then says what is wrong with what looked like text
+    if kind != "text":
+        with needing("images" if kind == "image" else "audio"):
+            import torch  # noqa: F401
+    recipe = recipe or (earlier.recipe if earlier else None)
+    return replace(source, kind=kind, labels=kind == "text" and bool(recipe and recipe.needs_labels))
 
 
 def _new_history(

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.data.media import Kind
 from gemel.recipes.stages import Shape
 from gemel.storage.bundle import Bundle
 
@@ -30,7 +31,7 @@ class Encoder(Protocol):
     """Maps items to vectors. An encoder never changes, so threads can share it."""
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         """What its items are: "text", "image" or "sound"."""
 
     @property

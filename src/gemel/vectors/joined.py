@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gemel.data.media import Kind
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Parts
 from gemel.vectors.similarity import normalised, paired
@@ -23,7 +24,7 @@ class Joined:
     shape = table = None
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         return self.members[0].kind
 
     @property

@@ -8,7 +8,7 @@ from PIL import Image
 
 import gemel
 from gemel import GemelError
-from gemel.data.media import list_media
+from gemel.data import read_batches
 from gemel.neural.finetune import make_trainable
 from gemel.neural.vision.decoder import Decoder
 from gemel.neural.vision.filters import ON_PIXELS, PatchFilters
@@ -52,7 +52,7 @@ def test_a_skipped_file_keeps_its_row(image_model, scans):
     with pytest.raises(GemelError, match=r"0\.png.*--skip-bad"):
         image_model.encode(scans)
     with pytest.warns(gemel.GemelWarning, match="Skipped"):
-        vectors = image_model.encode(list_media(scans, gemel.Reading(skip_bad=True)))
+        vectors = image_model.encode(*read_batches(scans, gemel.Reading(skip_bad=True), "image"))
     expected[:2] = 0
     assert_allclose(vectors, expected, atol=1e-5)
 

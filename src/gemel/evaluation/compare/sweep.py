@@ -5,11 +5,11 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gemel.data import Reading, read_documents
+from gemel.data import DataSource, Reading
 from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.compare.results import Comparison, compute_cost, compute_standings, write_results
 from gemel.evaluation.compare.run_log import KIND, Conditions, Point, Run, RunLog, Scores
@@ -21,7 +21,7 @@ from gemel.recipes import Recipe
 from gemel.storage.cache import temporary_folder
 from gemel.storage.saved_folder import lock_folder
 from gemel.training.budget import SHORTEST_BUDGET
-from gemel.training.config import check_engines, choose_recipe
+from gemel.training.config import resolve_recipe
 from gemel.training.initial import download_start
 from gemel.validation import as_count, as_seconds, as_threads, check_device
 
@@ -64,7 +64,9 @@ def compare(
     labels, threads = as_count(labels_per_class, "labels_per_class", 1), as_threads(threads)
     seconds = as_seconds(SHORTEST_BUDGET if budget is None else budget) if steps is None else None
     steps = None if steps is None else as_count(steps, "steps", 1)
-    documents = read_documents(data, reading or Reading(), labels=any(each.needs_labels for each in chosen))
+    source = replace(
+        DataSource.of(data, reading or Reading(), "text"), labels=any(each.needs_labels for each in chosen)
+    )
     folder = None if out is None else Path(out)
     with ExitStack() as stack:
         corpus = stack.enter_context(temporary_folder()) / "corpus.jsonl"
@@ -72,13 +74,13 @@ def compare(
             [tasks] if isinstance(tasks, str | os.PathLike) else tasks,
             labels,
             task_reading or Reading(),
-            lambda: (document.text for document in read_corpus(corpus)),
+            lambda: read_corpus(corpus).texts(),
             threads,
         )
         if folder:
             stack.enter_context(lock_folder(folder, KIND, force=True))
         conditions = Conditions(
-            corpus=write_corpus(documents, corpus),
+            corpus=write_corpus(source, corpus),
             labels=labels,
             tasks={name: task.digest for name, task in loaded.items()},
             budget=seconds,
@@ -117,8 +119,7 @@ def _choose_recipes(recipes: Any, options: Mapping[str, object], device: str) ->
     chosen = []
     for recipe in loaded:
         own = {key: value for key, value in options.items() if key in unknown or recipe.has(key)}
-        chosen.append(choose_recipe(recipe, own, None, recipe.name, {}))
-        check_engines(chosen[-1], device)
+        chosen.append(resolve_recipe(recipe, own, device))
     return chosen
 
 

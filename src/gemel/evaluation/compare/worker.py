@@ -9,18 +9,20 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
-from itertools import count
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from itertools import count, islice
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from gemel.data.texts import Document
+from gemel.data import Dataset, DataSource
+from gemel.data.batches import BATCH_ROWS
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
+from gemel.training.prepare import joined_labels
 
 JOB, PEAK, REFUSAL, MODEL = "job.json", "peak.txt", "refusal.txt", "model"
 MARK = "gemel-progress "  # a library may write to standard output too
@@ -37,20 +39,34 @@ class Job(BaseModel):
     curves: bool
 
 
-def write_corpus(documents: Iterable[Document], corpus: Path) -> str:
+def write_corpus(source: DataSource, corpus: Path) -> str:
     """Keep the documents where every run can read them, even from a pipe. Return their digest."""
     with corpus.open("w+b") as file:
-        file.writelines(f"{json.dumps([each.text, each.set, each.label])}\n".encode() for each in documents)
+        file.writelines(f"{json.dumps(line)}\n".encode() for batch in source for line in _lines(batch))
         if not file.tell():
             raise GemelError("There is no text to learn from; give files or texts that hold words.")
         file.seek(0)
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_corpus(corpus: Path) -> Iterator[Document]:
-    """Each line is a document's text, set and label, in JSON."""
-    with corpus.open("rb") as lines:
-        yield from (Document(*json.loads(line)) for line in lines)
+def _lines(batch: Dataset) -> Iterator[tuple[str, str | None, str | None]]:
+    """Yield each text with its set and label. A set with no name is called by its place."""
+    names, labels = batch.names or [None] * len(batch), joined_labels(batch) or [None] * len(batch)
+    for row, (name, label) in enumerate(zip(names, labels, strict=True)):
+        owner = name or (batch.location(row) if batch.is_sets else None)
+        yield from ((text, owner, label) for text in batch.members(row))
+
+
+def read_corpus(corpus: Path) -> DataSource:
+    """Return a source for one pass over what `write_corpus` wrote."""
+
+    def batches() -> Iterator[Dataset]:
+        with corpus.open("rb") as file:
+            while lines := list(islice(file, BATCH_ROWS)):
+                texts, names, labels = zip(*map(json.loads, lines), strict=True)
+                yield replace(Dataset.from_items(texts), is_sets=any(names), names=names, labels={"": labels})
+
+    return DataSource("text", batches())
 
 
 def train_in_process(job: Job, folder: Path, listener: Listener) -> tuple[list[Path], int]:
@@ -83,10 +99,8 @@ def train_in_process(job: Job, folder: Path, listener: Listener) -> tuple[list[P
 
 
 def _work(folder: Path) -> None:
-    from gemel.data import Reading
     from gemel.training.config import RunConfig
     from gemel.training.pretrain import train_model
-    from gemel.training.texts import TextData
 
     job, numbers = Job.model_validate_json((folder / JOB).read_bytes()), count()
 
@@ -99,11 +113,7 @@ def _work(folder: Path) -> None:
     try:
         settings = job.model_dump(include={"seed", "budget", "steps", "threads", "device"})
         config = RunConfig(**settings, listener=tell, snapshots=keep if job.curves else None)
-        model = train_model(
-            TextData.of(read_corpus(job.corpus), Reading(), labels=job.recipe.needs_labels),
-            job.recipe,
-            config,
-        )
+        model = train_model(read_corpus(job.corpus), job.recipe, config)
     except GemelError as error:
         (folder / REFUSAL).write_text(str(error), "utf-8", "backslashreplace")
         return

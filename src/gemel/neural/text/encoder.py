@@ -6,13 +6,14 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from gemel.data.media import Kind
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder
 from gemel.neural.text.layers import build_layers
@@ -43,7 +44,7 @@ class TextEncoder(NetworkEncoder):
     network: TextNetwork
     tokeniser: Tokenizer
     table: TableEncoder | None  # None under a published model
-    kind = "text"
+    kind: ClassVar[Kind] = "text"
 
     @staticmethod
     def over(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from gemel import media
-from gemel.data.media import as_listing
+from gemel.data import as_dataset
+from gemel.data.media import Item, Kind
 from gemel.media.pieces import Bytes, pieces, size_of
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder
@@ -34,7 +35,7 @@ BATCH_PIXELS = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class VisionEncoder(NetworkEncoder):
-    """Its items are arrays, `Sound`s and `Path`s, or those of a listing. Each gets one vector."""
+    """Its items are arrays, `Sound`s and `Path`s, or a `Dataset`'s `Item`s. Each gets one vector."""
 
     shape: Shape
     inputs: media.Shape
@@ -67,7 +68,7 @@ class VisionEncoder(NetworkEncoder):
         return VisionEncoder.new(shape, inputs, Views(), seed, backbone)
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         return "image" if isinstance(self.inputs, media.ImageShape) else "sound"
 
     @property
@@ -77,7 +78,7 @@ class VisionEncoder(NetworkEncoder):
         return max(BATCH_PIXELS // (height * width), 4)
 
     def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
-        """A stack of frames gets their mean, and a file that a listing lets it skip a zero vector."""
+        """Return (items, width). A stack of frames or a long sound gets the mean of its pieces."""
         places = {id(item): place for place, item in enumerate(items)} if isinstance(items, list) else {}
         if 0 < len(places) < len(items):  # a repeated item is read once
             numbers = {key: number for number, key in enumerate(places)}
@@ -148,11 +149,17 @@ class VisionEncoder(NetworkEncoder):
 
     def _batches(self, items: Sequence[Any]) -> Iterator[tuple[list[int], Bytes]]:
         """Pieces, each with the place of the item that it is of."""
+        if not len(items):
+            return
+        frames, places = items, np.arange(len(items))
+        if not all(isinstance(item, Item) for item in items):
+            data = as_dataset(list(items), kind=self.kind)
+            frames, places = data.items, places.repeat(data.sizes)
         owners: list[int] = []
         held: list[Bytes] = []
-        for converted in media.arrays(as_listing(items), self.inputs) if len(items) else ():
-            held.append(pieces(converted.array, self.inputs))
-            owners += [converted.item.row] * len(held[-1])
+        for at, array in media.decode_items(frames, self.inputs):
+            held.append(pieces(array, self.inputs))
+            owners += [places[at]] * len(held[-1])
             if len(owners) >= self.batch:
                 yield owners, np.concatenate(held)
                 owners, held = [], []

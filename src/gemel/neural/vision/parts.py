@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel import media
-from gemel.data.media import Item, as_listing
+from gemel.data import as_dataset
+from gemel.data.media import Item
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pieces import edges_of, pieces
@@ -37,18 +38,20 @@ class Patches(Parts):
 
 
 def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
-    listing = as_listing([value])
-    if len(listing) > 1:
-        raise GemelError(f"{listing[0].place} holds {len(listing)} frames; give one of them, as an array.")
-    (converted,) = media.arrays(listing, inputs)
-    cells = cells_of(backbone(as_pixels(pieces(converted.array, inputs))))
+    item, *others = as_dataset(
+        [value], kind="image" if isinstance(inputs, media.ImageShape) else "sound"
+    ).items
+    if others:
+        raise GemelError(f"{item.place} holds {1 + len(others)} frames; give one of them, as an array.")
+    ((_, array),) = media.decode_items([item], inputs)
+    cells = cells_of(backbone(as_pixels(pieces(array, inputs))))
     count, channels, rows, columns = cells.shape
     if isinstance(inputs, media.ImageShape):
-        left, top, right, bottom = inputs.crop or _visible(converted.item, inputs)
+        left, top, right, bottom = inputs.crop or _visible(item, inputs)
         down, across = np.linspace(top, bottom, rows + 1), np.linspace(left, right, columns + 1)
     else:
         frames = np.interp(
-            np.arange(count * columns + 1) / columns, range(count + 1), edges_of(converted.array, inputs)
+            np.arange(count * columns + 1) / columns, range(count + 1), edges_of(array, inputs)
         )
         down, across = np.linspace(0, inputs.mels, rows + 1), frames * 1000 * hop(inputs.rate) / inputs.rate
     return Patches(
