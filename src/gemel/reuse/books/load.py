@@ -19,16 +19,15 @@ from gemel.data.files import (
     name_of,
 )
 from gemel.data.formats import is_binary_table, open_table
-from gemel.data.items import elements, names_a_path, not_a_text
+from gemel.data.from_python import names_a_path, not_a_text, texts_and_paths
 from gemel.data.reading import DEFAULT_READING, Reading
-from gemel.data.sources import Source
 from gemel.data.streams import byte_blocks, whole
 from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.documents import SPLIT_IT, parse_docx, parse_epub, parse_html
 from gemel.reuse.books.plain import parse_plain, parse_tess
-from gemel.reuse.books.tables import check_named_columns, choose_text_columns, parse_table
+from gemel.reuse.books.tables import check_named_columns, parse_table
 from gemel.reuse.books.tei import is_tei, parse_tei
 
 PACKED = {".epub": parse_epub, ".docx": parse_docx}
@@ -55,7 +54,7 @@ def read_book_groups(inputs: Sequence[object], reading: Reading = DEFAULT_READIN
 
 def _read_group(data: object, reading: Reading) -> list[Book]:
     is_path = isinstance(data, str | os.PathLike)
-    items = list(existing([data]) if isinstance(data, str | os.PathLike) else elements(data, reading))
+    items = texts_and_paths(data, reading)
     if items and all(map(names_a_path, items)):
         raise GemelError(f"{items[0]!r} names a file, but a string in a list is a text; use pathlib.Path.")
     books = [book for row, item in enumerate(items) for book in _from_item(item, row, reading)]
@@ -72,7 +71,7 @@ def _from_item(item: object, row: int, reading: Reading) -> Iterable[Book]:
     if isinstance(item, str):
         return [parse_plain(encodable(str(item)), f"text {row + 1}", f"text {row + 1}")]
     if not isinstance(item, os.PathLike):
-        raise not_a_text(item, row)
+        raise not_a_text(item, f"row {row}")
     return [
         book
         for path in existing([item])
@@ -117,9 +116,7 @@ def _from_file(path: Path, reading: Reading) -> Book:
 
 def _from_table(path: Path, reading: Reading, original: str | None, name: str) -> Book:
     table = open_table(path, reading, in_folder=True)
-    return parse_table(
-        Source(path, table, choose_text_columns(table, reading), reading.notify), original, name
-    )
+    return parse_table(table, reading, original, name)
 
 
 def _has_rows(path: Path, reading: Reading) -> bool:

@@ -9,9 +9,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from gemel.data.batches import table_texts
 from gemel.data.columns import is_text_name, matches, plain_name, text_columns
-from gemel.data.reading import Reading
-from gemel.data.sources import Source
+from gemel.data.reading import Reading, Schema
 from gemel.data.table import Record, Table, encodable, is_gap, joined_text
 from gemel.reuse.books.book import LINE_END, Anchor, Book, Segment
 
@@ -29,11 +29,12 @@ CELL_START, CELL_END = "\t,;|\"' \n", re.compile(r'[\t,;|"\n](?!:)|$')
 MOST_TRIES = 20  # a short text may also be part of the cells before its own
 
 
-def parse_table(source: Source, original: str | None, name: str) -> Book:
+def parse_table(table: Table, reading: Reading, original: str | None, name: str) -> Book:
     """Return a table as a book. `original` is the decoded file, if it is text: offsets then count in it."""
-    rows = [(record, text) for record, text in source if text.strip()]
-    columns = () if source.table.plain else source.table.columns
-    free = {plain_name(column): column for column in columns if column not in source.text_columns}
+    schema = Schema(_choose_text_columns(table, reading))
+    rows = [(record, text) for record, text in table_texts(table, schema, reading) if text.strip()]
+    columns = () if table.plain else table.columns
+    free = {plain_name(column): column for column in columns if column not in schema.text}
     references = _cite_rows([record.cells for record, _ in rows], free)
     segments, anchors, at = [], [], 0
     for (record, text), reference in zip(rows, references, strict=True):
@@ -43,12 +44,12 @@ def parse_table(source: Source, original: str | None, name: str) -> Book:
         at += len(text) + 1
     if original:
         records = [record for record, _ in rows]
-        anchors = _anchor_rows(TableFile(original), records, segments, source.text_columns) or anchors
+        anchors = _anchor_rows(TableFile(original), records, segments, schema.text) or anchors
     texts = "\n".join(text for _, text in rows)
-    return Book(source.table.file, name, texts, tuple(segments), tuple(anchors), True, columns)
+    return Book(table.file, name, texts, tuple(segments), tuple(anchors), True, columns)
 
 
-def choose_text_columns(table: Table, reading: Reading) -> tuple[str, ...]:
+def _choose_text_columns(table: Table, reading: Reading) -> tuple[str, ...]:
     """A table that lacks what `--text` names is read by its evident text column, if it has one."""
     if table.plain or not table.columns:
         return ("text",)
