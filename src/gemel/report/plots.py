@@ -19,7 +19,7 @@ COLOURS = (GREEN, "#3b6fb6", "#b5452f", "#7b4fa3", "#2aa5a0", "#d0679d", "#7a8f2
 INK, RULE = "#5c6560", "#e3e5df"
 TFIDF_STYLE: Style = {"color": AMBER, "linestyle": "dashed"}  # dashed, since it may lie on another line
 # In inches. matplotlib's automatic layout would draw each plot twice.
-LEFT, RIGHT, BOTTOM, TOP = 0.75, 0.25, 0.45, 0.1
+LEFT, RIGHT, BOTTOM, TOP = 0.85, 0.25, 0.45, 0.1
 
 
 def assign_styles(names: Iterable[str]) -> dict[str, Style]:
