@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gemel.api import load
     from gemel.classify import Classifier, Vectorizer
-    from gemel.data import Reading
+    from gemel.data import Dataset, Reading, load_dataset
     from gemel.data.media import Sound
     from gemel.errors import GemelError, GemelWarning
     from gemel.evaluation import evaluate
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gemel.reuse import find_reuse
     from gemel.search import Index
     from gemel.training.pretrain import pretrain
+    from gemel.workflows.encode import encode
 
 _HOMES = {
     "Classifier": "classify",
@@ -32,6 +33,9 @@ _HOMES = {
     "Sound": "data.media",
     "Vectorizer": "classify",
     "compare": "evaluation.compare",
+    "Dataset": "data",
+    "load_dataset": "data",
+    "encode": "workflows.encode",
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",
@@ -40,6 +44,7 @@ _HOMES = {
 }
 __all__ = [
     "Classifier",
+    "Dataset",
     "GemelError",
     "GemelWarning",
     "Index",
@@ -49,10 +54,12 @@ __all__ = [
     "Sound",
     "Vectorizer",
     "compare",
+    "encode",
     "evaluate",
     "export",
     "find_reuse",
     "load",
+    "load_dataset",
     "pretrain",
 ]
 

@@ -15,6 +15,8 @@ from gemel.data.schema import open_tables
 from gemel.data.set_rows import gather_sets
 from gemel.data.table import Table, listed, peek
 
+MEDIA_BATCH_ROWS = 256  # few enough for ranks to share a small folder, and for a batch's heat maps to be held
+
 
 def read_batches(
     data: Locations, reading: Reading = DEFAULT_READING, kind: Kind = "text"
@@ -78,10 +80,10 @@ def _table_rows(table: Table, schema: Schema, reading: Reading, like: Dataset) -
 
 
 def _cut(rows: Dataset) -> Iterator[Dataset]:
-    start = characters = 0
+    start, characters, most = 0, 0, BATCH_ROWS if rows.kind == "text" else MEDIA_BATCH_ROWS
     for row in range(len(rows)):
         characters += count_characters(rows.members(row))
-        if row + 1 < len(rows) and (characters >= BATCH_CHARACTERS or row + 1 - start >= BATCH_ROWS):
+        if row + 1 < len(rows) and (characters >= BATCH_CHARACTERS or row + 1 - start >= most):
             yield rows.take(range(start, row + 1))
             start, characters = row + 1, 0
     yield rows.take(range(start, len(rows)))
