@@ -16,10 +16,9 @@ from benchmarks.harness.cache import CachingEncoder, cached_json, cached_model, 
 from benchmarks.harness.cifar import read_cifar
 from benchmarks.harness.data import unpack
 from benchmarks.harness.tables import format_percent, print_machine, print_table
-from gemel.data import Sets
-from gemel.data.media import as_listing
-from gemel.evaluation.classifiers.assessment import assess
-from gemel.evaluation.classifiers.examples import read_division
+from gemel.classify import FeatureCache, fit_head
+from gemel.data import Dataset, as_dataset, load_dataset
+from gemel.evaluation import assess
 
 MACULAR, HANNOVER, KERMANY = "oct_macular_hole", "cxr_hannover_visits", "oct_kermany_sample"
 BASELINE = ("age", "sex", "pseudophakic", "mh_duration", "elevated_edge", "mh_size", "va_baseline")
@@ -56,7 +55,7 @@ def scan_model(args, name):
 def outcomes(args, cohort):
     unpack(args, cohort.data)
     reading = gemel.Reading(set="patient", visit=cohort.visit)
-    rows = read_division([args.cache / cohort.data], reading, media=True, until=cohort.until).training
+    rows = load_dataset(args.cache / cohort.data, reading=reading, until=cohort.until)
     model = scan_model(args, cohort.pretrained_on)
     classifier = gemel.Classifier(model, meta=cohort.meta, threads=args.threads)
     found = assess(classifier, rows, positive=cohort.positive, repeats=args.rounds)
@@ -71,7 +70,7 @@ def bag_setting(**settings):
     args = Namespace(**settings)
     pile, *parts = read_cifar(args)
     model = pretrain_on_budget(args, "images", pile.images)
-    listed = [(as_listing(list(part.images)), part.labels) for part in parts]
+    listed = [(as_dataset(list(part.images)).items, part.labels) for part in parts]
     return replace(model, encoder=CachingEncoder(model.encoder)), listed
 
 
@@ -83,7 +82,7 @@ def draw_bags(items, labels, wanted, rng):
     )
     held = rng.permutation(np.flatnonzero(labels == wanted))
     bags[np.arange(1, BAGS, 2), places] = np.resize(held, BAGS // 2)
-    return Sets.of([items[number] for number in bag] for bag in bags), places
+    return Dataset.from_sets([[items[number] for number in bag] for bag in bags], "image"), places
 
 
 def bags(args, wanted):
@@ -92,12 +91,14 @@ def bags(args, wanted):
     (train, _), (test, places) = (draw_bags(*part, wanted, np.random.default_rng(wanted)) for part in listed)
     holds, scores = np.arange(BAGS) % 2, {}
     for merge in MERGES:
-        predictor = gemel.Classifier(model, merge=merge, threads=args.threads).study(train, holds).fit()
-        reasons = predictor.explain(test.take(range(1, BAGS, 2)), 0, 1)
+        config = gemel.Classifier(merge=merge, threads=args.threads).check_parameters(train)
+        features = FeatureCache(model, train, merge=merge if config.finetune is None else "auto")
+        head = fit_head(features, holds[:, None], config)  # `fit` would also train a layer for heat maps
+        reasons = [head.explain(test.take([row]), 0, 1) for row in range(1, BAGS, 2)]
         named = [
             each.prediction and each.items[0].index == at for each, at in zip(reasons, places, strict=True)
         ]
-        scores[merge] = np.mean(predictor.probabilities(test)[0].argmax(axis=1) == holds), np.mean(named)
+        scores[merge] = np.mean(head.predict(test)[0].predicted == holds), np.mean(named)
     return scores
 
 

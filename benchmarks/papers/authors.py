@@ -77,7 +77,7 @@ class Experiment:
             settings = {"merge": merge, "finetune": finetune, "seed": seed, "threads": self.args.threads}
             classifier = gemel.Classifier(make_model(), **settings).fit(X, y)
             right = (classifier.predict(new) == np.array(truth)).reshape(len(new), -1)
-            summary = classifier.tuning_ and classifier.tuning_.summary
+            summary = classifier.finetuning_ and classifier.finetuning_.summary
             return {"accuracy": (100 * right.mean(axis=0)).tolist(), "run": summary}
 
         name = f"{name} {merge} {'frozen' if finetune == FROZEN else finetune}"

@@ -16,7 +16,7 @@ from benchmarks.harness.baselines import logistic
 from benchmarks.harness.cache import cached_model
 from benchmarks.harness.data import draw_per_class, read_labelled
 from benchmarks.harness.tables import format_percent, print_machine, print_table
-from gemel.data import as_sets
+from gemel.evaluation import Examples, assess
 
 TRAITS = ("party", "gender", "chamber")
 DRAWS, NAMED = 3, 10
@@ -56,13 +56,15 @@ def few_labels(model, train, test, features):
 def all_labels(model, train, test, features):
     """Gives the classifier, which has the three label columns."""
     classifier = gemel.Classifier(model)
-    study = classifier.study(train.sets, np.column_stack(list(train.labels.values())))
-    answers = {"gemel": classifier.fit_study(study).predict(test.sets).T}
-    for system, title in (("untrained", "gemel, untrained encoder"), ("tfidf", "gemel's TF-IDF alone")):
-        chances = study.fit(system).probabilities(as_sets(test.sets))
-        answers[title] = [
-            names[each.argmax(axis=1)] for names, each in zip(study.classes, chances, strict=True)
-        ]
+    found = assess(
+        classifier,
+        *(Examples.of(each.sets, np.column_stack([*each.labels.values()])) for each in (train, test)),
+    )
+    titles = {"gemel": "gemel", "untrained": "gemel, untrained encoder", "tfidf": "gemel's TF-IDF alone"}
+    answers = {
+        title: [[row.answers[system].prediction for row in column.rows] for column in (found, *found.others)]
+        for system, title in titles.items()
+    }
     for title, weight in (("Word TF-IDF", None), ("Word TF-IDF, classes weighted", "balanced")):
         predict = logistic(*features, C=100, class_weight=weight)
         answers[title] = [predict(slice(None), labels) for labels in train.labels.values()]
@@ -76,7 +78,7 @@ def all_labels(model, train, test, features):
         ]
         for name, columns in answers.items()
     ]
-    rows.append(["Merge chosen", *(mix.merge for mix in classifier.mixes_.values())])
+    rows.append(["Merge chosen", *(each.merge for each in classifier.hyperparameters_.values())])
     print_table("All labels, balanced accuracy", ["", *TRAITS], rows)
     return classifier
 
@@ -89,7 +91,7 @@ def explanations(classifier, test):
     def odds(removed):
         pairs = zip(test.sets, removed, strict=True)
         left = [[text for at, text in enumerate(texts) if at not in gone] for texts, gone in pairs]
-        return [np.log(each[:, 0] / each[:, 1]) for each in classifier.probabilities(left)]
+        return [np.log(each[:, 0] / each[:, 1]) for each in classifier.predict_proba(left)]
 
     whole, by_chance = odds([()] * len(test.sets)), odds(at_random)
     for column, trait in enumerate(TRAITS):

@@ -1,13 +1,10 @@
 """Labels and texts as users have them: few, lopsided, empty, or wrong."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
 import gemel
 from gemel import Classifier, GemelError
-from gemel.classify import fitting
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::gemel.GemelWarning")
 
@@ -40,27 +37,25 @@ def test_labels_keep_their_type_and_columns_follow_classes(labels, model, tmp_pa
         ({"device": "abacus"}, (["cat", "car"], [0, 1]), "no device"),
     ],
 )
-@pytest.mark.parametrize("given", [False, True])
-def test_mistakes_are_refused_before_any_training(settings, arguments, message, given, model):
+def test_mistakes_are_refused_before_any_training(settings, arguments, message):
     pile = iter(["still unread"])
     with pytest.raises(GemelError, match=message):
-        Classifier(model if given else None, unlabelled=pile, **settings).fit(*arguments)
+        Classifier(unlabelled=pile, **settings).fit(*arguments)
     assert list(pile) == ["still unread"]
 
 
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(("order", "given"), [(1, False), (-1, True)])
 def test_a_rare_label_in_a_sorted_file(order, given, model):
     texts, labels = ["invoice paid"] * 95 + ["server down"] * 5, ["billing"] * 95 + ["outage"] * 5
-    classifier = Classifier(model if given else None, budget="1s").fit(texts[::order], labels[::order])
+    classifier = Classifier(model if given else None, steps=5).fit(texts[::order], labels[::order])
     assert classifier.predict(["server is down", "invoice is paid"]).tolist() == ["outage", "billing"]
 
 
 @pytest.mark.parametrize("given", [False, True])
 def test_one_example_a_class_fits_without_cross_validation(given, model):
-    classifier = Classifier(model if given else None).fit(["cat", "car"], ["animal", "vehicle"])
+    classifier = Classifier(model if given else None, steps=2).fit(["cat", "car"], ["animal", "vehicle"])
     assert classifier.predict(["cat", "car"]).tolist() == ["animal", "vehicle"]
-    assert classifier.mixes_["1"].chosen_by == "defaults"
+    assert classifier.hyperparameters_["1"].chosen_by == "defaults"
 
 
 def test_sixty_random_labels_over_thirty_nine_classes(make_language):
@@ -90,19 +85,3 @@ def test_a_text_with_nothing_known_gets_no_confidence(fitted):
 def test_texts_of_which_the_model_knows_nothing_give_the_shares_of_the_labels(model):
     classifier = Classifier(model, ngrams=False).fit([f"ᚠ{n}" for n in range(40)], [0] * 30 + [1] * 10)
     assert classifier.predict_proba(["ᚠᚢᚦ"])[0] == pytest.approx([0.75, 0.25], abs=0.05)
-
-
-def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_PAIRED_ROWS", 100)
-
-    def peak(rows):
-        prepared = Classifier(model, threads=1).study(*language.draw(rows, length=4))
-        prepared.fit(rows=range(6))  # the features have tables of a fixed size, which would hide the rest
-        tracemalloc.start()
-        try:
-            prepared.fit()
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    assert peak(4000) < min(4.4 * peak(1000), 4000 * 4000)

@@ -45,7 +45,11 @@ def test_a_moved_folder_gives_the_same_probabilities_without_its_model(language,
     vectors.unlink()
     loaded = gemel.load((tmp_path / "here").rename(tmp_path / "là-bas"))
     assert np.array_equal(loaded.predict_proba(unseen[0]), classifier.predict_proba(unseen[0]))
-    assert (loaded.mixes_["1"], loaded.item, loaded.seed) == (classifier.mixes_["1"], "remark", 3)
+    assert (loaded.hyperparameters_["1"], loaded.item, loaded.seed) == (
+        classifier.hyperparameters_["1"],
+        "remark",
+        3,
+    )
 
 
 def test_the_folder_holds_no_training_text(saved, few, unlabelled):

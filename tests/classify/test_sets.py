@@ -5,9 +5,9 @@ import pytest
 
 import gemel
 from gemel import Classifier, GemelError
-from gemel.classify import wording
-from gemel.classify.habits import NAMES, measured
-from gemel.data import Sets
+from gemel.classify.features import stylometry, tfidf
+from gemel.data import as_dataset
+from gemel.evaluation import Examples, assess
 from gemel.vectors.merges import MERGES
 
 
@@ -35,7 +35,7 @@ def test_a_set_says_what_its_texts_alone_do_not(of_sets, others):
 @pytest.mark.parametrize("merge", MERGES)
 def test_every_merge_ignores_order_and_survives_saving(model, authors, others, merge, tmp_path):
     classifier = Classifier(model, merge=merge, threads=1).fit(*authors)
-    assert classifier.mixes_["1"].merge == merge
+    assert classifier.hyperparameters_["1"].merge == merge
     classifier.save(tmp_path)
     sets = others[0][:4]
     backwards = gemel.load(tmp_path).predict_proba([texts[::-1] for texts in sets])
@@ -49,7 +49,7 @@ def test_auto_finds_a_label_that_only_the_spread_shows(tmp_path):
     words = (("north", "south"), ("east", "west"))
     sets = [[f"{word} {row}" for word in words[label]] for row, label in enumerate(labels)]
     classifier = Classifier(model, ngrams=False, threads=1).fit(sets[:40], labels[:40])
-    assert classifier.mixes_["1"].merge != "mean"
+    assert classifier.hyperparameters_["1"].merge != "mean"
     assert classifier.score(sets[40:], labels[40:]) > 0.9
 
 
@@ -65,31 +65,31 @@ def test_accounts_that_repeat_themselves_are_told_from_the_others(language, mode
     labels = np.arange(80) % 2
     sets = [account(label) for label in labels]
     classifier = Classifier(model, threads=1)
-    study = classifier.study(sets[:40], labels[:40])
-    assert classifier.fit_study(study).score(sets[40:], labels[40:]) > 0.9
-    (by_tfidf,) = study.fit("tfidf").probabilities(Sets.of(sets[40:]))
-    assert np.mean(by_tfidf.argmax(axis=1) == labels[40:]) < 0.8
+    scores = assess(
+        classifier, Examples.of(sets[:40], labels[:40]), Examples.of(sets[40:], labels[40:])
+    ).scores
+    assert scores["gemel"].accuracy.value > 0.9 > 0.8 > scores["tfidf"].accuracy.value
     assert any("opening words" in each.name for each in classifier.explain([sets[-1]])[0].habits)
 
 
 def test_habits_by_hand():
     posts = ["RT @ann: Hi! https://t.co/abcde", "RT @ann: Hi! https://t.co/fghij", "so 🙂", "#so be it."]
-    habits = dict(zip(NAMES, measured(Sets.of([posts]))[0], strict=True))
+    habits = dict(zip(stylometry.NAMES, stylometry.measure_habits(as_dataset([posts]))[0], strict=True))
     assert habits["opening with RT"] == habits["ending with a link"] == 0.5
     assert habits["ending with emoji"] == habits["opening with hashtags"] == 0.25
     assert (habits["variety of texts"], habits["variety of mentions"]) == (0.75, 0.5)
 
 
 def test_sets_of_one_text_of_blanks_and_of_many(language, of_sets, monkeypatch):
-    many = language.draw_sets(3, size=1500)[0][2]
+    many = language.draw_sets(3, size=600)[0][2]
     whole = of_sets.predict_proba([many[:1], ["", " "], many])
     assert whole[1] == pytest.approx(1 / 3)
-    monkeypatch.setattr(wording, "PIECE_CHARACTERS", 20_000)
+    monkeypatch.setattr(tfidf, "PIECE_CHARACTERS", 8000)
     assert of_sets.predict_proba([many]).argmax() == whole[2].argmax() == 2
 
 
 def test_with_no_model_sets_are_pretrained_on_as_authors(authors):
-    model = Classifier(steps=4, threads=1).study(*authors).model
+    model = Classifier(steps=4, ngrams=False, threads=1).fit(*authors).model_
     assert model.recipe.name == "authors"
     assert "sets" in model.history.stages[-1].targets
     assert model.table.normalise("RT 🙂") == "RT 🙂"
@@ -113,7 +113,7 @@ def test_several_label_columns(model, authors, others, tmp_path):
 def test_models_given_together_are_separate_blocks(language, few, unseen, tmp_path):
     Classifier([language.model(signal=0.0, width=8), language.vectors()]).fit(*few).save(tmp_path)
     classifier = gemel.load(tmp_path)
-    assert {"vectors", "vectors 2"} <= set(classifier.mixes_["1"].weights)
+    assert {"vectors", "vectors 2"} <= set(classifier.hyperparameters_["1"].weights)
     assert classifier.score(*unseen) > 0.8
 
 
@@ -131,9 +131,9 @@ def test_mistakes_are_named(model, fitted, authors):
 @pytest.mark.filterwarnings("ignore:.*too little to learn")
 def test_the_recipe_authors_is_chosen_only_where_its_target_can_draw(authors, others):
     sets = [authors[0][0], *([texts[0]] for texts in authors[0][1:])]
-    assert Classifier(steps=0, threads=1).study(sets, authors[1]).model.recipe.name == "fast"
-    with_pile = Classifier(unlabelled=others[0], threads=1)
-    assert with_pile.set_params(steps=0).study(sets, authors[1]).model.recipe.name == "authors"
+    assert Classifier(steps=0, ngrams=False, threads=1).fit(sets, authors[1]).model_.recipe.name == "fast"
+    with_pile = Classifier(unlabelled=others[0], ngrams=False, threads=1)
+    assert with_pile.set_params(steps=0).fit(sets, authors[1]).model_.recipe.name == "authors"
 
 
 def test_a_merge_of_single_items_draws_a_warning(model, few):

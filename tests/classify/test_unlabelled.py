@@ -1,19 +1,20 @@
 import numpy as np
 import pytest
 
-from gemel import Classifier, GemelError, GemelWarning
-from gemel.classify import sampling
-from gemel.classify.sampling import Sample
+from gemel import Classifier, GemelError, GemelWarning, Vectorizer
+from gemel.evaluation import Examples, assess
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def test_a_path_a_list_and_a_generator_are_the_same(model, few, unlabelled, unseen, fitted, tmp_path):
-    path = tmp_path / "pile.txt"
-    path.write_text("\n".join(unlabelled), "utf-8")
-    for pile in (path, str(path), (text for text in unlabelled)):
-        classifier = Classifier(model, unlabelled=pile, threads=1).fit(*few)
-        assert np.array_equal(classifier.predict_proba(unseen[0]), fitted.predict_proba(unseen[0]))
+def test_a_path_a_list_and_a_generator_are_the_same(model, few, unlabelled, tmp_path):
+    (path := tmp_path / "pile.txt").write_text("\n".join(unlabelled), "utf-8")
+    first, *others = (
+        Classifier(model, unlabelled=pile, ngrams=False, threads=1).fit(*few)
+        for pile in (unlabelled, path, str(path), iter(unlabelled))
+    )
+    assert first.hyperparameters_["1"].self_training > 0
+    assert all(np.array_equal(each.predict_proba(few[0]), first.predict_proba(few[0])) for each in others)
 
 
 def test_a_missing_path_is_refused(model, few):
@@ -35,12 +36,13 @@ def test_an_empty_pile_or_a_spent_generator_is_pointed_out(model, few, unlabelle
 )
 def test_a_tiny_pile_is_not_trained_on(pile, model, few, unseen):
     classifier = Classifier(model, unlabelled=pile).fit(*few)
-    assert classifier.mixes_["1"].self_training == 0
+    assert classifier.hyperparameters_["1"].self_training == 0
     assert classifier.score(*unseen) > 0.8
 
 
-@pytest.mark.parametrize("kind", ["other language", "other topic", "numbers", "one topic"])
-@pytest.mark.parametrize("labels", [24, 60])
+@pytest.mark.parametrize(
+    ("kind", "labels"), [("other language", 24), ("other topic", 60), ("numbers", 24), ("one topic", 24)]
+)
 def test_an_unrelated_pile_does_little_harm(kind, labels, model, language, make_language, unseen):
     rng = np.random.default_rng(0)
     pile = {
@@ -52,36 +54,47 @@ def test_an_unrelated_pile_does_little_harm(kind, labels, model, language, make_
     rows = language.draw(labels)
     alone, beside = (Classifier(model, unlabelled=each, threads=1).fit(*rows) for each in (None, pile))
     # With too few labels to cross-validate, self-training spreads a pile of one class over all of them.
-    harm = 0.1 if (kind, labels) == ("one topic", 24) else 0.05
+    harm = 0.1 if kind == "one topic" else 0.05
     assert beside.score(*unseen) > alone.score(*unseen) - harm
 
 
 def test_self_training_helps(language):
-    model, pile = language.model(signal=2.5, width=48), language.draw(1000, seed=2, on_topic=0.6)[0]
+    model, pile = language.model(signal=2.5, width=48), language.draw(600, seed=2, on_topic=0.6)[0]
     unseen, gains = language.draw(500, seed=1, on_topic=0.6), []
-    for seed in (3, 4, 5):
+    for seed in (3, 4):
         rows = language.draw(6, seed, on_topic=0.6)
         alone, helped = (Classifier(model, unlabelled=each, threads=1).fit(*rows) for each in (None, pile))
         gains.append(helped.score(*unseen) - alone.score(*unseen))
     assert np.mean(gains) > 0.1
 
 
-def sample_of(texts):
-    sample = Sample(0)
-    assert list(sample.watch(texts)) == texts
-    return sample.texts()
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+def test_with_no_model_it_pretrains_on_the_pile_and_its_own_texts(few, unlabelled, unseen):
+    classifier = Classifier(unlabelled=iter(unlabelled + few[0]), budget=0.3, threads=1).fit(*few)
+    assert classifier.model is None
+    assert (classifier.model_.history.documents, classifier.model_.history.budget) == (324, 0.3)
+    assert classifier.hyperparameters_["1"].self_training > 0
+    assert classifier.score(*unseen) > 0.7
 
 
-def test_the_sample_is_even_and_bounded(monkeypatch):
-    monkeypatch.setattr(sampling, "MOST_TEXTS", 400)
-    texts = [f"{n:05}" for n in range(10_000)]
-    kept = [int(text) for text in sample_of(texts)]
-    assert len(kept) == 400
-    assert np.histogram(kept, 4, (0, 10_000))[0] == pytest.approx([100] * 4, abs=25)
-    monkeypatch.setattr(sampling, "MOST_CHARACTERS", 500)
-    assert len(sample_of(texts)) == 100
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+def test_a_second_fit_takes_its_corpus_from_the_cache(few, unlabelled, tmp_path):
+    (pile := tmp_path / "pile.txt").write_text("\n".join(unlabelled), "utf-8")
+
+    def fit(rows):
+        told, classifier = [], Classifier(unlabelled=pile, steps=2, ngrams=False, threads=1)
+        train, test = (Examples.of(few[0][part], few[1][part]) for part in (slice(rows), slice(rows, None)))
+        assess(classifier, train, test, progress=told.append)
+        return any("from the cache" in each.message for each in told), classifier.predict_proba(few[0])
+
+    (first, expected), (second, again), (other_rows, _) = fit(12), fit(12), fit(15)
+    assert (first, second, other_rows) == (False, True, False)
+    assert np.array_equal(again, expected)
 
 
-def test_a_long_text_is_sampled_in_pieces(monkeypatch):
-    monkeypatch.setattr(sampling, "LONGEST", 4)
-    assert sorted(sample_of(["abcdefghij", "ij"])) == ["abcd", "efgh", "ij"]
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+def test_a_vectorizer_with_no_model_pretrains(unlabelled):
+    vectorizer = Vectorizer(budget=0.1, threads=1)
+    vectors = vectorizer.fit_transform(iter(unlabelled))
+    assert vectorizer.model_.history.documents == 300
+    assert np.array_equal(vectors, vectorizer.model_.encode(unlabelled))

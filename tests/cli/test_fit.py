@@ -18,7 +18,9 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     test = write_csv(tmp_path / "test.csv", HEADER, topics.rows(200))
     result = fit(labels, "--unlabelled", pile_file, "--test", test, "--steps", 20, "--threads", 1)
     assert "Pretraining helped" in result.out
-    assert ("Self-training" in result.out) == bool(gemel.load(tmp_path / "out").mixes_["label"].self_training)
+    assert ("Self-training" in result.out) == bool(
+        gemel.load(tmp_path / "out").hyperparameters_["label"].self_training
+    )
     assert "Pretraining helped" in (tmp_path / "out/report.html").read_text("utf-8")
     rows = read_csv(tmp_path / "out-private/held-out.csv")
     accuracy = sum(row["label"] == row["prediction"] for row in rows) / 200

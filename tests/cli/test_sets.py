@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gemel
+from gemel.classify import Decision
 from gemel.cli.answers import pan_answers
 from gemel.data import read_rows
 
@@ -101,15 +102,15 @@ def test_repeated_splits_warn_of_near_duplicates(fit, topics, tmp_path, write_cs
 def test_a_classifier_and_a_model_serve_together(fit, classifier_folder, topics, tmp_path, write_csv):
     table = write_csv(tmp_path / "labels.csv", ("text", "label"), topics.rows(6))
     assert fit(table, "--model", classifier_folder).status == 0
-    assert "vectors 2" in gemel.load(tmp_path / "clf").mixes_["label"].weights
+    assert "vectors 2" in gemel.load(tmp_path / "clf").hyperparameters_["label"].weights
 
 
 def test_pans_type_follows_the_finer_head(fit, authors, tmp_path):
     write_pan(tmp_path / "pan", authors)
     fit(tmp_path / "pan")
     classifier = gemel.load(tmp_path / "clf")
-    classifier.probabilities = lambda rows: [
-        np.tile(each, (len(rows), 1)) for each in ([1, 0], [0.3, 0.2, 0.5])
+    classifier.decide = lambda rows: [
+        Decision.from_probabilities(np.tile(each, (len(rows), 1))) for each in ([1, 0], [0.3, 0.2, 0.5])
     ]
     answer = next(pan_answers(classifier, read_rows([tmp_path / "pan"])))
     assert (answer["type"], answer["gender"]) == ("human", "male")

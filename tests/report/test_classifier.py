@@ -2,9 +2,9 @@ import csv
 import re
 from dataclasses import replace
 
-from gemel.classify import Mix
-from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, HeldOutRow
-from gemel.evaluation.classifiers.intervals import Estimate, Score
+from gemel.classify import Hyperparameters
+from gemel.evaluation.classifiers.metrics import Estimate, Score
+from gemel.evaluation.classifiers.results import SYSTEMS, Answer, Assessment, HeldOutRow
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.history import History, Sample, StageHistory
 from gemel.report import write_report
@@ -23,7 +23,7 @@ def assessment(*rows):
         rows=rows,
         classes=("a", "b"),
         training_rows=len(rows),
-        mix=Mix({"vectors": 1}, 1, 0),
+        hyperparameters=Hyperparameters({"vectors": 1}, 1, 0),
         history=History(),
         notes=("Too little text.",),
     )
@@ -84,6 +84,6 @@ def test_a_matrix_of_too_many_classes_keeps_those_most_often_wrong_and_long_name
 
 def test_self_training_is_named_only_where_it_was_used(tmp_path):
     assert "by self-training" not in write(assessment(), tmp_path)[0]
-    page, _ = write(replace(assessment(), mix=Mix({"vectors": 1}, 1, 1.5)), tmp_path)
+    page, _ = write(replace(assessment(), hyperparameters=Hyperparameters({"vectors": 1}, 1, 1.5)), tmp_path)
     assert "by self-training" in page
     assert "self-training 1.5;" in page

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from gemel.vectors import logistic
-from gemel.vectors.logistic import fit_logistic, softmax
+from gemel.vectors.logistic import fit_logistic, gram_matrix, softmax
 
 
 def problem(rows, columns, classes):
@@ -59,3 +60,10 @@ def test_equal_rows_with_other_labels_give_their_shares():
 
 def test_softmax_takes_large_scores():
     assert softmax(np.array([[1e4, 1e4, -1e4]], np.float32)).tolist() == [[0.5, 0.5, 0]]
+
+
+def test_the_gram_matrix_of_common_and_rare_sparse_columns(monkeypatch):
+    monkeypatch.setattr(logistic, "DENSE_COLUMNS", 100)
+    rng = np.random.default_rng(0)
+    X = rng.random((80, 400), np.float32) * (rng.random((80, 400)) < np.linspace(0, 0.2, 400))
+    assert gram_matrix(sparse.csr_array(X)) == pytest.approx(X @ X.T, abs=1e-4)

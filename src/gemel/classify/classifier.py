@@ -2,47 +2,50 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.checking import labels_by_name
-from gemel.classify.given import as_rows
-from gemel.classify.heat import with_heat
-from gemel.classify.linear import LinearPredictor
-from gemel.classify.mix import Mix
-from gemel.classify.predictor import Chances, Explanation
-from gemel.classify.preparing import Preparing
-from gemel.classify.saved import KEPT, Fitted
-from gemel.classify.study import Study
-from gemel.classify.suggesting import Suggestion, suggestions
-from gemel.classify.tuned.plan import Tuning
-from gemel.data import Reading, Sets
-from gemel.data.labels import match_classes
+from gemel.classify.decision import Decision
+from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
+from gemel.classify.explanation import Explanation, add_heat
+from gemel.classify.features.cache import FeatureCache
+from gemel.classify.features.metadata import check_metadata
+from gemel.classify.heads import Head, HeadConfig, fit_head, load_head, make_attention_trainer
+from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
+from gemel.classify.hyperparameters import Hyperparameters
+from gemel.classify.labels import Classes, class_numbers, encode_labels, match_columns
+from gemel.classify.suggest import Suggestion, choose_rows, margin_uncertainty
+from gemel.classify.unlabelled import SampledSource, pretraining_source
+from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
+from gemel.data.reading import warn
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.storage.bundle import Bundle, save_bundle
-from gemel.validation import as_count
+from gemel.model import AnyModel, Model
+from gemel.recipes import Recipe
+from gemel.recipes.finetuning import TRAINED_MERGES
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
+from gemel.storage.manifest import MANIFEST, read_manifest
+from gemel.validation import as_count, as_seconds, as_threads, check_device
+from gemel.vectors.merges import MERGES
+
+if TYPE_CHECKING:
+    from gemel.neural.attention_maps import AttentionMaps
+
+KIND = "classifier"
+SAVED_PARAMETERS = ("item", "meta", "until", "merge", "finetune", "ngrams", "seed")
 
 
-class _LeftOut:
-    """Stands for the unlabelled data in the pickle of a fitted classifier."""
-
-    def __iter__(self) -> Iterator[Any]:
-        raise GemelError(
-            "A fitted Classifier is pickled without its unlabelled data; "
-            "to fit this one again, first call set_params(unlabelled=...) with the data or None."
-        )
-
-
-class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
+class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     """A linear head over encoders' vectors and TF-IDF n-grams, for texts, images, sounds or sets.
 
     With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
@@ -61,127 +64,266 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
     With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows of one of the `groups` stay together when the head's settings are cross-validated."""
-        return self.fit_study(self.study(X, y, groups))
+    def __init__(
+        self,
+        model: AnyModel | None = None,
+        *,
+        unlabelled: Any = None,
+        recipe: str | os.PathLike[str] | Recipe | None = None,
+        budget: str | float | None = None,
+        steps: int | None = None,
+        merge: str = "auto",
+        ngrams: bool | Literal["auto"] = "auto",
+        finetune: Finetune = None,
+        item: str | list[str] | None = None,
+        meta: str | Sequence[str] = (),
+        until: str | float | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.model = model
+        self.unlabelled = unlabelled
+        self.recipe = recipe
+        self.budget = budget
+        self.steps = steps
+        self.merge = merge
+        self.ngrams = ngrams
+        self.finetune = finetune
+        self.item = item
+        self.meta = meta
+        self.until = until
+        self.seed = seed
+        self.threads = threads
+        self.device = device
 
-    def fit_study(self, study: Study) -> Self:
-        classes = dict(zip(study.names, study.classes, strict=True))
-        return self._take(Fitted(study.model, study.fit(), study.attention(), classes, study.are_sets))
+    # Fitting. `evaluation.assess` takes the same steps, and fits further heads from the same features.
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Rows of one of the `groups` stay together when the head's settings are cross-validated.
+
+        A `Dataset` brings its own labels. Its unlabelled rows join the pile, and its test rows are unused.
+        """
+        model = self.given_model()
+        train, test, unlabelled = self.as_dataset(X, y, groups, model=model).split()
+        classes, labels = encode_labels(train)
+        config = self.check_parameters(train)
+        features = self.featurize(model, train, unlabelled, test)
+        head = fit_head(features, labels, config)
+        attention = make_attention_trainer(features, labels, config)
+        return self.set_fitted(features, classes, head, attention.fit() if attention else None)
+
+    def as_dataset(self, X: Any, y: Any = None, groups: Any = None, *, model: Model | None = None) -> Dataset:
+        """Return the rows as this classifier reads them. They must be of the `model`'s kind."""
+        kind = model.kind if model else None
+        return as_dataset(X, y, groups, item=self.item, meta=self._meta, until=self.until, kind=kind)
+
+    def check_parameters(self, data: Dataset) -> HeadConfig:
+        """Refuse, before any long work, what is wrong or does not suit `data`. Return the head's settings."""
+        check_device(self.device)
+        if self.budget is not None:
+            as_seconds(self.budget)
+        if self.ngrams not in ("auto", True, False):
+            raise GemelError(f'ngrams cannot be {self.ngrams!r}; give "auto", True or False.')
+        if self.merge not in (merges := ("auto", *MERGES, *TRAINED_MERGES)):
+            raise GemelError(f"The merge cannot be {self.merge!r}; give {', '.join(merges)}.")
+        if not data.is_sets and self.merge != "auto":
+            warn(f"The merge {self.merge} has no effect on single items; --set gathers them into sets.")
+        if data.kind == "text" and not any(map(str.strip, data.items)):
+            raise GemelError("Every text is empty; check that the right column was given.")
+        if self._meta:
+            check_metadata(data, self._meta)
+        merge, seed = self.merge if data.is_sets else "auto", as_count(self.seed, "seed", 0)
+        config = HeadConfig.parse(self.finetune, merge, seed, as_threads(self.threads), self.device)
+        if config.finetune is not None and self.ngrams not in ("auto", False):
+            raise GemelError("Fine-tuning and the trained merges use no n-grams; leave ngrams at auto.")
+        return config
+
+    def featurize(
+        self,
+        model: Model | None,
+        data: Dataset,
+        unlabelled: Dataset | None = None,
+        test: Dataset | None = None,
+        *,
+        on_excluded: Callable[[int], None] | None = None,
+        **pretraining: Any,
+    ) -> FeatureCache:
+        """The slow half of `fit`, which sees no label: pretrain if there is no `model`, and cache features.
+
+        The `unlabelled` rows join the classifier's own. Copies of `test` rows are kept out of both, and
+        `on_excluded` is told how many those were. `pretraining` holds further arguments of `pretrain`.
+        """
+        pile = self._open_pile(data, unlabelled)
+        if pile and test:
+            pile = pile.without(test, on_excluded)
+        if pile and data.kind == "text":  # images and sounds serve pretraining alone
+            pile = SampledSource(pile.kind, [pile], of_sets=data.is_sets, seed=int(self.seed))
+        if model is None:
+            own = {
+                name: getattr(self, name)
+                for name in ("recipe", "budget", "steps", "seed", "threads", "device")
+            }
+            model = pretrain_to_the_end(pretraining_source(pile, data), **own, **pretraining)
+        return FeatureCache(
+            model,
+            data,
+            pile.sample(data) if isinstance(pile, SampledSource) else None,
+            merge=self.merge if self.merge in MERGES else "auto",
+            ngrams="auto" if self.ngrams == "auto" else bool(self.ngrams),  # a grid may give NumPy's booleans
+            meta=self._meta,
+        )
+
+    def set_fitted(
+        self, features: FeatureCache, classes: Classes, head: Head, attention: AttentionMaps | None
+    ) -> Self:
+        """Take a `head` that was fitted from `features`, and for images or sounds the heat maps' layer."""
+        self.model_, self.head_, self.attention_, self.labels_ = (
+            features.model,
+            head,
+            attention,
+            dict(classes),
+        )
+        self.takes_sets_, self.columns_ = features.data.is_sets, features.data.schema
+        self.file_digests_ = tuple(features.data.file_digests)  # without their paths
+        return self
+
+    # Predicting
+
+    def decide(self, X: Any) -> list[Decision]:
+        """Return for each label column the probabilities, the predicted class's number and the confidence."""
+        data = self._as_fitted_form(X)
+        return self.head_.predict(data)
 
     def predict_proba(self, X: Any) -> Any:
-        """Calibrated probabilities, (rows, classes), in the order of `classes_`."""
-        chances = self.probabilities(X)
-        return chances[0] if len(chances) == 1 else list(chances)
-
-    def probabilities(self, X: Any) -> Sequence[Chances]:
-        """`predict_proba` as one matrix for each label column, even if there is only one."""
-        rows = self._rows(X)
-        return self.predictor_.probabilities(rows)
+        """Return calibrated probabilities, (rows, classes), in the order of `classes_`."""
+        return _one_or_all([each.probabilities for each in self.decide(X)])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        columns = self._predictions(self.probabilities(X))
+        columns = self._name_classes(self.decide(X))
         if len({column.dtype.kind for column in columns}) > 1:
             columns = [column.astype(object) for column in columns]
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose labels are all predicted. Named label columns may come in any order."""
-        predicted, given = self._predictions(self.probabilities(X)), labels_by_name(y, list(self.labels_))
-        if len(predicted[0]) != len(given[0]):
-            raise GemelError(
-                f"There are {len(predicted[0])} rows but {len(given[0])} labels; give one a row."
-            )
+        """Return the share of rows whose labels are all predicted. Named columns may come in any order."""
+        data = self._as_fitted_form(X, y)
+        decisions, classes = self.head_.predict(data), list(self.labels_.values())
+        columns = match_columns(list(data.labels), list(self.labels_))
         right = [
-            ours.astype(object) == np.array(match_classes(true.tolist(), classes.tolist()), object)
-            for ours, true, classes in zip(predicted, given, self.labels_.values(), strict=True)
+            decisions[column].predicted == class_numbers(labels, classes[column].tolist())
+            for column, labels in zip(columns, data.labels.values(), strict=True)
         ]
         return float(np.average(np.all(right, axis=0), weights=sample_weight))
 
     def explain(
         self, X: Any, k: int = 10, *, label: str | None = None, heat: bool = False
     ) -> list[Explanation]:
-        """For each row, the `k` items that speak most for its prediction, and the words in them.
+        """Return for each row the `k` items that speak most for its prediction, and the words in them.
 
         Of several label columns, `label` names the one to explain; by default the first.
         With `heat`, the deciding image or sound gets a heat map.
         """
-        rows, names = self._rows(X), list(self.labels_)
+        data, names, k = self._as_fitted_form(X), list(self.labels_), as_count(k, "k", 1)
         if label is not None and str(label) not in names:
             raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
-        column = 0 if label is None else names.index(str(label))
-        classes = self.labels_[names[column]].tolist()
         if heat and not self.attention_:
             raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
-        found = self.predictor_.explain(rows, column, as_count(k, "k", 1))
+        column = 0 if label is None else names.index(str(label))
+        found = [self.head_.explain(data.take([row]), column, k) for row in range(len(data))]
         if heat and self.attention_:
-            found = [with_heat(each, self.attention_, column) for each in found]
+            found = [add_heat(each, self.attention_, column) for each in found]
+        classes = self.labels_[names[column]].tolist()
         return [replace(each, prediction=classes[each.prediction]) for each in found]
 
     def suggest(self, X: Any, n: int = 20) -> list[Suggestion]:
-        """The `n` unlabelled rows most worth labelling, the best first, without near-duplicates.
+        """Return the `n` unlabelled rows most worth labelling, the best first, without near-duplicates.
 
         Before `fit`, a classifier with a model gives a spread of typical rows.
         """
-        count, choices = as_count(n, "n", 1), self._choices()
-        if hasattr(self, "predictor_"):
-            rows = self._rows(X)
-            chances = self.predictor_.probabilities(rows)
-            return suggestions(self.model_, rows, count, choices, chances, self.labels_.values())
-        if self.model is None:
+        count, seed, is_fitted = as_count(n, "n", 1), as_count(self.seed, "seed", 0), hasattr(self, "head_")
+        if (model := self.model_ if is_fitted else self.given_model()) is None:
             raise GemelError(
                 "There is nothing to suggest with; give the Classifier a model, or fit it first."
             )
-        model = self._given_model()
-        return suggestions(model, as_rows(X, self.item, model.kind, self.until), count, choices, (), ())
+        data = self._as_fitted_form(X) if is_fitted else self.as_dataset(X, model=model)
+        decisions = self.head_.predict(data) if is_fitted else []
+        uncertainty = margin_uncertainty(decisions) if is_fitted else np.ones(len(data))
+        with limit_blas(as_threads(self.threads)):
+            rows = choose_rows(model, data, uncertainty, count, seed)
+        answers = []
+        if is_fitted:
+            chosen = [each.take(rows) for each in decisions]
+            answers = [_by_row(self._name_classes(chosen)), _by_row([each.confidence for each in chosen])]
+        return list(map(Suggestion, rows.tolist(), data.take(rows).rows(), *answers))
+
+    # What was fitted
 
     @property
-    def mixes_(self) -> dict[str, Mix]:
-        """The settings of each label column's linear head."""
-        columns = self.predictor_.columns if isinstance(self.predictor_, LinearPredictor) else ()
-        return {name: column.mix for name, column in zip(self.labels_, columns, strict=False)}
+    def classes_(self) -> Any:
+        return _one_or_all(list(self.labels_.values()))
 
     @property
-    def tuning_(self) -> Tuning | None:
+    def hyperparameters_(self) -> dict[str, Hyperparameters]:
+        """By label column, if the head is linear."""
+        return dict(zip(self.labels_, self.head_.hyperparameters, strict=False))
+
+    @property
+    def finetuning_(self) -> FinetuneResult | None:
         """How the network was trained, if the head is not linear."""
-        return getattr(self.predictor_, "tuning", None)
+        return self.head_.finetuning
 
     def reading(self, reading: Reading) -> Reading:
-        """`reading`, with the columns that the classifier remembers."""
-        columns, meta = self.columns_, self._choices().meta
+        """Return `reading` with the columns that the classifier remembers."""
+        columns = self.columns_
         path = reading.path or (next(iter(columns.text), None) if self.model_.kind != "text" else None)
-        return replace(reading, path=path, visit=columns.visit, meta=meta, remembered=columns)
+        return replace(reading, path=path, visit=columns.visit, meta=self._meta, remembered=columns)
+
+    # Saving
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
-        fitted = Fitted(
-            self.model_,
-            self.predictor_,
-            self.attention_,
-            self.labels_,
-            self.takes_sets_,
-            self.columns_,
-            self.file_digests_,
-        )
-        save_bundle(fitted.to_bundle({name: getattr(self, name) for name in KEPT}), path)
+        saved = {
+            "classes": self.labels_,
+            "parameters": {name: getattr(self, name) for name in SAVED_PARAMETERS},
+            "takes_sets": self.takes_sets_,
+            "columns": asdict(self.columns_),
+            "file_digests": self.file_digests_,
+        }
+        parts = {"model": self.model_.to_bundle(), "predictor": self.head_.to_bundle()}
+        parts |= {"attention": self.attention_.to_bundle()} if self.attention_ else {}
+        save_bundle(Bundle(KIND, {KIND: json.dumps(saved, default=_to_json)}, parts=parts), path)
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Classifier:
-        fitted, parameters = Fitted.from_bundle(bundle)
-        return Classifier(fitted.model, **parameters)._take(fitted)
+        saved, model = json.loads(bundle.documents[KIND]), Model.from_bundle(bundle.parts["model"])
+        loaded = Classifier(model, **saved["parameters"])
+        loaded.model_, loaded.head_, loaded.attention_ = (
+            model,
+            load_head(bundle.parts["predictor"], model),
+            None,
+        )
+        loaded.labels_ = {name: as_labels(classes) for name, classes in saved["classes"].items()}
+        loaded.takes_sets_, loaded.columns_ = saved["takes_sets"], _saved_schema(bundle)
+        loaded.file_digests_ = tuple(saved.get("file_digests", ()))
+        if "attention" in bundle.parts:
+            from gemel.neural.attention_maps import AttentionMaps  # loads PyTorch
+
+            loaded.attention_ = AttentionMaps.from_bundle(bundle.parts["attention"], model.encoder)
+        return loaded
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the unlabelled data once fitted. Until then, the workers of `n_jobs` need it."""
         state = dict(super().__getstate__())
-        if hasattr(self, "predictor_") and not isinstance(self.unlabelled, str | os.PathLike | None):
+        if hasattr(self, "head_") and not isinstance(self.unlabelled, str | os.PathLike | None):
             state["unlabelled"] = _LeftOut()
         return state
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the unlabelled data, so that the copy can be fitted again."""
         twin = copy(self)
-        vars(twin).update(deepcopy({**vars(self), "unlabelled": None}, memo), unlabelled=self.unlabelled)
+        twin.__dict__.update(deepcopy({**vars(self), "unlabelled": None}, memo), unlabelled=self.unlabelled)
         return twin
 
     def __sklearn_tags__(self) -> Any:
@@ -189,24 +331,72 @@ class Classifier(ClassifierMixin, Preparing):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _take(self, fitted: Fitted) -> Self:
-        self.model_, self.predictor_, self.attention_ = fitted.model, fitted.predictor, fitted.attention
-        self.labels_, self.takes_sets_, self.columns_ = fitted.classes, fitted.takes_sets, fitted.columns
-        self.file_digests_ = fitted.file_digests
-        classes = list(fitted.classes.values())
-        self.classes_: Any = classes[0] if len(classes) == 1 else classes
-        return self
+    @property
+    def _meta(self) -> tuple[str, ...]:
+        return (self.meta,) if isinstance(self.meta, str) else tuple(dict.fromkeys(self.meta))
 
-    def _rows(self, X: Any) -> Sets:
+    def _open_pile(self, data: Dataset, unlabelled: Dataset | None) -> DataSource | None:
+        if self.unlabelled is None:
+            return DataSource.of(unlabelled) if unlabelled else None
+        columns = (self.item,) if isinstance(self.item, str) else tuple(self.item or ())
+        reading = Reading(remembered=replace(data.schema, text=columns or data.schema.text))
+        pile = DataSource.of(self.unlabelled, reading, data.kind)
+        return pile + unlabelled if unlabelled else pile
+
+    def _as_fitted_form(self, X: Any, y: Any = None) -> Dataset:
+        """Beside a classifier of sets, a single item is a set of one."""
         check_is_fitted(self)
-        rows = as_rows(X, self.item, self.model_.kind, self.until, self._choices().meta)
-        if not self.takes_sets_ and rows.offsets is not None:
+        data = self.as_dataset(X, y, model=self.model_)
+        if data.is_sets and not self.takes_sets_:
             raise GemelError(
                 "The rows are sets, but the classifier was fitted on single items; "
                 "give one item a row, or fit it on sets."
             )
-        return Sets(rows.items, list(rows.bounds)) if self.takes_sets_ else rows
+        return replace(data, is_sets=self.takes_sets_)
 
-    def _predictions(self, chances: Sequence[Chances]) -> list[NDArray[Any]]:
-        pairs = zip(self.labels_.values(), chances, strict=True)
-        return [classes[each.argmax(axis=1)] for classes, each in pairs]
+    def _name_classes(self, decisions: Sequence[Decision]) -> list[NDArray[Any]]:
+        return [
+            classes[each.predicted] for classes, each in zip(self.labels_.values(), decisions, strict=True)
+        ]
+
+
+class _LeftOut:
+    """Stands for the unlabelled data in the pickle of a fitted classifier."""
+
+    def __iter__(self) -> Iterator[Any]:
+        raise GemelError(
+            "A fitted Classifier is pickled without its unlabelled data; "
+            "to fit this one again, first call set_params(unlabelled=...) with the data or None."
+        )
+
+
+def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Schema:
+    """Return those of the first of the `models` that is a classifier's folder."""
+    for path in map(Path, models):
+        if (path / MANIFEST).is_file() and read_manifest(path).get("kind") == KIND:
+            return _saved_schema(load_bundle(path))
+    return Schema()
+
+
+def _saved_schema(bundle: Bundle) -> Schema:
+    saved = json.loads(bundle.documents[KIND])["columns"]
+    return Schema(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"])
+
+
+def _to_json(value: Any) -> object:
+    """Convert NumPy's arrays and numbers, mappings that are no dicts, other collections, and dates."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Iterable) else str(value)
+
+
+def _one_or_all(columns: list[Any]) -> Any:
+    return columns[0] if len(columns) == 1 else columns
+
+
+def _by_row(columns: Sequence[NDArray[Any]]) -> list[Any]:
+    """Return each row's value or, with several label columns, a tuple of them."""
+    values: list[list[Any]] = [column.tolist() for column in columns]
+    return values[0] if len(values) == 1 else list(zip(*values, strict=True))

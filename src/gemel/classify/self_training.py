@@ -1,6 +1,6 @@
-"""What unlabelled texts say about the classes.
+"""Self-training: what unlabelled texts say about the classes.
 
-A head fitted on a few labels guesses at the unlabelled texts. A discriminant fitted on those guesses
+A head fitted on a few labels gives the unlabelled texts soft labels. A discriminant fitted on those
 keeps the directions along which the texts really vary and averages the rest away. The labels then
 correct it, and the two take turns. All of it is linear, so the result is one more part of the head.
 """
@@ -9,108 +9,121 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gemel.classify.blocks import CHARACTERS, PUBLISHED, VECTORS, WORDS, Blocks, role
-from gemel.classify.head import INTERCEPT, Head, Labels
-from gemel.classify.mix import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING, DEFAULT_WEIGHTS
-from gemel.vectors.logistic import Floats, fit_logistic, softmax
+from gemel.classify.features.featurizer import Blocks
+from gemel.classify.hyperparameters import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING
+from gemel.vectors.encoder import Floats, Ints
+from gemel.vectors.logistic import INTERCEPT, fit_logistic, softmax
 
-# The commonest n-grams join the vectors. Without them, a task of style is drawn towards topics.
-COLUMNS_A_BLOCK = 512
-SCALES = {VECTORS: 1.0, PUBLISHED: 2.0, WORDS: 1.4, CHARACTERS: 1.4}
+FEWEST_UNLABELLED = 200
+SPARSE_COLUMNS = 512  # of a sparse block, only the commonest take part
 AXES = 512
 # Added to every axis's variance, so that faint axes stay faint.
 FLOOR = 0.004
 # The share of the spread between classes that the discriminant takes out of the covariance.
 BETWEEN = 0.9
-SHARPNESS = 5
+SHARPNESS = 5  # the spread of the logits that the soft labels come from
+CORRECTION = 0.3  # the weight with which the labels correct the discriminant
 ROUNDS, ITERATIONS_A_ROUND = 8, 8
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
-    """Unlabelled texts, on their principal axes."""
+class SelfTraining:
+    """The unlabelled rows on their principal axes. It holds no labels."""
 
-    columns: Mapping[str, NDArray[np.intp]]
+    scales: Mapping[str, float]  # by block
+    columns: Mapping[str, Ints]  # those of each block that take part
     widths: Mapping[str, int]
     mean: Floats
     axes: Floats  # (columns, axes)
     variances: Floats
-    points: Floats  # (texts, axes)
+    points: Floats  # (rows, axes)
 
     @staticmethod
-    def of(blocks: Blocks) -> Pool:
-        widths = {name: block.shape[1] for name, block in blocks.items() if role(name) in SCALES}
-        columns = {
-            name: np.arange(width)
-            if isinstance(blocks[name], np.ndarray)
-            else np.argsort(-blocks[name].power(2).sum(0))[:COLUMNS_A_BLOCK]
-            for name, width in widths.items()
-        }
-        rows = _gather(blocks, columns)
+    def fit(blocks: Blocks, scales: Mapping[str, float]) -> SelfTraining:
+        """Find the principal axes of the unlabelled rows' `blocks`, each multiplied by its scale."""
+        widths = {name: block.shape[1] for name, block in blocks.items()}
+        columns = {name: _choose_columns(block) for name, block in blocks.items()}
+        rows = _join(blocks, columns, scales)
         mean = rows.mean(axis=0)
         rows -= mean
         variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
         axes = np.ascontiguousarray(axes[:, -AXES:])
-        return Pool(columns, widths, mean, axes, variances[-AXES:] + FLOOR, rows @ axes)
+        return SelfTraining(scales, columns, widths, mean, axes, variances[-AXES:] + FLOOR, rows @ axes)
 
     def project(self, blocks: Blocks) -> Floats:
-        return (_gather(blocks, self.columns) - self.mean) @ self.axes
+        """Return other rows as points, (rows, axes)."""
+        return (_join(blocks, self.columns, self.scales) - self.mean) @ self.axes
 
-    def discriminant(self, points: Floats, labels: Labels, gram: Callable[[Floats], Floats]) -> Floats:
-        """(axes + 1, classes): weights and a bias whose scores have a spread of one over the pool."""
+    def fit_discriminant(self, points: Floats, labels: Ints, gram: Callable[[Floats], Floats]) -> Floats:
+        """Return weights and a bias, (axes + 1, classes), from the labelled rows' `points` and `gram`.
+
+        Its logits have a spread of one over the unlabelled rows.
+        """
         result = np.zeros((len(self.variances) + 1, labels.max() + 1), np.float32)
         centre, coefficients = points.mean(axis=0), None
         for _ in range(ROUNDS):
             prior = np.float32(DEFAULT_SELF_TRAINING) * result
             coefficients = fit_logistic(
-                gram, labels, apply(prior, points), DEFAULT_REGULARISATION, coefficients, ITERATIONS_A_ROUND
+                gram,
+                labels,
+                apply_discriminant(prior, points),
+                DEFAULT_REGULARISATION,
+                coefficients,
+                ITERATIONS_A_ROUND,
             )
-            correction = DEFAULT_WEIGHTS[VECTORS] * (points - centre).T @ coefficients
+            correction = CORRECTION * (points - centre).T @ coefficients
             prior += np.vstack([correction, INTERCEPT * coefficients.sum(axis=0) - centre @ correction])
-            scores = apply(prior, self.points)
-            result = self._fit(softmax(scores * (SHARPNESS / _spread(scores))))
+            logits = apply_discriminant(prior, self.points)
+            result = self._fit_fisher(softmax(logits * (SHARPNESS / _spread(logits))))
         return result
 
-    def head(self, discriminant: Floats) -> Head:
-        """The discriminant as weights on the blocks themselves."""
+    def to_weights(self, discriminant: Floats) -> tuple[dict[str, Floats], Floats]:
+        """Return the discriminant as weights on the blocks themselves, and a bias."""
         joined = self.axes @ discriminant[:-1]
         parts = np.split(joined, np.cumsum([len(columns) for columns in self.columns.values()])[:-1])
         weights = {
             name: np.zeros((width, joined.shape[1]), np.float32) for name, width in self.widths.items()
         }
         for (name, columns), part in zip(self.columns.items(), parts, strict=True):
-            weights[name][columns] = SCALES[role(name)] * part
-        return Head(weights, discriminant[-1] - self.mean @ joined)
+            weights[name][columns] = self.scales[name] * part
+        return weights, discriminant[-1] - self.mean @ joined
 
-    def _fit(self, guesses: Floats) -> Floats:
-        """Fisher's discriminant, with the covariance within classes inverted by Woodbury's identity."""
-        sizes = guesses.sum(axis=0) + 1
-        means = guesses.T @ self.points / sizes[:, None] / np.sqrt(self.variances)
+    def _fit_fisher(self, soft_labels: Floats) -> Floats:
+        """Return Fisher's discriminant, inverting the covariance within classes by Woodbury's identity."""
+        sizes = soft_labels.sum(axis=0) + 1
+        means = soft_labels.T @ self.points / sizes[:, None] / np.sqrt(self.variances)
         between = np.sqrt(BETWEEN * sizes / sizes.sum())[:, None] * means
         within = np.eye(len(sizes), dtype=np.float32) - between @ between.T
         weights = means.T + between.T @ np.linalg.solve(within, between @ means.T)
         result: Floats = np.vstack(
             [weights / np.sqrt(self.variances)[:, None], -(means * weights.T).sum(axis=1) / 2]
         )
-        return result / _spread(apply(result, self.points[:2000]))
+        return result / _spread(apply_discriminant(result, self.points[:2000]))
 
 
-def apply(discriminant: Floats, points: Floats) -> Floats:
-    scores: Floats = points @ discriminant[:-1] + discriminant[-1]
-    return scores
+def apply_discriminant(discriminant: Floats, points: Floats) -> Floats:
+    logits: Floats = points @ discriminant[:-1] + discriminant[-1]
+    return logits
 
 
-def _spread(scores: Floats) -> float:
-    return float((scores - scores.mean(axis=1, keepdims=True)).std()) + 1e-6
+def _spread(logits: Floats) -> float:
+    return float((logits - logits.mean(axis=1, keepdims=True)).std()) + 1e-6
 
 
-def _gather(blocks: Blocks, columns: Mapping[str, NDArray[np.intp]]) -> Floats:
-    parts = {
-        name: blocks[name] if isinstance(blocks[name], np.ndarray) else blocks[name][:, each].toarray()
-        for name, each in columns.items()
-    }
-    return np.hstack([SCALES[role(name)] * part for name, part in parts.items()])
+def _choose_columns(block: Any) -> Ints:
+    if isinstance(block, np.ndarray):
+        return np.arange(block.shape[1])
+    return np.argsort(-block.power(2).sum(0))[:SPARSE_COLUMNS]
+
+
+def _join(blocks: Blocks, columns: Mapping[str, Ints], scales: Mapping[str, float]) -> Floats:
+    def dense(name: str) -> Any:
+        return (
+            blocks[name] if isinstance(blocks[name], np.ndarray) else blocks[name][:, columns[name]].toarray()
+        )
+
+    return np.hstack([scales[name] * dense(name) for name in columns])

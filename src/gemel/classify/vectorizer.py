@@ -1,6 +1,7 @@
 """A Model as a scikit-learn transformer."""
 
 import os
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.estimator import ModelEstimator
-from gemel.classify.given import are_texts, as_rows
-from gemel.classify.pile import pretrained
-from gemel.data.media import listing_of
+from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
+from gemel.data import DataSource, as_dataset
 from gemel.model import Model
-from gemel.vectors.merges import merged
 
 
 class Vectorizer(TransformerMixin, ModelEstimator):  # type: ignore[misc]
@@ -37,22 +35,20 @@ class Vectorizer(TransformerMixin, ModelEstimator):  # type: ignore[misc]
     def set_params(self, **parameters: Any) -> Self:
         """A new `model` takes effect at once, since a given model needs no `fit`."""
         if parameters.get("model", self.model) is not self.model:
-            vars(self).pop("model_", None)
+            self.__dict__.pop("model_", None)
         super().set_params(**parameters)
         return self
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        if self.model is not None:
-            self.model_ = self._given_model()
-            return self
-        rows = as_rows(X, self.item, None)
-        data = rows.rows() if are_texts(rows) else listing_of(rows.items)
-        self.model_ = pretrained(data, budget=self.budget, seed=self.seed, threads=self.threads)
+        if (model := self.given_model()) is None:
+            data = DataSource.of(replace(as_dataset(X, item=self.item), labels={}))
+            model = pretrain_to_the_end(data, budget=self.budget, seed=self.seed, threads=self.threads)
+        self.model_ = model
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
         if self.model is None:
-            X = as_rows(X, self.item, None)  # a generator can be read only once
+            X = as_dataset(X, item=self.item)  # a generator can be read only once
         return self.fit(X)._encode(X)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
@@ -61,11 +57,7 @@ class Vectorizer(TransformerMixin, ModelEstimator):  # type: ignore[misc]
     def _encode(self, X: Any) -> NDArray[np.float32]:
         """Return a bare array. scikit-learn makes frames of the public methods' results, with X's index."""
         model = self._model()
-        rows = as_rows(X, self.item, model.kind)
-        if are_texts(rows):
-            return model.encode(rows.rows())
-        vectors: NDArray[np.float32] = merged("mean", model.encoder.encode(rows.items), rows.bounds)
-        return vectors
+        return model.encode(as_dataset(X, item=self.item, kind=model.kind))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         return np.array([f"gemel{column}" for column in range(self._model().width)], object)

@@ -13,7 +13,7 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.classify import Classifier, Explanation
-    from gemel.classify.predictor import Heat
+    from gemel.classify.explanation import Heat
     from gemel.data import Reading, Row, Rows
 
     Draw = Callable[[Heat], str]
@@ -68,14 +68,23 @@ def check_form(classifier: "Classifier", rows: "Rows") -> None:
         warn("The classifier was fitted on sets, so each row counts as a set of one; --set gathers rows.")
 
 
-def value_of(row: "Row") -> Any:
-    """As Python's `predict` takes it."""
-    return (row.texts or ("",))[0] if row.set is None else row.texts or ("",)
+def dataset_of(rows: Iterable["Row"], are_sets: bool) -> Any:
+    from gemel.data import Dataset
+
+    data = Dataset.from_sets([row.texts or ("",) for row in rows])
+    item = next(iter(data.items), "")
+    return replace(
+        data,
+        kind="text" if isinstance(item, str) else "sound" if item.header.rate else "image",
+        is_sets=are_sets,
+        cells=[getattr(item, "cells", {}) for item in data.items],
+        visits=[getattr(item, "visit", None) for item in data.items],
+        locations=[getattr(item, "origin", "") for item in data.items],
+    )
 
 
 def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row", Sequence[Any]]]:
     """Each row with its probabilities in each label column, or with none if it has no text."""
-    from gemel.data import Sets
     from gemel.data.media.visits import in_order
     from gemel.text.batches import batches
 
@@ -84,8 +93,8 @@ def with_chances(classifier: "Classifier", rows: "Rows") -> Iterator[tuple["Row"
     )
     for texts in batches((row.text for row in ahead), BATCH_CHARACTERS, BATCH_ROWS):
         batch = list(zip(islice(behind, len(texts)), map(str.strip, texts), strict=True))
-        sets = Sets.of(row.texts for row, text in batch if text)
-        chances = zip(*classifier.probabilities(sets if rows.are_sets else Sets(sets.items)), strict=True)
+        data = dataset_of((row for row, text in batch if text), rows.are_sets)
+        chances = zip(*(each.probabilities for each in classifier.decide(data)), strict=True)
         yield from ((row, next(chances) if text else ()) for row, text in batch)
 
 
@@ -108,7 +117,6 @@ def results(
     tally: Counter[str],
     draw: "Draw | None" = None,
 ) -> Iterator[list[object]]:
-    from gemel.data import Sets
 
     columns = {name: classes.tolist() for name, classes in classifier.labels_.items()}
     fields = (*(reason_fields(classifier, rows) if explain else ()), *(("heat_map",) if draw else ()))
@@ -120,7 +128,7 @@ def results(
             cells += [classes[chances.argmax()] if sure else None, confidence]
             outcome = outcome if sure else "unsure"
             if fields:
-                one = Sets.of([row.texts]) if rows.are_sets else Sets(row.texts)
+                one = dataset_of([row], rows.are_sets)
                 (explanation,) = classifier.explain(one, ITEMS_EXPLAINED, label=name, heat=draw is not None)
                 heat = explanation.items[0].heat
                 reasons = _reasons(explanation) | {"heat_map": draw(heat) if draw and heat else None}
@@ -173,7 +181,7 @@ def pan_answers(classifier: "Classifier", rows: "Rows") -> Iterator[dict[str, st
         )
     for row, answers in with_chances(classifier, rows):
         chances = dict(
-            zip(columns, answers or [each[0] for each in classifier.probabilities([""])], strict=True)
+            zip(columns, answers or [each.probabilities[0] for each in classifier.decide([""])], strict=True)
         )
         traits = {name: str(columns[name][each.argmax()]) for name, each in chances.items()}
         if BOT in columns.get(GENDER, ()):

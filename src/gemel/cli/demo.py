@@ -83,13 +83,13 @@ def _find_reviews() -> Path:
 
 def _split_reviews(reviews: Path, labels: Path, test: Path, pile: Path, rng: random.Random) -> None:
     """Write a random, stratified split of the IMDB reviews of Maas et al. (2011), without the others."""
-    from gemel.evaluation.classifiers.held_out import essence
+    from gemel.data.dataset import dedup_key
     from gemel.storage.tables import write_table
 
     with reviews.open(encoding="utf-8", newline="") as file:
         imdb = (row for row in csv.DictReader(file) if row["source"] == "imdb")
         label_of = {row["text"].replace("<br />", "\n"): CLASSES[row["label"]] for row in imdb}
-    texts = list({essence(text): text for text in label_of}.values())  # some reviews were posted twice
+    texts = list({dedup_key(text): text for text in label_of}.values())  # some reviews were posted twice
     rng.shuffle(texts)
     by_class = [[text for text in texts if label_of[text] == name] for name in CLASSES.values()]
     alternating = [text for row in zip(*by_class, strict=False) for text in row]

@@ -1,9 +1,8 @@
 """`gemel fit`."""
 
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -15,8 +14,7 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.data import Reading
-    from gemel.evaluation.classifiers.examples import Division
-    from gemel.evaluation.classifiers.findings import Assessment
+    from gemel.evaluation.classifiers.results import Assessment
 
 
 @reads("label", "set", "visit", *MEDIA)
@@ -83,12 +81,9 @@ def fit(
 ) -> None:
     """Train a classifier from a few labels, and report how good it is."""
     from gemel.classify import Classifier
-    from gemel.classify.saved import remembered_columns
-    from gemel.data.digests import digest_files
-    from gemel.data.files import existing
-    from gemel.data.media import kind_of
-    from gemel.evaluation.classifiers.assessment import assess
-    from gemel.evaluation.classifiers.examples import read_division
+    from gemel.classify.classifier import remembered_columns
+    from gemel.data import DataSource, load_dataset
+    from gemel.evaluation.classifiers.assess import assess
     from gemel.report.classifier import write_figures
     from gemel.report.held_out import locate_private_folder, write_held_out
     from gemel.storage.saved_folder import PRETRAINING, atomic_save, lock_folder
@@ -104,23 +99,12 @@ def fit(
     with lock_folder(out, "classifier", force=force):
         if private := locate_private_folder(out):
             check_apart(private, inputs)
-        media = kind_of(existing(labelled), reading) != "text"
         reading = replace(reading, meta=tuple(meta or ()), remembered=remembered_columns(model or ()))
-        division = read_division(
-            labelled,
-            reading,
-            split=split,
-            test=test,
-            group=group,
-            find_group=not no_group,
-            media=media,
-            until=until,
-        )
-        digests = tuple(digest_files(labelled))
-        pile = _pile(unlabelled or [], division, replace(reading, set=None, visit=None, meta=()), media)
+        data = load_dataset(labelled, reading=reading, test=test, split=split, group=group, until=until)
+        pile = replace(reading, set=None, visit=None, meta=(), label=None, path=None, remembered=data.schema)
         classifier = Classifier(
             model,
-            unlabelled=pile,
+            unlabelled=DataSource.of(unlabelled, pile, data.kind) if unlabelled else None,
             recipe=recipe,
             budget=budget,
             steps=steps,
@@ -134,15 +118,14 @@ def fit(
         )
         assessment = assess(
             classifier,
-            division.training,
-            division.test,
+            data,
             repeats=repeats,
             positive=positive,
+            find_groups=not no_group,
             progress=True,
             checkpoints=out / PRETRAINING,
             force=force,
         )
-        classifier.columns_, classifier.file_digests_ = division.columns, digests
         with atomic_save(out, "classifier") as draft:
             classifier.save(draft)
             write_figures(assessment, draft, private)
@@ -156,28 +139,11 @@ def fit(
     else:
         for column in columns:
             _say_assessment(column, f"{column.column}: " if assessment.others else "")
-        if assessment.tuning:
-            say(assessment.tuning.summary)
+        if assessment.finetuning:
+            say(assessment.finetuning.summary)
         say(f"Saved the classifier in {out}; the report is {report}")
         if private:
             say(f"The held-out rows and the worst mistakes are in {private}, which only you can read.")
-
-
-def _pile(paths: list[Path], division: "Division", reading: "Reading", media: bool) -> Any:
-    """The unlabelled files, and the labelled files' rows that have no label."""
-    from gemel.data import as_sets, read_documents
-    from gemel.data.files import existing
-    from gemel.data.media import list_media, listing_of
-    from gemel.media import decodable
-
-    if not (paths or division.unlabelled):
-        return None
-    reading = replace(reading, remembered=division.columns)
-    if not media:
-        return chain(read_documents(paths, reading), division.unlabelled)
-    reading = replace(reading, label=None, path=None)
-    files = decodable(list_media(existing(paths), reading)) if paths else ()
-    return listing_of(files, as_sets(division.unlabelled).items)
 
 
 def _facts(assessment: "Assessment") -> dict[str, object]:
@@ -196,7 +162,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
 
 
 def _say_assessment(assessment: "Assessment", heading: str) -> None:
-    from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA
+    from gemel.evaluation.classifiers.results import NO_DEVICE, NO_METADATA
 
     say()
     if assessment.scores:

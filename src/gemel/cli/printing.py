@@ -10,7 +10,7 @@ from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
-    from gemel.evaluation.classifiers.intervals import Estimate, Score
+    from gemel.evaluation.classifiers.metrics import Estimate, Score
 
 # Control codes, line breaks among them, and the marks that reverse the direction of the text around them.
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")

@@ -69,7 +69,7 @@ def suggest(
         labelled = [row for row in every if _has_label(row, labels)]
         unlabelled = _new(every, [*labelled, *(row for each in rounds for row in read([each]))], labels[0])
         found = classifier.set_params(seed=seed, threads=threads).suggest(
-            map(answers.value_of, unlabelled), count
+            answers.dataset_of(unlabelled, rows.are_sets), count
         )
         shown = _shown_columns(rows, labels)
         columns = [*labels, *answers.renamed(shown, added), *added]
@@ -111,7 +111,10 @@ def _has_label(row: "Row", labels: Sequence[str]) -> bool:
 
 def _new(rows: Sequence["Row"], done: Sequence["Row"], label: str) -> list["Row"]:
     """Those with neither the texts nor the set of a row that is `done`."""
-    from gemel.evaluation.classifiers.held_out import essence
+    from gemel.data import Dataset
+
+    def essence(texts):  # type: ignore[no-untyped-def]
+        return Dataset.from_sets([texts]).keys[0]
 
     texts, sets = {essence(row.texts) for row in done}, {row.set for row in done} - {None}
     left = [row for row in rows if row.set not in sets and essence(row.texts) not in texts]

@@ -1,7 +1,6 @@
 """Scores for models and classifiers, and the baselines that they are held against."""
 
-from gemel.evaluation.classifiers.assessment import assess
-from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation.classifiers.assess import Examples, assess
 from gemel.evaluation.evaluating import evaluate
 from gemel.evaluation.inspection import Inspection, inspect, measure_feature_use
 from gemel.evaluation.reuse import ReuseScores

@@ -11,8 +11,8 @@ from gemel.api import load
 from gemel.data.files import STANDARD_INPUT, existing
 from gemel.data.reading import Reading
 from gemel.errors import GemelError
-from gemel.evaluation.classifiers.assessment import assess_classifier
-from gemel.evaluation.classifiers.findings import ClassifierScore
+from gemel.evaluation.classifiers.assess import score_classifier
+from gemel.evaluation.classifiers.results import ClassifierScore
 from gemel.evaluation.reuse import DEFAULT_K, ReuseScores, read_known, score_reuse
 from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
 from gemel.evaluation.senteval.tasks import is_senteval, read_tasks
@@ -62,7 +62,7 @@ def evaluate(
     if hasattr(thing, "predict_proba"):
         try:
             if not (similarity or on_senteval):
-                return assess_classifier(thing, data, reading)
+                return score_classifier(thing, data, reading)
         except GemelError:
             if reading.text or reading.label or not _holds_pairs(data, reading):
                 raise

@@ -1,7 +1,6 @@
 """`inspect`: what made a model, how it uses its features, and which sentences it takes to be near."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -20,6 +19,7 @@ from gemel.model import Model, as_model
 from gemel.recipes import Recipe
 from gemel.reuse import Reuse
 from gemel.search import Index
+from gemel.text.sampling import sample_texts
 from gemel.text.shards import split_sentences
 from gemel.validation import as_count
 from gemel.vectors.encoder import Floats
@@ -179,13 +179,8 @@ def _inspect_media(name: str, thing: Any, sample: list[Item], steps: int) -> Sub
 
 def _sample_sentences(texts: Iterable[str], seed: int) -> list[str]:
     """An even sample of the texts is split, and an even sample of those sentences is kept."""
-    from gemel.classify.sampling import Sample  # its package takes a second to import
-
-    documents, sentences = Sample(seed), Sample(seed + 1)
-    deque(documents.watch(texts), maxlen=0)
-    split = chain.from_iterable(map(split_sentences, documents.texts()))
-    deque(sentences.watch(" ".join(sentence.split()) for sentence in split), maxlen=0)
-    if not (found := sentences.texts()):
+    split = chain.from_iterable(map(split_sentences, sample_texts(texts, seed)))
+    if not (found := sample_texts((" ".join(sentence.split()) for sentence in split), seed + 1)):
         raise GemelError("The data of --on holds no text; give files or texts that hold sentences.")
     return found
 
@@ -212,10 +207,10 @@ def _describe_thing(thing: Any) -> dict[str, str]:
     for column, classes in thing.labels_.items():
         of = f" of {column}" if len(thing.labels_) > 1 else ""
         facts[f"classes{of}"] = f"{len(classes):,}: {', '.join(map(str, classes))}"
-        if mix := thing.mixes_.get(column):
-            facts[f"features{of}"] = ", ".join(f"{name} {w:.2g}" for name, w in mix.weights.items() if w)
-    if thing.tuning_:
-        facts["fine-tuning"] = thing.tuning_.summary
+        if settings := thing.hyperparameters_.get(column):
+            facts[f"features{of}"] = ", ".join(f"{name} {w:.2g}" for name, w in settings.weights.items() if w)
+    if thing.finetuning_:
+        facts["fine-tuning"] = thing.finetuning_.summary
     columns = {"text columns": thing.columns_.text, "label columns": thing.columns_.labels}
     return facts | {name: ", ".join(names) for name, names in columns.items() if names}
 

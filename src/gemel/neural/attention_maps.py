@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.data import Sets
+from gemel.data import Dataset
 from gemel.media import Bytes
 from gemel.neural.device import on_threads
 from gemel.neural.text.spans import Spans
@@ -137,7 +137,7 @@ class AttentionMaps:
 class AttentionMapTrainer:
     """Fits `AttentionMaps` to labelled rows, whose patches it encodes once for any number of fits."""
 
-    def __init__(self, encoder: Encoder, rows: Sets, labels: Ints, seed: int, threads: int) -> None:
+    def __init__(self, encoder: Encoder, rows: Dataset, labels: Ints, seed: int, threads: int) -> None:
         """`labels` is (rows, label columns), and holds every class."""
         self._classes = (labels.max(axis=0) + 1).tolist()
         self._encoder, self._seed, self._threads = _first_member(encoder), seed, threads
@@ -219,7 +219,7 @@ class AttentionMapTrainer:
     def _by_row(self, pieces: Tensor) -> Sequence[Tensor]:
         return torch.tensor_split(pieces, self._offsets[1:-1].tolist())
 
-    def _sample_pieces(self, rows: Sets, order: Ints, rng: np.random.Generator) -> Iterator[Bytes]:
+    def _sample_pieces(self, rows: Dataset, order: Ints, rng: np.random.Generator) -> Iterator[Bytes]:
         count = 0
         for row in order.tolist():
             items = rows.members(row)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gemel.evaluation.classifiers.findings import NO_DEVICE, NO_METADATA, SYSTEMS, Assessment, HeldOutRow
+from gemel.evaluation.classifiers.results import NO_DEVICE, NO_METADATA, SYSTEMS, Assessment, HeldOutRow
 from gemel.history import History
 from gemel.report.held_out import (
     link_to,
@@ -55,7 +55,7 @@ def write_figures(assessment: Assessment, folder: Path, private: Path | None) ->
     """Write each label column's page, with a link into `private`, and remove any earlier report's files."""
     suffixes, pages = number_columns(assessment), []
     for column in (assessment, *assessment.others):
-        rows, tuning = column.rows, column.tuning
+        rows, tuning = column.rows, column.finetuning
         page = write_page(
             folder / f"report{suffixes[column.column]}.html",
             "report.html",

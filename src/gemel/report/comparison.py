@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from gemel.evaluation.classifiers.intervals import Estimate
+from gemel.evaluation.classifiers.metrics import Estimate
 from gemel.evaluation.compare import TFIDF, Comparison, Cost
 from gemel.progress import clock_time
 from gemel.report.plots import TFIDF_STYLE, Style, assign_styles, create_axes, group_by_target, to_svg

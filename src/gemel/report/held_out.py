@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from gemel.classify.explaining import WORD
-from gemel.classify.predictor import Reason
+from gemel.classify.explanation import WORD, Reason
 from gemel.data.reading import warn
-from gemel.evaluation.classifiers.findings import Assessment, HeldOutRow
+from gemel.evaluation.classifiers.results import Assessment, HeldOutRow
 from gemel.report.images import draw_heat_map, draw_thumbnails, to_data_url
 from gemel.report.rendering import write_page
 from gemel.storage.atomic import atomic_folder, check_folder

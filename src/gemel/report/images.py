@@ -9,7 +9,7 @@ from matplotlib.image import imsave
 from numpy.typing import NDArray
 
 from gemel import media
-from gemel.classify.predictor import Heat
+from gemel.classify.explanation import Heat
 from gemel.data import as_dataset
 from gemel.errors import needing
 

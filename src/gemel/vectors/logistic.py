@@ -7,33 +7,67 @@ a solver over the weights takes minutes. It is the same model.
 
 from collections import deque
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from gemel.vectors.encoder import Floats, Ints
+
+Precision = TypeVar("Precision", np.float32, np.float64)
 
 MOST_ITERATIONS = 150
 MEMORY = 8
 # Stop once the gradient is this share of its length at the start. Predictions settle long before.
 TOLERANCE = 3e-3
+# The inner product that all rows share, which stands for the intercept.
+INTERCEPT = 0.1
+# A sparse column with values in more than this share of the rows multiplies faster as a dense one.
+DENSE_SHARE, DENSE_COLUMNS = 0.04, 4096
 
 
-def softmax(scores: Floats) -> Floats:
-    shares: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+def softmax(logits: NDArray[Precision]) -> NDArray[Precision]:
+    """Return each row's probabilities. On small arrays, SciPy's takes several times as long."""
+    proba: NDArray[Precision] = np.exp(logits - logits.max(axis=1, keepdims=True))
+    proba /= proba.sum(axis=1, keepdims=True)
+    return proba
+
+
+def gram_matrix(rows: Any) -> Floats:
+    """Return `rows @ rows.T` as a dense matrix, for dense or sparse `rows`."""
+    if isinstance(rows, np.ndarray):
+        return np.asarray(rows @ rows.T)
+    common = np.bincount(rows.indices, minlength=rows.shape[1]) > max(DENSE_SHARE * rows.shape[0], 1)
+    rare = rows[:, np.flatnonzero(~common)]
+    gram: Floats = (rare @ rare.T).toarray()
+    del rare
+    frequent = rows[:, np.flatnonzero(common)].tocsc()
+    for start in range(0, frequent.shape[1], DENSE_COLUMNS):
+        dense = frequent[:, start : start + DENSE_COLUMNS].toarray()
+        gram += dense @ dense.T
+    return gram
+
+
+def centre_gram(gram: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
+    """Return the `gram` function of the same rows once they are centred and have an intercept."""
+
+    def centred(coefficients: Floats) -> Floats:
+        products = gram(coefficients - coefficients.mean(axis=0))
+        logits: Floats = products - products.mean(axis=0) + INTERCEPT * coefficients.sum(axis=0)
+        return logits
+
+    return centred
 
 
 def fit_logistic(
     gram: Callable[[Floats], Floats],
-    labels: NDArray[np.intp],
+    labels: Ints,
     offsets: Floats,
     regularisation: float,
     start: Floats | None = None,
     iterations: int = MOST_ITERATIONS,
 ) -> Floats:
-    """The (rows, classes) coefficients `a` of the weights `X.T @ a`, where `gram(a)` is `X @ X.T @ a`.
+    """Return the (rows, classes) coefficients `a` of the weights `X.T @ a`; `gram(a)` is `X @ X.T @ a`.
 
     They minimise the summed cross-entropy of `offsets + gram(a)`, plus `regularisation` times half the
     squared weights. This is L-BFGS on the weights, each vector held as a pair (a, gram(a)).
@@ -45,15 +79,15 @@ def fit_logistic(
     step = before = point
     goal = 0.0
     for iteration in range(iterations):
-        slopes = softmax(offsets + point[1]) - truth + regularisation * point[0]
-        gradient = np.stack([slopes, gram(slopes)])
+        residuals = softmax(offsets + point[1]) - truth + regularisation * point[0]
+        gradient = np.stack([residuals, gram(residuals)])
         length = _dot(gradient, gradient)
         goal = goal or length * TOLERANCE**2
         if length <= max(goal, 1e-10):
             break
         if iteration and (curvature := _dot(step, gradient - before)) > 0:
             memory.append((step, gradient - before, curvature))
-        direction = -_newton_like(gradient, memory)
+        direction = -_precondition(gradient, memory)
         step = np.float32(_step_length(point, direction, offsets, truth, regularisation)) * direction
         point, before = point + step, gradient
     coefficients: Floats = point[0]
@@ -64,8 +98,8 @@ def _dot(a: Floats, b: Floats) -> float:
     return float(np.vdot(a[0], b[1]))
 
 
-def _newton_like(gradient: Floats, memory: deque[tuple[Floats, Floats, float]]) -> Floats:
-    """The two-loop recursion of L-BFGS."""
+def _precondition(gradient: Floats, memory: deque[tuple[Floats, Floats, float]]) -> Floats:
+    """Multiply by the estimate of the inverse Hessian: the two-loop recursion of L-BFGS."""
     direction, shares = gradient.copy(), []
     for step, change, curvature in reversed(memory):
         shares.append(_dot(step, direction) / curvature)

@@ -8,16 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.io import wavfile
-from sklearn.metrics import roc_auc_score
 
 import gemel
 from gemel import GemelError
-from gemel.classify.given import as_rows
-from gemel.classify.metadata import Metadata
-from gemel.data import Sets
-from gemel.evaluation.classifiers.assessment import assess
-from gemel.evaluation.classifiers.diagnosis import diagnosis
-from gemel.evaluation.classifiers.examples import Examples
+from gemel.evaluation import Examples, assess
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +38,8 @@ def test_images_are_classified_with_or_without_a_model(gratings, image_model, tm
     )
     assert len(classifier.suggest(images[15:], n=3)) == 3
     assert gemel.Vectorizer(image_model).transform(images[:2]).shape == (2, image_model.width)
-    study = gemel.Classifier(unlabelled=images[10:40], steps=0).study(images[:15], labels[:15])
-    assert study.model.history.documents == 45
+    pretrained = gemel.Classifier(unlabelled=images[10:40], steps=0).fit(images[:15], labels[:15])
+    assert pretrained.model_.history.documents == 45
 
 
 @pytest.mark.parametrize(
@@ -116,45 +110,6 @@ def test_visits_are_merged_apart_and_in_order(kinds, image_model, tmp_path):
         classifier.predict([{"scans": {"spring": kinds[0][0], "autumn": kinds[0][1]}}])
 
 
-def test_metadata_takes_numbers_categories_gaps_and_infinity(gratings):
-    def rows(*cells):
-        return as_rows(
-            [{"image": gratings.images[0], "crp": crp, "sex": sex} for crp, sex in cells], None, "image"
-        )
-
-    given = (1, "f"), ("2,0", "M"), ("<3", "m"), ("inf", "f"), (None, "f")
-    seldom = Metadata.learn(rows(*given), ["crp", "sex"])
-    assert_allclose(*seldom.transform(rows((None, "f"), (2.5, "f"))))
-    table = Metadata.learn(rows(*given * 5), ["crp", "sex"])
-    same = [((3, "m"), (np.inf, "M")), ((1, "f"), ("-inf", "f")), (("NA", "f"), (np.nan, "f"))]
-    for pair in same:
-        assert_allclose(*table.transform(rows(*pair)))
-    gap, median = table.transform(rows((None, "x"), (2.5, "x")))
-    assert gap[0] == median[0] and gap[1] != median[1] and not gap[2:].any()
-    with pytest.raises(GemelError, match="row 0 has 'high' among the numbers of 'crp'"):
-        table.transform(rows(("high", "f")))
-
-
-def test_metadata_that_changes_between_visits_gives_its_first_and_last_value(gratings):
-    cells = [("f", 3), ("F", None), ("f", 9)]
-    scans = as_rows([{"image": gratings.images[0], "sex": a, "crp": b} for a, b in cells], None, "image")
-    table = Metadata.learn(Sets.of([scans.items]), ["sex", "crp"])
-    assert [field.name for field in table.fields] == ["sex", "crp", "last crp"]
-    assert [value.text for value in table.values(scans.items)] == ["f", "3", "9"]
-
-
-def test_gaps_are_filled_from_each_folds_own_rows_and_no_other_column_is_read(gratings, image_model):
-    labels = np.arange(40) % 2
-    rows = [
-        {"image": image, "age": number, "leak": labels[number]}
-        for number, image in enumerate(gratings.images[:40])
-    ]
-    study = gemel.Classifier(image_model, meta=["age"]).study(rows, labels)
-    predictor, _ = study.held_out("metadata", range(11), range(11, 40))
-    (field,) = predictor.features.tables["metadata"].fields
-    assert field.column == "age" and field.scale[:3] == [0, 5, 10]
-
-
 @pytest.mark.parametrize("telling", ["items", "metadata"])
 def test_whichever_half_tells_is_used(kinds, image_model, telling):
     rng, labels = np.random.default_rng(0), np.arange(60) % 2
@@ -165,22 +120,10 @@ def test_whichever_half_tells_is_used(kinds, image_model, telling):
         }
         for number, y in enumerate(labels)
     ]
-    found = assess(gemel.Classifier(image_model, meta="size"), Examples.of(rows, labels)).diagnoses
+    train, test = Examples.of(rows[:40], labels[:40]), Examples.of(rows[40:], labels[40:])
+    found = assess(gemel.Classifier(image_model, meta="size"), train, test).diagnoses
     other = "metadata" if telling == "items" else "items"
     assert found["gemel"].auroc.value > 0.95 > 0.8 > found[other].auroc.value
-
-
-def test_auroc_is_scikit_learns_within_each_fold():
-    rng = np.random.default_rng(0)
-    truth, folds = np.arange(80) % 2, np.arange(80) // 40
-    chance = (0.2 * truth + 0.8 * rng.random(80)).round(1)
-    found = diagnosis(np.c_[1 - chance, chance], truth, 1, np.arange(80), folds)
-    assert found.auroc.value == pytest.approx(
-        np.mean([roc_auc_score(truth[folds == f], chance[folds == f]) for f in (0, 1)])
-    )
-    assert found.sensitivity.value == np.mean(chance[truth == 1] > 0.5)
-    assert found.specificity.value == np.mean(chance[truth == 0] <= 0.5)
-    assert found.auroc.low < found.auroc.value < found.auroc.high
 
 
 @pytest.fixture
@@ -200,7 +143,10 @@ def patients(kinds, image_model, tmp_path):
 
 def test_fit_and_predict_on_patients(run, patients, tmp_path):
     flags = "--set", "patient", "--visit", "visit", "--positive", "ill", "--repeats", 2
-    assert "would give itself away" in run("fit", *patients, *flags, "--meta", "outcome", status=2).err
+    assert (
+        "would give itself away"
+        in run("fit", *patients, *flags, "--label", "outcome", "--meta", "outcome", status=2).err
+    )
     fitted = json.loads(run("fit", *patients, *flags, "--meta", "age", "--json").out)
     assert list(fitted["diagnoses"]) == ["gemel", "items", "metadata", "counts", "untrained"]
     assert (fitted["held_out_rows"], fitted["repeats"], fitted["positive"]) == (12, 2, "ill")

@@ -1,1 +1,1 @@
-"""Scoring a classifier on held-out rows, beside its rivals."""
+"""Scoring a classifier on held-out rows, beside its baselines."""

@@ -1,88 +1,83 @@
-"""One label column of a trial, as scores, rows, and the surest rows' reasons."""
+"""From held-out predictions to an assessment of one label column: scores, verdict, rows and explanations."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gemel.data import as_sets
-from gemel.evaluation.classifiers.answering import Trial
-from gemel.evaluation.classifiers.diagnosis import diagnosis
-from gemel.evaluation.classifiers.examples import Examples, Label
-from gemel.evaluation.classifiers.findings import SYSTEMS, Answer, Assessment, Explained, HeldOutRow
-from gemel.evaluation.classifiers.held_out import Integers, numbered, units_of
-from gemel.evaluation.classifiers.intervals import score
-from gemel.evaluation.classifiers.verdict import verdict_of
+from gemel.classify import Decision
+from gemel.classify.explanation import add_heat
+from gemel.classify.labels import class_numbers
+from gemel.evaluation.classifiers.cross_validation import HeldOut
+from gemel.evaluation.classifiers.metrics import diagnose, score_predictions
+from gemel.evaluation.classifiers.results import Answer, Assessment, Explained, HeldOutRow
+from gemel.evaluation.classifiers.verdict import give_verdict
+from gemel.vectors.encoder import Ints
 
 if TYPE_CHECKING:
-    from gemel.classify.study import Study
+    from gemel.neural.attention_maps import AttentionMapTrainer
 
 EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
-SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the attention layer and shown
+SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the heat maps' layer and shown
 
 
-def class_numbers(examples: Examples, classes: Sequence[Label]) -> Integers:
-    """A label that is no class gets a number beyond theirs."""
-    return numbered([*classes, *examples.labels])[len(classes) :]
+def score_column(assessment: Assessment, held_out: HeldOut, column: int) -> Assessment:
+    """Return `assessment` with every system's scores and answers."""
+    data, classes, labels = held_out.data, assessment.classes, held_out.data.labels[assessment.column]
+    truth = class_numbers(labels, classes)
+    decisions = {system: each[column] for system, each in held_out.decisions.items()}
 
-
-def scored(assessment: Assessment, trial: Trial, column: int, study: Study) -> Assessment:
-    examples, classes = trial.examples.column(column), assessment.classes
-    truth = class_numbers(examples, classes)
-    chances = {
-        system: trial.probabilities[system][column] for system in SYSTEMS if system in trial.probabilities
-    }
-    predicted = {system: each.argmax(axis=1) for system, each in chances.items()}
-
-    def answer(system: str, row: int) -> Answer:
-        number = predicted[system][row]
-        return Answer(classes[number], float(chances[system][row, number]))
-
-    rows = tuple(
-        HeldOutRow(place, examples.texts[row], examples.labels[row], {s: answer(s, row) for s in chances})
-        for row, place in enumerate(examples.places)
-    )
-    units, diagnoses = units_of(examples), {}
-    if assessment.positive is not None:
-        among = truth, classes.index(assessment.positive), units, trial.fold_of
-        diagnoses = {
-            system: diagnosis(each, *among) for system, each in chances.items() if system != "majority"
+    def answers(row: int) -> dict[str, Answer]:
+        return {
+            system: Answer(classes[each.predicted[row]], float(each.confidence[row]))
+            for system, each in decisions.items()
         }
 
-    shown = _surest(rows, predicted["gemel"])
-    explanations = [
-        trial.predictors[row].explain(as_sets([rows[row].text]), column, ITEMS_A_ROW)[0] for row in shown
-    ]
-    if assessment.kind != "text":
-        from gemel.classify.heat import with_heat
-
-        heated = shown[: max(int(SHOWN_SHARE * assessment.training_rows), 1)] if trial.rows else shown
-        if attention := study.attention([trial.rows[row] for row in heated] if trial.rows else ()):
-            explanations[: len(heated)] = (
-                with_heat(each, attention, column) for each in explanations[: len(heated)]
-            )
+    repeated = dict(zip(held_out.rows.tolist(), data.rows(), strict=True))  # one object for each set
+    rows = (
+        HeldOutRow(data.location(at), repeated[row], labels[at], answers(at))
+        for at, row in enumerate(held_out.rows)
+    )
+    diagnoses = {
+        system: diagnose(each, truth, classes.index(assessment.positive), data.group_ids, held_out.folds)
+        for system, each in decisions.items()
+        if assessment.positive is not None and system != "majority"
+    }
     return replace(
         assessment,
-        scores={system: score(examples, truth, predicted[system]) for system in chances},
-        verdict=verdict_of({system: predicted[system] == truth for system in chances}, units),
-        rows=rows,
-        explained=tuple(map(Explained, (rows[row] for row in shown), explanations)),
+        scores={system: score_predictions(data, truth, each.predicted) for system, each in decisions.items()},
+        verdict=give_verdict(
+            {system: each.predicted == truth for system, each in decisions.items()}, data.group_ids
+        ),
+        rows=tuple(rows),
         diagnoses={system: each for system, each in diagnoses.items() if each},
     )
 
 
-def _surest(rows: Sequence[HeldOutRow], predicted: Integers) -> list[int]:
-    """For each of the classes most often predicted, the rows that were given it with most confidence."""
+def explain_surest(
+    assessment: Assessment, held_out: HeldOut, column: int, attention: AttentionMapTrainer | None
+) -> Assessment:
+    """Return `assessment` with explanations of each class's surest rows, by heads that had not seen them."""
+    shown = _find_surest(held_out.decisions["gemel"][column], held_out.rows)
+    found = [
+        held_out.heads[held_out.folds[at]].explain(held_out.data.take([at]), column, ITEMS_A_ROW)
+        for at in shown
+    ]
+    if attention:
+        count = len(shown) if held_out.is_test else max(int(SHOWN_SHARE * assessment.training_rows), 1)
+        maps = attention.fit(without=() if held_out.is_test else held_out.rows[shown[:count]].tolist())
+        found[:count] = (add_heat(each, maps, column) for each in found[:count])
+    return replace(assessment, explained=tuple(map(Explained, (assessment.rows[at] for at in shown), found)))
+
+
+def _find_surest(decision: Decision, rows: Ints) -> list[int]:
+    """Return the places of the most confident predictions of each of the classes most often predicted."""
     chosen: list[int] = []
-    for number in sorted(np.argsort(-np.bincount(predicted), kind="stable")[:EXPLAINED_CLASSES]):
-        given = sorted(
-            np.flatnonzero(predicted == number).tolist(), key=lambda at: -rows[at].answer.confidence
-        )
-        first: dict[str, int] = {}
-        for row in given:
-            first.setdefault(rows[row].place, row)
-        chosen += list(first.values())[:ROWS_A_CLASS]
+    by_confidence = np.argsort(-decision.confidence, kind="stable")
+    for number in sorted(np.argsort(-np.bincount(decision.predicted), kind="stable")[:EXPLAINED_CLASSES]):
+        given = by_confidence[decision.predicted[by_confidence] == number]
+        once_each = np.sort(np.unique(rows[given], return_index=True)[1])
+        chosen += given[once_each[:ROWS_A_CLASS]].tolist()
     return chosen

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.evaluation.classifiers.held_out import Integers
-from gemel.evaluation.classifiers.intervals import Z
+from gemel.evaluation.classifiers.metrics import Z
+from gemel.vectors.encoder import Ints
 
 Outcome = Literal["better", "worse", "level", "unclear"]
 
@@ -17,7 +17,7 @@ SIGNIFICANCE = 0.05
 FLIPS = 100_000
 NEGLIGIBLE = 0.02  # two systems are level if their accuracies are surely closer than this
 LEAST_SHOWN = 0.001  # gaps are given to a tenth of a point
-RIVALS = {
+BASELINES = {
     "tfidf": "TF-IDF alone",
     "metadata": "the metadata alone",
     "counts": "the mere count of items and visits",
@@ -45,24 +45,24 @@ class Verdict:
 NO_VERDICT = Verdict("unclear", "The labels are too few to tell whether pretraining helped.", {})
 
 
-def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], units: Integers) -> Comparison:
-    """From which rows each got right. A two-sided test that flips the sign of each unit's difference."""
-    differences = np.bincount(units, ours.astype(float) - theirs)
+def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], groups: Ints) -> Comparison:
+    """Compare two systems by the rows that each got right: a two-sided sign-flip test over groups."""
+    differences = np.bincount(groups, ours.astype(float) - theirs)
     random, by_luck = np.random.default_rng(0), np.zeros(FLIPS)
     for size, count in zip(*np.unique(np.abs(differences), return_counts=True), strict=True):
         by_luck += size * (2 * random.binomial(count, 0.5, FLIPS) - count)
     p_value = float(np.mean(np.abs(by_luck) >= abs(differences.sum())))
-    gain = float(differences.sum() / len(units))
+    gain = float(differences.sum() / len(groups))
     if p_value < SIGNIFICANCE:
         return Comparison("better" if gain > 0 else "worse", gain, p_value)
-    # Systems that agreed on n units may yet differ on 3 in every n.
-    margin = max(Z * sqrt(np.square(differences).sum()) / len(units), 3 / len(differences))
+    # Systems that agreed on n groups may yet differ on 3 in every n.
+    margin = max(Z * sqrt(np.square(differences).sum()) / len(groups), 3 / len(differences))
     return Comparison("level" if abs(gain) + margin < NEGLIGIBLE else "unclear", gain, p_value)
 
 
-def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdict:
-    """`right` tells for each system which rows it got right."""
-    comparisons = {name: compare(right["gemel"], right[name], units) for name in right if name != "gemel"}
+def give_verdict(right: Mapping[str, NDArray[np.bool_]], groups: Ints) -> Verdict:
+    """Return the verdict. `right` tells for each system which rows it got right."""
+    comparisons = {name: compare(right["gemel"], right[name], groups) for name in right if name != "gemel"}
     untrained = comparisons["untrained"]
     sentences = [
         {
@@ -72,13 +72,13 @@ def verdict_of(right: Mapping[str, NDArray[np.bool_]], units: Integers) -> Verdi
             "unclear": NO_VERDICT.sentence,
         }[untrained.outcome].format(_points(untrained.gain)),
     ]
-    for name, rival in RIVALS.items():
+    for name, baseline in BASELINES.items():
         if against := comparisons.get(name):
             sentence = {
-                "better": f"the classifier beats {rival} by {_points(against.gain)}.",
-                "worse": f"{rival} beats the classifier by {_points(against.gain)}.",
-                "level": f"{rival} does as well as the classifier.",
-                "unclear": f"these rows show no clear difference from {rival}.",
+                "better": f"the classifier beats {baseline} by {_points(against.gain)}.",
+                "worse": f"{baseline} beats the classifier by {_points(against.gain)}.",
+                "level": f"{baseline} does as well as the classifier.",
+                "unclear": f"these rows show no clear difference from {baseline}.",
             }[against.outcome]
             sentences.append(sentence[0].upper() + sentence[1:])
     tfidf = comparisons.get("tfidf")

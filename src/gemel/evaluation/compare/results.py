@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import t as student
 
-from gemel.evaluation.classifiers.intervals import Estimate
+from gemel.evaluation.classifiers.metrics import Estimate
 from gemel.evaluation.compare.run_log import Conditions, Run, Scores
 from gemel.storage.tables import write_table
 

@@ -1,0 +1,119 @@
+"""What `Classifier.explain` returns, and what counts as a word in it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gemel.data import Dataset
+from gemel.vectors.encoder import Ints
+
+if TYPE_CHECKING:
+    from gemel.neural.attention_maps import AttentionMaps
+
+# A link, a character of a script without spaces, a word with its # or @, or any other sign.
+WORD = regex.compile(
+    r"(?V1)https?://\S*|[\p{Han}\p{Katakana}]|[#@]?[\w--[\p{Han}\p{Katakana}]]+(?:['’]\w+)*|\S"
+)
+MOST_WORDS = 5  # of an item
+
+
+@dataclass(frozen=True)
+class Word:
+    word: str
+    effect: float
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """Where a learned attention layer looks. A map has a share for each patch, and sums to one."""
+
+    picture: NDArray[np.uint8]  # (height, width, channels): the item as the encoder sees it
+    overall: NDArray[np.float32]  # (rows, columns): the one map for all classes
+    classes: NDArray[np.float32]  # (classes, rows, columns): one map a class, in the order of `classes_`
+    predicted: int  # the place of the prediction among those
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A value of the metadata that speaks for the prediction. `value` is None for a gap."""
+
+    name: str
+    value: str | None
+    effect: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: {'not given' if self.value is None else self.value}"
+
+
+@dataclass(frozen=True)
+class Reason:
+    """An item, and the words in it that speak most for the prediction.
+
+    An `effect` is about how far the log-odds of the prediction would fall without that item or word.
+    """
+
+    index: int  # within its set
+    item: Any
+    effect: float
+    words: tuple[Word, ...] = ()
+    heat: Heat | None = None  # of the deciding image or sound, if it was asked for
+    visit: str | None = None
+
+
+@dataclass(frozen=True)
+class Habit:
+    """A trait of a whole set, such as its share of repeated texts, that speaks for the prediction."""
+
+    name: str
+    rank: float  # among the sets that the classifier learned from: 0 has the least of it, and 1 the most
+    effect: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: {'low' if self.rank < 1 / 3 else 'high' if self.rank > 2 / 3 else 'middling'}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    prediction: Any
+    confidence: float
+    items: tuple[Reason, ...]  # the strongest first; for a single item, itself
+    habits: tuple[Habit, ...] = ()
+    facts: tuple[Fact, ...] = ()
+
+
+def rank_items(
+    row: Dataset, effects: NDArray[Any], k: int, word_effects: Callable[[int], Mapping[str, Any]]
+) -> tuple[Reason, ...]:
+    """Return the `k` items of one `row` with the largest `effects`, each with its strongest words."""
+
+    def top_words(item: int) -> tuple[Word, ...]:
+        ranked = Counter(word_effects(item)).most_common(MOST_WORDS) if row.kind == "text" else ()
+        return tuple(Word(word, float(effect)) for word, effect in ranked if effect > 0)
+
+    strongest, visits = np.argsort(-effects, kind="stable")[:k].tolist(), row.visits or [None] * len(effects)
+    return tuple(
+        Reason(at, row.items[at], float(effects[at]), top_words(at), visit=visits[at]) for at in strongest
+    )
+
+
+def add_heat(explanation: Explanation, attention: "AttentionMaps", column: int) -> Explanation:
+    """Return `explanation`, whose class is still a number, with heat maps on its deciding item."""
+    first, *others = explanation.items
+    heat = Heat(*attention.compute(first.item, column), explanation.prediction)
+    return replace(explanation, items=(replace(first, heat=heat), *others))
+
+
+def group_words(found: Sequence[Any], owners: Ints) -> tuple[list[str], sparse.csr_array]:
+    """Return the distinct words among matches of `WORD`, in lower case, and which of some parts each has.
+
+    Part `i`, such as a token, belongs to the match `owners[i]`. The matrix is (words, parts).
+    """
+    words, numbers = np.unique([match[0].lower() for match in found], return_inverse=True)
+    cells = np.ones(len(owners), np.float32), (numbers[owners], np.arange(len(owners)))
+    return words.tolist(), sparse.csr_array(cells, (len(words), len(owners)))

@@ -1,0 +1,1 @@
+"""Featurizers, which turn rows into blocks of features, and the cache that heads are fitted from."""

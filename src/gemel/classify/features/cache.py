@@ -1,0 +1,135 @@
+"""`FeatureCache`: the features of some rows, computed once, from which any number of heads are fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable
+from copy import copy
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
+from gemel.classify.features.union import FEATURIZERS, FeatureUnion, clean_texts, find_boilerplate
+from gemel.classify.self_training import FEWEST_UNLABELLED, SelfTraining
+from gemel.data import Dataset
+from gemel.model import Model
+from gemel.vectors.encoder import Encoder, Floats, Ints
+from gemel.vectors.logistic import gram_matrix
+
+T = TypeVar("T")
+
+# Gram matrices are formed for so many rows at most. With more, the labels say enough without self-training.
+MOST_GRAM_ROWS = 2500
+
+
+class FeatureCache:
+    """It holds no labels, and computes each block when it is first needed.
+
+    Featurizers learn from the `unlabelled` rows too, which must be sets if those of `data` are.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        data: Dataset,
+        unlabelled: Dataset | None = None,
+        *,
+        merge: str = "auto",
+        ngrams: bool | Literal["auto"] = "auto",
+        meta: tuple[str, ...] = (),
+    ) -> None:
+        self.model, self.data, self.groups = model, replace(data, labels={}), data.group_ids
+        self._raw = Dataset.concat([self.data, unlabelled]) if unlabelled else self.data
+        self.config = FeatureConfig(model, find_boilerplate(self._raw, model), merge, ngrams, meta)
+        self._clean = clean_texts(self._raw, self.config.boilerplate)
+        self.names = tuple(name for name, each in FEATURIZERS.items() if each.applies(data, self.config))
+        self._self_trains = len(unlabelled or ()) >= FEWEST_UNLABELLED and len(data) <= MOST_GRAM_ROWS
+        self._memo: dict[Hashable, Any] = {}
+
+    def select(self, names: Collection[str], *, self_training: bool = True) -> FeatureCache:
+        """Return a view with these of the `FEATURIZERS`. All views share what has been computed."""
+        view = copy(self)
+        view.names = tuple(name for name in FEATURIZERS if name in names)
+        view._self_trains = self._self_trains and self_training
+        return view
+
+    def fit(self, rows: Ints) -> FeatureUnion:
+        """Return the fitted featurizers. Those that are fitted for each fold see only these `rows`."""
+
+        def fitted(name: str) -> Featurizer:
+            if FEATURIZERS[name].per_fold:
+                return FEATURIZERS[name].fit_transform(self.data.take(rows), self.clean(rows), self.config)[0]
+            return self._fit_once(name)[0]
+
+        return FeatureUnion(tuple(map(fitted, self.names)), self.config.boilerplate)
+
+    def transform(self, union: FeatureUnion, rows: Ints) -> Blocks:
+        """Return the blocks of `rows`, for a `union` that `fit` gave."""
+        wanted = {name for each in union.featurizers for name in each.default_weights}
+        blocks = {name: _take(block, rows) for name, block in self._blocks().items() if name in wanted}
+        for featurizer in (each for each in union.featurizers if each.per_fold):
+            blocks |= featurizer.transform(self.data.take(rows), self.clean(rows))
+        return blocks
+
+    def gram_matrices(self, blocks: Blocks, rows: Ints) -> dict[str, Floats]:
+        """Return each block's Gram matrix. Those of sparse blocks are slow, and kept for the last `rows`."""
+        latest, kept = self._memo.get("grams", ((), {}))
+        kept = kept if np.array_equal(rows, latest) else {}
+        grams = {name: kept[name] if name in kept else gram_matrix(block) for name, block in blocks.items()}
+        self._memo["grams"] = (
+            rows,
+            kept | {name: grams[name] for name in grams if sparse.issparse(blocks[name])},
+        )
+        return grams
+
+    def self_training(self) -> SelfTraining | None:
+        """Return the unlabelled rows, prepared for self-training, or None if that is not to be done."""
+        names = tuple(name for name in self.names if not FEATURIZERS[name].per_fold)
+        scales = {
+            block: scale
+            for name in names
+            for block, scale in self._fit_once(name)[0].self_training_scales.items()
+        }
+        if not (self._self_trains and scales):
+            return None
+        blocks, start = self._blocks(), len(self.data)
+        return self._cached(
+            names, lambda: SelfTraining.fit({name: blocks[name][start:] for name in scales}, scales)
+        )
+
+    def clean(self, rows: Ints) -> Dataset:
+        """Return `rows` without the boilerplate of their texts."""
+        return self._clean.take(rows)
+
+    def encoder(self) -> Encoder:
+        """Return the model's encoder, or an untrained one in a view that has the featurizer "untrained"."""
+        if "untrained" not in self.names:
+            return self.model.encoder
+        return self._cached("encoder", lambda: self.model.encoder.untrained(self.model.history.seed))
+
+    def item_vectors(self) -> Floats:
+        """Return the `encoder`'s vector for each item of `data`, (items, width)."""
+        encoder, items = self.encoder(), self._clean.items[: len(self.data.items)]
+        return self._cached(id(encoder), lambda: encoder.encode(items, sublinear_tf=True))
+
+    def _blocks(self) -> Blocks:
+        """Return those that are the same in every fold, for `data` and then the unlabelled rows."""
+        parts = (self._fit_once(name)[1] for name in self.names if not FEATURIZERS[name].per_fold)
+        return {name: block for part in parts for name, block in part.items()}
+
+    def _fit_once(self, name: str) -> tuple[Featurizer, Blocks]:
+        featurizer = FEATURIZERS[name]
+        return self._cached(featurizer, lambda: featurizer.fit_transform(self._raw, self._clean, self.config))
+
+    def _cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        found: T = self._memo[key]
+        return found
+
+
+def _take(block: Any, rows: Ints) -> Any:
+    """A block that is wanted whole is not copied, since that of many sets takes a gigabyte."""
+    return block if np.array_equal(rows, np.arange(block.shape[0])) else block[rows]

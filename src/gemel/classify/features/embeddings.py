@@ -1,0 +1,289 @@
+"""The encoders' vectors as features. A set's are merged, and each of its visits apart."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gemel.classify.explanation import WORD, group_words
+from gemel.classify.features.featurizer import (
+    Attribution,
+    Blocks,
+    FeatureConfig,
+    Featurizer,
+    Gradients,
+    split_batches,
+)
+from gemel.classify.features.visits import VisitSlots
+from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.data import Dataset
+from gemel.storage.bundle import Bundle
+from gemel.vectors.encoder import Encoder, Floats, Ints
+from gemel.vectors.merges import MERGES, merged
+from gemel.vectors.similarity import normalised
+from gemel.vectors.visits import visits_in
+
+# A block's name tells its encoder's kind; then its number, from 2; then its part of the merge.
+OWN, PUBLISHED = "vectors", "published"
+WEIGHTS = {OWN: 0.3, PUBLISHED: 1.5}
+SELF_TRAINING_SCALES = {OWN: 1.0, PUBLISHED: 2.0}
+# The statistics differ in scale, so each part of a merge is a block, with a share of the encoder's weight.
+MEAN, VARIANCE, EXTREMES = "", " variance", " extremes"
+STATISTICS = {MEAN: ("mean",), VARIANCE: ("variance",), EXTREMES: ("minimum", "maximum")}
+SHARES: dict[str, dict[str, float]] = {
+    "mean": {MEAN: 1},
+    "mean-var": {MEAN: 2 / 3, VARIANCE: 1 / 3},
+    "minmax": {EXTREMES: 1},
+    "all": {MEAN: 0.5, VARIANCE: 0.25, EXTREMES: 0.25},
+}
+# Only a batch's item vectors are held at once.
+BATCH_CHARACTERS, BATCH_ITEMS = 8_000_000, 32_768
+# Merging again for every item takes the square of their number, so a larger set is explained in parts.
+MERGED_ITEMS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingFeatures(Featurizer):
+    """Each encoder's vectors, centred and at unit length."""
+
+    encoders: Mapping[str, Encoder]
+    centres: Mapping[str, Mapping[str, Floats]]  # by encoder, and by part of the merge
+    slots: VisitSlots | None
+    merge: str | None = None  # the one that a fit on sets starts from
+
+    @classmethod
+    def fit_transform(cls, raw: Dataset, clean: Dataset, config: FeatureConfig) -> tuple[Self, Blocks]:
+        """The merge "auto" gets the blocks of every merge, and starts from the mean."""
+        merge = ("mean" if config.merge == "auto" else config.merge) if raw.is_sets else None
+        parts = SHARES["all" if config.merge == "auto" else config.merge] if raw.is_sets else [MEAN]
+        unfitted = cls(cls._choose_encoders(config), {}, VisitSlots.fit(raw), merge)
+        statistics = {name: unfitted._encode(name, parts, clean) for name in unfitted.encoders}
+        centres = {
+            name: {
+                part: each.sum(axis=0) / np.float32(_is_known(found).sum() or 1)
+                for part, each in found.items()
+            }
+            for name, found in statistics.items()
+        }
+        fitted = replace(unfitted, centres=centres)
+        return fitted, fitted._centre(statistics)
+
+    def transform(self, raw: Dataset, clean: Dataset) -> Blocks:
+        return self._centre({name: self._encode(name, parts, clean) for name, parts in self.centres.items()})
+
+    def transform_vectors(self, name: str, vectors: Floats, offsets: Ints | None, slots: Ints) -> Blocks:
+        """Return one encoder's blocks from its items' `vectors`. Single items have no `offsets`."""
+        parts = self.centres[name]
+        return self._centre(
+            {name: {MEAN: vectors} if offsets is None else self._merge(parts, vectors, offsets, slots)}
+        )
+
+    def assign_slots(self, data: Dataset) -> Ints:
+        return self.slots.assign(data) if self.slots else np.zeros(len(data.items), np.int64)
+
+    @property
+    def default_weights(self) -> dict[str, float]:
+        return self._share_out({name: WEIGHTS[_kind(name)] for name in self.centres}, self.merge or "mean")
+
+    @property
+    def self_training_scales(self) -> dict[str, float]:
+        return {
+            name: SELF_TRAINING_SCALES[_kind(name)] for name, weight in self.default_weights.items() if weight
+        }
+
+    def adjust_defaults(self, defaults: Hyperparameters, trust: float) -> Hyperparameters:
+        return replace(defaults.scaled(trust, self.default_weights), merge=self.merge)
+
+    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
+        own, published = ([name for name in self.default_weights if _kind(name) == kind] for kind in WEIGHTS)
+
+        def try_merges(best: Hyperparameters) -> Iterator[Hyperparameters]:
+            totals = {
+                name: sum(best.weights[name + part] for part in parts) for name, parts in self.centres.items()
+            }
+            for merge in SHARES if self.merge and config.merge == "auto" else ():
+                yield replace(best.with_weights(self._share_out(totals, merge)), merge=merge)
+
+        def try_published(best: Hyperparameters) -> Iterator[Hyperparameters]:
+            yield from (best.scaled(factor, published) for factor in (1 / 5, 3, 0))
+
+        def try_own(best: Hyperparameters) -> Iterator[Hyperparameters]:
+            if any(best.weights[name] for name in own) and len(best.weights) > len(own):
+                yield from (best.scaled(factor, own) for factor in (1 / 5, 5, 0))
+                yield replace(best.scaled(0, own), self_training=0.0)
+
+        return [SearchStep(try_merges), SearchStep(try_published), SearchStep(try_own)]
+
+    def select(self, blocks: Collection[str]) -> Self | None:
+        centres = {
+            name: {part: centre for part, centre in parts.items() if name + part in blocks}
+            for name, parts in self.centres.items()
+        }
+        centres = {name: parts for name, parts in centres.items() if parts}
+        return replace(self, centres=centres) if centres else None
+
+    def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
+        return _LeaveOneOut(self, clean)
+
+    def to_bundles(self) -> dict[str, Bundle]:
+        slots = self.slots.to_bundles() if self.slots else {}
+        return {
+            name: Bundle("member", arrays={name + part: each for part, each in parts.items()}, parts=slots)
+            for name, parts in self.centres.items()
+        }
+
+    @classmethod
+    def from_bundles(cls, parts: Mapping[str, Bundle], encoder: Encoder) -> Self | None:
+        encoders = _name_members(encoder)
+        saved = {name: parts[name] for name in encoders if name in parts}
+        centres = {
+            name: {block.removeprefix(name): centre for block, centre in each.arrays.items()}
+            for name, each in saved.items()
+        }
+        return (
+            cls(encoders, centres, VisitSlots.from_bundles(next(iter(saved.values())).parts))
+            if saved
+            else None
+        )
+
+    @classmethod
+    def _choose_encoders(cls, config: FeatureConfig) -> dict[str, Encoder]:
+        return _name_members(config.model.encoder)
+
+    def _share_out(self, totals: Mapping[str, float], merge: str) -> dict[str, float]:
+        """Return the blocks' weights under `merge`, from each encoder's total."""
+        shares = SHARES[merge]
+        return {
+            name + part: totals[name] * shares.get(part, 0) for name in totals for part in self.centres[name]
+        }
+
+    def _encode(self, name: str, parts: Collection[str], data: Dataset) -> dict[str, Floats]:
+        """Return one encoder's statistics of each row, by part of the merge."""
+        encode = self.encoders[name].encode
+        if not data.is_sets:
+            return {MEAN: encode(data.items, sublinear_tf=True)}
+        batches = [
+            self._merge(
+                parts, encode(batch.items, sublinear_tf=True), batch.offsets, self.assign_slots(batch)
+            )
+            for batch in split_batches(data, BATCH_CHARACTERS, BATCH_ITEMS)
+        ]
+        return {part: np.vstack([batch[part] for batch in batches]) for part in parts}
+
+    def _merge(
+        self, parts: Collection[str], vectors: Floats, offsets: Ints, slots: Ints
+    ) -> dict[str, Floats]:
+        """An item of which the encoder knows nothing is no part of its set."""
+        known = np.asarray(vectors.any(axis=1))
+        known[offsets[:-1][~np.logical_or.reduceat(known, offsets[:-1])]] = True  # no set may be empty
+        sets = np.append(0, np.cumsum(known))[offsets]
+        visits, by_slot = visits_in(slots[known], sets, self.slots.count if self.slots else 1)
+        merge = "mean" if set(parts) == {MEAN} else "all"
+        whole = merged(merge, normalised(vectors[known]), visits)
+        statistics = dict(zip(MERGES[merge], np.split(whole, len(MERGES[merge]), axis=1), strict=True))
+        return {
+            part: np.hstack([statistics[each] for each in STATISTICS[part]])[by_slot].reshape(
+                len(by_slot), -1
+            )
+            for part in parts
+        }
+
+    def _centre(self, statistics: Mapping[str, Mapping[str, Floats]]) -> Blocks:
+        return {
+            name + part: normalised(each - self.centres[name][part]) * _is_known(found)
+            for name, found in statistics.items()
+            for part, each in found.items()
+        }
+
+
+class UntrainedEmbeddingFeatures(EmbeddingFeatures):
+    """For the baseline that shows what pretraining added: the same encoders with random weights."""
+
+    @classmethod
+    def applies(cls, data: Dataset, config: FeatureConfig) -> bool:
+        return False
+
+    @classmethod
+    def from_bundles(cls, parts: Mapping[str, Bundle], encoder: Encoder) -> None:
+        return None
+
+    @classmethod
+    def _choose_encoders(cls, config: FeatureConfig) -> dict[str, Encoder]:
+        """A published encoder is slow, so it is left out, unless nothing else would be left."""
+        model, members = config.model, _name_members(config.model.encoder)
+        own = {name: each for name, each in members.items() if not each.is_published}
+        chosen = own if own or (model.kind == "text" and config.ngrams) else members
+        return {name: each.untrained(model.history.seed) for name, each in chosen.items()}
+
+
+class _LeaveOneOut(Attribution):
+    """Merges the row again without each item, and with each word taken out of an item's vector."""
+
+    def __init__(self, features: EmbeddingFeatures, row: Dataset) -> None:
+        self._features, self._row, self._slots = features, row, features.assign_slots(row)
+        self._parts, offsets = -(-len(row.items) // MERGED_ITEMS), row.offsets if row.is_sets else None
+        self._vectors = {
+            name: features.encoders[name].encode(row.items, sublinear_tf=True) for name in features.centres
+        }
+        self.blocks = {}
+        for name, vectors in self._vectors.items():
+            self.blocks |= features.transform_vectors(name, vectors, offsets, self._slots)
+
+    def items(self, gradients: Gradients) -> Any:
+        effects = np.zeros(len(self._row.items))
+        for name, vectors in self._vectors.items():
+            for start in range(self._parts):
+                part = vectors[start :: self._parts]
+                variants = part * ~np.eye(len(part), dtype=bool)[..., None]
+                effects[start :: self._parts] += self._falls(name, start, variants, gradients)
+        return effects
+
+    def words(self, gradients: Gradients, item: int) -> Mapping[str, Any]:
+        effects: Counter[str] = Counter()
+        found = list(WORD.finditer(text := self._row.items[item]))
+        for name, vectors in self._vectors.items() if found else ():
+            tokens = self._features.encoders[name].parts(text)
+            words, has_token = group_words(
+                found, np.searchsorted([each.end() for each in found[:-1]], tokens.ends)
+            )
+            whole, (place, start) = tokens.vectors.sum(axis=0), divmod(item, self._parts)
+            change = normalised(whole - has_token @ tokens.vectors) - normalised(whole)
+            without = (vectors[item] + np.linalg.norm(vectors[item]) * change) * (len(words) > 1)
+            for first in range(0, len(words), MERGED_ITEMS):
+                some = slice(first, first + MERGED_ITEMS)
+                variants = np.repeat(vectors[None, start :: self._parts], len(without[some]), axis=0)
+                variants[:, place] = without[some]
+                effects.update(
+                    dict(zip(words[some], self._falls(name, start, variants, gradients), strict=True))
+                )
+        return effects
+
+    def _falls(self, name: str, start: int, variants: Floats, gradients: Gradients) -> Any:
+        """Return the log-odds of the part at `start`, less each variant's. A zero vector is no item."""
+        part, slots = self._vectors[name][start :: self._parts], self._slots[start :: self._parts]
+        vectors = np.concatenate([part[None], variants]).reshape(-1, part.shape[1])
+        offsets = np.arange(0, len(vectors) + 1, len(part)) if self._row.is_sets else None
+        blocks = self._features.transform_vectors(name, vectors, offsets, np.tile(slots, 1 + len(variants)))
+        log_odds = np.sum([block @ gradients[each] for each, block in blocks.items()], axis=0)
+        return (log_odds[0] - log_odds[1:]) / self._parts
+
+
+def _name_members(encoder: Encoder) -> dict[str, Encoder]:
+    named, counts = {}, Counter[str]()
+    for member in encoder.members:
+        counts[kind := PUBLISHED if member.is_published else OWN] += 1
+        named[kind if counts[kind] == 1 else f"{kind} {counts[kind]}"] = member
+    return named
+
+
+def _kind(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+def _is_known(statistics: Mapping[str, Floats]) -> Any:
+    """Return (rows, 1): whether the encoder knows anything of a row."""
+    return np.logical_or.reduce([each.any(axis=1, keepdims=True) for each in statistics.values()])

@@ -1,0 +1,102 @@
+"""The table of featurizers, and `FeatureUnion`: several of them side by side, after texts are cleaned."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from gemel.classify.features.embeddings import EmbeddingFeatures, UntrainedEmbeddingFeatures
+from gemel.classify.features.featurizer import Blocks, Featurizer
+from gemel.classify.features.metadata import CountFeatures, MetadataFeatures
+from gemel.classify.features.stylometry import StylometricFeatures
+from gemel.classify.features.tfidf import TEXT_PART, TfidfFeatures
+from gemel.classify.hyperparameters import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING, Hyperparameters
+from gemel.data import Dataset
+from gemel.model import Model
+from gemel.storage.bundle import Bundle
+from gemel.text.boilerplate import Boilerplate
+from gemel.vectors.encoder import Encoder
+
+# Cross-validation tunes their weights in this order.
+FEATURIZERS: dict[str, type[Featurizer]] = {
+    "metadata": MetadataFeatures,
+    "counts": CountFeatures,
+    "stylometry": StylometricFeatures,
+    "embeddings": EmbeddingFeatures,
+    "untrained": UntrainedEmbeddingFeatures,
+    "tfidf": TfidfFeatures,
+}
+
+# Beyond so many labels a class, what was learned without them is trusted less, down to a share.
+PLENTY, LEAST_TRUST = 100, 0.15
+BOILERPLATE_SAMPLE = 2000
+# The code in a shortened link is random, so in sets, which have hundreds, only its site stays.
+SHORT_LINK = re.compile(r"(https?://[\w.-]{3,12}/)[A-Za-z0-9]{5,12}(?![\w/.?=-])")
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureUnion:
+    featurizers: tuple[Featurizer, ...]
+    boilerplate: Boilerplate | None  # None for images and sounds
+
+    def transform(self, data: Dataset) -> Blocks:
+        """Return the blocks of all featurizers."""
+        clean = clean_texts(data, self.boilerplate)
+        return {
+            name: block for each in self.featurizers for name, block in each.transform(data, clean).items()
+        }
+
+    def select(self, blocks: Collection[str]) -> FeatureUnion:
+        """Return a union that does no work for other blocks."""
+        return replace(
+            self, featurizers=tuple(filter(None, (each.select(blocks) for each in self.featurizers)))
+        )
+
+    def default_hyperparameters(
+        self, labels_a_class: float = 1, *, self_training: bool = False
+    ) -> Hyperparameters:
+        """Return what a linear head uses until cross-validation finds better."""
+        trust = min(max(PLENTY / labels_a_class, LEAST_TRUST), 1)
+        weights = {name: weight for each in self.featurizers for name, weight in each.default_weights.items()}
+        spread = trust * DEFAULT_SELF_TRAINING * self_training
+        defaults = Hyperparameters(weights, trust * DEFAULT_REGULARISATION, spread)
+        for featurizer in reversed(self.featurizers):  # what is tuned first has the last word
+            defaults = featurizer.adjust_defaults(defaults, trust)
+        return defaults
+
+    def to_bundle(self) -> Bundle:
+        """Return all but the encoders, which are saved with their model. Parts of one name are merged."""
+        parts: dict[str, Bundle] = {}
+        if self.boilerplate is not None:
+            parts[TEXT_PART] = Bundle(TEXT_PART, {"boilerplate": self.boilerplate.model_dump_json()})
+        for name, new in (part for each in self.featurizers for part in each.to_bundles().items()):
+            old = parts.get(name, new)
+            parts[name] = replace(old, arrays={**old.arrays, **new.arrays}, parts={**old.parts, **new.parts})
+        return Bundle("features", parts=parts)
+
+    @staticmethod
+    def from_bundle(bundle: Bundle, encoder: Encoder) -> FeatureUnion:
+        found = (each.from_bundles(bundle.parts, encoder) for each in FEATURIZERS.values())
+        text = bundle.parts.get(TEXT_PART)
+        boilerplate = Boilerplate.model_validate_json(text.documents["boilerplate"]) if text else None
+        return FeatureUnion(tuple(filter(None, found)), boilerplate)
+
+
+def find_boilerplate(data: Dataset, model: Model) -> Boilerplate | None:
+    """Return what to strip from texts. Sets keep their recurring phrases, which may be what tells them."""
+    if data.kind != "text":
+        return None
+    if model.recipe and not model.recipe.preparation.boilerplate:
+        return Boilerplate()
+    found = Boilerplate.learn(data.items[:: -(-len(data.items) // BOILERPLATE_SAMPLE)])
+    return Boilerplate(rules=found.rules) if data.is_sets else found
+
+
+def clean_texts(data: Dataset, boilerplate: Boilerplate | None) -> Dataset:
+    """Return `data` as the encoders see it."""
+    if boilerplate is None:
+        return data
+    texts = map(boilerplate.strip, data.items)
+    return replace(data, items=list(map(partial(SHORT_LINK.sub, r"\1"), texts) if data.is_sets else texts))

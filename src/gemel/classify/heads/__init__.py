@@ -1,0 +1,47 @@
+"""The heads, which learn from labels: a linear one, and a fine-tuned network that needs PyTorch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gemel.classify.features.cache import FeatureCache
+from gemel.classify.heads.head import Head, HeadConfig
+from gemel.model import Model
+from gemel.storage.bundle import Bundle
+from gemel.vectors.encoder import Ints
+
+if TYPE_CHECKING:
+    from gemel.neural.attention_maps import AttentionMapTrainer
+
+__all__ = ["Head", "HeadConfig", "fit_head", "load_head", "make_attention_trainer"]
+
+# By the kind that each is saved as: its module here, which is imported only if it is used, and its class.
+HEADS = {"linear": ("linear", "LinearHead"), "tuned": ("finetuned", "FinetunedHead")}
+
+
+def fit_head(features: FeatureCache, labels: Ints, config: HeadConfig, rows: Ints | None = None) -> Head:
+    """Return a head that has seen the `labels`, (rows, label columns), of these `rows`; by default of all."""
+    head = _import_head("linear" if config.finetune is None else "tuned")
+    return head.fit(features, labels, np.arange(len(labels)) if rows is None else np.asarray(rows), config)
+
+
+def load_head(bundle: Bundle, model: Model) -> Head:
+    return _import_head(bundle.kind).from_bundle(bundle, model)
+
+
+def make_attention_trainer(
+    features: FeatureCache, labels: Ints, config: HeadConfig
+) -> "AttentionMapTrainer | None":
+    """Return what fits the layer that draws heat maps on images and sounds. Texts have none."""
+    if features.data.kind == "text":
+        return None
+    from gemel.neural.attention_maps import AttentionMapTrainer  # loads PyTorch
+
+    return AttentionMapTrainer(features.model.encoder, features.data, labels, config.seed, config.threads)
+
+
+def _import_head(kind: str) -> type[Head]:
+    module, name = HEADS[kind]
+    head: type[Head] = getattr(import_module(f"{__name__}.{module}"), name)
+    return head

@@ -1,0 +1,154 @@
+"""The `Head` protocol, the settings that a head is fitted with, and the record of fine-tuning."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+from pydantic import ValidationError
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from gemel.classify.decision import Decision, Doubles, Hierarchies, decide
+from gemel.classify.explanation import Explanation
+from gemel.classify.features.cache import FeatureCache
+from gemel.classify.hyperparameters import Hyperparameters
+from gemel.data import Dataset
+from gemel.errors import GemelError
+from gemel.history import StageHistory
+from gemel.model import Model
+from gemel.progress import Listener
+from gemel.recipes import Recipe
+from gemel.recipes.finetuning import TRAINED_MERGES, FineTuning
+from gemel.storage.bundle import Bundle
+from gemel.validation import as_count, as_seconds
+from gemel.vectors.encoder import Ints
+
+Finetune = str | float | Mapping[str, Any] | None
+
+# A best step beyond this share of the steps suggests that more would help.
+LATE = 0.8
+
+
+class Head(Protocol):
+    """Learns from labels, and gives logits. It knows label columns and classes only by their numbers."""
+
+    hierarchies: Hierarchies  # the label columns whose answers follow from another's
+
+    @classmethod
+    def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
+        """Return a head that has seen only these `rows` of the `labels`, (rows, label columns)."""
+
+    def logits(self, data: Dataset) -> Mapping[int, Doubles]:
+        """Return calibrated logits, (rows, classes), by label column. Coarse columns need none."""
+
+    def explain(self, row: Dataset, column: int, k: int) -> Explanation:
+        """Return the explanation of one row, with its `k` deciding items and its class as a number."""
+
+    def to_bundle(self) -> Bundle: ...
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, model: Model) -> Self: ...
+
+    @property
+    def hyperparameters(self) -> list[Hyperparameters]:
+        """For the report: those of each label column, if it has any."""
+        return []
+
+    @property
+    def finetuning(self) -> FinetuneResult | None:
+        """For the report: how it was trained, if by gradient descent."""
+        return None
+
+    def predict(self, data: Dataset) -> list[Decision]:
+        """Return a decision for each label column."""
+        return decide(self.logits(data), self.hierarchies)
+
+    def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
+        """As `predict`, for `rows` of the cache that the head was fitted from."""
+        return self.predict(features.data.take(rows))
+
+
+@dataclass(frozen=True)
+class HeadConfig:
+    seed: int = 0
+    threads: int = 1
+    finetune: Mapping[str, Any] | None = None  # changes to the recipe's settings; None for the linear head
+    # For fine-tuning alone:
+    seconds: float | None = None
+    steps: int | None = None
+    device: str = "auto"
+    listener: Listener | None = None
+
+    @staticmethod
+    def parse(finetune: Finetune, merge: str, seed: int, threads: int, device: str) -> HeadConfig:
+        """Return the settings for a `Classifier`'s parameters. What is wrong is refused before any work."""
+        if finetune is None and merge not in TRAINED_MERGES:
+            return HeadConfig(seed, threads)
+        given = finetune if isinstance(finetune, Mapping) else {"budget": finetune}
+        changes = {
+            name: each.item() if isinstance(each, np.generic) else each for name, each in given.items()
+        }
+        budget, steps = changes.pop("budget", None), changes.pop("steps", None)
+        if budget is not None and steps is not None:
+            raise GemelError("Fine-tuning was given a budget and a number of steps; give one of them.")
+        if finetune is None:
+            changes["encoder_pace"] = 0
+        if merge != "auto":
+            changes["merge"] = merge
+        seconds = None if budget is None else as_seconds(budget, "time for fine-tuning")
+        steps = None if steps is None else as_count(steps, "steps", 1)
+        config = HeadConfig(seed, threads, changes, seconds, steps, device)
+        config.finetune_settings(None)
+        from gemel.neural.device import as_device  # names the extra, if PyTorch is missing
+
+        as_device(device)
+        return config
+
+    def finetune_settings(self, recipe: Recipe | None) -> FineTuning:
+        """Return the recipe's `[finetune]` table with the user's changes."""
+        defaults = (recipe and recipe.finetune) or FineTuning()
+        try:
+            return FineTuning.model_validate({**defaults.model_dump(), **(self.finetune or {})})
+        except ValidationError as error:
+            first, names = error.errors()[0], ", ".join(["budget", "steps", *FineTuning.model_fields])
+            unknown = first["type"] == "extra_forbidden"
+            problem = f"there is no such setting; give {names}" if unknown else first["msg"].lower()
+            raise GemelError(f"In finetune, at {first['loc'][0]}: {problem}.") from None
+
+
+@dataclass(frozen=True)
+class FinetuneResult:
+    """How a fine-tuned head was trained."""
+
+    settings: FineTuning  # with the subset that was used
+    history: StageHistory
+    best_step: int  # whose state was kept
+    rows: int  # trained on
+    validation_rows: int
+    out_of_time: bool
+
+    @property
+    def summary(self) -> str:
+        settings, steps = self.settings, self.history.steps
+        trained = "the head" if settings.subset == 1 else f"the merge {settings.merge} and the head"
+        trained += " together with the encoder" if settings.encoder_pace else " on the frozen encoder"
+        subsets = "" if settings.subset == 1 else f", in subsets of {settings.subset} items"
+        sentences = [f"Trained {trained}: {steps:,} steps on {self.rows:,} rows{subsets}."]
+        if not self.validation_rows:
+            sentences.append("No rows were set aside, so nothing stopped it early or calibrated it.")
+        else:
+            sentences.append(
+                f"Step {self.best_step:,} was kept, the best on {self.validation_rows:,} other rows."
+            )
+            if self.out_of_time and self.best_step > LATE * steps:
+                sentences.append("It was still improving when the time ran out.")
+        return " ".join(sentences)
+
+
+def limit_blas(threads: int) -> AbstractContextManager[object]:
+    """Lower the threads of BLAS for a while. A lower limit, such as that of `n_jobs`, is left alone."""
+    is_over = any(each["num_threads"] > threads for each in threadpool_info() if each["user_api"] == "blas")
+    return threadpool_limits(threads, "blas") if is_over else nullcontext()

@@ -1,0 +1,235 @@
+"""The default head: multinomial logistic regression on weighted blocks of features, for each label column."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.classify.decision import (
+    Decision,
+    Doubles,
+    Hierarchies,
+    LabelHierarchy,
+    decide,
+    decide_row,
+    find_hierarchies,
+)
+from gemel.classify.explanation import Explanation, rank_items
+from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache
+from gemel.classify.features.featurizer import Blocks, Gradients, split_batches
+from gemel.classify.features.union import FeatureUnion, clean_texts
+from gemel.classify.heads.head import Head, HeadConfig, limit_blas
+from gemel.classify.hyperparameters import Hyperparameters
+from gemel.classify.model_selection import ABSENT, KernelProblem, search
+from gemel.data import Dataset
+from gemel.model import Model
+from gemel.storage.bundle import Bundle
+from gemel.vectors.encoder import Floats, Ints
+from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic, softmax
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    """The logistic regression of one label column."""
+
+    weights: Mapping[str, Floats]  # by block, (columns, classes)
+    bias: Floats  # (classes,)
+    priors: Doubles  # the classes' shares of the labels: the answer for a row of which nothing is known
+    hyperparameters: Hyperparameters
+
+    def logits(self, blocks: Blocks) -> Doubles:
+        logits = (self.bias + _multiply(blocks, self.weights)).astype(np.float64)
+        is_blank = sum(_count_nonzero(blocks[name]) for name in self.weights) == 0
+        logits[is_blank] = np.log(self.priors, out=np.full(len(self.priors), ABSENT), where=self.priors > 0)
+        return logits
+
+    def gradients(self, logits: Doubles, chosen: NDArray[np.bool_]) -> Gradients:
+        """Return the gradient of the log-odds of the `chosen` classes together, at one row's `logits`."""
+        by_class = np.zeros(len(chosen), np.float32)
+        for side, sign in ((chosen, 1), (~chosen, -1)):
+            if side.any():
+                by_class[side] = sign * softmax(logits[:, side])[0]
+        return {name: weights @ by_class for name, weights in self.weights.items()}
+
+    def to_bundle(self) -> Bundle:
+        """With few labels nearly all rows of the weights are zero, so only the others are saved."""
+        parts = {}
+        for name, weights in self.weights.items():
+            used = np.asarray(weights.any(axis=1))
+            parts[name] = Bundle("weights", arrays={"used": used, "weights": weights[used]})
+        return Bundle("head", arrays={"bias": self.bias}, parts=parts)
+
+    @staticmethod
+    def from_bundle(bundle: Bundle, saved: Mapping[str, Any]) -> LinearModel:
+        bias, weights = bundle.arrays["bias"], {}
+        for name, part in bundle.parts.items():
+            weights[name] = np.zeros((len(part.arrays["used"]), len(bias)), np.float32)
+            weights[name][part.arrays["used"]] = part.arrays["weights"]
+        return LinearModel(weights, bias, np.array(saved["shares"]), Hyperparameters(**saved["mix"]))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearHead(Head):
+    features: FeatureUnion
+    models: Mapping[int, LinearModel]  # by label column, but for the coarse ones
+    hierarchies: Hierarchies
+
+    @classmethod
+    def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
+        hierarchies = find_hierarchies(labels, rows)
+        columns = {number: column for number, column in enumerate(labels.T) if number not in hierarchies}
+        with limit_blas(config.threads):
+            union = features.fit(rows)
+            models = _fit_columns(features, union, columns, rows, np.random.default_rng(config.seed))
+        return cls(
+            union.select({name for each in models.values() for name in each.weights}), models, hierarchies
+        )
+
+    def logits(self, data: Dataset) -> dict[int, Doubles]:
+        batches = [self._logits(self.features.transform(batch)) for batch in split_batches(data)]
+        return {
+            column: np.vstack([np.empty((0, len(model.bias))), *(batch[column] for batch in batches)])
+            for column, model in self.models.items()
+        }
+
+    def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
+        return decide(self._logits(features.transform(self.features, rows)), self.hierarchies)
+
+    def explain(self, row: Dataset, column: int, k: int) -> Explanation:
+        """Each featurizer traces the gradient of the prediction's log-odds back to items and words."""
+        model, clean = self._model_of(column), clean_texts(row, self.features.boilerplate)
+        parts = [each.attribution(row, clean) for each in self.features.select(model.weights).featurizers]
+        logits = model.logits({name: block for part in parts for name, block in part.blocks.items()})
+        decision, chosen = decide_row(logits, self.hierarchies.get(column))
+        gradients = model.gradients(logits, chosen)
+
+        def word_effects(item: int) -> Counter[str]:
+            effects: Counter[str] = Counter()
+            for part in parts:
+                effects.update(part.words(gradients, item))
+            return effects
+
+        item_effects = sum((part.items(gradients) for part in parts), np.zeros(len(row.items)))
+        return Explanation(
+            decision.predicted.item(),
+            decision.confidence.item(),
+            rank_items(row, item_effects, k, word_effects),
+            tuple(habit for part in parts for habit in part.habits(gradients)),
+            tuple(fact for part in parts for fact in part.facts(gradients)),
+        )
+
+    @property
+    def hyperparameters(self) -> list[Hyperparameters]:
+        columns = range(len(self.models) + len(self.hierarchies))
+        return [self._model_of(column).hyperparameters for column in columns]
+
+    def to_bundle(self) -> Bundle:
+        saved: dict[int, object] = {
+            column: {"coarse": asdict(each)} for column, each in self.hierarchies.items()
+        }
+        parts = {"features": self.features.to_bundle()}
+        for column, model in self.models.items():
+            saved[column] = {"mix": asdict(model.hyperparameters), "shares": model.priors.tolist()}
+            parts[f"head{column}"] = model.to_bundle()
+        return Bundle("linear", {"columns": json.dumps([saved[each] for each in sorted(saved)])}, parts=parts)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, model: Model) -> Self:
+        models, hierarchies = {}, {}
+        for column, saved in enumerate(json.loads(bundle.documents["columns"])):
+            if "coarse" in saved:
+                hierarchies[column] = LabelHierarchy(**saved["coarse"])
+            else:
+                models[column] = LinearModel.from_bundle(bundle.parts[f"head{column}"], saved)
+        return cls(FeatureUnion.from_bundle(bundle.parts["features"], model.encoder), models, hierarchies)
+
+    def _model_of(self, column: int) -> LinearModel:
+        return self.models[self.hierarchies[column].fine if column in self.hierarchies else column]
+
+    def _logits(self, blocks: Blocks) -> dict[int, Doubles]:
+        return {column: model.logits(blocks) for column, model in self.models.items()}
+
+
+def _fit_columns(
+    features: FeatureCache,
+    union: FeatureUnion,
+    columns: Mapping[int, Ints],
+    rows: Ints,
+    rng: np.random.Generator,
+) -> dict[int, LinearModel]:
+    """Choose each column's hyperparameters, on a sample if the rows are many, and fit it on all `rows`."""
+    is_sampled = len(rows) > MOST_GRAM_ROWS
+    sample = rng.permutation(rows)[:MOST_GRAM_ROWS] if is_sampled else rows
+    blocks, self_training = features.transform(union, sample), features.self_training()
+    grams = features.gram_matrices(blocks, sample)
+    points = self_training.project(blocks) if self_training else np.empty((len(sample), 0), np.float32)
+    if is_sampled:
+        del blocks  # before the next copy is made
+        blocks = features.transform(union, rows)
+    steps = [step for each in union.featurizers for step in each.search_steps(features.config)]
+    models = {}
+    for number, column in columns.items():
+        present, labels = np.unique(column[rows], return_inverse=True)
+        sampled_labels = np.unique(column[sample], return_inverse=True)[1]
+        problem = KernelProblem(
+            grams, sampled_labels, self_training, points, union.default_hyperparameters().weights
+        )
+        defaults = union.default_hyperparameters(len(rows) / len(present), self_training=bool(self_training))
+        best, temperature = search(problem, defaults, steps, features.groups[sample], rng)
+        coefficients = _solve_without_grams(blocks, labels, best) if is_sampled else problem.solve(best)
+        weights, bias = _to_primal(blocks, best, coefficients)
+        if self_training and best.self_training:
+            more_weights, more_bias = self_training.to_weights(problem.discriminant)
+            weights |= {
+                name: weights.get(name, 0) + best.self_training * each for name, each in more_weights.items()
+            }
+            bias = bias + best.self_training * more_bias
+        priors = np.bincount(column[rows], minlength=column.max() + 1) / len(rows)
+        weights = {name: _widen(each / temperature, priors > 0, 0) for name, each in weights.items()}
+        models[number] = LinearModel(weights, _widen(bias / temperature, priors > 0, ABSENT), priors, best)
+    return models
+
+
+def _solve_without_grams(blocks: Blocks, labels: Ints, hyperparameters: Hyperparameters) -> Floats:
+    """Return the dual coefficients, in memory that grows with the rows and no faster."""
+    used = [(weight, blocks[name]) for name, weight in hyperparameters.weights.items() if weight]
+
+    def gram(coefficients: Floats) -> Floats:
+        return np.asarray(sum(block @ (block.T @ (weight * coefficients)) for weight, block in used))
+
+    offsets = np.zeros((len(labels), labels.max() + 1), np.float32)
+    return fit_logistic(centre_gram(gram), labels, offsets, hyperparameters.regularisation)
+
+
+def _to_primal(
+    blocks: Blocks, hyperparameters: Hyperparameters, coefficients: Floats
+) -> tuple[dict[str, Floats], Floats]:
+    """Return the weights and the bias that these (rows, classes) `coefficients` of the centred rows make."""
+    centred, intercept = coefficients - coefficients.mean(axis=0), INTERCEPT * coefficients.sum(axis=0)
+    weights = {
+        name: each * (blocks[name].T @ centred) for name, each in hyperparameters.weights.items() if each
+    }
+    return weights, intercept - _multiply(blocks, weights).mean(axis=0)
+
+
+def _widen(values: Floats, is_present: NDArray[np.bool_], filler: float) -> Floats:
+    """Return (..., all classes) from (..., the classes that the training rows have)."""
+    if is_present.all():
+        return values
+    wide = np.full((*values.shape[:-1], len(is_present)), filler, np.float32)
+    wide[..., is_present] = values
+    return wide
+
+
+def _multiply(blocks: Blocks, weights: Mapping[str, Floats]) -> Floats:
+    return np.asarray(sum(blocks[name] @ each for name, each in weights.items()))
+
+
+def _count_nonzero(block: Any) -> Any:
+    return np.count_nonzero(block, axis=1) if isinstance(block, np.ndarray) else np.diff(block.indptr)

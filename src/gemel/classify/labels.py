@@ -1,0 +1,47 @@
+"""A classifier's label columns: their classes, and the labels as class numbers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gemel.data import Dataset
+from gemel.data.columns import matches
+from gemel.data.dataset import factorize
+from gemel.data.labels import match_classes
+from gemel.data.table import listed
+from gemel.errors import GemelError
+from gemel.vectors.encoder import Ints
+
+Classes = Mapping[str, NDArray[Any]]  # of each label column, by its name; sorted
+
+
+def encode_labels(data: Dataset) -> tuple[Classes, Ints]:
+    """Return the classes, and each row's class numbers, (rows, label columns). One class alone is refused."""
+    found = {name: np.unique(np.array(labels), return_inverse=True) for name, labels in data.labels.items()}
+    for name, (classes, _) in found.items():
+        if len(classes) < 2:
+            where = f" in column {name!r}" if len(found) > 1 else ""
+            problem = (
+                f"Every label{where} is {classes[0].item()!r}" if len(classes) else "There are no labels"
+            )
+            raise GemelError(f"{problem}; give examples of two classes or more.")
+    return {name: each[0] for name, each in found.items()}, np.column_stack(
+        [each[1] for each in found.values()]
+    )
+
+
+def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> Ints:
+    """Return the number of the class that each label spells. Other labels get numbers beyond theirs."""
+    return factorize([*classes, *match_classes(labels, classes)])[len(classes) :]
+
+
+def match_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Return the place among `names` of each `given` label column: by name or, if none matches, by order."""
+    found = [names.index(name) for each in given for name in matches(each, names)[:1]]
+    if len(found) == len(given):
+        return found
+    if found or len(given) != len(names):
+        raise GemelError(f"The classifier predicts the label columns {listed(names)}; give those.")
+    return list(range(len(names)))

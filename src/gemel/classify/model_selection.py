@@ -1,0 +1,140 @@
+"""Choosing the linear head's hyperparameters and temperature, by cross-validation on Gram matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.classify.self_training import SelfTraining, apply_discriminant
+from gemel.vectors.calibration import calibrated_brier_scores, fit_temperature
+from gemel.vectors.encoder import Floats, Ints
+from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
+from gemel.vectors.splits import stratified_folds
+
+# Once so many rows have been held out, further folds would add time and little else.
+ENOUGH_HELD_OUT = 1200
+ABSENT = -1e4  # the logit of a class that training did not see
+
+
+@dataclass(frozen=True, eq=False)
+class KernelProblem:
+    """Logistic regression on rows that are known by their inner products, so that blocks mix by a sum."""
+
+    grams: Mapping[str, Floats]  # by block
+    labels: Ints  # every class from 0 up has a row
+    self_training: SelfTraining | None
+    points: Floats  # the rows on its axes
+    self_training_weights: Mapping[str, float]  # of the blocks, while it runs
+
+    def take(self, rows: Ints) -> KernelProblem:
+        grams = {name: each[np.ix_(rows, rows)] for name, each in self.grams.items()}
+        labels = np.unique(self.labels[rows], return_inverse=True)[1]
+        return replace(self, grams=grams, labels=labels, points=self.points[rows])
+
+    def mix(self, weights: Mapping[str, float]) -> Floats:
+        """Return the weighted sum of the Gram matrices."""
+        return np.asarray(sum(weight * self.grams[name] for name, weight in weights.items() if weight))
+
+    @cached_property
+    def discriminant(self) -> Floats:
+        """What self-training learns from these labels."""
+        assert self.self_training
+        gram = centre_gram(self.mix(self.self_training_weights).__matmul__)
+        return self.self_training.fit_discriminant(self.points, self.labels, gram)
+
+    def offsets(self, hyperparameters: Hyperparameters, points: Floats) -> Floats:
+        """Return the logits that self-training adds at `points`."""
+        if hyperparameters.self_training:
+            return hyperparameters.self_training * apply_discriminant(self.discriminant, points)
+        return np.zeros((len(points), self.labels.max() + 1), np.float32)
+
+    def solve(self, hyperparameters: Hyperparameters) -> Floats:
+        """Return the dual coefficients, (rows, classes)."""
+        gram = centre_gram(self.mix(hyperparameters.weights).__matmul__)
+        offsets = self.offsets(hyperparameters, self.points)
+        return fit_logistic(gram, self.labels, offsets, hyperparameters.regularisation)
+
+
+def search(
+    problem: KernelProblem,
+    defaults: Hyperparameters,
+    feature_steps: Sequence[SearchStep],
+    groups: Ints,
+    rng: np.random.Generator,
+) -> tuple[Hyperparameters, float]:
+    """Return the best hyperparameters, and the temperature that their logits are to be divided by.
+
+    It is a coordinate search: each step starts from the best so far. Those that need most evidence come last.
+    """
+    classes = problem.labels.max() + 1
+    folds = [(train, test, problem.take(train)) for train, test in _inner_folds(problem.labels, groups, rng)]
+    if not folds:
+        return defaults, _expected_temperature(defaults, classes)
+    truth = problem.labels[np.concatenate([test for _, test, _ in folds])]
+
+    def cross_val_logits(candidate: Hyperparameters) -> Floats:
+        gram = problem.mix(candidate.weights)
+        return np.vstack([_predict_fold(problem, gram, candidate, *fold) for fold in folds])
+
+    best, logits, tried = defaults, cross_val_logits(defaults), [defaults]
+    learnable = logits[np.arange(len(truth)), truth] > ABSENT
+    steps = [SearchStep(_try_self_training), *feature_steps, SearchStep(_try_regularisation)]
+    for step in sorted(steps, key=lambda step: step.standard_errors):
+        if learnable.sum() < step.min_rows:
+            continue
+        losses, lead = calibrated_brier_scores(logits[learnable], truth[learnable]), step.min_gain
+        for candidate in list(step.candidates(best)):
+            if candidate in tried or not any(candidate.weights.values()):
+                continue
+            tried.append(candidate)
+            its_logits = cross_val_logits(candidate)
+            gains = losses - calibrated_brier_scores(its_logits[learnable], truth[learnable])
+            if (sure_gain := gains.mean() - step.standard_errors * gains.std() / len(gains) ** 0.5) > lead:
+                best, logits, lead = candidate, its_logits, sure_gain
+    if learnable.sum() >= SearchStep.min_rows or best != defaults:
+        best = replace(best, chosen_by="cross-validation")
+    return best, fit_temperature(logits, truth, _expected_temperature(best, classes))
+
+
+def _try_self_training(best: Hyperparameters) -> list[Hyperparameters]:
+    return [replace(best, self_training=spread) for spread in (best.self_training / 3, 0.0)]
+
+
+def _try_regularisation(best: Hyperparameters) -> list[Hyperparameters]:
+    return [replace(best, regularisation=best.regularisation * factor) for factor in (6, 1 / 6)]
+
+
+def _inner_folds(labels: Ints, groups: Ints, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
+    held_out = 0
+    for train, test in stratified_folds(labels, groups, rng):
+        if len(set(labels[train])) > 1 and held_out < ENOUGH_HELD_OUT:
+            held_out += len(test)
+            yield train, test
+
+
+def _predict_fold(
+    problem: KernelProblem,
+    gram: Floats,
+    candidate: Hyperparameters,
+    train: Ints,
+    test: Ints,
+    fold: KernelProblem,
+) -> Floats:
+    """Return the logits of the `test` rows. `fold` is the problem of the `train` rows alone."""
+    coefficients = fold.solve(candidate)
+    centred = np.zeros((len(gram), coefficients.shape[1]), np.float32)
+    centred[train] = coefficients - coefficients.mean(axis=0)
+    products = gram @ centred
+    seen = products[test] - products[train].mean(axis=0) + INTERCEPT * coefficients.sum(axis=0)
+    logits = np.full((len(test), problem.labels.max() + 1), ABSENT, np.float32)
+    logits[:, np.unique(problem.labels[train])] = seen + fold.offsets(candidate, problem.points[test])
+    return logits
+
+
+def _expected_temperature(hyperparameters: Hyperparameters, classes: int) -> float:
+    """Self-training parts the texts cleanly whether or not it is right, the more so for few classes."""
+    return 1 + hyperparameters.self_training / classes

@@ -1,0 +1,266 @@
+"""`assess` fits a classifier and scores it beside its baselines; `score_classifier` scores a fitted one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gemel.classify import encode_labels, fit_head
+from gemel.classify.heads import make_attention_trainer
+from gemel.classify.labels import Classes, class_numbers, match_columns
+from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
+from gemel.data.files import Locations
+from gemel.data.labels import Label, match_classes
+from gemel.data.reading import DEFAULT_READING, warn
+from gemel.data.table import listed
+from gemel.errors import GemelError
+from gemel.evaluation.classifiers.cross_validation import (
+    afford_folds,
+    cross_val_predict,
+    make_folds,
+    predict_test_rows,
+    share_time,
+)
+from gemel.evaluation.classifiers.leakage import (
+    Notify,
+    check_near_duplicates,
+    describe_excluded,
+    drop_test_overlap,
+)
+from gemel.evaluation.classifiers.metrics import score_predictions
+from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
+from gemel.evaluation.classifiers.scoring import explain_surest, score_column
+from gemel.evaluation.classifiers.verdict import NO_VERDICT
+from gemel.progress import Listener, Progress, as_listener
+from gemel.validation import as_count
+from gemel.vectors.splits import FOLDS
+
+if TYPE_CHECKING:
+    from gemel.classify import Classifier
+
+# One split of a few patients into folds says little.
+FEW_SETS, REPEATS_OF_FEW = 500, 5
+
+
+class Examples:
+    """`Examples.of` makes the labelled rows that `assess` takes."""
+
+    @staticmethod
+    def of(
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        item: str | Sequence[str] | None = None,
+        meta: Sequence[str] = (),
+    ) -> Dataset:
+        """Return a `Dataset` of whatever `Classifier.fit` takes. `item` and `meta` are the classifier's."""
+        return as_dataset(X, y, groups, item=item, meta=meta)
+
+
+def assess(
+    classifier: Classifier,
+    training: Dataset,
+    test: Dataset | None = None,
+    *,
+    repeats: int | None = None,
+    positive: Label | None = None,
+    find_groups: bool = True,
+    checkpoints: Path | None = None,
+    force: bool = False,
+    progress: bool | Listener | None = None,
+) -> Assessment:
+    """Fit `classifier` on `training`, and score it on test rows or, with none, by cross-validation.
+
+    The test rows are `test`, or those that `training` marks. They are kept out of pretraining and of the
+    head, and no score is one that chose a setting. The result is of the first label column, with `others`.
+    `repeats` cross-validates so many times: by default once, or five times for a few sets of images.
+    The class `positive` gets AUROC, sensitivity and specificity; for images or sounds of two classes, by
+    default the second. With `find_groups`, rows are grouped by a column such as `user_id`, if they have one.
+    The time for fine-tuning is shared by the classifier and the fits that score it.
+    `checkpoints` is a folder in which pretraining can be resumed; `force` gives up another run there.
+    """
+    notes, excluded, listener = list[str](), list[int](), as_listener(progress)
+
+    def notify(note: str) -> None:
+        notes.append(note)
+        warn(note)
+
+    # Check everything, and then take the steps of `Classifier.fit`.
+    model = classifier.given_model()
+    train, marked, unlabelled = classifier.as_dataset(training, model=model).split()
+    test = marked if test is None else _align(classifier.as_dataset(test), train)
+    train = _keep_apart(train, test, find_groups, notify)
+    classes, labels = encode_labels(train)
+    config = replace(classifier.check_parameters(train), listener=listener)
+    repeats = _choose_repeats(repeats, train, test, is_slow=config.finetune is not None)
+    positives = _choose_positives(positive, classes, train.kind)
+
+    pretraining = {
+        "out": checkpoints,
+        "resume": checkpoints is not None,
+        "force": force,
+        "progress": listener,
+    }
+    features = classifier.featurize(
+        model, train, unlabelled, test, on_excluded=excluded.append, **pretraining
+    )
+    if test and excluded:
+        notify(describe_excluded(test, excluded[0]))
+    noun = "sets" if train.is_sets else "rows"
+    listener(Progress(f"Fitting on {len(train):,} labelled {noun}, and scoring on held-out ones."))
+    each_fit = share_time(config, 0 if test else FOLDS * repeats if repeats > 1 else 1)
+    head, attention = fit_head(features, labels, each_fit), make_attention_trainer(features, labels, config)
+    classifier.set_fitted(features, classes, head, attention.fit() if attention else None)
+
+    held_out = None
+    if test:
+        held_out = predict_test_rows(train, features, labels, each_fit, head, test)
+        check_near_duplicates(features, test, notify)
+    elif folds := make_folds(labels, train.group_ids, config.seed, repeats):
+        if head.finetuning and repeats == 1:
+            each_fit, folds = afford_folds(config, head.finetuning.history.seconds, folds)
+        if held_out := cross_val_predict(train, features, labels, each_fit, folds):
+            check_near_duplicates(features, folds[: len(folds) // repeats], notify)
+    if held_out and held_out.unlearnable:
+        notify(
+            f"{held_out.unlearnable:,} of the {len(held_out.data):,} held-out rows have a class that the "
+            "rows trained on lack, and count as mistakes; label more rows of each class."
+        )
+
+    scored_rows = len(held_out.data) // repeats if held_out else 0
+    assessments = []
+    for column, name in enumerate(classes):
+        assessment = Assessment(
+            scores={},
+            verdict=NO_VERDICT,
+            method=_describe_method(
+                train, scored_rows, repeats, tested=bool(test), pretrained_here=not model
+            ),
+            rows=(),
+            classes=tuple(classes[name].tolist()),
+            training_rows=len(train),
+            hyperparameters=classifier.hyperparameters_.get(name),
+            history=features.model.history,
+            notes=(*notes, *features.model.history.notes),
+            column=name,
+            finetuning=head.finetuning,
+            repeats=repeats,
+            kind=train.kind,
+            positive=positives[column],
+        )
+        if held_out:
+            assessment = explain_surest(
+                score_column(assessment, held_out, column), held_out, column, attention
+            )
+        assessments.append(assessment)
+    return replace(assessments[0], others=tuple(assessments[1:]))
+
+
+def score_classifier(
+    classifier: Classifier, data: Locations | Dataset, reading: Reading = DEFAULT_READING
+) -> ClassifierScore:
+    """Score a fitted classifier on labelled files, or on a `Dataset`.
+
+    A row is right if all its labels are; `reading.label` picks some of the classifier's label columns.
+    """
+    classes = {name: each.tolist() for name, each in classifier.labels_.items()}
+    if not isinstance(data, Dataset):
+        kind, remembered = classifier.model_.kind, classifier.reading(reading)
+        data = load_dataset(data, reading=remembered, until=classifier.until, classes=classes, kind=kind)
+    if seen := [path for digest, path in data.file_digests.items() if digest in classifier.file_digests_]:
+        raise GemelError(
+            f"The classifier was trained on {seen[0]}, so a score on it would mean nothing; "
+            "give other labelled rows, or read the held-out score in its report.html."
+        )
+    data = data.take(np.flatnonzero(data.is_labelled))
+    decisions, truth, predicted = classifier.decide(data), [], []
+    for column, labels in zip(
+        match_columns(list(data.labels), list(classes)), data.labels.values(), strict=True
+    ):
+        known = list(classes.values())[column]
+        truth.append(class_numbers(labels, known))
+        predicted.append(decisions[column].predicted)
+        if len(unknown := np.flatnonzero(truth[-1] >= len(known))):
+            reading.notify(
+                f"{data.location(unknown[0])} has the label {labels[unknown[0]]!r}, which the classifier "
+                f"never saw; such rows ({len(unknown):,}) count as mistakes."
+            )
+    combinations = np.unique(np.hstack([truth, predicted]), axis=1, return_inverse=True)[1]
+    true, ours = combinations.reshape(2, len(data))
+    majority = np.full(len(data), np.bincount(true).argmax())
+    return ClassifierScore(
+        len(data), score_predictions(data, true, ours), score_predictions(data, true, majority)
+    )
+
+
+def _align(test: Dataset, train: Dataset) -> Dataset:
+    """Return the labelled `test` rows in the form of the training rows, with their columns and spelling."""
+    if not (test := test.take(np.flatnonzero(test.is_labelled))):
+        raise GemelError("There are no test rows; give some, or none to cross-validate.")
+    if test.kind != train.kind or (test.is_sets and not train.is_sets):
+        raise GemelError("The test rows are of another kind than the training rows; give both in one form.")
+    if len(test.labels) != len(train.labels):
+        raise GemelError(
+            f"{test.location(0)} has {len(test.labels)} label column(s), but the training rows "
+            f"{len(train.labels)}; name the same ones with --label."
+        )
+    given = dict(zip(match_columns(list(test.labels), list(train.labels)), test.labels.values(), strict=True))
+    labels = {
+        name: match_classes(given[at], [*{*own}]) for at, (name, own) in enumerate(train.labels.items())
+    }
+    return replace(test, labels=labels, is_sets=train.is_sets)
+
+
+def _keep_apart(train: Dataset, test: Dataset | None, find_groups: bool, notify: Notify) -> Dataset:
+    train, note = infer_groups(train, test) if find_groups else (train, None)
+    if note:
+        notify(note)
+    return drop_test_overlap(train, test, notify) if test else train
+
+
+def _choose_repeats(repeats: int | None, train: Dataset, test: Dataset | None, *, is_slow: bool) -> int:
+    if repeats is None:
+        are_few_patients = train.kind != "text" and train.is_sets and len(train) <= FEW_SETS
+        return REPEATS_OF_FEW if are_few_patients and not (test or is_slow) else 1
+    if as_count(repeats, "The repeats", 1) > 1 and test:
+        raise GemelError("Test rows make one split, which cannot be repeated; drop them or the repeats.")
+    return int(repeats)
+
+
+def _choose_positives(positive: Label | None, classes: Classes, kind: str) -> list[Label | None]:
+    """Return for each label column the class to diagnose, if any."""
+    by_name = [{str(label): label for label in each.tolist()} for each in classes.values()]
+    if positive is not None and not any(str(positive) in each for each in by_name):
+        known = dict.fromkeys(label for each in by_name for label in each.values())
+        raise GemelError(f"There is no class {positive!r}; give --positive one of {listed(known)}.")
+    defaults = [[*each.values()][1] if kind != "text" and len(each) == 2 else None for each in by_name]
+    if positive is None:
+        return defaults
+    return [each.get(str(positive), default) for each, default in zip(by_name, defaults, strict=True)]
+
+
+def _describe_method(train: Dataset, rows: int, repeats: int, *, tested: bool, pretrained_here: bool) -> str:
+    """Return the report's sentence on how so many `rows` were scored."""
+    if not rows:
+        return (
+            "Nothing was scored, because no row can be held out with its class left to learn from; "
+            f"label several different {train.kind}s, of different groups, for each class."
+        )
+    fitted = "predicted by a classifier that was fitted, settings and all,"
+    if tested:
+        how = f"The {rows:,} test rows were {fitted} on the {len(train):,} training rows"
+        seen = "the test rows were kept out of pretraining too"
+    else:
+        which = f"{'' if rows == len(train) else f'{rows:,} of '}the {len(train):,}"
+        subject = f"Each of {which} labelled rows"
+        if repeats > 1:
+            subject = f"In each of {repeats} rounds of cross-validation, each of {which} rows"
+        how = f"{subject} was {fitted} without that row's fold"
+        seen = f"the held-out rows' {train.kind}s, but not their labels, were in pretraining"
+    unknown = f"the model was pretrained beforehand, and may have seen these {train.kind}s"
+    return f"{how}; {seen if pretrained_here else unknown}."
