@@ -20,12 +20,12 @@ import atheris
 with atheris.instrument_imports(include=["gemel"]):
     from gemel.data import Reading, read_labelled, read_rows
     from gemel.data.conllu import read_conllu
+    from gemel.data.markup import without_markup
     from gemel.data.word_vectors import read_word_vectors
     from gemel.errors import GemelError
     from gemel.reuse.books import read_books
     from gemel.storage.tables import write_table
     from gemel.text.mail import without_replies, without_signature
-    from gemel.text.markup import without_markup
 
 SETTINGS = [{}, {"text": ("2",), "label": "1"}, {"set": "id"}, {"document": "paragraph"}]
 SETTINGS += [{"encoding": "cp932"}, {"encoding": "utf-16"}, {"text": ("id", "text")}]

@@ -1,6 +1,6 @@
 import pytest
 
-from gemel.data import Reading
+from gemel.data import Reading, load_dataset
 
 
 @pytest.fixture
@@ -22,3 +22,14 @@ def notices():
 @pytest.fixture
 def reading(notices):
     return lambda **settings: Reading(notify=notices.append, **settings)
+
+
+@pytest.fixture
+def load(reading):
+    """Each row's text and label, as `fit` reads them."""
+
+    def load(path, **settings):
+        rows = load_dataset(path, reading=reading(**settings))
+        return list(zip(rows.items, *rows.labels.values(), strict=True))
+
+    return load

@@ -6,8 +6,7 @@ import os
 import zipfile
 import zlib
 from collections import defaultdict
-from copy import copy
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, cast
 
@@ -37,10 +36,11 @@ class Archive:
         entries = self._zip.infolist()
         size = sum(entry.file_size for entry in entries)
         limits.check_expansion(size, path.stat().st_size, limits.FREE_EXPANSION, path, UNPACK)
-        paths = ((self._member_path(entry), entry) for entry in entries)
-        self.files = {member: entry for member, entry in paths if not entry.is_dir()}
+        members = {self._member_path(entry): entry for entry in entries}
+        self.files = {member: entry for member, entry in members.items() if not entry.filename.endswith("/")}
         self.folders: dict[Path, set[str]] = defaultdict(set, {path: set()})
-        for member in self.files:
+        self.folders.update({member: set() for member in members.keys() - self.files.keys()})
+        for member in members:
             while member != path and member.name not in self.folders[member.parent]:
                 self.folders[member.parent].add(member.name)
                 member = member.parent
@@ -107,27 +107,3 @@ def find_archive(path: Path) -> Archive | None:
 @lru_cache(maxsize=16)
 def _cached_archive(path: Path, version: tuple[int, ...]) -> Archive:
     return Archive(path)
-
-
-def checked_zip(content: bytes, largest: int, file: str, remedy: str) -> zipfile.ZipFile | None:
-    """Open a zipped document, once each member has unpacked to its declared size. None if it is damaged."""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-    except ZIP_DAMAGE:
-        return None
-    size = sum(member.file_size for member in archive.infolist())
-    limits.check_size(size, largest, file, remedy)
-    limits.check_expansion(size, len(content), limits.FREE_ZIP_EXPANSION, file, remedy)
-    return archive if all(_has_declared_size(archive, member) for member in archive.infolist()) else None
-
-
-def _has_declared_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
-    if member.compress_type not in BOUNDED_METHODS:
-        return False
-    roomier = copy(member)
-    roomier.file_size += 1  # zipfile stops at this size, but the reader of workbooks would go on
-    try:
-        with archive.open(roomier) as stream:
-            return sum(map(len, iter(partial(stream.read, BLOCK_BYTES), b""))) == member.file_size
-    except ZIP_DAMAGE:
-        return False

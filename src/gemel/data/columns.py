@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from gemel.data.reading import DEFAULT_READING, Reading
-from gemel.data.table import listed
+from gemel.data.table import listed, namesakes
 from gemel.errors import GemelError
 
 TEXT_NAMES = frozenset(
@@ -77,7 +77,9 @@ def text_columns(
     columns: Sequence[str], reading: Reading, file: str, flag: str = "--text"
 ) -> tuple[str, ...]:
     if reading.text:
-        return tuple(named_column(name, columns, file, flag) for name in reading.text)
+        return tuple(
+            dict.fromkeys(each for name in reading.text for each in _text_named(name, columns, file, flag))
+        )
     remembered = [matches(name, columns) for name in reading.remembered.text]
     if remembered and all(len(found) == 1 for found in remembered):
         return tuple(found[0] for found in remembered)
@@ -92,6 +94,8 @@ def text_columns(
         or [column for column in left if not NUMBERING.fullmatch(plain_name(column))]
         or left
     )
+    if len(found) > 1 and namesakes(found[0], columns) == tuple(found):
+        return tuple(found)
     if len(found) != 1:
         raise _unclear("text", columns, file, flag)
     if len(columns) > 1 and not is_text_name(found[0]) and plain_name(found[0]) not in SET_NAMES:
@@ -112,6 +116,15 @@ def subject_column(
         return (matches("subject", free) or matches("title", free))[:1]
     found = matches("subject", free)[:1] if name in ("message", "description", "content") else []
     return [column for column in found if any(" " in str(cells.get(column)).strip() for cells in head)]
+
+
+def _text_named(name: str, columns: Sequence[str], file: str, flag: str) -> tuple[str, ...]:
+    """Return all the columns of that name. `Comment (1)` picks only the first of them."""
+    if name not in columns and (first := name.removesuffix(" (1)")) != name and first in columns:
+        return (first,)
+    found = matches(name, columns)
+    is_one_name = found and {*found} <= {*namesakes(found[0], columns)}
+    return namesakes(found[0] if is_one_name else named_column(name, columns, file, flag), columns)
 
 
 def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str:

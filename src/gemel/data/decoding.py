@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from io import IncrementalNewlineDecoder, StringIO
 from itertools import chain, islice
 from pathlib import Path
@@ -20,6 +21,10 @@ ENCODINGS = """
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 koi8_r mac_roman cp850
     cp932 euc_jp gb18030 big5 cp949
 """.split()  # noqa: SIM905
+# Below this confidence chardet's ranking is noise, as for English with a few signs, so the commonest wins.
+PRIORS: dict[str | None, float] = {"cp1252": 0.05}
+# Programs name the first and write the second.
+SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 SAMPLE_BLOCKS = 2  # so many blocks, from the first that is not ASCII, show a file's encoding
 CLEARLY_UTF8 = 10  # sound characters for each broken one; a few Chinese or Thai words may get 1 by chance
 MARKS = {  # UTF-32 first, because its mark opens like that of UTF-16
@@ -33,8 +38,6 @@ DECLARATION = re.compile(rb"<(?:\?xml|meta)\s[^<>]*?(?:encoding|charset)=", re.I
 ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\x00 ]", re.DOTALL)
 REFUSED = {
     ARCHIVE: "is an archive or a packed document; unpack it first, or save it as text",
-    re.compile(rb"%PDF-"): "is a PDF, whose text cannot be read reliably; "
-    "save it as plain text (pdftotext does that), or take a book's EPUB",
     re.compile(rb"{\\rtf"): "is an RTF file; save it as plain text",
     re.compile(rb"version https://git-lfs"): "only points to a file in Git LFS; fetch that with git lfs pull",
 }
@@ -115,8 +118,19 @@ def detect_encoding(sample: bytes) -> str | None:
     if not _is_wide(sample) and _is_utf8(sample, 1):
         return UTF8
     sample = sample if _is_wide(sample) else telling_lines(sample)
-    found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False)
-    return found["encoding"]
+    ranking = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    return max(ranking, key=lambda each: max(each["confidence"], PRIORS.get(each["encoding"], 0)))["encoding"]
+
+
+def decode_declared(content: bytes, declared: str | None) -> str:
+    """Decode a part of a mail by the encoding that it names, or by a guess if it names none that fits."""
+    with suppress(LookupError, ValueError):
+        if not _is_utf8(content) or content.isascii() or _is_wide(content):
+            name = codecs.lookup(declared or UTF8).name
+            return content.decode(SUPERSETS.get(name, name))
+    return content.decode(detect_encoding(content) or UTF8, "replace")
 
 
 def telling_lines(sample: bytes) -> bytes:

@@ -3,7 +3,8 @@
 import glob
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -21,6 +22,10 @@ COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
 RECEIPT = ".gemel-receipt"  # hidden beside an output file, or in an output folder; it lists their digests
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
 SYSTEM_NAMES |= {"system volume information", "_success", "_metadata", "_common_metadata"}  # Spark's three
+MAILDIR = ("cur", "new", "tmp")
+MAILDIR_INDEX = re.compile(
+    r"dovecot|courier|maildir|subscriptions$|\.(uidvalidity|mbsync|notmuch|DS_Store|git$)"
+)
 
 
 class NotTextError(GemelError):
@@ -69,6 +74,10 @@ def is_folder(path: Path) -> bool:
     if archive := _readable_archive(path):
         return path in archive.folders and member_at(path, archive) is None
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 (Path's raises on a long name)
+
+
+def is_maildir(folder: Path) -> bool:
+    return all(is_folder(folder / name) for name in MAILDIR)
 
 
 def is_file(path: Path) -> bool:
@@ -140,8 +149,13 @@ def _members_in(folder: Path, archive: Archive) -> Iterator[Path]:
         yield from [path] if path in archive.files else _members_in(path, archive)
 
 
-def _data_names(names: Iterable[str]) -> list[str]:
-    """Return a folder's names in order, without hidden and system files."""
+def _data_names(names: Collection[str]) -> list[str]:
+    """Return a folder's names in order, without hidden and system files.
+
+    A Maildir keeps its mail in `cur` and `new`, its folders under hidden names, and indexes beside them.
+    """
+    if all(name in names for name in MAILDIR):
+        return sorted(name for name in names if name != "tmp" and not MAILDIR_INDEX.match(name))
     return sorted(name for name in names if not name.startswith(".") and not _is_system_file(name))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from gemel.data.columns import plain_name
+from gemel.data.files import is_maildir
 
 Split = Literal["train", "validation", "test"]
 
@@ -38,7 +39,9 @@ def classes_and_splits(
     A lone folder above all of these, as an archive leaves, is passed over. With `set_folders`, the folder
     that holds a file is its set, and no class.
     """
-    paths = [_folder_names(file.parts[len(root.parts) : -2 if set_folders else -1]) for file in files]
+    paths = [file.parts[len(root.parts) : -2 if set_folders else -1] for file in files]
+    maildirs = {path[:-1] for path in set(paths) if path and is_maildir(root.joinpath(*path[:-1]))}
+    paths = [_folder_names(path, maildirs) for path in paths]
     data = {path for path, file in zip(paths, files, strict=True) if not is_note(file)}
     depth = 0
     while all(len(path) > depth + 1 for path in data) and len({path[depth] for path in data}) == 1:
@@ -58,6 +61,7 @@ def classes_and_splits(
     return found
 
 
-def _folder_names(parts: Sequence[str]) -> tuple[str, ...]:
-    """Return the names as if archives were unpacked: `spam.zip` is `spam`."""
-    return tuple(ARCHIVE_ENDING.sub("", part) for part in parts)
+def _folder_names(parts: tuple[str, ...], maildirs: set[tuple[str, ...]]) -> tuple[str, ...]:
+    """Return the names that the user gave: `spam` for `spam.zip`, and for a Maildir's `.spam/cur`."""
+    parts = parts[:-1] if parts[:-1] in maildirs and parts[-1:] in (("cur",), ("new",)) else parts
+    return tuple(ARCHIVE_ENDING.sub("", part).removeprefix(".") for part in parts)

@@ -9,11 +9,10 @@ from typing import Any
 from gemel.data.batches import as_media_item, build_dataset, cell_items
 from gemel.data.columns import text_columns
 from gemel.data.dataset import Cells, Dataset
-from gemel.data.decoding import joined_lines, read_lines
 from gemel.data.files import existing, is_folder
+from gemel.data.formats import read_text
 from gemel.data.kinds import LONGEST_PATH, SAMPLE_ROWS, detect_kind, item_column_kind
 from gemel.data.labels import as_label_columns, as_labels
-from gemel.data.limits import LONGEST_TEXT
 from gemel.data.media.items import Kind
 from gemel.data.probing import read_headers
 from gemel.data.reading import DEFAULT_READING, Reading, Schema, warn
@@ -211,7 +210,7 @@ def _as_text(value: object, location: str) -> str:
         raise GemelError(
             f"{location.capitalize()}, {os.fspath(value)}, is not one file; pass a Path for each file."
         )
-    return joined_lines(read_lines(path, DEFAULT_READING), LONGEST_TEXT, str(path), "split it into several")
+    return read_text(path)
 
 
 def _as_groups(groups: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from gemel.data.dataset import Dataset
 from gemel.data.digests import digest_files
 from gemel.data.files import Location, Locations, as_paths, is_folder, name_of
 from gemel.data.folders import SPLITS, Split
+from gemel.data.formats import with_nested_columns
 from gemel.data.kinds import detect_kind
 from gemel.data.labels import cell_label
 from gemel.data.media.items import Kind
@@ -79,7 +80,9 @@ def _read_labelled(
             if not table.columns:
                 continue
             preferring = replace(reading, remembered=replace(reading.remembered, labels=labels))
-            table, schema = with_labels(_with_all_keys(table), schema, preferring, others)
+            table, schema = with_labels(
+                _with_all_keys(with_nested_columns(table, others)), schema, preferring, others
+            )
             if schema.labels or table.author:
                 batches += table_batches(table, schema, reading, kind)
                 labels, has_split_folders = labels or schema.labels, has_split_folders or bool(table.split)

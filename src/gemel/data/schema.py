@@ -134,7 +134,9 @@ def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema
             continue
         try:
             table, schema = _text_table(file, quieter, truths, together)
-        except NotTextError:
+        except NotTextError as error:
+            if ending_of(file) in (".pdf", ".docx", ".zip"):  # the user expects these to be read
+                quieter.notify(str(error))
             binary.append(file.relative_to(folder))
         except UnclearColumnError as error:
             unclear.append(error)

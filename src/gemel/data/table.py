@@ -1,10 +1,9 @@
 """The one shape that every file takes once it is opened, and the text in its cells."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice, takewhile
 from typing import TypeVar
 
 from gemel.errors import GemelError
@@ -16,7 +15,6 @@ HEAD_CHARACTERS = 4_000_000  # where rows are long, fewer are held
 SHORTEST_HEAD = 3  # a header and two rows
 NAMES_SHOWN = 12  # a message stays readable on a few lines
 NAME_LENGTH_SHOWN = 60
-REPEAT_MARK = re.compile(r" \(\d+\)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +44,11 @@ class Table:
     def __iter__(self) -> Iterator[Record]:
         return self.records
 
-    def namesakes(self, column: str) -> tuple[str, ...]:
-        """Return the columns that the file gives the same name as `column`, itself included."""
-        name = REPEAT_MARK.sub("", column)
-        alike = tuple(other for other in self.columns if REPEAT_MARK.sub("", other) == name)
-        return alike if name in alike else (column,)
+
+def namesakes(column: str, columns: Sequence[str]) -> tuple[str, ...]:
+    """Return `column` and those that repeat its name: `Comment` and `Comment (2)`."""
+    repeats = takewhile(columns.__contains__, (f"{column} ({number})" for number in count(2)))
+    return (column, *repeats)
 
 
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -83,6 +81,9 @@ def _as_text(value: object, column: str) -> str:
         return ""
     if isinstance(value, bytes) and b"\0" not in value:  # some databases write their strings to Parquet so
         return value.decode(errors="replace")
+    if isinstance(value, Mapping):
+        keys = listed(f"{column}.{key}" for key in value)
+        raise GemelError(f"column {column!r} holds an object, not one text; give --text one of {keys}.")
     if isinstance(value, Iterable):
         raise GemelError(
             f"column {column!r} holds a value of type {type(value).__name__}, not one text; "

@@ -8,8 +8,8 @@ from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
+from gemel.data.markup import without_markup
 from gemel.text.mail import without_replies, without_signature
-from gemel.text.markup import without_markup
 from gemel.text.recurring import are_messages, recurring_phrases, without_phrases
 
 Rule = Literal["markup", "replies", "signatures"]

@@ -1,5 +1,7 @@
 """DICOM and TIFF as their standards define them."""
 
+import warnings
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from pydicom import Dataset, encaps, uid
 
 from gemel.data.media import kind_of, list_media
 from gemel.data.media.bad import BadItemError
-from gemel.data.media.decoding import read_frames
+from gemel.data.media.decoding import read_frames, read_header
 from gemel.errors import GemelError
 
 RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
@@ -139,3 +141,12 @@ def test_complex_values_are_a_bad_file(tmp_path):
     tifffile.imwrite(tmp_path / "phase.tif", RAMP.astype(np.complex64))
     with pytest.raises(GemelError, match="no real numbers"):
         list_media(tmp_path / "phase.tif")
+
+
+@pytest.mark.filterwarnings("error")
+def test_pydicoms_warnings_are_not_passed_on(write):
+    path = write(RAMP, SeriesInstanceUID="1.2.3.4")
+    path.write_bytes(path.read_bytes().replace(b"1.2.3.4", b"no uid!"))
+    filters = list(warnings.filters)
+    assert read_header(path).series == "no uid!" and next(read_frames(path, [0])).shape == (16, 16, 1)
+    assert warnings.filters == filters

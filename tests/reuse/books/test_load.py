@@ -41,11 +41,11 @@ def test_a_workbook_is_cited_by_book_chapter_and_verse(opened, tmp_path):
 def test_a_pdf_is_refused_alone_and_named_among_books(tmp_path):
     (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.7 ...")
     for path in (tmp_path, tmp_path / "scan.pdf"):
-        with pytest.raises(GemelError, match=r"scan.pdf is a PDF.*save it as plain text"):
+        with pytest.raises(GemelError, match=r"scan.pdf is a damaged.*plain text"):
             read_books(path)
     (tmp_path / "book.txt").write_text("Some words.")
     (tmp_path / ".DS_Store").write_bytes(b"\0\0\0\1")
-    with pytest.warns(GemelWarning, match="Skipped 'scan.pdf'.*pdftotext"):
+    with pytest.warns(GemelWarning, match="Skipped 'scan.pdf'.*damaged"):
         assert [book.title for book in read_books(tmp_path)] == ["book"]
 
 

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 
 from gemel.data.columns import is_known_name, is_text_name, names_among, plain_name
+from gemel.data.formats.extra_rows import Row, drop_survey_headers, drop_totals
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.table import Record, Table, distinct_names, listed, peek
 from gemel.errors import GemelError
-
-Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 TITLE_ROWS = 30  # the most rows that an export puts above its header
 LONE_TITLES = 3  # the most above a table of one column, where titles look like its texts
@@ -20,7 +19,8 @@ FORMULA_GUARD = re.compile(r"'+[=+\-@]")  # as `gemel.storage.tables` writes it
 
 
 def grid_table(grid: Iterable[Row], file: str, reading: Reading) -> Table:
-    head, rows = peek(dropwhile(lambda row: not _width(row[1]), grid), length=_length)
+    grid = dropwhile(lambda row: not _width(row[1]), grid)
+    head, rows = peek(drop_survey_headers(grid, file, reading), length=_length)
     if not (filled := [row for row in head if _width(row[1])]):
         return Table(file, (), iter(()))
     position = _find_header([cells for _, cells in filled], reading)
@@ -37,7 +37,7 @@ def grid_table(grid: Iterable[Row], file: str, reading: Reading) -> Table:
         reading.notify(f"{file}: {name} was taken for a header; if not, pass --text {_width(header)}.")
     columns = distinct_names(_unguard(cell).strip() for cell in header[:width])
     body = dropwhile(lambda row: row[0] <= line, rows)
-    return Table(file, columns, _records(body, columns, header, file, reading))
+    return Table(file, columns, drop_totals(_records(body, columns, header, file, reading), file, reading))
 
 
 def _find_header(rows: Sequence[list[str]], reading: Reading) -> int | None:

@@ -103,7 +103,8 @@ def _document_rows(document: Any) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     texts = [key for key, value in document.items() if isinstance(value, str) and is_text_name(key)]
-    if "text" in texts or (texts and WRAPPER_KEYS.isdisjoint(document)):
+    is_task = "id" in document and any(isinstance(document.get(key), dict) for key in ("data", "task"))
+    if is_task or "text" in texts or (texts and WRAPPER_KEYS.isdisjoint(document)):
         return [document]
     values = list(document.values())
     if _are_all(document.get("columns"), str) and _are_all(document.get("data"), list):

@@ -27,6 +27,13 @@ def read_plain(file: InputFile) -> Table:
     return plain_table(cut_lines(lines, unit, file.name), file.name)
 
 
+def document_table(paragraphs: Iterable[str], file: InputFile) -> Table:
+    """Return a table of a document's text, which is one row unless `--document` cuts it."""
+    lines = (line for paragraph in paragraphs for line in (*paragraph.splitlines(), ""))
+    texts = cut_lines(lines, file.reading.document, file.name)
+    return plain_table(((line, text) for line, text in texts if text or line == 1), file.name)
+
+
 def plain_table(texts: Iterable[tuple[int, str]], file: str) -> Table:
     """Return a table of texts, each given with the number of its first line."""
     records = (Record({"file": file, "line": line, "text": text}, line) for line, text in texts)

@@ -2,15 +2,18 @@
 
 import io
 import re
+from collections.abc import Mapping
 from datetime import datetime, time
 from typing import Any
 
 from gemel.data import limits
-from gemel.data.archives import checked_zip
 from gemel.data.columns import names_among
 from gemel.data.formats import delimited
-from gemel.data.formats.grid import TITLE_ROWS, Row, grid_table
+from gemel.data.formats.extra_rows import Row
+from gemel.data.formats.grid import TITLE_ROWS, grid_table
 from gemel.data.formats.input_file import InputFile
+from gemel.data.formats.sheet_xml import check_open_document, scan_sheet, show_number
+from gemel.data.formats.zipped import checked_zip
 from gemel.data.reading import Reading
 from gemel.data.streams import whole
 from gemel.data.table import Table, listed
@@ -34,8 +37,11 @@ def read_workbook(opened: InputFile) -> Table:
 
     file, reading = opened.name, opened.reading
     content = whole(opened.blocks, limits.LARGEST_WHOLE, file, REMEDY)
-    if content.startswith(b"PK") and not checked_zip(content, limits.LARGEST_WHOLE, file, REMEDY):
+    archive = checked_zip(content, limits.LARGEST_WHOLE, file, REMEDY)
+    if content.startswith(b"PK") and not archive:
         raise _unopened(file, "it is damaged or cut short")
+    if archive:
+        check_open_document(archive, file)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if reading.sheet is None:
@@ -46,7 +52,8 @@ def read_workbook(opened: InputFile) -> Table:
             ]
         else:
             names = [_named_sheet(reading.sheet, book.sheet_names, file)]
-        grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
+        formats = {name: scan_sheet(archive, name, file) if archive else {} for name in names}
+        grids = {name: _grid(book.get_sheet_by_name(name), formats[name]) for name in names}
     except BaseException as error:  # a panic in calamine's Rust is no Exception, and has no public class
         if isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException":
             raise _unopened(file, str(error)) from None
@@ -63,13 +70,14 @@ def _unopened(file: str, cause: str) -> GemelError:
     )
 
 
-def _grid(sheet: Any) -> list[Row]:
+def _grid(sheet: Any, formats: Mapping[tuple[int, int], str]) -> list[Row]:
     """A cell that is merged down several rows, as a label often is, counts in each of them."""
     if sheet.start is None:
         return []
     margin = [""] * sheet.start[1]  # `iter_rows` starts at the first row, but not at the first column
     rows = {
-        number: margin + list(map(_shown, row))
+        number: margin
+        + [_shown(value, formats.get((number, at))) for at, value in enumerate(row, len(margin))]
         for number, row in enumerate(sheet.iter_rows())
         if row.count("") < len(row)
     }
@@ -102,9 +110,11 @@ def _only_grid(grids: dict[str, list[Row]], file: str, reading: Reading) -> list
     return grids[likely[0]]
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, number_format: str | None) -> str:
     if isinstance(value, bool):
         return str(value).upper()
+    if number_format and isinstance(value, int | float) and (padded := show_number(value, number_format)):
+        return padded
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from gemel.data.limits import MOST_SAMPLES, MOST_SECONDS
 from gemel.data.media.bad import BadItemError
 from gemel.data.media.items import HIGHEST_RATE, MOST_CHANNELS, Header, Sound
 from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
 BLOCK_SAMPLES = 1 << 18  # so that the channels of a long file are never all in memory
+UNKNOWN_LENGTH = 2**63 - 1
 
 
 def sound_header(path: Path) -> Header:
@@ -19,7 +21,17 @@ def sound_header(path: Path) -> Header:
             raise BadItemError(f"its rate of {file.samplerate:,} passes the limit of {HIGHEST_RATE:,}")
         if file.channels > MOST_CHANNELS:
             raise BadItemError(f"its {file.channels} channels pass the limit of {MOST_CHANNELS}")
-        return Header(1, file.frames, rate=file.samplerate)
+        return Header(1, _count_samples(file), rate=file.samplerate)
+
+
+def _count_samples(file: Any) -> int:
+    """A FLAC that was written to a pipe states no length. It is decoded until it ends or passes the limit."""
+    if file.frames != UNKNOWN_LENGTH:
+        return int(file.frames)
+    count, most = 0, min(MOST_SAMPLES, MOST_SECONDS * file.samplerate)
+    while count <= most and len(block := file.read(BLOCK_SAMPLES, dtype="int16")):
+        count += len(block)
+    return count
 
 
 def decode_sound(path: Any) -> Sound:
@@ -43,6 +55,9 @@ def _open_sound(raw: Any) -> Any:
     with needing("audio"):
         import soundfile
     try:
-        return soundfile.SoundFile(raw)
+        file = soundfile.SoundFile(raw)
     except soundfile.LibsndfileError as error:
         raise BadItemError(f"it is damaged, or no sound ({error.error_string.rstrip('.')})") from None
+    if file.frames == UNKNOWN_LENGTH:  # soundfile seeks after each read, which fails at such a file's end
+        file.seekable = lambda: False
+    return file

@@ -2,9 +2,11 @@
 
 import os
 import struct
+import threading
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,46 @@ JPEG_2000_START, JPEG_END = b"\xff\x4f\xff\x51", b"\xff\xd9"
 BLOCK = 1 << 14
 
 
+class _Silence:
+    """Hides pydicom's warnings, which are about flaws that it reads past, while any thread is inside.
+
+    `warnings.catch_warnings` alone would leave the filter in place if two threads overlapped.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._stack = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._stack.enter_context(warnings.catch_warnings())
+                warnings.filterwarnings("ignore", module="pydicom")
+            self._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._stack.close()
+
+
+_SILENCE = _Silence()
+
+
 def dicom_header(path: Path) -> Header:
+    with _SILENCE:
+        return _read_header(path)
+
+
+def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+    frames = _decode_frames(path, numbers)
+    for _ in numbers:
+        with _SILENCE:  # not across the yield, which hands over to the caller
+            frame = next(frames)
+        yield frame
+
+
+def _read_header(path: Path) -> Header:
     with open_seekable(path) as file:
         size = file.seek(0, os.SEEK_END)
         _check_unpacked_size(file, size)
@@ -44,7 +85,7 @@ def dicom_header(path: Path) -> Header:
     return Header(data.Rows, data.Columns, frames, series=series, instance=instance)
 
 
-def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+def _decode_frames(path: Path, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
     with open_seekable(path) as file:
         data = _read(file)
     from pydicom.pixels.processing import apply_color_lut

@@ -18,14 +18,15 @@ from gemel.data.files import (
     is_folder,
     name_of,
 )
-from gemel.data.formats import is_binary_table, open_table
+from gemel.data.formats import is_binary_table, is_document, open_table, read_text
+from gemel.data.formats.zipped import SPLIT_IT
 from gemel.data.from_python import names_a_path, not_a_text, texts_and_paths
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.streams import byte_blocks, whole
 from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
-from gemel.reuse.books.documents import SPLIT_IT, parse_docx, parse_epub, parse_html
+from gemel.reuse.books.documents import parse_docx, parse_epub, parse_html
 from gemel.reuse.books.plain import parse_plain, parse_tess
 from gemel.reuse.books.tables import check_named_columns, parse_table
 from gemel.reuse.books.tei import is_tei, parse_tei
@@ -102,6 +103,8 @@ def _from_file(path: Path, reading: Reading) -> Book:
     content = whole(byte_blocks(path), limits.LARGEST_BOOK, file, SPLIT_IT)
     if ending in PACKED:
         return PACKED[ending](content, file, name)
+    if is_file(path) and is_document(path):
+        return parse_plain(read_text(path, reading), file, name)
     if is_file(path) and is_binary_table(path):
         return _from_table(path, reading, None, name)
     notices: list[str] = []  # a table gives its own

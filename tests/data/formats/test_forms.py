@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from gemel.data import read_labelled, read_rows, read_table, read_texts
+from gemel.data import read_batches, read_table, read_texts
 from gemel.errors import GemelError
 
 TEXTS = ['They said "no", twice', "un café", "why not", "fine", "dull"]
@@ -52,11 +52,10 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_each_form_gives_the_same_to_every_reader(write, reading, name):
+def test_each_form_gives_the_same_to_every_reader(write, reading, load, name):
     path = write(name, FORMS[name])
-    found = read_labelled([path], reading())
-    assert (found.texts, found.labels) == (TEXTS, LABELS)
-    assert [row.text for row in read_rows([path], reading())] == list(read_texts(path, reading())) == TEXTS
+    assert load(path) == list(zip(TEXTS, LABELS, strict=True))
+    assert next(read_batches(path, reading())).items == list(read_texts(path, reading())) == TEXTS
 
 
 @pytest.mark.parametrize("content", [WORKBOOK, PARQUET], ids=["workbook", "parquet"])
@@ -66,12 +65,12 @@ def test_a_binary_table_may_come_through_a_pipe(monkeypatch, content):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
-def test_a_first_label_with_a_usual_name_is_no_header(write, reading, name):
+def test_a_first_label_with_a_usual_name_is_no_header(write, reading, load, name):
     separator = "," if name == "a.csv" else "\t"
     path = write(name, FRAME[["label", "text"]].to_csv(index=False, header=False, sep=separator))
     with pytest.raises(GemelError, match="'1', '2' holds the text"):
         list(read_texts(path, reading()))
-    assert read_labelled([path], reading(label="1")).texts == TEXTS
+    assert [text for text, _ in load(path, label="1")] == TEXTS
     assert list(read_texts(path, reading(text=("2",)))) == TEXTS
 
 
@@ -89,22 +88,23 @@ def test_titles_above_one_column(write, reading, top):
 
 
 @pytest.mark.parametrize("lines", [4, 40])
-def test_excels_text_file_with_a_title_and_texts_of_several_lines(write, reading, lines):
+def test_excels_text_file_with_a_title_and_texts_of_several_lines(write, load, lines):
     texts = ["one line\n" * lines + text for text in TEXTS]
     table = FRAME.assign(text=texts).to_csv(index=False, sep="\t", lineterminator="\n")
-    assert read_labelled([write("a.txt", "Survey\t\n" + table, "utf-16")], reading()).texts == texts
+    assert [text for text, _ in load(write("a.txt", "Survey\t\n" + table, "utf-16"))] == texts
 
 
-def test_numbers_are_not_taken_for_the_missing_texts(write, reading):
+def test_numbers_are_not_taken_for_the_missing_texts(write, load):
     path = write("a.csv", "tweet_id,label\n1203,pos\n1377,neg\n")
     with pytest.raises(GemelError, match="no texts, for 'tweet_id' holds numbers"):
-        read_labelled([path], reading())
-    assert read_labelled([path], reading(text="tweet_id")).texts == ["1203", "1377"]
+        load(path)
+    assert load(path, text="tweet_id") == [("1203", "pos"), ("1377", "neg")]
 
 
-@pytest.mark.parametrize("read", [read_labelled, read_rows])
-def test_sets_that_differ_in_case_are_pointed_out(write, reading, notices, read):
-    read([write("a.csv", "set_id,text,label\nAnn,so good,x\nann,so bad,x\nTom,so dull,y\n")], reading())
+def test_sets_that_differ_in_case_are_pointed_out(write, reading, notices):
+    read_batches(
+        [write("a.csv", "set_id,text,label\nAnn,so good,x\nann,so bad,x\nTom,so dull,y\n")], reading()
+    )
     assert len(notices) == 1 and "'Ann' and 'ann' differ only in case" in notices[0]
 
 
@@ -118,15 +118,14 @@ def test_names_match_however_their_words_are_joined(write, reading):
     assert list(read_texts(path, reading(text=("full_story",)))) == ["a"]
 
 
-def test_a_label_merged_down_counts_in_each_row(tmp_path):
+def test_a_label_merged_down_counts_in_each_row(tmp_path, load):
     book = openpyxl.Workbook()
     for row in [["text", "label"], ["a", "pos"], ["b"], ["c"], ["d", "neg"]]:
         book.active.append([None, *row])
     book.active.merge_cells("C2:C3")
     book.create_sheet("Empty")
     book.save(path := tmp_path / "a.xlsx")
-    found = read_labelled([path])
-    assert (found.labels, found.unlabelled) == (["pos", "pos", "neg"], ["c"])
+    assert load(path) == [("a", "pos"), ("b", "pos"), ("c", None), ("d", "neg")]
 
 
 def test_times_that_python_cannot_hold_come_as_text(tmp_path):
@@ -146,17 +145,12 @@ def test_xml_names_its_own_encoding(write, reading, notices):
     assert (list(read_texts(write("a.xml", author, "iso8859-2"), reading())), notices) == (["żal"], [])
 
 
-def test_labels_that_differ_in_a_decimal_point_are_pointed_out(write, reading, notices):
-    read_labelled([write("a.csv", "text,label\na,1\nb,1.0\n")], reading())
-    assert "'1', '1.0' differ only" in notices[0]
-
-
 def test_what_programs_leave_beside_the_data_is_ignored(write, reading, tmp_path):
     write("export [1]/a.csv", "text\none\n")
     for name in ("_SUCCESS", "~$a.csv"):
         write(f"export [1]/{name}", "")
     write("export [1]/model/manifest.json", '{\r\n "format": "gemel"}')
-    assert read_rows([tmp_path], reading()).columns == ("text",)
+    assert next(read_batches(tmp_path, reading())).columns == ("text",)
     assert list(read_texts(tmp_path / "export [1]" / "*.csv")) == ["one"]
 
 

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from gemel.data import Reading, read_labelled, read_texts
+from gemel.data import Reading, read_texts
 from gemel.data.archives import BLOCK_BYTES
 from gemel.errors import GemelError, GemelWarning
 
@@ -25,11 +25,11 @@ UNTIDY = "text,label\r\nun café très bon,pos\r\n\r\n,\r\nIt’s 5 € too dear
         ("utf-16-be", "utf-16-be"),
     ],
 )
-def test_encodings_marks_and_blank_rows_give_the_clean_result(write, reading, notices, encoding, guessed):
-    found = read_labelled([write("a.csv", UNTIDY, encoding)], reading())
-    assert found.texts == ["un café très bon", "It’s 5 € too dear"]
-    assert found.labels == ["pos", "neg"]
-    assert found.unlabelled == []
+def test_encodings_marks_and_blank_rows_give_the_clean_result(write, load, notices, encoding, guessed):
+    assert load(write("a.csv", UNTIDY, encoding)) == [
+        ("un café très bon", "pos"),
+        ("It’s 5 € too dear", "neg"),
+    ]
     assert [guessed in notice for notice in notices] == ([True] if guessed else [])
 
 
@@ -56,6 +56,27 @@ def test_legacy_encodings_are_guessed_and_reported(write, encoding, text):
         assert list(read_texts(write("a.txt", text + "\n", encoding))) == [text]
 
 
+def test_pound_signs_that_were_once_garbled_stay_western(write, reading):
+    lines = [text.format(n) for n in range(20) for text in ("Win å£{}00", "Will ÌÏ be in by {}", "It‰Û÷s {}")]
+    assert list(read_texts(write("a.txt", "\n".join(lines), "cp1252"), reading())) == lines
+
+
+def test_a_folders_short_files_get_one_guess(write, reading, tmp_path):
+    words = ["这家酒店", "服务很好", "房间干净", "下次再来", "位置一般", "早餐不错", "隔音差", "失望", "满意"]
+    for number, word in enumerate(words):
+        write(f"{number:02}/a.txt", word, "gb18030")
+    write("x.txt", "déjà vu")
+    write("y.txt", "déjà lu", "utf-16")
+    assert list(read_texts(tmp_path, reading())) == [*words, "déjà vu", "déjà lu"]
+
+
+@pytest.mark.parametrize(
+    "text", ["é", "BM café", "+AGE- ~{ab~} é", "<meta charset=koi8-r>é", "\x1b[1mé", "a\ufffd"]
+)
+def test_valid_utf8_is_never_taken_for_anything_else(write, reading, notices, text):
+    assert (list(read_texts(write("a.txt", text), reading())), notices) == ([text], [])
+
+
 def test_a_named_encoding_overrides_the_guess(write, reading, notices):
     assert list(read_texts(write("a.txt", "café", "cp850"), reading(encoding="cp850"))) == ["café"]
     assert notices == []
@@ -64,13 +85,13 @@ def test_a_named_encoding_overrides_the_guess(write, reading, notices):
 
 
 def test_a_first_accent_far_into_the_file(write, reading):
-    path = write("a.txt", "plain line\n" * (BLOCK_BYTES // 5) + "café", "cp1252")
-    assert list(read_texts(path, reading()))[-2:] == ["plain line", "café"]
+    path = write("a.txt", ("plain " * 200 + "\n") * 1000 + "un café très bon", "cp1252")
+    assert list(read_texts(path, reading()))[-1] == "un café très bon"
 
 
-@pytest.mark.parametrize("sound_lines", [2, BLOCK_BYTES // 3])
+@pytest.mark.parametrize("sound_lines", [2, 600])
 def test_undecodable_bytes_name_file_and_line(write, sound_lines):
-    path = write("a.txt", "café\n".encode() * sound_lines + b"bad \xff\n")
+    path = write("a.txt", ("café " * 200 + "\n").encode() * sound_lines + b"bad \xff\n")
     with pytest.raises(GemelError, match=rf"a\.txt, line {sound_lines + 1}: .*--encoding"):
         list(read_texts(path))
 

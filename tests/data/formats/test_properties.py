@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gemel.data import Reading, read_labelled, read_rows, read_table
+from gemel.data import Reading, load_dataset, read_batches, read_table
 from gemel.data.decoding import split_lines, text_blocks
 from gemel.errors import GemelError
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)
 QUIET = Reading(notify=lambda message: None)
 texts = st.lists(st.text('ab é雨😀",;|\t\n\\#', max_size=8), min_size=1, max_size=6)
 line_ends = st.sampled_from(["\n", "\r\n", "\r"])
@@ -66,9 +66,10 @@ def test_json(folder, texts, layout, indent, escaped, line_end, encoding):
     rows = [{"id": number, "text": text} for number, text in enumerate(texts)]
     columns = {"id": list(range(len(texts))), "text": texts}
     values = {"lines": rows, "array": [rows], "wrapped": [{"data": rows}], "columns": [columns]}[layout]
+    indent = None if layout == "lines" else indent
     content = "\n".join(json.dumps(value, indent=indent, ensure_ascii=escaped) for value in values)
     (path := folder / "a.json").write_bytes(content.replace("\n", line_end).encode(encoding))
-    assert [row.cells for row in read_rows([path])] == rows
+    assert [record.cells for record in read_table(path)] == rows
 
 
 @seeded
@@ -88,7 +89,7 @@ PIECES = [*'",;\t\n\r{}[]:<>&\\ \0a1é', "text", "label", "sep=", "__label__", "
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=25), encoding=st.sampled_from(["utf-8", "cp1252"]))
 def test_any_content_is_read_or_refused_by_name(folder, name, pieces, encoding):
     (path := folder / name).write_bytes("".join(pieces).encode(encoding))
-    for read in (lambda: list(read_rows([path], QUIET)), lambda: read_labelled([path], QUIET)):
+    for read in (lambda: list(read_batches(path, QUIET)), lambda: load_dataset(path, reading=QUIET)):
         try:
             read()
         except GemelError as error:

@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gemel.data import read_labelled, read_table, read_texts
+from gemel.data import load_dataset, read_table, read_texts
 from gemel.errors import GemelError
 
 TEXTS = ["good, really", '"Great" they said;\nit was not', "NA"]
@@ -35,9 +35,12 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_form_of_a_table_gives_the_same(tmp_path, reading, notices, name):
     WRITERS[name](path := tmp_path / name)
-    found = read_labelled([path], reading())
-    assert (found.texts, found.labels) == (TEXTS, ["pos", "neg", "None"])
-    assert (found.columns.text, found.columns.labels) == (("Text",), ("LABEL",))
+    found = load_dataset(path, reading=reading())
+    assert (found.items, found.schema.text, found.labels) == (
+        TEXTS,
+        ("Text",),
+        {"LABEL": ["pos", "neg", "None"]},
+    )
     assert [record.cells["id"] for record in read_table(path)] == ["007", "024e7871", "9"]
     assert notices == []
 
@@ -56,8 +59,8 @@ def test_every_form_of_a_table_gives_the_same(tmp_path, reading, notices, name):
     ],
 )
 def test_titles_and_other_trimmings(write, reading, content, line):
-    found = read_labelled([path := write("a.csv", content)], reading())
-    assert (found.texts, found.labels, found.places) == (["good"], ["pos"], [f"{path}:{line}"])
+    found = load_dataset(path := write("a.csv", content), reading=reading())
+    assert (found.items, found.labels["label"], found.locations) == (["good"], ["pos"], [f"{path}:{line}"])
 
 
 def test_a_label_with_a_usual_name_is_no_header(write, reading):
@@ -100,10 +103,11 @@ def test_a_table_of_one_column(write, reading, content):
     assert list(read_texts(write("a.csv", content), reading())) == ["good, really", '5" nail; bent']
 
 
-@pytest.mark.parametrize("name", ["a.tsv", "messages"])
-def test_a_table_without_a_header_is_read_by_number(write, reading, name):
-    found = read_labelled([write(name, "ham\tsee you\nspam\twin now\n")], reading(text=("2",), label="1"))
-    assert (found.texts, found.labels) == (["see you", "win now"], ["ham", "spam"])
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv", "messages"])
+def test_a_table_without_a_header_is_read_by_number(write, load, name):
+    separator = ";" if name == "a.csv" else "\t"
+    path = write(name, f"ham{separator}see you, Ann\nspam{separator}win now\n")
+    assert load(path, text="2", label="1") == [("see you, Ann", "ham"), ("win now", "spam")]
 
 
 def test_a_long_cell_is_kept_whole(write):
@@ -116,7 +120,7 @@ def test_a_long_cell_is_kept_whole(write):
     [
         ("a.csv", "text,label\nfine,a\ngood, really,b\n", "line 3: 3 cells"),
         ("a.csv", 'text,label\nfine,a\n"never closed,b\nlost,c\n', "line 3: a cell opens"),
-        ("a.csv", "text,text\na,b\n", "unclear.*--text"),
+        ("a.csv", 'text,label\n"a \\"b\\" c",d\n', "line 2: a cell opens"),
         ("a.csv", "review,comment\na,b\n", "'review', 'comment'.*--text"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": oops}\n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"text": {"a": "b"}}\n', "line 1: column 'text' holds"),
