@@ -27,6 +27,8 @@ def write(model: Model, out: Path, force: bool) -> None:
     encoder = model.table
     if encoder is None or encoder is not model.encoder:
         raise GemelError("The word2vec format holds a plain table, which this model is not; export as onnx.")
+    if not model.words and type(encoder.tokeniser.model).__name__ != "WordLevel":
+        raise GemelError("This model has no list of whole words; export it as sentence-transformers.")
     if encoder.settings.bits:
         raise GemelError("The word2vec format holds floats, not bits; train with --option bits=false.")
     with (

@@ -42,6 +42,8 @@ def test_vectors_are_those_of_a_static_embedding(tokeniser, texts, tmp_path):
     np.testing.assert_allclose(gemel.load(f"hf:{tmp_path}").encode(texts), expected, atol=1e-5)
     with pytest.raises(gemel.GemelError, match="cannot be trained further"):
         gemel.pretrain(texts, start_from=f"hf:{tmp_path}", steps=1)
+    with pytest.raises(gemel.GemelError, match="no list of whole words"):
+        gemel.export(f"hf:{tmp_path}", "word2vec", tmp_path / "words.txt")
     peer.append(Dense(8, 4))
     peer.save(str(tmp_path), create_model_card=False)
     with pytest.raises(gemel.GemelError, match="module Dense after a static table"):
