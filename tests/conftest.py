@@ -30,10 +30,10 @@ class Pile:
 
     def purity(self, model):
         """The share of words whose nearest other word is of their topic. Chance is one over the topics."""
-        from gemel.vectors.similarity import crossed
+        from gemel.vectors import score_matrix
 
         vectors = model.encode([word for topic in self.topics for word in topic])
-        scores = crossed(model.encoder.similarity, vectors, vectors)
+        scores = score_matrix(model.encoder.similarity, vectors, vectors)
         np.fill_diagonal(scores, -np.inf)
         topics = np.arange(len(vectors)) // len(self.topics[0])
         return np.mean(topics[scores.argmax(axis=1)] == topics)

@@ -100,7 +100,7 @@ def test_a_model_is_the_same_and_immutable_however_it_came(pile, pile_model, sav
     assert list(model.words.items()) == list(pile_model.words.items())
     assert (model.recipe, model.history) == (pile_model.recipe, pile_model.history)
     encoder = model.encoder
-    arrays = [encoder.rows, encoder.counts, encoder.weights, encoder.centre, encoder.folded]
+    arrays = [encoder.rows, encoder.counts, encoder.weights, encoder.centre, encoder.weighted_rows]
     assert not any(array.flags.writeable for array in [*arrays, encoder.ngram_rows, model.word_vectors[1]])
     with pytest.raises(TypeError):
         model.words["new"] = 1

@@ -20,12 +20,12 @@ import atheris
 with atheris.instrument_imports(include=["gemel"]):
     from gemel.data import Reading, read_labelled, read_rows
     from gemel.data.conllu import read_conllu
-    from gemel.data.markup import without_markup
+    from gemel.data.markup import strip_markup
     from gemel.data.word_vectors import read_word_vectors
     from gemel.errors import GemelError
     from gemel.reuse.books import read_books
     from gemel.storage.tables import write_table
-    from gemel.text.mail import without_replies, without_signature
+    from gemel.text.mail import strip_replies, strip_signature
 
 SETTINGS = [{}, {"text": ("2",), "label": "1"}, {"set": "id"}, {"document": "paragraph"}]
 SETTINGS += [{"encoding": "cp932"}, {"encoding": "utf-16"}, {"text": ("id", "text")}]
@@ -82,7 +82,7 @@ def books(path, reading):
 
 def others(path, reading):
     if path.suffix == ".eml":
-        without_signature(without_replies(without_markup(path.read_text("utf-8", "replace"))))
+        strip_signature(strip_replies(strip_markup(path.read_text("utf-8", "replace"))))
     else:
         read_conllu(path, reading) if path.suffix == ".conllu" else read_word_vectors(path)
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from benchmarks.harness.baselines import logistic
 from benchmarks.harness.cache import cached_array
 from benchmarks.harness.timing import timed
-from gemel.vectors.similarity import paired
+from gemel.vectors.similarity import score_pairs
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -67,7 +67,7 @@ def gensim_scorer(vectors, similarity="cosine"):
 
     def score(a, b):
         left, right = look_up(a), look_up(b)
-        return np.where(np.isnan(left + right).any(axis=1), np.nan, paired(similarity, left, right))
+        return np.where(np.isnan(left + right).any(axis=1), np.nan, score_pairs(similarity, left, right))
 
     return score
 

@@ -23,7 +23,7 @@ from benchmarks.harness.tables import print_machine, print_table
 from gemel.neural.device import seeded
 from gemel.neural.stage import Learner, NeuralStage
 from gemel.neural.vision.augmentation import as_pixels, augment
-from gemel.recipes.media import Views
+from gemel.recipes.stages import Views
 
 OPTIONS = {"width": 128}
 CHECKED, BATCH = (25, 50, 100, 200), 64

@@ -22,7 +22,7 @@ from benchmarks.harness.tables import format_percent, print_machine, print_table
 from gemel.distributed import Ranks
 from gemel.evaluation import known_to, score_word_pairs, word_scorer
 from gemel.neural.stage import NeuralStage
-from gemel.table.averaging import Averaging
+from gemel.table.stage import Averaging
 
 SEEDS = range(3)
 TORCHRUN = ("-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")

@@ -24,9 +24,10 @@ from gemel.neural.learner import MultiTargetLearner
 from gemel.neural.stage import NeuralStage
 from gemel.neural.targets.text_context import TextContext
 from gemel.neural.text.encoder import TextEncoder
-from gemel.table.rows import Rows
-from gemel.table.starting import untrained
-from gemel.text.corpus import Tokenising, prepare
+from gemel.recipes import Preparation
+from gemel.table import TableEncoder
+from gemel.table.parameters import TableParameters
+from gemel.text.corpus import prepare
 
 NETWORKS = {"lstm": {"bidirectional": True}, "gru": {"bidirectional": True}, "conv": {}, "attention": {}}
 CPU, STEPS, ROUNDS = torch.device("cpu"), 4, 5
@@ -75,10 +76,13 @@ def take_steps(stage):
 def measure(name, texts, pool):
     targets = {"sentences": {"positives": "adjacent"}}
     stage = {"encoder": name, "similarity": "cosine", "network": NETWORKS[name], "targets": targets}
-    recipe = Recipe(stages=[stage]).resolved()
-    (settings,), table = recipe.stages, untrained(texts.tokeniser, texts.counts, recipe.table, "cosine", 0)
+    recipe = Recipe(stages=[stage]).resolve()
+    (settings,), table = (
+        recipe.stages,
+        TableEncoder.random(texts.tokeniser, texts.counts, recipe.table, "cosine", 0),
+    )
     encoder = TextEncoder.over(table, settings, 0)
-    learner = MultiTargetLearner(TextContext(encoder, Rows(table), texts, settings), {})
+    learner = MultiTargetLearner(TextContext(encoder, TableParameters(table), texts, settings), {})
     drawn = [learner.draw(np.random.default_rng([0, number])) for number in range(STEPS)]
     runs = (
         partial(take_steps, NeuralStage(learner, settings.network, 0, pool, CPU)),
@@ -100,7 +104,7 @@ def main():
     print_machine()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ThreadPoolExecutor(1) as pool:
         texts = prepare(
-            iter(read_corpus(args.data, "wikipedia-en")), Path(folder), Tokenising(), sentences=True
+            iter(read_corpus(args.data, "wikipedia-en")), Path(folder), Preparation(), sentences=True
         )
         rows = [measure(name, texts, pool) for name in NETWORKS]
     print_table("Tokens a second", ["", "gemel", "Plain loop", "Times as fast", "Encoder's share"], rows)

@@ -21,7 +21,7 @@ from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import count_seconds, take_turns
 from gemel.table.kernels.products import TILE
 from gemel.table.kernels.words import JOB_TOKENS, RUN
-from gemel.table.targets import words
+from gemel.table.targets import JOBS_A_STEP, keep_probabilities, make_block, weigh_pairs
 from gemel.text.shards import split_sentences
 
 ROUNDS = 3
@@ -83,10 +83,10 @@ def kernel_share(texts):
         peak = 2 * 2048**3 / min(count_seconds(np.matmul, square, square) for _ in range(5))
     model = gemel.pretrain(texts, recipe="words", steps=60, threads=1)
     settings, counts = model.recipe.stages[0].targets.words, model.encoder.counts
-    block = words.make_block(words.pair_pattern(settings), model.width, RUN)
+    block = make_block(weigh_pairs(settings), model.width, RUN)
     pairs = TILE * (np.diff(block.later).sum() + np.diff(block.partners).sum())
-    read = 60 * words.JOBS_A_STEP * JOB_TOKENS
-    blocks = read * (counts @ words.keep_chances(counts, settings.sample)) / counts.sum() / RUN
+    read = 60 * JOBS_A_STEP * JOB_TOKENS
+    blocks = read * (counts @ keep_probabilities(counts, settings.sample)) / counts.sum() / RUN
     reached = blocks * pairs * 2 * model.width / model.history.seconds
     print(
         f"\nOne thread reads {read / model.history.seconds / 1e6:.1f} million tokens a second, "

@@ -14,7 +14,7 @@ from benchmarks.harness.tables import note, print_machine, print_table
 from benchmarks.harness.timing import count_seconds
 from gemel.evaluation import known_to, score_word_pairs, word_scorer
 from gemel.table.encoder import TableEncoder
-from gemel.vectors.similarity import crossed
+from gemel.vectors.similarity import score_matrix
 
 SIMILARITIES = ("cosine", "euclidean", "jaccard", "weighted-jaccard")
 LOSSES = ("logistic", "pair", "triplet")
@@ -26,7 +26,7 @@ def as_bits(model):
     old = model.encoder
     settings = old.settings.model_copy(update={"bits": True})
     return replace(
-        model, encoder=TableEncoder.of_rows(old.tokeniser, settings, old.similarity, old.rows, old.counts)
+        model, encoder=TableEncoder.from_rows(old.tokeniser, settings, old.similarity, old.rows, old.counts)
     )
 
 
@@ -35,7 +35,7 @@ def misspellings_found(model):
     names, vectors = model.word_vectors
     numbers = [number for number, word in enumerate(names) if len(word) >= 8 and word[4] != word[5]][:500]
     queries = model.encode([word[:4] + word[5] + word[4] + word[6:] for word in (names[n] for n in numbers)])
-    scores = crossed(model.encoder.similarity, queries, vectors)
+    scores = score_matrix(model.encoder.similarity, queries, vectors)
     ranks = (scores >= scores[np.arange(len(numbers)), numbers][:, None]).sum(axis=1)
     return np.mean(ranks <= 10)
 
@@ -46,7 +46,9 @@ def spearman(model, lists):
 
 def million_pairs_a_second(model):
     vectors = model.word_vectors[1][:20_000]
-    return 1 / min(count_seconds(crossed, model.encoder.similarity, vectors[:50], vectors) for _ in range(3))
+    return 1 / min(
+        count_seconds(score_matrix, model.encoder.similarity, vectors[:50], vectors) for _ in range(3)
+    )
 
 
 def main():

@@ -26,11 +26,11 @@ from gemel.recipes import Recipe
 from gemel.recipes.stages import PUBLISHED, Network, Shape
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.table.encoder import TableEncoder
-from gemel.table.imported import counted_words, imported
+from gemel.table.imported import import_vectors, list_counts
 from gemel.text.tokeniser import MIN_DOCUMENTS
 from gemel.vectors.encoder import Encoder, Floats, Parts
 from gemel.vectors.joined import Joined
-from gemel.vectors.merges import merged
+from gemel.vectors.merges import merge_sets
 
 
 @dataclass(frozen=True)
@@ -199,7 +199,7 @@ def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, in
     vectors, filled = encoder.encode(data.items), np.diff(data.offsets) > 0
     blank = int(np.count_nonzero(~vectors.any(axis=1)))
     if data.is_sets:
-        vectors = merged(merge, vectors, np.unique(data.offsets))
+        vectors = merge_sets(merge, vectors, np.unique(data.offsets))
     if filled.all():
         return vectors, blank
     rows = np.zeros((len(data), vectors.shape[1]), np.float32)
@@ -251,8 +251,8 @@ def as_model(model: AnyModel) -> Model:
     if not isinstance(model, str | os.PathLike):
         raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
     if os.path.isfile(model):  # noqa: PTH113
-        encoder = imported(Path(model))
-        return Model(encoder, counted_words(encoder))
+        encoder = import_vectors(Path(model))
+        return Model(encoder, list_counts(encoder))
     bundle = load_bundle(model)
     held = bundle.parts.get("model", bundle)
     if held.kind != "model":

@@ -80,7 +80,7 @@ def test_the_examples_run(page, commands, capsys):
             exec(compile(code, page.path.name, "exec"), names)
         elif language == "toml":
             Path("example.toml").write_text(code, "utf-8")
-            assert gemel.Recipe.load("example.toml").resolved().stages
+            assert gemel.Recipe.load("example.toml").resolve().stages
         else:
             assert not re.search(r"^(\$ )?gemel ", code, re.MULTILINE), "put commands in a console block"
 

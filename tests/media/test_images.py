@@ -7,7 +7,7 @@ from pydicom import Dataset, uid
 from gemel.data import DataSource, as_dataset, slice_order
 from gemel.errors import GemelError
 from gemel.media import ImageShape, choose_shape, decode_items
-from gemel.recipes.media import Media
+from gemel.recipes.settings import Media
 
 RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
 DEEP = (RAMP * (4095 / 255)).astype(np.uint16)

@@ -6,7 +6,7 @@ from gemel import Sound
 from gemel.data import as_dataset
 from gemel.errors import GemelError
 from gemel.media import ImageShape, SoundShape, choose_shape, decode_items
-from gemel.recipes.media import Media
+from gemel.recipes.settings import Media
 
 SHAPE = SoundShape(8000, 64, 32)
 

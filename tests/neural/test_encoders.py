@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import gemel
-from gemel.vectors.merges import MERGES, merged
+from gemel.vectors import MERGES, merge_sets
 
 SHAPES = [
     ("gru", {"output": "last", "reverse": True}),
@@ -74,7 +74,7 @@ def test_an_output_is_the_fixed_merge_of_the_parts(train, articles, merge):
     model = train("gru", network={"output": merge}, steps=0)
     parts = model.encode_parts(articles[0])
     assert articles[0][parts.starts[1] : parts.ends[1]] == parts.tokens[1]
-    expected = merged(merge, parts.vectors, [0, len(parts.vectors)])[0]
+    expected = merge_sets(merge, parts.vectors, [0, len(parts.vectors)])[0]
     np.testing.assert_allclose(model.encode(articles[:9])[0], expected / np.linalg.norm(expected), atol=1e-5)
 
 

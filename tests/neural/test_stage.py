@@ -84,6 +84,6 @@ def test_one_long_text_has_negatives(train, articles):
 
 @pytest.mark.parametrize(("size", "parts"), [(1, 1), (2, 2), (6, 3), (64, 4)])
 def test_ranks_divide_a_batch_before_it_grows(size, parts):
-    (stage,) = gemel.Recipe.load("images").with_options({"batch": 64}).resolved().stages
+    (stage,) = gemel.Recipe.load("images").with_options({"batch": 64}).resolve().stages
     share, found = split_batches(stage, Ranks(size=size))
     assert (found, share.targets.crops.batch) == (parts, 64 // parts)

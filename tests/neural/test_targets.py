@@ -11,8 +11,9 @@ import gemel
 from gemel import GemelError, Recipe
 from gemel.neural.losses import PairLoss
 from gemel.neural.text.spans import SentenceSampler, bucket_by_length
-from gemel.recipes.targets import Scored
-from gemel.text.corpus import Tokenising, prepare
+from gemel.recipes import Preparation
+from gemel.recipes.targets import PairTarget
+from gemel.text.corpus import prepare
 from gemel.text.groups import Groups
 
 SIMILARITIES = ["cosine", "dot", "euclidean", "jaccard", "weighted-jaccard", "learned"]
@@ -120,18 +121,18 @@ def test_the_losses_by_hand():
     a, b, groups = torch.eye(2), torch.tensor([[0.6, 0.8], [0.0, 1.0]]), torch.arange(2)
 
     def loss(**settings):
-        return PairLoss(Scored(**settings), "cosine", None)(a, b, groups).item()
+        return PairLoss(PairTarget(**settings), "cosine", None)(a, b, groups).item()
 
     assert loss(loss="pair") == pytest.approx((0.4**2 + 0.8**2) / 4)
     assert loss(loss="triplet", margin=0.5) == pytest.approx(0.3 / 2)
     gaps = np.array([0.6, 0.2, -0.2, 1.0])  # each right score less the wrong one, by rows and by columns
     assert loss(temperature=1) == pytest.approx(np.log1p(np.exp(-gaps)).mean())
-    assert PairLoss(Scored(), "cosine", None)(a, b, torch.zeros(2)) == 0
+    assert PairLoss(PairTarget(), "cosine", None)(a, b, torch.zeros(2)) == 0
 
 
 def test_neighbours_keep_to_their_document(articles, tmp_path):
     corpus = prepare(
-        ["One.", *articles[:9], "Two. Three."], tmp_path, Tokenising(min_count=1), sentences=True
+        ["One.", *articles[:9], "Two. Three."], tmp_path, Preparation(min_count=1), sentences=True
     )
     sampler, rng = SentenceSampler(corpus), np.random.default_rng(0)
     first = sampler.draw(rng, 500, others=2)
@@ -143,7 +144,7 @@ def test_neighbours_keep_to_their_document(articles, tmp_path):
 
 def test_no_member_stands_on_both_sides():
     numbers = np.array([0, 1, -1, 1, 0, 2, 1, 1, 1])
-    groups, members = Groups.of(numbers, "sets").draw(np.random.default_rng(0), 200, 3)
+    groups, members = Groups.from_ids(numbers, "sets").draw(np.random.default_rng(0), 200, 3)
     assert (numbers[members] == groups[:, None]).all()
     assert not any(set(a) & set(b) for a, b in zip(*members, strict=True))
 

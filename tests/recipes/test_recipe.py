@@ -2,14 +2,20 @@ import pytest
 
 from gemel import GemelError, Recipe
 
+SETTING_TYPES = {bool, int, float, str}  # an open setting is None
+
 
 @pytest.mark.parametrize("name", Recipe.names())
 def test_a_named_recipe_resolves_and_survives_saving(name):
-    recipe = Recipe.load(name).resolved()
+    recipe = Recipe.load(name).resolve()
     assert recipe.media or None not in dict(recipe.table).values()
-    assert None not in dict(recipe.stages[0].targets.words or {}).values()
+    for stage in recipe.stages:
+        assert stage.in_kernel or None not in (stage.network.rate, stage.network.activation)
+        assert {
+            type(value) for target in stage.targets.named().values() for _, value in target
+        } <= SETTING_TYPES
     assert Recipe.model_validate_json(recipe.model_dump_json(exclude_none=True)) == recipe
-    assert recipe.resolved() == recipe.reopened().resolved() == recipe
+    assert recipe.resolve() == recipe.reopen().resolve() == recipe
 
 
 def test_an_option_is_the_end_of_a_path():
@@ -21,7 +27,7 @@ def test_an_option_is_the_end_of_a_path():
 
 
 def test_open_settings_follow_the_similarity_and_given_ones_stay():
-    recipe = Recipe.load("words").with_options({"similarity": "jaccard", "negatives": 0}).resolved()
+    recipe = Recipe.load("words").with_options({"similarity": "jaccard", "negatives": 0}).resolve()
     assert (recipe.table.activation, recipe.stages[0].targets.words.negatives) == ("sigmoid", 0)
 
 
@@ -42,7 +48,7 @@ def test_open_settings_follow_the_similarity_and_given_ones_stay():
 )
 def test_bad_settings_are_named(name, options, message):
     with pytest.raises(GemelError, match=message):
-        Recipe.load(name).with_options(options).resolved()
+        Recipe.load(name).with_options(options).resolve()
 
 
 def test_a_recipe_file(tmp_path):

@@ -5,7 +5,7 @@ from gemel.reuse.books import read_books
 from gemel.reuse.ivf import IvfIndex, search_exact
 from gemel.reuse.tokens import TokenisedBooks
 from gemel.reuse.windows import Windows, filter_quotable
-from gemel.vectors.similarity import normalised
+from gemel.vectors import l2_normalise
 
 QUOTED = "I have sold my winter for a pocketful of swallows"
 
@@ -42,8 +42,8 @@ def test_the_dissertations_pipeline_joins_overlapping_windows(books):
 
 def test_the_ivf_index_finds_nearly_what_all_pairs_would():
     random = np.random.default_rng(0)
-    vectors = normalised(random.standard_normal((6000, 16), np.float32))
-    queries = normalised(vectors[:300] + 0.05 * random.standard_normal((300, 16), np.float32))
+    vectors = l2_normalise(random.standard_normal((6000, 16), np.float32))
+    queries = l2_normalise(vectors[:300] + 0.05 * random.standard_normal((300, 16), np.float32))
     asking, rows, _ = IvfIndex(vectors).search(queries, 1)
     _, exact, _ = search_exact(queries, vectors, 1)
     assert np.mean(rows == exact[asking]) > 0.97

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gemel.model import Model
-from gemel.recipes.settings import Table
-from gemel.table.encoder import TableEncoder
+from gemel import Model
+from gemel.recipes import Table
+from gemel.table import TableEncoder
 from gemel.text.tokeniser import blank_tokeniser, with_words
 
 WORDS = ["cat", "kitten", "sleeps", "bank", "loan", "rain", *(f"w{number}" for number in range(300))]
@@ -19,7 +19,7 @@ def model_of():
         activation = "sigmoid" if "jaccard" in similarity else "none"
         settings = Table(width=70, activation=activation, bits=bits, centre=False, smoothing=0)
         tokeniser = with_words(blank_tokeniser(lowercase=True, punctuation=False), WORDS)
-        encoder = TableEncoder.of_rows(tokeniser, settings, similarity, rows, np.ones(len(rows), np.int64))
+        encoder = TableEncoder.from_rows(tokeniser, settings, similarity, rows, np.ones(len(rows), np.int64))
         return Model(encoder, dict.fromkeys(WORDS, 1))
 
     return make

@@ -14,7 +14,7 @@ KINDS += [("jaccard", True), ("weighted-jaccard", True)]
 
 @pytest.mark.parametrize(("similarity", "bits"), KINDS)
 def test_hits_are_the_best_by_the_models_own_formula(model_of, texts, similarity, bits, monkeypatch):
-    monkeypatch.setattr("gemel.vectors.nearest.BLOCK_ROWS", 700)
+    monkeypatch.setattr("gemel.search.exact.BLOCK_ROWS", 700)
     model = model_of(similarity, bits)
     scores = model.similarity("w1 w2 w3", texts)
     hits = Index(model, texts).search("w1 w2 w3", k=20)
@@ -90,3 +90,13 @@ def test_threads_and_processes_can_share_an_index(model, texts):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda text: index.search(text, by="both"), texts[:32]))
     assert answers == [copy.search(text, by="both") for text in texts[:32]]
+
+
+def test_loading_checks_the_kind_and_the_model(model, model_of, tmp_path):
+    Index(model, ["cat"]).save(tmp_path / "index")
+    model.save(tmp_path / "model")
+    assert len(Index.load(tmp_path / "index", model=tmp_path / "model")) == 1
+    with pytest.raises(GemelError, match="another model"):
+        Index.load(tmp_path / "index", model=model_of("euclidean"))
+    with pytest.raises(GemelError, match="holds a saved model"):
+        Index.load(tmp_path / "model")

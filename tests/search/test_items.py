@@ -1,33 +1,37 @@
 import pytest
 
 from gemel import GemelError, GemelWarning, Index, Reading
-from gemel.search.items import read_items
 
-BOOK = "\r\nThe cat sleeps. It\r\ndreams. It\r\ndreams.\r\n\r\n\r\n  Rain falls.\r\n"
+BOOK = "\r\nThe cat sleeps. It\r\nsleeps. It\r\nsleeps.\r\n\r\n\r\n  Rain falls.\r\n"
+
+
+def list_items(index):
+    """Every item, in order. The model knows a word of each."""
+    return sorted(index.search("cat", k=len(index)), key=lambda hit: hit.position)
 
 
 @pytest.mark.parametrize(
     ("document", "sentences", "expected"),
     [
-        ("line", False, [(2, "The cat sleeps. It"), (3, "dreams. It"), (4, "dreams."), (7, "Rain falls.")]),
-        ("paragraph", False, [(2, "The cat sleeps. It\ndreams. It\ndreams."), (7, "Rain falls.")]),
+        ("line", False, [(2, "The cat sleeps. It"), (3, "sleeps. It"), (4, "sleeps."), (7, "Rain falls.")]),
+        ("paragraph", False, [(2, "The cat sleeps. It\nsleeps. It\nsleeps."), (7, "Rain falls.")]),
         ("file", False, [(2, BOOK.replace("\r", "").strip())]),
-        ("file", True, [(2, "The cat sleeps."), (2, "It\ndreams."), (3, "It\ndreams."), (7, "Rain falls.")]),
+        ("file", True, [(2, "The cat sleeps."), (2, "It\nsleeps."), (3, "It\nsleeps."), (7, "Rain falls.")]),
     ],
 )
-def test_each_item_has_its_true_line(tmp_path, document, sentences, expected):
+def test_each_item_has_its_true_line(model, tmp_path, document, sentences, expected):
     (tmp_path / "book.txt").write_bytes(BOOK.encode())
-    items = read_items(str(tmp_path), Reading(document=document), sentences=sentences)
-    assert list(zip(items.lines, items.texts, strict=True)) == expected
-    assert set(items.files) == {str(tmp_path / "book.txt")}
+    items = list_items(Index(model, str(tmp_path), reading=Reading(document=document), sentences=sentences))
+    assert [(item.line, item.text) for item in items] == expected
+    assert {item.file for item in items} == {str(tmp_path / "book.txt")}
 
 
-def test_a_tables_sentences_have_their_rows_line(tmp_path):
+def test_a_tables_sentences_have_their_rows_line(model, tmp_path):
     path = tmp_path / "rows.jsonl"
     path.write_text('{"text": "A cat.\\n\\nA bank."}\n{"text": "Rain."}\n')
-    items = read_items([path, "One. Two."], Reading(), sentences=True)
-    assert items.texts == ["A cat.", "A bank.", "Rain.", "One.", "Two."]
-    assert items.lines == [1, 1, 2, None, None]
+    items = list_items(Index(model, [path, "One cat. Two cat."], sentences=True))
+    assert [item.text for item in items] == ["A cat.", "A bank.", "Rain.", "One cat.", "Two cat."]
+    assert [item.line for item in items] == [1, 1, 2, None, None]
 
 
 def test_mistakes_with_paths_are_pointed_out(model, tmp_path):

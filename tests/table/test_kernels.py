@@ -11,15 +11,14 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from gemel import Recipe
-from gemel.table.kernels.rows import ACTIVATIONS, Table
+from gemel.table import TableEncoder
+from gemel.table.kernels.rows import ACTIVATIONS, TableArrays
 from gemel.table.kernels.words import RUN
-from gemel.table.spelling import ngram_means
-from gemel.table.starting import untrained
-from gemel.table.targets import TARGETS
-from gemel.table.targets.work import Setting
-from gemel.text.corpus import Tokenising, prepare
-from gemel.text.tokeniser import token_names
-from gemel.vectors.similarity import crossed, paired
+from gemel.table.ngrams import average_ngrams
+from gemel.table.targets import build_target
+from gemel.text.corpus import prepare
+from gemel.text.tokeniser import list_tokens
+from gemel.vectors import score_matrix, score_pairs
 
 WORDS = [stem + ending for stem in ("walk", "talk", "jump", "sing") for ending in ("", "s", "ed", "ing")]
 ACTIVATE = {"none": lambda rows: rows, "tanh": np.tanh, "sigmoid": expit}
@@ -35,17 +34,19 @@ class Job:
     def __init__(self, folder, lengths, recipe, options):
         draw = random.Random(0)
         texts = [" ".join(draw.choices(WORDS, k=length)) for length in lengths]
-        recipe = Recipe.load(recipe).with_options(options).resolved()
-        ((name, self.settings),) = recipe.stages[-1].targets.named().items()
+        recipe = Recipe.load(recipe).with_options({"tokeniser": "words", "min_count": 1, **options}).resolve()
+        (self.settings,) = recipe.stages[-1].targets.named().values()
         self.similarity, self.activation = recipe.stages[-1].similarity, recipe.table.activation
-        self.corpus = prepare(texts, folder, Tokenising(subwords=False, min_count=1, min_documents=1))
-        encoder = untrained(self.corpus.tokeniser, self.corpus.counts, recipe.table, recipe.similarity, 0)
-        means = ngram_means(token_names(encoder.tokeniser), encoder.ngram_numbers)
+        self.corpus = prepare(texts, folder, recipe.preparation, min_documents=1)
+        encoder = TableEncoder.random(
+            self.corpus.tokeniser, self.corpus.counts, recipe.table, recipe.similarity, 0
+        )
+        means = average_ngrams(list_tokens(encoder.tokeniser), encoder.ngram_numbers)
         self.means, tokens = means.toarray(), len(encoder.rows)
         self.uses = self.means * np.diff(means.indptr)[:, None]
         rows = np.random.default_rng(0).normal(0, 0.4, (sum(means.shape), encoder.width)).astype(np.float32)
         self.rows = rows.astype(np.float64)
-        table = Table(
+        table = TableArrays(
             rows,
             np.full(len(rows), HUGE**2, np.float32),
             np.ones(len(rows), np.float32),
@@ -53,9 +54,9 @@ class Job:
             means.indptr.astype(np.int64),
             ACTIVATIONS.index(self.activation),
         )
-        work = TARGETS[name](self.settings, Setting(self.corpus, encoder, self.similarity, 1))
-        self.task, self.room = work.task, work.make_room()
-        work.train(table, self.task, self.room, np.zeros(1, np.int64), 1, np.float32(HUGE))
+        target = build_target(self.settings, self.corpus, encoder, self.similarity, 1)
+        self.inputs, self.buffers = target.inputs, target.make_buffers()
+        target.train(table, self.inputs, self.buffers, np.zeros(1, np.int64), 1, np.float32(HUGE))
         self.moves, self.ngram_moves = np.split(self.rows - rows, [tokens])
 
     def token_vectors(self):
@@ -72,7 +73,7 @@ class Job:
             gradient[place] = (loss(vectors + nudge) - loss(vectors - nudge)) / (2 * step)
         largest = np.abs(gradient).max()
         assert largest > 0.001
-        assert self.room.totals[0] == pytest.approx(loss(vectors), rel=1e-3)
+        assert self.buffers.totals[0] == pytest.approx(loss(vectors), rel=1e-3)
         np.testing.assert_allclose(self.moves, gradient, atol=2e-3 * largest)
         # As in fastText, each n-gram row takes the whole gradient of its tokens, not its share.
         np.testing.assert_allclose(self.ngram_moves, self.uses.T @ gradient, atol=8e-3 * largest)
@@ -83,14 +84,14 @@ def words_job(folder, lengths=(12, 17), **options):
 
 
 def every_pair(similarity, block):
-    """`crossed` takes a call a row for weighted Jaccard."""
+    """`score_matrix` takes a call a row for weighted Jaccard."""
     if similarity == "weighted-jaccard":
-        return paired(similarity, block[:, None], block)
-    return crossed(similarity, block, block)
+        return score_pairs(similarity, block[:, None], block)
+    return score_matrix(similarity, block, block)
 
 
 def words_loss(job):
-    settings, tokens, pairs = job.settings, job.room.tokens[0], job.room.pairs.astype(np.float64)
+    settings, tokens, pairs = job.settings, job.buffers.tokens[0], job.buffers.pairs.astype(np.float64)
     pulls, pushes = np.maximum(pairs, 0), np.maximum(-pairs, 0)
     anchors, positives = np.nonzero(pulls)
     fixed = job.token_vectors()
@@ -120,7 +121,8 @@ def test_word_gradients(tmp_path, similarity, activation, loss):
     job.check(words_loss(job))
 
 
-@pytest.mark.parametrize("similarity", ["dot", "cosine", "euclidean", "jaccard", "weighted-jaccard"])
+# The three paths through a block: the product itself, a formula of the product, and of L1 distances.
+@pytest.mark.parametrize("similarity", ["dot", "cosine", "weighted-jaccard"])
 @pytest.mark.parametrize(
     "options",
     [
@@ -145,12 +147,12 @@ def test_positives_are_different_tokens_within_a_window_and_a_document(tmp_path)
     expected = [
         [i, j] for i in range(29) for j in range(i + 1, min(i + 4, 12 if i < 12 else 29)) if ids[i] != ids[j]
     ]
-    assert np.argwhere(job.room.pairs > 0).tolist() == expected
+    assert np.argwhere(job.buffers.pairs > 0).tolist() == expected
 
 
 @pytest.mark.parametrize("negatives", [0, 0.5, 7])
 def test_negatives_weigh_in_the_ratio_asked_for(tmp_path, negatives):
-    pattern = words_job(tmp_path, negatives=negatives).task.pattern
+    pattern = words_job(tmp_path, negatives=negatives).inputs.pattern
     assert -pattern[pattern < 0].sum() / pattern[pattern > 0].sum() == pytest.approx(negatives, rel=1e-5)
 
 
@@ -161,16 +163,16 @@ def test_negatives_weigh_in_the_ratio_asked_for(tmp_path, negatives):
 )
 def test_contrastive_gradients(tmp_path, options):
     job = Job(tmp_path, [20, 1, 9, 30] * 4, "fast", {"batch": 12, "span": 10, "smoothing": 0.3, **options})
-    room, batch = job.room, job.settings.batch
+    buffers, batch = job.buffers, job.settings.batch
     bags = np.zeros((2 * batch, len(job.means)))
-    for bag, tokens, length in zip(bags, room.tokens, room.lengths, strict=True):
-        np.add.at(bag, tokens[:length], job.task.weights[tokens[:length]])
-    starts, stops = room.places.T
+    for bag, tokens, length in zip(bags, buffers.tokens, buffers.lengths, strict=True):
+        np.add.at(bag, tokens[:length], job.inputs.weights[tokens[:length]])
+    starts, stops = buffers.places.T
     rivals = (starts[:, None] >= stops) | (stops[:, None] <= starts) | np.eye(batch, dtype=bool)
-    whole = room.lengths.reshape(2, batch).all(axis=0)
+    whole = buffers.lengths.reshape(2, batch).all(axis=0)
 
     def loss(vectors):
-        logits = crossed("cosine", *np.split(bags @ vectors, 2)) / job.settings.temperature
+        logits = score_matrix("cosine", *np.split(bags @ vectors, 2)) / job.settings.temperature
         both = logsumexp(logits, axis=0, b=rivals) + logsumexp(logits, axis=1, b=rivals)
         return np.sum((both / 2 - logits.diagonal())[whole])
 

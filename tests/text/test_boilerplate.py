@@ -18,7 +18,7 @@ def messages(count):
 def test_unseen_dressed_texts_come_back_clean(style):
     clean = messages(260)
     dressed = dress(clean, style, seed=0)
-    boilerplate = Boilerplate.learn(dressed[:200])
+    boilerplate = Boilerplate.fit(dressed[:200])
     for message, text in zip(clean[200:], dressed[200:], strict=True):
         stripped = boilerplate.strip(text)
         assert stripped == message or stripped.removeprefix(message).split()[:2] == ["Submitted", "by"]
@@ -76,7 +76,7 @@ def test_the_message_itself_stays(text):
     ],
 )
 def test_ordinary_texts_switch_nothing_on(texts):
-    assert Boilerplate.learn(texts) == Boilerplate()
+    assert Boilerplate.fit(texts) == Boilerplate()
     assert not Boilerplate()
 
 
@@ -84,28 +84,28 @@ def test_ordinary_texts_switch_nothing_on(texts):
 def test_a_recurring_message_is_not_boilerplate(style):
     clean = ["invoice paid"] * 95 + ["server down"] * 5
     dressed = dress(clean, style, seed=0)
-    boilerplate = Boilerplate.learn(dressed)
+    boilerplate = Boilerplate.fit(dressed)
     assert all(message in boilerplate.strip(text) for message, text in zip(clean, dressed, strict=True))
 
 
 def test_a_common_word_beside_a_disclaimer_stays():
     clean = [f"{message} {['card', 'loan'][number % 2]}" for number, message in enumerate(messages(60))]
     dressed = [f"{message} this note is meant only for the person it names" for message in clean]
-    assert list(map(Boilerplate.learn(dressed).strip, dressed)) == clean
+    assert list(map(Boilerplate.fit(dressed).strip, dressed)) == clean
 
 
 def test_phrases_are_learned_in_a_script_without_spaces():
     characters = [chr(0x4E00 + offset) for offset in range(300)]
     clean = ["".join(random.Random(seed).choices(characters, k=20)) for seed in range(60)]
     dressed = [f"{message}本邮件含有保密信息，仅限指定收件人使用。" for message in clean]
-    assert list(map(Boilerplate.learn(dressed).strip, dressed)) == clean
+    assert list(map(Boilerplate.fit(dressed).strip, dressed)) == clean
 
 
 def test_saved_form_holds_no_text_and_ignores_order():
     dressed = dress(messages(100), "helpdesk", seed=0)
-    boilerplate = Boilerplate.learn(dressed)
+    boilerplate = Boilerplate.fit(dressed)
     saved = boilerplate.model_dump_json()
     assert boilerplate
     assert Boilerplate.model_validate_json(saved) == boilerplate
-    assert Boilerplate.learn(dressed[::-1]).model_dump_json() == saved
+    assert Boilerplate.fit(dressed[::-1]).model_dump_json() == saved
     assert "confidential" not in saved

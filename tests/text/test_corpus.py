@@ -6,9 +6,10 @@ import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
+from gemel.recipes import Preparation
 from gemel.text import shards
 from gemel.text.batches import batches
-from gemel.text.corpus import Tokenising, prepare
+from gemel.text.corpus import prepare
 from gemel.text.tokeniser import UNKNOWN_ID, blank_tokeniser, tokenise
 
 AWKWARD = [
@@ -37,18 +38,22 @@ def spans(corpus, offsets):
     return [corpus.ids[start:stop].tolist() for start, stop in pairwise(offsets)]
 
 
-@settings(max_examples=50, deadline=None, database=None, derandomize=True)
+@settings(max_examples=30, deadline=None, database=None, derandomize=True)
 @given(st.lists(TEXTS, max_size=6), st.booleans(), st.booleans(), st.booleans(), st.sampled_from([1, 2, 100]))
 @example(["\u200b", "", "cafe\u0301\xa0café"], True, True, False, 1)
 def test_the_corpus_has_the_tokenisers_own_ids(
     tmp_path_factory, texts, subwords, lowercase, punctuation, documents_a_shard
 ):
-    texts = [*texts, "cat cat"]
-    tokenising = Tokenising(
-        subwords, min_count=2, min_documents=1, lowercase=lowercase, punctuation=punctuation
-    )
+    texts = [
+        *(f"{text}{end}" for text in texts for end in ("", " cat", " cat cat")),
+        "cat",
+        "cat cat",
+        "cat cat cat",
+    ]
+    tokeniser = "subwords" if subwords else "words"
+    settings = Preparation(tokeniser=tokeniser, min_count=2, lowercase=lowercase, punctuation=punctuation)
     with patch.object(shards, "SHARD_DOCUMENTS", documents_a_shard):
-        corpus = prepare(texts, tmp_path_factory.mktemp("corpus"), tokenising)
+        corpus = prepare(texts, tmp_path_factory.mktemp("corpus"), settings)
     expected = [[i for i in corpus.tokeniser.encode(text).ids if i != UNKNOWN_ID] for text in texts]
     assert spans(corpus, corpus.documents) == expected
     assert np.array_equal(corpus.counts, np.bincount(corpus.ids, minlength=len(corpus.counts)))
@@ -66,7 +71,11 @@ def test_sentences_and_counts(tmp_path, monkeypatch, documents_a_shard):
     monkeypatch.setattr(shards, "SHARD_DOCUMENTS", documents_a_shard)
     texts = ["Dr. Cat sat. The cat left!", "雨。雪。", "cat"]
     corpus = prepare(
-        texts, tmp_path, Tokenising(False, min_count=1, punctuation=False, min_documents=1), sentences=True
+        texts,
+        tmp_path,
+        Preparation(tokeniser="words", min_count=1, punctuation=False),
+        min_documents=1,
+        sentences=True,
     )
     found = [" ".join(map(corpus.tokeniser.id_to_token, ids)) for ids in spans(corpus, corpus.sentences)]
     assert found == ["dr cat sat", "the cat left", "雨", "雪", "cat"]

@@ -49,7 +49,7 @@ def test_it_matches_a_slow_reference(kind, min_texts):
     counts = DictVectorizer(sparse=False).fit_transform(named)
     counts = counts[:, (counts > 0).sum(axis=0) >= min_texts]
     expected = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
-    rows = Ngrams.learn(kind, TEXTS, min_texts)[1].toarray()
+    rows = Ngrams.fit_transform(kind, TEXTS, min_texts)[1].toarray()
     assert rows.dtype == np.float32
     assert np.sort(rows) == pytest.approx(np.sort(expected), abs=1e-6)
     assert rows @ rows.T == pytest.approx(expected @ expected.T, abs=1e-5)
@@ -57,7 +57,7 @@ def test_it_matches_a_slow_reference(kind, min_texts):
 
 @kinds
 def test_a_row_does_not_depend_on_its_batch(kind, monkeypatch):
-    learned, rows = Ngrams.learn(kind, TEXTS, 1)
+    learned, rows = Ngrams.fit_transform(kind, TEXTS, 1)
     assert np.array_equal(np.vstack([learned.transform([text]).toarray() for text in TEXTS]), rows.toarray())
     monkeypatch.setattr(ngrams, "BATCH_TEXTS", 3)
     assert np.array_equal(learned.transform(TEXTS[::-1]).toarray(), rows.toarray()[::-1])
@@ -65,7 +65,7 @@ def test_a_row_does_not_depend_on_its_batch(kind, monkeypatch):
 
 @kinds
 def test_nothing_known_gives_a_zero_row(kind):
-    learned, _ = Ngrams.learn(kind, ["red fox"], 1)
+    learned, _ = Ngrams.fit_transform(kind, ["red fox"], 1)
     rows = learned.transform(["", "ᚠᚢᚦ", "red ᚠᚢᚦ", "\u200b", " "]).toarray()
     assert np.linalg.norm(rows, axis=1) == pytest.approx([0, 0, 1, 0, 0])
     assert learned.transform([]).shape == (0, len(learned.buckets))
@@ -74,7 +74,7 @@ def test_nothing_known_gives_a_zero_row(kind):
 @kinds
 @pytest.mark.parametrize("texts", [[], [""], ["red", "fox"]])
 def test_there_may_be_nothing_to_keep(kind, texts):
-    learned, rows = Ngrams.learn(kind, texts, 2)
+    learned, rows = Ngrams.fit_transform(kind, texts, 2)
     assert rows.shape == (len(texts), 0)
     assert learned.transform(["red"]).shape == (1, 0)
 
@@ -93,11 +93,11 @@ def test_there_may_be_nothing_to_keep(kind, texts):
     ],
 )
 def test_the_buckets_that_saved_classifiers_depend_on(kind, text, buckets):
-    assert Ngrams.learn(kind, [text], 1)[0].buckets.tolist() == buckets
+    assert Ngrams.fit_transform(kind, [text], 1)[0].buckets.tolist() == buckets
 
 
 def test_a_pickle_is_small():
-    learned, rows = Ngrams.learn("words", TEXTS, 1)
+    learned, rows = Ngrams.fit_transform("words", TEXTS, 1)
     pickled = pickle.dumps(learned)
     assert len(pickled) < 10_000
     assert np.array_equal(pickle.loads(pickled).transform(TEXTS).toarray(), rows.toarray())

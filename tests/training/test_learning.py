@@ -107,7 +107,7 @@ def test_training_further_learns_new_words_and_keeps_old_ones(pile, make_pile, r
 def test_training_further_with_a_changed_option(pile, make_pile, change):
     earlier, new = pile.train({"window": 4}, recipe="words"), make_pile(seed=1)
     later = new.train(change, start_from=earlier)
-    fresh = Recipe.load("words").with_options({"window": 4, **change}).resolved()
+    fresh = Recipe.load("words").with_options({"window": 4, **change}).resolve()
     assert later.recipe.stages == fresh.stages
     assert min(new.purity(later), pile.purity(later)) > 0.95
 
@@ -116,7 +116,7 @@ def test_training_further_wakes_a_token_with_a_zero_row(pile, pile_model):
     encoder = pile_model.encoder
     token = encoder.tokeniser.token_to_id(pile.topics[0][0])
     rows = encoder.rows * (np.arange(len(encoder.rows)) != token)[:, None]
-    blanked = encoder.of_rows(encoder.tokeniser, encoder.settings, "cosine", rows, encoder.counts)
+    blanked = encoder.from_rows(encoder.tokeniser, encoder.settings, "cosine", rows, encoder.counts)
     earlier = gemel.Model(blanked, pile_model.words, pile_model.recipe)
     later = pile.train(start_from=earlier, recipe=Recipe(stages=[{"targets": {"sentences": {}}}]))
     assert later.similar(pile.topics[0][0], 1)[0].word in pile.topics[0]

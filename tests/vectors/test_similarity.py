@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gemel.vectors.similarity import FORMULAS, crossed, normalised, paired
+from gemel.vectors import FORMULAS, l2_normalise, score_matrix, score_pairs
 
 
 @pytest.mark.parametrize(
@@ -20,23 +20,23 @@ from gemel.vectors.similarity import FORMULAS, crossed, normalised, paired
     ],
 )
 def test_known_values(similarity, a, b, score):
-    assert paired(similarity, np.array(a, float), np.array(b, float)) == pytest.approx(score, abs=1e-7)
+    assert score_pairs(similarity, np.array(a, float), np.array(b, float)) == pytest.approx(score, abs=1e-7)
 
 
 @pytest.mark.parametrize("similarity", FORMULAS)
-def test_crossed_scores_every_pair(similarity):
+def test_a_matrix_scores_every_pair(similarity):
     a, b = np.split(np.random.default_rng(0).random((8, 7)), [3])
-    assert np.allclose(crossed(similarity, a, b), paired(similarity, a[:, None], b[None]))
-    assert crossed(similarity, a[:0], b).shape == (0, 5)
+    assert np.allclose(score_matrix(similarity, a, b), score_pairs(similarity, a[:, None], b[None]))
+    assert score_matrix(similarity, a[:0], b).shape == (0, 5)
 
 
 @pytest.mark.parametrize("similarity", FORMULAS)
 def test_a_zero_vector_scores_zero(similarity):
     vectors = np.array([[0, 0], [0.2, 0.9]], np.float32)
-    scores = crossed(similarity, vectors, vectors)
+    scores = score_matrix(similarity, vectors, vectors)
     assert scores.dtype == np.float32
     assert (scores[0, 0], scores[0, 1], scores[1, 0]) == (0, 0, 0)
 
 
-def test_normalised_keeps_zero():
-    assert np.allclose(normalised(np.array([[3, 4], [0, 0]], np.float32)), [[0.6, 0.8], [0, 0]])
+def test_normalising_keeps_zero():
+    assert np.allclose(l2_normalise(np.array([[3, 4], [0, 0]], np.float32)), [[0.6, 0.8], [0, 0]])

@@ -32,7 +32,7 @@ from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.model import AnyModel, Model
 from gemel.recipes import Recipe
-from gemel.recipes.finetuning import TRAINED_MERGES
+from gemel.recipes.settings import TRAINED_MERGES
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.storage.manifest import MANIFEST, read_manifest
 from gemel.validation import as_count, as_seconds, as_threads, check_device

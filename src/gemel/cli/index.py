@@ -13,8 +13,6 @@ from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.data import Reading
-    from gemel.search import Index
-    from gemel.storage.bundle import Bundle
 
 
 @reads(*MEDIA)
@@ -41,7 +39,7 @@ def index(
         raise GemelError(f"There is no index {out} to add to; leave out --add to make it.")
     check_apart(out, data)
     with lock_folder(out, "index", force=force or add):
-        built = _earlier(out, model) if add else Index(model)
+        built = Index.load(out, model=model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
         built.add(data, sentences=sentences, reading=reading)
         if len(built) == before:
@@ -52,27 +50,3 @@ def index(
         say_json({"out": out, "added": added, "items": len(built), "approximate": built.approximate})
     else:
         say(f"Indexed {added:,} {items} in {out}" + (f", which now holds {len(built):,}." if add else "."))
-
-
-def _earlier(out: Path, model: str) -> "Index":
-    from gemel.model import as_model
-    from gemel.search import Index
-    from gemel.storage.bundle import load_bundle
-
-    earlier = Index.from_bundle(load_bundle(out))
-    if Path(model).resolve() != out.resolve() and not _alike(
-        as_model(model).encoder.to_bundle(), earlier.model.encoder.to_bundle()
-    ):
-        raise GemelError(f"{out} was made with another model than {model}; give {out} as the model.")
-    return earlier
-
-
-def _alike(one: "Bundle", other: "Bundle") -> bool:
-    import numpy as np
-
-    return (
-        (one.documents, set(one.arrays), set(one.parts))
-        == (other.documents, set(other.arrays), set(other.parts))
-        and all(np.array_equal(array, other.arrays[name]) for name, array in one.arrays.items())
-        and all(_alike(part, other.parts[name]) for name, part in one.parts.items())
-    )

@@ -88,9 +88,9 @@ def _load_recipe(thing: str) -> "Recipe":
 
 
 def _say_recipe(recipe: "Recipe") -> None:
-    from gemel.recipes.writing import as_toml
+    from gemel.recipes.toml import to_toml
 
-    for line in as_toml(recipe).splitlines():
+    for line in to_toml(recipe).splitlines():
         say(line)
 
 

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from gemel.cli.options import Json
 from gemel.cli.printing import note, say_json, say_table, shorten
-from gemel.errors import GemelError
 
 if TYPE_CHECKING:
     from gemel.search.index import Hit
@@ -36,21 +35,17 @@ def search(
 ) -> None:
     """List the indexed items nearest to a query."""
     from gemel.search.index import EFFORT, Index
-    from gemel.storage.bundle import load_bundle
 
-    bundle = load_bundle(index)
-    if bundle.kind != "index":
-        raise GemelError(f"{index} holds a saved {bundle.kind}; make an index with gemel index first.")
-    opened = Index.from_bundle(bundle)
+    opened = Index.load(index)
     hits = opened.search(query, k, by=by.value, effort=effort or EFFORT)
     if not hits:
         note("Nothing was found.")
     if json:
         say_json(hits)
     elif hits:
-        rows = ((f"{hit.score:.3f}", _place(hit), shorten(hit.text, SHOWN_CHARACTERS)) for hit in hits)
+        rows = ((f"{hit.score:.3f}", _format_place(hit), shorten(hit.text, SHOWN_CHARACTERS)) for hit in hits)
         say_table(("score", "place", "text" if opened.model.kind == "text" else "label"), rows)
 
 
-def _place(hit: "Hit") -> str:
+def _format_place(hit: "Hit") -> str:
     return (hit.file or f"#{hit.position}") + (f":{hit.line}" if hit.line else "")

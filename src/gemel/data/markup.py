@@ -1,4 +1,7 @@
-"""HTML as plain text. Patterns rather than `html.parser`, which is quadratic on unclosed tags."""
+"""HTML as plain text. Patterns rather than `html.parser`, which is quadratic on unclosed tags.
+
+Saved classifiers name this rule and run it again, so what it does must not change.
+"""
 
 import html
 import re
@@ -21,18 +24,18 @@ _QUOTATION = re.compile(r"<blockquote|<div[^>]*?(?:gmail_quote|yahoo_quoted)", r
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
 
 
-def without_markup(text: str) -> str:
-    """The visible text, with a line for each block and `>` before each quoted line."""
+def strip_markup(text: str) -> str:
+    """Return the visible text, with a line for each block and `>` before each quoted line."""
     if "&lt;/" in text and not _TAG.search(text):  # the export escaped the whole page
-        text = _unescaped(text)
-    return _unescaped(_without_tags(_HIDDEN.sub("", text)))
+        text = _unescape(text)
+    return _unescape(_strip_tags(_HIDDEN.sub("", text)))
 
 
-def _unescaped(text: str) -> str:
+def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}").replace("\xa0", " "), text)
 
 
-def _without_tags(text: str) -> str:
+def _strip_tags(text: str) -> str:
     parts, position = [], 0
     quoting_tag, depth = "", 0
     for tag in _TAG.finditer(text):

@@ -12,7 +12,7 @@ from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.media.pixels import Resize, square
 from gemel.media.spectrograms import hop
-from gemel.recipes.media import Media
+from gemel.recipes.settings import Media
 
 STEP = 16  # a chosen side or length can be halved four times
 LARGEST_SIDE = 128  # the cost of a step grows with the square of the side

@@ -8,7 +8,7 @@ import torch
 from gemel.neural.weights import count_parameters
 from gemel.recipes.stages import Shape
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import paired
+from gemel.vectors.similarity import score_pairs
 
 
 class NetworkEncoder:
@@ -51,6 +51,6 @@ class NetworkEncoder:
     def score(self, a: Floats, b: Floats) -> Floats:
         """Return the similarity of each pair. A learned one lies from 0 to 1, and is 0 for a zero vector."""
         if not self.has_learned_similarity:
-            return np.asarray(paired(self.similarity, a, b))
+            return np.asarray(score_pairs(self.similarity, a, b))
         scores = self.network.judge(torch.tensor(a), torch.tensor(b)).sigmoid().numpy()
         return np.asarray(scores * (a.any(axis=-1) & b.any(axis=-1)))

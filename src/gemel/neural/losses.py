@@ -6,8 +6,8 @@ from torch.nn import functional
 
 from gemel.distributed import ALONE
 from gemel.neural.parallel import all_gather_rows
-from gemel.recipes.targets import Scored
-from gemel.vectors.similarity import crossed, paired
+from gemel.recipes.targets import PairTarget
+from gemel.vectors.similarity import score_matrix, score_pairs
 
 HIDDEN_WIDTH = 128
 
@@ -33,7 +33,7 @@ class LearnedSimilarity(nn.Module):
 class PairLoss(nn.Module):
     """The InfoNCE, logistic, triplet or squared loss under one similarity. `dot` is scored raw."""
 
-    def __init__(self, settings: Scored, similarity: str, learned: LearnedSimilarity | None) -> None:
+    def __init__(self, settings: PairTarget, similarity: str, learned: LearnedSimilarity | None) -> None:
         super().__init__()
         self.settings, self.similarity, self.judge = settings, similarity, learned
         self.ranks = ALONE  # whose pairs serve as negatives too
@@ -91,7 +91,7 @@ class PairLoss(nn.Module):
         return (functional.cross_entropy(by_row, right) + functional.cross_entropy(by_column, right)) / 2
 
     def _score(self, a: Tensor, b: Tensor) -> Tensor:
-        scores: Tensor = self.judge(a, b) if self.judge else paired(self.similarity, a, b)
+        scores: Tensor = self.judge(a, b) if self.judge else score_pairs(self.similarity, a, b)
         return scores
 
     def _logits(self, a: Tensor, b: Tensor) -> Tensor:
@@ -101,5 +101,5 @@ class PairLoss(nn.Module):
             return self._score(a[:, None], b) / self.settings.temperature
         if self.similarity == "cosine":  # scaling the vectors is less work than scaling every score
             return functional.normalize(a) / self.settings.temperature @ functional.normalize(b).T
-        logits: Tensor = crossed(self.similarity, a, b) / self.settings.temperature
+        logits: Tensor = score_matrix(self.similarity, a, b) / self.settings.temperature
         return logits

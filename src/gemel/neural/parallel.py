@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from gemel.distributed import Ranks
 from gemel.recipes.stages import Stage
-from gemel.recipes.targets import Pictured, Spanned
+from gemel.recipes.targets import MediaTarget, SpanTarget
 
 SMALLEST_SHARE = 16  # of a batch; with fewer examples a rank would do little but wait
 
@@ -23,7 +23,7 @@ def split_batches(stage: Stage, ranks: Ranks) -> tuple[Stage, int]:
 
     A short run needs many updates more than large ones, so the whole batch grows only with many ranks.
     """
-    batches = {name: target for name, target in stage.targets if isinstance(target, Spanned | Pictured)}
+    batches = {name: target for name, target in stage.targets if isinstance(target, SpanTarget | MediaTarget)}
     most = min((target.batch for target in batches.values()), default=0) // SMALLEST_SHARE
     parts = max((count for count in range(1, most + 1) if ranks.size % count == 0), default=1)
     shares = {name: each.model_copy(update={"batch": each.batch // parts}) for name, each in batches.items()}

@@ -9,7 +9,7 @@ from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import embedding_bag
 from gemel.neural.parallel import average_rows
 from gemel.table.encoder import TableEncoder
-from gemel.table.rows import Rows
+from gemel.table.parameters import TableParameters
 
 # The rate is measured in the size of the table's values, but a random table has to grow first.
 LEAST_UNIT = 0.1
@@ -24,7 +24,7 @@ class SparseTable(nn.Module):
     pieces: Tensor
     bounds: Tensor
 
-    def __init__(self, rows: Rows, counts: np.typing.NDArray[np.int64], frozen: bool) -> None:
+    def __init__(self, rows: TableParameters, counts: np.typing.NDArray[np.int64], frozen: bool) -> None:
         super().__init__()
         self.rows, self.activation = rows, rows.start.settings.activation
         size = np.sqrt(np.average(np.square(rows.start.rows).mean(axis=1), weights=rows.start.counts))
@@ -33,7 +33,7 @@ class SparseTable(nn.Module):
         )
         self.values = nn.Parameter(torch.from_numpy(rows.values), requires_grad=not frozen)
         self.register_buffer("squares", torch.zeros(len(rows.values)))
-        self.register_buffer("freedom", torch.from_numpy(rows.freedom(counts)), persistent=False)
+        self.register_buffer("freedom", torch.from_numpy(rows.scale_rates(counts)), persistent=False)
         means = rows.ngram_means
         self.register_buffer("pieces", torch.tensor(means.indices + means.shape[0]).long(), persistent=False)
         self.register_buffer("bounds", torch.tensor(means.indptr).long(), persistent=False)
@@ -48,7 +48,7 @@ class SparseTable(nn.Module):
 
     def trained(self) -> TableEncoder:
         self.rows.values[:] = self.values.detach().cpu().numpy()
-        return self.rows.encoder()
+        return self.rows.to_encoder()
 
     @torch.no_grad()
     def update(self, rate: float, ranks: Ranks = ALONE) -> None:

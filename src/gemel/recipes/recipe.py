@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,15 +14,18 @@ from pydantic import Field, ValidationError, model_validator
 
 from gemel.data.media import Kind
 from gemel.errors import GemelError
-from gemel.recipes.finetuning import FineTuning
-from gemel.recipes.media import TEXT_ONLY, Media, Resnet, Views
-from gemel.recipes.options import Place, meant, places_in
-from gemel.recipes.settings import OPEN, Preparation, Settings, Similarity, Table
-from gemel.recipes.stages import PUBLISHED, Network, Stage
-from gemel.recipes.targets import Members, Pictured
-from gemel.recipes.usual import usual_network, usual_table, usual_words
+from gemel.recipes.defaults import default_network, default_table, default_words
+from gemel.recipes.settings import OPEN, FineTuning, Media, Preparation, Settings, Similarity, Table
+from gemel.recipes.stages import PUBLISHED, Network, Resnet, Stage, Views
+from gemel.recipes.targets import MediaTarget, Members
 
 _NAMED = Path(__file__).parent / "named"
+# The ends of the paths of settings that do nothing in a recipe with `media`.
+_TEXT_ONLY = (
+    *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),
+    *(".layers", ".bidirectional", ".reverse", ".window", ".heads", ".attend", ".output"),
+    ".table_rate",
+)
 
 
 class Recipe(Settings):
@@ -57,7 +62,7 @@ class Recipe(Settings):
 
     def _check_kind(self, stage: Stage) -> None:
         for name, target in stage.targets.named().items():
-            if not isinstance(target, Members) and isinstance(target, Pictured) != bool(self.media):
+            if not isinstance(target, Members) and isinstance(target, MediaTarget) != bool(self.media):
                 remedy = "is for text" if self.media else "needs a [media] table"
                 raise ValueError(f"the {name} target {remedy}")
         if self.media and stage.encoder != "resnet" and not stage.published:
@@ -76,7 +81,7 @@ class Recipe(Settings):
 
     def uses(self, path: str) -> bool:
         """Whether the setting at a path such as `.table.width` has an effect on this kind of item."""
-        return not (self.media and any(f"{end}." in f"{path}." for end in TEXT_ONLY))
+        return not (self.media and any(f"{end}." in f"{path}." for end in _TEXT_ONLY))
 
     @property
     def similarity(self) -> Similarity:
@@ -89,7 +94,7 @@ class Recipe(Settings):
 
     @staticmethod
     def load(recipe: str | os.PathLike[str] | Recipe) -> Recipe:
-        """The recipe of this name, or in this TOML file."""
+        """Return the recipe of this name, or in this TOML file."""
         if isinstance(recipe, Recipe):
             return recipe
         if not isinstance(recipe, str | os.PathLike):
@@ -103,61 +108,61 @@ class Recipe(Settings):
             data = tomllib.loads(path.read_text("utf-8-sig"))
         except (ValueError, OSError) as error:
             raise GemelError(f"{path} is no TOML file in UTF-8 ({error}); correct it.") from error
-        return _validated({"name": path.stem, **data}, str(recipe))
+        return _validate({"name": path.stem, **data}, str(recipe))
 
     def with_options(self, options: Mapping[str, object]) -> Recipe:
-        """A copy with settings changed. A key is the end of a setting's path: `width`, `words.window`."""
-        data, places = self._settable()
+        """Return a copy with settings changed. A key ends a setting's path: `width`, `words.window`."""
+        data, fields = self._dump_settable()
         for key, value in options.items():
-            for place in meant(key, value, places, self._neural, self.name):
-                place.holder[place.name] = value
+            for field in _match_option(key, value, fields, self._neural_stages, self.name):
+                field.holder[field.name] = value
         for stage in data["stages"]:
             if stage["network"] == Network().model_dump():
                 stage["network"] = None
             if stage["encoder"] != "resnet":
                 stage["resnet"] = None
-        return _validated(_without_open(data), f"the recipe {self.name}")
+        return _validate(_drop_open(data), f"the recipe {self.name}")
 
     def has(self, key: str) -> bool:
         """Whether an option of this key would change a setting."""
-        return any(place.is_called(key) for place in self._settable()[1])
+        return any(field.is_called(key) for field in self._dump_settable()[1])
 
     @property
-    def _neural(self) -> list[int]:
+    def _neural_stages(self) -> list[int]:
         return [number for number, stage in enumerate(self.stages) if not stage.in_kernel]
 
-    def _settable(self) -> tuple[dict[str, Any], list[Place]]:
-        """The recipe as plain data, and the places in it that an option can change."""
+    def _dump_settable(self) -> tuple[dict[str, Any], list[_Field]]:
+        """Return the recipe as plain data, and the fields in it that an option can change."""
         data = self.model_dump()
-        for number in self._neural or [-1]:  # an option may move the last stage to PyTorch
+        for number in self._neural_stages or [-1]:  # an option may move the last stage to PyTorch
             stage = data["stages"][number]
             stage["network"] = stage["network"] or Network().model_dump()
             if self.media:
                 stage["views"] = stage["views"] or Views().model_dump()
                 stage["resnet"] = stage["resnet"] or Resnet().model_dump()
-        return data, [place for place in places_in(data) if self.uses(place.path)]
+        return data, [field for field in _list_fields(data) if self.uses(field.path)]
 
-    def resolved(self, *, own_targets: bool = False) -> Recipe:
-        """A copy in which every open setting has the value that suits the similarity and the loss.
+    def resolve(self, *, own_targets: bool = False) -> Recipe:
+        """Return a copy in which every open setting has the value that suits the similarity and the loss.
 
         With `own_targets` the last stage gets a network, which a user's target needs.
         """
-        data, first = _without_open(self.model_dump()), self.stages[0]
+        data, first = _drop_open(self.model_dump()), self.stages[0]
         plain = first.encoder == "table" and first.similarity != "learned"
         if not self.media:
-            data["table"] = usual_table(first.similarity if plain else "dot") | data["table"]
+            data["table"] = default_table(first.similarity if plain else "dot") | data["table"]
         for settings, stage in zip(self.stages, data["stages"], strict=True):
             network = stage.pop("network", {})
             if not settings.in_kernel or (own_targets and stage is data["stages"][-1]):
                 frozen = network.get("frozen", False)
-                stage["network"] = usual_network(settings.encoder, settings.similarity, frozen) | network
+                stage["network"] = default_network(settings.encoder, settings.similarity, frozen) | network
             if words := stage["targets"].get("words"):
-                usual = usual_words(stage["similarity"], words["loss"], words["negative_pairs"])
-                stage["targets"]["words"] = usual | words
-        return _validated(data, f"the recipe {self.name}")
+                defaults = default_words(stage["similarity"], words["loss"], words["negative_pairs"])
+                stage["targets"]["words"] = defaults | words
+        return _validate(data, f"the recipe {self.name}")
 
-    def on_layers(self, encoder: str, network: Network) -> Recipe:
-        """For training an earlier model's layers further: the last stage, after those of its table."""
+    def with_layers(self, encoder: str, network: Network) -> Recipe:
+        """Return a copy that trains an earlier model's layers in its last stage, after those of the table."""
         data = self.model_dump()
         *before, last = data["stages"]
         if last["encoder"] != encoder and set(self.stages[-1].targets.named()) != {"words"}:
@@ -167,31 +172,70 @@ class Recipe(Settings):
         before = [
             each for each, stage in zip(before, self.stages, strict=False) if stage.in_kernel and has_table
         ]
-        return _validated(_without_open(data | {"stages": [*before, last]}), f"the recipe {self.name}")
+        return _validate(_drop_open(data | {"stages": [*before, last]}), f"the recipe {self.name}")
 
-    def reopened(self) -> Recipe:
-        """A copy whose usual values are open again, so that they follow a new loss or similarity."""
+    def reopen(self) -> Recipe:
+        """Return a copy whose defaults are open again, so that they follow a new loss or similarity."""
         data = self.model_dump()
         for stage in data["stages"]:
             if words := stage["targets"]["words"]:
-                _reopen(words, usual_words(stage["similarity"], words["loss"], words["negative_pairs"]))
+                _reopen(words, default_words(stage["similarity"], words["loss"], words["negative_pairs"]))
             if network := stage["network"]:
-                usual = usual_network(stage["encoder"], stage["similarity"], network["frozen"])
-                _reopen(network, {"rate": usual["rate"]})
-        return _validated(_without_open(data), f"the recipe {self.name}")
+                defaults = default_network(stage["encoder"], stage["similarity"], network["frozen"])
+                _reopen(network, {"rate": defaults["rate"]})
+        return _validate(_drop_open(data), f"the recipe {self.name}")
 
 
-def _without_open(data: Any) -> Any:
+@dataclass(frozen=True)
+class _Field:
+    """One setting in a recipe's plain data, where an option can change it."""
+
+    path: str  # such as .stages.0.targets.words.window
+    holder: dict[str, Any]
+    name: str
+
+    def is_called(self, key: str) -> bool:
+        return self.path.endswith(f".{key}")
+
+
+def _list_fields(data: dict[str, Any], path: str = "") -> Iterator[_Field]:
+    for name, value in data.items():
+        if name == "stages":
+            for number, stage in enumerate(value):
+                yield from _list_fields(stage, f"{path}.stages.{number}")
+        elif isinstance(value, dict):
+            yield from _list_fields(value, f"{path}.{name}")
+        elif not path.endswith(".targets"):  # else a target that the stage does not have
+            yield _Field(f"{path}.{name}", data, name)
+
+
+def _match_option(
+    key: str, value: object, fields: Sequence[_Field], neural: Sequence[int], recipe: str
+) -> list[_Field]:
+    """Return the fields whose path ends in `key`. What only layers have goes to any `neural` stages."""
+    matches = [field for field in fields if field.is_called(key)]
+    if not matches:
+        close = difflib.get_close_matches(key.rpartition(".")[2], [field.name for field in fields], 1)
+        remedy = f"did you mean {close[0]}?" if close else "docs/recipes.md lists them."
+        raise GemelError(f"The recipe {recipe} has no setting {key}; {remedy}")
+    if key in ("encoder", "similarity") and (neural or key == "encoder" or value == "learned"):
+        return [matches[number] for number in neural or [-1]]
+    if neural:
+        return matches
+    return [field for field in matches if ".network." not in field.path] or matches
+
+
+def _drop_open(data: Any) -> Any:
     if isinstance(data, dict):
-        return {name: _without_open(value) for name, value in data.items() if value is not OPEN}
-    return [_without_open(each) for each in data] if isinstance(data, list | tuple) else data
+        return {name: _drop_open(value) for name, value in data.items() if value is not OPEN}
+    return [_drop_open(each) for each in data] if isinstance(data, list | tuple) else data
 
 
-def _reopen(settings: dict[str, Any], usual: Mapping[str, Any]) -> None:
-    settings.update({name: OPEN for name, value in usual.items() if settings[name] == value})
+def _reopen(settings: dict[str, Any], defaults: Mapping[str, Any]) -> None:
+    settings.update({name: OPEN for name, value in defaults.items() if settings[name] == value})
 
 
-def _validated(data: dict[str, Any], where: str) -> Recipe:
+def _validate(data: dict[str, Any], where: str) -> Recipe:
     try:
         return Recipe.model_validate(data)
     except ValidationError as error:

@@ -1,15 +1,20 @@
-"""The settings of preparation and of the table, with defaults and limits. docs/recipes.md explains them.
+"""The settings beside a recipe's stages, with defaults and limits. docs/recipes.md explains them.
 
-A setting whose default is `OPEN` depends on the similarity and the loss; `Recipe.resolved` fills it in.
+A setting whose default is `OPEN` depends on the similarity and the loss; `Recipe.resolve` fills it in.
 """
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from gemel.data.media.items import Box
 
 Similarity = Literal["dot", "cosine", "euclidean", "jaccard", "weighted-jaccard"]
 Activation = Literal["none", "tanh", "sigmoid"]
 OPEN: Any = None
+TRAINED_MERGES = ("recurrent", "attention")
+# For a linear model of metadata: about scikit-learn's usual one on standardised columns.
+META_REGULARISATION = 0.15
 
 
 class Settings(BaseModel):
@@ -46,3 +51,34 @@ class Table(Settings):
     smoothing: float = Field(default=5e-3, ge=0)
     centre: bool = True
     bits: bool = False
+
+
+class Media(Settings):
+    """How files become arrays. A 0 is chosen from the data."""
+
+    kind: Literal["image", "sound"] = "image"
+    side: int = Field(default=0, ge=0, le=1024)
+    channels: Literal[0, 1, 3] = 0
+    crop: tuple[int, ...] = ()
+    hertz: int = Field(default=0, ge=0, le=384_000)
+    mels: int = Field(default=64, ge=16, le=128)
+    frames: int = Field(default=0, ge=0, le=4096)
+
+    @field_validator("crop", mode="before")
+    @classmethod
+    def _box(cls, value: Any) -> tuple[int, ...]:
+        return tuple(Box.of(value)) if value else ()
+
+
+class FineTuning(Settings):
+    """A recipe's `[finetune]` table. Its names differ from a stage's, so that an option changes only one."""
+
+    merge: Literal["mean", "mean-var", "minmax", "all", "recurrent", "attention"] = "mean-var"
+    subset: int | None = Field(default=None, ge=1)
+    head_layers: int = Field(default=2, ge=1, le=8)
+    head_width: int = Field(default=128, ge=2, le=8192)
+    head_dropout: float = Field(default=0.3, ge=0, lt=1)
+    head_rate: float = Field(default=2e-3, gt=0, le=1)
+    encoder_pace: float = Field(default=1, ge=0, le=1000)
+    validation: float = Field(default=0.15, ge=0, le=0.5)
+    patience: int = Field(default=6, ge=1)

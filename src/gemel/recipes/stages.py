@@ -1,12 +1,12 @@
 """A stage: an encoder, a similarity and targets, and which engine trains them."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from gemel.recipes.media import Resnet, Views
 from gemel.recipes.settings import OPEN, Activation, Settings, Similarity
-from gemel.recipes.targets import Paired, Sentences, Target, Targets
+from gemel.recipes.targets import Sentences, SpanPairs, Target, Targets
 
 # Each one's layers in `gemel.neural`. They are named, not imported, so that a recipe needs no PyTorch.
 ENCODERS = {
@@ -19,6 +19,7 @@ ENCODERS = {
 }
 PUBLISHED = "hf:"
 Output = Literal["last", "first", "sum", "max", "mean", "mean-var", "minmax", "all"]
+_SIGMOID = ("sigmoid", OPEN)
 
 
 class Network(Settings):
@@ -41,6 +42,31 @@ class Network(Settings):
     rate: float = Field(default=OPEN, gt=0)
     table_rate: float = Field(default=0.1, gt=0)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class Resnet(Settings):
+    """The residual CNN. Its widest block has the network's `width`."""
+
+    filters: int = Field(default=0, ge=0, le=2048)
+    patch: int = Field(default=0, ge=0, le=16)
+    stride: int = Field(default=0, ge=0, le=16)
+    levels: int = Field(default=1, ge=1, le=8)
+    grid: int = Field(default=2, ge=1, le=8)
+    mirror: float = Field(default=0, ge=0, le=0.5)
+    projection: int = Field(default=0, ge=0, le=4096)
+
+    def suited_to(self, side: int, channels: int) -> Self:
+        """Return a copy with `stride` and `patch` set: at most 64 patches a side, of about 30 values each."""
+        stride = self.stride or math.ceil(side / 64)
+        patch = self.patch or stride + (2 if channels == 3 else 4)
+        return self.model_copy(update={"stride": stride, "patch": patch})
+
+
+class Views(Settings):
+    """How an item is changed before the encoder sees it."""
+
+    flips: bool = True
+    colour: bool = True
 
 
 class Shape(Settings):
@@ -148,11 +174,8 @@ class Stage(Shape):
         return 2 if targets.next_sentence or targets.pick_sentence else 1
 
     def _kernel_trains(self, name: str, target: Target) -> bool:
-        if not isinstance(target, Paired):
+        if not isinstance(target, SpanPairs):
             return name == "words"
         if isinstance(target, Sentences) and (target.positives, target.negatives) != ("spans", "corpus"):
             return False
         return name != "labels" and target.loss == "contrastive" and self.similarity in ("cosine", "dot")
-
-
-_SIGMOID = ("sigmoid", OPEN)

@@ -41,7 +41,7 @@ class Words(Target):
         return self
 
 
-class Spanned(Target):
+class SpanTarget(Target):
     """A target that reads spans of text."""
 
     batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
@@ -50,7 +50,7 @@ class Spanned(Target):
     subspans: bool = False
 
 
-class Scored(Target):
+class PairTarget(Target):
     """A target that scores positive and negative pairs."""
 
     loss: Loss = "contrastive"
@@ -60,14 +60,14 @@ class Scored(Target):
     offset: float = 0.0
 
 
-class Paired(Spanned, Scored):
+class SpanPairs(SpanTarget, PairTarget):
     """A target whose pairs are spans. The kernel can train most of these, at their own `rate`."""
 
     rate: float = Field(default=0.3, gt=0)
     passes: float = Field(default=30, gt=0)
 
 
-class Sentences(Paired):
+class Sentences(SpanPairs):
     """Two parts of one document are a positive pair."""
 
     positives: Literal["spans", "adjacent", "document"] = "spans"
@@ -75,17 +75,17 @@ class Sentences(Paired):
     reach: int = Field(default=1000, ge=2)
 
 
-class Overlap(Paired):
+class Overlap(SpanPairs):
     """Half the positives are overlapping parts of one sentence, half are adjacent sentences."""
 
 
-class Members(Paired):
+class Members(SpanPairs):
     """Two draws of `items` texts that share a set, or a label, are a positive pair."""
 
     items: int = Field(default=1, ge=1, le=256)
 
 
-class Tokens(Spanned, Scored):
+class Tokens(SpanTarget, PairTarget):
     """Each token's output is paired with its own static vector, and against those of random tokens."""
 
 
@@ -95,36 +95,36 @@ class Masked(Tokens):
     hidden: float = Field(default=0.15, gt=0, lt=1)
 
 
-class NextToken(Spanned):
+class NextToken(SpanTarget):
     """Each direction picks the token that it will read next."""
 
     asked: float = Field(default=0.5, gt=0, le=1)
 
 
-class Pos(Spanned):
+class Pos(SpanTarget):
     """A head tells each token's part of speech from its output."""
 
     tags: str = ""
 
 
-class NextSentence(Spanned):
+class NextSentence(SpanTarget):
     """A decoder writes the next sentence from the vector."""
 
     vocabulary: int = Field(default=20_000, ge=2)
 
 
-class PickSentence(Spanned):
+class PickSentence(SpanTarget):
     """A head tells from three vectors which of two sentences follows the first."""
 
 
-class Pictured(Target):
+class MediaTarget(Target):
     """A target that reads images or spectrograms."""
 
     batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
     passes: float = Field(default=100, gt=0)
 
 
-class Crops(Pictured, Scored):
+class Crops(MediaTarget, PairTarget):
     """Two crops of one item are a positive pair. They are shown at `size` times the item's side."""
 
     smallest: float = Field(default=0.5, gt=0, le=1)
@@ -138,15 +138,15 @@ class Crops(Pictured, Scored):
         return self
 
 
-class Neighbours(Pictured, Scored):
+class Neighbours(MediaTarget, PairTarget):
     """A slice or frame and the next one are a positive pair."""
 
 
-class Classes(Pictured):
+class Classes(MediaTarget):
     """A head tells the label from the vector."""
 
 
-class Reconstruct(Pictured):
+class Reconstruct(MediaTarget):
     """A decoder draws the item from its vector."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.evaluation import Inspection
-from gemel.recipes.writing import as_toml
+from gemel.recipes.toml import to_toml
 from gemel.report.images import to_data_url
 from gemel.report.plots import Style, assign_styles, create_axes, plot_losses, to_svg
 from gemel.report.rendering import write_page
@@ -37,7 +37,7 @@ def write_inspection(inspection: Inspection, page: str | os.PathLike[str]) -> Pa
         styles=styles,
         plots=plots,
         losses={subject.name: plot_losses(subject.history, styles[subject.name]) for subject in subjects},
-        as_toml=as_toml,
+        to_toml=to_toml,
         # A spectrogram is shown with its low bands at the bottom.
         picture=lambda array: to_data_url(array[::-1] if inspection.kind == "sound" else array),
     )

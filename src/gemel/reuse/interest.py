@@ -18,7 +18,7 @@ from gemel.model import Model
 from gemel.reuse.matches import Match, Passage
 from gemel.reuse.saving import Reuse
 from gemel.reuse.stemming import normalise_word
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 BRANCH_WEIGHT, NEIGHBOURS_WEIGHT = 4.0, 4.0  # in log odds
 # A decision's weight falls off over so many characters of the source and of the target.
@@ -68,7 +68,7 @@ def score_asymmetric(model: Model, matches: Sequence[Match], decisions: Mapping[
     """Return each match's similarity, after training the rejected towards 0 and the accepted towards 1."""
     neighbours = _adjacent_sentences(matches, len(decisions))
     pairs = [*((match.source.text, match.target.text) for match in matches), *neighbours]
-    sources, targets = (normalised(model.encoder.encode(side)) for side in zip(*pairs, strict=True))
+    sources, targets = (l2_normalise(model.encoder.encode(side)) for side in zip(*pairs, strict=True))
     bags, similarities = _bags_of_words([target for _, target in pairs]), np.sum(sources * targets, axis=1)
 
     trained = [*decisions, *range(len(matches), len(pairs))]

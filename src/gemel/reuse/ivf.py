@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 Indices = NDArray[np.int64]
 Neighbours = tuple[Indices, Indices, Floats]  # for each pair: the query, the vector, and their product
@@ -26,7 +26,7 @@ class IvfIndex:
         count = min(len(vectors) // CELL_VECTORS, 2 * int(len(vectors) ** 0.5))
         self._centroids = vectors[:: len(vectors) // count] if count > CELLS_PER_VECTOR else vectors[:1]
         for _ in range(KMEANS_ITERATIONS):
-            self._centroids = normalised(self._assign(vectors, 1) @ vectors)
+            self._centroids = l2_normalise(self._assign(vectors, 1) @ vectors)
         self._lists = self._assign(vectors, CELLS_PER_VECTOR)
 
     def search(self, queries: Floats, k: int) -> Neighbours:

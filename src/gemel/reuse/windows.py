@@ -22,7 +22,7 @@ from gemel.reuse.candidates import Candidate
 from gemel.reuse.ivf import IvfIndex
 from gemel.reuse.tokens import Indices, TokenisedBooks
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 LENGTHS = (5, 7, 9, 11, 13)
 
@@ -183,14 +183,14 @@ def _search_pairs(
 
     def nearest(batch: Indices) -> Floats:
         queries = vectors(batch)
-        asking, rows, _ = index.search(normalised(queries), NEIGHBOURS)
+        asking, rows, _ = index.search(l2_normalise(queries), NEIGHBOURS)
         left, right = sources[rows], batch[asking]
         scores = model.score(known[rows], queries[asking])
         table: Floats = np.stack([scores, left, right, np.full(len(left), length)], axis=1)
         return table[windows.words.in_different_texts(left, right)]
 
     known = np.concatenate(list(ranks.map(vectors, batches(sources), len)))
-    index = IvfIndex(normalised(known))
+    index = IvfIndex(l2_normalise(known))
     yield from ranks.map(nearest, batches(targets), len)
 
 

@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from threading import RLock
 from typing import Any, Literal, get_args
 
@@ -16,18 +17,18 @@ from gemel.data import Reading, as_texts
 from gemel.data.table import listed
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import AnyModel, Model, as_model
-from gemel.search.fusion import DEPTH, fused
-from gemel.search.graph import Graph, usearch_index
+from gemel.search.bm25 import Bm25Index
+from gemel.search.exact import BLOCK_ROWS, FlatIndex, Ranking, fuse_rankings
+from gemel.search.graph import Graph, import_usearch
 from gemel.search.items import Items, read_items, read_media_items
-from gemel.search.words import Words
-from gemel.storage.bundle import Bundle, save_bundle
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.validation import as_count, as_threads
 from gemel.vectors.encoder import Floats
-from gemel.vectors.nearest import BLOCK_ROWS, Collection, Ranking
 
 By = Literal["vectors", "words", "both"]
 
-JUDGED = 1000  # a learned similarity ranks so many of the nearest by cosine
+FUSED = 100  # of each list when searching by both, unless more hits are asked for
+RERANKED = 1000  # a learned similarity ranks so many of the nearest by cosine
 EFFORT = 400  # nodes kept on a walk through the graph; benchmarks.speed.search shows what it buys
 
 
@@ -62,10 +63,8 @@ class Index:
         self.model = as_model(model)
         self.threads = None if threads is None else as_count(threads, "threads", 1)
         encoder, table = self.model.encoder, self.model.table
-        self._vectors = Collection(
-            encoder.similarity, encoder.width, bits=bool(table and table.settings.bits)
-        )
-        self._items, self._words, self._lock = Items(), Words(), RLock()
+        self._vectors = FlatIndex(encoder.similarity, encoder.width, bits=bool(table and table.settings.bits))
+        self._items, self._words, self._lock = Items(), Bm25Index(), RLock()
         self._graph: Graph | None = None
         self.approximate = approximate
         self.add(texts, sentences=sentences, reading=reading)
@@ -79,9 +78,9 @@ class Index:
     def approximate(self, wanted: bool) -> None:
         with self._lock:
             if wanted and not self._vectors.bits:
-                usearch_index()
+                import_usearch()
             self._approximate = wanted and not self._vectors.bits
-            self._current_graph()
+            self._update_graph()
 
     def add(
         self,
@@ -114,7 +113,7 @@ class Index:
                 _warn(f"The index had {names} already, and keeps the old {self.model.kind}s too.")
             self._vectors.extend(blocks, len(items.texts))
             self._items.extend(items)
-            self._current_graph()
+            self._update_graph()
             blank = np.count_nonzero(~self._vectors.rows[len(self) - len(items.texts) :].any(axis=1))
         if blank:
             _warn(
@@ -123,7 +122,7 @@ class Index:
             )
 
     def search(self, query: Any, k: int = 10, *, by: By = "vectors", effort: int = EFFORT) -> list[Hit]:
-        """Up to `k` hits, best first. More `effort` makes an approximate index miss less."""
+        """Return up to `k` hits, best first. More `effort` makes an approximate index miss less."""
         k, effort = as_count(k, "k", 1), as_count(effort, "effort", 1)
         if by not in get_args(By):
             raise GemelError(f"Cannot search by {by!r}; search by vectors, words or both.")
@@ -131,14 +130,14 @@ class Index:
             return self._search_media(query, k, by, effort)
         if not isinstance(query, str | os.PathLike):
             raise GemelError(f"The query is a {type(query).__name__}; give one text at a time.")
-        text, depth = as_texts([query])[0], max(k, DEPTH) if by == "both" else k
+        text, depth = as_texts([query])[0], max(k, FUSED) if by == "both" else k
         rankings = []
         with self._lock:
             if by != "words":
-                rankings.append(self._by_vectors(self.model.encoder.encode([text])[0], depth, effort))
+                rankings.append(self._search_vectors(self.model.encoder.encode([text])[0], depth, effort))
             if by != "vectors":
-                rankings.append(self._current_words().nearest(text, depth))
-        return self._hits(fused(*rankings).best(k) if by == "both" else rankings[0])
+                rankings.append(self._update_words().nearest(text, depth))
+        return self._to_hits(fuse_rankings(*rankings).best(k) if by == "both" else rankings[0])
 
     def _search_media(self, query: Any, k: int, by: By, effort: int) -> list[Hit]:
         kind = self.model.kind
@@ -149,57 +148,72 @@ class Index:
         if (vector := self.model.encode(query)).ndim != 1:
             raise GemelError(f"The query holds {len(vector)} rows; give one {kind} at a time.")
         with self._lock:
-            return self._hits(self._by_vectors(vector, k, effort))
+            return self._to_hits(self._search_vectors(vector, k, effort))
 
-    def _hits(self, best: Ranking) -> list[Hit]:
+    def _to_hits(self, best: Ranking) -> list[Hit]:
         items = self._items
         return [
             Hit(score, items.texts[position], items.files[position], items.lines[position], position)
             for position, score in zip(best.positions.tolist(), best.scores.tolist(), strict=True)
         ]
 
-    def _by_vectors(self, vector: Floats, k: int, effort: int) -> Ranking:
+    def _search_vectors(self, vector: Floats, k: int, effort: int) -> Ranking:
         if not vector.any():
             _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
         graph, depth = (
-            self._current_graph(),
-            max(k, JUDGED) if self.model.encoder.has_learned_similarity else k,
+            self._update_graph(),
+            max(k, RERANKED) if self.model.encoder.has_learned_similarity else k,
         )
         near = self._vectors.nearest(
-            vector, depth, graph.candidates(vector, depth, effort) if graph else None
+            vector, depth, graph.find_candidates(vector, depth, effort) if graph else None
         )
         if not self.model.encoder.has_learned_similarity:
             return near
         return Ranking(near.positions, self.model.score(vector, self._vectors.rows[near.positions])).best(k)
 
-    def _current_graph(self) -> Graph | None:
+    def _update_graph(self) -> Graph | None:
         if not self._approximate:
             self._graph = None
         elif self._graph is None:
-            self._graph = Graph.suited_to(self._vectors.similarity, self._vectors.rows)
+            self._graph = Graph.for_vectors(self._vectors.similarity, self._vectors.rows)
         if self._graph is not None and len(self._graph) < len(self):
             self._graph.extend(self._vectors.rows[len(self._graph) :], as_threads(self.threads))
         return self._graph
 
-    def _current_words(self) -> Words:
+    def _update_words(self) -> Bm25Index:
         """Words are counted when first needed, so that a search by vectors alone never pays for them."""
         if len(self._words) < len(self):
-            self._words = self._words.extended(self._items.texts[len(self._words) :])
+            self._words = self._words.extend(self._items.texts[len(self._words) :])
         return self._words
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index, with its model and texts, to a new or empty folder, or over an earlier index."""
         save_bundle(self.to_bundle(), path)
 
+    @staticmethod
+    def load(path: str | os.PathLike[str], *, model: AnyModel | None = None) -> Index:
+        """Return the index saved at `path`. If a `model` is given, it must be the one that made the index."""
+        bundle = load_bundle(path)
+        if bundle.kind != "index":
+            raise GemelError(f"{path} holds a saved {bundle.kind}; make an index with gemel index first.")
+        index = Index.from_bundle(bundle)
+        if model is None or (
+            isinstance(model, str | os.PathLike) and Path(model).resolve() == Path(path).resolve()
+        ):
+            return index
+        if not _are_equal(as_model(model).encoder.to_bundle(), index.model.encoder.to_bundle()):
+            raise GemelError(f"{path} was made with another model than {model}; give {path} as the model.")
+        return index
+
     def to_bundle(self) -> Bundle:
         with self._lock:
             parts = {
                 "model": self.model.to_bundle(),
                 "items": self._items.to_bundle(),
-                "words": self._current_words().to_bundle(),
+                "words": self._update_words().to_bundle(),
             }
-            if graph := self._current_graph():
+            if graph := self._update_graph():
                 parts["graph"] = graph.to_bundle()
             documents = {"index": json.dumps({"approximate": self._approximate})}
             return Bundle("index", documents, self._vectors.to_arrays(), parts)
@@ -209,7 +223,7 @@ class Index:
         parts = bundle.parts
         index = Index(Model.from_bundle(parts["model"]), **json.loads(bundle.documents["index"]))
         index._vectors.restore(bundle.arrays)
-        index._items, index._words = Items.from_bundle(parts["items"]), Words.from_bundle(parts["words"])
+        index._items, index._words = Items.from_bundle(parts["items"]), Bm25Index.from_bundle(parts["words"])
         index._graph = Graph.from_bundle(parts["graph"]) if "graph" in parts else None
         return index
 
@@ -221,6 +235,15 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({self.model!r}, {self.model.kind}s={len(self)}, approximate={self.approximate})"
+
+
+def _are_equal(one: Bundle, other: Bundle) -> bool:
+    return (
+        (one.documents, set(one.arrays), set(one.parts))
+        == (other.documents, set(other.arrays), set(other.parts))
+        and all(np.array_equal(array, other.arrays[name]) for name, array in one.arrays.items())
+        and all(_are_equal(part, other.parts[name]) for name, part in one.parts.items())
+    )
 
 
 def _warn(message: str, depth: int = 3) -> None:

@@ -56,7 +56,7 @@ class Items:
 
 
 def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
-    """The items in one path, or in an iterable where a `str` is a text and a `Path` a file or folder.
+    """Return the items in one path, or in an iterable where a `str` is a text and a `Path` a file or folder.
 
     Blank strings are kept, so that positions match the caller's list; the blank parts of files are not.
     """
@@ -68,7 +68,7 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
         if isinstance(value, os.PathLike):
             _read_files(existing([value]), reading, sentences, items)
         elif sentences:
-            for _, sentence in _sentences(text):
+            for _, sentence in _locate_sentences(text):
                 items.append(sentence)
         else:
             items.append(text)
@@ -76,7 +76,7 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
 
 
 def read_media_items(data: object, reading: Reading, kind: Kind) -> tuple[Items, list[Item]]:
-    """The entries for images or sounds, and those. A label stands for the text, and a frame for the line."""
+    """Return the entries and the images or sounds. A label stands for the text, a frame for the line."""
     rows = skip_undecodable(DataSource.of(data, reading, kind).load(), reading)
     labels = np.repeat(np.array(next(iter(rows.labels.values()), [None] * len(rows)), object), rows.sizes)
     items, order = Items(), slice_order(rows)[0]
@@ -93,19 +93,19 @@ def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items:
     for path in paths:
         for table, schema in open_tables(path, reading):
             for record, text in table_texts(table, schema, reading):
-                for breaks, piece in _sentences(text) if sentences else _trimmed(text):
+                for breaks, piece in _locate_sentences(text) if sentences else _trim(text):
                     # The line breaks in a table's cell need not be its file's.
                     items.append(piece, table.file, record.line + breaks * table.plain)
 
 
-def _trimmed(text: str) -> Iterator[tuple[int, str]]:
-    """`text` without the space round it, after the number of line breaks before it; nothing if blank."""
+def _trim(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the number of line breaks before `text` and the text stripped, unless it is blank."""
     if piece := text.strip():
         yield text.count("\n", 0, text.find(piece[0])), piece
 
 
-def _sentences(text: str) -> Iterator[tuple[int, str]]:
-    """Each sentence after the number of line breaks before it."""
+def _locate_sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the number of line breaks before each sentence, and the sentence."""
     from gemel.text.shards import split_sentences
 
     breaks = start = 0

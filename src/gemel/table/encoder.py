@@ -14,18 +14,19 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from gemel.data.media import Kind
+from gemel.recipes.defaults import default_table
 from gemel.recipes.settings import Similarity, Table
 from gemel.storage.bundle import Bundle
-from gemel.table.spelling import ngram_means
+from gemel.table.ngrams import average_ngrams, find_ngrams
 from gemel.text.batches import batches
-from gemel.text.tokeniser import UNKNOWN_ID, tokenise, tokenise_each
+from gemel.text.tokeniser import UNKNOWN_ID, list_tokens, tokenise, tokenise_words
 from gemel.vectors.encoder import Floats, Parts
-from gemel.vectors.similarity import normalised, paired
+from gemel.vectors.similarity import l2_normalise, score_pairs
 
 # The larger a batch, the more of its words repeat and are tokenised once.
 BATCH_CHARACTERS, BATCH_TEXTS = 8_000_000, 65_536
 # With fewer tokens than this, their mean is most of what each of them has to say.
-FEWEST_TO_CENTRE = 50
+MIN_TOKENS_TO_CENTRE = 50
 # Adding more rows than this one by one would let float32 rounding show.
 LONGEST_PLAIN_SUM = 5000
 _ARRAYS = ("rows", "counts", "weights", "centre", "ngram_rows")
@@ -57,7 +58,7 @@ class TableEncoder:
         return TableEncoder, tuple(getattr(self, field.name) for field in fields(self))
 
     @staticmethod
-    def of_rows(
+    def from_rows(
         tokeniser: Tokenizer,
         settings: Table,
         similarity: Similarity,
@@ -66,7 +67,7 @@ class TableEncoder:
         ngrams: tuple[str, ...] = (),
         ngram_rows: Floats | None = None,
     ) -> TableEncoder:
-        """An encoder whose token weights and centre follow from `counts`."""
+        """Return an encoder whose centre and smooth inverse frequency weights follow from `counts`."""
         frequencies = counts / max(counts.sum(), 1)
         # With the smoothing far below a small corpus's frequencies, only its rarest token would count.
         smoothing = max(settings.smoothing, 1 / max(int(np.count_nonzero(counts)), 1))
@@ -74,14 +75,57 @@ class TableEncoder:
         weights: Floats = (smoothed * rows.any(axis=1)).astype(np.float32)
         weights[UNKNOWN_ID] = 0
         centre = np.zeros(settings.width, np.float32)
-        if settings.centre and similarity == "cosine" and np.count_nonzero(counts) >= FEWEST_TO_CENTRE:
+        if settings.centre and similarity == "cosine" and np.count_nonzero(counts) >= MIN_TOKENS_TO_CENTRE:
             shares = counts * weights
             centre = np.einsum(
-                "t,tw->w", (shares / shares.sum()).astype(np.float32), _activated(rows, settings)
+                "t,tw->w", (shares / shares.sum()).astype(np.float32), _activate(rows, settings)
             )
         ngram_rows = rows[:0] if ngram_rows is None else ngram_rows
         return TableEncoder(
             tokeniser, settings, similarity, rows, counts, weights, centre, ngrams, ngram_rows
+        )
+
+    @staticmethod
+    def random(
+        tokeniser: Tokenizer, counts: NDArray[np.int64], settings: Table, similarity: Similarity, seed: int
+    ) -> TableEncoder:
+        """Return the table before training: Gaussian rows for the tokens, and zero rows for any n-grams."""
+        ngrams = find_ngrams(list_tokens(tokeniser)) if settings.ngrams else ()
+        rows = _draw_rows(len(counts), settings, seed)
+        ngram_rows = np.zeros((len(ngrams), settings.width), np.float32)
+        return TableEncoder.from_rows(tokeniser, settings, similarity, rows, counts, ngrams, ngram_rows)
+
+    def extend(
+        self,
+        tokeniser: Tokenizer,
+        counts: NDArray[np.int64],
+        settings: Table,
+        similarity: Similarity,
+        seed: int,
+    ) -> TableEncoder:
+        """Return a copy for a `tokeniser` that extends its own. A new token starts from its old pieces."""
+        known = len(self.rows)
+        added = list_tokens(tokeniser)[known:]
+        rows = _draw_rows(len(counts), settings, seed)
+        # A token that no text has had yet may have a zero row, which cosine cannot train.
+        kept = np.flatnonzero(self.rows.any(axis=1) | (counts[:known] == 0))
+        rows[kept] = self.rows[kept]
+        for number, token in enumerate(added, known):
+            pieces = [piece.id for piece in self.tokeniser.model.tokenize(token) if piece.id != UNKNOWN_ID]
+            if pieces:
+                rows[number] += self.rows[pieces].mean(axis=0)
+            elif self.ngrams:
+                rows[number] += (average_ngrams([token], self.ngram_numbers) @ self.ngram_rows)[0]
+        seen = counts + np.pad(self.counts, (0, len(added)))
+        return TableEncoder.from_rows(
+            tokeniser, settings, similarity, rows, seen, self.ngrams, self.ngram_rows
+        )
+
+    def with_rows(self, rows: Floats, ngram_rows: Floats) -> TableEncoder:
+        """Return a table of the same tokens with other rows, of any width."""
+        settings = self.settings.model_copy(update={"width": rows.shape[1]})
+        return TableEncoder.from_rows(
+            self.tokeniser, settings, self.similarity, rows, self.counts, self.ngrams, ngram_rows
         )
 
     @property
@@ -101,33 +145,31 @@ class TableEncoder:
         return self.rows.size + self.ngram_rows.size
 
     def score(self, a: Floats, b: Floats) -> Floats:
-        return np.asarray(paired(self.similarity, a, b))
+        return np.asarray(score_pairs(self.similarity, a, b))
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> TableEncoder:
-        """Random rows under the same tokeniser and token weights."""
-        from gemel.table.starting import untrained
-
+        """Return random rows under the same tokeniser and token weights."""
         if keep_table:
             return self
-        return untrained(self.tokeniser, self.counts, self.settings, self.similarity, seed)
+        return TableEncoder.random(self.tokeniser, self.counts, self.settings, self.similarity, seed)
 
     def activate(self, rows: Floats) -> Floats:
-        return _activated(rows, self.settings)
+        return _activate(rows, self.settings)
 
     @cached_property
     def activated(self) -> Floats:
         return self.activate(self.rows)
 
     @cached_property
-    def folded(self) -> Floats:
+    def weighted_rows(self) -> Floats:
         """(tokens, width). A text's vector is the sum of these, over its length or its tokens' weights."""
-        folded = _activated(self.rows, self.settings) - self.centre
-        folded *= self.weights[:, None]
-        folded.flags.writeable = False
-        return folded
+        rows = self.activate(self.rows) - self.centre
+        rows *= self.weights[:, None]
+        rows.flags.writeable = False
+        return rows
 
     def encode(self, texts: Sequence[str], *, sublinear_tf: bool = False) -> Floats:
-        """(texts, width). `sublinear_tf` counts a token that a text has n times as 1 + log n."""
+        """Return (texts, width). `sublinear_tf` counts a token that a text has n times as 1 + log n."""
         vectors = np.empty((len(texts), self.width), np.float32)
         start = 0
         for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS):
@@ -138,27 +180,27 @@ class TableEncoder:
     def parts(self, text: str) -> Parts:
         encoding = self.tokeniser.encode(text, add_special_tokens=False)
         starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
-        return Parts(tuple(encoding.tokens), self.folded[encoding.ids], starts, ends)
+        return Parts(tuple(encoding.tokens), self.weighted_rows[encoding.ids], starts, ends)
 
     def normalise(self, text: str) -> str:
         return str(self.tokeniser.normalizer.normalize_str(text)) if self.tokeniser.normalizer else text
 
     def _encode_batch(self, texts: Sequence[str], sublinear_tf: bool) -> Floats:
-        tokens = (tokenise_each if self._has_spaced_tokens else tokenise)(self.tokeniser, texts)
+        tokens = (tokenise_words if self._has_spaced_tokens else tokenise)(self.tokeniser, texts)
         shape = (len(texts), len(self.rows))
         bags = sparse.csr_array((np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets), shape)
         if sublinear_tf or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
             bags.sum_duplicates()
         if sublinear_tf:
             bags.data = 1 + np.log(bags.data)
-        sums, weights = bags @ self.folded, bags @ self.weights
+        sums, weights = bags @ self.weighted_rows, bags @ self.weights
         if self.spells_unknown_words:
             for i in np.flatnonzero(bags[:, [UNKNOWN_ID]].toarray()).tolist():
-                spelt = self._spelt(texts[i])
+                spelt = self._spell_unknown(texts[i])
                 sums[i] += spelt.sum(axis=0)
                 weights[i] += len(spelt)
         vectors: Floats = (
-            normalised(sums) if self.similarity == "cosine" else sums / (weights[:, None] + 1e-12)
+            l2_normalise(sums) if self.similarity == "cosine" else sums / (weights[:, None] + 1e-12)
         )
         return (vectors > 0.5).astype(np.float32) if self.settings.bits else vectors
 
@@ -171,16 +213,16 @@ class TableEncoder:
     def spells_unknown_words(self) -> bool:
         return bool(self.ngrams) and type(self.tokeniser.model).__name__ == "WordLevel"
 
-    def _spelt(self, text: str) -> Floats:
-        """A vector from its n-grams for each unknown word of `text` that has known ones."""
+    def _spell_unknown(self, text: str) -> Floats:
+        """Return a vector from its n-grams for each unknown word of `text` that has known ones."""
         rows = self.unknown_rows(text)
-        return _activated(rows[rows.any(axis=1)], self.settings) - self.centre
+        return _activate(rows[rows.any(axis=1)], self.settings) - self.centre
 
     def unknown_rows(self, text: str) -> Floats:
-        """The mean n-gram row of each unknown word of `text`, in order; zero where it has none."""
+        """Return the mean n-gram row of each unknown word of `text`, in order; zero where it has none."""
         cut = self.tokeniser.pre_tokenizer.pre_tokenize_str(self.normalise(text))
         unknown = [word for word, _ in cut if self.tokeniser.token_to_id(word) is None]
-        return np.asarray(ngram_means(unknown, self.ngram_numbers) @ self.ngram_rows)
+        return np.asarray(average_ngrams(unknown, self.ngram_numbers) @ self.ngram_rows)
 
     @cached_property
     def ngram_numbers(self) -> dict[str, int]:
@@ -213,7 +255,14 @@ class TableEncoder:
         return encoder
 
 
-def _activated(rows: Floats, settings: Table) -> Floats:
+def _draw_rows(count: int, settings: Table, seed: int) -> Floats:
+    rows = np.random.default_rng(seed).standard_normal((count, settings.width), np.float32)
+    rows *= np.float32(settings.spread or default_table("dot")["spread"])  # imported vectors name none
+    rows[UNKNOWN_ID] = 0
+    return rows
+
+
+def _activate(rows: Floats, settings: Table) -> Floats:
     if settings.bits:
         return (rows > 0).astype(np.float32)
     if settings.activation == "tanh":

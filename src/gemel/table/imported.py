@@ -13,17 +13,17 @@ from gemel.data.word_vectors import read_word_vectors
 from gemel.errors import GemelError
 from gemel.recipes.settings import Table
 from gemel.table.encoder import TableEncoder
-from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, token_names, with_words
+from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, list_tokens, with_words
 
 # A lower-cased vocabulary still has a few markers with capitals, such as <UNK>.
 CASED_SHARE = 0.01
 # Each costs time whenever the tokeniser is opened, and the Google News vectors have two million.
-MOST_COMPOUNDS = 200_000
+MAX_COMPOUNDS = 200_000
 UNCHANGED = {"activation": "none", "ngrams": False, "centre": False, "bits": False}
 
 
-def imported(path: Path) -> TableEncoder:
-    """The vectors of a file. Its order stands in for counts, by Zipf's law, and so weighs the words."""
+def import_vectors(path: Path) -> TableEncoder:
+    """Return a file's vectors. Its order stands in for counts, by Zipf's law, and so weighs the words."""
     file = read_word_vectors(path)
     width = file.vectors.shape[1]
     try:
@@ -33,21 +33,21 @@ def imported(path: Path) -> TableEncoder:
         raise GemelError(f"{path} has vectors of width {width} ({reason}); give other vectors.") from None
     cased = sum(word != word.lower() for word in file.words) > CASED_SHARE * len(file.words)
     blank = blank_tokeniser(lowercase=not cased, punctuation=True)
-    places = _first_places(file.words, blank, path)
+    places = _find_first_rows(file.words, blank, path)
     tokeniser = with_words(blank, list(places))
     _add_compounds(tokeniser, list(places), path)
     rows = file.vectors[[0, *places.values()]]
     rows[0] = 0  # the unknown token
     counts = np.concatenate([[0], len(places) // np.arange(1, len(rows))])
-    return TableEncoder.of_rows(tokeniser, settings, "cosine", rows, counts)
+    return TableEncoder.from_rows(tokeniser, settings, "cosine", rows, counts)
 
 
-def counted_words(encoder: TableEncoder) -> dict[str, int]:
-    return dict(zip(token_names(encoder.tokeniser)[1:], encoder.counts[1:].tolist(), strict=True))
+def list_counts(encoder: TableEncoder) -> dict[str, int]:
+    return dict(zip(list_tokens(encoder.tokeniser)[1:], encoder.counts[1:].tolist(), strict=True))
 
 
-def _first_places(words: Sequence[str], blank: Tokenizer, path: Path) -> dict[str, int]:
-    """Each word as the tokeniser will meet it, with the first row that has it."""
+def _find_first_rows(words: Sequence[str], blank: Tokenizer, path: Path) -> dict[str, int]:
+    """Return each word as the tokeniser will meet it, with the first row that has it."""
     places: dict[str, int] = {}
     left_out = []
     normalise = blank.normalizer.normalize_str
@@ -64,6 +64,6 @@ def _add_compounds(tokeniser: Tokenizer, words: Sequence[str], path: Path) -> No
     """Have words such as `e-mail` and `New_York` found whole, before a text is cut at its signs."""
     cut = tokeniser.pre_tokenizer.pre_tokenize_str
     compounds = [word for word in words if len(cut(word)) > 1]
-    tokeniser.add_tokens([AddedToken(word, single_word=True) for word in compounds[:MOST_COMPOUNDS]])
-    if rare := compounds[MOST_COMPOUNDS:]:
+    tokeniser.add_tokens([AddedToken(word, single_word=True) for word in compounds[:MAX_COMPOUNDS]])
+    if rare := compounds[MAX_COMPOUNDS:]:
         warn(f"{path}: its rarest words with signs inside are encoded by their parts: {listed(rare)}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 
 def batches(texts: Iterable[str], characters: int, most: int) -> Iterator[list[str]]:
-    """`texts` in lists that end once they hold so many characters or `most` texts."""
+    """Yield `texts` in lists that end once they hold so many characters or `most` texts."""
     batch: list[str] = []
     size = 0
     for text in texts:

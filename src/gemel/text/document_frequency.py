@@ -9,6 +9,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gemel.text.shards import Shard
-from gemel.text.tokeniser import Tokens, expand
+from gemel.text.tokeniser import Tokens
 
 # Paragraphs count if so few texts, each of a page or more, hold this share of the words.
 FEW_TEXTS, PAGE_WORDS, MOST_OF_THE_CORPUS = 8, 500, 0.9
@@ -37,21 +38,17 @@ class DocumentFrequency:
 
     @staticmethod
     def count(
-        shards: Iterable[Shard],
-        words: Sequence[str],
-        limit: int,
-        sets: NDArray[np.int64] | None,
-        long_from: float,
+        files: Sequence[Path], words: Sequence[str], limit: int, sets: NDArray[np.int64] | None
     ) -> DocumentFrequency:
-        """Tally `words`. `sets` numbers each text's set; texts of `long_from` words count by paragraph."""
+        """Tally `words` in the shards' `files`. `sets` has the number of each text's set, -1 for none."""
         known, shape = pa.array(words, pa.large_string()), (limit, len(words) + 1)
         by_text, by_set = np.zeros(shape, np.uint64), None if sets is None else np.zeros(shape, np.uint64)
         hashes = np.random.default_rng(0).integers(2**64, size=shape[1], dtype=np.uint64)
-        first = 0
-        for shard in shards:
+        first, long_from = 0, _find_long_length(map(Shard.load, files))
+        for shard in map(Shard.load, files):
             numbers = pc.index_in(pa.array(shard.words, pa.large_string()), known).fill_null(len(words))
             ids, texts = numbers.to_numpy()[shard.pieces.ids], shard.pieces.offsets[shard.documents]
-            offsets = _document_offsets(shard, long_from)
+            offsets = _cut_documents(shard, long_from)
             keys = np.add.reduceat(hashes[ids], offsets[:-1]) | np.uint64(1)  # odd, and the same for copies
             _record(by_text, ids, offsets, keys)
             if sets is not None and by_set is not None:
@@ -62,44 +59,41 @@ class DocumentFrequency:
         return DocumentFrequency(by_text[:, :-1], None if by_set is None else by_set[:, :-1])
 
     @property
-    def frequent(self) -> NDArray[np.bool_]:
+    def limit(self) -> int:
+        return len(self.texts)
+
+    @property
+    def is_frequent(self) -> NDArray[np.bool_]:
         """(words,): whether each stands in `limit` different texts, of as many sets."""
         enough: NDArray[np.bool_] = self.texts[-1] != 0
         return enough if self.sets is None else enough & (self.sets[-1] != 0)
 
-    def of_parts(self, parts: Tokens, size: int) -> DocumentFrequency:
-        """The frequency of `size` tokens, where entry `i` of `parts` lists those within word `i`."""
+    def pass_to_parts(self, parts: Tokens, size: int) -> DocumentFrequency:
+        """Return the frequency of `size` tokens, where row `i` of `parts` lists those within word `i`."""
 
-        def inherited(keys: Keys) -> Keys:
+        def inherit(keys: Keys) -> Keys:
             found = np.zeros((len(keys), size), np.uint64)
             for row in keys:
                 held = np.flatnonzero(row)
-                within = expand(Tokens(held.astype(np.int32), np.arange(len(held) + 1)), parts)
+                within = Tokens(held.astype(np.int32), np.arange(len(held) + 1)).expand(parts)
                 _record(found, within.ids, within.offsets, row[held])
             return found
 
-        return DocumentFrequency(inherited(self.texts), None if self.sets is None else inherited(self.sets))
+        return DocumentFrequency(inherit(self.texts), None if self.sets is None else inherit(self.sets))
 
 
-class TextLengths:
-    """The number of words in a corpus and in its few longest texts."""
-
-    def __init__(self) -> None:
-        self._total, self._longest = 0, list[int]()
-
-    def add(self, shard: Shard) -> None:
+def _find_long_length(shards: Iterable[Shard]) -> float:
+    """Return the length from which a text counts by paragraph: infinite unless a few make up the corpus."""
+    total, longest = 0, list[int]()
+    for shard in shards:
         lengths = np.diff(shard.pieces.offsets[shard.documents])
-        self._total += int(lengths.sum())
-        self._longest = heapq.nlargest(FEW_TEXTS, [*self._longest, *lengths[lengths >= PAGE_WORDS].tolist()])
-
-    @property
-    def long_from(self) -> float:
-        """The length from which a text counts by paragraph: infinite unless a few make up the corpus."""
-        return self._longest[-1] if sum(self._longest) > MOST_OF_THE_CORPUS * self._total else np.inf
+        total += int(lengths.sum())
+        longest = heapq.nlargest(FEW_TEXTS, [*longest, *lengths[lengths >= PAGE_WORDS].tolist()])
+    return longest[-1] if sum(longest) > MOST_OF_THE_CORPUS * total else np.inf
 
 
-def _document_offsets(shard: Shard, long_from: float) -> NDArray[np.int64]:
-    """Where each text starts, or each paragraph of a long one, then the end. Empty ones are left out."""
+def _cut_documents(shard: Shard, long_from: float) -> NDArray[np.int64]:
+    """Return where each text starts, or each paragraph of a long one, then the end. None is empty."""
     texts, paragraphs = shard.pieces.offsets[shard.documents], shard.pieces.offsets[shard.paragraphs]
     cuts = [texts]
     for text in np.flatnonzero(np.diff(texts) >= long_from):

@@ -23,8 +23,8 @@ class Groups:
     offsets: NDArray[np.int64]
 
     @staticmethod
-    def of(numbers: NDArray[np.int64] | None, target: str) -> Groups:
-        """From each item's group, -1 for none."""
+    def from_ids(numbers: NDArray[np.int64] | None, target: str) -> Groups:
+        """Gather the items by their group's number, -1 for none. An error names the `target`."""
         numbers = np.empty(0, np.int64) if numbers is None else numbers
         sizes = np.bincount(numbers + 1, minlength=1)
         sizes[0], sizes[sizes < 2] = 0, 0
@@ -36,7 +36,7 @@ class Groups:
         return Groups(order[sizes[numbers[order] + 1] > 0], np.cumsum([0, *sizes[sizes > 0]]))
 
     def draw(self, rng: np.random.Generator, pairs: int, items: int) -> tuple[NDArray[np.int64], ...]:
-        """Each pair's group, (pairs,), and its members, (2, pairs, items), none of them on both sides."""
+        """Return each pair's group, (pairs,), and its members, (2, pairs, items), none on both sides."""
         groups = rng.integers(len(self.offsets) - 1, size=pairs)
         first, count = self.offsets[groups, None], np.diff(self.offsets)[groups, None]
         within = rng.integers(count // 2, size=(2, pairs, items))

@@ -1,6 +1,7 @@
-"""What mail adds to a message: quoted replies, headers, greetings and signatures.
+"""Stripping what mail adds to a message: quoted replies, headers, greetings and signatures.
 
 Each is also found in a text flattened onto one line. Repeats are bounded or possessive: time is linear.
+Saved classifiers name these rules and run them again, so what they do must not change.
 """
 
 import re
@@ -52,8 +53,8 @@ _POSTSCRIPT = re.compile(r"\bP\.?S[.: ].*+")
 _LONGEST_SIGNATURE = 2_000
 
 
-def without_replies(text: str) -> str:
-    """The newest message alone, whether it stands above, below or between the lines it quotes."""
+def strip_replies(text: str) -> str:
+    """Return the newest message alone, whether it stands above, below or between the lines it quotes."""
     text = _QUOTED_LINE.sub(">", text)
     start = len(text) - len(text.lstrip())
     kept, position = [], 0
@@ -67,8 +68,8 @@ def without_replies(text: str) -> str:
     return _QUOTE_MARK.sub("", "".join(kept) + text[position:])
 
 
-def without_signature(text: str) -> str:
-    """The subject, body and postscript, without the headers, greeting and signature round them."""
+def strip_signature(text: str) -> str:
+    """Return the subject, body and postscript, without the headers, greeting and signature round them."""
     subject = ""
     if opening := _OPENING.match(text):
         subject, text = (opening["subject"] or "").removeprefix("Subject:"), text[opening.end() :].lstrip()

@@ -29,15 +29,15 @@ BATCH_CHARACTERS, BATCH_TEXTS = 300_000, 4096
 
 @dataclass(frozen=True, eq=False)
 class Ngrams:
-    """The n-grams of one `kind`, "words" or "characters", that a sample of texts had, with their weights."""
+    """The hashed n-grams of one `kind`, "words" or "characters", that some texts had, and their IDF."""
 
     kind: str
     buckets: NDArray[np.int32]
     weights: NDArray[np.float32]
 
     @staticmethod
-    def learn(kind: str, texts: Sequence[str], min_texts: int) -> tuple[Ngrams, sparse.csr_array]:
-        """Keep what `min_texts` of the texts have. Also gives `transform(texts)`, by then nearly free."""
+    def fit_transform(kind: str, texts: Sequence[str], min_texts: int) -> tuple[Ngrams, sparse.csr_array]:
+        """Return the n-grams that `min_texts` of the texts have, and the texts' TF-IDF rows."""
         counts = _count(kind, texts)
         frequencies = np.bincount(counts.indices, minlength=1 << BUCKET_BITS)
         buckets = np.flatnonzero(frequencies >= min_texts).astype(np.int32)
@@ -46,7 +46,7 @@ class Ngrams:
         return ngrams, ngrams._weigh(counts)
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
-        """(texts, buckets), each row of length one or, with nothing known, zero."""
+        """Return sublinear TF-IDF, (texts, buckets), each row of length one or, with nothing known, zero."""
         return self._weigh(_count(self.kind, texts))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -72,9 +72,9 @@ class Ngrams:
 
 
 def _count(kind: str, texts: Sequence[str]) -> sparse.csr_array:
-    """(texts, all buckets): how often each text has each n-gram."""
+    """Return how often each text has each n-gram, (texts, all buckets)."""
     parts = [_count_batch(_FINDERS[kind], batch) for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS)]
-    return parts[0] if len(parts) == 1 else sparse.vstack([_count_batch(_words, []), *parts], "csr")
+    return parts[0] if len(parts) == 1 else sparse.vstack([_count_batch(_hash_words, []), *parts], "csr")
 
 
 def _count_batch(find: Callable[[NDArray[np.uint32]], Found], texts: Sequence[str]) -> sparse.csr_array:
@@ -88,9 +88,9 @@ def _count_batch(find: Callable[[NDArray[np.uint32]], Found], texts: Sequence[st
     return sparse.csr_array((counts.astype(np.float32), buckets, offsets), (len(texts), 1 << BUCKET_BITS))
 
 
-def _characters(codes: NDArray[np.uint32]) -> Found:
-    """Runs of characters within a word and the spaces round it."""
-    hashes, inside = _scrambled(codes.astype(np.uint64)), codes != _BREAK
+def _hash_characters(codes: NDArray[np.uint32]) -> Found:
+    """Hash the runs of characters within a word and the spaces round it."""
+    hashes, inside = _scramble(codes.astype(np.uint64)), codes != _BREAK
     for length in CHARACTER_LENGTHS:
         last = codes[length - 1 :]
         hashes, inside = hashes[:-1] * _BASE + last, inside[:-1] & (last != _BREAK)
@@ -99,13 +99,13 @@ def _characters(codes: NDArray[np.uint32]) -> Found:
         inside &= last != _SPACE
 
 
-def _words(codes: NDArray[np.uint32]) -> Found:
-    """Words and signs, alone and in twos."""
+def _hash_words(codes: NDArray[np.uint32]) -> Found:
+    """Hash words and signs, alone and in twos."""
     joins = _letters()[np.minimum(codes, 0xFFFF)]
     opens = ~(joins & np.roll(joins, 1))
     starts = np.flatnonzero(opens)
     places = np.arange(len(codes)) - starts[np.cumsum(opens) - 1]
-    hashes = np.add.reduceat(_scrambled(codes + (places.astype(np.uint64) << np.uint64(21))), starts)
+    hashes = np.add.reduceat(_scramble(codes + (places.astype(np.uint64) << np.uint64(21))), starts)
     starts, hashes = starts[codes[starts] != _SPACE], hashes[codes[starts] != _SPACE]
     real = codes[starts] != _BREAK
     yield starts[real], hashes[real]
@@ -113,18 +113,18 @@ def _words(codes: NDArray[np.uint32]) -> Found:
     yield starts[:-1][both], (hashes[:-1] * _BASE + hashes[1:])[both]
 
 
-def _scrambled(numbers: Hashes) -> Hashes:
+def _scramble(numbers: Hashes) -> Hashes:
     numbers = numbers * _MIXER
     return (numbers ^ (numbers >> np.uint64(29))) * _MIXER
 
 
 @cache
 def _letters() -> NDArray[np.bool_]:
-    """Which characters of the basic plane join their neighbours into a word."""
+    """Return which characters of the basic plane join their neighbours into a word."""
     letters = np.array([unicodedata.category(chr(code))[0] in "LMN" for code in range(0x10000)])
     for first, last in _UNSPACED:
         letters[first : last + 1] = False
     return letters
 
 
-_FINDERS = {"words": _words, "characters": _characters}
+_FINDERS = {"words": _hash_words, "characters": _hash_characters}

@@ -46,7 +46,7 @@ class RunConfig:
 def default_recipe(kind: Kind, earlier: Model | None, has_sets: Callable[[], bool]) -> Recipe:
     """Return the recipe of the `earlier` model, or else the one that suits the data."""
     if earlier and earlier.recipe:
-        return earlier.recipe.reopened()
+        return earlier.recipe.reopen()
     if earlier and earlier.encoder.shape:
         return Recipe.load("published" if kind == "text" else "published-images")
     if kind == "text":
@@ -69,8 +69,8 @@ def resolve_recipe(
             f"{earlier.kind}s; choose another recipe."
         )
     if shape:
-        recipe = recipe.on_layers(shape.encoder, shape.settings)
-    recipe = recipe.with_options(options).resolved(own_targets=bool(own_targets))
+        recipe = recipe.with_layers(shape.encoder, shape.settings)
+    recipe = recipe.with_options(options).resolve(own_targets=bool(own_targets))
     if earlier:
         _check_continuable(recipe, earlier)
     if recipe.kind == "sound" and recipe.stages[0].published:

@@ -15,7 +15,7 @@ from gemel.model import Model
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 SAMPLE = 1000
 # Under either of these a model is hardly better than its random start.
@@ -88,7 +88,7 @@ def _check_rows(encoder: TableEncoder, history: StageHistory, *, collapse: bool)
         raise GemelError(f"Training diverged {where}: the rows grew without bound; lower --option {rates}")
     frequent = np.argsort(-encoder.counts, kind="stable")[: min(SAMPLE, np.count_nonzero(encoder.counts))]
     if collapse and len(frequent) >= FEWEST_DISTINCT and encoder.width > 2:
-        directions = normalised(encoder.rows[frequent])
+        directions = l2_normalise(encoder.rows[frequent])
         cosines = np.einsum("tw,tw->t", directions, np.roll(directions, len(frequent) // 2, axis=0))
         if cosines.mean() > COLLAPSED:
             raise GemelError(

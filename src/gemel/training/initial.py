@@ -6,9 +6,7 @@ from typing import Any, cast
 from gemel.media import MediaCorpus
 from gemel.model import Model
 from gemel.recipes import Recipe
-from gemel.recipes.media import Views
-from gemel.recipes.stages import Stage
-from gemel.table import starting
+from gemel.recipes.stages import Stage, Views
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import KEPT_WORDS, Corpus
 
@@ -36,9 +34,9 @@ def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | N
         return Model(start.encoder, {}, recipe)
     settings = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, seed)
     if not (start and start.table):
-        return Model(starting.untrained(*settings), corpus.words, recipe)
+        return Model(TableEncoder.random(*settings), corpus.words, recipe)
     words = dict((Counter(start.recurring_words) + Counter(corpus.words)).most_common(KEPT_WORDS))
-    table = starting.continued(start.table, *settings)
+    table = start.table.extend(*settings)
     if start.table is start.encoder:
         return Model(table, words, recipe)
     return Model(cast(Any, start.encoder).reshaped(recipe.stages[-1], table, seed), words, recipe)

@@ -20,11 +20,11 @@ from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import SECONDS_BETWEEN_LINES, Listener, Progress, clock_time
 from gemel.recipes import Recipe
-from gemel.recipes.media import Media
+from gemel.recipes.settings import Media
 from gemel.storage.cache import cache_key, cached_folder
 from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
-from gemel.text.corpus import Corpus, Tokenising, prepare, prepare_with
+from gemel.text.corpus import Corpus, prepare, prepare_with
 from gemel.text.groups import Groups
 from gemel.training.config import RunConfig
 from gemel.vectors.encoder import Ints
@@ -61,7 +61,7 @@ class CorpusReader:
     def _tokenise(self, recipe: Recipe, start: Model | None, config: RunConfig) -> Iterator[Corpus]:
         def fill(folder: Path) -> dict[str, Any]:
             corpus = tokenise_corpus(self._batches, folder, recipe, start, config)
-            return {**corpus.saved(folder), "notices": self._notices}
+            return {**corpus.save(folder), "notices": self._notices}
 
         began, contents = time.perf_counter(), self.source.cache_key()
         tokeniser = start and (start.table or cast(Any, start.encoder)).tokeniser.to_str()
@@ -72,7 +72,7 @@ class CorpusReader:
         ) as entry:
             for notice in entry.facts["notices"][len(self._notices) :]:
                 self.source.reading.notify(notice)
-            corpus = _check_targets(Corpus.opened(entry.folder, entry.facts), recipe)
+            corpus = _check_targets(Corpus.open(entry.folder, entry.facts), recipe)
             size = f"{len(corpus.documents) - 1:,} texts, {len(corpus.ids):,} tokens"
             config.listener(_prepared(size, entry.reused, began))
             yield corpus
@@ -123,7 +123,7 @@ def tokenise_corpus(
     if settings.boilerplate:
         sample = next(batches(texts, SAMPLE_CHARACTERS, SAMPLE_TEXTS), [])
         texts = chain(sample, texts)
-        if boilerplate := Boilerplate.learn(sample):
+        if boilerplate := Boilerplate.fit(sample):
             config.listener(
                 Progress("Leaving out the markup, quoted replies or signatures that many texts have.")
             )
@@ -131,19 +131,16 @@ def tokenise_corpus(
     if start and not start.table:
         corpus = prepare_with(cast(Any, start.encoder).tokeniser, texts, folder)
     else:
-        tokenising = Tokenising(
-            settings.tokeniser == "subwords",
-            settings.vocabulary,
-            settings.min_count,
-            settings.lowercase,
-            settings.punctuation,
-            settings.only_words,
-            config.min_documents,
-        )
         sentences = any(stage.needs_sentences for stage in recipe.stages)
         tokeniser = start.table.tokeniser if start and start.table else None
         corpus = prepare(
-            texts, folder, tokenising, sentences=sentences, earlier=tokeniser, sets=sets.to_array
+            texts,
+            folder,
+            settings,
+            sentences=sentences,
+            earlier=tokeniser,
+            sets=sets.to_array,
+            min_documents=config.min_documents,
         )
     return replace(corpus, sets=sets.to_array(), labels=labels.to_array())
 
@@ -203,7 +200,7 @@ def _check_targets(corpus: Corpus, recipe: Recipe) -> Corpus:
             )
     for name, numbers in (("labels", corpus.labels), ("sets", corpus.sets)):
         if any(name in stage.targets.named() for stage in recipe.stages):
-            groups = Groups.of(numbers, name)
+            groups = Groups.from_ids(numbers, name)
             contents = corpus.fingerprint.encode() + groups.members.tobytes() + groups.offsets.tobytes()
             corpus = replace(corpus, fingerprint=hashlib.sha256(contents).hexdigest())
     return corpus

@@ -12,7 +12,7 @@ from gemel.media import MediaCorpus
 from gemel.model import Model
 from gemel.recipes import stages
 from gemel.recipes.targets import Targets
-from gemel.table.rows import Rows
+from gemel.table.parameters import TableParameters
 from gemel.table.stage import TableStage
 from gemel.text.corpus import Corpus
 from gemel.training.config import RunConfig
@@ -57,7 +57,7 @@ def open_stage(
                 context: Context = MediaContext(start, corpus, share)
             else:
                 context = TextContext(
-                    start, kernel.rows if kernel else Rows(table) if table else None, corpus, share
+                    start, kernel.rows if kernel else TableParameters(table) if table else None, corpus, share
                 )
             with seeded(seed):
                 learner = MultiTargetLearner(context, own_targets)

@@ -11,7 +11,7 @@ import numpy as np
 from gemel.data.media import Kind
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Parts
-from gemel.vectors.similarity import normalised, paired
+from gemel.vectors.similarity import l2_normalise, score_pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,16 @@ class Joined:
         return sum(member.parameters for member in self.members)
 
     def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
-        each = [normalised(member.encode(items, sublinear_tf=sublinear_tf)) for member in self.members]
-        vectors: Floats = normalised(np.hstack(each))
+        each = [l2_normalise(member.encode(items, sublinear_tf=sublinear_tf)) for member in self.members]
+        vectors: Floats = l2_normalise(np.hstack(each))
         return vectors
 
     def parts(self, item: Any) -> Parts:
-        """Those of the first member, since each cuts an item in its own way."""
+        """Return those of the first member, since each cuts an item in its own way."""
         return self.members[0].parts(item)
 
     def score(self, a: Floats, b: Floats) -> Floats:
-        return np.asarray(paired(self.similarity, a, b))
+        return np.asarray(score_pairs(self.similarity, a, b))
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> Joined:
         return Joined(tuple(member.untrained(seed) for member in self.members))

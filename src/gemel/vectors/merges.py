@@ -1,4 +1,4 @@
-"""The fixed merges, a set's vectors -> one vector, written once for any array library."""
+"""Pooling a set's vectors into one, for any array library, and the places of a set's visits in that row."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from array_api_compat import array_namespace, device
 
 from gemel.errors import GemelError
+from gemel.vectors.encoder import Ints
 
 Array = Any
 
@@ -25,8 +26,8 @@ MERGES = {
 }
 
 
-def merged(name: str, vectors: Array, offsets: Sequence[int] | Array) -> Array:
-    """(items, width) -> (sets, width times the merge's statistics).
+def merge_sets(name: str, vectors: Array, offsets: Sequence[int] | Array) -> Array:
+    """Return the merge's statistics of each set: (items, width) -> (sets, width times their number).
 
     Set `i` is `vectors[offsets[i]:offsets[i + 1]]`, and none is empty.
     """
@@ -43,3 +44,15 @@ def merged(name: str, vectors: Array, offsets: Sequence[int] | Array) -> Array:
         parts.append(xp.concat([STATISTICS[each](xp, sets) for each in MERGES[name]], axis=1))
     places = np.argsort(np.argsort(sizes, kind="stable"))
     return xp.concat(parts, axis=0)[xp.asarray(places, device=device(vectors))]
+
+
+def locate_visits(places: Ints, offsets: Any, count: int) -> tuple[Ints, Ints]:
+    """Return the offsets of the visits among the items, and each set's visit at each of `count` places.
+
+    The items' `places` rise within a set. An empty place repeats the visit before it, or else the set's
+    first, so the last place always holds the latest visit, and no blank tells how many there were.
+    """
+    owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    taken, starts = np.unique(owners * count + places, return_index=True)
+    latest = np.searchsorted(taken, np.arange((len(offsets) - 1) * count), "right").reshape(-1, count) - 1
+    return np.append(starts, len(places)), np.maximum(latest, np.searchsorted(starts, offsets[:-1])[:, None])

@@ -9,28 +9,33 @@ Array = Any
 TINY = 1e-12
 
 
-def normalised(vectors: Array) -> Array:
-    """`vectors` at unit length along the last axis; zero stays zero."""
+def l2_normalise(vectors: Array) -> Array:
+    """Return `vectors` at unit length along the last axis; zero stays zero."""
     xp = array_namespace(vectors)
     return vectors / xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True) + TINY**2)
 
 
-def paired(similarity: str, a: Array, b: Array) -> Array:
-    """The score of each vector of `a` with the one in its place in `b`: (..., width) twice -> (...)."""
+def score_pairs(similarity: str, a: Array, b: Array) -> Array:
+    """Score each vector of `a` with the one in its place in `b`: (..., width) twice -> (...)."""
     xp = array_namespace(a, b)
     overlap = xp.sum(xp.abs(a - b) if similarity == "weighted-jaccard" else a * b, axis=-1)
-    return FORMULAS[similarity](overlap, size_of(similarity, a), size_of(similarity, b), a.shape[-1])
+    return FORMULAS[similarity](
+        overlap, measure_sizes(similarity, a), measure_sizes(similarity, b), a.shape[-1]
+    )
 
 
-def crossed(similarity: str, a: Array, b: Array) -> Array:
-    """The score of every vector of `a` with every one of `b`: (n, width), (m, width) -> (n, m)."""
+def score_matrix(similarity: str, a: Array, b: Array) -> Array:
+    """Score every vector of `a` with every one of `b`: (n, width), (m, width) -> (n, m)."""
     xp = array_namespace(a, b)
     if similarity == "weighted-jaccard" and a.shape[0]:  # no matrix product gives this overlap
-        return xp.stack([paired(similarity, a[i, :], b) for i in range(a.shape[0])])
-    return FORMULAS[similarity](a @ b.T, size_of(similarity, a)[:, None], size_of(similarity, b), a.shape[-1])
+        return xp.stack([score_pairs(similarity, a[i, :], b) for i in range(a.shape[0])])
+    return FORMULAS[similarity](
+        a @ b.T, measure_sizes(similarity, a)[:, None], measure_sizes(similarity, b), a.shape[-1]
+    )
 
 
-def size_of(similarity: str, vectors: Array) -> Array:
+def measure_sizes(similarity: str, vectors: Array) -> Array:
+    """Return what `FORMULAS` take as a vector's size: its sum for Jaccard, else its squared length."""
     xp = array_namespace(vectors)
     return xp.sum(vectors, axis=-1) if "jaccard" in similarity else xp.vecdot(vectors, vectors)
 
@@ -60,6 +65,7 @@ def _weighted_jaccard(overlap: Array, size: Array, other: Array, width: int) -> 
     return (size + other - overlap) / (size + other + overlap + TINY)
 
 
+# Each takes a pair's overlap (the dot product; for weighted Jaccard the L1 distance), sizes and width.
 FORMULAS: dict[str, Callable[[Array, Array, Array, int], Array]] = {
     "dot": _dot,
     "cosine": _cosine,

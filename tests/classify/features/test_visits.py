@@ -12,7 +12,7 @@ from gemel import Classifier, GemelError
 from gemel.classify.features.visits import VisitSlots
 from gemel.cli import main
 from gemel.data import as_dataset
-from gemel.vectors.visits import visits_in
+from gemel.vectors.merges import locate_visits
 
 HEADS = {
     "linear": {},
@@ -30,7 +30,7 @@ def rows_of(*courses, until=None):
 def layout(slots, *course):
     """The visit in each slot."""
     rows = rows_of(course)
-    starts, (chosen,) = visits_in(slots.assign(rows), rows.offsets, slots.count)
+    starts, (chosen,) = locate_visits(slots.assign(rows), rows.offsets, slots.count)
     return [rows.visits[start] for start in starts[chosen]]
 
 

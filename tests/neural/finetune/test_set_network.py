@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from gemel.neural.finetune import SetNetwork
-from gemel.recipes.finetuning import FineTuning
+from gemel.recipes.settings import FineTuning
 
 MERGES = ["mean", "mean-var", "minmax", "all", "attention", "recurrent"]
 VECTORS = np.random.default_rng(0).standard_normal((30, 5), np.float32)

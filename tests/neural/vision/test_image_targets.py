@@ -6,7 +6,7 @@ import gemel
 from gemel.neural.device import seeded
 from gemel.neural.targets import Target
 from gemel.neural.vision.augmentation import as_pixels, augment
-from gemel.recipes.media import Views
+from gemel.recipes.stages import Views
 
 TARGETS = ["crops", "neighbours", "sets", "labels", "classes", "reconstruct", "denoise"]
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import gemel
 from gemel.neural.device import seeded
 from gemel.neural.vision.augmentation import augment
-from gemel.recipes.media import Views
+from gemel.recipes.stages import Views
 
 
 def test_rate_volume_and_silence_around_do_not_matter(sound_model, sweep):

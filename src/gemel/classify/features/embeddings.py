@@ -23,9 +23,8 @@ from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Ints
-from gemel.vectors.merges import MERGES, merged
-from gemel.vectors.similarity import normalised
-from gemel.vectors.visits import visits_in
+from gemel.vectors.merges import MERGES, locate_visits, merge_sets
+from gemel.vectors.similarity import l2_normalise
 
 # A block's name tells its encoder's kind; then its number, from 2; then its part of the merge.
 OWN, PUBLISHED = "vectors", "published"
@@ -181,9 +180,9 @@ class EmbeddingFeatures(Featurizer):
         known = np.asarray(vectors.any(axis=1))
         known[offsets[:-1][~np.logical_or.reduceat(known, offsets[:-1])]] = True  # no set may be empty
         sets = np.append(0, np.cumsum(known))[offsets]
-        visits, by_slot = visits_in(slots[known], sets, self.slots.count if self.slots else 1)
+        visits, by_slot = locate_visits(slots[known], sets, self.slots.count if self.slots else 1)
         merge = "mean" if set(parts) == {MEAN} else "all"
-        whole = merged(merge, normalised(vectors[known]), visits)
+        whole = merge_sets(merge, l2_normalise(vectors[known]), visits)
         statistics = dict(zip(MERGES[merge], np.split(whole, len(MERGES[merge]), axis=1), strict=True))
         return {
             part: np.hstack([statistics[each] for each in STATISTICS[part]])[by_slot].reshape(
@@ -194,7 +193,7 @@ class EmbeddingFeatures(Featurizer):
 
     def _centre(self, statistics: Mapping[str, Mapping[str, Floats]]) -> Blocks:
         return {
-            name + part: normalised(each - self.centres[name][part]) * _is_known(found)
+            name + part: l2_normalise(each - self.centres[name][part]) * _is_known(found)
             for name, found in statistics.items()
             for part, each in found.items()
         }
@@ -251,7 +250,7 @@ class _LeaveOneOut(Attribution):
                 found, np.searchsorted([each.end() for each in found[:-1]], tokens.ends)
             )
             whole, (place, start) = tokens.vectors.sum(axis=0), divmod(item, self._parts)
-            change = normalised(whole - has_token @ tokens.vectors) - normalised(whole)
+            change = l2_normalise(whole - has_token @ tokens.vectors) - l2_normalise(whole)
             without = (vectors[item] + np.linalg.norm(vectors[item]) * change) * (len(words) > 1)
             for first in range(0, len(words), MERGED_ITEMS):
                 some = slice(first, first + MERGED_ITEMS)

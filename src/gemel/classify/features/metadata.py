@@ -23,7 +23,7 @@ from gemel.data.labels import GAP_WORDS, cell_label
 from gemel.data.reading import warn
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.recipes.finetuning import META_REGULARISATION
+from gemel.recipes.settings import META_REGULARISATION
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 

@@ -27,7 +27,7 @@ from gemel.classify.features.tfidf import TEXT_PART
 from gemel.data import Dataset
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
-from gemel.vectors.merges import merged
+from gemel.vectors.merges import merge_sets
 
 HABITS, WEIGHT = "habits", 0.05  # the block
 MOST_HABITS = 3  # in an explanation
@@ -133,7 +133,7 @@ def measure_habits(sets: Dataset) -> Floats:
     """Return (sets, habits), in the order of `NAMES`."""
     parts = []
     for batch in split_batches(sets, BATCH_CHARACTERS, BATCH_TEXTS):
-        forms = merged("mean-var", _measure_forms(batch.items), batch.offsets)[
+        forms = merge_sets("mean-var", _measure_forms(batch.items), batch.offsets)[
             :, : len(FORMS) + len(KINDS) + 1
         ]
         parts.append(np.hstack([forms, [*map(_measure_repetition, batch.rows())]]))

@@ -130,7 +130,7 @@ class _Documents:
         (texts, _), is_sets = self._pieces, self._data.is_sets
         stride = 1 + sum(map(len, texts)) // SAMPLED_CHARACTERS[kind] if is_sets else 1
         min_texts = 2 if len(texts) >= (SETS_TO_PRUNE if is_sets else TEXTS_TO_PRUNE) else 1
-        ngrams, block = Ngrams.learn(kind, texts[::stride], min_texts)
+        ngrams, block = Ngrams.fit_transform(kind, texts[::stride], min_texts)
         return ngrams, self._sum_pieces(block) if stride == 1 else self.transform(ngrams)
 
     def transform(self, ngrams: Ngrams) -> sparse.csr_array:

@@ -90,7 +90,7 @@ def find_boilerplate(data: Dataset, model: Model) -> Boilerplate | None:
         return None
     if model.recipe and not model.recipe.preparation.boilerplate:
         return Boilerplate()
-    found = Boilerplate.learn(data.items[:: -(-len(data.items) // BOILERPLATE_SAMPLE)])
+    found = Boilerplate.fit(data.items[:: -(-len(data.items) // BOILERPLATE_SAMPLE)])
     return Boilerplate(rules=found.rules) if data.is_sets else found
 
 

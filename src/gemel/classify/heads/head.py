@@ -21,7 +21,7 @@ from gemel.history import StageHistory
 from gemel.model import Model
 from gemel.progress import Listener
 from gemel.recipes import Recipe
-from gemel.recipes.finetuning import TRAINED_MERGES, FineTuning
+from gemel.recipes.settings import TRAINED_MERGES, FineTuning
 from gemel.storage.bundle import Bundle
 from gemel.validation import as_count, as_seconds
 from gemel.vectors.encoder import Ints

@@ -14,7 +14,7 @@ from gemel.data import limits
 from gemel.data.decoding import decode_declared
 from gemel.data.formats.input_file import InputFile
 from gemel.data.formats.plain import plain_table
-from gemel.data.markup import without_markup
+from gemel.data.markup import strip_markup
 from gemel.data.reading import Reading
 from gemel.data.table import Table
 from gemel.errors import GemelError
@@ -132,5 +132,5 @@ def _bodies(part: Message) -> list[str]:
         return []
     text = decode_declared(content if isinstance(content, bytes) else b"", part.get_content_charset())
     if part.get_content_subtype() == "html":
-        return [re.sub(r"\n\s*+", "\n", without_markup(text))]
+        return [re.sub(r"\n\s*+", "\n", strip_markup(text))]
     return [text]

@@ -30,7 +30,7 @@ from gemel.model import Model
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import fit_logistic
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 # Any line with a number in it can pass for a pair, but a real list is long and its entries are short.
 FEWEST_PAIRS, MOST_WORDS = 3, 4
@@ -102,12 +102,12 @@ def _few_labels_task(data: Dataset, per_class: int, name: str) -> Task:
         with warnings.catch_warnings(action="ignore", category=GemelWarning):  # unknown texts score badly
             vectors = model.encode(texts)
         # Centred and at unit length, every encoder's vectors suit the one penalty.
-        return score_features(normalised(vectors - vectors.mean(axis=0)), seed)
+        return score_features(l2_normalise(vectors - vectors.mean(axis=0)), seed)
 
     @cache
     def tfidf() -> Any:
         joined = ["\n".join(each) for each in texts] if data.is_sets else texts
-        blocks = [Ngrams.learn(kind, joined, 2)[1] for kind in ("words", "characters")]
+        blocks = [Ngrams.fit_transform(kind, joined, 2)[1] for kind in ("words", "characters")]
         return sparse.hstack(blocks, "csr") * np.float32(0.5**0.5)
 
     rare = sum(len(pool) < per_class for pool in pools)
@@ -203,7 +203,7 @@ def _senteval_task(suite: Suite, threads: int) -> Task:
 
     @cache
     def score_tfidf() -> Parts:
-        features = Ngrams.learn("words", suite.texts, 2)[1]
+        features = Ngrams.fit_transform("words", suite.texts, 2)[1]
         return _with_mean({task.name: _score_sparse(task, features) for task in suite.tasks}, averaged)
 
     method = "SentEval's accuracies by the cheap probe. STS-B is Spearman's correlation, and in no mean."

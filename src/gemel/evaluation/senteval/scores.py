@@ -13,7 +13,7 @@ from gemel.evaluation.correlation import pearson, spearman
 from gemel.evaluation.senteval.protocols import predict_relatedness, score_full, score_probe
 from gemel.evaluation.senteval.tasks import STSB, SentEvalTask, Suite
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import paired
+from gemel.vectors.similarity import score_pairs
 
 Encode = Callable[[list[str]], ArrayLike]
 """Texts -> vectors, (texts, width)."""
@@ -90,7 +90,7 @@ def _make_features(task: SentEvalTask, vectors: Floats) -> Floats:
 def _score_relatedness(task: SentEvalTask, vectors: Floats, similarity: str, *, trained: bool) -> Relatedness:
     test = task.splits["test"]
     gold = task.labels[test]
-    found = [spearman(paired(similarity, *vectors[task.texts[test].T]), gold)]
+    found = [spearman(score_pairs(similarity, *vectors[task.texts[test].T]), gold)]
     if trained:
         predicted = predict_relatedness(task, _make_features(task, vectors))
         found += [pearson(predicted, gold), spearman(predicted, gold)]

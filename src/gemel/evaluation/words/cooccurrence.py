@@ -22,9 +22,10 @@ from tokenizers import Tokenizer
 from gemel.data import Reading, as_texts, read_texts
 from gemel.errors import GemelError
 from gemel.model import Neighbour
+from gemel.recipes import Preparation
 from gemel.storage.cache import temporary_folder
-from gemel.text.corpus import KEPT_WORDS, Tokenising, prepare
-from gemel.text.tokeniser import UNKNOWN_ID, token_names, tokenise
+from gemel.text.corpus import KEPT_WORDS, prepare
+from gemel.text.tokeniser import UNKNOWN_ID, list_tokens, tokenise
 from gemel.vectors.encoder import Ints
 
 UNITS = ("window", "sentence", "paragraph", "document")
@@ -63,8 +64,8 @@ class Cooccurrences:
         texts: Iterable[str] = read_texts(data, reading or Reading())
         if by == "paragraph":
             texts = (part for text in texts for part in BLANK_LINE.split(text) if part.strip())
-        settings = Tokenising(
-            subwords=False, size=KEPT_WORDS, min_count=min_count, punctuation=False, min_documents=1
+        settings = Preparation(
+            tokeniser="words", vocabulary=KEPT_WORDS, min_count=max(min_count, 1), punctuation=False
         )
         with temporary_folder() as folder:
             counted = _count(texts, folder, settings, by, window)
@@ -89,7 +90,7 @@ class Cooccurrences:
         scores = _normalise_overlap(rows @ rows[own].toarray()[0], rows, rows[own], similarity)
         scores[own] = 0
         nearest = [i for i in np.argsort(-scores, kind="stable")[:k] if scores[i] > 0]
-        names = token_names(self.tokeniser)
+        names = list_tokens(self.tokeniser)
         return [Neighbour(names[i], float(scores[i]), int(self.counts[i])) for i in nearest]
 
     def _look_up(self, words: Sequence[str]) -> Ints:
@@ -101,9 +102,9 @@ class Cooccurrences:
         return numbers
 
 
-def _count(texts: Iterable[str], folder: Path, settings: Tokenising, by: str, window: int) -> Cooccurrences:
+def _count(texts: Iterable[str], folder: Path, settings: Preparation, by: str, window: int) -> Cooccurrences:
     """The corpus's files are closed when this returns, so that Windows can delete them."""
-    corpus = prepare(texts, folder, settings, sentences=by == "sentence")
+    corpus = prepare(texts, folder, settings, sentences=by == "sentence", min_documents=1)
     offsets, words = corpus.documents if corpus.sentences is None else corpus.sentences, len(corpus.counts)
     if by == "window":
         counts = _count_in_windows(corpus.ids, offsets, words, window)

@@ -15,7 +15,7 @@ from gemel.model import Model
 from gemel.recipes.settings import Similarity
 from gemel.table.encoder import TableEncoder
 from gemel.vectors.encoder import Encoder
-from gemel.vectors.similarity import paired
+from gemel.vectors.similarity import score_pairs
 
 Scorer = Callable[[Sequence[str], Sequence[str]], ArrayLike]
 """Two lists of words -> the score of each pair, NaN where a word is unknown."""
@@ -59,7 +59,7 @@ def with_similarity(model: Model, similarity: str | None = None) -> Encoder:
     if not isinstance(model.encoder, TableEncoder):
         raise GemelError(f"Only a table can be scored by another similarity; leave out {similarity}.")
     encoder = replace(model.encoder, similarity=cast(Similarity, similarity))
-    if "jaccard" in encoder.similarity and encoder.folded.min() < 0:
+    if "jaccard" in encoder.similarity and encoder.weighted_rows.min() < 0:
         raise GemelError(f"This model has negative numbers, which {similarity} cannot score; use another.")
     return encoder
 
@@ -70,7 +70,7 @@ def word_scorer(model: Model, similarity: str | None = None) -> Scorer:
 
     def score(a: Sequence[str], b: Sequence[str]) -> ArrayLike:
         left, right = encoder.encode(a), encoder.encode(b)
-        scores = paired(similarity, left, right) if similarity else model.score(left, right)
+        scores = score_pairs(similarity, left, right) if similarity else model.score(left, right)
         return np.where(left.any(axis=1) & right.any(axis=1), scores, np.nan)
 
     return score

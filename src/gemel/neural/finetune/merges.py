@@ -8,7 +8,7 @@ from torch.nn import functional
 from gemel.neural.text.layers import last_state, real_tokens
 from gemel.neural.text.spans import Spans
 from gemel.vectors.encoder import Ints
-from gemel.vectors.merges import MERGES, merged
+from gemel.vectors.merges import MERGES, merge_sets
 
 RECURRENT_WIDTH = 128
 REGULARISATION, ITERATIONS = 0.15, 40
@@ -24,7 +24,7 @@ class FixedMerge(nn.Module):
         self.name, self.width = name, inputs * len(MERGES[name])
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
-        result: Tensor = merged(self.name, vectors, offsets)
+        result: Tensor = merge_sets(self.name, vectors, offsets)
         return result
 
 

@@ -15,11 +15,10 @@ from torch import Tensor, nn
 from gemel.neural.device import seeded
 from gemel.neural.finetune.merges import AttentionMerge, make_merge
 from gemel.neural.weights import load_arrays, state_arrays
-from gemel.recipes.finetuning import FineTuning
+from gemel.recipes.settings import FineTuning
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.merges import merged
-from gemel.vectors.visits import visits_in
+from gemel.vectors.merges import locate_visits, merge_sets
 
 # A feature that hardly varies in a sample may yet vary later, so none is stretched without bound.
 LEAST_VARIANCE = 0.1
@@ -117,9 +116,11 @@ class SetNetwork(nn.Module):
         items = self.items(vectors[:, : self.inputs])
         if self.places == 1:
             return cast(Tensor, self.merge(items, offsets))
-        visits, at_places = visits_in(vectors[:, self.inputs].long().cpu().numpy(), offsets, self.places)
+        visits, at_places = locate_visits(vectors[:, self.inputs].long().cpu().numpy(), offsets, self.places)
         order, bounds, firsts = _split_sets(visits, self.subset)
-        return cast(Tensor, merged("mean", self.merge(items[order], bounds), firsts)[at_places].flatten(1))
+        return cast(
+            Tensor, merge_sets("mean", self.merge(items[order], bounds), firsts)[at_places].flatten(1)
+        )
 
     def parts(self, vectors: Floats, offsets: Ints) -> tuple[Ints, Ints, Ints]:
         """Return the items in the order of their parts, each part's offset, and each set's first part.

@@ -18,11 +18,11 @@ from gemel.neural.table import SparseTable
 from gemel.neural.text.encoder import BATCH_TOKENS, UNKNOWN_GAIN, TextEncoder
 from gemel.neural.text.spans import Spans, bucket_by_length
 from gemel.table.encoder import TableEncoder
-from gemel.table.rows import Rows
-from gemel.table.spelling import ngram_means
+from gemel.table.ngrams import average_ngrams
+from gemel.table.parameters import TableParameters
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole
 from gemel.vectors.encoder import Ints
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 TOKENS_A_STEP = 32_768
 
@@ -54,7 +54,7 @@ class TokenEmbedding(nn.Module):
 
     def __init__(self, start: TableEncoder, texts: Sequence[str], unknown_gain: float = 1) -> None:
         super().__init__()
-        self.start, rows = start, Rows(start)
+        self.start, rows = start, TableParameters(start)
         self.table = SparseTable(rows, np.maximum(start.counts, 1), frozen=False)
         tokens, known = tokenise(start.tokeniser, texts), len(start.rows)
         ids, words = tokens.ids.copy(), dict[str, int]()
@@ -62,7 +62,7 @@ class TokenEmbedding(nn.Module):
             cut, is_known = start.tokeniser.pre_tokenizer.pre_tokenize_str, start.tokeniser.token_to_id
             unknown = (w for text in texts for w, _ in cut(start.normalise(text)) if is_known(w) is None)
             ids[ids == UNKNOWN_ID] = [known + words.setdefault(word, len(words)) for word in unknown]
-        spelt = unknown_gain * ngram_means(list(words), start.ngram_numbers)
+        spelt = unknown_gain * average_ngrams(list(words), start.ngram_numbers)
         own = sparse.eye_array(known + len(words), known, dtype=np.float32)
         self._spelling = sparse.hstack([own, sparse.vstack([rows.ngram_means, spelt])], "csr")
         self.tokens = Tokens(ids, tokens.offsets)
@@ -108,7 +108,7 @@ class TrainableTable(Trainable):
     def forward(self, batch: tuple[Bags, Bags]) -> Tensor:
         texts, tokens = batch
         means = texts.times(self.vocabulary(tokens) - self.centre)
-        return normalised(means) if self.vocabulary.start.similarity == "cosine" else means
+        return l2_normalise(means) if self.vocabulary.start.similarity == "cosine" else means
 
     def encoder(self) -> TableEncoder:
         return self.vocabulary.trained()
@@ -192,7 +192,7 @@ class TrainableText(Trainable):
             read.append(self.network(rows, weights, placed(lengths))[1] * weights.any(dim=1, keepdim=True))
         sums = static.new_zeros(chunks.texts, self.width).index_add(0, placed(chunks.owners), torch.cat(read))
         means: Tensor = sums / placed(np.bincount(chunks.owners, minlength=chunks.texts).clip(1))[:, None]
-        return normalised(means) if self._start.unit_length else means
+        return l2_normalise(means) if self._start.unit_length else means
 
     def encoder(self) -> TextEncoder:
         table = self.vocabulary.trained() if self.vocabulary else None

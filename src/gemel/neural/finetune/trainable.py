@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.joined import Joined
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 
 class Trainable(nn.Module):
@@ -73,8 +73,8 @@ class TrainableJoined(Trainable):
         return [member.draw(numbers, rng) for member in self._members]
 
     def forward(self, batches: Sequence[Any]) -> Tensor:
-        each = [normalised(member(batch)) for member, batch in zip(self._members, batches, strict=True)]
-        vectors: Tensor = normalised(torch.cat(each, dim=1))
+        each = [l2_normalise(member(batch)) for member, batch in zip(self._members, batches, strict=True)]
+        vectors: Tensor = l2_normalise(torch.cat(each, dim=1))
         return vectors
 
     def encoder(self) -> Encoder:

@@ -16,7 +16,7 @@ from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.network import VisionNetwork
 from gemel.recipes.stages import Stage
-from gemel.recipes.targets import Pictured
+from gemel.recipes.targets import MediaTarget
 from gemel.text.groups import Groups
 from gemel.vectors.encoder import Ints
 
@@ -41,7 +41,7 @@ class MediaContext(Context):
     network: VisionNetwork
 
     def __init__(self, start: VisionEncoder, corpus: MediaCorpus, stage: Stage) -> None:
-        self._start, self.corpus, self.stage, self.default_settings = start, corpus, stage, Pictured()
+        self._start, self.corpus, self.stage, self.default_settings = start, corpus, stage, MediaTarget()
         self.network, self.table = start.network.train().requires_grad_(True), None
         self.network.backbone.requires_grad_(not stage.settings.frozen)
         self._edges: dict[int, Ints] = {}  # of the sounds drawn so far, since finding them reads it all
@@ -58,12 +58,14 @@ class MediaContext(Context):
         return projected.float()
 
     def groups(self, name: str) -> Groups:
-        return Groups.of((self.corpus.sets if name == "sets" else self.corpus.labels).astype(np.int64), name)
+        return Groups.from_ids(
+            (self.corpus.sets if name == "sets" else self.corpus.labels).astype(np.int64), name
+        )
 
-    def select(self, numbers: Ints, rng: np.random.Generator, settings: Pictured) -> Ints:
+    def select(self, numbers: Ints, rng: np.random.Generator, settings: MediaTarget) -> Ints:
         return numbers
 
-    def draw_default(self, rng: np.random.Generator, settings: Pictured) -> Drawn:
+    def draw_default(self, rng: np.random.Generator, settings: MediaTarget) -> Drawn:
         numbers = draw_distinct(rng, len(self.corpus), settings.batch)
         return Drawn(numbers, numbers)
 
@@ -92,7 +94,7 @@ class MediaContext(Context):
         return self.vectors(self.augment(batch.pixels), head)
 
     def enough_steps(self, targets: Mapping[str, Target]) -> int:
-        settings: list[Pictured] = [target.settings for target in targets.values()]
+        settings: list[MediaTarget] = [target.settings for target in targets.values()]
         return max(math.ceil(each.passes * max(self.corpus.pieces / each.batch, 1)) for each in settings)
 
     def published_layers(self) -> tuple[nn.Module, float]:

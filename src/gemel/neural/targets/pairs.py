@@ -13,7 +13,7 @@ from gemel.recipes import targets
 class Paired(Target):
     """Scores positive pairs. `draw` gives all first halves, then all second halves, then any negatives."""
 
-    def __init__(self, context: Context, settings: targets.Scored) -> None:
+    def __init__(self, context: Context, settings: targets.PairTarget) -> None:
         super().__init__(context, settings)
         self.loss = PairLoss(settings, context.stage.similarity, context.network.judge)
         self.head = context.projection_head()

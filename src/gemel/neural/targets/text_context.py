@@ -24,8 +24,8 @@ from gemel.neural.text.spans import (
     bucket_by_length,
 )
 from gemel.recipes.stages import Stage
-from gemel.recipes.targets import Spanned
-from gemel.table.rows import Rows
+from gemel.recipes.targets import SpanTarget
+from gemel.table.parameters import TableParameters
 from gemel.text.corpus import Corpus
 from gemel.text.groups import Groups
 from gemel.vectors.encoder import Encoder, Ints
@@ -88,8 +88,10 @@ class TextContext(Context):
     corpus: Corpus
     network: TextNetwork  # its `width` is that of the vectors, its `token_width` that of the outputs
 
-    def __init__(self, start: TextEncoder, rows: Rows | None, corpus: Corpus, stage: Stage) -> None:
-        self._start, self.corpus, self.stage, self.default_settings = start, corpus, stage, Spanned()
+    def __init__(
+        self, start: TextEncoder, rows: TableParameters | None, corpus: Corpus, stage: Stage
+    ) -> None:
+        self._start, self.corpus, self.stage, self.default_settings = start, corpus, stage, SpanTarget()
         self.sampler = SentenceSampler(corpus)
         self.network, frozen = start.network.train().requires_grad_(True), stage.settings.frozen
         self.table = SparseTable(rows, corpus.counts, frozen) if rows else None
@@ -105,12 +107,12 @@ class TextContext(Context):
     def groups(self, name: str) -> Groups:
         numbers = self.corpus.sets if name == "sets" else self.corpus.labels
         empty = np.diff(self.corpus.documents) == 0
-        return Groups.of(None if numbers is None else np.where(empty, -1, numbers), name)
+        return Groups.from_ids(None if numbers is None else np.where(empty, -1, numbers), name)
 
-    def select(self, numbers: Ints, rng: np.random.Generator, settings: Spanned) -> Spans:
+    def select(self, numbers: Ints, rng: np.random.Generator, settings: SpanTarget) -> Spans:
         return self.sampler.document_spans(numbers).crop(rng, settings)
 
-    def draw_default(self, rng: np.random.Generator, settings: Spanned) -> None:
+    def draw_default(self, rng: np.random.Generator, settings: SpanTarget) -> None:
         return None
 
     def collate(self, targets: Mapping[str, Target], rng: np.random.Generator) -> SpanBatch:

@@ -12,7 +12,7 @@ from gemel.neural.targets.target import Target
 from gemel.neural.targets.text_context import SharedPass, TextContext
 from gemel.neural.text.layers import Recurrent
 from gemel.recipes import targets
-from gemel.text.tagger import tag_corpus
+from gemel.text.pos_tagger import tag_corpus
 from gemel.vectors.encoder import Ints
 
 # Of the next token's heads. Small first scores keep the softmax soft while the heads are random.

@@ -26,7 +26,7 @@ from gemel.table.encoder import TableEncoder
 from gemel.text.batches import batches
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole
 from gemel.vectors.encoder import Floats, Ints, Parts
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 if TYPE_CHECKING:
     from gemel.neural.hub.text import Transformer
@@ -154,7 +154,7 @@ class TextEncoder(NetworkEncoder):
         shares = torch.tensor(1 / np.maximum(self._pieces(tokens), 1), dtype=torch.float32)
         for owners, _, _, vectors in self._read(texts, tokens):
             sums.index_add_(0, torch.tensor(owners), vectors * shares[owners, None])
-        return np.asarray((normalised(sums) if self.unit_length else sums).numpy())
+        return np.asarray((l2_normalise(sums) if self.unit_length else sums).numpy())
 
     def _readable(self, tokens: Tokens) -> tuple[Tokens, Ints]:
         """The tokens that have a static vector, and their places. Training saw no others either."""

@@ -7,7 +7,7 @@ from gemel.neural.losses import LearnedSimilarity
 from gemel.neural.text.layers import Layers, TransformerBlock, real_tokens
 from gemel.recipes.stages import Shape
 from gemel.vectors.merges import MERGES
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 # Further from zero than any output, and still finite in bfloat16.
 FAR = 1e30
@@ -48,8 +48,10 @@ class TextNetwork(nn.Module):
             names = MERGES.get(self.settings.output, (self.settings.output,))
             vectors = torch.cat([_pool(name, outputs, real, shares) for name in names], dim=1)
         if share := self.settings.beside:
-            plain = normalised(_pool("sum", inputs, real, weights).float())
-            vectors = torch.cat([normalised(vectors.float()) * (1 - share) ** 0.5, plain * share**0.5], dim=1)
+            plain = l2_normalise(_pool("sum", inputs, real, weights).float())
+            vectors = torch.cat(
+                [l2_normalise(vectors.float()) * (1 - share) ** 0.5, plain * share**0.5], dim=1
+            )
         return outputs, vectors.float()
 
     def standardise(self, rows: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.recipes.targets import Spanned
+from gemel.recipes.targets import SpanTarget
 from gemel.text.corpus import Corpus
 from gemel.vectors.encoder import Ints
 
@@ -36,7 +36,7 @@ class Spans:
     def concatenate(parts: Sequence[Spans]) -> Spans:
         return Spans(np.concatenate([p.starts for p in parts]), np.concatenate([p.lengths for p in parts]))
 
-    def crop(self, rng: np.random.Generator, settings: Spanned) -> Spans:
+    def crop(self, rng: np.random.Generator, settings: SpanTarget) -> Spans:
         """Return a random part of each span that is too long or, with `subspans`, of every span."""
         shortest = min(settings.shortest, settings.span) if settings.subspans else settings.span
         lengths = np.minimum(self.lengths, rng.integers(shortest, settings.span + 1, len(self)))

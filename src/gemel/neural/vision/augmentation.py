@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gemel.media import Bytes
-from gemel.recipes.media import Views
+from gemel.recipes.stages import Views
 
 WHOLE = 0.85  # the smallest crop, as a share of the side, for a target that wants the whole item
 STRETCH = 0.15  # of a crop's width against its height, as a logarithm

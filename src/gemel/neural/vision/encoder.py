@@ -21,11 +21,10 @@ from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.parts import Patches, patches_of
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.weights import copy_matching, load_arrays, state_arrays
-from gemel.recipes.media import Resnet, Views
-from gemel.recipes.stages import Shape
+from gemel.recipes.stages import Resnet, Shape, Views
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 if TYPE_CHECKING:
     from gemel.neural.hub.images import Published
@@ -90,7 +89,7 @@ class VisionEncoder(NetworkEncoder):
         for owners, arrays in self._batches(items):
             np.add.at(sums, owners, self.of_pieces(arrays))
             np.add.at(counts, owners, 1)
-        return np.asarray(normalised(sums) if self.unit_length else sums / np.maximum(counts, 1))
+        return np.asarray(l2_normalise(sums) if self.unit_length else sums / np.maximum(counts, 1))
 
     def pieces_of(self, items: Sequence[Any]) -> list[Bytes]:
         """What it would read of each item, decoded and in memory."""

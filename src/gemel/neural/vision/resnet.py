@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gemel.neural.vision.filters import ON_PIXELS, KMeansFilters, root
-from gemel.recipes.media import Resnet
+from gemel.recipes.stages import Resnet
 
 # The last map is about this large: the dissertation's 2 x 2, and more over filters, whose cells are few.
 LAST_PLAIN, LAST_FILTERED = 2, 4

@@ -14,7 +14,7 @@ from gemel.reuse.alignment.language_model import Ngrams
 from gemel.reuse.ivf import IvfIndex
 from gemel.reuse.tokens import Indices, Ints, TokenisedBooks
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 BLOCK_WORDS = 8
 BLOCKS_AT_ONCE = 20_000
@@ -94,7 +94,7 @@ class BlockIndex:
         stems = self._words.stems[edges[0] : edges[-1]]
         weights = np.where(self._words.is_common[stems], np.float32(0.2), np.float32(1))
         bags = sparse.csr_array((weights, stems, edges - edges[0]), (stop - start, len(vectors)))
-        return np.asarray(normalised(bags @ vectors))
+        return np.asarray(l2_normalise(bags @ vectors))
 
 
 def _index_shared(words: TokenisedBooks, blocks: Blocks, ngrams: Ngrams) -> sparse.csc_array:

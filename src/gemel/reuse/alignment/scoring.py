@@ -20,7 +20,7 @@ from gemel.reuse.alignment.features import (
 from gemel.reuse.alignment.language_model import PRIOR_WORDS, Ngrams
 from gemel.reuse.candidates import Candidate
 from gemel.reuse.tokens import Indices, TokenisedBooks
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 # In nats of alignment, rounded from a logistic regression; docs/benchmarks.md says on what.
 WEIGHTS = {
@@ -69,7 +69,7 @@ class RowSimilarity:
             ]
             if vectors is not None:
                 sums = self._parts[0] @ vectors
-                self._parts.append(normalised(sums - sums.mean(axis=0)))
+                self._parts.append(l2_normalise(sums - sums.mean(axis=0)))
 
     def score(self, sources: Indices, targets: Indices) -> Scores:
         """Return the nats that their rows add to candidates at these words: 0 in running text."""

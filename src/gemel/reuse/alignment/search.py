@@ -24,7 +24,7 @@ from gemel.reuse.alignment.substitutions import score_substitutions
 from gemel.reuse.candidates import Candidate, select_best
 from gemel.reuse.tokens import TokenisedBooks
 from gemel.vectors.encoder import Floats
-from gemel.vectors.similarity import normalised
+from gemel.vectors.similarity import l2_normalise
 
 # Chance gives nearly every target word a chain worth the logarithm of the sources' length. Far below
 # that, nothing else that speaks for a chain can save it.
@@ -46,7 +46,7 @@ def align_books(
 
     Without a model, only shared and respelt words count.
     """
-    vectors = None if model is None else normalised(model.encoder.encode(list(words.spellings)))
+    vectors = None if model is None else l2_normalise(model.encoder.encode(list(words.spellings)))
     blocks = Blocks.from_words(words)
     ngrams, skipgrams = list(index_ngrams(words)), index_skipgrams(words)
     surprisals = compute_surprisals(words, ngrams[:3], skipgrams)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gemel.table.kernels.compiling import ONE, TWO, ZERO, Floats, compiled
-from gemel.table.kernels.numbers import exponential, sigmoid
+from gemel.table.kernels.scalars import exponential, sigmoid
 
 LOSSES = ("logistic", "pair", "triplet")
 LOGISTIC, PAIR, TRIPLET = range(3)
@@ -24,33 +24,33 @@ class Loss(NamedTuple):
 
 
 @compiled
-def find_slopes(loss: Loss, scores: Floats, pairs: Floats, anchors: int, slopes: Floats) -> None:
-    """Fill `slopes`. Only the first `anchors` rows open pairs."""
+def differentiate_loss(loss: Loss, scores: Floats, pairs: Floats, anchors: int, score_grads: Floats) -> None:
+    """Fill `score_grads` with the loss's derivative by each score. The first `anchors` rows open pairs."""
     rows = len(scores)
     for i in range(rows):
         if i >= anchors or loss.kind == TRIPLET:
             for j in range(rows):
-                slopes[i, j] = ZERO
+                score_grads[i, j] = ZERO
         elif loss.kind == LOGISTIC:
             for j in range(rows):
-                chance = sigmoid(loss.scale * scores[i, j] - loss.offset)
-                slopes[i, j] = loss.scale * (abs(pairs[i, j]) * chance - max(pairs[i, j], ZERO))
+                probability = sigmoid(loss.scale * scores[i, j] - loss.offset)
+                score_grads[i, j] = loss.scale * (abs(pairs[i, j]) * probability - max(pairs[i, j], ZERO))
         else:
             for j in range(rows):
                 value = loss.scale * scores[i, j] - loss.offset
-                slopes[i, j] = TWO * loss.scale * (abs(pairs[i, j]) * value - max(pairs[i, j], ZERO))
+                score_grads[i, j] = TWO * loss.scale * (abs(pairs[i, j]) * value - max(pairs[i, j], ZERO))
     if loss.kind == TRIPLET:
         for i in range(anchors):
-            _triplets(loss, scores, pairs, i, slopes)
+            _add_triplets(loss, scores, pairs, i, score_grads)
 
 
 @compiled
-def total_loss(loss: Loss, scores: Floats, pairs: Floats, anchors: int, scratch: Floats) -> np.float32:
-    """The weighted sum that `find_slopes` differentiates. It is slow, so only some blocks are measured."""
+def compute_loss(loss: Loss, scores: Floats, pairs: Floats, anchors: int, scratch: Floats) -> np.float32:
+    """Return the weighted sum of the pairs' losses. It is slow, so only some blocks are measured."""
     total = ZERO
     for i in range(anchors):
         if loss.kind == TRIPLET:
-            total += _triplets(loss, scores, pairs, i, scratch)
+            total += _add_triplets(loss, scores, pairs, i, scratch)
             continue
         for j in range(len(scores)):
             weight, value = pairs[i, j], loss.scale * scores[i, j] - loss.offset
@@ -63,8 +63,8 @@ def total_loss(loss: Loss, scores: Floats, pairs: Floats, anchors: int, scratch:
 
 
 @compiled
-def _triplets(loss: Loss, scores: Floats, pairs: Floats, i: int, slopes: Floats) -> np.float32:
-    """Set each positive of anchor `i` against each of its negatives; add to `slopes` and give the loss."""
+def _add_triplets(loss: Loss, scores: Floats, pairs: Floats, i: int, score_grads: Floats) -> np.float32:
+    """Set each positive of anchor `i` against its negatives. Add to `score_grads`, and return the loss."""
     negatives = total = ZERO
     for j in range(len(scores)):
         negatives += max(-pairs[i, j], ZERO)
@@ -79,6 +79,6 @@ def _triplets(loss: Loss, scores: Floats, pairs: Floats, i: int, slopes: Floats)
             weight = share * max(-pairs[i, j], ZERO) if excess > ZERO else ZERO
             total += weight * excess
             pull += weight
-            slopes[i, j] += loss.scale * weight
-        slopes[i, positive] -= loss.scale * pull
+            score_grads[i, j] += loss.scale * weight
+        score_grads[i, positive] -= loss.scale * pull
     return total

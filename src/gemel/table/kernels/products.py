@@ -5,7 +5,7 @@ matrix here is padded to a multiple of `STRIP` columns and of `TILE` rows.
 """
 
 from gemel.table.kernels.compiling import Floats, Ints, compiled
-from gemel.table.kernels.simd import LANES, add_product, load, spread, store, sum_lanes, zeros
+from gemel.table.kernels.simd import LANES, add_product, broadcast, load, store, sum_lanes, zeros
 
 # Four rows by two vectors is eight running sums, enough to keep two multiply-add units busy.
 TILE = 4
@@ -39,13 +39,13 @@ def mix_tile(weights: Floats, vectors: Floats, column: int, i: int, ranges: Ints
     for part in range(len(ranges)):
         for j in range(ranges[part, 0], ranges[part, 1]):
             left, right = load(vectors, j, column), load(vectors, j, column + LANES)
-            weight = spread(weights, i, j)
+            weight = broadcast(weights, i, j)
             a, b = add_product(a, weight, left), add_product(b, weight, right)
-            weight = spread(weights, i + 1, j)
+            weight = broadcast(weights, i + 1, j)
             c, d = add_product(c, weight, left), add_product(d, weight, right)
-            weight = spread(weights, i + 2, j)
+            weight = broadcast(weights, i + 2, j)
             e, f = add_product(e, weight, left), add_product(f, weight, right)
-            weight = spread(weights, i + 3, j)
+            weight = broadcast(weights, i + 3, j)
             g, h = add_product(g, weight, left), add_product(h, weight, right)
     store(out, i, column, a)
     store(out, i, column + LANES, b)

@@ -49,7 +49,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, points_
     )
 
 
-def _spread(builder: Any, value: Any) -> Any:
+def _broadcast(builder: Any, value: Any) -> Any:
     first = builder.insert_element(_FLOATS(ir.Undefined), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, LANES)(None))
 
@@ -70,11 +70,11 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+def broadcast(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """`matrix[row, column]` in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _spread(
+        return _broadcast(
             builder, builder.load(_address(context, builder, signature, arguments, ir.FloatType()))
         )
 
@@ -145,8 +145,8 @@ prefetch, prefetch_to_write = _prefetcher(False), _prefetcher(True)
 
 
 @intrinsic
-def take_number(_: Any, counter: Any) -> Any:
-    """`counter[0]`, raised by one in the same instant, so that no two threads get the same number."""
+def fetch_and_increment(_: Any, counter: Any) -> Any:
+    """Return `counter[0]` and raise it by one atomically, so that no two threads get the same number."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = context.make_array(signature.args[0])(context, builder, arguments[0]).data

@@ -17,7 +17,7 @@ import numpy as np
 
 from gemel.table.kernels.compiling import HALF, ONE, TINY, TWO, ZERO, Floats, Ints, compiled
 from gemel.table.kernels.products import STRIP, TILE, dot_tile, mix_tile
-from gemel.table.kernels.rows import square_sum
+from gemel.table.kernels.rows import sum_squares
 
 SIMILARITIES = ("dot", "cosine", "euclidean", "jaccard", "weighted-jaccard")
 DOT, COSINE, EUCLIDEAN, JACCARD, WEIGHTED_JACCARD = range(5)
@@ -26,7 +26,7 @@ NEAREST = np.float32(1e-4)
 
 
 class Block(NamedTuple):
-    """One thread's room for some vectors and their pairs. A pair (i, j) has i < j."""
+    """One thread's arrays for some vectors and their pairs. A pair (i, j) has i < j."""
 
     width: int
     later: Ints  # (rows / TILE, 2, 2): for each tile, two ranges that hold its pairs with later rows
@@ -34,22 +34,17 @@ class Block(NamedTuple):
     vectors: Floats  # (rows, padded width)
     gradients: Floats
     sizes: Floats  # (rows,)
-    size_slopes: Floats
+    size_grads: Floats
     overlaps: Floats  # (rows, rows), as are the rest
     scores: Floats
-    slopes: Floats  # the loss's derivative by each score; zero where there is no pair
+    score_grads: Floats  # the loss's derivative by each score; zero where there is no pair
 
 
 @compiled
 def score(block: Block, similarity: int) -> None:
     """Fill `block.scores`."""
-    rows, vectors, sizes, overlaps, scores = (
-        len(block.sizes),
-        block.vectors,
-        block.sizes,
-        block.overlaps,
-        block.scores,
-    )
+    vectors, sizes, overlaps, scores = block.vectors, block.sizes, block.overlaps, block.scores
+    rows = len(sizes)
     for i in range(0, rows, TILE):
         for part in range(2):
             start, stop = block.later[i // TILE, part, 0], block.later[i // TILE, part, 1]
@@ -60,41 +55,46 @@ def score(block: Block, similarity: int) -> None:
     if similarity == DOT:
         return
     for i in range(rows):
-        sizes[i] = TINY + (square_sum(vectors, i, block.width) if similarity < JACCARD else _sum(vectors, i))
+        sizes[i] = TINY + (sum_squares(vectors, i, block.width) if similarity < JACCARD else _sum(vectors, i))
     width = np.float32(block.width)
     for i in range(rows):
         for j in range(rows):
-            scores[i, j] = _formula(similarity, overlaps[i, j], sizes[i], sizes[j], width)[0]
+            scores[i, j] = _apply_formula(similarity, overlaps[i, j], sizes[i], sizes[j], width)[0]
 
 
 @compiled
 def backpropagate(block: Block, similarity: int) -> None:
-    """Fill `block.gradients` from `block.slopes`, which is spent."""
-    rows, vectors, slopes, gradients = len(block.sizes), block.vectors, block.slopes, block.gradients
+    """Fill `block.gradients` from `block.score_grads`, which is spent."""
+    rows, vectors, score_grads, gradients = (
+        len(block.sizes),
+        block.vectors,
+        block.score_grads,
+        block.gradients,
+    )
     for i in range(0, rows, TILE):
         for part in range(2):
             for j in range(block.later[i // TILE, part, 0], block.later[i // TILE, part, 1]):
                 for row in range(i, min(i + TILE, j)):
-                    slopes[j, row] = slopes[row, j]
+                    score_grads[j, row] = score_grads[row, j]
     if similarity != DOT:
-        _to_overlap_slopes(block, similarity)
+        _chain_to_overlaps(block, similarity)
     if similarity == WEIGHTED_JACCARD:
         _distance_gradients(block)
     else:
         for column in range(0, block.width, STRIP):
             for tile in range(len(block.partners)):
-                mix_tile(slopes, vectors, column, tile * TILE, block.partners[tile], gradients)
+                mix_tile(score_grads, vectors, column, tile * TILE, block.partners[tile], gradients)
     if similarity >= JACCARD:
         for i in range(rows):
             for column in range(block.width):
-                gradients[i, column] += block.size_slopes[i]
+                gradients[i, column] += block.size_grads[i]
 
 
 @compiled
-def _formula(
+def _apply_formula(
     similarity: int, overlap: np.float32, size: np.float32, other: np.float32, width: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
-    """The score, and its derivatives by `overlap` and by `size`."""
+    """Return the score, and its derivatives by `overlap` and by `size`."""
     if similarity == COSINE:
         scale = ONE / np.sqrt(size * other)
         return overlap * scale, scale, -HALF * overlap * scale / size
@@ -113,21 +113,21 @@ def _formula(
 
 
 @compiled
-def _to_overlap_slopes(block: Block, similarity: int) -> None:
-    rows, sizes, overlaps, slopes = len(block.sizes), block.sizes, block.overlaps, block.slopes
+def _chain_to_overlaps(block: Block, similarity: int) -> None:
+    rows, sizes, overlaps, score_grads = len(block.sizes), block.sizes, block.overlaps, block.score_grads
     for i in range(rows):
         for j in range(i):
             overlaps[i, j] = overlaps[j, i]
         by_size = ZERO
         for j in range(rows):
-            _, by_overlap, by_own = _formula(
+            _, by_overlap, by_own = _apply_formula(
                 similarity, overlaps[i, j], sizes[i], sizes[j], np.float32(block.width)
             )
-            by_size += slopes[i, j] * by_own
-            slopes[i, j] *= by_overlap
-        block.size_slopes[i] = by_size
+            by_size += score_grads[i, j] * by_own
+            score_grads[i, j] *= by_overlap
+        block.size_grads[i] = by_size
         if similarity < JACCARD:  # a squared length is a vector's overlap with itself
-            slopes[i, i] = TWO * by_size
+            score_grads[i, i] = TWO * by_size
 
 
 @compiled
@@ -158,7 +158,7 @@ def _distance_gradients(block: Block) -> None:
         for column in range(block.width):
             gradients[i, column] = ZERO
         for j in range(len(block.sizes)):
-            slope = block.slopes[i, j]
-            if slope != ZERO:
+            grad = block.score_grads[i, j]
+            if grad != ZERO:
                 for column in range(block.width):
-                    gradients[i, column] += slope if vectors[i, column] > vectors[j, column] else -slope
+                    gradients[i, column] += grad if vectors[i, column] > vectors[j, column] else -grad

@@ -1,4 +1,4 @@
-"""The `words` target: tokens that stand near each other are positive pairs.
+"""The kernel of the target `words`: skip-gram with shared negatives, on one table for both sides.
 
 A block is `RUN` running tokens and some random ones that serve all of them as negatives. Its rows are
 copied once, every pair is scored by one small matrix product, and a second forms all the gradients.
@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gemel.table.kernels.compiling import ZERO, Floats, Ints, Offsets, compiled, kernel
-from gemel.table.kernels.losses import Loss, find_slopes, total_loss
-from gemel.table.kernels.numbers import State, below, seed_state, segment_of, uniform
+from gemel.table.kernels.losses import Loss, compute_loss, differentiate_loss
 from gemel.table.kernels.rows import (
-    Table,
-    fetch,
-    fetch_to_move,
-    move_token,
+    TableArrays,
+    chain_activation,
+    prefetch_for_update,
+    prefetch_row,
     read_token,
-    square_sum,
-    undo_activation,
+    sum_squares,
+    update_token,
 )
-from gemel.table.kernels.simd import take_number
+from gemel.table.kernels.scalars import State, find_segment, random_below, seed_state, uniform
+from gemel.table.kernels.simd import fetch_and_increment
 from gemel.table.kernels.similarities import Block, backpropagate, score
 
 RUN = 32
@@ -28,11 +28,13 @@ RUN = 32
 JOB_TOKENS = 4096
 
 
-class Task(NamedTuple):
+class Inputs(NamedTuple):
+    """What all threads read."""
+
     ids: Ints
     contexts: Offsets  # no positive pair crosses one of these boundaries
-    keep: Floats  # (tokens,): the chance that a token is read rather than skipped
-    lottery: Ints  # negatives are drawn evenly from this
+    keep: Floats  # (tokens,): the probability that a token is read rather than skipped
+    unigram_table: Ints  # negatives are drawn evenly from this
     pattern: Floats  # (rows, rows): the weights of a full block's pairs
     anchors: int
     moved: int  # so many of a block's first rows are trained
@@ -42,8 +44,8 @@ class Task(NamedTuple):
     seed: int
 
 
-class Room(NamedTuple):
-    """What one thread works in."""
+class Buffers(NamedTuple):
+    """One thread's workspace."""
 
     block: Block
     pairs: Floats
@@ -55,79 +57,86 @@ class Room(NamedTuple):
 
 
 @kernel
-def train(table: Table, task: Task, room: Room, counter: Offsets, last_job: int, rate: np.float32) -> None:
+def train(
+    table: TableArrays, inputs: Inputs, buffers: Buffers, counter: Offsets, last_job: int, rate: np.float32
+) -> None:
     """Take jobs from `counter`, which all threads share, up to `last_job`."""
     while True:
-        job = take_number(counter)
+        job = fetch_and_increment(counter)
         if job >= last_job:
             return
-        seed_state(room.state, task.seed, job)
-        count = _read_job(task, room, job)
-        _draw_next(task, room, 0, count)
+        seed_state(buffers.state, inputs.seed, job)
+        count = _read_job(inputs, buffers, job)
+        _draw_next(inputs, buffers, 0, count)
         for start in range(0, count, RUN):
-            for i in range(len(room.contexts)):
-                room.tokens[0, i] = room.tokens[1, i]
-                room.contexts[i] = room.kept[1, start + i] if i < RUN else 0
-            _draw_next(task, room, start + RUN, count)
-            _train_block(table, task, room, rate, start == 0)
+            for i in range(len(buffers.contexts)):
+                buffers.tokens[0, i] = buffers.tokens[1, i]
+                buffers.contexts[i] = buffers.kept[1, start + i] if i < RUN else 0
+            _draw_next(inputs, buffers, start + RUN, count)
+            _train_block(table, inputs, buffers, rate, start == 0)
 
 
 @compiled
-def _read_job(task: Task, room: Room, job: int) -> int:
-    stretches = (len(task.ids) + JOB_TOKENS - 1) // JOB_TOKENS
-    start = job % stretches * task.stride % stretches * JOB_TOKENS
-    context = first = segment_of(task.contexts, start)
+def _read_job(inputs: Inputs, buffers: Buffers, job: int) -> int:
+    """Subsample the job's stretch of the corpus into `buffers.kept`. Return how many tokens are left."""
+    stretches = (len(inputs.ids) + JOB_TOKENS - 1) // JOB_TOKENS
+    start = job % stretches * inputs.stride % stretches * JOB_TOKENS
+    context = first = find_segment(inputs.contexts, start)
     count = 0
-    for position in range(start, min(start + JOB_TOKENS, len(task.ids))):
-        while position >= task.contexts[context + 1]:
+    for position in range(start, min(start + JOB_TOKENS, len(inputs.ids))):
+        while position >= inputs.contexts[context + 1]:
             context += 1
-        token = task.ids[position]
-        room.kept[0, count], room.kept[1, count] = token, context - first
-        count += int(uniform(room.state) < task.keep[token])
+        token = inputs.ids[position]
+        buffers.kept[0, count], buffers.kept[1, count] = token, context - first
+        count += int(uniform(buffers.state) < inputs.keep[token])
     return count
 
 
 @compiled
-def _draw_next(task: Task, room: Room, start: int, count: int) -> None:
+def _draw_next(inputs: Inputs, buffers: Buffers, start: int, count: int) -> None:
     for i in range(RUN):
-        room.tokens[1, i] = room.kept[0, start + i] if start + i < count else 0
-    for i in range(RUN, room.tokens.shape[1]):
-        room.tokens[1, i] = task.lottery[below(room.state, len(task.lottery))]
+        buffers.tokens[1, i] = buffers.kept[0, start + i] if start + i < count else 0
+    for i in range(RUN, buffers.tokens.shape[1]):
+        buffers.tokens[1, i] = inputs.unigram_table[random_below(buffers.state, len(inputs.unigram_table))]
 
 
 @compiled
-def _weigh_pairs(task: Task, room: Room) -> None:
-    """The pattern, without a token paired with itself, with nothing, or across contexts."""
-    tokens, contexts = room.tokens[0], room.contexts
-    for i in range(task.anchors):
+def _weigh_pairs(inputs: Inputs, buffers: Buffers) -> None:
+    """Fill `buffers.pairs` with the pattern, less a token paired with itself, nothing or another context."""
+    tokens, contexts = buffers.tokens[0], buffers.contexts
+    for i in range(inputs.anchors):
         token, context = tokens[i], contexts[i]
         for j in range(len(tokens)):
-            weight = task.pattern[i, j]
+            weight = inputs.pattern[i, j]
             real = (token != 0) & (tokens[j] != 0) & (tokens[j] != token)
-            room.pairs[i, j] = weight if real & ((weight < ZERO) | (contexts[j] == context)) else ZERO
+            buffers.pairs[i, j] = weight if real & ((weight < ZERO) | (contexts[j] == context)) else ZERO
 
 
 @compiled
-def _train_block(table: Table, task: Task, room: Room, rate: np.float32, measure: bool) -> None:
-    block, rows = room.block, len(room.contexts)
+def _train_block(
+    table: TableArrays, inputs: Inputs, buffers: Buffers, rate: np.float32, measure: bool
+) -> None:
+    block, rows = buffers.block, len(buffers.contexts)
     for i in range(rows):
-        read_token(table, room.tokens[0, i], block.vectors, i)
-    _weigh_pairs(task, room)
-    score(block, task.similarity)
+        read_token(table, buffers.tokens[0, i], block.vectors, i)
+    _weigh_pairs(inputs, buffers)
+    score(block, inputs.similarity)
     if measure:
-        room.totals[0] += total_loss(task.loss, block.scores, room.pairs, task.anchors, block.slopes)
-        for i in range(task.anchors):
+        buffers.totals[0] += compute_loss(
+            inputs.loss, block.scores, buffers.pairs, inputs.anchors, block.score_grads
+        )
+        for i in range(inputs.anchors):
             for j in range(rows):
-                room.totals[1] += abs(room.pairs[i, j])
-    find_slopes(task.loss, block.scores, room.pairs, task.anchors, block.slopes)
-    backpropagate(block, task.similarity)
+                buffers.totals[1] += abs(buffers.pairs[i, j])
+    differentiate_loss(inputs.loss, block.scores, buffers.pairs, inputs.anchors, block.score_grads)
+    backpropagate(block, inputs.similarity)
     for i in range(rows):
-        if i < task.moved:  # the next block's rows arrive while this one's are written back
-            fetch_to_move(table, room.tokens[1, i])
+        if i < inputs.moved:  # the next block's rows arrive while this one's are written back
+            prefetch_for_update(table, buffers.tokens[1, i])
         else:
-            fetch(table, room.tokens[1, i])
-        if i < task.moved and room.tokens[0, i] != 0:
-            undo_activation(table, block.vectors, block.gradients, i)
-            square = square_sum(block.gradients, i, block.width) / np.float32(block.width)
-            move_token(table, room.tokens[0, i], block.gradients, i, square, rate)
-    room.totals[2] += 1
+            prefetch_row(table, buffers.tokens[1, i])
+        if i < inputs.moved and buffers.tokens[0, i] != 0:
+            chain_activation(table, block.vectors, block.gradients, i)
+            square = sum_squares(block.gradients, i, block.width) / np.float32(block.width)
+            update_token(table, buffers.tokens[0, i], block.gradients, i, square, rate)
+    buffers.totals[2] += 1

@@ -1,9 +1,10 @@
 import errno
+import runpy
 
 import pytest
 from numba.core import caching, config
 
-from gemel.table.kernels.caching import cached
+from gemel.table.kernels.compiling import kernel
 
 
 @pytest.fixture
@@ -15,14 +16,14 @@ def fresh(tmp_path, monkeypatch):
         def double(number):
             return 2 * number
 
-        return cached(double)
+        return kernel(double)
 
     return fresh
 
 
-def is_loaded(kernel):
-    assert kernel(2) == 4
-    return bool(kernel.stats.cache_hits)
+def is_loaded(double):
+    assert double(2) == 4
+    return bool(double.stats.cache_hits)
 
 
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])
@@ -35,8 +36,8 @@ def test_a_damaged_cache_is_renewed(fresh, tmp_path, ending):
 
 
 def test_code_for_other_arguments_is_not_run(fresh, tmp_path):
-    kernel = fresh()
-    assert (kernel(2), kernel(0.25)) == (4, 0.5)
+    double = fresh()
+    assert (double(2), double(0.25)) == (4, 0.5)
     first, second = sorted(tmp_path.rglob("*.nbc"))
     second.write_bytes(first.read_bytes())
     assert fresh()(0.25) == 0.5
@@ -49,3 +50,15 @@ def test_a_full_disk_costs_only_the_cache(fresh, monkeypatch):
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", fail)
     assert not is_loaded(fresh())
     assert not is_loaded(fresh())
+
+
+def test_an_install_with_nowhere_to_cache_still_compiles(tmp_path, monkeypatch):
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()  # a file in a folder's place stops every user, root too, from writing there
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(blocked))
+    monkeypatch.setattr(config, "CACHE_DIR", str(blocked))
+    (tmp_path / "source.py").write_text("def double(number):\n    return 2 * number\n")
+    double = kernel(runpy.run_path(str(tmp_path / "source.py"))["double"])
+    assert not is_loaded(double)
+    assert double.stats.cache_path is None

@@ -16,13 +16,13 @@ from tokenizers import Tokenizer
 from gemel.data.conllu import Tagged
 from gemel.errors import GemelError
 from gemel.text.corpus import Corpus
-from gemel.text.tokeniser import UNKNOWN_ID, Tokens, token_names, tokenise_each
+from gemel.text.tokeniser import UNKNOWN_ID, Tokens, list_tokens, tokenise_words
 
 PLACES = (-2, -1, 0, 1, 2)
 # A corpus leaves unknown tokens out, so their id is free to stand for "beyond the sentence".
 OUTSIDE = UNKNOWN_ID
 HELD_OUT = 10  # one sentence in so many
-MOST_TAGS = 256  # a tag is a byte
+MAX_TAGS = 256  # a tag is a byte
 BLOCK = 8192  # tokens whose scores stay in the cache
 PASSES, REGULARISATION = 4, 1e-5
 
@@ -37,42 +37,40 @@ class Tags:
 
 
 def tag_corpus(corpus: Corpus, tagged: Sequence[Tagged]) -> Tags:
-    """Learn from `tagged` and label the corpus. Every token of a word gets the word's tag."""
+    """Fit a tagger on `tagged`, and return the corpus's tags. Every token of a word gets the word's tag."""
     names = tuple(sorted({tag for sentence in tagged for tag in sentence.tags}))
-    if len(names) > MOST_TAGS:
+    if len(names) > MAX_TAGS:
         raise GemelError(
-            f"The tagged sentences have {len(names)} tags; use at most {MOST_TAGS}, as UPOS does."
+            f"The tagged sentences have {len(names)} tags; use at most {MAX_TAGS}, as UPOS does."
         )
-    tokens, tags = _tokenised(corpus.tokeniser, tagged, names)
-    windows = _windows(tokens, 0, len(tags))
+    tokens, tags = _tokenise_sentences(corpus.tokeniser, tagged, names)
+    windows = _cut_windows(tokens, 0, len(tags))
     held_out = np.repeat(np.arange(len(tagged)) % HELD_OUT == 0, np.diff(tokens.offsets))
     if not held_out.any() or len(np.unique(tags[~held_out])) < 2:
         raise GemelError(
             "Too few of the tagged words occur in the corpus; give more tagged sentences, in its language."
         )
-    tables = _learn(corpus.tokeniser, windows[:, ~held_out], tags[~held_out], len(names))
-    accuracy = float(np.mean(_best(tables, windows[:, held_out]) == tags[held_out]))
+    tables = _fit(corpus.tokeniser, windows[:, ~held_out], tags[~held_out], len(names))
+    accuracy = float(np.mean(_predict(tables, windows[:, held_out]) == tags[held_out]))
     text = Tokens(corpus.ids, corpus.documents if corpus.sentences is None else corpus.sentences)
     ids = np.empty(len(corpus.ids), np.uint8)
     for start in range(0, len(ids), BLOCK):
-        ids[start : start + BLOCK] = _best(tables, _windows(text, start, min(start + BLOCK, len(ids))))
+        ids[start : start + BLOCK] = _predict(tables, _cut_windows(text, start, min(start + BLOCK, len(ids))))
     return Tags(names, ids, accuracy)
 
 
-def _tokenised(
+def _tokenise_sentences(
     tokeniser: Tokenizer, tagged: Sequence[Tagged], names: Sequence[str]
 ) -> tuple[Tokens, NDArray[np.intp]]:
-    """The sentences as the corpus would hold them, and the number of each token's tag."""
-    words = tokenise_each(tokeniser, [word for sentence in tagged for word in sentence.words])
+    """Return the sentences as the corpus would hold them, and the number of each token's tag."""
+    words = tokenise_words(tokeniser, [word for sentence in tagged for word in sentence.words]).drop_unknown()
     tags = np.searchsorted(names, [tag for sentence in tagged for tag in sentence.tags])
     offsets = words.offsets[np.cumsum([0, *(len(sentence.words) for sentence in tagged)])]
-    known = words.ids != UNKNOWN_ID
-    tokens = Tokens(words.ids[known], np.concatenate([[0], np.cumsum(known)])[offsets])
-    return tokens, np.repeat(tags, np.diff(words.offsets))[known]
+    return Tokens(words.ids, offsets), np.repeat(tags, np.diff(words.offsets))
 
 
-def _windows(text: Tokens, start: int, end: int) -> NDArray[np.int32]:
-    """(places, tokens): the ids around each token from `start` to `end`, within its sentence."""
+def _cut_windows(text: Tokens, start: int, end: int) -> NDArray[np.int32]:
+    """Return the ids around each token from `start` to `end`, within its sentence: (places, tokens)."""
     first, last = np.searchsorted(text.offsets, [start, end - 1], "right")
     bounds = text.offsets[first - 1 : last + 1]
     lengths = np.diff(bounds.clip(start, end))
@@ -89,14 +87,14 @@ def _features(token: str) -> Iterator[str]:
         yield f"end {token[-length:]}"
 
 
-def _learn(
+def _fit(
     tokeniser: Tokenizer, windows: NDArray[np.int32], tags: NDArray[np.intp], tag_count: int
 ) -> NDArray[np.float32]:
-    """(places, vocabulary, tags): what each token adds to each tag's score, from each place."""
+    """Fit a linear SVM. Return what each token adds to each tag's score: (places, vocabulary, tags)."""
     from sklearn.feature_extraction.text import CountVectorizer  # scikit-learn takes a second to import
     from sklearn.linear_model import SGDClassifier
 
-    spelling = CountVectorizer(analyzer=_features, dtype=np.float32).fit_transform(token_names(tokeniser))
+    spelling = CountVectorizer(analyzer=_features, dtype=np.float32).fit_transform(list_tokens(tokeniser))
     identity = sparse.identity(spelling.shape[0], np.float32, "csr")
     seen: list[Any] = [spelling if abs(place) < 2 else identity for place in PLACES]
     rows = sparse.hstack([each[ids] for each, ids in zip(seen, windows, strict=True)], "csr")
@@ -112,7 +110,7 @@ def _learn(
     return tables
 
 
-def _best(tables: NDArray[np.float32], windows: NDArray[np.int32]) -> NDArray[np.intp]:
+def _predict(tables: NDArray[np.float32], windows: NDArray[np.int32]) -> NDArray[np.intp]:
     scores = tables[0].take(windows[0], axis=0)
     for table, ids in zip(tables[1:], windows[1:], strict=True):
         scores += table.take(ids, axis=0)

@@ -1,4 +1,4 @@
-"""Random numbers and the exponential, in forms that compile to a few instructions."""
+"""Random numbers, binary search and the exponential, in forms that compile to a few instructions."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,13 +30,13 @@ def uniform(state: State) -> np.float32:
 
 
 @compiled
-def below(state: State, limit: int) -> int:
+def random_below(state: State, limit: int) -> int:
     return int(np.int64(random_bits(state) >> np.uint64(11)) * 2.0**-53 * limit)
 
 
 @compiled
-def segment_of(offsets: Offsets, position: int) -> int:
-    """The `i` with `offsets[i] <= position < offsets[i + 1]`."""
+def find_segment(offsets: Offsets, position: int) -> int:
+    """Return the `i` with `offsets[i] <= position < offsets[i + 1]`."""
     low, high = 0, len(offsets) - 1
     while high - low > 1:
         middle = (low + high) // 2

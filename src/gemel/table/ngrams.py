@@ -1,4 +1,4 @@
-"""What tokens share by their spelling: character n-grams, and pieces that only occur inside others."""
+"""What tokens share by their spelling: character n-grams as in fastText, and pieces inside other tokens."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,23 +8,23 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 NGRAM_LENGTHS = (3, 4, 5)
-MOST_NGRAMS = 100_000
+MAX_NGRAMS = 100_000
 
 
-def common_ngrams(tokens: Sequence[str]) -> tuple[str, ...]:
-    """The character n-grams that several tokens share, the most shared first."""
-    counts = Counter(ngram for token in tokens[1:] for ngram in _ngrams(token))
-    return tuple(ngram for ngram, count in counts.most_common(MOST_NGRAMS) if count > 1)
+def find_ngrams(tokens: Sequence[str]) -> tuple[str, ...]:
+    """Return the character n-grams that several tokens share, the most shared first."""
+    counts = Counter(ngram for token in tokens[1:] for ngram in _cut_ngrams(token))
+    return tuple(ngram for ngram, count in counts.most_common(MAX_NGRAMS) if count > 1)
 
 
-def ngram_means(words: Sequence[str], numbers: Mapping[str, int]) -> sparse.csr_array:
-    """The (words, n-grams) matrix that averages the rows of each word's known n-grams."""
-    found = [[numbers[ngram] for ngram in _ngrams(word) if ngram in numbers] for word in words]
-    return _means(found, len(numbers))
+def average_ngrams(words: Sequence[str], numbers: Mapping[str, int]) -> sparse.csr_array:
+    """Return the (words, n-grams) matrix that averages the rows of each word's known n-grams."""
+    found = [[numbers[ngram] for ngram in _cut_ngrams(word) if ngram in numbers] for word in words]
+    return _to_mean_matrix(found, len(numbers))
 
 
-def container_means(tokens: Sequence[str], counts: NDArray[np.int64]) -> sparse.csr_array:
-    """The (tokens, tokens) matrix that gives each unseen token the mean of the seen ones that contain it.
+def average_containers(tokens: Sequence[str], counts: NDArray[np.int64]) -> sparse.csr_array:
+    """Return the (tokens, tokens) matrix that averages, for each unseen token, the seen ones that hold it.
 
     BPE keeps the halves of every merge. Where the corpus only ever has the whole, a half gets no
     training, yet new text may well need it.
@@ -36,15 +36,15 @@ def container_means(tokens: Sequence[str], counts: NDArray[np.int64]) -> sparse.
         pieces = {token[start:stop] for stop in range(len(token) + 1) for start in range(stop)}
         for piece in pieces & unseen.keys():
             found[unseen[piece]].append(number)
-    return _means(found, len(tokens))
+    return _to_mean_matrix(found, len(tokens))
 
 
-def _ngrams(word: str) -> list[str]:
+def _cut_ngrams(word: str) -> list[str]:
     marked = f"<{word}>"
     return [marked[start : start + n] for n in NGRAM_LENGTHS for start in range(len(marked) - n + 1)]
 
 
-def _means(columns: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
+def _to_mean_matrix(columns: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
     sizes = np.array([len(row) for row in columns], np.int64)
     shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
     flat = np.array([column for row in columns for column in row], np.int32)

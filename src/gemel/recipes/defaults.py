@@ -1,4 +1,4 @@
-"""The settings that suit each similarity and loss, for a recipe that leaves them open.
+"""The default settings that suit each similarity and loss, for a recipe that leaves them open.
 
 They were measured on English Wikipedia, so that changing the similarity or the loss takes one option.
 """
@@ -33,21 +33,21 @@ _WORDS: dict[tuple[str, str], dict[str, float]] = {
 }
 
 
-def usual_table(similarity: str) -> dict[str, Any]:
+def default_table(similarity: str) -> dict[str, Any]:
     return _TABLE[similarity]
 
 
-def usual_network(encoder: str, similarity: str, frozen: bool) -> dict[str, Any]:
+def default_network(encoder: str, similarity: str, frozen: bool) -> dict[str, Any]:
     bounded = similarity in ("euclidean", "jaccard", "weighted-jaccard") and encoder != "table"
-    usual = {"activation": "sigmoid" if bounded else "none", "rate": 2e-3}
+    defaults = {"activation": "sigmoid" if bounded else "none", "rate": 2e-3}
     if encoder.startswith("hf:"):  # its output stays open for the model's own pooling
-        return usual if frozen else usual | {"rate": 2e-5}
+        return defaults if frozen else defaults | {"rate": 2e-5}
     if encoder == "resnet":
-        return usual
-    return usual | {"output": "mean" if encoder == "table" else "max"}
+        return defaults
+    return defaults | {"output": "mean" if encoder == "table" else "max"}
 
 
-def usual_words(similarity: str, loss: str, negative_pairs: str) -> dict[str, Any]:
+def default_words(similarity: str, loss: str, negative_pairs: str) -> dict[str, Any]:
     # Moving a random word by the pushes of a whole block only shakes it. But two random words have
     # no other partner to move, and a triplet diverges if it is pulled on one side only.
     move_negatives = loss == "triplet" or negative_pairs == "random"

@@ -13,10 +13,10 @@ import numpy as np
 import regex
 from scipy import sparse
 
+from gemel.search.exact import Ranking
 from gemel.storage.bundle import Bundle
-from gemel.vectors.nearest import Ranking
 
-SATURATION, LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b, at their usual values
+K1, B = 1.2, 0.75  # the saturation of repeats and the weight of a text's length, as is usual
 BATCH_TEXTS = 50_000
 
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
@@ -30,14 +30,15 @@ _ASCII_TERM = regex.compile("[a-z0-9]+")  # the same terms, found sooner
 _INVISIBLE = regex.compile(r"\p{Cf}")
 
 
-def terms(text: str) -> list[str]:
+def split_terms(text: str) -> list[str]:
+    """Return the text's terms. Saved indexes depend on how they are cut."""
     if text.isascii():
         return list(_ASCII_TERM.findall(text.lower()))
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
     return [*_TERM.findall(text), *_PAIR.findall(text, overlapped=True)]
 
 
-class Words:
+class Bm25Index:
     """How often each text has each term, stored by term: a query reads only its own terms' columns."""
 
     def __init__(self, names: Sequence[str] = (), counts: sparse.csc_array | None = None) -> None:
@@ -45,35 +46,36 @@ class Words:
         self._counts = sparse.csc_array((0, 0), dtype=np.float32) if counts is None else counts
         lengths = self._counts.sum(axis=1)
         mean = lengths[lengths > 0].mean() if lengths.any() else 1
-        self._damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * lengths / mean)
+        self._norms = K1 * (1 - B + B * lengths / mean)
 
     def __len__(self) -> int:
         return int(self._counts.shape[0])
 
-    def extended(self, texts: Sequence[str]) -> Words:
+    def extend(self, texts: Sequence[str]) -> Bm25Index:
+        """Return a new index with `texts` after its own."""
         numbers = defaultdict(count(len(self._numbers)).__next__, self._numbers)
         blocks = [self._counts.tocsr()]
         for start in range(0, len(texts), BATCH_TEXTS):
             columns, ends = array("i"), array("i", [0])
             for text in texts[start : start + BATCH_TEXTS]:
-                columns.extend(map(numbers.__getitem__, terms(text)))
+                columns.extend(map(numbers.__getitem__, split_terms(text)))
                 ends.append(len(columns))
             shape = (len(ends) - 1, len(numbers))
             blocks.append(sparse.csr_array((np.ones(len(columns), np.float32), columns, ends), shape))
             blocks[-1].sum_duplicates()
         for block in blocks:
             block.resize(block.shape[0], len(numbers))
-        return Words(list(numbers), sparse.vstack(blocks, "csr").tocsc())
+        return Bm25Index(list(numbers), sparse.vstack(blocks, "csr").tocsc())
 
     def nearest(self, query: str, k: int) -> Ranking:
-        """The best of the texts that share a term with `query`."""
-        known = [self._numbers[term] for term in terms(query) if term in self._numbers]
+        """Return the best of the texts that share a term with `query`."""
+        known = [self._numbers[term] for term in split_terms(query) if term in self._numbers]
         columns, repeats = np.unique(np.array(known, np.intp), return_counts=True)
         found = self._counts[:, columns]
-        holders = np.diff(found.indptr)
-        rarities = np.log1p((len(self) - holders + 0.5) / (holders + 0.5))
-        found.data = found.data * (SATURATION + 1) / (found.data + self._damping[found.indices])
-        scores = found @ (rarities * repeats)
+        frequencies = np.diff(found.indptr)
+        idf = np.log1p((len(self) - frequencies + 0.5) / (frequencies + 0.5))
+        found.data = found.data * (K1 + 1) / (found.data + self._norms[found.indices])
+        scores = found @ (idf * repeats)
         positions = np.flatnonzero(scores)
         return Ranking(positions, scores[positions]).best(k)
 
@@ -84,9 +86,9 @@ class Words:
         )
 
     @staticmethod
-    def from_bundle(bundle: Bundle) -> Words:
+    def from_bundle(bundle: Bundle) -> Bm25Index:
         saved, arrays = json.loads(bundle.documents["terms"]), bundle.arrays
         shape = (saved["texts"], len(saved["names"]))
-        return Words(
+        return Bm25Index(
             saved["names"], sparse.csc_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
         )
