@@ -1,6 +1,5 @@
 """`gemel reuse`."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,11 +61,9 @@ def reuse(
     force: flags.Force = False,
 ) -> None:
     """Find quotations and allusions."""
-    from gemel.distributed import Ranks
-    from gemel.report.reuse import write_matches
-    from gemel.reuse.find import CHANCE_SCORE, find_reuse
-    from gemel.reuse.saving import KIND, PAGE
-    from gemel.storage.saved_folder import atomic_save, lock_folder
+    from gemel.report.reuse import find_and_save
+    from gemel.reuse.find import CHANCE_SCORE
+    from gemel.reuse.saving import PAGE
 
     if len(books) not in ((2,) if query is None else (1, 2)):
         raise GemelError(
@@ -74,34 +71,26 @@ def reuse(
             "name two files or folders, and put a pattern in quotes."
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
-    ranks = Ranks.connect()
-    with ExitStack() as stack:
-        ranks.run_on_first(lambda: stack.enter_context(lock_folder(out, KIND, force=force)))
-        found = find_reuse(
-            books[0] if len(books) == 2 else None,
-            books[-1],
-            model=model,
-            background=background,
-            top=top,
-            query=query,
-            further=further,
-            pipeline=pipeline,
-            keywords=keywords or (),
-            budget=budget,
-            steps=steps,
-            seed=seed,
-            threads=threads,
-            progress=True,
-            reading=reading,
-            distributed=True,
-        )
-
-        def save() -> None:
-            with atomic_save(out, KIND) as draft:
-                found.save(draft)
-                write_matches(found, draft)
-
-        ranks.run_on_first(save)
+    found = find_and_save(
+        books[0] if len(books) == 2 else None,
+        books[-1],
+        out,
+        force=force,
+        model=model,
+        background=background,
+        top=top,
+        query=query,
+        further=further,
+        pipeline=pipeline,
+        keywords=keywords or (),
+        budget=budget,
+        steps=steps,
+        seed=seed,
+        threads=threads,
+        progress=True,
+        reading=reading,
+        distributed=True,
+    )
     page = out / PAGE
     if json:
         say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})

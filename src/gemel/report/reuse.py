@@ -4,16 +4,20 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path, PurePath
+from typing import Any
 
 import regex
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from gemel.distributed import Ranks
 from gemel.reuse.books.book import PARAGRAPH, normalise_spaces
 from gemel.reuse.matches import CHANGES, SAME, Match, Passage
-from gemel.reuse.saving import PAGE, Reuse
+from gemel.reuse.saving import KIND, PAGE, Reuse
 from gemel.storage.atomic import atomic_write
+from gemel.storage.saved_folder import atomic_save, lock_folder
 from gemel.storage.tables import TERMINAL_CODES
 
 CONTEXT, PLAIN, ALTERED, ALONE = "context", "plain", "altered", "alone"
@@ -22,6 +26,26 @@ WORDS = regex.compile(r"\w(?:.*\w)?", regex.DOTALL)
 GAP = re.compile(r"\s{2,}|[\n\t\f]")
 
 Run = tuple[str, str]  # a text and its kind
+
+
+def find_and_save(
+    sources: Any, targets: Any, out: Path, *, force: bool = False, distributed: bool = False, **settings: Any
+) -> Reuse:
+    """Run `find_reuse` while `out` is locked, save the result there with its page, and return it."""
+    from gemel.reuse import find_reuse  # imports Numba, which a review does not need
+
+    ranks = Ranks.connect(distributed)
+    with ExitStack() as stack:
+        ranks.run_on_first(lambda: stack.enter_context(lock_folder(out, KIND, force=force)))
+        found = find_reuse(sources, targets, distributed=distributed, **settings)
+
+        def save() -> None:
+            with atomic_save(out, KIND) as draft:
+                found.save(draft)
+                write_matches(found, draft)
+
+        ranks.run_on_first(save)
+    return found
 
 
 def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:

@@ -13,6 +13,7 @@ import regex
 from numpy.typing import NDArray
 
 from gemel.reuse.books import Book
+from gemel.reuse.books.hyphens import LINE_END_HYPHEN, SOFT_HYPHEN, are_broken_words
 from gemel.reuse.matches import Passage
 from gemel.reuse.stemming import detect_language, normalise_word, stem_word
 
@@ -72,7 +73,7 @@ class TokenisedBooks:
     @staticmethod
     def from_books(sources: Sequence[Book], targets: Sequence[Book]) -> TokenisedBooks:
         books = (*sources, *targets)
-        words = [tokenise(book) for book in books]
+        words = _dehyphenate([tokenise(book) for book in books])
         counts: Counter[str] = Counter()
         for each in words:
             tally = np.bincount(each.numbers, minlength=len(each.spellings)).tolist()
@@ -166,6 +167,7 @@ class Tokens:
     ends: NDArray[np.int32]
     punctuation: NDArray[np.uint8]
     opens_run: NDArray[np.bool_]  # no quotation reaches back beyond such a word
+    tails: Indices  # the words after a hyphen at a line's end
 
 
 def tokenise(book: Book) -> Tokens:
@@ -184,7 +186,42 @@ def tokenise(book: Book) -> Tokens:
     punctuation = punctuation[kept]
     punctuation[np.diff(segment[kept], prepend=-1) > 0] |= COMMA
     punctuation[opens_run] |= STOP
-    return Tokens(spellings, numbers[kept], starts[kept], ends[kept], punctuation, opens_run)
+
+    is_tail = np.array([bool(LINE_END_HYPHEN.fullmatch(gap)) for gap in gaps], bool)[gap_numbers]
+    is_tail[1:] |= np.array([each.endswith(SOFT_HYPHEN) for each in spellings], bool)[numbers[:-1]]
+    is_tail[1:] &= kept[:-1]
+    tails = np.flatnonzero(is_tail[kept] & ~opens_run)
+    return Tokens(spellings, numbers[kept], starts[kept], ends[kept], punctuation, opens_run, tails)
+
+
+def _dehyphenate(books: list[Tokens]) -> list[Tokens]:
+    """Join the words that are broken at a line's end. All the books' other words serve as the dictionary."""
+    if not any(len(book.tails) for book in books):
+        return books
+    words = {
+        book.spellings[number].lower()
+        for book in books
+        for number in np.flatnonzero(np.bincount(np.delete(book.numbers, [*book.tails - 1, *book.tails])))
+    }
+    halves = [
+        (book.spellings[book.numbers[tail - 1]], book.spellings[book.numbers[tail]])
+        for book in books
+        for tail in book.tails
+    ]
+    are_broken = iter(are_broken_words(halves, words))
+    return [_join_tails(book, [tail for tail in book.tails if next(are_broken)]) for book in books]
+
+
+def _join_tails(book: Tokens, tails: list[int]) -> Tokens:
+    """Return the tokens with each of `tails` joined to the word before it."""
+    spellings, numbers, ends = list(book.spellings), book.numbers.copy(), book.ends.copy()
+    for tail in reversed(tails):  # a long word may be broken twice
+        spellings.append(spellings[numbers[tail - 1]].rstrip(SOFT_HYPHEN) + spellings[numbers[tail]])
+        numbers[tail - 1], ends[tail - 1] = len(spellings) - 1, ends[tail]
+    distinct, renumbered = _factorise(spellings)
+    kept = np.delete(np.arange(len(numbers)), tails)
+    rest = (book.starts[kept], ends[kept], book.punctuation[kept], book.opens_run[kept])
+    return Tokens(distinct, renumbered[numbers[kept]], *rest, tails=kept[:0])
 
 
 def _factorise(texts: list[str]) -> tuple[list[str], NDArray[np.int32]]:
