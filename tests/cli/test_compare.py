@@ -16,12 +16,6 @@ def arguments(tmp_path, pile_file, topics, write_csv):
     return ("compare", pile_file, "--recipe", "fast", "--task", task, *limits, "-o", tmp_path / "out")
 
 
-def train_in_this_process(job, folder):
-    texts = [json.loads(line)[0] for line in job.corpus.read_text().splitlines()]
-    gemel.pretrain(texts, recipe=job.recipe, steps=job.steps, seed=job.seed, threads=1).save(folder / "model")
-    return [folder / "model"], 1
-
-
 def test_a_comparison_is_reported_and_taken_up_again(command, arguments, tmp_path, read_csv, monkeypatch):
     first = command(*arguments, "--seeds", 1)
     assert first.status == 0, first.err
@@ -34,9 +28,9 @@ def test_a_comparison_is_reported_and_taken_up_again(command, arguments, tmp_pat
 
     def train_here(job, folder, listener):
         trained.append(job.seed)
-        return train_in_this_process(job, folder)
+        return worker.train(job, folder, listener)
 
-    monkeypatch.setattr(sweep, "train_in_process", train_here)
+    monkeypatch.setattr(sweep, "train_in_subprocess", train_here)
     second = command(*arguments, "--seeds", 2, "--no-curves", "--json")
     assert trained == [1]
     assert read_csv(tmp_path / "out/scores.csv")[:5] == scores
@@ -56,7 +50,7 @@ def test_a_comparison_is_reported_and_taken_up_again(command, arguments, tmp_pat
     def fail(job, *rest):
         raise GemelError("It diverged.")
 
-    monkeypatch.setattr(sweep, "train_in_process", fail)
+    monkeypatch.setattr(sweep, "train_in_subprocess", fail)
     third = command(*arguments, "--seeds", 2, "--recipe", "words")
     assert third.status == 0
     assert "words, seed 1 failed. It diverged." in (tmp_path / "out/report.html").read_text("utf-8")
@@ -65,7 +59,7 @@ def test_a_comparison_is_reported_and_taken_up_again(command, arguments, tmp_pat
 
 
 def test_an_option_goes_to_the_recipes_that_have_it(pile, tmp_path, monkeypatch):
-    monkeypatch.setattr(sweep, "train_in_process", lambda job, folder, _: train_in_this_process(job, folder))
+    monkeypatch.setattr(sweep, "train_in_subprocess", worker.train)
     (pairs := tmp_path / "pairs.txt").write_text("".join(f"{pile.topics[0][n]} a {n}\n" for n in range(3)))
     options = {"sentences.batch": 8, "table.width": 12}
     found = gemel.compare(
@@ -74,6 +68,10 @@ def test_an_option_goes_to_the_recipes_that_have_it(pile, tmp_path, monkeypatch)
     fast, words = (runs[0].recipe for runs in found.runs.values())
     assert fast.stages[-1].targets.sentences.batch == 8
     assert (fast.table.width, words.table.width) == (12, 12)
+
+
+def test_a_refusal_comes_back_from_the_process(command, arguments):
+    assert command(*arguments, "--option", "min_count=100000").refused("fast, seed 0 failed", "min_count")
 
 
 def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypatch):

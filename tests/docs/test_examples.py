@@ -16,6 +16,7 @@ import pytest
 
 import gemel
 from gemel.cli import main
+from gemel.evaluation.compare import sweep, worker
 from gemel.training.budget import Budget
 
 STEPS = 2
@@ -30,6 +31,7 @@ def desk(invented, tmp_path, monkeypatch):
     monkeypatch.setattr(
         Budget, "progress", lambda self, steps, _: steps / min(STEPS, self.steps) if self.steps else 1.0
     )
+    monkeypatch.setattr(sweep, "train_in_subprocess", worker.train)  # another process has the usual budget
     demo = import_module("gemel.cli.demo")
     monkeypatch.setattr(demo, "_find_reviews", lambda: invented / "demo-reviews.csv")
     monkeypatch.setattr(demo, "TESTS_PER_CLASS", 5)

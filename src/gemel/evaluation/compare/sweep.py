@@ -14,7 +14,7 @@ from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.compare.results import Comparison, compute_cost, compute_standings, write_results
 from gemel.evaluation.compare.run_log import KIND, Conditions, Point, Run, RunLog, Scores
 from gemel.evaluation.compare.tasks import Task, load_tasks
-from gemel.evaluation.compare.worker import Job, read_corpus, train_in_process, write_corpus
+from gemel.evaluation.compare.worker import Job, read_corpus, train_in_subprocess, write_corpus
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener
 from gemel.recipes import Recipe
@@ -64,9 +64,8 @@ def compare(
     labels, threads = as_count(labels_per_class, "labels_per_class", 1), as_threads(threads)
     seconds = as_seconds(SHORTEST_BUDGET if budget is None else budget) if steps is None else None
     steps = None if steps is None else as_count(steps, "steps", 1)
-    source = replace(
-        DataSource.of(data, reading or Reading(), "text"), labels=any(each.needs_labels for each in chosen)
-    )
+    needs_labels = any(recipe.needs_labels for recipe in chosen)
+    source = replace(DataSource.of(data, reading or Reading(), "text"), labels=needs_labels)
     folder = None if out is None else Path(out)
     with ExitStack() as stack:
         corpus = stack.enter_context(temporary_folder()) / "corpus.jsonl"
@@ -184,7 +183,7 @@ class Sweep:
         limits = self.log.conditions.model_dump(include={"budget", "steps", "threads", "device"})
         job, points = Job(corpus=self.corpus, recipe=recipe, seed=seed, curves=self.curves, **limits), []
         with tempfile.TemporaryDirectory(dir=self.corpus.parent, ignore_cleanup_errors=True) as scratch:
-            snapshots, peak_bytes = train_in_process(job, Path(scratch), self.listener)
+            snapshots, peak_bytes = train_in_subprocess(job, Path(scratch), self.listener)
             self.listener(Progress("Scoring."))
             for model in map(as_model, snapshots):
                 points.append(Point(seconds=model.history.seconds, scores=score(model)))

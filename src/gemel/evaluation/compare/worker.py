@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -22,9 +22,11 @@ from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
+from gemel.training.config import RunConfig
 from gemel.training.prepare import joined_labels
+from gemel.training.pretrain import train_model
 
-JOB, PEAK, REFUSAL, MODEL = "job.json", "peak.txt", "refusal.txt", "model"
+JOB, RESULT = "job.json", "result.json"
 MARK = "gemel-progress "  # a library may write to standard output too
 
 
@@ -42,14 +44,14 @@ class Job(BaseModel):
 def write_corpus(source: DataSource, corpus: Path) -> str:
     """Keep the documents where every run can read them, even from a pipe. Return their digest."""
     with corpus.open("w+b") as file:
-        file.writelines(f"{json.dumps(line)}\n".encode() for batch in source for line in _lines(batch))
+        file.writelines(f"{json.dumps(line)}\n".encode() for batch in source for line in _list_texts(batch))
         if not file.tell():
             raise GemelError("There is no text to learn from; give files or texts that hold words.")
         file.seek(0)
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _lines(batch: Dataset) -> Iterator[tuple[str, str | None, str | None]]:
+def _list_texts(batch: Dataset) -> Iterator[tuple[str, str | None, str | None]]:
     """Yield each text with its set and label. A set with no name is called by its place."""
     names, labels = batch.names or [None] * len(batch), joined_labels(batch) or [None] * len(batch)
     for row, (name, label) in enumerate(zip(names, labels, strict=True)):
@@ -69,8 +71,26 @@ def read_corpus(corpus: Path) -> DataSource:
     return DataSource("text", batches())
 
 
-def train_in_process(job: Job, folder: Path, listener: Listener) -> tuple[list[Path], int]:
-    """Return the folders of the job's models, the finished one last, and its peak memory in bytes."""
+def train(job: Job, folder: Path, listener: Listener) -> tuple[list[Path], int]:
+    """Save the job's models in `folder`. Return their paths, the finished one last, and the peak in bytes."""
+    paths: list[Path] = []
+
+    def save(model: Model) -> None:
+        paths.append(folder / f"model-{len(paths)}")
+        model.save(paths[-1])
+
+    settings = job.model_dump(include={"seed", "budget", "steps", "threads", "device"})
+    config = RunConfig(**settings, listener=listener, snapshots=save if job.curves else None)
+    model = train_model(read_corpus(job.corpus), job.recipe, config)
+    if not model.history.finished:
+        raise GemelError("It was stopped before its end; repeat the command.")
+    peak = _measure_peak_bytes()
+    save(model)
+    return paths, peak
+
+
+def train_in_subprocess(job: Job, folder: Path, listener: Listener) -> tuple[list[Path], int]:
+    """Call `train` in a new process."""
     (folder / JOB).write_text(job.model_dump_json(exclude_none=True), "utf-8")
     # The worker finds the packages that this process found, and whatever it leaves goes with the folder.
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(folder)}
@@ -88,39 +108,27 @@ def train_in_process(job: Job, folder: Path, listener: Listener) -> tuple[list[P
         except BaseException:
             process.kill()
             raise
-    if (folder / REFUSAL).exists():
-        raise GemelError((folder / REFUSAL).read_text("utf-8"))
-    if not (folder / PEAK).exists():
+    if not (folder / RESULT).exists():
         raise GemelError(
             f"Its process ended early ({last or f'status {process.returncode}'}); check that there is "
             "enough memory, and try the recipe with gemel pretrain."
         )
-    return sorted(folder.glob(f"{MODEL}-*")), int((folder / PEAK).read_text())
+    result = json.loads((folder / RESULT).read_bytes())
+    if "error" in result:
+        raise GemelError(result["error"])
+    return [folder / name for name in result["models"]], result["peak"]
 
 
-def _work(folder: Path) -> None:
-    from gemel.training.config import RunConfig
-    from gemel.training.pretrain import train_model
-
-    job, numbers = Job.model_validate_json((folder / JOB).read_bytes()), count()
-
-    def keep(model: Model) -> None:
-        model.save(folder / f"{MODEL}-{next(numbers):03}")
-
+def _main(folder: Path) -> None:
     def tell(progress: Progress) -> None:
         print(MARK + json.dumps(asdict(progress)), flush=True)
 
     try:
-        settings = job.model_dump(include={"seed", "budget", "steps", "threads", "device"})
-        config = RunConfig(**settings, listener=tell, snapshots=keep if job.curves else None)
-        model = train_model(read_corpus(job.corpus), job.recipe, config)
+        paths, peak = train(Job.model_validate_json((folder / JOB).read_bytes()), folder, tell)
+        result = json.dumps({"models": [path.name for path in paths], "peak": peak})
     except GemelError as error:
-        (folder / REFUSAL).write_text(str(error), "utf-8", "backslashreplace")
-        return
-    if model.history.finished:
-        peak = _measure_peak_bytes()
-        keep(model)
-        (folder / PEAK).write_text(str(peak))
+        result = json.dumps({"error": str(error)})
+    (folder / RESULT).write_text(result)
 
 
 def _measure_peak_bytes() -> int:
@@ -142,4 +150,4 @@ def _measure_peak_bytes() -> int:
 
 
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]))
+    _main(Path(sys.argv[1]))
