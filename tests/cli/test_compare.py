@@ -71,7 +71,8 @@ def test_an_option_goes_to_the_recipes_that_have_it(pile, tmp_path, monkeypatch)
 
 
 def test_a_refusal_comes_back_from_the_process(command, arguments):
-    assert command(*arguments, "--option", "min_count=100000").refused("fast, seed 0 failed", "min_count")
+    no_words = ("--option", "tokeniser=words", "--option", "min_count=100000")
+    assert command(*arguments, *no_words).refused("fast, seed 0 failed", "min_count")
 
 
 def test_a_process_that_dies_is_reported(command, arguments, tmp_path, monkeypatch):
