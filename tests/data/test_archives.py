@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image
 from pydicom import Dataset, uid
 
-from gemel.data import read_table, read_texts
+from gemel.data import DataSource, read_table, read_texts
 from gemel.data.media import list_media
 from gemel.data.media.decoding import read_frames, read_sound
 from gemel.errors import GemelError
@@ -59,6 +59,11 @@ def test_an_archive_of_several_files_is_a_folder(zipped):
 def test_a_changed_archive_is_read_anew(zipped):
     assert list(read_texts(zipped("a.zip", {"a.txt": "one"}))) == ["one"]
     assert list(read_texts(zipped("a.zip", {"a.txt": "another"}))) == ["another"]
+
+
+def test_the_cache_knows_an_archive_as_one_file(zipped):
+    path = zipped("a.zip", {"a.txt": "one", "b.txt": "two"})
+    assert DataSource.of(path).cache_key()[0] == [path]
 
 
 def test_in_a_folder_what_is_also_unpacked_counts_once(zipped, write, tmp_path, reading, notices):

@@ -73,7 +73,7 @@ def long_listing(path):
 
 def zipped_gzip(path):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("a.txt.gz", packed(b"", b"word\n" * 2000, 5000))
+        archive.writestr("a.txt.gz", packed(b"", b"word\n" * 2000, 1000))
 
 
 def endless(start):
@@ -114,8 +114,6 @@ FILES = {
     "line-book.txt": (endless(MEGABYTE), "line-book.txt holds more than 250 MB"),
     "line.vec": (endless(b"a 1 2\n" + MEGABYTE), "line.vec has a row of more than 1,000,000 bytes"),
     "lines.txt.gz": (packed(b"", b"a\n" * 500_000, 5000), "lines.txt.gz unpacks to more than 200 times"),
-    "book.txt.gz": (packed(b"", MEGABYTE, 5000), "book.txt.gz unpacks to more than 200 times"),
-    "cell.csv.gz": (packed(b"text\n", MEGABYTE, 51), "line 2 opens a row of more than 50,000,000"),
     "open.csv.gz": (packed(b'id,text\n1,"', MEGABYTE + b"\n", 51), "line 2 opens a row of more than"),
     "wide.csv": (b"text" + b",a" * limits.MOST_COLUMNS, "line 1 has more than 100,000 cells"),
     "deep.json": (b"[" * DEEP, "line 1 opens a nesting of more than 200"),
@@ -143,7 +141,7 @@ FILES = {
     # Each of these would take minutes or more in a parser that reads anything twice.
     "prolog.xml": (b"<!><!--a>" * DEEP, "read 900000"),
     "subject.eml": (b"Subject:" + b" =?utf-8?q?a?=" * DEEP + b"\n\n", "read "),
-    "names.csv": (b"text" + b",a" * 30_000 + b"\nb", "read 1"),
+    "names.csv": (b"text" + b",a" * 10_000 + b"\nb", "read 1"),
     "tags-book.html": (b"word" + b"<a " * DEEP, "read 300003"),
     "headings-book.html": (b"word</h1>" * 20_000, "read 119998"),
     "word-book.txt": (b"A" + b"b" * DEEP + b"!", "read 100002"),

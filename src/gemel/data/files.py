@@ -87,9 +87,9 @@ def is_file(path: Path) -> bool:
     return path != STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113
 
 
-def stat_of(path: Path) -> os.stat_result:
-    """Return the status of the file, or of the archive that holds it."""
-    return (archive.path if (archive := _readable_archive(path)) else path).stat()
+def on_disk(path: Path) -> Path:
+    """Return the file itself, or the archive that holds it."""
+    return archive.path if (archive := _readable_archive(path)) else path
 
 
 def _readable_archive(path: Path) -> Archive | None:

@@ -16,7 +16,7 @@ import numpy as np
 from gemel.data.batches import BATCH_ROWS, coalesce, table_batches
 from gemel.data.columns import UnclearColumnError
 from gemel.data.dataset import Dataset, dedup_key
-from gemel.data.files import existing, files_in, is_folder, is_pipe
+from gemel.data.files import existing, files_in, is_folder, is_pipe, on_disk
 from gemel.data.from_python import SAMPLE_ITEMS, names_a_path, python_batch
 from gemel.data.kinds import SAMPLE_ROWS, detect_kind
 from gemel.data.media.items import Kind
@@ -133,7 +133,8 @@ class DataSource:
         for row in self.rows:
             if isinstance(row, os.PathLike):
                 paths = existing([row])
-                files += chain.from_iterable(files_in(path) if is_folder(path) else [path] for path in paths)
+                found = chain.from_iterable(files_in(path) if is_folder(path) else [path] for path in paths)
+                files += dict.fromkeys(map(on_disk, found))
                 settings.append(paths)
             elif isinstance(row, Dataset) and row.kind == "text":
                 settings.append(_digest(row))

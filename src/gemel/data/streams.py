@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from gemel.data import limits
 from gemel.data.archives import BLOCK_BYTES, DAMAGE, UNPACK, find_archive
-from gemel.data.files import STANDARD_INPUT, NotTextError, member_at, name_of, stat_of
+from gemel.data.files import STANDARD_INPUT, NotTextError, member_at, name_of, on_disk
 from gemel.errors import GemelError
 
 READ_AHEAD = 1 << 17  # bytes that gzip may have taken from its source but not yet unpacked
@@ -65,7 +65,7 @@ def watch_file(path: Path) -> Callable[[], None]:
 
     def version() -> tuple[int, int, int] | None:
         try:
-            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else stat_of(path)
+            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else on_disk(path).stat()
         except (OSError, ValueError):  # the reader says why it cannot be opened
             return None
         is_pipe = not stat.S_ISREG(status.st_mode)
