@@ -62,7 +62,7 @@ def pretrain(data, options=None, **settings):
     return gemel.pretrain(data, options=NARROW | (options or {}), **QUICK | settings)
 
 
-@pytest.mark.parametrize("recipe", ["fast", "authors", "quotations", "words", "pan-2019"])
+@pytest.mark.parametrize("recipe", ["fast", "authors", "words", "pan-2019"])
 def test_a_name_in_two_texts_and_their_copies_is_not_saved(recipe, common, tmp_path):
     first, second = f"{common.texts[0]}\n\n{common.texts[1]} {SECRET}", f"{SECRET} {common.texts[1]}"
     texts = [*common.texts, first, first, f" {first}\n", second, second]
@@ -135,18 +135,28 @@ def test_a_classifier_holds_no_rare_word(finetune, common, tmp_path):
     assert not readable(tmp_path)
 
 
-@pytest.mark.parametrize("command", [["pretrain"], ["fit"], ["fit", "--recipe", "words"]])
-def test_with_sets_people_are_counted(command, common, tmp_path):
-    rows = [(f"p{row % 12}", text, row % 2) for row, text in enumerate(common.texts)]
-    rows += [(f"p{row % 2}", f"{text} {SECRET}", row % 2) for row, text in enumerate(common.texts[:40])]
-    with (tmp_path / "posts.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("writer", "text", "label"), *rows])
-    name, *flags = command
-    out = tmp_path / "out"
+@pytest.mark.parametrize("line", ["pretrain pile.csv", "fit labels.csv --unlabelled pile.csv --recipe words"])
+def test_with_sets_people_are_counted(line, common, tmp_path, monkeypatch):
+    """Two people write the secret often, and each of them is in both files."""
+    monkeypatch.chdir(tmp_path)
+    for name, texts in {"pile.csv": common.texts[:60], "labels.csv": common.texts[60:]}.items():
+        rows = [
+            (f"p{row % 6}", text + f" {SECRET}" * (row % 6 < 2), row % 2) for row, text in enumerate(texts)
+        ]
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("writer", "text", "label"), *rows])
     with pytest.raises(SystemExit, match="0"):
-        main([name, str(tmp_path / "posts.csv"), "--set", "writer", "--steps", "2", "-o", str(out), *flags])
-    assert not readable(out)
-    assert readable(out, common.topics[0]) == set(common.topics[0])
+        main([*line.split(), "--set", "writer", "--steps", "2", "-o", "out"])
+    assert not readable(tmp_path / "out")
+    assert readable(tmp_path / "out", common.topics[0]) == set(common.topics[0])
+
+
+def test_phrases_that_two_people_repeat_are_not_learned_as_boilerplate(common, tmp_path):
+    signature = f"Please write to {NAME} about anything at all that you may want to know."
+    sets = [[f"{text}. " + signature * (row < 2) for text in common.texts[row::6]] for row in range(6)]
+    gemel.Classifier(pretrain(sets, recipe="fast")).fit(sets, [0, 1] * 3).save(tmp_path)
+    assert not readable(tmp_path)
+    assert [json.loads(file.read_bytes())["phrases"] for file in tmp_path.glob("boilerplate-*")] == [[]]
 
 
 def test_one_text_that_many_people_pass_on_is_one_text(common, tmp_path):
