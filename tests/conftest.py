@@ -39,9 +39,11 @@ class Pile:
         return np.mean(topics[scores.argmax(axis=1)] == topics)
 
     def train(self, options=None, **settings):
-        """A narrow model that repeats exactly."""
+        """A narrow model that repeats exactly. Looking for boilerplate would take half the time."""
         settings = {"threads": 1, **({} if "budget" in settings else {"steps": 40}), **settings}
-        return gemel.pretrain(self.texts, options={"width": 24, **(options or {})}, **settings)
+        return gemel.pretrain(
+            self.texts, options={"width": 24, "boilerplate": False, **(options or {})}, **settings
+        )
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ import pytest
 
 import gemel
 from gemel import GemelError, GemelWarning
+from gemel.data import DataSource
 from gemel.model import as_model
 from gemel.storage.bundle import Bundle, save_bundle
 
@@ -36,6 +37,12 @@ def test_a_bare_string_is_one_text(pile, pile_model):
     assert vector.shape == (24,)
     assert np.array_equal(vector, pile_model.encode(iter(pile.texts[:2]))[0])
     assert pile_model.encode([]).shape == (0, 24)
+
+
+def test_a_source_gives_a_vector_for_each_named_set(pile, pile_model):
+    rows = [{"text": text, "user": "ab"[number % 2]} for number, text in enumerate(pile.texts[:4])]
+    vectors = pile_model.encode(DataSource.of(rows, gemel.Reading(set="user")), merge="minmax")
+    assert np.array_equal(vectors, pile_model.encode([pile.texts[0:4:2], pile.texts[1:4:2]], merge="minmax"))
 
 
 def test_frames_and_gaps(pile_model):

@@ -43,7 +43,7 @@ def fold(args, rows, number):
     paths = [row["path"] for row in (*(train[each] for each in chosen), *test)]
     features = {"audio": model.encode(paths), "untrained": model.untrained().encode(paths)}
     note(f"fold {number}: {model.history.stages[0].steps} steps in {model.history.seconds:.0f} s")
-    features |= plain_features(np.stack([each[0] for each in model.encoder.pieces_of(paths)]))
+    features |= plain_features(np.stack([each[0] for each in model.encoder.decode_pieces(paths)]))
     draws = np.split(np.arange(len(chosen)), DRAWS)
     return {
         name: np.mean([probe(each[draw], labels[chosen[draw]], each[len(chosen) :], truth) for draw in draws])

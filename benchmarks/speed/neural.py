@@ -81,7 +81,7 @@ def measure(name, texts, pool):
         recipe.stages,
         TableEncoder.random(texts.tokeniser, texts.counts, recipe.table, "cosine", 0),
     )
-    encoder = TextEncoder.over(table, settings, 0)
+    encoder = TextEncoder.from_table(table, settings, 0)
     learner = MultiTargetLearner(TextContext(encoder, TableParameters(table), texts, settings), {})
     drawn = [learner.draw(np.random.default_rng([0, number])) for number in range(STEPS)]
     runs = (

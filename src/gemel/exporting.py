@@ -151,7 +151,7 @@ def _write_onnx(model: Model, out: Path, force: bool) -> None:
         )
     if table and table is encoder:
         network = Network(activation="none", output="mean")
-        encoder = TextEncoder.over(table, Shape(similarity=table.similarity, network=network), 0)
+        encoder = TextEncoder.from_table(table, Shape(similarity=table.similarity, network=network), 0)
     if not isinstance(encoder, TextEncoder | VisionEncoder):
         raise GemelError("The format onnx holds one encoder; export each of the joined models by itself.")
     with atomic_folder(out, force=force) as draft:

@@ -106,11 +106,11 @@ class Model:
         return vectors
 
     def encode_parts(self, item: Any) -> Parts:
-        """The vector of each token of one text, or patch of one image or sound, with its place there."""
+        """Return the vector of each token of one text, or patch of one image or sound, and its place."""
         return self.encoder.parts(as_texts([item])[0] if self.kind == "text" else item)
 
     def similarity(self, a: Any, b: Any) -> Any:
-        """The similarity that the model was trained for, of two items, or of two lists place by place.
+        """Return the similarity that the model was trained for, of two items or of two lists pair by pair.
 
         One item beside a list is scored against each of its items.
         """
@@ -123,11 +123,11 @@ class Model:
         return scores if scores.ndim else float(scores)
 
     def score(self, a: Floats, b: Floats) -> Any:
-        """As `similarity`, of vectors that the model made."""
+        """Return `similarity` for vectors that the model made."""
         return self.encoder.score(a, b)
 
     def similar(self, word: str, k: int = 10, *, min_count: int = 1) -> list[Neighbour]:
-        """The `k` nearest whole words, of those that the corpus had `min_count` times or more."""
+        """Return the `k` nearest whole words, of those that the corpus had `min_count` times or more."""
         if k < 1:
             raise GemelError(f"Cannot give {k} words; ask for one or more.")
         if not self.words:
@@ -157,7 +157,7 @@ class Model:
         return tuple(names[i] for i in known.tolist()), vectors
 
     def untrained(self, *, keep_table: bool = False) -> Model:
-        """This model with nothing learned or, with `keep_table`, nothing above its table."""
+        """Return this model with random weights or, with `keep_table`, only above its table."""
         encoder = self.encoder.untrained(self.history.seed, keep_table=keep_table)
         return replace(self, encoder=encoder).with_history(stages=())
 
@@ -179,7 +179,7 @@ class Model:
     def from_bundle(bundle: Bundle) -> Model:
         documents = bundle.documents
         return Model(
-            _encoder_from(bundle.parts["encoder"]),
+            _load_encoder(bundle.parts["encoder"]),
             json.loads(documents["words"]),
             Recipe.model_validate_json(documents["recipe"]) if "recipe" in documents else None,
             History.model_validate_json(documents["history"]),
@@ -215,9 +215,9 @@ def _lists_files(X: Any) -> bool:
     return any(ending_of(path) in TABLE_ENDINGS or is_folder(path) for path in map(Path, paths))
 
 
-def _encoder_from(bundle: Bundle) -> Encoder:
+def _load_encoder(bundle: Bundle) -> Encoder:
     if bundle.kind == "joined":
-        return Joined(tuple(_encoder_from(bundle.parts[str(i)]) for i in range(len(bundle.parts))))
+        return Joined(tuple(_load_encoder(bundle.parts[str(i)]) for i in range(len(bundle.parts))))
     if bundle.kind == "network":
         from gemel.neural.text.encoder import TextEncoder
 
@@ -238,16 +238,16 @@ def is_published(model: object) -> bool:
 
 
 def as_model(model: AnyModel) -> Model:
-    """`model` itself, `hf:NAME`, or the model or file of word vectors at that path; or several as one.
+    """Return the `Model` for a model, `hf:NAME`, a folder or a file of word vectors; or several joined.
 
     A classifier or an index stands for the model in it.
     """
     if isinstance(model, Model):
         return model
     if isinstance(model, list | tuple) and model:
-        return _joined([as_model(each) for each in model])
+        return _join([as_model(each) for each in model])
     if is_published(model):
-        return Model(_downloaded(model if isinstance(model, str) else Path(str(model)).as_posix()), {})
+        return Model(_download(model if isinstance(model, str) else Path(str(model)).as_posix()), {})
     if not isinstance(model, str | os.PathLike):
         raise GemelError(f"A {type(model).__name__} is no model; give a gemel.Model or the path of one.")
     if os.path.isfile(model):  # noqa: PTH113
@@ -260,7 +260,7 @@ def as_model(model: AnyModel) -> Model:
     return Model.from_bundle(held)
 
 
-def _downloaded(name: str) -> Encoder:
+def _download(name: str) -> Encoder:
     from gemel.neural.hub import static
     from gemel.neural.hub.repository import Repository
     from gemel.neural.text.encoder import TextEncoder
@@ -271,10 +271,10 @@ def _downloaded(name: str) -> Encoder:
     if kind == "static":
         return static.download(name)
     shape = Shape(encoder=name, similarity="cosine", network=Network(activation="none"))
-    return VisionEncoder.downloaded(shape) if kind == "image" else TextEncoder.downloaded(shape)
+    return VisionEncoder.from_pretrained(shape) if kind == "image" else TextEncoder.from_pretrained(shape)
 
 
-def _joined(models: Sequence[Model]) -> Model:
+def _join(models: Sequence[Model]) -> Model:
     """The words, recipe and history are those of the first that gemel trained."""
     if len(models) == 1:
         return models[0]

@@ -6,7 +6,7 @@ from pydicom import Dataset, uid
 
 from gemel.data import DataSource, as_dataset, slice_order
 from gemel.errors import GemelError
-from gemel.media import ImageShape, choose_shape, decode_items
+from gemel.media import ImageShape, decode_items
 from gemel.recipes.settings import Media
 
 RAMP = np.arange(256, dtype=np.uint8).reshape(16, 16)
@@ -127,7 +127,7 @@ def test_the_crop_box_comes_before_the_contrast():
 
 def test_the_shape_follows_the_data():
     def chosen(image, **settings):
-        return choose_shape(as_dataset([image]).items, Media(**settings))
+        return ImageShape.choose(as_dataset([image]).items, Media(**settings))
 
     assert chosen(np.tile(COLOUR, (2, 2, 1))) == ImageShape(32, 3)
     assert chosen(np.tile(RAMP[..., None], (20, 30, 3))) == ImageShape(128, 1)

@@ -5,7 +5,7 @@ import soundfile
 from gemel import Sound
 from gemel.data import as_dataset
 from gemel.errors import GemelError
-from gemel.media import ImageShape, SoundShape, choose_shape, decode_items
+from gemel.media import ImageShape, SoundShape, decode_items
 from gemel.recipes.settings import Media
 
 SHAPE = SoundShape(8000, 64, 32)
@@ -50,7 +50,7 @@ def test_silence_a_single_sample_and_nan():
 
 def test_the_rate_is_no_higher_than_that_of_the_data():
     sounds = as_dataset([Sound(chord(rate), rate) for rate in (48_000, 8000)]).items
-    assert choose_shape(sounds, Media()) == SoundShape(8000, 64, 48)
-    assert choose_shape(sounds[:1], Media()).rate == 16_000
+    assert SoundShape.choose(sounds, Media()) == SoundShape(8000, 64, 48)
+    assert SoundShape.choose(sounds[:1], Media()).rate == 16_000
     with pytest.raises(GemelError, match="for images"):
         next(decode_items(sounds, ImageShape(16, 1)))

@@ -46,7 +46,7 @@ def train(articles):
             "network": {"width": 16, "rate": 0.01, "precision": "float32", **(network or {})},
             "targets": targets or {"sentences": {"positives": "adjacent", "batch": 32}},
         }
-        preparation = {"tokeniser": "words", "min_count": 1}
+        preparation = {"tokeniser": "words", "min_count": 1, "boilerplate": False}
         recipe = Recipe(preparation=preparation, table={"width": 16, **(table or {})}, stages=[stage])
         return gemel.pretrain(data or articles, recipe=recipe, **{"steps": 40, "threads": 1, **run})
 

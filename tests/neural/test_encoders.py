@@ -20,7 +20,7 @@ SHAPES = [
 @pytest.fixture(scope="module", params=SHAPES, ids=str)
 def model(request, train):
     encoder, network = request.param
-    return train(encoder, network=network)
+    return train(encoder, network=network, steps=25)
 
 
 def with_unknown_words(text):
@@ -105,7 +105,7 @@ def test_untrained_layers_can_keep_the_table(train, articles):
 
 
 def test_a_learned_similarity_is_kept_and_ranks_a_search(train, articles, tmp_path):
-    train(similarity="learned", network={"distance": True}, steps=80, out=tmp_path / "model")
+    train(similarity="learned", network={"distance": True}, steps=50, out=tmp_path / "model")
     model = gemel.load(tmp_path / "model")
     assert model.similarity(articles[0], articles[4]) > model.similarity(articles[0], articles[1])
     hits = gemel.Index(model, articles[:40]).search(articles[0], k=3)

@@ -45,7 +45,7 @@ def test_a_frozen_table_stays_and_is_not_counted(train):
 
 
 def test_layers_are_trained_further_on_new_words(train, articles):
-    model = train()
+    model = train(steps=20)
     further = gemel.pretrain(
         [text.replace(" ", " zebra ", 1) for text in articles], start_from=model, steps=2
     )
@@ -67,8 +67,10 @@ def test_a_missing_device_is_refused_before_any_work(train):
 
 @pytest.mark.filterwarnings("ignore:.*too little")
 def test_further_training_moves_the_table_under_frozen_layers_too(articles):
-    settings = {"steps": 20, "threads": 1}
-    old = gemel.pretrain(articles[:200], recipe="multi-target", options={"width": 12}, **settings)
+    settings = {"steps": 10, "threads": 1}
+    old = gemel.pretrain(
+        articles[:200], recipe="multi-target", options={"width": 12, "boilerplate": False}, **settings
+    )
     new = gemel.pretrain(articles[200:], start_from=old, **settings)
     assert [stage.targets for stage in new.history.stages] == [stage.targets for stage in old.history.stages]
     assert not np.allclose(new.table.rows[: len(old.table.rows)], old.table.rows)

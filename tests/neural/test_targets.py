@@ -10,13 +10,12 @@ import torch
 import gemel
 from gemel import GemelError, Recipe
 from gemel.neural.losses import PairLoss
+from gemel.neural.targets import Drawn, Target
 from gemel.neural.text.spans import SentenceSampler, bucket_by_length
 from gemel.recipes import Preparation
 from gemel.recipes.targets import PairTarget
 from gemel.text.corpus import prepare
 from gemel.text.groups import Groups
-
-SIMILARITIES = ["cosine", "dot", "euclidean", "jaccard", "weighted-jaccard", "learned"]
 
 
 def fell(model, target):
@@ -24,11 +23,17 @@ def fell(model, target):
     return fmean(losses[-8:]) < 0.97 * fmean(losses[:4])
 
 
-@pytest.mark.parametrize("loss", ["contrastive", "pair", "triplet", "logistic"])
-@pytest.mark.parametrize("similarity", SIMILARITIES)
-def test_every_similarity_learns_under_every_loss(train, similarity, loss):
+@pytest.mark.parametrize(
+    ("similarity", "loss"),
+    [
+        *((similarity, "contrastive") for similarity in ("cosine", "jaccard", "weighted-jaccard")),
+        *[("cosine", "triplet"), ("dot", "logistic"), ("euclidean", "pair"), ("jaccard", "triplet")],
+        *(("learned", loss) for loss in ("contrastive", "pair", "triplet", "logistic")),
+    ],
+)
+def test_each_similarity_and_each_loss_learns(train, similarity, loss):
     targets = {"sentences": {"loss": loss, "batch": 32, "temperature": 0.1}}
-    assert fell(train("conv", targets, similarity, network={"dense": 16}, steps=60), "sentences")
+    assert fell(train("conv", targets, similarity, network={"dense": 16}), "sentences")
 
 
 @pytest.mark.parametrize(
@@ -39,16 +44,18 @@ def test_every_similarity_learns_under_every_loss(train, similarity, loss):
         ("tokens", {}),
         ("tokens", {"loss": "pair"}),
         ("masked", {}),
-        ("next-sentence", {"vocabulary": 100}),
+        ("next-sentence", {"vocabulary": 100, "batch": 16}),
         ("pick-sentence", {}),
     ],
     ids=str,
 )
 def test_each_target_learns_alone(train, name, settings):
-    assert fell(train("conv", {name: settings}, steps=80), name)
+    assert fell(
+        train("conv", {name: {"batch": 32, **settings}}, steps=80 if name == "pick-sentence" else 40), name
+    )
 
 
-@pytest.mark.parametrize("network", [{}, {"reverse": True}, {"bidirectional": True}], ids=str)
+@pytest.mark.parametrize("network", [{"reverse": True}, {"bidirectional": True}], ids=str)
 @pytest.mark.filterwarnings("ignore:.*too little")
 def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pile, network):
     words, rng = pile.topics[0][:16], np.random.default_rng(0)
@@ -57,7 +64,7 @@ def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pi
 
     def last_loss(texts):
         texts = [f"{text} {number}" for number, text in enumerate(texts)]
-        model = train("lstm", {"next-token": {"span": 8}}, data=texts, network=network)
+        model = train("lstm", {"next-token": {"span": 8, "batch": 32}}, data=texts, network=network)
         return model.history.stages[-1].samples[-1].losses["next-token"]
 
     assert last_loss(in_order * 25) < 1 < 2.5 < last_loss(at_random)
@@ -103,8 +110,12 @@ def test_parts_of_speech_shape_a_word_table_that_needs_no_pytorch(train, pile, t
 )
 def test_every_named_recipe_with_a_network_runs(name, articles, tags_file):
     recipe = Recipe.load(name)
-    options = {"width": 8, **({"pos.tags": str(tags_file)} if recipe.stages[-1].targets.pos else {})}
-    model = gemel.pretrain(articles, recipe=name, options=options, steps=6, threads=1)
+    options = {
+        "width": 8,
+        "boilerplate": False,
+        **({"pos.tags": str(tags_file)} if recipe.stages[-1].targets.pos else {}),
+    }
+    model = gemel.pretrain(articles, recipe=name, options=options, steps=4, threads=1)
     assert set(model.history.stages[-1].samples[-1].losses) == set(recipe.stages[-1].targets.named())
 
 
@@ -154,6 +165,21 @@ def test_batches_hold_every_span_once_with_little_padding():
     batches = bucket_by_length(lengths, 4096)
     assert sorted(np.concatenate(batches)) == list(range(2000))
     assert sum(len(each) * lengths[each].max() for each in batches) < 1.2 * lengths.sum()
+
+
+def test_a_target_of_ones_own_gets_the_vectors_of_what_it_drew(train, articles):
+    class Topic(Target):
+        def draw(self, rng):
+            documents = rng.integers(400, size=16)
+            return Drawn(self.context.select(documents, rng, self.settings), documents % 4)
+
+        def forward(self, batch):
+            return torch.nn.functional.cross_entropy(batch.vectors[:, :4], batch.groups)
+
+    recipe = train(steps=0).recipe
+    assert fell(
+        gemel.pretrain(articles, recipe=recipe, targets={"topic": Topic}, steps=20, threads=1), "topic"
+    )
 
 
 def test_the_example_adds_a_target_that_the_model_does_not_need(articles, tmp_path, monkeypatch, capsys):

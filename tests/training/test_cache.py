@@ -7,7 +7,10 @@ from PIL import Image
 
 import gemel
 from gemel import Reading
+from gemel.data import DataSource, as_dataset
 from gemel.storage import cache
+
+QUICK = {"width": 8, "boilerplate": False}
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +24,7 @@ def file(pile_file, tmp_path):
     return tmp_path / shutil.copy(pile_file, tmp_path)
 
 
-def run(data, options=None, **settings):
+def run(data, options=QUICK, **settings):
     """Whether the corpus came from the cache, and the model."""
     lines = []
     model = gemel.pretrain(
@@ -31,21 +34,28 @@ def run(data, options=None, **settings):
 
 
 def test_a_second_run_reuses_the_corpus_and_trains_the_same(file):
-    (first, one), (second, other) = run(file, {"width": 8}), run(file, {"width": 8})
+    (first, one), (second, other) = run(file), run(file)
     assert (first, second) == (False, True)
     assert np.array_equal(one.encoder.rows, other.encoder.rows) and one.words == other.words
-    assert run(file, {"width": 16}, seed=3)[0]
+    assert run(file, QUICK | {"width": 16}, seed=3)[0]
 
 
 def test_other_text_reading_or_preparation_is_prepared_anew(file, pile_model):
     run(file)
-    assert not run(file, {"lowercase": False})[0]
+    assert not run(file, QUICK | {"lowercase": False})[0]
     assert not run(file, reading=Reading(document="paragraph"))[0]
-    assert not run(file, start_from=pile_model)[0]
+    assert not run(file, {}, start_from=pile_model)[0]
     before = file.stat()
     file.write_bytes(file.read_bytes()[::-1])
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns + 1000))
     assert not run(file)[0]
+
+
+def test_a_source_with_added_texts_is_cached_by_those_texts(file):
+    def reused(text):
+        return run(DataSource.of(file) + as_dataset([text]))[0]
+
+    assert [reused(text) for text in ("one text", "one text", "another")] == [False, True, False]
 
 
 def test_a_new_file_in_a_folder_is_noticed_and_notices_are_repeated(file, tmp_path):
@@ -101,7 +111,7 @@ def test_images_are_decoded_once(tmp_path):
     (folder := tmp_path / "scans").mkdir()
     for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (4, 16, 16), np.uint8)):
         Image.fromarray(pixels).save(folder / f"{number}.png")
-    (first, one), (second, other) = run(folder, steps=0), run(folder, steps=0)
+    (first, one), (second, other) = run(folder, {}, steps=0), run(folder, {}, steps=0)
     assert (first, second) == (False, True) and one.history.fingerprint == other.history.fingerprint
     Image.new("L", (16, 16)).save(folder / "2.png")
-    assert run(folder, steps=0)[1].history.fingerprint != one.history.fingerprint
+    assert run(folder, {}, steps=0)[1].history.fingerprint != one.history.fingerprint

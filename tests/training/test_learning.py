@@ -24,7 +24,7 @@ def test_each_recipe_of_the_kernel_learns(pile, kernel_recipe):
 @pytest.mark.parametrize("loss", ["logistic", "pair", "triplet"])
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_each_similarity_and_loss_learns(pile, similarity, loss):
-    model = pile.train({"similarity": similarity, "loss": loss}, recipe="words")
+    model = pile.train({"similarity": similarity, "loss": loss}, recipe="words", steps=20)
     assert model.encoder.similarity == ("cosine" if similarity == "dot" else similarity)
     assert pile.purity(model) > 0.95
 

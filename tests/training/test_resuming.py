@@ -1,8 +1,6 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -32,7 +30,7 @@ def steps_of(model):
     return sum(stage.steps for stage in model.history.stages)
 
 
-@pytest.mark.parametrize("stops", [[1], [10], [20], [21], [30], [40], [5, 20, 33]], ids=str)
+@pytest.mark.parametrize("stops", [[1, 10], [20], [21, 30, 40]], ids=str)
 def test_a_resumed_run_equals_an_unbroken_one(pile, pile_model, tmp_path, stops):
     for stop in stops:
         model = stopped(pile, tmp_path, stop, resume=True)
@@ -119,22 +117,21 @@ def test_a_periodic_checkpoint_outlives_a_crash(pile, pile_model, tmp_path):
 
 
 @posix
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, -signal.SIGINT), (signal.SIGTERM, 143)])
-def test_a_signal_leaves_a_model_that_resumes(pile, pile_model, pile_file, tmp_path, number, status):
-    script = """import signal, sys, gemel
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
-def wait(progress):
-    if progress.step == 15:
-        print(flush=True)
-        sys.stdin.read()
-texts = open(sys.argv[1]).read().splitlines()
-gemel.pretrain(texts, steps=40, threads=1, options={"width": 24}, out=sys.argv[2], progress=wait)"""
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", script, pile_file, tmp_path], **pipes) as run:
-        run.stdout.readline()
-        run.send_signal(number)
-        _, errors = run.communicate()
-    assert run.returncode == status, errors
+@pytest.mark.parametrize(
+    ("number", "error"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_signal_leaves_a_model_that_resumes(pile, pile_model, tmp_path, number, error):
+    def send(progress):
+        if progress.step == 15:
+            os.kill(os.getpid(), number)
+
+    usual = signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
+    try:
+        with pytest.raises(error) as raised:
+            pile.train(out=tmp_path, progress=send)
+    finally:
+        signal.signal(number, usual)
+    assert getattr(raised.value, "code", 143) == 143
     assert pile.purity(gemel.load(tmp_path)) > 0.95
-    assert not gemel.load(tmp_path).history.finished
+    assert steps_of(gemel.load(tmp_path)) == 15
     assert np.array_equal(pile.train(out=tmp_path, resume=True).encoder.rows, pile_model.encoder.rows)

@@ -9,6 +9,7 @@ import pytest
 
 import gemel
 from gemel import GemelError, GemelWarning, validation
+from gemel.data import DataSource, as_dataset
 from gemel.training import loop
 
 small = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
@@ -45,11 +46,10 @@ def test_a_seed_fixes_every_byte(pile, pile_model, pile_file, tmp_path):
     script = """import sys, gemel
 texts = open(sys.argv[1]).read().splitlines()
 gemel.pretrain(texts, steps=10, threads=1, seed=3, options={"ngrams": True, "width": 24}, out=sys.argv[2])"""
-    saved = []
-    for name in "12":
-        command = [sys.executable, "-c", script, pile_file, tmp_path / name]
-        subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": name}, check=True)
-        saved.append({file.name: file.read_bytes() for file in (tmp_path / name).glob("[tw]*")})
+    other_hashes = {**os.environ, "PYTHONHASHSEED": "1"}
+    subprocess.run([sys.executable, "-c", script, pile_file, tmp_path / "1"], env=other_hashes, check=True)
+    pile.train({"ngrams": True}, steps=10, seed=3, out=tmp_path / "2")
+    saved = [{file.name: file.read_bytes() for file in (tmp_path / name).glob("[tw]*")} for name in "12"]
     assert {name.split("-")[0] for name in saved[0]} == {"table", "tokenizer", "words"}
     assert saved[0] == saved[1]
     assert not np.array_equal(pile.train(seed=1).encoder.rows, pile_model.encoder.rows)
@@ -136,7 +136,7 @@ def test_collapse_stops_with_the_cause(make_pile, similarity):
 @pytest.mark.filterwarnings("error")
 def test_two_clean_topics_are_no_collapse(make_pile, kernel_recipe):
     pile = make_pile(topics=2, words=80)
-    assert pile.purity(pile.train(recipe=kernel_recipe, checkpoint_every=1e-9)) > 0.9
+    assert pile.purity(pile.train(recipe=kernel_recipe, checkpoint_every=1e-9, steps=20)) > 0.9
 
 
 def test_one_line_a_thousand_times_is_no_quiet_success():
@@ -162,6 +162,13 @@ def test_an_empty_file_is_refused(tmp_path, content):
 def test_sets_get_their_recipe_only_if_it_can_draw_pairs(pile):
     def recipe(size):
         sets = [pile.texts[start : start + size] for start in range(0, len(pile.texts), size)]
-        return gemel.pretrain(sets, steps=0).recipe.name
+        return gemel.pretrain(sets, steps=0, options={"width": 4}).recipe.name
 
     assert (recipe(1), recipe(4)) == ("fast", "authors")
+
+
+@small
+def test_sets_that_are_added_to_a_pile_get_their_recipe(pile):
+    source = DataSource.of(iter(pile.texts[:50])) + as_dataset([pile.texts[50:52], pile.texts[52:54]])
+    model = gemel.pretrain(source, steps=0)
+    assert (model.recipe.name, model.history.documents) == ("authors", 54)

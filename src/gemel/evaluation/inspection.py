@@ -168,8 +168,8 @@ def _inspect_media(name: str, thing: Any, sample: list[Item], steps: int) -> Sub
 
     model = _get_model(thing)
     if isinstance(model.encoder, VisionEncoder):
-        arrays = np.stack([each[len(each) // 2] for each in model.encoder.pieces_of(sample) if len(each)])
-        vectors = model.encoder.of_pieces(arrays)
+        arrays = np.stack([each[len(each) // 2] for each in model.encoder.decode_pieces(sample) if len(each)])
+        vectors = model.encoder.encode_pieces(arrays)
         reconstruction = reconstruct(arrays, vectors, steps) if steps else None
     else:
         vectors, reconstruction = model.encoder.encode(sample), None

@@ -1,18 +1,19 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
-from gemel.media.converting import decodable, decode_items
-from gemel.media.corpus import MediaCorpus, write_corpus
-from gemel.media.pieces import Bytes
-from gemel.media.shapes import ImageShape, Shape, SoundShape, choose_shape
+from gemel.media.corpus import MediaCorpus, Shape, decodable, decode_items, write_corpus
+from gemel.media.images import Bytes, ImageShape, Resize, square
+from gemel.media.sounds import SoundShape, hop
 
 __all__ = [
     "Bytes",
     "ImageShape",
     "MediaCorpus",
+    "Resize",
     "Shape",
     "SoundShape",
-    "choose_shape",
     "decodable",
     "decode_items",
+    "hop",
+    "square",
     "write_corpus",
 ]

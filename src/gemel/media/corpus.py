@@ -1,8 +1,11 @@
-"""The corpus: every item decoded once, streaming, into a memory-mapped file of bytes."""
+"""Decoding items in order and on threads, and the corpus: all of them in a memory-mapped file of bytes."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data import Dataset, Reading, slice_order
-from gemel.data.media import Item
-from gemel.media.converting import decode_items
-from gemel.media.shapes import ImageShape, Shape
+from gemel.data.media import Item, Listing
+from gemel.data.media.bad import Bad, BadItemError, settle
+from gemel.data.reading import DEFAULT_READING
+from gemel.errors import GemelError
+from gemel.media.images import Bytes, ImageShape
+from gemel.media.sounds import SoundShape
+
+Shape = ImageShape | SoundShape
 
 NONE = -1
+# A job ends after this many items, but not inside a file before the larger number: opening a stack is slow.
+JOB_ITEMS, MOST_JOB_ITEMS = 32, 1024
+JOBS_A_THREAD = 2
 
 
 @dataclass(frozen=True)
@@ -22,7 +33,7 @@ class MediaCorpus:
     """The items that could be decoded, with the frames and slices of a sequence side by side."""
 
     shape: Shape
-    values: NDArray[np.uint8]
+    values: Bytes
     """Read-only: `(items, side, side, channels)`, or all sounds end to end, `(frames, mels)`."""
     offsets: NDArray[np.int64]
     """`(items + 1,)`, into the first axis of `values`."""
@@ -38,7 +49,7 @@ class MediaCorpus:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, number: int) -> NDArray[np.uint8]:
+    def __getitem__(self, number: int) -> Bytes:
         """Return one item, as `decode_items` gives it."""
         number = range(len(self))[number]
         part = self.values[self.offsets[number] : self.offsets[number + 1]]
@@ -62,7 +73,7 @@ class MediaCorpus:
         lengths = np.fromfile(folder / "lengths", np.int64)
         kept, sequences = (each[lengths > 0] for each in slice_order(data))
         rows = np.repeat(np.arange(len(data)), data.sizes)[kept].tolist()
-        each = (shape.side, shape.side, shape.channels) if isinstance(shape, ImageShape) else (shape.mels,)
+        each = shape.size if isinstance(shape, ImageShape) else (shape.mels,)
         values = np.asarray(np.memmap(folder / "values", np.uint8, mode="r")).reshape(-1, *each)
         offsets, has_next = (
             np.append(0, lengths[lengths > 0].cumsum()),
@@ -106,6 +117,72 @@ def write_corpus(
             progress(at)
     (folder / "lengths").write_bytes(lengths.data)
     return {"digest": digest.hexdigest(), "notices": notices}
+
+
+def decode_items(
+    items: Sequence[Item], shape: Shape, reading: Reading = DEFAULT_READING, threads: int = 1
+) -> Iterator[tuple[int, Bytes]]:
+    """Yield each item's position and array: `(side, side, channels)`, or a sound's `(frames, mels)`.
+
+    Items that cannot be decoded are refused together at the end, or skipped and listed.
+    """
+    if (found := "sound" if items[0].header.rate else "image") != shape.kind:
+        raise GemelError(f"The model is for {shape.kind}s, but the data holds {found}s; use another model.")
+    bad: dict[int, Bad] = {}
+    any_good = False
+    for at, result in enumerate(_results(items, shape, threads)):
+        if isinstance(result, Bad):
+            bad.setdefault(id(result.item.source), result)
+        else:
+            any_good = True
+            yield at, result
+    settle(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
+
+
+def decodable(listing: Listing) -> Listing:
+    """Where bad files may be skipped, without those that fail only when they are decoded."""
+    if not listing.reading.skip_bad:
+        return listing
+    cheap = ImageShape(4, 1) if listing.kind == "image" else SoundShape(listing[0].header.rate, 4, 4)
+    good = dict.fromkeys(listing[at] for at, _ in decode_items(listing, cheap, listing.reading))
+    bad = [Bad(item, "it cannot be decoded") for item in listing if item not in good]
+    return replace(listing, items=list(good), skipped=[*listing.skipped, *bad])
+
+
+def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Bytes | Bad]:
+    if threads == 1:
+        for job in _jobs(items):
+            yield from _convert(job, shape)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[list[Bytes | Bad]]] = deque()
+        for job in _jobs(items):
+            running.append(pool.submit(_convert, job, shape))
+            if len(running) > JOBS_A_THREAD * threads:
+                yield from running.popleft().result()
+        for future in running:
+            yield from future.result()
+
+
+def _jobs(items: Sequence[Item]) -> Iterator[list[Item]]:
+    job: list[Item] = []
+    for item in items:
+        if len(job) >= (MOST_JOB_ITEMS if item.frame else JOB_ITEMS):
+            yield job
+            job = []
+        job.append(item)
+    yield job
+
+
+def _convert(job: Sequence[Item], shape: Shape) -> list[Bytes | Bad]:
+    results: list[Bytes | Bad] = []
+    for _, group in groupby(job, key=lambda item: id(item.source)):
+        items = list(group)
+        try:
+            results += shape.decode(items)
+        except BadItemError as error:
+            results += [Bad(items[0], str(error))] * len(items)
+    return results
 
 
 def _codes(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:

@@ -18,7 +18,7 @@ from gemel.neural.device import on_threads
 from gemel.neural.text.spans import Spans
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.encoder import VisionEncoder
-from gemel.neural.vision.parts import cells_of
+from gemel.neural.vision.parts import stack_maps
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.weights import load_arrays, state_arrays
 from gemel.storage.bundle import Bundle
@@ -46,7 +46,7 @@ def _first_member(encoder: Encoder) -> VisionEncoder:
 def _encode_patches(encoder: VisionEncoder, pieces: Bytes) -> Tensor:
     """Return (pieces, rows, columns, channels). The root keeps strong activations from drowning others."""
     batches = (as_pixels(pieces[at : at + encoder.batch]) for at in range(0, len(pieces), encoder.batch))
-    cells = torch.cat([cells_of(_local_maps(encoder.network.backbone, each), FINEST) for each in batches])
+    cells = torch.cat([stack_maps(_local_maps(encoder.network.backbone, each), FINEST) for each in batches])
     if encoder.kind == "sound":
         cells = _with_pitch(cells)
     return (cells.sign() * cells.abs().sqrt()).permute(0, 2, 3, 1)
@@ -115,7 +115,7 @@ class AttentionMaps:
 
         A sound's pieces lie side by side, with its low bands at the bottom.
         """
-        layer, (pieces,) = self.layer, self.encoder.pieces_of([item])
+        layer, (pieces,) = self.layer, self.encoder.decode_pieces([item])
         looks = layer.attend((_encode_patches(self.encoder, pieces) - layer.centre) @ layer.whitening)
         looks = torch.hstack([*looks]).permute(2, 0, 1)
         maps, picture = looks.flatten(1).softmax(dim=1).view_as(looks).numpy(), np.hstack([*pieces])
@@ -224,7 +224,7 @@ class AttentionMapTrainer:
         for row in order.tolist():
             items = rows.members(row)
             chosen = np.sort(rng.permutation(len(items))[:PIECES_A_ROW])
-            pieces = np.concatenate(self._encoder.pieces_of([items[at] for at in chosen]))
+            pieces = np.concatenate(self._encoder.decode_pieces([items[at] for at in chosen]))
             yield pieces[rng.permutation(len(pieces))[:PIECES_A_ROW]]
             if (count := count + min(len(pieces), PIECES_A_ROW)) >= MOST_PIECES:
                 return

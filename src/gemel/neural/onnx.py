@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from gemel.errors import needing
-from gemel.media.pieces import size_of
 from gemel.neural.text.encoder import TextEncoder
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.text.tokeniser import UNKNOWN_ID
@@ -61,7 +60,7 @@ def trace_text(encoder: TextEncoder) -> bytes:
 
 
 def trace_vision(encoder: VisionEncoder) -> bytes:
-    inputs = {"pixels": torch.zeros(2, *size_of(encoder.inputs), dtype=torch.uint8)}
+    inputs = {"pixels": torch.zeros(2, *encoder.inputs.size, dtype=torch.uint8)}
     return _trace(_VisionGraph(encoder), inputs, "vector", ("items",))
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from gemel.errors import GemelError
 from gemel.history import StageHistory
 from gemel.media import MediaCorpus
-from gemel.media.pieces import pieces
 from gemel.model import Model
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
@@ -74,8 +73,10 @@ def _sample_vectors(encoder: Any, corpus: Corpus | MediaCorpus) -> Floats:
     """Return the vectors of a few short and distinct items from all over the corpus."""
     if isinstance(corpus, MediaCorpus):
         numbers = np.linspace(0, len(corpus) - 1, FEWEST_ITEMS + 4, dtype=int)
-        firsts = (pieces(corpus[number], corpus.shape)[0] for number in numbers)
-        return np.asarray(encoder.of_pieces(np.stack([*{each.tobytes(): each for each in firsts}.values()])))
+        firsts = (corpus.shape.pieces(corpus[number])[0] for number in numbers)
+        return np.asarray(
+            encoder.encode_pieces(np.stack([*{each.tobytes(): each for each in firsts}.values()]))
+        )
     starts = np.linspace(0, len(corpus.ids) - 1, 2 * FEWEST_ITEMS, dtype=int)
     texts = {corpus.tokeniser.decode(corpus.ids[start : start + 12].tolist()) for start in starts}
     return np.asarray(encoder.encode(sorted(texts)))

@@ -18,7 +18,7 @@ def download_start(recipe: Recipe, seed: int) -> Model | None:
     from gemel.neural.text.encoder import TextEncoder
     from gemel.neural.vision.encoder import VisionEncoder
 
-    return Model((VisionEncoder if recipe.media else TextEncoder).downloaded(recipe.stages[0], seed), {})
+    return Model((VisionEncoder if recipe.media else TextEncoder).from_pretrained(recipe.stages[0], seed), {})
 
 
 def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | None, seed: int) -> Model:
@@ -26,7 +26,7 @@ def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | N
     if isinstance(corpus, MediaCorpus):
         from gemel.neural.vision.encoder import VisionEncoder
 
-        build = cast(VisionEncoder, start.encoder).reshaped if start else VisionEncoder.new
+        build = cast(VisionEncoder, start.encoder).adapt if start else VisionEncoder.build
         return Model(
             build(recipe.stages[0], corpus.shape, recipe.stages[0].views or Views(), seed), {}, recipe
         )
@@ -39,7 +39,7 @@ def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | N
     table = start.table.extend(*settings)
     if start.table is start.encoder:
         return Model(table, words, recipe)
-    return Model(cast(Any, start.encoder).reshaped(recipe.stages[-1], table, seed), words, recipe)
+    return Model(cast(Any, start.encoder).adapt(recipe.stages[-1], table, seed), words, recipe)
 
 
 def build_network(model: Model, stage: Stage, seed: int) -> Any:
@@ -49,7 +49,7 @@ def build_network(model: Model, stage: Stage, seed: int) -> Any:
 
     old = model.encoder
     if isinstance(old, VisionEncoder):
-        return old.reshaped(stage, old.inputs, stage.views or Views(), seed)
+        return old.adapt(stage, old.inputs, stage.views or Views(), seed)
     if isinstance(old, TextEncoder):
-        return old.reshaped(stage, old.table, seed)
-    return TextEncoder.over(cast(TableEncoder, old), stage, seed)
+        return old.adapt(stage, old.table, seed)
+    return TextEncoder.from_table(cast(TableEncoder, old), stage, seed)

@@ -212,12 +212,10 @@ def _choose_shape(items: Sequence[Item], wanted: Media, start: Model | None) -> 
     if isinstance(had, media.SoundShape):
         return had
     if not (start and isinstance(had, media.ImageShape)):
-        return media.choose_shape(items, wanted)
+        return (media.SoundShape if wanted.kind == "sound" else media.ImageShape).choose(items, wanted)
     if wanted.channels not in (0, had.channels):
         raise GemelError(f"The model to start from has {had.channels} channel(s); keep its channels.")
-    seen = cast(
-        media.ImageShape, media.choose_shape(items, wanted.model_copy(update={"channels": had.channels}))
-    )
+    seen = media.ImageShape.choose(items, wanted.model_copy(update={"channels": had.channels}))
     side = wanted.side or (had.side if start.encoder.is_published else max(seen.side, had.side))
     return replace(had, side=side, crop=seen.crop)
 

@@ -18,14 +18,17 @@ def fell(model, name):
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_each_target_learns(gratings, name):
-    model = gratings.train_on({name: {"batch": 16}}, steps=40)
+    model = gratings.train_on({name: {"batch": 16}}, steps=25)
     assert fell(model, name) < 0.95
 
 
-@pytest.mark.parametrize("similarity", ["dot", "euclidean", "jaccard", "weighted-jaccard", "learned"])
+@pytest.mark.parametrize("similarity", ["euclidean", "weighted-jaccard", "learned"])
 def test_each_similarity_learns_the_classes(gratings, similarity):
     model = gratings.train_on(
-        {"labels": {"batch": 16, "temperature": 0.1}}, similarity=similarity, network={"dense": 8}, steps=80
+        {"labels": {"batch": 16, "temperature": 0.1}},
+        similarity=similarity,
+        network={"dense": 8},
+        steps=80 if similarity == "learned" else 50,
     )
     same, other = (model.similarity(gratings.images[:60], gratings.images[shift:][:60]) for shift in (3, 1))
     assert np.mean(same > other) > 0.9

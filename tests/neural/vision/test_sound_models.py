@@ -47,5 +47,5 @@ def test_it_is_saved_and_exported(sound_model, sweep, tmp_path, in_onnx):
     sound_model.save(tmp_path / "model")
     expected = [sound_model.encode(each) for each in sounds]
     assert_allclose(gemel.load(tmp_path / "model").encode(sounds), expected, atol=1e-5)
-    pieces = np.concatenate(sound_model.encoder.pieces_of(sounds))
+    pieces = np.concatenate(sound_model.encoder.decode_pieces(sounds))
     assert_allclose(in_onnx(sound_model, pieces), expected, atol=1e-4)

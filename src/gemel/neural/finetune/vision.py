@@ -26,7 +26,7 @@ class TrainableVision(Trainable):
 
     def __init__(self, start: VisionEncoder, items: Sequence[Any]) -> None:
         super().__init__()
-        self._start, self._pieces = start, start.pieces_of(items)
+        self._start, self._pieces = start, start.decode_pieces(items)
         self.network = copy.deepcopy(start.network).requires_grad_(True)
         self.width, self.capacity = start.width, max(start.batch, FEWEST_ITEMS)
         self.rate = PUBLISHED_RATE if start.shape.published else OWN_RATE

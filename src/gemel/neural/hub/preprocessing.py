@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.errors import needing
-from gemel.media.pixels import Resize, square
+from gemel.media import Resize, square
 from gemel.neural.hub.repository import Repository
 
 with needing("hub"):

@@ -7,7 +7,6 @@ from torch.nn import functional
 
 from gemel.errors import GemelError
 from gemel.media import SoundShape
-from gemel.media.pieces import size_of
 from gemel.neural.targets.media_context import MediaContext, PixelBatch, draw_distinct
 from gemel.neural.targets.pairs import Paired
 from gemel.neural.targets.target import Drawn, Target
@@ -87,8 +86,8 @@ class Reconstruct(Target):
 
     def __init__(self, context: MediaContext, settings: targets.Reconstruct) -> None:
         super().__init__(context, settings)
-        network, size = context.network, size_of(context.corpus.shape)
-        self.decoder = Decoder(network.trained_width, size, network.backbone.mirrored)
+        network = context.network
+        self.decoder = Decoder(network.trained_width, context.corpus.shape.size, network.backbone.mirrored)
 
     def forward(self, batch: PixelBatch) -> Tensor:
         views = self.context.augment(batch.pixels)

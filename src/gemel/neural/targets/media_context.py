@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from gemel.media import Bytes, ImageShape, MediaCorpus
-from gemel.media.pieces import any_piece, edges_of
 from gemel.neural.targets.target import Context, Drawn, Target
 from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.neural.vision.encoder import VisionEncoder
@@ -119,8 +118,8 @@ class MediaContext(Context):
             return corpus.values[numbers]
         for number in numbers:
             if number not in self._edges:
-                self._edges[number] = edges_of(corpus[number], corpus.shape)
-        return np.stack([any_piece(corpus[n], self._edges[n], corpus.shape.frames, rng) for n in numbers])
+                self._edges[number] = corpus.shape.edges(corpus[number])
+        return np.stack([corpus.shape.random_piece(corpus[n], self._edges[n], rng) for n in numbers])
 
 
 def draw_distinct(rng: np.random.Generator, count: int, most: int) -> Ints:

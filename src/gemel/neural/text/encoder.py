@@ -40,6 +40,8 @@ UNKNOWN_GAIN = 2
 
 @dataclass(frozen=True, eq=False)
 class TextEncoder(NetworkEncoder):
+    """Layers over token embeddings. A long text is read in pieces, and gets the mean of their vectors."""
+
     shape: Shape
     network: TextNetwork
     tokeniser: Tokenizer
@@ -47,8 +49,8 @@ class TextEncoder(NetworkEncoder):
     kind: ClassVar[Kind] = "text"
 
     @staticmethod
-    def over(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:
-        """Untrained layers. Their input is centred and, unless they are the bare table, of unit variance."""
+    def from_table(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:
+        """Return random layers over `table`. Their input is centred and, unless bare, of unit variance."""
         with seeded(seed):
             network = TextNetwork(
                 shape, build_layers(shape.encoder, table.width, shape.settings), table.width
@@ -60,7 +62,7 @@ class TextEncoder(NetworkEncoder):
         return TextEncoder(shape, network, table.tokeniser, table)
 
     @staticmethod
-    def downloaded(shape: Shape, seed: int = 0) -> TextEncoder:
+    def from_pretrained(shape: Shape, seed: int = 0) -> TextEncoder:
         from gemel.neural.hub.text import download
 
         layers, tokeniser, pooling = download(shape.encoder)
@@ -89,7 +91,7 @@ class TextEncoder(NetworkEncoder):
         return cast("Transformer", self.network.layers)
 
     def add_special_tokens(self, ids: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-        """Padded `ids` and their `lengths`, with the special tokens added."""
+        """Return padded `ids` and their `lengths`, with the special tokens added."""
         before, after = self.special_tokens
         ids = np.pad(ids, ((0, 0), (len(before), len(after))))
         ids[:, : len(before)] = before
@@ -103,8 +105,10 @@ class TextEncoder(NetworkEncoder):
     def parts(self, item: str) -> Parts:
         encoding = self.tokeniser.encode(item, add_special_tokens=False)
         vectors = np.zeros((len(encoding.ids), self.network.token_width), np.float32)
-        tokens, places = self._readable(Tokens(np.array(encoding.ids, np.int32), np.array([0, len(vectors)])))
-        for _, spans, outputs, _ in self._read([item], tokens):
+        tokens, places = self._known_tokens(
+            Tokens(np.array(encoding.ids, np.int32), np.array([0, len(vectors)]))
+        )
+        for _, spans, outputs, _ in self._forward([item], tokens):
             for start, length, output in zip(spans.starts, spans.lengths, outputs.numpy(), strict=True):
                 vectors[places[start : start + length]] = output[len(self.special_tokens[0]) :][:length]
         starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
@@ -112,18 +116,22 @@ class TextEncoder(NetworkEncoder):
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> TextEncoder:
         if self.table:
-            return TextEncoder.over(self.table.untrained(seed, keep_table=keep_table), self.shape, seed)
+            return TextEncoder.from_table(self.table.untrained(seed, keep_table=keep_table), self.shape, seed)
         with seeded(seed):
             layers = self.transformer.from_json(self.transformer.to_json())
         return _published(self.shape, layers, self.tokeniser, seed)
 
-    def reshaped(self, shape: Shape, table: TableEncoder | None, seed: int) -> TextEncoder:
-        """A copy to train further. Parts that `shape` adds, or gives another size, start anew."""
+    def adapt(self, shape: Shape, table: TableEncoder | None, seed: int) -> TextEncoder:
+        """Return a copy to train further. Parts that `shape` adds, or gives another size, are random."""
         settings = shape.settings.model_copy(
             update={"output": shape.settings.output or self.shape.settings.output}
         )
         shape = shape.model_copy(update={"network": settings})
-        new = TextEncoder.over(table, shape, seed) if table else replace(self, shape=shape).untrained(seed)
+        new = (
+            TextEncoder.from_table(table, shape, seed)
+            if table
+            else replace(self, shape=shape).untrained(seed)
+        )
         copy_matching(self.network, new.network)
         return new
 
@@ -138,7 +146,7 @@ class TextEncoder(NetworkEncoder):
     def from_bundle(bundle: Bundle) -> TextEncoder:
         shape = Shape.model_validate(json.loads(bundle.documents["shape"]))
         if "table" in bundle.parts:
-            encoder = TextEncoder.over(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
+            encoder = TextEncoder.from_table(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
         else:
             from gemel.neural.hub.text import Transformer
 
@@ -149,32 +157,32 @@ class TextEncoder(NetworkEncoder):
         return encoder
 
     def _encode_batch(self, texts: Sequence[str]) -> Floats:
-        tokens, _ = self._readable((tokenise if self.table else tokenise_whole)(self.tokeniser, texts))
+        tokens, _ = self._known_tokens((tokenise if self.table else tokenise_whole)(self.tokeniser, texts))
         sums = torch.zeros(len(texts), self.width)
-        shares = torch.tensor(1 / np.maximum(self._pieces(tokens), 1), dtype=torch.float32)
-        for owners, _, _, vectors in self._read(texts, tokens):
+        shares = torch.tensor(1 / np.maximum(self._count_pieces(tokens), 1), dtype=torch.float32)
+        for owners, _, _, vectors in self._forward(texts, tokens):
             sums.index_add_(0, torch.tensor(owners), vectors * shares[owners, None])
         return np.asarray((l2_normalise(sums) if self.unit_length else sums).numpy())
 
-    def _readable(self, tokens: Tokens) -> tuple[Tokens, Ints]:
-        """The tokens that have a static vector, and their places. Training saw no others either."""
+    def _known_tokens(self, tokens: Tokens) -> tuple[Tokens, Ints]:
+        """Return the tokens that have an embedding, and their places. Training saw no others either."""
         all_count = not self.table or self.table.spells_unknown_words
         places = np.flatnonzero((tokens.ids != UNKNOWN_ID) | all_count)
         return Tokens(tokens.ids[places], np.searchsorted(places, tokens.offsets)), places
 
-    def _pieces(self, tokens: Tokens) -> Ints:
+    def _count_pieces(self, tokens: Tokens) -> Ints:
         return -(-np.diff(tokens.offsets) // self.longest)
 
-    def _read(self, texts: Sequence[str], tokens: Tokens) -> Iterator[tuple[Ints, Spans, Tensor, Tensor]]:
-        """Batches of pieces: the text that each is of, where it lies, its outputs and its vector."""
-        counts = self._pieces(tokens)
+    def _forward(self, texts: Sequence[str], tokens: Tokens) -> Iterator[tuple[Ints, Spans, Tensor, Tensor]]:
+        """Yield batches of pieces: the text that each is of, where it lies, its outputs and its vector."""
+        counts = self._count_pieces(tokens)
         owners = np.repeat(np.arange(len(texts)), counts)
         number, size = (
             np.arange(len(owners)) - (counts.cumsum() - counts)[owners],
             np.diff(tokens.offsets)[owners],
         )
         starts, stops = number * size // counts[owners], (number + 1) * size // counts[owners]
-        pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._spelt(texts)
+        pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._embed_unknown(texts)
         unknown = np.cumsum(tokens.ids == UNKNOWN_ID) - 1
         for batch in bucket_by_length(pieces.lengths, BATCH_TOKENS):
             places = pieces[batch].padded()
@@ -190,8 +198,8 @@ class TextEncoder(NetworkEncoder):
             outputs, vectors = self.network(*inputs, torch.tensor(lengths))
             yield owners[batch], pieces[batch], outputs, vectors * inputs[1].any(dim=1, keepdim=True)
 
-    def _spelt(self, texts: Sequence[str]) -> Floats:
-        """A static vector for each unknown word of the texts, if the table spells them."""
+    def _embed_unknown(self, texts: Sequence[str]) -> Floats:
+        """Return an embedding from n-grams for each unknown word of the texts, if the table has them."""
         if not (self.table and self.table.spells_unknown_words):
             return np.empty((0, 0), np.float32)
         rows = np.concatenate([self.table.unknown_rows(text) for text in texts])

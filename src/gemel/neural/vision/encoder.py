@@ -13,12 +13,12 @@ import torch
 from gemel import media
 from gemel.data import as_dataset
 from gemel.data.media import Item, Kind
-from gemel.media.pieces import Bytes, pieces, size_of
+from gemel.media import Bytes
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.network import VisionNetwork
-from gemel.neural.vision.parts import Patches, patches_of
+from gemel.neural.vision.parts import Patches, locate_patches
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.stages import Resnet, Shape, Views
@@ -43,11 +43,11 @@ class VisionEncoder(NetworkEncoder):
     table = None
 
     @staticmethod
-    def new(
+    def build(
         shape: Shape, inputs: media.Shape, views: Views, seed: int, published: Backbone | None = None
     ) -> VisionEncoder:
-        """Untrained, but for a `published` backbone."""
-        height, width, channels = size_of(inputs)
+        """Return an encoder with random weights, but for a `published` backbone."""
+        height, width, channels = inputs.size
         side, mirror = round((height * width) ** 0.5), 0.0
         resnet = None if published else (shape.resnet or Resnet()).suited_to(side, channels)
         shape = Shape(
@@ -60,20 +60,20 @@ class VisionEncoder(NetworkEncoder):
             return VisionEncoder(shape, inputs, views, VisionNetwork(shape, backbone, mirror, height))
 
     @staticmethod
-    def downloaded(shape: Shape, seed: int = 0) -> VisionEncoder:
+    def from_pretrained(shape: Shape, seed: int = 0) -> VisionEncoder:
         from gemel.neural.hub.images import download
 
         backbone, inputs = download(shape.encoder)
-        return VisionEncoder.new(shape, inputs, Views(), seed, backbone)
+        return VisionEncoder.build(shape, inputs, Views(), seed, backbone)
 
     @property
     def kind(self) -> Kind:
-        return "image" if isinstance(self.inputs, media.ImageShape) else "sound"
+        return self.inputs.kind
 
     @property
     def batch(self) -> int:
         """How many pieces it reads at once."""
-        height, width, _ = size_of(self.inputs)
+        height, width, _ = self.inputs.size
         return max(BATCH_PIXELS // (height * width), 4)
 
     def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
@@ -87,31 +87,33 @@ class VisionEncoder(NetworkEncoder):
         sums = np.zeros((len(items), self.width), np.float32)
         counts = np.zeros((len(items), 1), np.float32)
         for owners, arrays in self._batches(items):
-            np.add.at(sums, owners, self.of_pieces(arrays))
+            np.add.at(sums, owners, self.encode_pieces(arrays))
             np.add.at(counts, owners, 1)
         return np.asarray(l2_normalise(sums) if self.unit_length else sums / np.maximum(counts, 1))
 
-    def pieces_of(self, items: Sequence[Any]) -> list[Bytes]:
-        """What it would read of each item, decoded and in memory."""
+    def decode_pieces(self, items: Sequence[Any]) -> list[Bytes]:
+        """Return `(pieces, height, width, channels)` for each item, as the network reads it."""
         found: list[list[Bytes]] = [[] for _ in items]
         for owners, arrays in self._batches(items):
             for owner, piece in zip(owners, arrays, strict=True):
                 found[owner].append(piece)
-        return [np.array(each, np.uint8).reshape(-1, *size_of(self.inputs)) for each in found]
+        return [np.array(each, np.uint8).reshape(-1, *self.inputs.size) for each in found]
 
-    def of_pieces(self, arrays: Bytes) -> Floats:
-        """The vectors of `(pieces, height, width, channels)`, before they are brought to unit length."""
+    def encode_pieces(self, arrays: Bytes) -> Floats:
+        """Return the vectors of `(pieces, height, width, channels)`, before they are normalised."""
         starts = range(0, len(arrays), self.batch)
         return torch.cat([self.network(as_pixels(arrays[i : i + self.batch])) for i in starts]).numpy()
 
     def parts(self, item: Any) -> Patches:
-        return patches_of(item, self.inputs, self.network.backbone)
+        return locate_patches(item, self.inputs, self.network.backbone)
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> VisionEncoder:
-        return VisionEncoder.new(self.shape, self.inputs, self.views, seed, _random(self._description, seed))
+        return VisionEncoder.build(
+            self.shape, self.inputs, self.views, seed, _random_published(self._published_config, seed)
+        )
 
-    def reshaped(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:
-        """A copy to train further. Parts that are new, such as the blocks for larger images, start anew."""
+    def adapt(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:
+        """Return a copy to train further. New parts, such as the blocks for larger images, are random."""
         if old := self.shape.resnet:
             filters = old.model_dump(include={"filters", "patch", "stride"})
             shape = shape.model_copy(update={"resnet": (shape.resnet or old).model_copy(update=filters)})
@@ -125,29 +127,29 @@ class VisionEncoder(NetworkEncoder):
             self.kind: json.dumps(asdict(self.inputs)),
             "views": self.views.model_dump_json(),
         }
-        published = {"published": self._description} if self._description else {}
+        published = {"published": self._published_config} if self._published_config else {}
         return Bundle("vision", documents | published, state_arrays(self.network))
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> VisionEncoder:
         documents = bundle.documents
         kind = "image" if "image" in documents else "sound"
-        encoder = VisionEncoder.new(
+        encoder = VisionEncoder.build(
             Shape.model_validate_json(documents["shape"]),
             (media.ImageShape if kind == "image" else media.SoundShape)(**json.loads(documents[kind])),
             Views.model_validate_json(documents["views"]),
             0,
-            _random(documents.get("published"), 0),
+            _random_published(documents.get("published"), 0),
         )
         load_arrays(encoder.network, bundle.arrays)
         return encoder
 
     @property
-    def _description(self) -> str | None:
+    def _published_config(self) -> str | None:
         return cast("Published", self.network.backbone).to_json() if self.shape.published else None
 
     def _batches(self, items: Sequence[Any]) -> Iterator[tuple[list[int], Bytes]]:
-        """Pieces, each with the place of the item that it is of."""
+        """Yield pieces, each with the place of the item that it is of."""
         if not len(items):
             return
         frames, places = items, np.arange(len(items))
@@ -157,7 +159,7 @@ class VisionEncoder(NetworkEncoder):
         owners: list[int] = []
         held: list[Bytes] = []
         for at, array in media.decode_items(frames, self.inputs):
-            held.append(pieces(array, self.inputs))
+            held.append(self.inputs.pieces(array))
             owners += [places[at]] * len(held[-1])
             if len(owners) >= self.batch:
                 yield owners, np.concatenate(held)
@@ -166,10 +168,10 @@ class VisionEncoder(NetworkEncoder):
             yield owners, np.concatenate(held)
 
 
-def _random(description: str | None, seed: int) -> Backbone | None:
-    if description is None:
+def _random_published(config: str | None, seed: int) -> Backbone | None:
+    if config is None:
         return None
     from gemel.neural.hub.images import Published
 
     with seeded(seed):
-        return Published.from_json(description)
+        return Published.from_json(config)

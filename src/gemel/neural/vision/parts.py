@@ -16,9 +16,6 @@ from gemel.data import as_dataset
 from gemel.data.media import Item
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
-from gemel.media.pieces import edges_of, pieces
-from gemel.media.pixels import Resize
-from gemel.media.spectrograms import hop
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.resnet import Backbone
 from gemel.vectors.encoder import Parts
@@ -37,23 +34,23 @@ class Patches(Parts):
     grid: tuple[int, int]
 
 
-def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
-    item, *others = as_dataset(
-        [value], kind="image" if isinstance(inputs, media.ImageShape) else "sound"
-    ).items
+def locate_patches(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
+    """Return the cells of the maps of one image or sound."""
+    item, *others = as_dataset([value], kind=inputs.kind).items
     if others:
         raise GemelError(f"{item.place} holds {1 + len(others)} frames; give one of them, as an array.")
     ((_, array),) = media.decode_items([item], inputs)
-    cells = cells_of(backbone(as_pixels(pieces(array, inputs))))
+    cells = stack_maps(backbone(as_pixels(inputs.pieces(array))))
     count, channels, rows, columns = cells.shape
     if isinstance(inputs, media.ImageShape):
         left, top, right, bottom = inputs.crop or _visible(item, inputs)
         down, across = np.linspace(top, bottom, rows + 1), np.linspace(left, right, columns + 1)
     else:
-        frames = np.interp(
-            np.arange(count * columns + 1) / columns, range(count + 1), edges_of(array, inputs)
+        frames = np.interp(np.arange(count * columns + 1) / columns, range(count + 1), inputs.edges(array))
+        down, across = (
+            np.linspace(0, inputs.mels, rows + 1),
+            frames * 1000 * media.hop(inputs.rate) / inputs.rate,
         )
-        down, across = np.linspace(0, inputs.mels, rows + 1), frames * 1000 * hop(inputs.rate) / inputs.rate
     return Patches(
         tuple(f"{row},{column}" for row, column in product(range(rows), range(count * columns))),
         cells.permute(2, 0, 3, 1).reshape(-1, channels).numpy(),
@@ -63,8 +60,8 @@ def patches_of(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
     )
 
 
-def cells_of(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
-    """(pieces, channels, rows, columns) on the grid of the finest map, with at most `finest` cells a side.
+def stack_maps(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
+    """Return (pieces, channels, rows, columns) on the finest map's grid, with at most `finest` cells a side.
 
     A map of one cell, such as a transformer's class token, has no place and is left out.
     """
@@ -77,7 +74,7 @@ def cells_of(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
 def _visible(item: Item, inputs: media.ImageShape) -> tuple[float, float, float, float]:
     """From the decoded frame, since a header gives the size before the image is turned upright."""
     height, width, _ = next(read_frames(item.source, [item.frame])).shape
-    return (inputs.resize or Resize()).visible(width, height, inputs.side)
+    return (inputs.resize or media.Resize()).visible(width, height, inputs.side)
 
 
 def _corners(down: Edges, across: Edges) -> NDArray[np.int64]:
