@@ -43,10 +43,10 @@ def pretrain(
     force: flags.Force = False,
 ) -> None:
     """Train an encoder on texts, images or sounds."""
-    from gemel.training import pretrain as training
+    import gemel
 
     check_apart(out, [*data, Path(start_from)] if start_from and Path(start_from).exists() else data)
-    model = training.pretrain(
+    model = gemel.pretrain(
         data,
         recipe=recipe,
         budget=budget,

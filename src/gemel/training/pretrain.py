@@ -100,40 +100,50 @@ def train_model(
     reader = CorpusReader(_open_source(data, reading or Reading(), named, earlier))
     recipe = named or default_recipe(reader.source.kind, earlier, reader.has_sets)
     recipe = resolve_recipe(recipe, options or {}, config.device, earlier, config.targets)
-    ranks, out = config.ranks, config.out
-    replacing, config = (
-        config.force and not config.resume,
-        replace(config, resume=ranks.restarted or config.resume),
-    )
+    asked_to_resume = config.resume
+    config = replace(config, resume=config.ranks.restarted or config.resume)
     with ExitStack() as stack:
-        if out:
-            ranks.run_on_first(
-                lambda: stack.enter_context(lock_folder(out, "model", force=config.force or config.resume))
-            )
-        if out and config.resume and not config.force:  # then it goes on or is refused, and never starts anew
-            config = replace(config, min_documents=ranks.run_on_first(lambda: saved_min_documents(out)))
-        start, began = earlier or download_start(recipe, config.seed), time.perf_counter()
+        config = _lock_out(config, stack)
+        start = earlier or download_start(recipe, config.seed)
+        began = time.perf_counter()
         corpus = stack.enter_context(reader.prepare(recipe, start, config))
         if config.budget is None and config.steps is None:
-            config = replace(
-                config, budget=default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
-            )
+            seconds = default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
+            config = replace(config, budget=seconds)
         history = _new_history(corpus, recipe, config, earlier, time.perf_counter() - began)
         model = replace(initial_model(corpus, recipe, start, config.seed), history=history)
-        ranks.check_same(history.fingerprint)
-        ranks.check_same((recipe, config.seed, config.budget, config.steps, history.earlier), "settings")
-        saved = ranks.run_on_first(
-            lambda: Checkpoint.find(out, model, force=config.force) if out and config.resume else None
-        )
-        if saved and saved.model.history.finished:
-            if not replacing:
-                config.listener(Progress(f"The run in {out} has already finished."))
-                return saved.model
-            saved = None
+        checkpoint = _starting_point(model, config)
+        if checkpoint.model.history.finished:
+            if asked_to_resume or not config.force:
+                config.listener(Progress(f"The run in {config.out} has already finished."))
+                return checkpoint.model
+            checkpoint = Checkpoint(model, {})  # a restarted job has found the model that it was to replace
         _announce(history, recipe, config)
         if config.steps == 0:
             return _finish(_untrained(model, recipe, config.seed), config)
-        return _finish(Trainer(corpus, recipe, config).run(saved or Checkpoint(model, {})), config)
+        return _finish(Trainer(corpus, recipe, config).run(checkpoint), config)
+
+
+def _lock_out(config: RunConfig, stack: ExitStack) -> RunConfig:
+    """Lock the output folder. Return the settings, with those that a run in it began with."""
+    if (out := config.out) is None:
+        return config
+    lock = lock_folder(out, "model", force=config.force or config.resume)
+    config.ranks.run_on_first(lambda: stack.enter_context(lock))
+    if config.force or not config.resume:  # else it goes on or is refused, and never starts anew
+        return config
+    return replace(config, min_documents=config.ranks.run_on_first(lambda: saved_min_documents(out)))
+
+
+def _starting_point(model: Model, config: RunConfig) -> Checkpoint:
+    """Check that all ranks agree. Return the run to resume, or else `model` before its first step."""
+    ranks, out, history = config.ranks, config.out, model.history
+    ranks.check_same(history.fingerprint)
+    ranks.check_same((model.recipe, config.seed, config.budget, config.steps, history.earlier), "settings")
+    saved = ranks.run_on_first(
+        lambda: Checkpoint.find(out, model, force=config.force) if out and config.resume else None
+    )
+    return saved or Checkpoint(model, {})
 
 
 def _open_source(data: Any, reading: Reading, recipe: Recipe | None, earlier: Model | None) -> DataSource:
