@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gemel.api import load
 from gemel.data import Dataset, DataSource, Reading, as_texts, read_texts
-from gemel.data.media import Item
+from gemel.data.media import Item, Kind
 from gemel.data.probing import check_media
 from gemel.errors import GemelError
 from gemel.history import History
@@ -92,7 +92,8 @@ def inspect(
     count, seed = as_count(k, "k", 1), as_count(seed, "seed", 0)
     named = _load_things(things)
     models = {name: _get_model(thing) for name, thing in named.items()}
-    kind, *others = dict.fromkeys(model.kind for model in models.values()) or ["text"]
+    kinds: list[Kind] = [model.kind for model in models.values()] or ["text"]
+    kind, *others = dict.fromkeys(kinds)
     if on is not None and others:
         raise GemelError(
             f"Models of {kind}s and of {others[0]}s cannot read the same data; inspect them apart."

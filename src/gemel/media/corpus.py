@@ -82,7 +82,8 @@ class MediaCorpus:
 
         columns = data.labels.values()
         given = [next((column[row] for column in columns if column[row] is not None), None) for row in rows]
-        classes = tuple(sorted(set(given) - {None}, key=lambda label: (isinstance(label, str), label)))
+        known = {label for label in given if label is not None}
+        classes = tuple(sorted(known, key=lambda label: (isinstance(label, str), label)))
         names, sizes = data.names or [None] * len(data), np.bincount(rows)
         owners = [
             names[row] or (row if sizes[row] > 1 else data.items[at].header.series or None)
