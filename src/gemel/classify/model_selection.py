@@ -10,7 +10,7 @@ import numpy as np
 
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.classify.self_training import SelfTraining, apply_discriminant
-from gemel.vectors.calibration import calibrated_brier_scores, fit_temperature
+from gemel.vectors.calibration import calibrate_confidence, calibrated_brier_scores
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
 from gemel.vectors.splits import stratified_folds
@@ -97,7 +97,7 @@ def search(
                 best, logits, lead = candidate, its_logits, sure_gain
     if learnable.sum() >= SearchStep.min_rows or best != defaults:
         best = replace(best, chosen_by="cross-validation")
-    return best, fit_temperature(logits, truth, _expected_temperature(best, classes))
+    return best, calibrate_confidence(logits, truth, _expected_temperature(best, classes))
 
 
 def _try_self_training(best: Hyperparameters) -> list[Hyperparameters]:

@@ -20,7 +20,7 @@ TRAIN, TEST = np.arange(29), np.arange(29, 50)
 @pytest.mark.parametrize("most_gram_rows", [2500, 20])
 def test_it_is_logistic_regression_on_the_weighted_blocks(most_gram_rows, model, unseen, monkeypatch):
     monkeypatch.setattr(linear, "MOST_GRAM_ROWS", most_gram_rows)
-    monkeypatch.setattr(model_selection, "fit_temperature", lambda *_: 1)
+    monkeypatch.setattr(model_selection, "calibrate_confidence", lambda *_: 1)
     features, labels = FeatureCache(model, as_dataset(unseen[0][:50])), unseen[1][:50]
     head = fit_head(features, labels[:, None], HeadConfig(), TRAIN)
     (chosen,), blocks = head.hyperparameters, features.transform(head.features, np.arange(50))
@@ -36,7 +36,7 @@ def test_it_is_logistic_regression_on_the_weighted_blocks(most_gram_rows, model,
 def test_cross_validation_sees_the_logits_of_the_head_that_it_stands_for(model, few, unlabelled, monkeypatch):
     """With self-training, whose discriminant the search applies to points and the head to the blocks."""
     seen, train, test = [], np.arange(18), np.arange(18, 24)
-    monkeypatch.setattr(model_selection, "fit_temperature", lambda logits, *_: seen.append(logits) or 1)
+    monkeypatch.setattr(model_selection, "calibrate_confidence", lambda logits, *_: seen.append(logits) or 1)
     monkeypatch.setattr(model_selection, "stratified_folds", lambda labels, *_: [(train, test % len(labels))])
     features = FeatureCache(model, as_dataset(few[0]), as_dataset(unlabelled), ngrams=False)
     fit_head(features, few[1][:, None], HeadConfig())
@@ -75,7 +75,7 @@ def test_a_fit_may_lower_the_threads_of_blas_and_puts_them_back(threads, during,
         return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
     seen = []
-    monkeypatch.setattr(model_selection, "fit_temperature", lambda *_: seen.append(count()) or 1)
+    monkeypatch.setattr(model_selection, "calibrate_confidence", lambda *_: seen.append(count()) or 1)
     with threadpool_limits(2, "blas"):
         if count() != {2}:
             pytest.skip("this BLAS has no threads to limit")

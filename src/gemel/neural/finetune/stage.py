@@ -13,8 +13,8 @@ from gemel.neural.finetune.learner import TARGET, SetLearner
 from gemel.neural.finetune.network import SetNetwork
 from gemel.neural.stage import NeuralStage
 from gemel.recipes.stages import Network
-from gemel.vectors.calibration import calibrated_cross_entropy, fit_temperature
-from gemel.vectors.encoder import Encoder, Floats, Ints
+from gemel.vectors.calibration import calibrate_cross_entropy
+from gemel.vectors.encoder import Encoder, Ints
 
 VALIDATION = "validation"
 TABLE_RATE = 0.15
@@ -40,7 +40,7 @@ class FinetuneStage(NeuralStage):
         with precision_on(device):
             learner.initialise(rng)
         self._best_state: dict[str, torch.Tensor] = {}
-        self._best_logits: list[Floats] = []
+        self._temperatures: tuple[float, ...] = ()  # of the best state, by label column
         self._best_loss, self.best_step = math.inf, 0
         self._steps, self._waited = 0, 0
         if len(validation):
@@ -71,8 +71,7 @@ class FinetuneStage(NeuralStage):
             self._validate()
         self._set_learner.load_state_dict(self._best_state)
         network = self._copy_network()
-        temperatures = [*map(fit_temperature, self._best_logits, self._labels.T)]
-        network.sharpness[:] = 1 / torch.tensor(np.repeat(temperatures, network.classes))
+        network.sharpness[:] = 1 / torch.tensor(np.repeat(self._temperatures, network.classes))
         return self.encoder(), network
 
     def _copy_network(self) -> SetNetwork:
@@ -85,11 +84,13 @@ class FinetuneStage(NeuralStage):
             vectors = learner.encode(self._items).cpu().numpy()
         logits = network.by_column(network.logits(vectors, self._offsets))
         network.train()
-        loss = float(np.mean([*map(calibrated_cross_entropy, logits, self._labels.T)]))
+        # At the best temperature, since sureness alone should neither end training nor prolong it.
+        temperatures, losses = zip(*map(calibrate_cross_entropy, logits, self._labels.T), strict=True)
+        loss = float(np.mean(losses))
         self._waited = 0 if loss < self._best_loss - LEAST_GAIN else self._waited + 1
         if loss < self._best_loss or not self._best_state:
             self._best_state = {
                 name: each.to("cpu", copy=True) for name, each in learner.state_dict().items()
             }
-            self._best_logits, self._best_loss, self.best_step = logits, loss, self._steps
+            self._temperatures, self._best_loss, self.best_step = temperatures, loss, self._steps
         return loss
