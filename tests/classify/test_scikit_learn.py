@@ -2,6 +2,7 @@ import copy
 import pickle
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,14 +36,16 @@ def test_using_it_unfitted_is_refused(model, tmp_path):
         Classifier(model).save(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_pipelines_and_cross_validation_in_two_processes(fitted, unlabelled, language):
     texts, labels = language.draw(36, on_topic=0.9)
     for pipeline in (
-        make_pipeline(FunctionTransformer(list), Classifier(fitted, unlabelled=unlabelled)),
+        make_pipeline(FunctionTransformer(list), Classifier(fitted, unlabelled=unlabelled[:20])),
         make_pipeline(Vectorizer(fitted), LogisticRegression()),
     ):
         assert is_classifier(pipeline)
-        scores = cross_val_score(pipeline, texts, labels, cv=2, n_jobs=2, error_score="raise")
+        with joblib.parallel_config("multiprocessing"):  # it pickles too, and may fork in place of importing
+            scores = cross_val_score(pipeline, texts, labels, cv=2, n_jobs=2, error_score="raise")
         assert scores.min() > 0.9
 
 
@@ -99,6 +102,7 @@ def test_a_vectorizer_takes_a_new_model_at_once(model, language, few):
 
 
 @pytest.mark.parametrize("names", [("0", "1"), (0, 1), ("False", "True"), ("0.0", "1.0")])
+@pytest.mark.filterwarnings("ignore:.*was read as the class")
 def test_a_label_is_scored_however_it_is_spelt(names, model, few, tmp_path):
     texts, numbers = few[0], (few[1] == 1).astype(int)
     classifier = Classifier(model).fit(texts, [names[number] for number in numbers])

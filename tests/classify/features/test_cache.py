@@ -51,12 +51,14 @@ def test_classes_missing_from_the_rows_get_no_probability(features, few):
 class CapitalFeatures(Featurizer):
     """Whether a text is in capitals, which the other featurizers fold away."""
 
-    @property
-    def default_weights(self):
-        return {"capitals": 1.0}
+    default_weights = {"capitals": 1.0}  # noqa: RUF012
+
+    @classmethod
+    def applies(cls, data, config):
+        return data.kind == "text" and not data.is_sets
 
     def transform(self, raw, clean):
-        return {"capitals": np.array([[1 if text.isupper() else -1] for text in raw.items], np.float32)}
+        return {"capitals": np.float32([[text.isupper()] for text in raw.items])}
 
 
 def test_a_new_featurizer_needs_one_line_in_the_table(model, unseen, monkeypatch, tmp_path):

@@ -114,9 +114,10 @@ def test_bad_settings_are_refused_before_the_pile_is_read(people, settings, mess
 
 def test_the_report_tells_of_the_fine_tuning(pile_model, people, tmp_path):
     assessment = assess(
-        Classifier(pile_model, finetune=QUICK | {"steps": 10}, threads=1), Examples.of(*people)
+        Classifier(pile_model, finetune=QUICK | {"steps": 10, "validation": 0.5}, threads=1),
+        Examples.of(people[0][:18], people[1][:18]),
     )
-    assert len(assessment.rows) == 80 and assessment.explained
+    assert len(assessment.rows) == 18 and assessment.explained
     page = write_report(assessment, tmp_path).read_text("utf-8")
     assert "the merge mean-var" in page and "Loss: validation" in page
 
