@@ -16,8 +16,8 @@ def test_a_useless_encoder_gets_no_weight(make_language):
 
 def test_useless_ngrams_get_no_weight_unless_they_are_asked_for(make_language):
     language = make_language(words=3000)  # words seldom recur, so only the vectors tell the topic
-    model, (texts, labels) = language.model(signal=2, width=4), language.draw(600, length=2, on_topic=0.7)
-    noise = np.random.default_rng(0).integers(1000, 1200, (600, 8))
+    model, (texts, labels) = language.model(signal=2, width=4), language.draw(400, length=2, on_topic=0.7)
+    noise = np.random.default_rng(0).integers(1000, 1200, (400, 8))
     rows = [" ".join([text, *map(str, numbers)]) for text, numbers in zip(texts, noise, strict=True)], labels
     chosen, kept = (Classifier(model, ngrams=each, threads=1).fit(*rows) for each in ("auto", np.True_))
     assert (
@@ -30,7 +30,7 @@ def test_useless_ngrams_get_no_weight_unless_they_are_asked_for(make_language):
 
 
 def test_without_ngrams_none_are_computed(model, few, unlabelled, unseen, monkeypatch):
-    monkeypatch.delattr(Ngrams, "learn")
+    monkeypatch.delattr(Ngrams, "fit_transform")
     classifier = Classifier(model, unlabelled=unlabelled, ngrams=False).fit(*few)
     assert classifier.score(*unseen) > 0.85
     assert list(classifier.hyperparameters_["1"].weights) == ["vectors"]

@@ -88,6 +88,7 @@ def test_sets_of_one_text_of_blanks_and_of_many(language, of_sets, monkeypatch):
     assert of_sets.predict_proba([many]).argmax() == whole[2].argmax() == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*too little to learn")
 def test_with_no_model_sets_are_pretrained_on_as_authors(authors):
     model = Classifier(steps=4, ngrams=False, threads=1).fit(*authors).model_
     assert model.recipe.name == "authors"

@@ -122,20 +122,21 @@ def test_every_visit_is_merged_apart(model, courses, head, tmp_path):
 
 
 def test_the_commands_take_metadata_and_visits_of_texts(language, courses, tmp_path, capsys):
-    with (table := tmp_path / "notes.csv").open("w", newline="") as file:
+    table, other = tmp_path / "notes.csv", tmp_path / "other.csv"
+    for path, patients in ((table, range(16)), (other, range(16, 22))):
         lines = [
-            (text, number, visit, 50 + number % 7, outcome)
-            for number, (row, outcome) in enumerate(zip(courses[0][:20], courses[1], strict=False))
-            for visit, texts in reversed(row["text"].items())
+            (text, number, visit, 50 + number % 7, courses[1][number])
+            for number in patients
+            for visit, texts in reversed(courses[0][number]["text"].items())
             for text in texts
         ]
-        csv.writer(file).writerows([("note", "patient", "visit", "category", "label"), *lines])
-    (other := tmp_path / "other.csv").write_bytes(table.read_bytes() + b"\n")
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([("note", "patient", "visit", "category", "label"), *lines])
     flags = "--set", "patient", "--visit", "visit", "--until", 2, "--meta", "category", "--threads", 1
     printed = []
     for command in (
-        ("fit", table, "--model", language.vectors(), *flags, "-o", tmp_path / "out"),
-        ("predict", tmp_path / "out", table, "--explain"),
+        ("fit", table, "--test", other, "--model", language.vectors(), *flags, "-o", tmp_path / "out"),
+        ("predict", tmp_path / "out", other, "--explain"),
         ("evaluate", tmp_path / "out", other),
     ):
         with pytest.raises(SystemExit, match="0"):
@@ -147,5 +148,5 @@ def test_the_commands_take_metadata_and_visits_of_texts(language, courses, tmp_p
         fitted["scores"]["gemel"]["accuracy"]["value"] > 0.9
         and scored["classifier"]["accuracy"]["value"] == 1
     )
-    assert [each["prediction"] for each in answers] == ["0", "1"] * 10
+    assert [each["prediction"] for each in answers] == ["0", "1"] * 3
     assert "deciding_metadata" in answers[0] and "deciding_items" in answers[0]

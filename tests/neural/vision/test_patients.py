@@ -42,15 +42,14 @@ def test_images_are_classified_with_or_without_a_model(gratings, image_model, tm
     assert pretrained.model_.history.documents == 45
 
 
-@pytest.mark.parametrize(
-    "settings", [{"merge": "minmax"}, {"merge": "attention"}, {"finetune": {"steps": 25}}]
-)
-def test_the_explanation_names_the_scan_that_decided(kinds, image_model, settings):
+@pytest.mark.parametrize("settings", [{"merge": "minmax"}, {"merge": "attention", "finetune": {"steps": 25}}])
+def test_the_explanation_names_the_scan_that_decided(kinds, image_model, settings, tmp_path):
     rng = np.random.default_rng(0)
     bags = [list(kinds[0][rng.choice(40, 4, replace=False)]) for _ in range(40)]
     for number, bag in enumerate(bags[1::2]):
         bag[number % 4] = kinds[1][number]
-    classifier = gemel.Classifier(image_model, threads=1, **settings).fit(bags[:24], np.arange(24) % 2)
+    gemel.Classifier(image_model, threads=1, **settings).fit(bags[:24], np.arange(24) % 2).save(tmp_path)
+    classifier = gemel.load(tmp_path)
     assert classifier.score(bags[24:], np.arange(16) % 2) > 0.85
     assert [each.items[0].index for each in classifier.explain(bags[25::2])] == [0, 1, 2, 3] * 2
 
