@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import gemel
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.baselines import logistic
+from benchmarks.harness.baselines import fit_logistic
 from benchmarks.harness.cache import cached_model
 from benchmarks.harness.data import draw_per_class, read_labelled
 from benchmarks.harness.tables import format_percent, print_machine, print_table
@@ -31,13 +31,14 @@ class People:
 
 
 def word_tfidf(train, test):
-    """Return the TF-IDF features of the training and the test sets, each set as one text."""
+    """Return `predict(rows, labels)`, which fits to those `train` sets and predicts all of `test`."""
     train, test = ([LINK.sub("link", " ".join(texts)) for texts in sets] for sets in (train, test))
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
-    return vectorizer.fit_transform(train), vectorizer.transform(test)
+    known, new = vectorizer.fit_transform(train), vectorizer.transform(test)
+    return lambda rows, labels, **settings: fit_logistic(known[rows], labels, C=100, **settings).predict(new)
 
 
-def few_labels(model, train, test, features):
+def score_few_labels(model, train, test, peer):
     labels, right = train.labels["party"], {"gemel": [], "gemel without the pile": [], "Word TF-IDF": []}
     for rows in draw_per_class(labels, 8, DRAWS):
         sets = [train.sets[row] for row in rows]
@@ -45,16 +46,15 @@ def few_labels(model, train, test, features):
             gemel.Classifier(model, unlabelled=pile).fit(sets, labels[rows]).predict(test.sets)
             for pile in (train.sets, None)
         ]
-        answers.append(logistic(*features, C=100)(rows, labels[rows]))
+        answers.append(peer(rows, labels[rows]))
         for each, predicted in zip(right.values(), answers, strict=True):
             each.append(np.mean(predicted == test.labels["party"]))
-    print_table(
-        "Party, 8 people a class", ["", "Accuracy"], [[name, format_percent(right[name])] for name in right]
-    )
+    table = [[name, format_percent(shares)] for name, shares in right.items()]
+    print_table("Party, 8 people a class", ["", "Accuracy"], table)
 
 
-def all_labels(model, train, test, features):
-    """Gives the classifier, which has the three label columns."""
+def score_all_labels(model, train, test, peer):
+    """Return the classifier, which has the three label columns."""
     classifier = gemel.Classifier(model)
     found = assess(
         classifier,
@@ -66,16 +66,10 @@ def all_labels(model, train, test, features):
         for system, title in titles.items()
     }
     for title, weight in (("Word TF-IDF", None), ("Word TF-IDF, classes weighted", "balanced")):
-        predict = logistic(*features, C=100, class_weight=weight)
-        answers[title] = [predict(slice(None), labels) for labels in train.labels.values()]
+        answers[title] = [peer(slice(None), labels, class_weight=weight) for labels in train.labels.values()]
+    truth = test.labels.values()
     rows = [
-        [
-            name,
-            *(
-                format_percent([score])
-                for score in map(balanced_accuracy_score, test.labels.values(), columns)
-            ),
-        ]
+        [name, *(f"{100 * score:.1f}" for score in map(balanced_accuracy_score, truth, columns))]
         for name, columns in answers.items()
     ]
     rows.append(["Merge chosen", *(each.merge for each in classifier.hyperparameters_.values())])
@@ -83,7 +77,7 @@ def all_labels(model, train, test, features):
     return classifier
 
 
-def explanations(classifier, test):
+def check_explanations(classifier, test):
     rng, rows = np.random.default_rng(0), []
     named = [classifier.explain(test.sets, NAMED, label=name) for name in classifier.labels_]
     at_random = [rng.permutation(len(texts))[:NAMED] for texts in test.sets]
@@ -106,9 +100,9 @@ def main():
     print_machine()
     train, test = People(args.data, "train"), People(args.data, "test")
     model = cached_model(args.cache / "congress", train.sets, recipe="authors")
-    features = word_tfidf(train.sets, test.sets)
-    few_labels(model, train, test, features)
-    explanations(all_labels(model, train, test, features), test)
+    peer = word_tfidf(train.sets, test.sets)
+    score_few_labels(model, train, test, peer)
+    check_explanations(score_all_labels(model, train, test, peer), test)
 
 
 if __name__ == "__main__":
