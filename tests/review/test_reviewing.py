@@ -1,13 +1,17 @@
 import csv
 import json
+import runpy
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import gemel
 from gemel.cli import main
+from gemel.report.reuse import find_and_save
 from gemel.reuse import Reuse
 from gemel.review import Review
 
@@ -162,3 +166,15 @@ def test_a_later_or_damaged_file_is_refused_and_left_alone(found):
     with pytest.raises(gemel.GemelError, match="damaged"):
         Review(found)
     assert file.read_bytes() == b"no database" * 100
+
+
+def test_decisions_on_editions_that_the_first_release_misread_still_attach(tmp_path, monkeypatch):
+    editions = runpy.run_path(str(Path(__file__).parents[1] / "fixtures" / "editions" / "make.py"))
+    monkeypatch.chdir(tmp_path)
+    editions["write_books"]()
+    earlier = Review(found := shutil.copytree(editions["HERE"] / "found", tmp_path / "found"))
+    find_and_save("sources", "novel.txt", found, force=True, model=editions["MODEL"], threads=1, top=5)
+    review = Review(found)
+    assert set(review.keys) != set(earlier.keys) and review.decisions().keys() == set(review.keys)
+    notes = [(review.decision(match).note, f"line {match.target.line}") for match in review.reuse.matches]
+    assert len(notes) == 5 and all(saved == expected for saved, expected in notes)

@@ -200,3 +200,9 @@ def test_verses_under_a_title_are_cited_and_none_is_a_heading(opened, gap):
 def test_a_sentence_after_a_label_is_text_and_a_title_is_not(opened, line, reference, kept):
     book = opened("t.txt", f"{line}\n\nIt goes on.")
     assert book.cited == [(f"t, {reference}", text) for text in [*kept, "It goes on."]]
+
+
+def test_an_i_that_is_written_in_the_sand_is_no_heading(opened):
+    book = opened("t.txt", f"[ 13 ]\n\nHe wrote. What?\n\nI.\n\nIt faded.\n\n\n\n[ 14 ]\n\n{PROSE}")
+    assert book.cited[:3] == [("t, 13", text) for text in ("He wrote. What?", "I.", "It faded.")]
+    assert opened("t.txt", "A word first.\n\nI.\n\nOne.\n\nII.\n\nTwo.").references == ["t", "t, I", "t, II"]

@@ -4,11 +4,13 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
+
+import regex
 
 from gemel.reuse.matches import Passage
 
@@ -18,6 +20,7 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 LINE = re.compile(r"\S[^\n]*")
 PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
 WORD = re.compile(r"\w")
+REST_OF_WORD = regex.compile(r"(?<=[\p{Cased}\p{M}])[\p{Cased}\p{M}]{1,50}")
 LONGEST_PART = 400  # characters of a title or a name; every passage repeats them
 SMALL_WORDS = frozenset({"a", "and", "at", "from", "in", "of", "on", "the", "to"})
 
@@ -117,6 +120,7 @@ class Level(IntEnum):
     SCENE = 3
     SPEAKER = 4
     VERSE = 5
+    PAGE = 6  # which only the next page ends
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +153,10 @@ def split_segments(cuts: Iterable[Cut], text: str, title: str) -> tuple[Segment,
     segments = []
     place: dict[Level, str] = {}
     position, runs_on = 0, False
-    for cut in [*sorted(cuts, key=lambda cut: cut.start), Cut(len(text), len(text))]:
+    for cut in [
+        *sorted((_leave_word(cut, text) for cut in cuts), key=attrgetter("start")),
+        Cut(len(text), len(text)),
+    ]:
         reference = _format_reference(title, place)
         for paragraph in find_paragraphs(text, position, cut.start):
             if WORD.search(paragraph[0]):
@@ -158,14 +165,20 @@ def split_segments(cuts: Iterable[Cut], text: str, title: str) -> tuple[Segment,
                 runs_on = True
         position = max(position, cut.end)
         if cut.level is not None:
-            place = {level: name for level, name in place.items() if level < cut.level}
+            place = {level: name for level, name in place.items() if level < cut.level or level == Level.PAGE}
             place[cut.level] = cut.name[:LONGEST_PART]
             runs_on = runs_on and cut.level >= Level.SPEAKER
     return tuple(segments)
 
 
+def _leave_word(cut: Cut, text: str) -> Cut:
+    """Move a milestone that stands within a word to the word's end, so that the word lies in one segment."""
+    rest = REST_OF_WORD.match(text, cut.start) if cut.start == cut.end else None
+    return replace(cut, start=rest.end(), end=rest.end()) if rest else cut
+
+
 def _format_reference(title: str, place: dict[Level, str]) -> str:
-    divisions = [name for level, name in place.items() if name and level != Level.SPEAKER]
+    divisions = [name for level, name in sorted(place.items()) if name and level != Level.SPEAKER]
     speaker = place.get(Level.SPEAKER)
     return ", ".join(filter(None, [title, *divisions])) + (f" ({speaker})" if speaker else "")
 

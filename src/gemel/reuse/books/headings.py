@@ -35,6 +35,12 @@ NAMED = re.compile(
     r"|appendix|(?:foot)?notes|contents)[.:]?",
     re.IGNORECASE,
 )
+EDITORIAL = re.compile(
+    r"(?:the )?(?:editor|translator|publisher|transcriber)(?:['’]s|s['’]?|ial) (?:note|pref|intro|foreword)"
+    r"|(?:note|preface|introduction|foreword) (?:by|of|from) the (?:editor|translator|publisher)"
+    r"|(?:a )?notes? on (?:the|this) (?:text|edition|translation)",
+    re.IGNORECASE,
+)
 CHORUS = re.compile(r"\d Chorus")  # between the scenes of the act with that number
 LONGEST_HEADING = 150
 SENTENCE_WORDS = 2  # in small letters, beside those that a title has so too
@@ -90,7 +96,7 @@ def find_headings(text: str, start: int, end: int, title: str) -> list[Cut]:
     cuts: list[Cut] = []
     in_chapters = after_number = False
     for block, apart, found in _scan_paragraphs(text, start, end):
-        line, is_numbered = block[0].rstrip(), _is_chapter(found)
+        line, is_numbered = block[0].rstrip(), is_chapter(found)
         in_capitals = line.isupper() and CAPITALS.fullmatch(line)
         looks_like_title = (
             (not apart and NAMED.fullmatch(line)) if found else in_capitals or TITLE_CASE.fullmatch(line)
@@ -120,8 +126,9 @@ def _scan_paragraphs(text: str, start: int, end: int) -> Iterator[tuple[re.Match
         _parse_bare_number(block[0].rstrip(), apart) for block, apart in zip(blocks, set_apart, strict=True)
     ]
     # Bare numbers are the chapters themselves, unless the text has other chapters or they start again.
-    are_sections = any(map(_is_chapter, named)) or max(map(numbers.count, ("1", "I"))) > 1
+    are_sections = any(map(is_chapter, named)) or max(map(numbers.count, ("1", "I"))) > 1
     level = Level.SCENE if are_sections else Level.CHAPTER
+    _drop_pronouns(numbers, blocks, set_apart, named)
     for block, apart, found, number in zip(blocks, set_apart, named, numbers, strict=True):
         yield block, apart, [Cut(*block.span(), level, number)] if number else found
 
@@ -132,7 +139,20 @@ def _parse_bare_number(line: str, set_apart: bool) -> str:
     return tidy_name(line) if set_apart and NUMBERED_TITLE.fullmatch(line) else ""
 
 
-def _is_chapter(cuts: list[Cut]) -> bool:
+def _drop_pronouns(
+    numbers: list[str], blocks: list[re.Match[str]], set_apart: list[bool], named: list[list[Cut]]
+) -> None:
+    """Blank each "I" in the midst of prose that no "II" follows, since it is a word."""
+    following = ""
+    for at in range(len(numbers) - 1, 0, -1):
+        before = blocks[at - 1][0].rstrip()
+        is_in_prose = not (set_apart[at] or named[at - 1] or before.isupper() or TITLE_CASE.fullmatch(before))
+        if numbers[at] == "I" and following != "II" and is_in_prose:
+            numbers[at] = ""
+        following = numbers[at] or following
+
+
+def is_chapter(cuts: list[Cut]) -> bool:
     return any(cut.level == Level.CHAPTER and not NAMED.fullmatch(cut.name) for cut in cuts)
 
 

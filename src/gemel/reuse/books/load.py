@@ -18,7 +18,8 @@ from gemel.data.files import (
     is_folder,
     name_of,
 )
-from gemel.data.formats import is_binary_table, is_document, open_table, read_text
+from gemel.data.formats import InputFile, is_binary_table, is_document, open_table, read_text
+from gemel.data.formats.pdf import is_pdf, read_pages
 from gemel.data.formats.zipped import SPLIT_IT
 from gemel.data.from_python import names_a_path, not_a_text, texts_and_paths
 from gemel.data.reading import DEFAULT_READING, Reading
@@ -27,6 +28,7 @@ from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
 from gemel.reuse.books.documents import parse_docx, parse_epub, parse_html
+from gemel.reuse.books.pdf import parse_pdf
 from gemel.reuse.books.plain import parse_plain, parse_tess
 from gemel.reuse.books.tables import check_named_columns, parse_table
 from gemel.reuse.books.tei import is_tei, parse_tei
@@ -104,6 +106,8 @@ def _from_file(path: Path, reading: Reading) -> Book:
     if ending in PACKED:
         return PACKED[ending](content, file, name)
     if is_file(path) and is_document(path):
+        if is_pdf(document := InputFile(path, reading, in_folder=True)) or ending == ".pdf":
+            return parse_pdf(read_pages(document), file, name)
         return parse_plain(read_text(path, reading), file, name)
     if is_file(path) and is_binary_table(path):
         return _from_table(path, reading, None, name)

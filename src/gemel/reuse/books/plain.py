@@ -87,8 +87,10 @@ def parse_tess(text: str, file: str, name: str) -> Book:
     return Book(file, name, text, segments)
 
 
-def segment_text(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, tuple[Segment, ...]]:
-    """Return the title and the segments, after `normalise_spaces`. `known` are headings from markup."""
+def segment_text(
+    text: str, name: str, known: Sequence[Cut] = (), *, infer_headings: bool = True
+) -> tuple[str, tuple[Segment, ...]]:
+    """Return the title and the segments, after `normalise_spaces`. What is `known` comes from markup."""
     title, start, end = name, 0, len(text)
     if found := GUTENBERG_START.search(text):
         named = GUTENBERG_TITLE.search(text, 0, found.start())
@@ -99,15 +101,17 @@ def segment_text(text: str, name: str, known: Sequence[Cut] = ()) -> tuple[str, 
     title = title[:LONGEST_PART]
     if found := GUTENBERG_END.search(text, start):
         end = found.start()
-    marked = {cut.start for cut in known}
-    cuts = [cut for cut in known if start <= cut.start < end]
+    marks = [cut for cut in known if cut.start == cut.end]
+    marked = [cut for cut in known if cut.start < cut.end and start < cut.end and cut.start < end]
     verses = find_verses(text, start, end)
     numbers = [cut for cut in verses if cut.level == Level.VERSE]
-    headings = find_headings(text, start, end, title)
-    cuts += [cut for cut in headings if cut.start not in marked and not overlaps(cut, numbers)]
+    headings = find_headings(text, start, end, title) if infer_headings else []
+    cuts = [cut for cut in headings if not overlaps(cut, marked) and not overlaps(cut, numbers)]
     cuts += [Cut(*found.span()) for found in INSERTED.finditer(text, start, end)]
-    cuts += verses or find_unspoken(text, start, end, cuts)
-    return title, split_segments([Cut(0, start), *cuts, Cut(end, len(text))], text, title)
+    if not any(cut.level == Level.SPEAKER for cut in marked):
+        inferred = verses or find_unspoken(text, start, end, [*marked, *cuts])
+        cuts += [cut for cut in inferred if cut.level is None or not overlaps(cut, marked)]
+    return title, split_segments([Cut(0, start), *marks, *marked, *cuts, Cut(end, len(text))], text, title)
 
 
 def find_verses(text: str, start: int, end: int) -> list[Cut]:
