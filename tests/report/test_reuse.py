@@ -29,6 +29,11 @@ def test_wrapped_prose_is_joined_and_the_verse_in_it_is_not():
     assert (before[0], text) == (f"{line} more:\n", ("one line / and another", "plain"))
 
 
+def test_words_that_were_broken_at_a_line_end_are_shown_in_one_piece():
+    runs = mark_words(passage("remem-\r\n  ber", "a gear-\ncase to "), [(0, 13, SAME)])
+    assert runs[:2] == [("a gear-case to ", "context"), ("remember", "same")]
+
+
 def test_books_with_one_title_are_told_apart():
     match = Match(1, passage("x", file="old/a.txt"), passage("x", file="new/b.txt"))
     page = render(Reuse((match,)), "matches.html").decode()

@@ -64,9 +64,6 @@ def test_the_page_marks_changes_filters_and_charts(page, matches, tmp_path):
     assert first.locator(".source").bounding_box()["y"] == first.locator(".target").bounding_box()["y"]
     assert requests == [address]
 
-    page.get_by_label("Search").fill("SÉA of")
-    assert ranks(page) == [2, 3]
-    page.get_by_text("Clear the filters").click()
     page.get_by_label("Wording").select_option("Word for word")
     page.get_by_label("background").select_option("Hide these")
     page.reload()
@@ -77,6 +74,68 @@ def test_the_page_marks_changes_filters_and_charts(page, matches, tmp_path):
     page.get_by_title("Ode in Tale: 1 match").click()
     assert ranks(page) == [4]
     expect(page.locator(".tag.background")).to_have_text("also in Exodus")
+
+
+def test_search_finds_words_in_any_order_and_numbers_whole(page, matches, match, tmp_path):
+    def cited(source, target, text):
+        found = match("«So be it»", text, files=("hamlet", "ulysses"))
+        passages = replace(found.source, reference=source), replace(found.target, reference=target)
+        return replace(found, source=passages[0], target=passages[1])
+
+    first = cited("Hamlet, Act 3, Scene 2", "Ulysses, 1", "«So be it», we remem-\nber. 今日は雨が降る")
+    tenth = cited("Hamlet, Act 1, Scene 3", "Ulysses, 10", "«So be it», I said.")
+    page.goto(write_matches(Reuse((*matches, first, tenth)), tmp_path).as_uri())
+    expected = {
+        "troubles SÉA": [2, 3],
+        "swam troub": [2],
+        '"troubles sea"': [],
+        "“troubles it was”": [3],
+        "Ulysses, 1": [5],
+        "said ulysses 10": [6],
+        "act 3": [5],
+        "Hamlet 1.3": [6],
+        "hamlet I": [6],
+        "remember 雨": [5],
+    }
+    for query, found in expected.items():
+        page.get_by_label("Search").fill(query)
+        assert ranks(page) == found, query
+
+
+@pytest.mark.parametrize("is_review", [False, True], ids=["static", "review"])
+def test_score_chart_back_printing_and_theme(page, served, matches, tmp_path, is_review):
+    many = [replace(matches[1], score=49.5 - rank) for rank in range(100)]
+    (found := Reuse((*many, replace(matches[3], score=-60)))).save(tmp_path / "found")
+    page.goto(served(tmp_path / "found") if is_review else write_matches(found, tmp_path).as_uri())
+    count = page.locator("#count")
+    expect(count).to_have_text("101 matches")
+    expect(page.locator("#score-help")).to_contain_text("Above 0 it is likelier than not")
+    page.get_by_label("Score above").press_sequentially("-10")
+    expect(count).to_have_text("60 of 101 matches")
+    page.get_by_text("Who quotes what").click()
+    expect(page.locator(".cell")).to_have_text(["50"])
+    page.locator(".cell button").click()
+    expect(count).to_have_text("50 of 101 matches")
+
+    page.evaluate("addEventListener('beforeprint', () => (window.printed = matches.children.length))")
+    page.pdf(page_ranges="1")
+    assert (page.evaluate("printed"), len(ranks(page))) == (50, 40)
+
+    page.go_back()
+    expect(page.locator("#chart")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#list")).to_be_visible()
+    page.go_back()
+    expect(count).to_have_text("101 matches")
+    page.go_forward()
+    expect(page.get_by_label("Score above")).to_have_value("-10")
+
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 22)")
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.emulate_media(media="print")
+    expect(page.locator(".match").first).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_markup_stays_text_and_an_empty_result_says_so(page, match, tmp_path):

@@ -14,6 +14,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from gemel.distributed import Ranks
 from gemel.reuse.books.book import PARAGRAPH, normalise_spaces
+from gemel.reuse.books.hyphens import LINE_END_HYPHEN
 from gemel.reuse.matches import CHANGES, SAME, Match, Passage
 from gemel.reuse.saving import KIND, PAGE, Reuse
 from gemel.storage.atomic import atomic_write
@@ -23,6 +24,8 @@ from gemel.storage.tables import TERMINAL_CODES
 CONTEXT, PLAIN, ALTERED, ALONE = "context", "plain", "altered", "alone"
 LONGEST_VERSE = 62  # characters; text with longer lines was wrapped by its printer, not by its poet
 WORDS = regex.compile(r"\w(?:.*\w)?", regex.DOTALL)
+BROKEN_WORD = re.compile(rf"(?<=[^\W\d])(?:{LINE_END_HYPHEN.pattern})(?=[^\W\d])")
+FILLER = "\u2060"  # a word joiner, which holds the place of a removed character
 GAP = re.compile(r"\s{2,}|[\n\t\f]")
 
 Run = tuple[str, str]  # a text and its kind
@@ -65,6 +68,7 @@ def render(reuse: Reuse, template: str, package: str = __package__, **context: o
     page = environment.get_template(template).render(
         matches=[_to_card(match, works) for match in reuse.matches],
         counts=reuse.counts,
+        is_similarity=any(name.startswith("quote-worthy") for name in reuse.counts),  # the dissertation's
         changes=[change for change in CHANGES if any(change in match.changes for match in reuse.matches)],
         has_background=any(match.background for match in reuse.matches),
         **context,
@@ -110,14 +114,17 @@ def _to_card(match: Match, works: dict[str, str]) -> dict[str, object]:
 
 def mark_words(passage: Passage, spans: Iterable[tuple[int, int, str]]) -> list[Run]:
     """Return the passage as runs marked by their links (`spans`). The first and last are its context."""
-    whole = _unwrap_prose(passage.before + passage.text + passage.after)
+    whole = passage.before + passage.text + passage.after
+    whole = BROKEN_WORD.sub(lambda found: "-".ljust(len(found[0]), FILLER), whole)
+    whole = _unwrap_prose(whole)
     start, end = len(passage.before), len(passage.before) + len(passage.text)
     inner = [
         ("".join(text for text, _ in same), kind)
         for kind, same in groupby(_mark_links(whole[start:end], sorted(spans)), key=lambda run: run[1])
     ]
     runs = [(whole[:start].lstrip(), CONTEXT), *inner, (whole[end:].rstrip(), CONTEXT)]
-    return [(TERMINAL_CODES.sub("\ufffd", GAP.sub(_replace_gap, text)), kind) for text, kind in runs]
+    tidied = ((GAP.sub(_replace_gap, text).replace(FILLER, ""), kind) for text, kind in runs)
+    return [(TERMINAL_CODES.sub("\ufffd", text), kind) for text, kind in tidied]
 
 
 def _unwrap_prose(text: str) -> str:
@@ -145,7 +152,7 @@ def _mark_links(text: str, spans: list[tuple[int, int, str]]) -> Iterator[Run]:
         if start >= at:
             kind = SAME if link == SAME else ALTERED
             yield from _mark_gap(text[at:start], kind if kind == last else PLAIN)
-            yield text[start:end], kind
+            yield text[start:end].replace("-" + FILLER, ""), kind  # a broken word that was matched whole
             at, last = end, kind
     yield from _mark_gap(text[at:], PLAIN) if spans else [(text, PLAIN)]
 

@@ -56,6 +56,7 @@ def test_a_play_is_cited_by_act_scene_and_speaker(opened, books, tmp_path):
     [
         section("colophon", "Colophon"),
         section("copyright-page", ""),
+        section("backmatter", "Also from Pebble Press"),
         section("z3998:dramatis-personae", "Persons"),
         section("introduction", "Translator’s Introduction"),
         '<div role="doc-endnotes"><p>a</p></div>',
@@ -88,7 +89,7 @@ def test_sections_name_the_places(opened):
     titled = "<hgroup><h4>II</h4><p>The Flood</p></hgroup><p>a</p><p>I.</p><p>Chapter 9</p>"
     speech = '<table><tr><td epub:type="z3998:persona">Tom<td>a</table><p>a</p>'
     pages = [
-        section("epigraph", ""),
+        section("frontmatter", "", section("epigraph", "")),
         section("part", "I", ""),
         section("chapter", "", titled),
         "<p>a</p>",

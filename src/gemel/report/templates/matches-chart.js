@@ -1,4 +1,4 @@
-// Which works are quoted where: a row for each quoting work, a column for each quoted one.
+// The likely quotations by work: a row for each quoting work, a column for each quoted one.
 const MOST_ROWS = 100;
 const MOST_COLUMNS = 45;
 const STRIP_PARTS = 40;
@@ -7,11 +7,8 @@ const commonest = (groups, most) => [...groups].sort((a, b) => b[1].length - a[1
 
 function leadsTo(element, title, fields) {
   element.title = title;
-  element.onclick = () => {
-    for (const [name, value] of Object.entries(fields)) form[name].value = value;
-    show("list");
-    refresh();
-  };
+  const likely = HAS_ODDS ? { score: Math.max(0, Number(form.score.value)) } : {};
+  element.onclick = () => go({ ...fields, ...likely, view: "" });
   return element;
 }
 
@@ -27,8 +24,12 @@ function stripOf(work, its, lastLine) {
 }
 
 function drawChart() {
-  if (!listed.length) return $("chart").replaceChildren();
-  const [sources, targets] = SIDES.map((side) => grouped(listed, side));
+  const likely = listed.filter(isLikely);
+  if (!likely.length) {
+    const note = make("p", "", "None of these matches scores above 0, so there is no likely quotation to count.");
+    return $("chart").replaceChildren(...(listed.length ? [note] : []));
+  }
+  const [sources, targets] = SIDES.map((side) => grouped(likely, side));
   const columns = commonest(sources, MOST_COLUMNS);
   const rows = commonest(targets, MOST_ROWS).map(([work, its]) => [work, its, grouped(its, "source")]);
   const largest = Math.max(...rows.map(([, , cells]) => commonest(cells, 1)[0][1].length));
@@ -52,12 +53,13 @@ function drawChart() {
     const counts = columns.map(([source]) => cell(source, work, cells.get(source)?.length));
     table.append(make("tr", "", name("target", work), strip, total(its), ...counts));
   }
-  table.append(make("tr", "sums", make("th", "plain", "All"), make("td"), total(listed), ...columns.map(([, its]) => total(its))));
+  table.append(make("tr", "sums", make("th", "plain", "All"), make("td"), total(likely), ...columns.map(([, its]) => total(its))));
 
   const isCut = columns.length < sources.size || rows.length < targets.size;
   const caption = [
-    "How often each work (a column) is quoted in each other (a row). Click a number to read those matches.",
-    "The chart follows the filters, and the weakest matches are often chance: try “Among the best”.",
+    "How often each work (a column) is quoted in each other (a row), within the filters.",
+    HAS_ODDS ? "Only likely quotations count: those that score above 0." : "",
+    "Click a number to read them.",
     isCut ? "Only the works with the most matches are shown." : "",
   ];
   $("chart").replaceChildren(make("p", "", caption.join(" ")), make("div", "scroll", table));

@@ -4,18 +4,18 @@ const matches = JSON.parse($("data").textContent);
 matches.forEach((match, index) => (match.rank = index + 1));
 const form = $("filters");
 const SIDES = ["source", "target"];
+const VIEWS = { "": "list", chart: "chart" };
 const BATCH = 40; // cards drawn at a time
 const MOST_CARDS = 400; // beyond these, the far end of the list is taken out of the page
 const alphabet = new Intl.Collator(undefined, { numeric: true }).compare;
 const number = (count) => count.toLocaleString("en");
 const counted = (count) => `${number(count)} ${count === 1 ? "match" : "matches"}`;
+const isLikely = (match) => !HAS_ODDS || match.score > 0;
 
 // The review page adds to these three.
 const filters = {
-  search(match, words) {
-    match.folded ??= folded(SIDES.map((side) => searchable(match[side])).join(" "));
-    return match.folded.includes(words);
-  },
+  search: (match, terms) => terms.every((term) => (match.searchable ??= searchableOf(match)).includes(term)),
+  score: (match, least) => match.score > Number(least),
   source: (match, work) => match.source.work === work,
   target: (match, work) => match.target.work === work,
   change: ({ changes }, kind) =>
@@ -31,21 +31,13 @@ const hooks = { card() {}, listed() {} };
 let listed = []; // the matches that pass the filters, of which those from `first` up to `last` are drawn
 let first = 0;
 let last = 0;
+let typedIn = null; // the field that made the last step in the history, which further keys only amend
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
   element.append(...children);
   return element;
-}
-
-function folded(text) {
-  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-  return plain.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim();
-}
-
-function searchable(passage) {
-  return `${passage.runs.slice(1, -1).map(([text]) => text).join("")} ${passage.reference}`;
 }
 
 function passageOf(passage, side) {
@@ -64,6 +56,7 @@ function cardOf(match) {
   const tags = (match.changes.length ? match.changes : ["word for word"]).map((tag) => make("span", "tag", tag));
   if (match.background) tags.push(make("span", "tag background", `also in ${match.background}`));
   const score = make("span", "score", `score ${Number(match.score.toPrecision(3))}`);
+  if (!isLikely(match)) score.append(", probably chance");
   const head = make("div", "head", make("b", "rank", number(match.rank)), score, ...tags);
   const card = make("li", "match", head, make("div", "sides", ...SIDES.map((side) => passageOf(match[side], side))));
   hooks.card(match, card);
@@ -80,9 +73,8 @@ function draw(from, to) {
   }
   for (; first < from; first++) list.firstChild.remove();
   for (; last > to; last--) list.lastChild.remove();
-  list.prepend(...listed.slice(from, first).map(cardOf));
-  list.append(...listed.slice(last, to).map(cardOf));
-  [first, last] = [from, to];
+  for (; first > from; first--) list.prepend(cardOf(listed[first - 1]));
+  for (; last < to; last++) list.append(cardOf(listed[last]));
   $("earlier").hidden = first === 0;
   $("later").hidden = last === listed.length;
 }
@@ -90,15 +82,25 @@ function draw(from, to) {
 const drawLater = () => draw(Math.max(first, last + BATCH - MOST_CARDS), last + BATCH);
 const drawEarlier = () => draw(first - BATCH, Math.min(last, first - BATCH + MOST_CARDS));
 
+const givenFields = () => [...new FormData(form)].filter(([, value]) => value);
+
+function describeFilter([name, value]) {
+  const field = form[name];
+  return `${field.labels[0].firstChild.data.trim()}: ${field.selectedOptions?.[0].text ?? value}`;
+}
+
 function refresh() {
-  const given = [...new FormData(form)].filter(([, value]) => value);
-  history.replaceState(null, "", `#${new URLSearchParams(given)}`);
-  const tests = given.filter(([name]) => name in filters);
-  const wanted = tests.map(([name, value]) => [filters[name], name === "search" ? folded(value) : value]);
+  const tests = givenFields().filter(([name]) => name in filters);
+  for (const [view, id] of Object.entries(VIEWS)) {
+    $(id).hidden = view !== form.view.value;
+    $(`show-${id}`).setAttribute("aria-pressed", !$(id).hidden);
+  }
+  const wanted = tests.map(([name, value]) => [filters[name], name === "search" ? parseSearch(value) : value]);
   listed = matches.filter((match) => wanted.every(([passes, value]) => passes(match, value)));
   if (form.order.value) listed.sort(orders[form.order.value]);
   const isAll = listed.length === matches.length;
   $("count").textContent = isAll ? counted(listed.length) : `${number(listed.length)} of ${counted(matches.length)}`;
+  $("filtered").textContent = tests.map(describeFilter).join(" · ");
   $("empty").hidden = listed.length > 0;
   $("clear").disabled = !tests.length;
   first = last = 0;
@@ -108,17 +110,45 @@ function refresh() {
   hooks.listed();
 }
 
-function clearFilters() {
-  for (const name in filters) form[name].value = "";
+// The form is the page's whole state. Each change is a step in the browser's history, with the place that it left.
+function go(fields = {}, field = null) {
+  for (const [name, value] of Object.entries(fields)) form[name].value = value;
+  const address = `#${new URLSearchParams(givenFields())}`;
+  if (field && field === typedIn) history.replaceState(null, "", address);
+  else if (address !== (location.hash || "#")) {
+    history.replaceState({ first, last, scrollY }, "");
+    history.pushState(null, "", address);
+    typedIn = field;
+  }
   refresh();
 }
 
-function show(view) {
-  for (const each of ["list", "chart"]) {
-    $(each).hidden = each !== view;
-    $(`show-${each}`).setAttribute("aria-pressed", each === view);
+function followAddress(place) {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const field of form.querySelectorAll("[name]")) {
+    field.value = given.get(field.name) ?? "";
+    if (field.selectedIndex < 0 || (field === form.view && !Object.hasOwn(VIEWS, field.value))) field.value = "";
   }
-  if (view === "chart") drawChart();
+  typedIn = null;
+  refresh();
+  if (!place || place.first >= listed.length) return;
+  draw(place.first, place.last);
+  scrollTo(0, place.scrollY);
+}
+
+const clearFilters = () => go(Object.fromEntries(Object.keys(filters).map((name) => [name, ""])));
+
+// Paper gets every match that the filters keep, and the screen afterwards what it had.
+let beforePrinting = null;
+function setPrinting(isPrinting) {
+  if (isPrinting) {
+    beforePrinting ??= { first, last, scrollY };
+    if (!$("list").hidden) draw(0, listed.length);
+  } else if (beforePrinting) {
+    draw(beforePrinting.first, beforePrinting.last);
+    scrollTo(0, beforePrinting.scrollY);
+    beforePrinting = null;
+  }
 }
 
 function grouped(some, side) {
@@ -133,20 +163,22 @@ function grouped(some, side) {
 function start() {
   for (const side of SIDES) {
     const works = [...grouped(matches, side)].sort(([a], [b]) => alphabet(a, b));
-    for (const [work, its] of works) form[side].append(new Option(`${work} (${number(its.length)})`, work));
+    const tally = (its) => number(its.filter(isLikely).length) + (HAS_ODDS ? " likely" : "");
+    for (const [work, its] of works) form[side].append(new Option(`${work} (${tally(its)})`, work));
   }
-  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
-    const field = form.elements.namedItem(name);
-    if (field) field.value = value;
-    if (field?.selectedIndex < 0) field.value = "";
-  }
-  form.oninput = refresh;
+  form.oninput = ({ target }) => go({}, target.matches("input") ? target : null);
+  form.addEventListener("focusout", () => (typedIn = null));
   form.onsubmit = (event) => event.preventDefault();
   $("clear").onclick = clearFilters;
   $("earlier").onclick = drawEarlier;
   $("later").onclick = drawLater;
-  for (const view of ["list", "chart"]) $(`show-${view}`).onclick = () => show(view);
+  for (const [view, id] of Object.entries(VIEWS)) $(`show-${id}`).onclick = () => go({ view });
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", ({ state }) => followAddress(state));
+  addEventListener("beforeprint", () => setPrinting(true));
+  addEventListener("afterprint", () => setPrinting(false));
+  matchMedia("print").onchange = (query) => setPrinting(query.matches);
   const nearEnd = (entries) => entries.at(-1).isIntersecting && drawLater();
   new IntersectionObserver(nearEnd, { rootMargin: "600px" }).observe($("later"));
-  refresh();
+  followAddress();
 }

@@ -14,10 +14,9 @@ from gemel.data.formats.zipped import open_document, read_member
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.safe_xml import tree_of
 from gemel.reuse.books.book import Book, normalise_spaces
-from gemel.reuse.books.headings import is_chapter, parse_heading
-from gemel.reuse.books.html import CHAPTERS, LEFT_OUT, HtmlReader
-from gemel.reuse.books.html_tree import HEADINGS, parse_tree, read_types
-from gemel.reuse.books.markup import Node, Piece, TextBuilder
+from gemel.reuse.books.html import LEFT_OUT, HtmlReader, has_work
+from gemel.reuse.books.html_tree import parse_tree, read_types
+from gemel.reuse.books.markup import Piece, TextBuilder
 from gemel.reuse.books.plain import segment_text
 
 EPUB_LOCKS = "META-INF/encryption.xml"
@@ -49,7 +48,8 @@ def parse_epub(content: bytes, file: str, name: str) -> Book:
     for path, is_linear in spine.items():
         page = parse_tree(_read_html(archive, path, file), is_whole_file=False)
         is_auxiliary = not is_linear and any(spine.values())
-        if is_auxiliary or ("" in left_out[path] and not _has_chapter(page)):
+        # A landmark only says what a page begins with, and the work may go on below.
+        if is_auxiliary or ("" in left_out[path] and not has_work(page)):
             reader.leave_out(page)
         else:
             reader.read_page(page, left_out[path] - {""})
@@ -88,12 +88,6 @@ def _resolve(link: str, base: str) -> tuple[str, str]:
 
 def _read_html(archive: ZipFile, path: str, file: str) -> str:
     return "".join(text_blocks([read_member(archive, path, file)], f"{file} ({path})", DEFAULT_READING))
-
-
-def _has_chapter(page: Node) -> bool:
-    """A landmark only says what a page begins with, and the work may go on below."""
-    is_typed = any(read_types(each) & {"bodymatter", *CHAPTERS} for each in page.find("body", "section"))
-    return is_typed or any(is_chapter(parse_heading(each.text(), 0, 0)) for each in page.find(*HEADINGS))
 
 
 def parse_docx(content: bytes, file: str, name: str) -> Book:

@@ -96,7 +96,7 @@ def find_headings(text: str, start: int, end: int, title: str) -> list[Cut]:
     cuts: list[Cut] = []
     in_chapters = after_number = False
     for block, apart, found in _scan_paragraphs(text, start, end):
-        line, is_numbered = block[0].rstrip(), is_chapter(found)
+        line, is_numbered = block[0].rstrip(), _is_chapter(found)
         in_capitals = line.isupper() and CAPITALS.fullmatch(line)
         looks_like_title = (
             (not apart and NAMED.fullmatch(line)) if found else in_capitals or TITLE_CASE.fullmatch(line)
@@ -126,7 +126,7 @@ def _scan_paragraphs(text: str, start: int, end: int) -> Iterator[tuple[re.Match
         _parse_bare_number(block[0].rstrip(), apart) for block, apart in zip(blocks, set_apart, strict=True)
     ]
     # Bare numbers are the chapters themselves, unless the text has other chapters or they start again.
-    are_sections = any(map(is_chapter, named)) or max(map(numbers.count, ("1", "I"))) > 1
+    are_sections = any(map(_is_chapter, named)) or max(map(numbers.count, ("1", "I"))) > 1
     level = Level.SCENE if are_sections else Level.CHAPTER
     _drop_pronouns(numbers, blocks, set_apart, named)
     for block, apart, found, number in zip(blocks, set_apart, named, numbers, strict=True):
@@ -152,7 +152,7 @@ def _drop_pronouns(
         following = numbers[at] or following
 
 
-def is_chapter(cuts: list[Cut]) -> bool:
+def _is_chapter(cuts: list[Cut]) -> bool:
     return any(cut.level == Level.CHAPTER and not NAMED.fullmatch(cut.name) for cut in cuts)
 
 

@@ -18,16 +18,20 @@ LEFT_OUT = {
     *("colophon", "credits", "other-credits", "contributors", "acknowledgments", "revision-history"),
     *("errata", "foreword", "editorial-note", "translator-note", "biographical-note", "published-works"),
     *("promotional-copy", "publisher-address", "toc", "landmarks", "page-list", "pagelist", "loi", "lot"),
-    *("index", "glossary", "bibliography", "pageheader", "pagefooter", "dramatis-personae"),
+    *("index", "bibliography", "pageheader", "pagefooter", "dramatis-personae"),
     *("footnote", "footnotes", "endnote", "endnotes", "rearnote", "rearnotes", "stage-direction"),
 }
-LEFT_OUT_CLASSES = {"pg-boilerplate", "transnote", "tnote", "footnote", "footnotes", "toc", "stage-direction"}
+LEFT_OUT_CLASSES = {"pg-boilerplate", "transnote", "tnote", "footnote", "footnotes", "toc"}
+LEFT_OUT_CLASSES |= {"stage-direction", "scenedesc"}
 
 # A volume or a part outlasts its element, since its chapters often have files of their own.
 PARTS = {"volume": Level.VOLUME, "division": Level.VOLUME, "part": Level.BOOK}
 CHAPTERS = ("chapter", "scene", "subchapter", "short-story", "novella", "poem")
 # These are cited by their type where they have no heading.
-OUTER = ("preface", "introduction", "prologue", "epigraph", "dedication", "epilogue", "afterword", "appendix")
+OUTER = (
+    *("preface", "preamble", "introduction", "prologue", "epigraph", "dedication"),
+    *("epilogue", "conclusion", "afterword", "appendix"),
+)
 SECTION_TAGS = {"body", "section", "article", "div"}
 SPEECH_ENDS = {"table", "blockquote"}
 
@@ -63,8 +67,7 @@ class HtmlReader:
     def _read(self, node: Node) -> None:
         self.builder.separate(GAPS.get(node.tag, ""))
         types = read_types(node)
-        is_listed = types & LEFT_OUT or read_classes(node) & LEFT_OUT_CLASSES
-        if is_listed or node.tag == "nav" or node.get("id") in self._left_out:
+        if _is_left_out(node, types) or node.get("id") in self._left_out:
             self.leave_out(node)
         elif "persona" in types and (node.tag in CELLS or self.builder.is_at_line_start):
             self.leave_out(node, Level.SPEAKER, shorten_name(node.text()))
@@ -120,6 +123,21 @@ class HtmlReader:
             self.builder.cut_since(start, Level.SCENE, _name_section("section", title))
         else:
             self.builder.cut_heading(start, title)
+
+
+def has_work(node: Node) -> bool:
+    """Whether a type or a heading shows that some of the work is inside, be it only its preface."""
+    types = {name for each in (node, *node.find("blockquote", *SECTION_TAGS)) for name in read_types(each)}
+    headings = (cut.name for each in node.find(*HEADINGS) for cut in parse_heading(each.text(), 0, 0))
+    return bool(
+        types & {"bodymatter", *CHAPTERS, *OUTER} or set(headings) - {"Contents", "Notes", "Footnotes"}
+    )
+
+
+def _is_left_out(node: Node, types: Set[str]) -> bool:
+    if node.tag == "nav" or types & LEFT_OUT or read_classes(node) & LEFT_OUT_CLASSES:
+        return True
+    return bool(types & {"frontmatter", "backmatter"}) and not has_work(node)
 
 
 def _is_persona(each: Node | Piece) -> bool:

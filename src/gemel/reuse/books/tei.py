@@ -75,6 +75,7 @@ class _TeiReader:
             last = place
 
     def read(self, node: Node) -> None:
+        has_edition = any(each.get("type") in ("edition", "translation") for each in node.elements("div"))
         for child in node.children:
             if isinstance(child, Piece):
                 self.builder.add(child)
@@ -85,7 +86,7 @@ class _TeiReader:
                 self.builder.separate(GAPS.get(child.tag, ""))
                 with self._enter(child):
                     self.read(child)
-                if child.tag in UNMATCHED or _is_editors(child, node):
+                if child.tag in UNMATCHED or _is_editors(child, node, has_edition):
                     self.builder.cut_since(start)
                 self.builder.separate(GAPS.get(child.tag, ""))
 
@@ -194,7 +195,7 @@ def _is_division(node: Node) -> bool:
     return node.tag in ("div", "prologue", "epilogue") or bool(is_numbered_block)
 
 
-def _is_editors(node: Node, parent: Node) -> bool:
+def _is_editors(node: Node, parent: Node, is_beside_edition: bool) -> bool:
     """Whether an element is the editor's or the publisher's, and no part of the work."""
     if node.tag != "div" and parent.tag not in ("front", "back"):
         return False
@@ -203,10 +204,7 @@ def _is_editors(node: Node, parent: Node) -> bool:
         return True
     if parent.tag in ("front", "back"):
         return bool(node.get("resp")) or not kinds & AUTHORS_MATTER
-    is_about = kinds & {"commentary", "introduction"}  # a work of its own, unless the edition is beside it
-    return bool(is_about) and any(
-        each.get("type") in ("edition", "translation") for each in parent.elements()
-    )
+    return is_beside_edition and bool(kinds & {"commentary", "introduction"})  # alone, it is the work
 
 
 def _begins_line(line: Node) -> bool:

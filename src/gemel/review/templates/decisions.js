@@ -39,7 +39,7 @@ class Decisions {
     tabs.postMessage(this.#token);
     tabs.onmessage = ({ data: token }) => {
       this.#token = token;
-      history.replaceState(null, "", `?${new URLSearchParams({ token })}${location.hash}`);
+      history.replaceState(history.state, "", `?${new URLSearchParams({ token })}${location.hash}`);
     };
     for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (this.#lastInput = performance.now()));
     addEventListener("beforeunload", (event) => {

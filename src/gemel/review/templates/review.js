@@ -119,8 +119,7 @@ function writeNote() {
 
 function goTo(key) {
   const match = matches.find((each) => each.key === key);
-  show("list");
-  if (!listed.includes(match)) refresh();
+  if ($("list").hidden || !listed.includes(match)) go({ view: "" });
   if (!listed.includes(match)) clearFilters();
   select(listed.indexOf(match));
 }
@@ -148,10 +147,7 @@ async function rerank() {
   $("rerank").disabled = false;
   if (!response) return;
   learn(await response.json());
-  form.order.value = "interest";
-  form.verdict.value = "undecided";
-  show("list");
-  refresh();
+  go({ order: "interest", verdict: "undecided", view: "" });
   decisions.tell("The undecided matches are now in the order that your decisions suggest. To go back, change “Order”.");
 }
 
@@ -177,7 +173,7 @@ hooks.card = (match, card) => {
 // Work resumes at the first match that is still to be decided.
 hooks.listed = () => {
   const next = listed.findIndex((match) => !decisionOf(match).verdict);
-  select(next, next > 0);
+  select(next, next > 0 && !$("list").hidden);
 };
 
 const MOVES = { j: 1, arrowdown: 1, k: -1, arrowup: -1 };
