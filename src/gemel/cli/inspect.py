@@ -88,7 +88,7 @@ def _load_recipe(thing: str) -> "Recipe":
 
 
 def _say_recipe(recipe: "Recipe") -> None:
-    from gemel.recipes.toml import to_toml
+    from gemel.recipes import to_toml
 
     for line in to_toml(recipe).splitlines():
         say(line)
