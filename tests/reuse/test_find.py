@@ -124,11 +124,15 @@ def test_latin_verse_shares_two_inflected_words(books):
     assert (best.source.text, best.target.text) == ("horrentēs silvās", "siluis horrentibus")
 
 
-def test_chinese_needs_no_spaces(books):
-    found = gemel.find_reuse(
-        ["学而时习之，不亦说乎？"], ["他常说学而时习之的道理。"], model=books.model, top=1
-    )
-    assert found.matches[0].target.text == "学而时习之"
+def test_the_rest_of_a_latin_sentence_decides_between_two_sources(books):
+    filler = [f"Et nec {n}us cum sed atque {n}a." for n in ("alt", "magn", "long", "dur", "fer")] * 5
+    sources = [
+        "Rex coniugem laetus ad mensas vocat, horrentes silvas, donaque portat. ",
+        " Venatores per saxa canesque apros agitant, horrentes silvas, donaque portat. ",
+    ]
+    target = "Siluis horrentibus iam tum quae nunc procul hinc ubi et in illo tempore aper venatur saxosus."
+    best = gemel.find_reuse([" ".join(filler).join(sources)], [target], model=books.model, top=1).matches[0]
+    assert best.source.before.endswith("agitant, ")
 
 
 def test_threads_and_top_leave_the_order_alone(books, monkeypatch):

@@ -1,9 +1,14 @@
 import pytest
 
+import gemel
 from gemel.reuse.books import read_books
 from gemel.reuse.tokens import TokenisedBooks
 
+# Stop words, by which each language is known.
 ENGLISH, LATIN = "the and of to that. ", "et nec cum sed atque. "
+FRENCH, GERMAN, SPANISH = "et les dans pas pour. ", "und der die nicht. ", "y el los las por. "
+ITALIAN, RUSSIAN = "e il che di gli. ", "и не на что. "
+GREEK, ANCIENT_GREEK = "και να για στο. ", "καὶ δὲ γὰρ μὲν. "
 
 
 def stems_of(one, other, language):
@@ -19,16 +24,63 @@ def stems_of(one, other, language):
         ("vpon my loue and ioy", "upon my love and joy", ENGLISH),
         ("To-morrow thou speakest of honour", "tomorrow you spoke of honor", ENGLISH),
         ("o'erleaps the blessèd warre", "overleaps the blessed war", ENGLISH),
+        ("as @gemel_2 says at https://example.org/a?b=c", "as says at", ENGLISH),
         ("Arma virumque canō", "armis uiri canit", LATIN),
-        ("ἐν ἀρχῇ ἦν ὁ λόγος", "εν αρχη ην ο λογος", ""),
+        ("rex tulit voce monte", "regemque ferunt vox mons", LATIN),
+        ("les yeux aimaient l’amour qu'il veut", "les œil aimé l' amours qu' il voulait", FRENCH),
+        ("die Häuser gingen über große Flüsse", "die Haus geht über grossen Fluss", GERMAN),
+        ("los niños dijeron canciones viejas", "los niño dice canción viejo", SPANISH),
+        ("gli uomini dell'anima cantavano", "gli uomo dell’ anime cantò", ITALIAN),
+        ("люди шли тёмными доро́гами", "человек идёт темная дорога", RUSSIAN),
+        ("οι άνθρωποι έγραψαν ΘΑΛΑΣΣΕΣ", "οἱ ἀνθρώπων γράφει θάλασσα", GREEK),
+        ("ἄνδρα ἔλεγεν θεοῦ λόγοις", "ἀνδρὸς λέγει θεὸν λόγος", ANCIENT_GREEK),
+        ("ἐν ἀρχῇ ἦν ὁ λόγος", "εν αρχη ην ο λογος", ANCIENT_GREEK),
+        ("kirjastossa", "kirjastoon", ""),
     ],
 )
-def test_spellings_meet(one, other, language):
+def test_the_forms_of_a_word_share_a_stem(one, other, language):
     left, right = stems_of(one, other, language)
     assert left == right
 
 
-@pytest.mark.parametrize(("one", "other"), [("note", "not"), ("hate", "hat"), ("king", "kin"), ("ม้า", "มา")])
-def test_other_words_stay_apart(one, other):
-    left, right = stems_of(one, other, ENGLISH)
+@pytest.mark.parametrize(
+    ("one", "other", "language"),
+    [
+        ("note", "not", ENGLISH),
+        ("hate", "hat", ENGLISH),
+        ("king", "kin", ENGLISH),
+        ("ม้า", "มา", ""),
+        ("contrainte", "contraire", FRENCH),
+        ("Versprechen", "Verspätung", GERMAN),
+        ("compañero", "comparar", SPANISH),
+        ("contadino", "contatto", ITALIAN),
+        ("переписка", "перепись", RUSSIAN),
+        ("καταστροφή", "κατάστημα", GREEK),
+    ],
+)
+def test_other_words_stay_apart(one, other, language):
+    left, right = stems_of(one, other, language)
     assert left != right
+
+
+@pytest.mark.parametrize("language", [FRENCH, ANCIENT_GREEK, LATIN])
+def test_a_word_of_marks_alone_does_no_harm(language):
+    left, right = stems_of("a \xad ʼ \u0301 b", "a \xad ʼ \u0301 b", language)
+    assert left == right
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "shared"),
+    [
+        ("学而时习之，不亦说乎？", "他常说学而时习之的道理。", "学而时习之"),
+        ("ในน้ำมีปลาในนามีข้าวเจ้าเมือง", "ครูสอนว่าในน้ำมีปลาในนามีข้าวทุกวัน", "ในน้ำมีปลาในนามีข้าว"),
+        (
+            "Et il dit que l’amour est un oiseau rebelle que nul ne peut apprivoiser.",
+            "Pour elle, les amours sont des oiseaux rebelles que nul ne pouvait apprivoiser, hélas.",
+            "les amours sont des oiseaux rebelles que nul ne pouvait apprivoiser",
+        ),
+    ],
+)
+def test_a_quotation_is_found_without_spaces_or_with_other_endings(books, source, target, shared):
+    best = gemel.find_reuse([source], [target], model=books.model).matches[0]
+    assert (best.target.text, best.score > 0) == (shared, True)

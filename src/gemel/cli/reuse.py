@@ -62,7 +62,6 @@ def reuse(
 ) -> None:
     """Find quotations and allusions."""
     from gemel.report.reuse import find_and_save
-    from gemel.reuse.find import CHANCE_SCORE
     from gemel.reuse.saving import PAGE
 
     if len(books) not in ((2,) if query is None else (1, 2)):
@@ -97,7 +96,7 @@ def reuse(
     else:
         _summarise(found, out, page)
         is_open_search = pipeline == "alignment" and not (query or keywords)
-        if is_open_search and found.matches and found.matches[0].score < CHANCE_SCORE:
+        if is_open_search and found.matches and found.matches[0].score <= 0:
             say("Found no clear reuse: unrelated books have matches as good as these.")
 
 

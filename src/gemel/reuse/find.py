@@ -14,6 +14,7 @@ from gemel.distributed import Ranks
 from gemel.errors import GemelError, GemelWarning
 from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener
+from gemel.reuse.alignment.calibration import calibrate
 from gemel.reuse.alignment.search import align_books, drop_single_words, filter_for_query, straighten_links
 from gemel.reuse.background import find_in_background
 from gemel.reuse.books import Book, read_book_groups
@@ -26,9 +27,8 @@ from gemel.training.pretrain import pretrain
 from gemel.validation import as_count, as_threads
 
 PIPELINES = ("alignment", "dissertation")
-# If no candidate scores this much, chance explains them all, and the books count as unrelated.
+# If no candidate scores this much even before calibration, the books count as unrelated.
 MIN_BEST_SCORE = -1.0
-CHANCE_SCORE = 4  # the best match of two unrelated books reaches about this
 LEFT_OUT = "matches left out as chance"
 DOCUMENT_CHARACTERS = 5000  # what pretraining takes as one text
 
@@ -94,9 +94,13 @@ def find_reuse(
         candidates, counts["pairs of windows aligned"] = align_books(
             words, chosen, top=top, threads=own_threads, ranks=ranks
         )
-        candidates = (drop_single_words if query is None else filter_for_query)(candidates, words)
-        if query is None and top is None and candidates and candidates[0].score < MIN_BEST_SCORE:
-            counts[LEFT_OUT], candidates = len(candidates), []
+        if query is not None:
+            candidates = filter_for_query(candidates, words)
+        else:
+            candidates = drop_single_words(candidates, words)
+            if top is None and candidates and candidates[0].score < MIN_BEST_SCORE:
+                counts[LEFT_OUT], candidates = len(candidates), []
+            candidates = calibrate(candidates, words)
     else:
         windows = Windows.from_words(words)
         quotable = filter_quotable(windows, seed) if query is None else windows.all_starts()

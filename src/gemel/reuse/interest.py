@@ -18,9 +18,10 @@ from gemel.model import Model
 from gemel.reuse.matches import Match, Passage
 from gemel.reuse.saving import Reuse
 from gemel.reuse.stemming import normalise_word
+from gemel.reuse.tokens import CHARACTER
 from gemel.vectors.similarity import l2_normalise
 
-BRANCH_WEIGHT, NEIGHBOURS_WEIGHT = 4.0, 4.0  # in log odds
+BRANCH_WEIGHT, NEIGHBOURS_WEIGHT = 2.0, 2.0  # in log odds
 # A decision's weight falls off over so many characters of the source and of the target.
 BANDWIDTHS = ((np.inf, 500), (20_000, 3000))
 DECISIONS_AT_ONCE = 200
@@ -28,7 +29,7 @@ DECISIONS_AT_ONCE = 200
 Scores = NDArray[np.float64]
 
 DAMPING = 1.0  # keeps the branch near the encoder that it copies
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w'’]+")
+_WORD = regex.compile(rf"{CHARACTER}|[\w'’]+", regex.V1)
 _SENTENCE_END = regex.compile(r"[.;:?!。？！]+")
 
 

@@ -15,29 +15,33 @@ from numpy.typing import NDArray
 from gemel.reuse.books import Book
 from gemel.reuse.books.hyphens import LINE_END_HYPHEN, SOFT_HYPHEN, are_broken_words
 from gemel.reuse.matches import Passage
-from gemel.reuse.stemming import detect_language, normalise_word, stem_word
+from gemel.reuse.stemming import detect_language, normalise_word, stem_forms
 
 Ints = NDArray[np.int32]
 Indices = NDArray[np.int64]
 
 # A stem is common if more than one word in so many has it: in English, about a hundred stems.
 # Latin has endings where English has small words.
-COMMON_ONE_IN, COMMON_ONE_IN_LATIN = 800, 300
+COMMON_ONE_IN, COMMON_ONE_IN_LATIN = 800, 150
 FEWEST_TO_BE_COMMON = 12
 
 # What stands between a word and the one before, as bits.
 COMMA, STOP, OPENING, CLOSING, INDENTED = 1, 2, 4, 8, 16
 PAUSE = COMMA | STOP
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+# Scripts without spaces are matched by characters, and Thai by a consonant with its vowels and marks.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+CHARACTER = rf"[เ-ไ]?[ก-ฮ]\p{{M}}*[ะาำ]?|[[{_UNSPACED}]--\p{{P}}]"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--[{_UNSPACED}]]"
 _WORD = regex.compile(
-    rf"""(
+    rf"""(?:@\w+|https?://\S+)(*SKIP)(*FAIL)  # an address is nobody's wording
+    | (
         (?![Tt][iw])[A-Za-z]++(?=[\ ,.;\r\n])  # most words, quickly
-      | [{_UNSPACED}]
+      | {CHARACTER}
       | (?i:to-(?=day|night|morrow))\p{{L}}+(?:['’]s)?
       | [Tt](?=(?:is|was|were|will|would)\b)      # 'tis is two words
       | (?:[io]|[Tt]h?)['’](?!er|clock)(?=\ ?\p{{L}}{{2}}|\ t) | [IO]['’](?=\ ?th)  # i' th' adage
+      | (?i:\p{{L}}*(?:[b-df-hj-np-tv-z]|qu)['’](?=[aeiouhàâéèêîìôòœ]|(?<=\b..)y))  # l'amour, dell'anima
       | (?<=\p{{L}})['’](?:ll|re|ve|m|t(?<!n.t))\b  # we'll, in't
       | {_LETTERS}+(?:['’](?!(?:ll|re|ve|m|t(?<!n.t))\b){_LETTERS}+)*
     )""",
@@ -45,9 +49,9 @@ _WORD = regex.compile(
 )
 _PUNCTUATION = {
     COMMA: regex.compile(r"[,—–()\[\]、，]|--"),
-    STOP: regex.compile(r"[.;:?!…·。？！；：]"),
-    OPENING: regex.compile(r"""(?:[“‘«„「]|[\s—(\[-]["'_])[_"']*$"""),
-    CLOSING: regex.compile(r"""^[^\s—(\[]*[”’»"'_」]"""),
+    STOP: regex.compile(r"[.;:?!…·\u037e\u0387。？！；：]"),
+    OPENING: regex.compile(r"""(?:[“‘«„「]|\s«\s|[\s—(\[-]["'_»])[_"']*$"""),
+    CLOSING: regex.compile(r"""^[^\s—(\[]*(?:[”’»"'_」]|[“«]\s|\s»\s)"""),
     INDENTED: regex.compile(r"\n(?: {2}|\t)[^\n]*$"),
 }
 
@@ -65,7 +69,7 @@ class TokenisedBooks:
     starts: Ints  # in the text of the word's book
     ends: Ints
     punctuation: NDArray[np.uint8]  # before each word, and a stop after the last
-    language: str
+    language: str  # its code, as `detect_language` gives it
     form_numbers: Mapping[str, int]
     stem_names: tuple[str, ...]
     spellings: tuple[str, ...]  # the most frequent of each stem
@@ -80,11 +84,13 @@ class TokenisedBooks:
             counts.update(dict(zip(each.spellings, tally, strict=True)))
         form_names = {spelling: normalise_word(spelling) for spelling, _ in counts.most_common()}
         form_counts: Counter[str] = Counter()
+        form_spellings: defaultdict[str, list[str]] = defaultdict(list)
         for spelling, form in form_names.items():
             form_counts[form] += counts[spelling]
+            form_spellings[form].append(spelling)
         language = detect_language(form_counts)
         form_numbers = {form: number for number, form in enumerate(form_counts)}
-        stemmed = np.array([stem_word(form, language) for form in form_counts], object)
+        stemmed = np.array(stem_forms(form_spellings, language), object)
         stem_names, stems = np.unique(stemmed, return_inverse=True)
         spellings = {stems[form_numbers[form]]: each for each, form in reversed(form_names.items())}
         forms = np.concatenate(
@@ -129,7 +135,7 @@ class TokenisedBooks:
     @cached_property
     def is_common(self) -> NDArray[np.bool_]:
         """Whether each stem is frequent enough to be a stop word, shape (stems,)."""
-        one_in = COMMON_ONE_IN_LATIN if self.language == "latin" else COMMON_ONE_IN
+        one_in = COMMON_ONE_IN_LATIN if self.language == "la" else COMMON_ONE_IN
         return self.counts > max(len(self) / one_in, FEWEST_TO_BE_COMMON)
 
     @cached_property

@@ -108,12 +108,12 @@ def _build_scheme(substitutions: sparse.csr_array, moves: Floats) -> ScoringSche
     )
 
 
-def compute_move_costs(language: str = "english") -> Floats:
+def compute_move_costs(language: str = "en") -> Floats:
     """Return gap costs by the step from link to link in the source, and `WINDOW` + that in the target."""
     source, target = np.ogrid[: MAX_STEP + 1, -WINDOW : WINDOW + 1]
     skipped = np.maximum(np.maximum(source, abs(target)) - 1, 0)
     uneven = abs(source - abs(target))
-    gap, jump_back = (LATIN_GAP, LATIN_JUMP_BACK) if language == "latin" else (GAP, JUMP_BACK)
+    gap, jump_back = (LATIN_GAP, LATIN_JUMP_BACK) if language == "la" else (GAP, JUMP_BACK)
     costs = np.select([target <= 0, source == target], [jump_back, SUBSTITUTING], gap)
     costs = costs + SKIPPED * np.log(np.maximum(skipped, 1)) + np.log(np.maximum(uneven, 1)) / 2
     costs[1, WINDOW + 1] = NEXT_WORD

@@ -14,7 +14,8 @@ MAX_ORDER = 4
 # An uncommon word is paired with so many of the next uncommon words, if they stand this near.
 SKIPGRAMS_PER_WORD, SKIPGRAM_WINDOW = 3, 7
 # A phrase that is used about so often may as well be a famous one as a stock one.
-DISCOUNT_COUNT = 4
+# In Latin, what a poet repeats is just what others allude to.
+DISCOUNT_COUNT, LATIN_DISCOUNT_COUNT = 4, 30
 # But no line is quoted more often than this, and once more in so many words.
 MAX_QUOTATIONS, WORDS_PER_QUOTATION = 10, 500_000
 
@@ -32,7 +33,8 @@ FAMOUS_USES, FAMOUS_SHARE = 16, 0.35
 OTHER_BOOKS_WORDS, OWN_BOOK_WEIGHT = 100_000, 0.6
 OTHER_BOOKS_USES = 20  # likewise, of one stem
 # Grammar mostly dictates a form, so it is less surprising than its count suggests.
-FORM_WEIGHT = 0.5
+# A Latin poet chooses it, for the metre.
+FORM_WEIGHT, LATIN_FORM_WEIGHT = 0.5, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,8 @@ class Ngrams:
         )
         counts, quoted = np.bincount(self.numbers), MAX_QUOTATIONS + len(words) / WORDS_PER_QUOTATION
         others = np.maximum(np.maximum(np.minimum(counts, continuations**2), counts - quoted) - 2, 0)
-        return np.asarray(others**2 / (others + DISCOUNT_COUNT), np.float32)
+        discount = LATIN_DISCOUNT_COUNT if words.language == "la" else DISCOUNT_COUNT
+        return np.asarray(others**2 / (others + discount), np.float32)
 
     def _count_distinct(self, neighbours: Ints) -> NDArray[np.int64]:
         keys = _pack(self.numbers, neighbours)
@@ -122,7 +125,7 @@ def compute_form_surprisals(words: TokenisedBooks) -> Floats:
         forms, stems = words.forms[start:end], words.stems[start:end]
         uses = np.bincount(forms)[forms] - 1 + OTHER_BOOKS_USES * usual[start:end]
         nats[start:end] = -np.log(uses / (np.bincount(stems)[stems] - 1 + OTHER_BOOKS_USES))
-    return np.asarray(FORM_WEIGHT * nats, np.float32)
+    return np.asarray((LATIN_FORM_WEIGHT if words.language == "la" else FORM_WEIGHT) * nats, np.float32)
 
 
 def _interpolate(

@@ -19,7 +19,8 @@ from gemel.reuse.alignment.language_model import (
     index_ngrams,
     index_skipgrams,
 )
-from gemel.reuse.alignment.scoring import LOG_ODDS_PER_NAT, RowSimilarity, score_candidates
+from gemel.reuse.alignment.scoring import LOG_ODDS_PER_NAT, score_candidates
+from gemel.reuse.alignment.sentences import SentenceSimilarity
 from gemel.reuse.alignment.substitutions import score_substitutions
 from gemel.reuse.candidates import Candidate, select_best
 from gemel.reuse.tokens import TokenisedBooks
@@ -52,7 +53,7 @@ def align_books(
     surprisals = compute_surprisals(words, ngrams[:3], skipgrams)
     aligner = Aligner(words, blocks, surprisals, score_substitutions(words, vectors))
     index = BlockIndex(words, blocks, [ngrams[0], skipgrams, *ngrams[2:]], vectors)
-    rows, trigrams = RowSimilarity(words, ngrams[1], vectors), ngrams[2]
+    sentences, trigrams = SentenceSimilarity(words, ngrams[1], vectors), ngrams[2]
     del ngrams, skipgrams
     floors = np.log(words.source_words) - np.where(words.in_table(blocks.edges[:-1]), ROW_BELOW, BELOW_CHANCE)
 
@@ -60,7 +61,7 @@ def align_books(
         pairs = index.search(batch)
         floor = floors[pairs.targets]
         distinct, scores = aligner.deduplicate(pairs[aligner.score_roughly(pairs) > floor])
-        scores += rows.score(blocks.edges[distinct.sources], blocks.edges[distinct.targets])
+        scores += sentences.score(blocks.edges[distinct.sources], blocks.edges[distinct.targets])
         kept = select_best(words, blocks.edges[distinct.targets], scores, top, shortlist)
         return distinct[kept], scores[kept], len(pairs.sources)
 
@@ -75,7 +76,7 @@ def align_books(
     )
     best = joined[select_best(words, blocks.edges[joined.targets], np.hstack(scores), top, shortlist)]
     candidates = list(merge_chains(aligner.trace_chains(best), words))
-    return score_candidates(candidates, words, trigrams, rows, vectors), sum(aligned)
+    return score_candidates(candidates, words, trigrams, sentences, vectors), sum(aligned)
 
 
 def drop_single_words(candidates: Sequence[Candidate], words: TokenisedBooks) -> list[Candidate]:

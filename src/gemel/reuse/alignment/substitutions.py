@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gemel.reuse.candidates import MIN_SPELLING_SIMILARITY, compare_spellings
+from gemel.reuse.english import INTERCHANGEABLE
 from gemel.reuse.ivf import search_exact
-from gemel.reuse.stemming import INTERCHANGEABLE
 from gemel.reuse.tokens import Indices, TokenisedBooks
 
 # A substitute earns this share of what the word itself would.
@@ -56,7 +56,7 @@ def _score_function_words(words: TokenisedBooks) -> PairScores:
     """To fit a quotation into a sentence, a writer changes its person and tense."""
     groups = (
         [words.stem_names.index(stem) for stem in group if stem in words.stem_names]
-        for group in (INTERCHANGEABLE if words.language == "english" else ())
+        for group in (INTERCHANGEABLE if words.language == "en" else ())
     )
     return {(one, other): GRAMMAR_SCORE for group in groups for one, other in permutations(group, 2)}
 
