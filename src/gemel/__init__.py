@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from gemel.search import Index
     from gemel.training.pretrain import pretrain
     from gemel.workflows.encode import encode
+    from gemel.workflows.fit import fit
+    from gemel.workflows.predict import predict
+    from gemel.workflows.suggest import suggest
 
 _HOMES = {
     "Classifier": "classify",
@@ -39,7 +42,10 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",
+    "fit": "workflows.fit",
     "load": "api",
+    "predict": "workflows.predict",
+    "suggest": "workflows.suggest",
     "pretrain": "training.pretrain",
 }
 __all__ = [
@@ -58,9 +64,12 @@ __all__ = [
     "evaluate",
     "export",
     "find_reuse",
+    "fit",
     "load",
     "load_dataset",
+    "predict",
     "pretrain",
+    "suggest",
 ]
 
 

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from gemel.cli.answers import pan_answers
 
 import gemel
 from gemel.classify import Decision
-from gemel.cli.answers import pan_answers
 from gemel.data import read_rows
 
 KINDS = {"animal": "human:::female", "vehicle": "human:::male", "plant": "bot:::bot"}

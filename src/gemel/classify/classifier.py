@@ -370,9 +370,9 @@ class _LeftOut:
         )
 
 
-def remembered_columns(models: Iterable[str | os.PathLike[str]]) -> Schema:
+def remembered_columns(models: Iterable[object]) -> Schema:
     """Return those of the first of the `models` that is a classifier's folder."""
-    for path in map(Path, models):
+    for path in (Path(each) for each in models if isinstance(each, str | os.PathLike)):
         if (path / MANIFEST).is_file() and read_manifest(path).get("kind") == KIND:
             return _saved_schema(load_bundle(path))
     return Schema()

@@ -8,9 +8,9 @@ from typer import Option
 
 import gemel
 from gemel.cli import options as flags
-from gemel.cli.outputs import check_apart
 from gemel.cli.printing import note, say, say_json, say_table
 from gemel.cli.reading import reads
+from gemel.workflows.outputs import check_apart
 
 if TYPE_CHECKING:
     from gemel.data import Reading

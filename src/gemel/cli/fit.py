@@ -1,13 +1,11 @@
 """`gemel fit`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gemel.cli import options as flags
-from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json, say_scores, say_table
 from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
@@ -80,13 +78,8 @@ def fit(
     force: flags.Force = False,
 ) -> None:
     """Train a classifier from a few labels, and report how good it is."""
-    from gemel.classify import Classifier
-    from gemel.classify.classifier import remembered_columns
-    from gemel.data import DataSource, load_dataset
-    from gemel.evaluation.classifiers.assess import assess
-    from gemel.report.classifier import write_figures
-    from gemel.report.held_out import locate_private_folder, write_held_out
-    from gemel.storage.saved_folder import PRETRAINING, atomic_save, lock_folder
+    import gemel
+    from gemel.report.held_out import locate_private_folder
 
     if model and (budget or recipe or steps is not None):
         raise GemelError(
@@ -94,44 +87,33 @@ def fit(
         )
     if group and no_group:
         raise GemelError("--group and --no-group were both given; give one of them.")
-    inputs = [*labelled, *(unlabelled or ()), *([test] if test else ())]
-    check_apart(out, inputs)
-    with lock_folder(out, "classifier", force=force):
-        if private := locate_private_folder(out):
-            check_apart(private, inputs)
-        reading = replace(reading, meta=tuple(meta or ()), remembered=remembered_columns(model or ()))
-        data = load_dataset(labelled, reading=reading, test=test, split=split, group=group, until=until)
-        pile = replace(reading, set=None, visit=None, meta=(), label=None, path=None, remembered=data.schema)
-        classifier = Classifier(
-            model,
-            unlabelled=DataSource.of(unlabelled, pile, data.kind) if unlabelled else None,
-            recipe=recipe,
-            budget=budget,
-            steps=steps,
-            merge=merge,
-            finetune=finetune,
-            meta=reading.meta,
-            until=until,
-            seed=seed,
-            threads=threads,
-            device=device,
-        )
-        assessment = assess(
-            classifier,
-            data,
-            repeats=repeats,
-            positive=positive,
-            find_groups=not no_group,
-            progress=True,
-            checkpoints=out / PRETRAINING,
-            force=force,
-        )
-        with atomic_save(out, "classifier") as draft:
-            classifier.save(draft)
-            write_figures(assessment, draft, private)
-        if private:
-            write_held_out(assessment, private, out, examples=not no_examples)
-    report = out / "report.html"
+    assessment = gemel.fit(
+        labelled,
+        out,
+        unlabelled=unlabelled or (),
+        reading=reading,
+        test=test,
+        split=split,
+        group=group,
+        find_groups=not no_group,
+        repeats=repeats,
+        positive=positive,
+        examples=not no_examples,
+        force=force,
+        progress=True,
+        model=model,
+        recipe=recipe,
+        budget=budget,
+        steps=steps,
+        merge=merge,
+        finetune=finetune,
+        meta=tuple(meta or ()),
+        until=until,
+        seed=seed,
+        threads=threads,
+        device=device,
+    )
+    report, private = out / "report.html", locate_private_folder(out)
     columns = (assessment, *assessment.others)
     if json:
         each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}

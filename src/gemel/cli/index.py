@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gemel.cli import options as flags
-from gemel.cli.outputs import check_apart
 from gemel.cli.printing import say, say_json
 from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
+from gemel.workflows.outputs import check_apart
 
 if TYPE_CHECKING:
     from gemel.data import Reading

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gemel.data.items import python_values as iter_values
 from gemel.data.table import encodable, is_gap, listed
+from gemel.data.values import iter_values
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -78,24 +77,14 @@ class Header:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Item:
-    """One image or sound: where it is, and what the input says about it."""
+    """One image or sound, not decoded yet."""
 
     source: Source
-    row: int = 0
-    """The row of the input, from 0. In a folder each file is a row."""
     origin: str = ""
-    """The table and line, or the row in Python, that gave the item."""
-    label: str | int | float | None = None
-    set: str | None = None
-    visit: str | None = None
-    """From the visit column, or the key where a cell in Python is a dict of visit -> set."""
-    cells: Mapping[str, object] = field(default_factory=dict)
-    """The whole row of the table."""
+    """The table and line, or the row in Python, that gave the item. Empty for a file in a folder."""
     header: Header = Header(0, 0)
     frame: int = 0
     """The frame or page, from 0."""
-    sequence: int = 0
-    """Items that stand side by side in the listing and share this number are neighbours."""
 
     def __str__(self) -> str:
         name = str(self.source) if isinstance(self.source, Path) else self.origin

@@ -1,0 +1,84 @@
+"""`fit`: from labelled files to a saved classifier with its report."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gemel.classify import Classifier
+from gemel.classify.classifier import remembered_columns
+from gemel.data import Dataset, DataSource, Reading, load_dataset
+from gemel.data.files import Location, Locations, as_paths
+from gemel.data.labels import Label
+from gemel.data.reading import DEFAULT_READING
+from gemel.data.table import listed
+from gemel.evaluation import Assessment, assess
+from gemel.progress import Listener, Progress, as_listener
+from gemel.report.classifier import write_figures
+from gemel.report.held_out import locate_private_folder, write_held_out
+from gemel.storage.saved_folder import PRETRAINING, atomic_save, lock_folder
+from gemel.workflows.outputs import check_apart
+
+
+def fit(
+    labelled: Locations,
+    out: Location,
+    *,
+    unlabelled: Locations = (),
+    reading: Reading = DEFAULT_READING,
+    test: Location | None = None,
+    split: str | None = None,
+    group: str | None = None,
+    find_groups: bool = True,
+    repeats: int | None = None,
+    positive: Label | None = None,
+    examples: bool = True,
+    force: bool = False,
+    progress: bool | Listener | None = None,
+    **parameters: Any,
+) -> Assessment:
+    """Fit a `Classifier(**parameters)` on labelled files, save it in `out` with its report, and return the scores.
+
+    `load_dataset` explains `test`, `split` and `group`, and `assess` the next three. The held-out rows are
+    written beside `out`, with their items unless `examples` is False. A run that was stopped is taken up.
+    """
+    classifier, folder, listener = Classifier(**parameters), Path(out), as_listener(progress)
+    models = classifier.model if isinstance(classifier.model, list | tuple) else [classifier.model]
+    meta = (classifier.meta,) if isinstance(classifier.meta, str) else tuple(classifier.meta)
+    reading = replace(reading, meta=meta, remembered=remembered_columns(models))
+    pile = as_paths(unlabelled)
+    inputs = [*as_paths(labelled), *pile, *as_paths(test or ())]
+    check_apart(folder, inputs)
+    with lock_folder(folder, "classifier", force=force):
+        if private := locate_private_folder(folder):
+            check_apart(private, inputs)
+        data = load_dataset(
+            labelled, reading=reading, test=test, split=split, group=group, until=classifier.until
+        )
+        listener(Progress(_describe_columns(data)))
+        if pile:  # it may lack the columns that the flags name for the labelled files
+            optional = replace(
+                reading, set=None, visit=None, meta=(), label=None, path=None, remembered=data.schema
+            )
+            classifier.set_params(unlabelled=DataSource.of(pile, optional, data.kind))
+        assessment = assess(
+            classifier,
+            data,
+            repeats=repeats,
+            positive=positive,
+            find_groups=find_groups,
+            progress=listener,
+            checkpoints=folder / PRETRAINING,
+            force=force,
+        )
+        with atomic_save(folder, "classifier") as draft:
+            classifier.save(draft)
+            write_figures(assessment, draft, private)
+        if private:
+            write_held_out(assessment, private, folder, examples=examples)
+    return assessment
+
+
+def _describe_columns(data: Dataset) -> str:
+    count, noun = int(data.is_labelled.sum()), "sets" if data.is_sets else "rows"
+    text, labels = data.schema.text, data.schema.labels
+    return f"Read {count:,} labelled {noun}, with the {data.kind} in {listed(text)} and the label in {listed(labels)}."

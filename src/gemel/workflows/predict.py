@@ -1,0 +1,225 @@
+"""`predict`: a classifier's answers for the rows of files, as a table."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from gemel.api import load
+from gemel.classify import Classifier, Explanation
+from gemel.classify.explanation import Heat
+from gemel.data import Dataset, Reading, read_batches
+from gemel.data.files import Location, Locations
+from gemel.data.reading import DEFAULT_READING
+from gemel.data.table import peek
+from gemel.errors import GemelError
+from gemel.storage.atomic import atomic_folder, lock_output
+from gemel.storage.pan import write_answers
+from gemel.storage.tables import write_table
+
+SaveHeatMap = Callable[[Heat], str]
+
+DECIMALS = 4
+ITEMS_EXPLAINED, WORDS_EXPLAINED = 10, 10
+
+
+def predict(
+    classifier: Classifier | Location,
+    data: Locations,
+    *,
+    min_confidence: float = 0,
+    explain: bool = False,
+    heat_maps: Location | None = None,
+    reading: Reading = DEFAULT_READING,
+    force: bool = False,
+) -> "Predictions":
+    """Predict each row or set of the files, by the columns that the classifier remembers.
+
+    A prediction whose confidence is under `min_confidence` is None. `explain` adds what decided it.
+    `heat_maps` is a folder for a heat map on each deciding image, and `force` replaces an earlier one.
+    """
+    if not isinstance(classifier, Classifier):
+        if Path(classifier).is_file() or not isinstance(opened := load(classifier), Classifier):
+            raise GemelError(f"{classifier} holds no classifier; give first a folder that gemel fit wrote.")
+        classifier = opened
+    kind = classifier.model_.kind
+    if heat_maps and kind == "text":
+        raise GemelError("Heat maps are for images and sounds; --explain gives the deciding words.")
+    if explain and not heat_maps and kind != "text" and not (classifier.takes_sets_ or classifier.meta):
+        raise GemelError(f"A single {kind} is explained by its heat map; add --heat-maps FOLDER.")
+    batches = read_rows(classifier, data, reading)
+    return Predictions(classifier, batches, min_confidence, explain, heat_maps, force)
+
+
+class Predictions:
+    """The input's rows with their answers. Iterating gives a dict for each, and reads the input, once.
+
+    `counts` tells how many rows so far were `answered`, `unsure` or `empty`.
+    """
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        batches: Iterator[Dataset],
+        min_confidence: float,
+        explain: bool,
+        heat_maps: Location | None,
+        force: bool,
+    ) -> None:
+        (self._first,), self._batches = peek(batches, 1)
+        self._classifier, self._min_confidence = classifier, min_confidence
+        self._heat_maps, self._force = heat_maps, force
+        self._reasons = [
+            *(_reason_fields(classifier, self._first) * explain),
+            *["heat_map"] * bool(heat_maps),
+        ]
+        added = answer_columns(classifier, ("prediction", "confidence", *self._reasons))
+        self.columns = (*rename_clashes(self._first.columns, added), *added)
+        self.kind = self._first.kind
+        self.counts = Counter(answered=0, unsure=0, empty=0)
+
+    def __iter__(self) -> Iterator[dict[str, object]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self._rows())
+
+    def save(self, path: Location | None) -> int:
+        """Write a .csv, .tsv or .jsonl file, or CSV to standard output, and return the number of rows.
+
+        For PAN's authors, a path with no ending is a folder that gets an XML answer for each.
+        """
+        if path is None:
+            return write_table(None, self.columns, self._rows())
+        if self.are_authors and not Path(path).suffix:
+            if self._reasons or self._min_confidence:
+                raise GemelError(
+                    "PAN's answers have no room for --explain or --min-confidence; write a .csv file."
+                )
+            return write_answers(Path(path), self._pan_answers(), force=self._force)
+        with lock_output(Path(path), force=self._force):
+            return write_table(Path(path), self.columns, self._rows())
+
+    @property
+    def are_authors(self) -> bool:
+        """Whether the rows are authors in PAN's layout."""
+        return self._first.is_sets and {"id", "lang"} <= set(self._first.columns)
+
+    def _rows(self) -> Iterator[list[object]]:
+        with _saving_heat_maps(self._heat_maps, self._force) as save_heat_map:
+            for batch in self._batches:
+                usable = batch.drop_blank_items().until(self._classifier.until)
+                answers = self._answers(usable.drop_empty_rows(), save_heat_map)
+                blank: list[object] = [None] * (len(self.columns) - len(batch.columns))
+                for row, size in enumerate(usable.sizes):
+                    self.counts["empty"] += not size
+                    yield [*batch.row_cells(row), *(next(answers) if size else blank)]
+
+    def _answers(self, rows: Dataset, save_heat_map: SaveHeatMap | None) -> Iterator[Sequence[object]]:
+        """The cells that each row gains."""
+        columns: list[Iterable[object]] = []
+        all_sure = np.ones(len(rows), bool)
+        decisions = zip(self._classifier.labels_.items(), self._classifier.decide(rows), strict=True)
+        for (name, classes), decision in decisions:
+            confidence = [round(each, DECIMALS) for each in decision.confidence.tolist()]
+            is_sure = np.array(confidence) >= self._min_confidence
+            all_sure &= is_sure
+            columns += [np.where(is_sure, classes[decision.predicted].astype(object), None), confidence]
+            if self._reasons:
+                found = self._classifier.explain(rows, ITEMS_EXPLAINED, label=name, heat=bool(save_heat_map))
+                reasons = [_reason_cells(each, save_heat_map) for each in found]
+                columns += [[each[field] for each in reasons] for field in self._reasons]
+        self.counts.update(answered=int(all_sure.sum()), unsure=int((~all_sure).sum()))
+        yield from zip(*columns, strict=True)
+
+    def _pan_answers(self) -> Iterator[dict[str, str]]:
+        """The attributes of each author. One without texts must get an answer too."""
+        labels = self._classifier.labels_
+        if odd := [name for name in labels if not re.fullmatch(r"[^\W\d][\w.-]*", name)]:
+            raise GemelError(
+                f"PAN's answers cannot name a label {odd[0]!r}; fit on columns named type and gender."
+            )
+        for batch in self._batches:
+            sets = [texts or [""] for texts in batch.drop_blank_items().rows()]
+            decisions = dict(zip(labels, self._classifier.decide(Dataset.from_sets(sets)), strict=True))
+            for row in range(len(batch)):
+                cells = dict(zip(batch.columns, batch.row_cells(row), strict=True))
+                traits = {name: str(labels[name][each.predicted[row]]) for name, each in decisions.items()}
+                if "bot" in map(
+                    str, labels.get("gender", ())
+                ):  # PAN wants a type, even where none was fitted
+                    traits["type"] = "bot" if traits["gender"] == "bot" else "human"
+                yield {"id": str(cells["id"]), "lang": str(cells["lang"]), **traits}
+
+
+def read_rows(classifier: Classifier, data: Locations, reading: Reading) -> Iterator[Dataset]:
+    """Batches of all the rows of `data`, read as the classifier's own files were."""
+    kind = classifier.model_.kind
+    (first,), batches = peek(read_batches(data, classifier.reading(reading), kind), 1)
+    if first.is_sets and not classifier.takes_sets_:
+        raise GemelError(
+            f"The data holds sets, but the classifier was fitted on single {kind}s; fit one on sets."
+        )
+    if classifier.takes_sets_ and not first.is_sets:
+        reading.notify(
+            "The classifier was fitted on sets, so each row counts as a set of one; --set gathers rows."
+        )
+    return batches
+
+
+def answer_columns(classifier: Classifier, fields: Sequence[str]) -> list[str]:
+    """The `fields` for each label column, with its name after them if there are several."""
+    names = list(classifier.labels_)
+    return [f"{field}_{name}" if len(names) > 1 else field for name in names for field in fields]
+
+
+def rename_clashes(columns: Sequence[str], added: Sequence[str]) -> Iterator[str]:
+    """The input's `columns`, with `input_` before those that an `added` one would hide."""
+    for column in columns:
+        name = column
+        while name in added or (name != column and name in columns):
+            name = f"input_{name}"
+        yield name
+
+
+def _reason_fields(classifier: Classifier, rows: Dataset) -> list[str]:
+    applies = {
+        "deciding_words": rows.kind == "text",
+        "deciding_items": rows.is_sets,
+        "deciding_habits": rows.kind == "text" and rows.is_sets,
+        "deciding_metadata": bool(classifier.meta),
+    }
+    return [field for field in applies if applies[field]]
+
+
+def _reason_cells(explanation: Explanation, save_heat_map: SaveHeatMap | None) -> dict[str, object]:
+    words: Counter[str] = Counter()
+    for reason in explanation.items:
+        words.update({each.word: each.effect for each in reason.words})
+    heat = explanation.items[0].heat
+    return {
+        "deciding_words": " ".join(word for word, _ in words.most_common(WORDS_EXPLAINED)),
+        "deciding_items": [str(reason.item) for reason in explanation.items if reason.effect > 0],
+        "deciding_habits": "; ".join(map(str, explanation.habits)),
+        "deciding_metadata": "; ".join(map(str, explanation.facts)),
+        "heat_map": save_heat_map(heat) if save_heat_map and heat else None,
+    }
+
+
+@contextmanager
+def _saving_heat_maps(folder: Location | None, force: bool) -> Iterator[SaveHeatMap | None]:
+    """Gives a function that writes a heat map into `folder` and returns the file's name."""
+    if folder is None:
+        yield None
+        return
+    from gemel.report.images import draw_heat_map, to_png
+
+    with atomic_folder(Path(folder), force=force) as draft:
+        names = (f"{number}.png" for number in count(1))
+
+        def save(heat: Heat) -> str:
+            (draft / (name := next(names))).write_bytes(to_png(draw_heat_map(heat)))
+            return str(Path(folder, name))
+
+        yield save
