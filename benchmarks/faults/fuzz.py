@@ -18,7 +18,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["gemel"]):
-    from gemel.data import Reading, read_labelled, read_rows
+    from gemel.data import Reading, load_dataset, read_batches
     from gemel.data.conllu import read_conllu
     from gemel.data.markup import strip_markup
     from gemel.data.word_vectors import read_word_vectors
@@ -67,9 +67,9 @@ CONTAINER = '<container><rootfile full-path="package"/></container>'
 
 def tables(path, reading):
     with suppress(GemelError):
-        read_labelled([path], reading)
-    rows = read_rows([path], reading)
-    write_table(None, rows.columns, ([row.cells[column] for column in rows.columns] for row in rows))
+        load_dataset(path, reading=reading)
+    for batch in read_batches(path, reading):
+        write_table(None, batch.columns, map(batch.row_cells, range(len(batch))))
 
 
 def books(path, reading):

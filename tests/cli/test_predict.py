@@ -1,10 +1,12 @@
 import json
 
+import gemel
+
 
 def test_columns_are_kept_and_remembered(
     command, tmp_path, classifier_folder, topics, write_csv, read_csv, monkeypatch
 ):
-    monkeypatch.setattr("gemel.cli.answers.BATCH_ROWS", 2)
+    monkeypatch.setattr("gemel.data.batches.BATCH_ROWS", 2)
     rows = topics.rows(4, length=20)
     rows[2:2] = [("", ""), (" ", "")]
     header = ("id", "text", "wording", "prediction")
@@ -54,3 +56,19 @@ def test_swapped_arguments_are_explained(command, classifier_folder, pile_file):
 
 def test_a_model_is_no_classifier(command, model_folder):
     assert command("predict", model_folder, "-").refused("gemel fit")
+
+
+def test_python_does_what_the_commands_do(topics, model_folder, tmp_path, write_csv):
+    rows = topics.rows(8)
+    pile = write_csv(tmp_path / "pile.csv", ("id", "text"), [(n, text) for n, (text, _) in enumerate(rows)])
+    chosen = gemel.suggest(model_folder, pile, 12)
+    assert chosen.columns == ("label", "id", "text")
+    filled = [(row["text"], dict(rows)[row["text"]]) for row in chosen.rows]
+    labels = write_csv(tmp_path / "labels.csv", ("text", "label"), filled)
+    said = []
+    assert gemel.fit(labels, tmp_path / "clf", model=model_folder, progress=said.append).training_rows == 12
+    assert said[0].message == "Read 12 labelled rows, with the text in 'text' and the label in 'label'."
+    predicted = [row["prediction"] for row in gemel.predict(tmp_path / "clf", pile)]
+    assert predicted == gemel.load(tmp_path / "clf").predict([text for text, _ in rows]).tolist()
+    assert gemel.suggest(tmp_path / "clf", pile, 3, earlier=labels).passed_over == 12
+    assert gemel.encode(model_folder, pile, tmp_path / "vectors.npy").rows == len(rows)

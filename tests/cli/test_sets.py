@@ -4,11 +4,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from gemel.cli.answers import pan_answers
 
 import gemel
 from gemel.classify import Decision
-from gemel.data import read_rows
 
 KINDS = {"animal": "human:::female", "vehicle": "human:::male", "plant": "bot:::bot"}
 
@@ -112,7 +110,8 @@ def test_pans_type_follows_the_finer_head(fit, authors, tmp_path):
     classifier.decide = lambda rows: [
         Decision.from_probabilities(np.tile(each, (len(rows), 1))) for each in ([1, 0], [0.3, 0.2, 0.5])
     ]
-    answer = next(pan_answers(classifier, read_rows([tmp_path / "pan"])))
+    gemel.predict(classifier, tmp_path / "pan").save(tmp_path / "typed")
+    answer = ElementTree.parse(next((tmp_path / "typed").glob("*.xml"))).getroot().attrib
     assert (answer["type"], answer["gender"]) == ("human", "male")
 
 

@@ -79,7 +79,7 @@ def fit(
 ) -> None:
     """Train a classifier from a few labels, and report how good it is."""
     import gemel
-    from gemel.report.held_out import locate_private_folder
+    from gemel.report.held_out import private_path
 
     if model and (budget or recipe or steps is not None):
         raise GemelError(
@@ -113,7 +113,7 @@ def fit(
         threads=threads,
         device=device,
     )
-    report, private = out / "report.html", locate_private_folder(out)
+    report, private = out / "report.html", private_path(out) if private_path(out).is_dir() else None
     columns = (assessment, *assessment.others)
     if json:
         each = {"columns": {column.column: _facts(column) for column in columns}} if assessment.others else {}

@@ -64,5 +64,6 @@ def predict(
     elif are_answers:
         say(f"Wrote {count:,} answers to {out}")
     elif out:
-        gaps = f" ({counts['unsure']:,} unsure and {counts['empty']:,} without {predictions.kind} have no prediction)"
+        gaps = f" ({counts['unsure']:,} unsure and {counts['empty']:,} without {predictions.kind} "
+        gaps += "have no prediction)"
         say(f"Wrote {count:,} rows to {out}{gaps if count > counts['answered'] else ''}")

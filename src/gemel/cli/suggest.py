@@ -68,7 +68,7 @@ def suggest(
         return
     labelled = [*chosen.partly_labelled, *rounds, out]
     pile = [path for path in existing(data) if path not in (Path("-"), *chosen.partly_labelled)]
-    options = {
+    options: Options = {
         "--model": [thing],
         "--unlabelled": pile,
         **_reading_options(opened, chosen, reading),

@@ -3,28 +3,25 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gemel.data.table import encodable, is_gap, listed
-from gemel.data.values import iter_values
+from gemel.data.values import frame_columns, iter_values
 from gemel.errors import GemelError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 Label = str | int
 
 INTEGER_AS_FLOAT = re.compile(r"(-?\d+)[.,]0{1,2}")  # as pandas and spreadsheets write an integer
-NEEDLESS_END = re.compile(r"\.$|(?<=\d)[.,]0{1,2}$")  # as in "spam." and "1.0"
 WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0*)?")
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
 
 
-def as_labels(y: Any) -> "NDArray[Any]":
+def as_labels(y: Any) -> NDArray[Any]:
     """A vector of labels. Strings stay strings and integers integers; 2.0 counts as the integer 2."""
-    import numpy as np
-
     if hasattr(y, "shape") and len(y.shape) == 2:
         if y.shape[1] != 1:
             raise GemelError(f"The labels have {y.shape[1]} columns; pass one label a row.")
@@ -35,15 +32,19 @@ def as_labels(y: Any) -> "NDArray[Any]":
         _checked(value.item() if isinstance(value, np.generic) else value, row)
         for row, value in enumerate(iter_values(y))
     ]
-    _refuse_mixed(labels, lambda row: f"row {row}")
+    for row, label in enumerate(labels):
+        if type(label) is not type(labels[0]):
+            raise GemelError(
+                f"The labels mix types: {labels[0]!r} in row 0 and {label!r} in row {row}; "
+                "make them all strings or all integers."
+            )
     return np.array(labels)
 
 
-def as_label_columns(y: Any) -> "dict[str, NDArray[Any]]":
+def as_label_columns(y: Any) -> dict[str, NDArray[Any]]:
     """Each column of `y` by its name or, where they have no names, by its number from 1."""
-    if hasattr(y, "column_names") or hasattr(y, "columns"):
-        names = y.column_names if hasattr(y, "column_names") else y.columns
-        return {str(name): as_labels(y[name]) for name in names}
+    if (frame := frame_columns(y)) is not None:
+        return {name: as_labels(column) for name, column in frame.items()}
     if isinstance(y, Iterator) or getattr(y, "ndim", 1) == 2:
         y = y.tolist() if hasattr(y, "tolist") else list(y)
     if isinstance(y, list | tuple) and y and all(isinstance(row, Mapping) for row in y):
@@ -86,15 +87,6 @@ def _checked(value: object, row: int) -> str | int:
     raise GemelError(f"The label in row {row} is {value!r:.60}; give one string or integer a row.")
 
 
-def _refuse_mixed(labels: Sequence[object], place: Callable[[int], str]) -> None:
-    for row, label in enumerate(labels):
-        if type(label) is not type(labels[0]):
-            raise GemelError(
-                f"The labels mix types: {labels[0]!r} in {place(0)} and {label!r} in {place(row)}; "
-                "make them all strings or all integers."
-            )
-
-
 def cell_label(value: object, place: str) -> str | int | float | None:
     """The label in a cell, without stray spaces, or None if the cell is empty."""
     if isinstance(value, list) and len(value) <= 1:
@@ -121,36 +113,3 @@ def spelling_key(label: object) -> str:
     if whole := INTEGER_AS_FLOAT.fullmatch(name):
         return whole[1]
     return name[:-1] if name.endswith(".") and name[-2:-1].isalpha() else name
-
-
-def bare_form(name: str) -> str:
-    """What is left of a name whether it is typed `Spam.` or `spam`, `1.0` or `1`."""
-    return NEEDLESS_END.sub("", unicodedata.normalize("NFKC", name).casefold())
-
-
-def uniform_labels(
-    labels: Sequence[str | int | float], places: Sequence[str], notify: Callable[[str], None]
-) -> list[str] | list[int]:
-    """The labels of a file as one type. Those that may be slips are pointed out."""
-    if any(isinstance(label, float) for label in labels):  # ratings such as 4 and 4.5
-        labels = [str(label) for label in labels]
-    _refuse_mixed(labels, places.__getitem__)
-    if labels and isinstance(labels[0], int):
-        return [int(label) for label in labels]
-    names = [str(label) for label in labels]
-    spellings = defaultdict(list)
-    first_place = dict(zip(reversed(names), reversed(places), strict=True))
-    for name in dict.fromkeys(names):
-        spellings[bare_form(name)].append(name)
-    for folded, alike in spellings.items():
-        if len(alike) > 1:
-            notify(
-                f"{first_place[alike[1]]}: the labels {listed(alike)} differ only in case or form "
-                "and count as separate classes; spell them alike if they are one."
-            )
-        if folded in GAP_WORDS:
-            notify(
-                f"{first_place[alike[0]]}: the label {alike[0]!r} counts as a class; "
-                "empty the cell if the row has no label."
-            )
-    return names

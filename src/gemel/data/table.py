@@ -92,13 +92,6 @@ def _as_text(value: object, column: str) -> str:
     return str(value)
 
 
-def is_set(value: object) -> bool:
-    """Whether the value is a list, tuple or set, or the array of strings that a data frame holds for one."""
-    if isinstance(value, list | tuple | set | frozenset):
-        return True
-    return getattr(value, "ndim", 0) == 1 and getattr(getattr(value, "dtype", None), "kind", "") in set("OUT")
-
-
 def is_gap(value: object) -> bool:
     """Whether the value is None, NaN, or a missing value of pandas, which is not imported for this."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):

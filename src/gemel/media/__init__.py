@@ -1,6 +1,6 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
-from gemel.media.corpus import MediaCorpus, Shape, decodable, decode_items, write_corpus
+from gemel.media.corpus import MediaCorpus, Shape, decode_items, write_corpus
 from gemel.media.images import Bytes, ImageShape, Resize, square
 from gemel.media.sounds import SoundShape, hop
 
@@ -11,7 +11,6 @@ __all__ = [
     "Resize",
     "Shape",
     "SoundShape",
-    "decodable",
     "decode_items",
     "hop",
     "square",

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data import Dataset, Reading, slice_order
-from gemel.data.media import Item, Listing
+from gemel.data.media import Item
 from gemel.data.media.bad import Bad, BadItemError, settle
 from gemel.data.reading import DEFAULT_READING
 from gemel.errors import GemelError
@@ -138,16 +138,6 @@ def decode_items(
             any_good = True
             yield at, result
     settle(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
-
-
-def decodable(listing: Listing) -> Listing:
-    """Where bad files may be skipped, without those that fail only when they are decoded."""
-    if not listing.reading.skip_bad:
-        return listing
-    cheap = ImageShape(4, 1) if listing.kind == "image" else SoundShape(listing[0].header.rate, 4, 4)
-    good = dict.fromkeys(listing[at] for at, _ in decode_items(listing, cheap, listing.reading))
-    bad = [Bad(item, "it cannot be decoded") for item in listing if item not in good]
-    return replace(listing, items=list(good), skipped=[*listing.skipped, *bad])
 
 
 def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Bytes | Bad]:

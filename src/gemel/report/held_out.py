@@ -21,13 +21,18 @@ LEADING_CHARACTERS = 120  # before the strongest word of a long text
 ITEMS_SHOWN = 3  # of a set
 
 
+def private_path(folder: Path) -> Path:
+    """Return where the rows that a classifier's `folder` must not hold are written."""
+    named = _with_name(folder)
+    return named.parent / f"{named.name}-private"
+
+
 def locate_private_folder(folder: Path) -> Path | None:
     """Return the path of the private folder beside `folder`, or warn and return None if it cannot be made.
 
     Call it before long work: it refuses a folder there that gemel did not write.
     """
-    folder = _with_name(folder)
-    private = folder.parent / f"{folder.name}-private"
+    private = private_path(folder)
     if private.parent.exists() and not os.access(private.parent, os.W_OK):
         warn(f"{private} cannot be made, so the held-out rows are not kept; write to a folder in {folder}.")
         return None

@@ -11,7 +11,8 @@ from gemel.data.files import Location, Locations, as_paths
 from gemel.data.labels import Label
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
-from gemel.evaluation import Assessment, assess
+from gemel.evaluation import assess
+from gemel.evaluation.classifiers.results import Assessment
 from gemel.progress import Listener, Progress, as_listener
 from gemel.report.classifier import write_figures
 from gemel.report.held_out import locate_private_folder, write_held_out
@@ -36,7 +37,7 @@ def fit(
     progress: bool | Listener | None = None,
     **parameters: Any,
 ) -> Assessment:
-    """Fit a `Classifier(**parameters)` on labelled files, save it in `out` with its report, and return the scores.
+    """Fit a `Classifier(**parameters)` on files, save it in `out` with its report, and return the scores.
 
     `load_dataset` explains `test`, `split` and `group`, and `assess` the next three. The held-out rows are
     written beside `out`, with their items unless `examples` is False. A run that was stopped is taken up.
@@ -79,6 +80,7 @@ def fit(
 
 
 def _describe_columns(data: Dataset) -> str:
-    count, noun = int(data.is_labelled.sum()), "sets" if data.is_sets else "rows"
-    text, labels = data.schema.text, data.schema.labels
-    return f"Read {count:,} labelled {noun}, with the {data.kind} in {listed(text)} and the label in {listed(labels)}."
+    read = f"Read {data.is_labelled.sum():,} labelled {'sets' if data.is_sets else 'rows'}"
+    is_table = not {"file", "line"} <= set(data.cells[0]) if data.kind == "text" else data.items[0].origin
+    columns = f", with the {data.kind} in {listed(data.schema.text)} and the label in {listed(data.labels)}"
+    return f"{read}{columns if is_table else ''}."

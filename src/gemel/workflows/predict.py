@@ -125,7 +125,9 @@ class Predictions:
             confidence = [round(each, DECIMALS) for each in decision.confidence.tolist()]
             is_sure = np.array(confidence) >= self._min_confidence
             all_sure &= is_sure
-            columns += [np.where(is_sure, classes[decision.predicted].astype(object), None), confidence]
+            predictions = classes[decision.predicted].astype(object)
+            predictions[~is_sure] = None
+            columns += [predictions, confidence]
             if self._reasons:
                 found = self._classifier.explain(rows, ITEMS_EXPLAINED, label=name, heat=bool(save_heat_map))
                 reasons = [_reason_cells(each, save_heat_map) for each in found]

@@ -25,7 +25,7 @@ from gemel.workflows.predict import DECIMALS, answer_columns, read_rows, rename_
 
 @dataclass(frozen=True)
 class Round:
-    """The suggested rows, the best first, under empty label columns. A set has a row for each of its items."""
+    """The suggested rows, the best first, under empty label columns. A set has a row for each item."""
 
     columns: tuple[str, ...]
     rows: list[dict[str, object]]
@@ -125,7 +125,7 @@ def _new_rows(rows: Dataset, done: Sequence[Dataset], label: str) -> Dataset:
 
 
 def _set_name(rows: Dataset, row: int) -> str:
-    return (rows.names and rows.names[row]) or rows.locations[rows.offsets[row]]
+    return (rows.names[row] if rows.names else None) or rows.locations[rows.offsets[row]]
 
 
 def _input_columns(rows: Dataset, labels: Sequence[str], meta: Sequence[str]) -> list[str]:

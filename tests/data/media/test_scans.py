@@ -9,7 +9,7 @@ import tifffile
 from numpy.testing import assert_allclose
 from pydicom import Dataset, encaps, uid
 
-from gemel.data.media import kind_of, list_media
+from gemel.data import DataSource
 from gemel.data.media.bad import BadItemError
 from gemel.data.media.decoding import read_frames, read_header
 from gemel.errors import GemelError
@@ -40,7 +40,9 @@ def write(tmp_path):
 
 
 def read(path):
-    return np.squeeze([*read_frames(path, [item.frame for item in list_media(path)])]).astype(int)
+    return np.squeeze([*read_frames(path, [item.frame for item in DataSource.of(path).load().items])]).astype(
+        int
+    )
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_an_old_file_without_preamble_or_ending(write, tmp_path):
     data.set_pixel_data(DEEP, "MONOCHROME2", 16)
     del data.file_meta
     data.save_as(tmp_path / "0001", implicit_vr=True)
-    assert kind_of(tmp_path) == "image"
+    assert DataSource.of(tmp_path).kind == "image"
     assert_allclose(read(tmp_path / "0001"), DEEP)
 
 
@@ -134,13 +136,13 @@ def test_a_stack_that_was_cut_short_loses_no_page_silently(tmp_path, share):
             file.write(DEEP, compression="lzw", metadata=None)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(GemelError, match=r"cut short|corrupted"):
-        list_media(path)
+        DataSource.of(path).load()
 
 
 def test_complex_values_are_a_bad_file(tmp_path):
     tifffile.imwrite(tmp_path / "phase.tif", RAMP.astype(np.complex64))
     with pytest.raises(GemelError, match="no real numbers"):
-        list_media(tmp_path / "phase.tif")
+        DataSource.of(tmp_path / "phase.tif").load()
 
 
 @pytest.mark.filterwarnings("error")
