@@ -11,7 +11,6 @@ from PIL import Image
 from pydicom import Dataset, uid
 
 from gemel.data import DataSource, read_table, read_texts
-from gemel.data.media import list_media
 from gemel.data.media.decoding import read_frames, read_sound
 from gemel.errors import GemelError
 
@@ -82,7 +81,9 @@ def test_images_of_each_format(zipped):
         "b/3.npy": saved(lambda buffer: np.save(buffer, RAMP)),
         "b/IM4": saved(dicom),
     }
-    frames = [next(read_frames(item.source, [0])) for item in list_media(zipped("a.zip", members))]
+    frames = [
+        next(read_frames(item.source, [0])) for item in DataSource.of(zipped("a.zip", members)).load().items
+    ]
     assert np.array_equal(frames, [RAMP[..., None]] * 4)
 
 
