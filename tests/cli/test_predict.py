@@ -59,7 +59,7 @@ def test_a_model_is_no_classifier(command, model_folder):
 
 
 def test_python_does_what_the_commands_do(topics, model_folder, tmp_path, write_csv):
-    rows = topics.rows(8)
+    rows = topics.rows(24)
     pile = write_csv(tmp_path / "pile.csv", ("id", "text"), [(n, text) for n, (text, _) in enumerate(rows)])
     chosen = gemel.suggest(model_folder, pile, 12)
     assert chosen.columns == ("label", "id", "text")

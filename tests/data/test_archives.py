@@ -89,7 +89,7 @@ def test_images_of_each_format(zipped):
 
 def test_sounds_listed_in_an_index(zipped):
     wave = saved(lambda buffer: soundfile.write(buffer, np.full(800, 0.5), 8000, format="FLAC"))
-    (item,) = list_media(zipped("a.zip", {"index.csv": "path\nin/1.flac", "in/1.flac": wave}))
+    (item,) = DataSource.of(zipped("a.zip", {"index.csv": "path\nin/1.flac", "in/1.flac": wave})).load().items
     assert read_sound(item.source).samples.tolist() == [0.5] * 800
 
 
