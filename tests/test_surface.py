@@ -39,7 +39,9 @@ def names(path):
 
 def call(path):
     parameters = [
-        each for each in inspect.signature(resolve_name(path)).parameters.values() if each.name != "self"
+        each
+        for each in inspect.signature(resolve_name(path)).parameters.values()
+        if each.name != "self" and each.kind != each.VAR_KEYWORD
     ]
     return [
         (f"{place}:" if each.kind != each.KEYWORD_ONLY else "")

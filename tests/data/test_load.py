@@ -1,8 +1,9 @@
+import gzip
 import json
 
 import pytest
 
-from gemel.data import Schema, load_dataset
+from gemel.data import Record, Schema, Table, formats, load_dataset
 from gemel.errors import GemelError
 
 
@@ -118,3 +119,13 @@ def test_train_and_test_folders_are_a_split_for_every_kind(item, reading, notice
 )
 def test_a_subject_is_read_with_its_body(write, reading, content, settings, expected):
     assert load_dataset(write("a.csv", content), reading=reading(**settings)).items == [expected]
+
+
+def test_a_new_format_is_one_function_and_one_line(write, monkeypatch):
+    def read_pairs(file):
+        pairs = (dict(zip(("label", "text"), line.split("=>"), strict=True)) for line in file.lines)
+        return Table(file.name, ("label", "text"), (Record(cells, n) for n, cells in enumerate(pairs, 1)))
+
+    monkeypatch.setattr(formats, "FORMATS", (formats.Format(read_pairs, (".pairs",)), *formats.FORMATS))
+    data = load_dataset(write("a.pairs.gz", gzip.compress("good=>très bien\nbad=>mal".encode("utf-16"))))
+    assert (data.items, data.labels) == (["très bien", "mal"], {"label": ["good", "bad"]})
