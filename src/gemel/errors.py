@@ -1,5 +1,6 @@
 """What gemel raises and warns of when the user, not the program, has to act."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,11 @@ class GemelError(ValueError):
 
 class GemelWarning(UserWarning):
     """The work went on, but the result may not be what the user expects."""
+
+
+def warn(message: str, stacklevel: int = 1) -> None:
+    """Issue a `GemelWarning`. `stacklevel` counts from the caller, as that of `warnings.warn` does."""
+    warnings.warn(message, GemelWarning, stacklevel=stacklevel + 1)
 
 
 @contextmanager

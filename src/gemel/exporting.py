@@ -14,10 +14,9 @@ import numpy as np
 from safetensors.numpy import save
 from tokenizers import Tokenizer, models
 
-from gemel.data.files import ending_of
-from gemel.data.reading import warn
+from gemel.data.files import format_ending
 from gemel.data.table import listed
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, as_model
 from gemel.recipes.stages import Network, Shape
 from gemel.storage.atomic import atomic_folder, atomic_write, lock_output
@@ -113,7 +112,10 @@ def _write_word2vec(model: Model, out: Path, force: bool) -> None:
         spaced = {word for word in words if len(word.encode().split()) > 1}
         kept = [number for number in np.flatnonzero(vectors.any(axis=1)) if words[number] not in spaced]
         file.write(f"{len(kept)} {model.width}\n".encode())
-        binary, numbers = ending_of(out) == ".bin", b" ".join([b"%.9g"] * model.width)  # exact for float32
+        binary, numbers = (
+            format_ending(out) == ".bin",
+            b" ".join([b"%.9g"] * model.width),
+        )  # exact for float32
         for number in kept:
             vector = vectors[number]
             row = vector.astype("<f4").tobytes() if binary else numbers % tuple(vector.tolist())

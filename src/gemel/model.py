@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,12 +14,12 @@ from typing import Any, cast
 import numpy as np
 
 from gemel.data import Dataset, DataSource, as_dataset, as_texts, read_batches
-from gemel.data.files import ending_of, is_folder
+from gemel.data.files import format_ending, is_folder
 from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import Kind
 from gemel.data.set_rows import gather_sets
 from gemel.data.values import is_one_item
-from gemel.errors import GemelError, GemelWarning
+from gemel.errors import GemelError, warn
 from gemel.history import History
 from gemel.recipes import Recipe
 from gemel.recipes.stages import PUBLISHED, Network, Shape
@@ -102,7 +101,7 @@ class Model:
             message = (
                 f"{blank} of {len(data.items)} texts hold nothing that the model knows, and got zero vectors."
             )
-            warnings.warn(message, GemelWarning, stacklevel=2)
+            warn(message, stacklevel=2)
         return vectors
 
     def encode_parts(self, item: Any) -> Parts:
@@ -212,7 +211,7 @@ def _lists_files(X: Any) -> bool:
     paths = [Path(X)] if isinstance(X, str | os.PathLike) else X if isinstance(X, list | tuple) else []
     if not all(isinstance(path, os.PathLike) for path in paths):
         return False
-    return any(ending_of(path) in TABLE_ENDINGS or is_folder(path) for path in map(Path, paths))
+    return any(format_ending(path) in TABLE_ENDINGS or is_folder(path) for path in map(Path, paths))
 
 
 def _load_encoder(bundle: Bundle) -> Encoder:

@@ -27,9 +27,8 @@ from gemel.classify.labels import Classes, class_numbers, encode_labels, match_c
 from gemel.classify.suggest import Suggestion, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
 from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
-from gemel.data.reading import warn
 from gemel.data.table import listed
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model
 from gemel.recipes import Recipe
 from gemel.recipes.settings import TRAINED_MERGES

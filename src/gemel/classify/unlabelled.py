@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from gemel.data import Dataset, DataSource
-from gemel.data.reading import warn
+from gemel.errors import warn
 from gemel.text.sampling import Reservoir
 
 

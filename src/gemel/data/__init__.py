@@ -6,6 +6,7 @@
 a pile to pretrain on.
 """
 
+from gemel.data.batches import read_batches
 from gemel.data.dataset import Dataset
 from gemel.data.formats import read_table
 from gemel.data.from_python import as_dataset, as_texts
@@ -15,7 +16,6 @@ from gemel.data.load import load_dataset
 from gemel.data.probing import slice_order
 from gemel.data.reading import Reading, Schema
 from gemel.data.source import DataSource, read_texts
-from gemel.data.streaming import read_batches
 from gemel.data.table import Record, Table
 
 __all__ = [

@@ -1,6 +1,5 @@
-"""From the records of tables to batches of a `Dataset`."""
+"""From the records of tables to batches of a `Dataset`. `read_batches` streams every row, in order."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,18 +7,92 @@ from typing import Any
 
 from gemel.data.columns import is_text_name
 from gemel.data.dataset import Cells, Dataset
-from gemel.data.files import is_folder
-from gemel.data.kinds import cell_path, media_files_in
+from gemel.data.files import Locations, as_paths, is_pipe
+from gemel.data.kinds import SAMPLE_ROWS, cell_items
 from gemel.data.labels import cell_label
-from gemel.data.media.images import as_array
-from gemel.data.media.items import Item, Kind, Sound
-from gemel.data.reading import Reading, Schema
-from gemel.data.schema import FILE
-from gemel.data.table import Record, Table, is_gap, joined_text, listed
-from gemel.data.values import is_image, is_set, members
+from gemel.data.media.items import Kind, MediaItem
+from gemel.data.probing import check_media
+from gemel.data.reading import DEFAULT_READING, Reading, Schema
+from gemel.data.schema import FILE, open_tables
+from gemel.data.set_rows import gather_sets
+from gemel.data.table import Record, Table, joined_text, listed, peek
+from gemel.data.values import members
 from gemel.errors import GemelError
 
+MEDIA_BATCH_ROWS = 256  # few enough for ranks to share a small folder, and for a batch's heat maps to be held
+
 BATCH_ROWS, BATCH_CHARACTERS = 2048, 2_000_000  # a batch's features then take some tens of megabytes
+
+
+def read_batches(
+    data: Locations, reading: Reading = DEFAULT_READING, kind: Kind = "text"
+) -> Iterator[Dataset]:
+    """One row for every row or set of the files, blank ones included, in order and in batches.
+
+    There is at least one batch, and all have the same `columns`, `schema` and `is_sets`. Rows are read as
+    they are asked for, but images, sounds and the sets that a column names are gathered in memory first.
+    """
+    paths = as_paths(data)
+    if kind != "text":
+        tables = (each for path in paths for each in open_tables(path, reading, kind))
+        batches = [batch for table, schema in tables for batch in table_batches(table, schema, reading, kind)]
+        rows = check_media(Dataset.concat(batches or [Dataset.from_items([], kind)]), reading, paths)
+        return _cut(gather_sets(rows, reading.notify))
+    pipes = {path: list(_peeked(path, reading)) for path in paths if is_pipe(path)}
+    empty = _empty_batch(each for path in paths for each in pipes.get(path) or _peeked(path, reading.quiet()))
+    stream = (
+        batch
+        for path in paths
+        for table, schema, _ in pipes.get(path) or _peeked(path, reading)
+        for batch in _table_rows(table, schema, reading, empty)
+    )
+    if empty.schema.set:
+        return _cut(gather_sets(Dataset.concat([empty, *stream]), reading.notify))
+    head, coalesced = peek(coalesce(stream), 1)
+    return coalesced if head else iter([empty])
+
+
+def _peeked(path: Path, reading: Reading) -> Iterator[tuple[Table, Schema, bool]]:
+    """Each table with its schema, and whether its first rows hold lists of texts."""
+    for table, schema in open_tables(path, reading):
+        head, records = peek(table, SAMPLE_ROWS if schema.text and not table.plain else 0)
+        has_lists = any(isinstance(record.cells.get(schema.text[0]), list) for record in head)
+        yield replace(table, records=records), schema, has_lists
+
+
+def _empty_batch(tables: Iterable[tuple[Table, Schema, bool]]) -> Dataset:
+    """No rows, under the union of the tables' columns. A set has no one value in its text columns."""
+    columns: dict[str, None] = {}
+    first, is_sets = Schema(), False
+    for table, schema, has_lists in tables:
+        columns.update(dict.fromkeys(table.columns))
+        first = replace(first if first.text else schema, set=first.set or schema.set)
+        is_sets |= has_lists or schema.set is not None
+    names = tuple(name for name in columns if not (is_sets and name in first.text))
+    return replace(Dataset.from_items([]), is_sets=is_sets, schema=first, columns=names)
+
+
+def _table_rows(table: Table, schema: Schema, reading: Reading, like: Dataset) -> Iterator[Dataset]:
+    keys: dict[str, object] = {}
+    for batch in table_batches(table, schema, reading, "text", lists=like.is_sets):
+        for cells in batch.cells:
+            keys.update(cells)
+        yield replace(batch, is_sets=like.is_sets, schema=like.schema, columns=like.columns)
+    if late := [key for key in keys if key not in (*like.columns, *like.schema.text, *schema.text)]:
+        reading.notify(
+            f"{table.file}: the keys {listed(late)} first appear too late to become columns; "
+            "add them to the first record to keep them."
+        )
+
+
+def _cut(rows: Dataset) -> Iterator[Dataset]:
+    start, characters, most = 0, 0, BATCH_ROWS if rows.kind == "text" else MEDIA_BATCH_ROWS
+    for row in range(len(rows)):
+        characters += count_characters(rows.members(row))
+        if row + 1 < len(rows) and (characters >= BATCH_CHARACTERS or row + 1 - start >= most):
+            yield rows.take(range(start, row + 1))
+            start, characters = row + 1, 0
+    yield rows.take(range(start, len(rows)))
 
 
 def table_texts(
@@ -57,7 +130,7 @@ def table_batches(
         cells = [record.cells for record, _ in rows]
         locations = [table.file if is_file else f"{table.file}:{record.line}" for record, _ in rows]
         if is_file:
-            values = [Item(Path(table.file))]
+            values = [MediaItem(Path(table.file))]
         elif kind == "text":
             values = [text for _, text in rows]
         else:
@@ -93,6 +166,7 @@ def coalesce(batches: Iterable[Dataset]) -> Iterator[Dataset]:
 
 
 def count_characters(items: Sequence[Any]) -> int:
+    """Return the total length of texts, and 0 for images or sounds."""
     return sum(map(len, items)) if items and isinstance(items[0], str) else 0
 
 
@@ -134,36 +208,6 @@ def build_dataset(
     return replace(data, is_sets=True) if schema.set else data
 
 
-def cell_items(cells: Cells, column: str, base: Path, location: str) -> Any:
-    """The images or sounds in a cell, where a string names a file or a folder, such as a DICOM series."""
-    cell = cells.get(column)
-    if (not cell.strip() if isinstance(cell, str) else is_gap(cell)) or not any(members(cell)):
-        raise GemelError(f"{location} has nothing in column {column!r}; name a file or drop the row.")
-    visits: dict[str | None, list[Item]] = {}
-    for visit, value in members(cell):
-        source = cell_path(value, base) if isinstance(value, str) else value
-        is_series = isinstance(source, os.PathLike) and is_folder(Path(source))
-        for each in (is_series and list(media_files_in(Path(source)))) or [source]:
-            visits.setdefault(visit, []).append(as_media_item(each, location))
-    return visits if is_set(cell) or len(visits[None]) > 1 else visits[None][0]
-
-
-def as_media_item(value: Any, location: str) -> Item:
-    """An image or sound from a `Path`, an array, a Pillow image or a `Sound`."""
-    import numpy as np
-
-    if isinstance(value, Item):
-        return value
-    if isinstance(value, Sound | os.PathLike):
-        return Item(value if isinstance(value, Sound) else Path(value), origin=location)
-    if is_image(value):
-        return Item(as_array(value) if hasattr(value, "getexif") else np.asarray(value), origin=location)
-    remedy = (
-        "wrap a file's name in pathlib.Path" if isinstance(value, str) else "give an array, Sound or Path"
-    )
-    raise GemelError(f"There is no image or sound in {location}, only {value!r:.60}; {remedy}.")
-
-
 def _flatten(data: Dataset) -> Dataset:
     """Turn the items that are lists or dicts into sets. An empty list becomes one blank text."""
     sets = [list(members(value)) or [(None, "")] for value in data.items]
@@ -177,7 +221,7 @@ def _flatten(data: Dataset) -> Dataset:
     )
 
 
-def _set_by_place(item: Item, unit: str) -> str | None:
+def _set_by_place(item: MediaItem, unit: str) -> str | None:
     if not isinstance(item.source, Path):
         return None
     return (item.source if unit == FILE else item.source.parent).as_posix()

@@ -1,11 +1,12 @@
-"""Finding columns by the names that the user gave, or else by their usual names."""
+"""Finding columns by the names that the user gave, dotted ones included, or else by their usual names."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from gemel.data.reading import DEFAULT_READING, Reading
-from gemel.data.table import listed, namesakes
+from gemel.data.table import Record, Table, listed, namesakes, peek
 from gemel.errors import GemelError
 
 TEXT_NAMES = frozenset(
@@ -55,7 +56,7 @@ def is_known_name(name: str, reading: Reading) -> bool:
 
 
 def names_among(cells: Iterable[str], reading: Reading) -> int:
-    """How much a row looks like a header. `id` and the like count only beside a known name."""
+    """Return how many of a row's cells are known column names. `id` and the like count only beside one."""
     short = {cell for cell in cells if len(cell) <= LONGEST_NAME}
     known = {cell for cell in short if is_known_name(cell, reading)}
     return len(known) and len(known) + sum(plain_name(cell) in BOOKKEEPING_NAMES for cell in short - known)
@@ -66,6 +67,7 @@ def _key(name: str) -> str:
 
 
 def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str:
+    """Return the one column that `name` stands for, or raise an error that names the `flag`."""
     if len(found := matches(name, columns)) != 1:
         raise UnclearColumnError(
             f"{file} has no column {name!r}; add it, or give {flag} one of {listed(columns)}."
@@ -76,6 +78,7 @@ def named_column(name: str, columns: Sequence[str], file: str, flag: str) -> str
 def text_columns(
     columns: Sequence[str], reading: Reading, file: str, flag: str = "--text"
 ) -> tuple[str, ...]:
+    """Return the text columns: those named, those remembered, or the one with a usual name."""
     if reading.text:
         return tuple(
             dict.fromkeys(each for name in reading.text for each in _text_named(name, columns, file, flag))
@@ -141,6 +144,7 @@ def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str
 
 
 def matches(name: str | None, columns: Sequence[str]) -> list[str]:
+    """Return the `columns` that `name` stands for: itself, or else those that differ in case or spacing."""
     if name is None:
         return []
     if name in columns:
@@ -158,3 +162,33 @@ def _unclear(role: str, columns: Sequence[str], file: str, flag: str) -> GemelEr
         f"{file}: it is unclear which of the columns {listed(columns)} holds the {role}; name it with {flag}"
         + (", or give its number if the file has no header." if no_header else ".")
     )
+
+
+def named_columns(reading: Reading) -> list[str]:
+    """Return every column name that the user gave, or that a classifier remembers."""
+    known = reading.remembered
+    names = (*reading.text, *reading.labels, *reading.meta, *known.text, *known.labels)
+    return [*names, *filter(None, (reading.set, reading.visit, reading.path, known.set, known.visit))]
+
+
+def with_nested_columns(table: Table, names: Iterable[str]) -> Table:
+    """Add a column for each dotted name that reaches a value. A number counts a list's members from 0."""
+    dotted = [name for name in dict.fromkeys(names) if "." in name and name not in table.columns]
+    if not dotted or table.plain:
+        return table
+    head, records = peek(table)
+    found = [name for name in dotted if any(_reach(record.cells, name) is not None for record in head)]
+    widened = (
+        Record({**record.cells, **{name: _reach(record.cells, name) for name in found}}, record.line)
+        for record in records
+    )
+    return replace(table, columns=(*table.columns, *found), records=widened)
+
+
+def _reach(value: object, name: str) -> object:
+    for key in name.split("."):
+        if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            value = value.get(key) if isinstance(value, Mapping) else None
+    return value

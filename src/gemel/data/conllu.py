@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from gemel.data.decoding import read_lines
-from gemel.data.files import ending_of, existing, files_in, is_folder, name_of
+from gemel.data.files import display_name, existing, files_in, format_ending, is_folder
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.errors import GemelError
 
@@ -29,7 +29,7 @@ def read_conllu(path: str | os.PathLike[str], reading: Reading = DEFAULT_READING
     """The sentences of one file, or of every `.conllu` file in a folder, with their UPOS tags."""
     files: list[Path] = []
     for found in existing([path]):
-        files += [f for f in files_in(found) if ending_of(f) in ENDINGS] if is_folder(found) else [found]
+        files += [f for f in files_in(found) if format_ending(f) in ENDINGS] if is_folder(found) else [found]
     sentences = [sentence for file in files for sentence in _sentences(file, reading)]
     if not sentences:
         raise GemelError(f"{path} holds no tagged sentences; give a .conllu file or a folder of them.")
@@ -43,7 +43,7 @@ def _sentences(path: Path, reading: Reading) -> Iterator[Tagged]:
     for line_number, line in enumerate(chain(read_lines(path, reading), [""]), 1):
         if line.startswith("#"):
             continue
-        place = f"{name_of(path)}, line {line_number}"
+        place = f"{display_name(path)}, line {line_number}"
         if not line.strip():
             if len(words) != len(tags):
                 raise GemelError(f"{place}: the sentence ends before the parts of {words[-1]!r}; add them.")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.labels import Label
-from gemel.data.media.items import Item, Kind
+from gemel.data.media.items import Kind, MediaItem
 from gemel.data.reading import Schema
 from gemel.data.visits import Time, parse_visits, sort_visits
 from gemel.errors import GemelError
@@ -35,7 +35,7 @@ class Dataset:
 
     kind: Kind
     items: Sequence[Any]
-    """Strings, or `Item`s. None stands for a file that was skipped."""
+    """Strings, or `MediaItem`s. None stands for a file that was skipped."""
     offsets: Ints
     is_sets: bool = False
 
@@ -211,12 +211,11 @@ class Dataset:
     def _visits(self, row: int) -> tuple[Sequence[str | None], Sequence[str]]:
         """The visit and the location of each item in a row."""
         at = self.positions(row)
-        return _picked(self.visits, at) or [None] * len(at), _picked(self.locations, at) or ["A text"] * len(
-            at
-        )
+        visits, locations = _picked(self.visits, at), _picked(self.locations, at)
+        return visits or [None] * len(at), locations or ["A text"] * len(at)
 
 
-def dedup_key(item: str | Item) -> str:
+def dedup_key(item: str | MediaItem) -> str:
     """Equal for texts that differ only in case and spacing, and for the same frame of the same file."""
     return " ".join(item.casefold().split()) if isinstance(item, str) else item.identity
 

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from gemel.data import limits
-from gemel.data.files import NotTextError, name_of
+from gemel.data.files import NotTextError, display_name
 from gemel.data.reading import Reading
 from gemel.data.streams import byte_blocks
 from gemel.errors import GemelError
@@ -42,12 +42,12 @@ REFUSED = {
     re.compile(rb"version https://git-lfs"): "only points to a file in Git LFS; fetch that with git lfs pull",
 }
 
-FolderEncoding = Callable[[], str | None]
+FolderEncoding = Callable[[], str | None]  # is called only if a guess is needed
 
 
 def read_lines(path: Path, reading: Reading) -> Iterator[str]:
     """Yield the lines without their ends, which may be LF, CRLF or CR, and without byte-order marks."""
-    return split_lines(text_blocks(byte_blocks(path), name_of(path), reading), name_of(path))
+    return split_lines(text_blocks(byte_blocks(path), display_name(path), reading), display_name(path))
 
 
 def text_blocks(

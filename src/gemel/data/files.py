@@ -1,7 +1,6 @@
 """Finding the files behind a path. A zip archive counts as a folder, or as its file if it has only one."""
 
 import glob
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -11,15 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 from gemel.data.archives import Archive, find_archive
-from gemel.data.reading import warn
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
+from gemel.storage.atomic import RECEIPT, is_output_file, is_output_folder
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
 
 STANDARD_INPUT = Path("-")
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz")
-RECEIPT = ".gemel-receipt"  # hidden beside an output file, or in an output folder; it lists their digests
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "$recycle.bin", "icon\r"}
 SYSTEM_NAMES |= {"system volume information", "_success", "_metadata", "_common_metadata"}  # Spark's three
 MAILDIR = ("cur", "new", "tmp")
@@ -126,9 +124,9 @@ def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Pat
     for name in _data_names(entries):
         path, entry = folder / name, entries[name]
         if entry.is_dir():
-            if not _is_output(path):
+            if not is_output_folder(path):
                 yield from files_in(path, above | {real})
-        elif f".{name}{RECEIPT}" in entries and _matches_receipt(path):
+        elif f".{name}{RECEIPT}" in entries and is_output_file(path):
             warn(f"{path} is gemel's own output, and was skipped; to read it, name the file.")
         elif archive := _readable_archive(path):
             if not _is_unpacked(archive, entries):
@@ -164,32 +162,12 @@ def _is_unpacked(archive: Archive, beside: Iterable[str]) -> bool:
     return not {archive.path.stem, *_data_names(archive.folders[archive.path])}.isdisjoint(beside)
 
 
-def _is_output(folder: Path) -> bool:
-    """Whether gemel saved the folder, as `gemel pretrain . -o model` does in the midst of its data."""
-    if os.path.exists(folder / RECEIPT):  # noqa: PTH110 (Path.exists raises in a folder that is closed to us)
-        return True
-    try:
-        with (folder / "manifest.json").open("rb") as manifest:
-            return b"".join(manifest.read(40).split()).startswith(b'{"format":"gemel"')
-    except OSError:
-        return False
-
-
-def _matches_receipt(file: Path) -> bool:
-    """Whether the file is as gemel wrote it. An edited one, such as suggestions with labels, is data."""
-    try:
-        with file.open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()
-        return digest.encode() in file.with_name(f".{file.name}{RECEIPT}").read_bytes()
-    except OSError:
-        return False
-
-
-def name_of(path: Path) -> str:
+def display_name(path: Path) -> str:
+    """Return what messages call a file."""
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def ending_of(path: Path) -> str:
+def format_ending(path: Path) -> str:
     """Return the ending that tells the format: `.csv` for `A.CSV.gz`, and for a zip of one CSV file."""
     if path.suffix.lower() == ".zip" and (archive := _readable_archive(path)):
         path = member_at(path, archive) or path

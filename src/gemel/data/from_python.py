@@ -6,25 +6,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gemel.data.batches import as_media_item, build_dataset, cell_items
+from gemel.data.batches import build_dataset
 from gemel.data.columns import text_columns
 from gemel.data.dataset import Cells, Dataset
 from gemel.data.files import existing, is_folder
 from gemel.data.formats import read_text
-from gemel.data.kinds import LONGEST_PATH, SAMPLE_ROWS, detect_kind, item_column_kind
+from gemel.data.kinds import (
+    LONGEST_PATH,
+    SAMPLE_ITEMS,
+    SAMPLE_ROWS,
+    as_media_item,
+    cell_items,
+    detect_kind,
+    item_column_kind,
+)
 from gemel.data.labels import as_label_columns, as_labels
 from gemel.data.media.items import Kind
 from gemel.data.probing import read_headers
-from gemel.data.reading import DEFAULT_READING, Reading, Schema, warn
+from gemel.data.reading import DEFAULT_READING, Reading, Schema
 from gemel.data.schema import find_schema
 from gemel.data.set_rows import warn_if_tokens
 from gemel.data.table import encodable, is_gap, joined_text
 from gemel.data.values import is_one_item, is_set, iter_rows, members
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 
 ItemColumns = str | Sequence[str] | None
-
-SAMPLE_ITEMS = 200  # so many names of files in a row are no coincidence
 
 
 def as_dataset(
@@ -52,10 +58,8 @@ def as_dataset(
     if groups is not None:
         data = replace(data, groups=_as_groups(groups))
     noun = "set" if data.is_sets else "text" if data.kind == "text" else "item"
-    given = [("labels", column) for column in data.labels.values()] + [("groups", data.groups)] * (
-        groups is not None
-    )
-    for name, values in given:
+    given = [("labels", column) for column in data.labels.values()]
+    for name, values in given if groups is None else [*given, ("groups", data.groups)]:
         if len(values) != len(data):
             raise GemelError(
                 f"There are {len(data)} {noun}s but {len(values)} {name}; give one for each {noun}."
@@ -96,7 +100,7 @@ def python_batch(rows: Sequence[Any], kind: Kind, schema: Schema | None, start: 
 
 
 def refuse_file_names(values: Sequence[Any]) -> None:
-    """One text that happens to be a file's name is no evidence, and a server must be able to answer it."""
+    """Refuse several strings that all name files. One alone is no evidence, and a server must answer it."""
     head = values[:SAMPLE_ITEMS]
     if (
         len(head) > 1
@@ -114,6 +118,7 @@ def names_a_path(value: object) -> bool:
 
 
 def not_a_text(value: object, location: str) -> GemelError:
+    """Return the error for a row that is no string, with the remedy for its type."""
     if is_gap(value):
         return GemelError(f"There is no text in {location}, only {value}; drop the row or fill it with ''.")
     if isinstance(value, bytes):

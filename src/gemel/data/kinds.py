@@ -1,4 +1,4 @@
-"""Telling texts from images and sounds, by a look at the start of the data."""
+"""Telling texts from images and sounds by the start of the data, and finding those that a cell holds."""
 
 import os
 from collections import Counter
@@ -8,16 +8,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gemel.data.columns import is_text_name, matches, named_column, plain_name
 from gemel.data.dataset import Cells
-from gemel.data.files import ending_of, files_in, is_file, is_folder
+from gemel.data.files import files_in, format_ending, is_file, is_folder
 from gemel.data.folders import NOTES, natural_key
 from gemel.data.formats import TABLE_ENDINGS, open_table
-from gemel.data.media.decoding import format_of, kind_of_file
-from gemel.data.media.items import Item, Kind, Sound
+from gemel.data.media.decoding import detect_format, file_kind
+from gemel.data.media.images import as_array
+from gemel.data.media.items import Kind, MediaItem, Sound
 from gemel.data.reading import Reading
 from gemel.data.table import Table, is_gap, listed
-from gemel.data.values import is_image, members
+from gemel.data.values import is_image, is_set, members
 from gemel.errors import GemelError
 
 INDEX = "index.csv"
@@ -26,6 +29,7 @@ PATH_NAMES = (
     *("file", "filename", "file name"),
 )
 SAMPLE_ROWS, SAMPLE_FILES = 20, 5000
+SAMPLE_ITEMS = 200  # so many file names, or single words, in a row are no coincidence
 LONGEST_PATH = 1024  # a longer string is a text
 BYTES_A_TEXT = 2000
 FEW_FIGURES = 20  # more media than this are the data, however long the annotations beside them
@@ -54,12 +58,41 @@ def media_table_in(folder: Path, reading: Reading) -> Path | None:
 
 
 def media_files_in(folder: Path) -> Iterator[Path]:
-    return (file for file in sorted(files_in(folder), key=natural_key) if format_of(file))
+    """Yield the images and sounds under `folder`, in natural order."""
+    return (file for file in sorted(files_in(folder), key=natural_key) if detect_format(file))
 
 
 def cell_path(cell: str, base: Path) -> Path:
     """The file that a cell names, relative to `base`. A table written on Windows has backslashes."""
     return base / os.path.expanduser(cell.strip().replace("\\", "/"))  # noqa: PTH111 (Path's may raise)
+
+
+def cell_items(cells: Cells, column: str, base: Path, location: str) -> Any:
+    """The images or sounds in a cell, where a string names a file or a folder, such as a DICOM series."""
+    cell = cells.get(column)
+    if (not cell.strip() if isinstance(cell, str) else is_gap(cell)) or not any(members(cell)):
+        raise GemelError(f"{location} has nothing in column {column!r}; name a file or drop the row.")
+    visits: dict[str | None, list[MediaItem]] = {}
+    for visit, value in members(cell):
+        source = cell_path(value, base) if isinstance(value, str) else value
+        is_series = isinstance(source, os.PathLike) and is_folder(Path(source))
+        for each in (is_series and list(media_files_in(Path(source)))) or [source]:
+            visits.setdefault(visit, []).append(as_media_item(each, location))
+    return visits if is_set(cell) or len(visits[None]) > 1 else visits[None][0]
+
+
+def as_media_item(value: Any, location: str) -> MediaItem:
+    """An image or sound from a `Path`, an array, a Pillow image or a `Sound`."""
+    if isinstance(value, MediaItem):
+        return value
+    if isinstance(value, Sound | os.PathLike):
+        return MediaItem(value if isinstance(value, Sound) else Path(value), origin=location)
+    if is_image(value):
+        return MediaItem(as_array(value) if hasattr(value, "getexif") else np.asarray(value), origin=location)
+    remedy = (
+        "wrap a file's name in pathlib.Path" if isinstance(value, str) else "give an array, Sound or Path"
+    )
+    raise GemelError(f"There is no image or sound in {location}, only {value!r:.60}; {remedy}.")
 
 
 def path_column(head: Sequence[Cells], base: Path, reading: Reading, file: str) -> str | None:
@@ -91,12 +124,12 @@ def _value_kind(value: Any, reading: Reading) -> Kind:
     if is_folder(path):
         index = media_table_in(path, reading)
         return _table_kind(index, reading) if index else _folder_kind(path)
-    return _table_kind(path, reading) if ending_of(path) in TABLE_ENDINGS else kind_of_file(path)
+    return _table_kind(path, reading) if format_ending(path) in TABLE_ENDINGS else file_kind(path)
 
 
 def _folder_kind(folder: Path) -> Kind:
     """The kind of most files. Notes, and text files that are named like a media file, do not count."""
-    files = {file: kind_of_file(file) for file in islice(files_in(folder), SAMPLE_FILES)}
+    files = {file: file_kind(file) for file in islice(files_in(folder), SAMPLE_FILES)}
     media = {file: kind for file, kind in files.items() if kind != "text"}
     if not media:
         return "text"
@@ -140,7 +173,7 @@ def _column_kind(column: str, head: Sequence[Cells], base: Path, *, folders: boo
 def _cell_kind(cell: Any, base: Path, *, folders: bool) -> Kind:
     """The kind of a cell's first item, where a string may name a file or, with `folders`, a folder."""
     value = next((item for _, item in members(cell)), None)
-    if isinstance(value, Item):
+    if isinstance(value, MediaItem):
         return "sound" if value.header.rate else "image"
     if isinstance(value, Sound):
         return "sound"
@@ -149,8 +182,8 @@ def _cell_kind(cell: Any, base: Path, *, folders: bool) -> Kind:
     if not isinstance(value, os.PathLike):
         return "image" if is_image(value) else "text"
     if folders and is_folder(Path(value)):
-        value = next(filter(format_of, files_in(Path(value))), value)
-    return kind_of_file(Path(value))
+        value = next(filter(detect_format, files_in(Path(value))), value)
+    return file_kind(Path(value))
 
 
 def _commonest(kinds: Sequence[Kind]) -> Kind:

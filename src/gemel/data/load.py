@@ -10,12 +10,10 @@ import numpy as np
 
 from gemel.data.batches import table_batches
 from gemel.data.classes import as_classes
-from gemel.data.columns import matches, named_column, plain_name
+from gemel.data.columns import matches, named_column, plain_name, with_nested_columns
 from gemel.data.dataset import Dataset
-from gemel.data.digests import digest_files
-from gemel.data.files import Location, Locations, as_paths, is_folder, name_of
+from gemel.data.files import Location, Locations, as_paths, display_name, is_folder
 from gemel.data.folders import SPLITS, Split
-from gemel.data.formats import with_nested_columns
 from gemel.data.kinds import detect_kind
 from gemel.data.labels import cell_label
 from gemel.data.media.items import Kind
@@ -23,6 +21,7 @@ from gemel.data.probing import check_media
 from gemel.data.reading import DEFAULT_READING, Reading, Schema
 from gemel.data.schema import FOLDER_SPLIT, open_tables, with_labels
 from gemel.data.set_rows import drop_repeated_files, gather_sets, warn_if_tokens
+from gemel.data.streams import digest_files
 from gemel.data.table import Table, listed
 from gemel.errors import GemelError
 
@@ -101,9 +100,8 @@ def _read_labelled(
     rows = Dataset.concat([_rename_labels(batch, schema.labels) for batch in batches])
     if reading.visit and not rows.is_sets:
         raise GemelError("Visits are those of a set; name the column of patients with --set.")
-    return check_media(
-        replace(rows, schema=replace(schema, set=set_column)), reading, paths
-    ), has_split_folders
+    rows = replace(rows, schema=replace(schema, set=set_column))
+    return check_media(rows, reading, paths), has_split_folders
 
 
 def _with_all_keys(table: Table) -> Table:
@@ -127,7 +125,7 @@ def _rename_labels(rows: Dataset, names: Sequence[str]) -> Dataset:
 
 def _column(rows: Dataset, name: str, flag: str, paths: Sequence[Path] = ()) -> list[Any]:
     """Each row's value in a column that the user named, however each file spells its name."""
-    file = ", ".join(map(name_of, paths)) or rows.locations[0].rpartition(":")[0]
+    file = ", ".join(map(display_name, paths)) or rows.locations[0].rpartition(":")[0]
     columns = [each for each in rows.columns if matches(name, [each])]
     columns = sorted(columns, key=lambda each: each != name) or [named_column(name, rows.columns, file, flag)]
     firsts = ((rows.cells[at], rows.locations[at]) for at in rows.offsets[:-1])
@@ -167,10 +165,8 @@ def _split_folders(rows: Dataset) -> list[Path]:
     folders = set()
     for row in range(len(rows)):
         if not (rows.is_test and rows.is_test[row]):
-            name, file = (
-                rows.cells[rows.offsets[row]].get(FOLDER_SPLIT),
-                Path(rows.locations[rows.offsets[row]]),
-            )
+            first = rows.offsets[row]
+            name, file = rows.cells[first].get(FOLDER_SPLIT), Path(rows.locations[first])
             folders.add(next((folder for folder in file.parents if folder.name == name), None))
     return sorted(filter(None, folders))
 
@@ -249,4 +245,6 @@ def _no_labels(paths: Sequence[Path], kind: Kind) -> GemelError:
             "a table with a text and a label column, one folder a class, lines that open with __label__, "
             "or PAN's XML with its truth.txt"
         )
-    return GemelError(f"There are no labelled {kind}s in {', '.join(map(name_of, paths))}; give {remedy}.")
+    return GemelError(
+        f"There are no labelled {kind}s in {', '.join(map(display_name, paths))}; give {remedy}."
+    )

@@ -9,9 +9,9 @@ import numpy as np
 
 from gemel.data.dataset import Dataset, Ints
 from gemel.data.folders import natural_key
-from gemel.data.media.bad import Bad, BadItemError, settle
+from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
 from gemel.data.media.decoding import read_frames, read_header, read_sound
-from gemel.data.media.items import Item
+from gemel.data.media.items import MediaItem
 from gemel.data.reading import Reading
 from gemel.data.table import listed
 from gemel.errors import GemelError
@@ -31,22 +31,22 @@ def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) ->
 
     A file that may be skipped becomes None. `paths` are named if the data holds nothing.
     """
-    items: list[Item | None] = []
-    bad: list[Bad] = []
+    items: list[MediaItem | None] = []
+    bad: list[BadItem] = []
     for item in data.items:
         try:
             items.append(item if item.header.height else replace(item, header=read_header(item.source)))
         except BadItemError as error:
             items.append(None)
-            bad.append(Bad(item, str(error)))
+            bad.append(BadItem(item, str(error)))
     if blank := [item.place for item in items if item and not item.header.frames]:
         reading.notify(f"Skipped DICOM files that hold no image: {listed(blank)}.")
     found = [item for item in items if item and item.header.frames]
     are_sounds = 2 * sum(bool(item.header.rate) for item in found) > len(found)
     cause = "it is an image among sounds" if are_sounds else "it is a sound among images"
-    bad += [Bad(item, cause) for item in found if bool(item.header.rate) != are_sounds]
+    bad += [BadItem(item, cause) for item in found if bool(item.header.rate) != are_sounds]
     good = {item for item in found if bool(item.header.rate) == are_sounds}
-    settle(bad, reading.notify, skip=reading.skip_bad, any_good=bool(good))
+    report_bad_items(bad, reading.notify, skip=reading.skip_bad, any_good=bool(good))
     if not good:
         where = f" in {paths[0]}" if len(paths) == 1 else ""
         raise GemelError(f"There are no images or sounds{where}; give a folder of them or a table of paths.")
@@ -81,10 +81,10 @@ def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
                 for _ in read_frames(first.source, [item.frame for item in frames], SMALLEST_SIDE):
                     pass
         except BadItemError as error:
-            bad.append(Bad(first, str(error)))
+            bad.append(BadItem(first, str(error)))
             failed.update(frames)
     items = [None if item in failed else item for item in data.items]
-    settle(bad, reading.notify, skip=True, any_good=any(items))
+    report_bad_items(bad, reading.notify, skip=True, any_good=any(items))
     return replace(data, items=items)
 
 
@@ -116,7 +116,7 @@ def slice_order(data: Dataset) -> tuple[Ints, Ints]:
     return np.array(order, np.int64), np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _frames(item: Item, given: Item) -> list[Item | None]:
+def _frames(item: MediaItem, given: MediaItem) -> list[MediaItem | None]:
     """An item that came with its header is one frame already."""
     if item is given or item.header.frames == 1:
         return [item]

@@ -1,18 +1,13 @@
 """What the user can say about how their files are read."""
 
 import codecs
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from gemel.errors import GemelError, GemelWarning
+from gemel.errors import GemelError, warn
 
 Unit = Literal["auto", "file", "line", "paragraph"]
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, GemelWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)

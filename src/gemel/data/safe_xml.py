@@ -40,7 +40,9 @@ class Parser:
                 "write the entities out (xmllint --noent does that)."
             ) from None
         except (ParseError, LookupError, ValueError) as error:  # the last two for its encoding
-            raise NotTextError(f"{self._file} is not well-formed XML ({error}); mend or remove it.") from None
+            raise NotTextError(
+                f"{self._file} is not well-formed XML ({error}); correct or remove it."
+            ) from None
 
     @property
     def _place(self) -> str:
@@ -65,11 +67,12 @@ class Parser:
             raise NotTextError(str(limits.past_limit(self._place, excess, remedy)))
 
 
-def tree_of(content: bytes, file: str, encoding: str | None = None) -> Element:
+def parse_xml(content: bytes, file: str, encoding: str | None = None) -> Element:
+    """Return the root element of an XML document."""
     root: Element = Parser(TreeBuilder(), file, encoding).parse(content)
     return root
 
 
-def local(tag: str) -> str:
-    """A name without its namespace."""
+def local_name(tag: str) -> str:
+    """Return a tag's name without its namespace."""
     return tag.rpartition("}")[2]

@@ -18,12 +18,12 @@ from gemel.data.columns import (
     text_columns,
 )
 from gemel.data.dataset import Cells
-from gemel.data.files import NotTextError, ending_of, files_in, is_folder
+from gemel.data.files import NotTextError, files_in, format_ending, is_folder
 from gemel.data.folders import classes_and_splits, is_note, natural_key
 from gemel.data.formats import TABLE_ENDINGS, Folder, open_table
 from gemel.data.formats.pan import Truth, author_folders, is_truth, truth_in, with_truth
 from gemel.data.kinds import SAMPLE_ROWS, media_table_in, open_media_table, path_column
-from gemel.data.media.decoding import kind_of_file
+from gemel.data.media.decoding import file_kind
 from gemel.data.media.items import Kind
 from gemel.data.reading import Reading, Schema
 from gemel.data.table import Record, Table, listed, peek
@@ -129,13 +129,13 @@ def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema
     binary: list[Path] = []
     unclear: list[GemelError] = []
     for file, (label, split) in zip(files, _classes_and_splits(files, folder, reading), strict=True):
-        if file.parent in of_authors and ending_of(file) != ".xml":
+        if file.parent in of_authors and format_ending(file) != ".xml":
             beside.append(file.relative_to(folder))
             continue
         try:
             table, schema = _text_table(file, quieter, truths, together)
         except NotTextError as error:
-            if ending_of(file) in (".pdf", ".docx", ".zip"):  # the user expects these to be read
+            if format_ending(file) in (".pdf", ".docx", ".zip"):  # the user expects these to be read
                 quieter.notify(str(error))
             binary.append(file.relative_to(folder))
         except UnclearColumnError as error:
@@ -186,7 +186,7 @@ def _text_table(
 def _media_tables(path: Path, reading: Reading) -> Iterator[tuple[Table, Schema]]:
     if is_folder(path):
         path = media_table_in(path, reading) or path
-    if not is_folder(path) and ending_of(path) in TABLE_ENDINGS:
+    if not is_folder(path) and format_ending(path) in TABLE_ENDINGS:
         table = open_media_table(path, reading)
         head, records = peek(table, SAMPLE_ROWS)
         if cells := [record.cells for record in head]:
@@ -201,7 +201,7 @@ def _media_tables(path: Path, reading: Reading) -> Iterator[tuple[Table, Schema]
         raise GemelError(f"{path} is no table with a column {reading.set!r}; use --set folder or --set file.")
     files = [path]
     if is_folder(path):
-        is_media = {file: kind_of_file(file) != "text" for file in sorted(files_in(path), key=natural_key)}
+        is_media = {file: file_kind(file) != "text" for file in sorted(files_in(path), key=natural_key)}
         files = [file for file in is_media if is_media[file]]
         if others := [file.relative_to(path) for file in is_media if not (is_media[file] or is_note(file))]:
             reading.notify(f"{path}: skipped what is no image or sound: {listed(others)}.")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from gemel.data.dataset import Dataset
+from gemel.data.kinds import SAMPLE_ITEMS
 from gemel.data.labels import spelling_key
 from gemel.data.schema import FOLDER
 from gemel.errors import GemelError
 
-SAMPLE_ITEMS = 200
 SHORTEST_UNSPACED_TEXT = 12  # characters; a script without spaces still makes longer texts than words
 
 
@@ -50,6 +50,7 @@ def drop_repeated_files(data: Dataset) -> Dataset:
 
 
 def warn_if_tokens(items: Sequence[object], notify: Callable[[str], None]) -> None:
+    """Warn if the texts of sets are single short words, as a tokenised text's are."""
     texts = [each for each in items[:SAMPLE_ITEMS] if isinstance(each, str)]
     single_words = len(texts) > 1 and not any(" " in text.strip() for text in texts)
     if single_words and sum(map(len, texts)) < SHORTEST_UNSPACED_TEXT * len(texts):

@@ -17,8 +17,8 @@ from gemel.data.batches import BATCH_ROWS, coalesce, table_batches
 from gemel.data.columns import UnclearColumnError
 from gemel.data.dataset import Dataset, dedup_key
 from gemel.data.files import existing, files_in, is_folder, is_pipe, on_disk
-from gemel.data.from_python import SAMPLE_ITEMS, names_a_path, python_batch
-from gemel.data.kinds import SAMPLE_ROWS, detect_kind
+from gemel.data.from_python import names_a_path, python_batch
+from gemel.data.kinds import SAMPLE_ITEMS, SAMPLE_ROWS, detect_kind
 from gemel.data.media.items import Kind
 from gemel.data.probing import read_headers
 from gemel.data.reading import DEFAULT_READING, Reading, Schema

@@ -1,7 +1,8 @@
-"""A file's bytes in blocks, from disk, a pipe or an archive, decompressed within the limits."""
+"""A file's bytes, from disk, a pipe or an archive: in blocks, decompressed within the limits, or hashed."""
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -15,8 +16,20 @@ from typing import IO, Any
 
 from gemel.data import limits
 from gemel.data.archives import BLOCK_BYTES, DAMAGE, UNPACK, find_archive
-from gemel.data.files import STANDARD_INPUT, NotTextError, member_at, name_of, on_disk
+from gemel.data.files import (
+    STANDARD_INPUT,
+    NotTextError,
+    display_name,
+    existing,
+    files_in,
+    format_ending,
+    is_file,
+    is_folder,
+    member_at,
+    on_disk,
+)
 from gemel.errors import GemelError
+from gemel.storage.disk import hash_file
 
 READ_AHEAD = 1 << 17  # bytes that gzip may have taken from its source but not yet unpacked
 OPENERS: dict[bytes, Callable[[Any], Any]] = {
@@ -25,12 +38,15 @@ OPENERS: dict[bytes, Callable[[Any], Any]] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 
+# Files that hold many rows. A digest of a file of one row would let anyone test for that row.
+MANY_ROW_ENDINGS = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+
 
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """Yield the file's bytes, decompressed if its first bytes say that it is compressed."""
     check_unchanged = watch_file(path)
     try:
-        for block in _unpack(path, name_of(path)):
+        for block in _unpack(path, display_name(path)):
             check_unchanged()
             yield block
         check_unchanged()  # a file that was cut short merely seems to end
@@ -38,7 +54,8 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
         check_unchanged()
         cause = getattr(error, "strerror", None) or error
         raise GemelError(
-            f"{name_of(path)} cannot be read ({cause}); check that it is complete and that you may open it."
+            f"{display_name(path)} cannot be read ({cause}); "
+            "check that it is complete and that you may open it."
         ) from None
 
 
@@ -74,7 +91,7 @@ def watch_file(path: Path) -> Callable[[], None]:
     def check() -> None:
         if version() != before:
             raise GemelError(
-                f"{name_of(path)} changed while it was being read; run again once nothing writes to it."
+                f"{display_name(path)} changed while it was being read; run again once nothing writes to it."
             )
 
     before = version()
@@ -122,7 +139,7 @@ class _CountingReader:
         return data
 
 
-def whole(blocks: Iterable[bytes], largest: int, file: str, remedy: str) -> bytes:
+def join_blocks(blocks: Iterable[bytes], largest: int, file: str, remedy: str) -> bytes:
     """Return the blocks joined, or refuse them as soon as they pass `largest` bytes."""
     content = io.BytesIO()
     for block in blocks:
@@ -134,7 +151,7 @@ def whole(blocks: Iterable[bytes], largest: int, file: str, remedy: str) -> byte
 def open_seekable(path: Path) -> IO[bytes]:
     """Open a file for a decoder that jumps about in it. A member of an archive is held in memory."""
     if find_archive(path):
-        return io.BytesIO(whole(byte_blocks(path), limits.LARGEST_WHOLE, str(path), UNPACK))
+        return io.BytesIO(join_blocks(byte_blocks(path), limits.LARGEST_WHOLE, str(path), UNPACK))
     return path.open("rb")
 
 
@@ -144,3 +161,35 @@ def first_bytes(path: Path, count: int) -> bytes:
         return next(byte_blocks(path), b"")[:count]
     with path.open("rb") as file:
         return file.read(count)
+
+
+def digest_files(paths: Iterable[Path]) -> dict[str, Path]:
+    """Return SHA-256 digest -> path, for each file or folder and for each table in a folder.
+
+    Names do not count. A pipe has no digest, since it can be read only once.
+    """
+    return dict(pair for path in existing(paths) for pair in _digests(path))
+
+
+def _digests(path: Path) -> Iterator[tuple[str, Path]]:
+    if is_folder(path):
+        digests = {file: _digest(file) for file in files_in(path) if _is_readable(file)}
+        yield hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest(), path
+        yield from (
+            (digest, file) for file, digest in digests.items() if format_ending(file) in MANY_ROW_ENDINGS
+        )
+    elif is_file(path):
+        yield _digest(path), path
+
+
+def _is_readable(file: Path) -> bool:
+    return is_file(file) and (not file.exists() or os.access(file, os.R_OK))
+
+
+def _digest(file: Path) -> str:
+    if file.exists():
+        return hash_file(file)
+    digest = hashlib.sha256()  # it lies in an archive
+    for block in byte_blocks(file):
+        digest.update(block)
+    return digest.hexdigest()

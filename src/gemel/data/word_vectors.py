@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from gemel.data.decoding import ARCHIVE
 from gemel.data.limits import LONGEST_VECTOR, past_limit
-from gemel.data.reading import warn
 from gemel.data.streams import byte_blocks
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 
 SAMPLE_BYTES = 4096
 HEADER = re.compile(rb"[ \t]*(\d{1,12})[ \t]+([1-9]\d{0,8})[ \t\r]*\n")
@@ -104,7 +103,7 @@ def _text_rows(lines: Iterable[bytes], first: int, width: int, path: Path) -> It
         if len(vector) != width or SURPLUS.search(word):
             raise GemelError(
                 f"{path}, line {number}: expected a word and {width} numbers; "
-                "mend the line, or copy the file anew if it is cut short."
+                "correct the line, or copy the file anew if it is cut short."
             )
         yield word, vector.tobytes()
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gemel.api import load
 from gemel.data import Dataset, DataSource, Reading, as_texts, read_texts
-from gemel.data.media import Item, Kind
+from gemel.data.media import Kind, MediaItem
 from gemel.data.probing import check_media
 from gemel.errors import GemelError
 from gemel.history import History
@@ -154,7 +154,7 @@ def _inspect_text(
     return Subject(name, facts, model.recipe, model.history, measure_feature_use(vectors), nearest)
 
 
-def _sample_media(source: DataSource, seed: int) -> list[Item]:
+def _sample_media(source: DataSource, seed: int) -> list[MediaItem]:
     """Return a sample in random order, without the files that may be skipped."""
     items = source.load().items
     chosen = np.random.default_rng(seed).permutation(len(items))[:MOST_MEDIA]
@@ -162,7 +162,7 @@ def _sample_media(source: DataSource, seed: int) -> list[Item]:
     return list(filter(None, check_media(sample, source.reading, ()).items))
 
 
-def _inspect_media(name: str, thing: Any, sample: list[Item], steps: int) -> Subject:
+def _inspect_media(name: str, thing: Any, sample: list[MediaItem], steps: int) -> Subject:
     """Each of several joined encoders has its own size of image, so they get no decoder."""
     from gemel.evaluation.reconstruction import reconstruct
     from gemel.neural.vision.encoder import VisionEncoder

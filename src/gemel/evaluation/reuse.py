@@ -114,9 +114,9 @@ def score_reuse(
             average_precision=average_precision(_to_gains(whole, chosen), len(chosen)),
         )
 
-    def by(name_of: Callable[[Quotation], str]) -> tuple[Retrieval, ...]:
-        names = sorted(set(map(name_of, right)))
-        parts = (retrieval(name, [each for each in right if name_of(each) == name]) for name in names)
+    def by(display_name: Callable[[Quotation], str]) -> tuple[Retrieval, ...]:
+        names = sorted(set(map(display_name, right)))
+        parts = (retrieval(name, [each for each in right if display_name(each) == name]) for name in names)
         return tuple(parts) if len(names) > 1 else ()
 
     by_type, by_grade = by(lambda each: each.type or "no type"), by(lambda each: f"grade {each.grade:g}")

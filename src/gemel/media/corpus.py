@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data import Dataset, Reading, slice_order
-from gemel.data.media import Item
-from gemel.data.media.bad import Bad, BadItemError, settle
+from gemel.data.media import MediaItem
+from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
 from gemel.data.reading import DEFAULT_READING
 from gemel.errors import GemelError
 from gemel.media.images import Bytes, ImageShape
@@ -63,7 +63,7 @@ class MediaCorpus:
         return max(len(self), len(self.values) // self.shape.frames)
 
     @staticmethod
-    def ordered_items(data: Dataset) -> list[Item]:
+    def ordered_items(data: Dataset) -> list[MediaItem]:
         """Return the items in the order in which `write_corpus` must be given them."""
         return [data.items[at] for at in slice_order(data)[0]]
 
@@ -75,10 +75,8 @@ class MediaCorpus:
         rows = np.repeat(np.arange(len(data)), data.sizes)[kept].tolist()
         each = shape.size if isinstance(shape, ImageShape) else (shape.mels,)
         values = np.asarray(np.memmap(folder / "values", np.uint8, mode="r")).reshape(-1, *each)
-        offsets, has_next = (
-            np.append(0, lengths[lengths > 0].cumsum()),
-            np.append(np.diff(sequences) == 0, False),
-        )
+        offsets = np.append(0, lengths[lengths > 0].cumsum())
+        has_next = np.append(np.diff(sequences) == 0, False)
 
         columns = data.labels.values()
         given = [next((column[row] for column in columns if column[row] is not None), None) for row in rows]
@@ -89,10 +87,8 @@ class MediaCorpus:
             names[row] or (row if sizes[row] > 1 else data.items[at].header.series or None)
             for at, row in zip(kept, rows, strict=True)
         ]
-        labels, sets = (
-            _codes(given, classes),
-            _codes(owners, dict.fromkeys(o for o in owners if o is not None)),
-        )
+        labels = _codes(given, classes)
+        sets = _codes(owners, dict.fromkeys(owner for owner in owners if owner is not None))
         fingerprint = hashlib.sha256(digest.encode())
         for numbers in (offsets, sets, labels, has_next):
             fingerprint.update(numbers.data)
@@ -100,7 +96,7 @@ class MediaCorpus:
 
 
 def write_corpus(
-    items: Sequence[Item],
+    items: Sequence[MediaItem],
     shape: Shape,
     reading: Reading,
     threads: int,
@@ -121,7 +117,7 @@ def write_corpus(
 
 
 def decode_items(
-    items: Sequence[Item], shape: Shape, reading: Reading = DEFAULT_READING, threads: int = 1
+    items: Sequence[MediaItem], shape: Shape, reading: Reading = DEFAULT_READING, threads: int = 1
 ) -> Iterator[tuple[int, Bytes]]:
     """Yield each item's position and array: `(side, side, channels)`, or a sound's `(frames, mels)`.
 
@@ -129,24 +125,24 @@ def decode_items(
     """
     if (found := "sound" if items[0].header.rate else "image") != shape.kind:
         raise GemelError(f"The model is for {shape.kind}s, but the data holds {found}s; use another model.")
-    bad: dict[int, Bad] = {}
+    bad: dict[int, BadItem] = {}
     any_good = False
     for at, result in enumerate(_results(items, shape, threads)):
-        if isinstance(result, Bad):
+        if isinstance(result, BadItem):
             bad.setdefault(id(result.item.source), result)
         else:
             any_good = True
             yield at, result
-    settle(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
+    report_bad_items(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
 
 
-def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Bytes | Bad]:
+def _results(items: Sequence[MediaItem], shape: Shape, threads: int) -> Iterator[Bytes | BadItem]:
     if threads == 1:
         for job in _jobs(items):
             yield from _convert(job, shape)
         return
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[list[Bytes | Bad]]] = deque()
+        running: deque[Future[list[Bytes | BadItem]]] = deque()
         for job in _jobs(items):
             running.append(pool.submit(_convert, job, shape))
             if len(running) > JOBS_A_THREAD * threads:
@@ -155,8 +151,8 @@ def _results(items: Sequence[Item], shape: Shape, threads: int) -> Iterator[Byte
             yield from future.result()
 
 
-def _jobs(items: Sequence[Item]) -> Iterator[list[Item]]:
-    job: list[Item] = []
+def _jobs(items: Sequence[MediaItem]) -> Iterator[list[MediaItem]]:
+    job: list[MediaItem] = []
     for item in items:
         if len(job) >= (MOST_JOB_ITEMS if item.frame else JOB_ITEMS):
             yield job
@@ -165,14 +161,14 @@ def _jobs(items: Sequence[Item]) -> Iterator[list[Item]]:
     yield job
 
 
-def _convert(job: Sequence[Item], shape: Shape) -> list[Bytes | Bad]:
-    results: list[Bytes | Bad] = []
+def _convert(job: Sequence[MediaItem], shape: Shape) -> list[Bytes | BadItem]:
+    results: list[Bytes | BadItem] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
             results += shape.decode(items)
         except BadItemError as error:
-            results += [Bad(items[0], str(error))] * len(items)
+            results += [BadItem(items[0], str(error))] * len(items)
     return results
 
 

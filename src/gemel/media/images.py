@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.data.media import Box, Item, Kind
-from gemel.data.media.bad import BadItemError
+from gemel.data.media import Box, Kind, MediaItem
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError, needing
 from gemel.recipes.settings import Media
@@ -65,7 +65,7 @@ class ImageShape:
         if self.channels not in (1, 3):
             raise GemelError(f"channels is {self.channels!r}; use 1 for grey or 3 for colour.")
         if self.crop is not None:
-            object.__setattr__(self, "crop", Box.of(self.crop))
+            object.__setattr__(self, "crop", Box.parse(self.crop))
         if isinstance(self.resize, dict):  # as it was saved
             object.__setattr__(self, "resize", Resize(**self.resize))
 
@@ -73,9 +73,9 @@ class ImageShape:
         return f"images as {self.side} x {self.side} pixels in {'grey' if self.channels == 1 else 'colour'}"
 
     @staticmethod
-    def choose(items: Sequence[Item], wanted: Media) -> "ImageShape":
+    def choose(items: Sequence[MediaItem], wanted: Media) -> "ImageShape":
         """Return the shape that a recipe asks for. What it leaves at 0 follows the items."""
-        if crop := Box.of(wanted.crop) if wanted.crop else None:
+        if crop := Box.parse(wanted.crop) if wanted.crop else None:
             area = float((crop.right - crop.left) * (crop.bottom - crop.top))
         else:
             area = float(np.median([item.header.height * item.header.width for item in items]))
@@ -87,7 +87,7 @@ class ImageShape:
         """The height, width and channels of a piece, which is what an encoder reads at once."""
         return self.side, self.side, self.channels
 
-    def decode(self, items: Sequence[Item]) -> list[Bytes]:
+    def decode(self, items: Sequence[MediaItem]) -> list[Bytes]:
         """Return `(side, side, channels)` for each of these frames of one file."""
         least = None if self.crop or self.resize else self.side  # a published model expects every pixel read
         frames = read_frames(items[0].source, [item.frame for item in items], least)
@@ -154,7 +154,7 @@ def _intensity_range(values: NDArray[Any]) -> tuple[float, float]:
     return (inner_low, inner_high) if inner_low < inner_high else (low, high)
 
 
-def _count_channels(items: Sequence[Item], crop: Box | None) -> int:
+def _count_channels(items: Sequence[MediaItem], crop: Box | None) -> int:
     coloured = []
     for number in np.unique(np.linspace(0, len(items) - 1, SAMPLE_IMAGES).astype(int)):
         item = items[number]

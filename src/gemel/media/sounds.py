@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gemel.data.media import Item, Kind, Sound
+from gemel.data.media import Kind, MediaItem, Sound
 from gemel.data.media.decoding import read_sound
 from gemel.media.images import Bytes, check_range, round_size
 from gemel.recipes.settings import Media
@@ -44,7 +44,7 @@ class SoundShape:
         return f"sounds as {self.mels} mel bands at {self.rate:,} Hz"
 
     @staticmethod
-    def choose(items: Sequence[Item], wanted: Media) -> "SoundShape":
+    def choose(items: Sequence[MediaItem], wanted: Media) -> "SoundShape":
         """Return the shape that a recipe asks for. What it leaves at 0 follows the items."""
         rate = wanted.hertz or min(HIGHEST_RATE, *(item.header.rate for item in items))
         seconds = float(np.median([item.header.width / item.header.rate for item in items]))
@@ -56,7 +56,7 @@ class SoundShape:
         """The height, width and channels of a piece. Its first rows are the low bands."""
         return self.mels, self.frames, 1
 
-    def decode(self, items: Sequence[Item]) -> list[Bytes]:
+    def decode(self, items: Sequence[MediaItem]) -> list[Bytes]:
         """Return the spectrogram, `(frames, mels)`, for each of these items of one file."""
         return [_spectrogram(read_sound(items[0].source), self.rate, self.mels)] * len(items)
 

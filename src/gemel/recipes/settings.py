@@ -67,7 +67,7 @@ class Media(Settings):
     @field_validator("crop", mode="before")
     @classmethod
     def _box(cls, value: Any) -> tuple[int, ...]:
-        return tuple(Box.of(value)) if value else ()
+        return tuple(Box.parse(value)) if value else ()
 
 
 class FineTuning(Settings):

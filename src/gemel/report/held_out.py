@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gemel.classify.explanation import WORD, Reason
-from gemel.data.reading import warn
+from gemel.errors import warn
 from gemel.evaluation.classifiers.results import Assessment, HeldOutRow
 from gemel.report.images import draw_heat_map, draw_thumbnails, to_data_url
 from gemel.report.rendering import write_page

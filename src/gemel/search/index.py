@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 
 from gemel.data import Reading, as_texts
 from gemel.data.table import listed
-from gemel.errors import GemelError, GemelWarning
+from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, as_model
 from gemel.search.bm25 import Bm25Index
 from gemel.search.exact import BLOCK_ROWS, FlatIndex, Ranking, fuse_rankings
@@ -110,15 +109,18 @@ class Index:
         with self._lock:
             if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):
                 names = listed(sorted(map(str, again)))
-                _warn(f"The index had {names} already, and keeps the old {self.model.kind}s too.")
+                warn(
+                    f"The index had {names} already, and keeps the old {self.model.kind}s too.", stacklevel=2
+                )
             self._vectors.extend(blocks, len(items.texts))
             self._items.extend(items)
             self._update_graph()
             blank = np.count_nonzero(~self._vectors.rows[len(self) - len(items.texts) :].any(axis=1))
         if blank:
-            _warn(
+            warn(
                 f"{blank:,} of {len(items.texts):,} texts hold nothing that the model knows, "
-                "so only a search by words can find them."
+                "so only a search by words can find them.",
+                stacklevel=2,
             )
 
     def search(self, query: Any, k: int = 10, *, by: By = "vectors", effort: int = EFFORT) -> list[Hit]:
@@ -159,7 +161,9 @@ class Index:
 
     def _search_vectors(self, vector: Floats, k: int, effort: int) -> Ranking:
         if not vector.any():
-            _warn("The model knows nothing in the query, so only a search by words can answer it.", depth=4)
+            warn(
+                "The model knows nothing in the query, so only a search by words can answer it.", stacklevel=3
+            )
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
         graph, depth = (
             self._update_graph(),
@@ -244,7 +248,3 @@ def _are_equal(one: Bundle, other: Bundle) -> bool:
         and all(np.array_equal(array, other.arrays[name]) for name, array in one.arrays.items())
         and all(_are_equal(part, other.parts[name]) for name, part in one.parts.items())
     )
-
-
-def _warn(message: str, depth: int = 3) -> None:
-    warnings.warn(message, GemelWarning, stacklevel=depth)

@@ -14,7 +14,7 @@ from gemel.data import DataSource, Reading, as_texts, slice_order
 from gemel.data.batches import table_texts
 from gemel.data.files import existing
 from gemel.data.from_python import texts_and_paths
-from gemel.data.media import Item, Kind
+from gemel.data.media import Kind, MediaItem
 from gemel.data.probing import skip_undecodable
 from gemel.data.schema import open_tables
 from gemel.storage.bundle import Bundle
@@ -75,7 +75,7 @@ def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
     return items
 
 
-def read_media_items(data: object, reading: Reading, kind: Kind) -> tuple[Items, list[Item]]:
+def read_media_items(data: object, reading: Reading, kind: Kind) -> tuple[Items, list[MediaItem]]:
     """Return the entries and the images or sounds. A label stands for the text, a frame for the line."""
     rows = skip_undecodable(DataSource.of(data, reading, kind).load(), reading)
     labels = np.repeat(np.array(next(iter(rows.labels.values()), [None] * len(rows)), object), rows.sizes)

@@ -13,6 +13,7 @@ from pathlib import Path
 from gemel.errors import GemelError
 from gemel.signals import defer_signals
 from gemel.storage.disk import check_writable, discard, hash_file, hold_lock, list_files, sync, writing
+from gemel.storage.manifest import MANIFEST
 
 # Each follows `.NAME` beside an output. The names are fixed, so that a run finds what a killed one left.
 RECEIPT, LOCK, DRAFT, OLD = ".gemel-receipt", ".gemel-lock", ".gemel-draft", ".gemel-old"
@@ -79,6 +80,25 @@ def check_folder(out: Path, *, force: bool) -> None:
         _check_replaceable(out, held, target / RECEIPT, force)
 
 
+def is_output_file(file: Path) -> bool:
+    """Whether the file is as gemel wrote it. An edited one, such as suggestions with labels, is not."""
+    try:
+        return hash_file(file) in _read_receipt(_beside(file, RECEIPT))
+    except OSError:
+        return False
+
+
+def is_output_folder(folder: Path) -> bool:
+    """Whether gemel wrote the folder, as `gemel pretrain . -o model` does in the midst of its data."""
+    if os.path.exists(folder / RECEIPT):  # noqa: PTH110 (Path.exists raises in a folder that is closed to us)
+        return True
+    try:
+        with (folder / MANIFEST).open("rb") as manifest:
+            return b"".join(manifest.read(40).split()).startswith(b'{"format":"gemel"')
+    except OSError:
+        return False
+
+
 @contextmanager
 def _lock(out: Path, *, is_file: bool) -> Iterator[Path]:
     """Yield where `out` really is, which no other run may write meanwhile."""
@@ -125,9 +145,13 @@ def _beside(target: Path, ending: str) -> Path:
     return target.with_name(f".{target.name}{ending}")
 
 
+def _read_receipt(receipt: Path) -> list[str]:
+    return receipt.read_text("ascii", "replace").split() if receipt.is_file() else []
+
+
 def _check_replaceable(out: Path, files: list[Path], receipt: Path, force: bool) -> None:
     """Refuse unless all `files` are as gemel wrote them and `force` is given."""
-    ours = receipt.read_text("ascii", "replace").split() if receipt.is_file() else []
+    ours = _read_receipt(receipt)
     if not all(ours and file.is_file() and hash_file(file) in ours for file in files):
         raise GemelError(
             f"{out} holds something that gemel did not write, or that has changed since; "

@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import ValidationError
 from tokenizers import AddedToken, Tokenizer
 
-from gemel.data.reading import warn
 from gemel.data.table import listed
 from gemel.data.word_vectors import read_word_vectors
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.recipes.settings import Table
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, list_tokens, with_words

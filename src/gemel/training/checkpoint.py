@@ -1,6 +1,5 @@
 """An unfinished run on disk: a usable model, and beside it the state of the stage under way."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gemel.errors import GemelError, GemelWarning
+from gemel.errors import GemelError, warn
 from gemel.model import Model
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.storage.disk import WriteError, describe
@@ -33,9 +32,9 @@ class Checkpoint:
         except WriteError as error:
             message = (
                 f"Cannot write a checkpoint to {path} ({describe(error.__cause__)}), but training goes on; "
-                "mend that before it ends."
+                "correct that before it ends."
             )
-            warnings.warn(message, GemelWarning, stacklevel=2)
+            warn(message, stacklevel=2)
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":

@@ -15,7 +15,7 @@ import numpy as np
 
 from gemel import media
 from gemel.data import Dataset, DataSource
-from gemel.data.media import Item
+from gemel.data.media import MediaItem
 from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import SECONDS_BETWEEN_LINES, Listener, Progress, clock_time
@@ -206,7 +206,7 @@ def _check_targets(corpus: Corpus, recipe: Recipe) -> Corpus:
     return corpus
 
 
-def _choose_shape(items: Sequence[Item], wanted: Media, start: Model | None) -> media.Shape:
+def _choose_shape(items: Sequence[MediaItem], wanted: Media, start: Model | None) -> media.Shape:
     """What the recipe leaves open follows the data, as far as the model to `start` from can."""
     had = cast(Any, start.encoder).inputs if start else None
     if isinstance(had, media.SoundShape):

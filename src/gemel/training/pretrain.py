@@ -1,8 +1,6 @@
 """`pretrain`: checks what it is given, prepares the corpus, trains, and saves."""
 
-import os
 import time
-import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gemel.data import DataSource, Reading
+from gemel.data.files import Location
 from gemel.distributed import Ranks
-from gemel.errors import GemelError, GemelWarning, needing
+from gemel.errors import GemelError, needing, warn
 from gemel.history import History
 from gemel.media import MediaCorpus
 from gemel.model import Model, as_model
@@ -27,8 +26,6 @@ from gemel.training.initial import build_network, download_start, initial_model
 from gemel.training.prepare import CorpusReader
 from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device
-
-Location = str | os.PathLike[str]
 
 
 def pretrain(
@@ -189,7 +186,7 @@ def _announce(history: History, recipe: Recipe, config: RunConfig) -> None:
         Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{config.threads} thread(s).")
     )
     for note in history.notes:
-        warnings.warn(note, GemelWarning, stacklevel=4)
+        warn(note, stacklevel=4)
 
 
 def _untrained(model: Model, recipe: Recipe, seed: int) -> Model:
@@ -206,11 +203,11 @@ def _finish(model: Model, config: RunConfig) -> Model:
             how = "repeat the command" if config.resume else "add --resume"
             config.listener(Progress(f"Stopped. {out} holds a usable model; {how} to finish it."))
             raise KeyboardInterrupt
-        warnings.warn("Training was stopped before its end.", GemelWarning, stacklevel=4)
+        warn("Training was stopped before its end.", stacklevel=4)
         return model
     notes = [note for stage in history.stages for note in diagnostics.loss_warnings(stage)]
     for note in notes:
-        warnings.warn(note, GemelWarning, stacklevel=4)
+        warn(note, stacklevel=4)
     model = model.with_history(notes=(*history.notes, *notes))
     if out:
         config.ranks.run_on_first(lambda: Checkpoint(model, {}).save(out))

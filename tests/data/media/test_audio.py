@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from gemel.data.media.bad import BadItemError
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_header, read_sound
 
 

@@ -22,7 +22,7 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 import imagecodecs, PIL.Image, pydicom, soundfile, tifffile
-from gemel.data.media.bad import BadItemError
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_frames, read_header
 
 used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from pydicom import Dataset, encaps, uid
 
 from gemel.data import DataSource
-from gemel.data.media.bad import BadItemError
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_frames, read_header
 from gemel.errors import GemelError
 

@@ -20,9 +20,8 @@ from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
 from gemel.data.columns import named_column
 from gemel.data.labels import GAP_WORDS, cell_label
-from gemel.data.reading import warn
 from gemel.data.table import listed
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.recipes.settings import META_REGULARISATION
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gemel.data.columns import named_columns, with_nested_columns
 from gemel.data.files import existing, is_folder
 from gemel.data.formats import (
     delimited,
@@ -22,7 +23,6 @@ from gemel.data.formats import (
     workbooks,
 )
 from gemel.data.formats.input_file import Folder, InputFile
-from gemel.data.formats.nested import named_columns, with_nested_columns
 from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.table import Table, peek
 from gemel.errors import GemelError
@@ -38,7 +38,6 @@ __all__ = [
     "open_table",
     "read_table",
     "read_text",
-    "with_nested_columns",
 ]
 
 

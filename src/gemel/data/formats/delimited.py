@@ -9,8 +9,7 @@ from typing import NamedTuple
 from gemel.data import limits
 from gemel.data.columns import LONGEST_NAME, is_known_name, is_text_name, matches, names_among
 from gemel.data.files import NotTextError
-from gemel.data.formats.extra_rows import Row
-from gemel.data.formats.grid import LONE_TITLES, TITLE_ROWS, grid_table
+from gemel.data.formats.grid import LONE_TITLES, TITLE_ROWS, Row, grid_table
 from gemel.data.formats.input_file import InputFile
 from gemel.data.reading import Reading
 from gemel.data.table import Table, peek

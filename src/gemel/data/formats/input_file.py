@@ -15,7 +15,7 @@ from gemel.data.decoding import (
     telling_lines,
     text_blocks,
 )
-from gemel.data.files import ending_of, name_of
+from gemel.data.files import display_name, format_ending
 from gemel.data.reading import Reading
 from gemel.data.streams import byte_blocks
 from gemel.data.table import peek
@@ -32,12 +32,9 @@ class Folder:
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = files
 
-    def guess_encoding(self) -> str | None:
-        """Return one guess for all the files that need one, since a short file alone says too little."""
-        return self._encoding
-
     @cached_property
-    def _encoding(self) -> str | None:
+    def encoding(self) -> str | None:
+        """One guess for all the files that need one, since a short file alone says too little."""
         pooled = b""
         for path in self.files:
             with suppress(GemelError):  # it is raised again when the file is read
@@ -61,7 +58,7 @@ class InputFile:
     def __init__(
         self, path: Path, reading: Reading, *, in_folder: bool, folder: Folder | None = None
     ) -> None:
-        self.path, self.name, self.ending = path, name_of(path), ending_of(path)
+        self.path, self.name, self.ending = path, display_name(path), format_ending(path)
         self.reading, self.in_folder, self.folder = reading, in_folder, folder
         first, self.blocks = peek(byte_blocks(path), 1)
         self.start = b"".join(first)
@@ -78,7 +75,7 @@ class InputFile:
     @cached_property
     def _decoded(self) -> tuple[list[str], Iterator[str]]:
         folder = self.folder
-        texts = text_blocks(self.blocks, self.name, self.reading, folder.guess_encoding if folder else None)
+        texts = text_blocks(self.blocks, self.name, self.reading, lambda: folder.encoding if folder else None)
         longest = limits.LARGEST_WHOLE if self.ending == ".json" else None
         head, lines = peek(split_lines(texts, self.name, longest), HEAD_LINES, len)
         return [line for line in head if line and not line.isspace()], lines

@@ -5,9 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gemel.data.columns import BOOKKEEPING_NAMES, has_label_name, is_text_name, matches, plain_name
+from gemel.data.columns import (
+    BOOKKEEPING_NAMES,
+    has_label_name,
+    is_text_name,
+    matches,
+    named_columns,
+    plain_name,
+)
 from gemel.data.formats.input_file import InputFile
-from gemel.data.formats.nested import named_columns
 from gemel.data.formats.votes import LABEL, Task, voted_table
 from gemel.data.reading import Reading
 from gemel.data.table import Record, Table

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gemel.data import limits
 from gemel.data.decoding import joined_lines, read_lines
-from gemel.data.files import NotTextError, ending_of, names_in
+from gemel.data.files import NotTextError, format_ending, names_in
 from gemel.data.formats.input_file import InputFile
 from gemel.data.reading import Reading
 from gemel.data.table import Record, Table
@@ -33,7 +33,7 @@ def author_folders(files: Iterable[Path], reading: Reading) -> set[Path]:
     """Return the folders that have an author among the `files`, however far down."""
     quiet, folders = reading.quiet(), set[Path]()
     for file in files:
-        if ending_of(file) == ".xml" and file.parent not in folders:
+        if format_ending(file) == ".xml" and file.parent not in folders:
             with suppress(GemelError):  # it is raised again when the file is read
                 if is_author(InputFile(file, quiet, in_folder=True)):
                     folders.update(file.parents)
@@ -46,11 +46,11 @@ def is_truth(path: Path) -> bool:
 
 def read_author(file: InputFile) -> Table:
     """Return a table of one record, whose `texts` are the author's documents."""
-    from gemel.data.safe_xml import tree_of
+    from gemel.data.safe_xml import parse_xml
 
     text = joined_lines(file.lines, limits.LONGEST_TEXT, file.name, "give the texts as a table")
     try:
-        author = tree_of(text.lstrip().encode(errors="replace"), file.name, "utf-8")
+        author = parse_xml(text.lstrip().encode(errors="replace"), file.name, "utf-8")
     except NotTextError as error:  # an author must not be passed over
         raise GemelError(str(error)) from None
     texts = ["".join(document.itertext()).strip() for document in author.iter("document")]

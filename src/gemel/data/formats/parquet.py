@@ -12,7 +12,7 @@ from gemel.data import limits
 from gemel.data.archives import BLOCK_BYTES
 from gemel.data.files import STANDARD_INPUT
 from gemel.data.formats.input_file import InputFile
-from gemel.data.streams import watch_file, whole
+from gemel.data.streams import join_blocks, watch_file
 from gemel.data.table import HEAD_CHARACTERS, Record, Table, distinct_names
 from gemel.errors import GemelError
 
@@ -34,16 +34,16 @@ def read_parquet(file: InputFile) -> Table:
 
     path, name, check_unchanged = file.path, file.name, watch_file(file.path)
     in_place = path != STANDARD_INPUT and path.is_file() and path.suffix.lower() == file.ending
-    content = None if in_place else whole(file.blocks, limits.LARGEST_WHOLE, name, "give the unpacked file")
+    content = (
+        None if in_place else join_blocks(file.blocks, limits.LARGEST_WHOLE, name, "give the unpacked file")
+    )
     try:
         # Left to itself, Arrow reads whole row groups ahead and keeps them.
         source = path if content is None else io.BytesIO(content)
         opened = pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=BLOCK_BYTES)
         groups = map(opened.metadata.row_group, range(opened.num_row_groups))
-        size, columns = (
-            sum(group.total_byte_size for group in groups),
-            distinct_names(opened.schema_arrow.names),
-        )
+        size = sum(group.total_byte_size for group in groups)
+        columns = distinct_names(opened.schema_arrow.names)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise _damaged(name, error) from None
     packed = path.stat().st_size if content is None else len(content)

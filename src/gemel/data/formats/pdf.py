@@ -9,7 +9,7 @@ from gemel.data.files import NotTextError
 from gemel.data.formats.input_file import InputFile
 from gemel.data.formats.plain import document_table
 from gemel.data.formats.zipped import SPLIT_IT
-from gemel.data.streams import whole
+from gemel.data.streams import join_blocks
 from gemel.data.table import Table, encodable
 from gemel.errors import GemelError, needing
 
@@ -35,7 +35,7 @@ def read_pdf(file: InputFile) -> Table:
 
 def read_pages(file: InputFile) -> list[Page]:
     """Return all the pages, at least one of which has text."""
-    pages = _extract_pages(whole(file.blocks, limits.LARGEST_BOOK, file.name, SPLIT_IT), file.name)
+    pages = _extract_pages(join_blocks(file.blocks, limits.LARGEST_BOOK, file.name, SPLIT_IT), file.name)
     texts = [page.text for page in pages]
     if sum(map(len, texts)) > limits.LONGEST_TEXT:
         raise limits.past_limit(file.name, f"is longer than {limits.LONGEST_TEXT:,} characters", SPLIT_IT)

@@ -6,7 +6,7 @@ from functools import cache
 from zipfile import ZipFile
 
 from gemel.data import limits
-from gemel.data.safe_xml import tree_of
+from gemel.data.safe_xml import parse_xml
 
 WORKBOOK, LINKS, STYLES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"
 FILLED_CELL = re.compile(rb"<(?:\w++:)?c(\s[^<>]*+)(?<!/)>(?!</)")
@@ -91,7 +91,7 @@ def _sheet_xml(archive: ZipFile, sheet: str, file: str) -> bytes:
     members = {name.lower(): name for name in archive.namelist()}
     if not {WORKBOOK, LINKS} <= members.keys():
         return b""
-    book, links = (tree_of(archive.read(members[name]), file) for name in (WORKBOOK, LINKS))
+    book, links = (parse_xml(archive.read(members[name]), file) for name in (WORKBOOK, LINKS))
     entries = (entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
     ids = {value for entry in entries for key, value in entry.items() if key.endswith("}id")}
     target = next((link.get("Target", "") for link in links if link.get("Id") in ids), "")
@@ -103,7 +103,7 @@ def _style_formats(archive: ZipFile, file: str) -> dict[int, str]:
     """Return the format of each style that pads numbers with zeros, by the style's number."""
     if STYLES not in archive.namelist():
         return {}
-    styles = tree_of(archive.read(STYLES), file)
+    styles = parse_xml(archive.read(STYLES), file)
     known = BUILT_IN_FORMATS | {
         each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")
     }

@@ -8,8 +8,8 @@ from gemel.data import limits
 from gemel.data.formats.input_file import InputFile
 from gemel.data.formats.plain import document_table
 from gemel.data.formats.zipped import SPLIT_IT, open_document, read_member
-from gemel.data.safe_xml import local, tree_of
-from gemel.data.streams import whole
+from gemel.data.safe_xml import local_name, parse_xml
+from gemel.data.streams import join_blocks
 from gemel.data.table import Table
 
 ENDINGS = (".docx",)
@@ -20,7 +20,7 @@ HIDDEN = {"pPr", "del", "moveFrom", "Fallback", "txbxContent", "p"}  # a text bo
 
 
 def read_word(file: InputFile) -> Table:
-    content = whole(file.blocks, limits.LARGEST_BOOK, file.name, SPLIT_IT)
+    content = join_blocks(file.blocks, limits.LARGEST_BOOK, file.name, SPLIT_IT)
     paragraphs = ("".join(runs).strip() for _, runs in word_paragraphs(content, file.name))
     return document_table(filter(None, paragraphs), file)
 
@@ -29,8 +29,8 @@ def word_paragraphs(content: bytes, file: str) -> Iterator[tuple[str, list[str]]
     """Yield each paragraph as the English name of its style, and its runs of text."""
     archive = open_document(content, file)
     body = next(filter(BODY.fullmatch, archive.namelist()), "")
-    document = tree_of(read_member(archive, body, file), file)
-    styles = list(tree_of(archive.read(STYLES), file)) if STYLES in archive.namelist() else []
+    document = parse_xml(read_member(archive, body, file), file)
+    styles = list(parse_xml(archive.read(STYLES), file)) if STYLES in archive.namelist() else []
     names = {_attribute(style, "styleId"): _value(style, "{*}name") for style in styles}
     copies = {each for spare in document.iterfind(".//{*}Fallback") for each in spare.iterfind(".//{*}p")}
     for paragraph in document.iterfind(".//{*}p"):
@@ -43,7 +43,7 @@ def _runs(paragraph: Element) -> Iterator[str]:
     waiting = list(reversed(paragraph))
     while waiting:
         element = waiting.pop()
-        if (tag := local(element.tag)) not in HIDDEN:
+        if (tag := local_name(element.tag)) not in HIDDEN:
             yield element.text or "" if tag == "t" else CHARACTERS.get(tag, "")
             waiting += reversed(element)
 
@@ -54,4 +54,4 @@ def _value(element: Element, path: str) -> str:
 
 def _attribute(element: Element, name: str) -> str:
     """Strict and transitional files differ in their namespace."""
-    return next((value for key, value in element.items() if local(key) == name), "")
+    return next((value for key, value in element.items() if local_name(key) == name), "")

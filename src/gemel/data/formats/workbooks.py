@@ -9,13 +9,12 @@ from typing import Any
 from gemel.data import limits
 from gemel.data.columns import names_among
 from gemel.data.formats import delimited
-from gemel.data.formats.extra_rows import Row
-from gemel.data.formats.grid import TITLE_ROWS, grid_table
+from gemel.data.formats.grid import TITLE_ROWS, Row, grid_table
 from gemel.data.formats.input_file import InputFile
 from gemel.data.formats.sheet_xml import check_open_document, scan_sheet, show_number
 from gemel.data.formats.zipped import checked_zip
 from gemel.data.reading import Reading
-from gemel.data.streams import whole
+from gemel.data.streams import join_blocks
 from gemel.data.table import Table, listed
 from gemel.errors import GemelError
 
@@ -36,7 +35,7 @@ def read_workbook(opened: InputFile) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     file, reading = opened.name, opened.reading
-    content = whole(opened.blocks, limits.LARGEST_WHOLE, file, REMEDY)
+    content = join_blocks(opened.blocks, limits.LARGEST_WHOLE, file, REMEDY)
     archive = checked_zip(content, limits.LARGEST_WHOLE, file, REMEDY)
     if content.startswith(b"PK") and not archive:
         raise _unopened(file, "it is damaged or cut short")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gemel.data.limits import MOST_SAMPLES, MOST_SECONDS
-from gemel.data.media.bad import BadItemError
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.items import HIGHEST_RATE, MOST_CHANNELS, Header, Sound
 from gemel.data.streams import open_seekable
 from gemel.errors import needing

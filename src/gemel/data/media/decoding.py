@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from gemel.data.files import COMPRESSED_ENDINGS, ending_of, is_file
+from gemel.data.files import COMPRESSED_ENDINGS, format_ending, is_file
 from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import audio, dicom, images, tiff
-from gemel.data.media.bad import BadItemError, blaming_the_file, check_size
+from gemel.data.media.checks import BadItemError, catch_decoder_errors, check_size
 from gemel.data.media.items import Header, Kind, Sound, Source
 from gemel.data.streams import first_bytes, watch_file
 from gemel.errors import GemelError
@@ -57,22 +57,23 @@ SIGNATURE_BYTES = 134
 TEXT_ENDINGS = (".txt", ".md", ".html", ".htm", ".xml", ".eml", *TABLE_ENDINGS)
 
 
-def format_of(path: Path) -> Format | None:
+def detect_format(path: Path) -> Format | None:
     """Return the file's media format, if it has one. Only a file with an unknown ending is opened."""
-    ending = ending_of(path)
+    ending = format_ending(path)
     if ending in TEXT_ENDINGS or path.suffix.lower() in COMPRESSED_ENDINGS:
         return None
     return BY_ENDING.get(ending) or _format_by_content(path)
 
 
-def kind_of_file(path: Path) -> Kind:
-    found = format_of(path)
+def file_kind(path: Path) -> Kind:
+    """Return "image" or "sound" for a file in a media format, and else "text"."""
+    found = detect_format(path)
     return "text" if found is None else "image" if found.frames else "sound"
 
 
 def read_header(source: Source) -> Header:
     """Return the size of an image or sound, checked against the limits, without decoding it."""
-    with blaming_the_file():
+    with catch_decoder_errors():
         if isinstance(source, Sound):
             return check_size(Header(1, len(source.samples), rate=source.rate))
         if not isinstance(source, Path):
@@ -82,7 +83,7 @@ def read_header(source: Source) -> Header:
 
 def read_frames(source: Source, numbers: Sequence[int], least: int | None = None) -> Iterator[NDArray[Any]]:
     """Yield those frames. A JPEG may come smaller, which is faster, but with no side under `least`."""
-    with _unchanged(source), blaming_the_file():
+    with _unchanged(source), catch_decoder_errors():
         if not isinstance(source, Path):
             yield from images.array_frames(source, numbers, least)
         elif read := _format_to_decode(source).frames:
@@ -93,7 +94,7 @@ def read_frames(source: Source, numbers: Sequence[int], least: int | None = None
 
 def read_sound(source: Source) -> Sound:
     """Return the sound as one channel of float32."""
-    with _unchanged(source), blaming_the_file():
+    with _unchanged(source), catch_decoder_errors():
         return audio.to_mono(source) if isinstance(source, Sound) else audio.decode_sound(source)
 
 
@@ -124,6 +125,6 @@ def _format_to_decode(path: Path) -> Format:
         raise BadItemError("there is no such file")
     if not first_bytes(path, 1):
         raise BadItemError("it is empty")
-    if found := format_of(path):
+    if found := detect_format(path):
         return found
     raise BadItemError("it is no image or sound of a known format")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.limits import FREE_EXPANSION, LARGEST_WHOLE, MOST_EXPANSION
-from gemel.data.media.bad import BadItemError, check_bytes
+from gemel.data.media.checks import BadItemError, check_bytes
 from gemel.data.media.items import Header
 from gemel.data.streams import open_seekable
 from gemel.errors import needing
@@ -130,10 +130,8 @@ def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
             {"PhotometricInterpretation": "MONOCHROME2", "BitsStored": 8, "PixelRepresentation": 0}
         )
         to_bytes.update({name: view.get(name) for name in WINDOW if view.get(name) not in (None, "")})
-        for function in (
-            to_bytes.get("VOILUTFunction", "LINEAR"),
-            "LINEAR_EXACT",
-        ):  # the latter may be narrower
+        # An exact window may be narrower than 1.
+        for function in (to_bytes.get("VOILUTFunction", "LINEAR"), "LINEAR_EXACT"):
             to_bytes.VOILUTFunction = function
             with suppress(ValueError), np.errstate(over="ignore"):
                 return np.asarray(np.rint(np.nan_to_num(apply_windowing(pixels, to_bytes))), np.uint8)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.limits import MOST_PIXELS
-from gemel.data.media.bad import BadItemError
+from gemel.data.media.checks import BadItemError
 from gemel.data.media.items import Header
 from gemel.data.streams import open_seekable
 from gemel.errors import needing

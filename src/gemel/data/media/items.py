@@ -50,8 +50,8 @@ class Box(NamedTuple):
     bottom: int
 
     @staticmethod
-    def of(value: str | tuple[int, ...] | list[int]) -> Box:
-        """From four numbers, or a text such as `500,0,1264,496`."""
+    def parse(value: str | tuple[int, ...] | list[int]) -> Box:
+        """Return the box for four numbers, or a text such as `500,0,1264,496`."""
         try:
             box = Box(*map(int, value.replace(",", " ").split() if isinstance(value, str) else value))
             if 0 <= box.left < box.right and 0 <= box.top < box.bottom:
@@ -76,7 +76,7 @@ class Header:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Item:
+class MediaItem:
     """One image or sound, not decoded yet."""
 
     source: Source

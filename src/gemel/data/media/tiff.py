@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.limits import MOST_FRAMES
-from gemel.data.media.bad import BadItemError, check_bytes, check_size
+from gemel.data.media.checks import BadItemError, check_bytes, check_size
 from gemel.data.media.items import Header
 from gemel.data.streams import open_seekable
 from gemel.errors import needing

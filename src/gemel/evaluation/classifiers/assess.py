@@ -15,9 +15,9 @@ from gemel.classify.labels import Classes, class_numbers, match_columns
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
 from gemel.data.files import Locations
 from gemel.data.labels import Label, match_classes
-from gemel.data.reading import DEFAULT_READING, warn
+from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.evaluation.classifiers.cross_validation import (
     afford_folds,
     cross_val_predict,

@@ -8,7 +8,7 @@ import numpy as np
 from gemel.classify import FeatureCache
 from gemel.classify.features.tfidf import WORDS
 from gemel.data import Dataset
-from gemel.data.reading import warn
+from gemel.errors import warn
 from gemel.vectors.encoder import Ints
 
 Notify = Callable[[str], None]

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gemel.data import DataSource, Reading
-from gemel.errors import GemelError, GemelWarning
+from gemel.data.files import Location
+from gemel.errors import GemelError, warn
 from gemel.evaluation.compare.results import Comparison, compute_cost, compute_standings, write_results
 from gemel.evaluation.compare.run_log import KIND, Conditions, Point, Run, RunLog, Scores
 from gemel.evaluation.compare.tasks import Task, load_tasks
@@ -24,8 +24,6 @@ from gemel.training.budget import SHORTEST_BUDGET
 from gemel.training.config import resolve_recipe
 from gemel.training.initial import download_start
 from gemel.validation import as_count, as_seconds, as_threads, check_device
-
-Location = str | os.PathLike[str]
 
 
 def compare(
@@ -163,7 +161,7 @@ class Sweep:
         if not runs:
             raise GemelError(self.failures[0])
         for failure in self.failures:
-            warnings.warn(failure, GemelWarning, stacklevel=3)
+            warn(failure, stacklevel=3)
         warned = (f"{name}: {note}" for name in runs for each in runs[name] for note in each.history.notes)
         return Comparison(
             self.log.conditions,

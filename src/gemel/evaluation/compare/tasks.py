@@ -18,7 +18,7 @@ from scipy import sparse
 
 from gemel.data import Dataset, Reading, load_dataset
 from gemel.data.dataset import factorize
-from gemel.data.files import existing, name_of
+from gemel.data.files import display_name, existing
 from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.correlation import spearman
 from gemel.evaluation.senteval.protocols import Split, split_for_probe
@@ -70,19 +70,19 @@ def load_tasks(
             if lists := _try_word_pairs(path, reading):
                 return _word_pairs_task(lists, corpus)
             raise GemelError(
-                f"The task {name_of(path)} is neither word pairs nor a SentEval folder, and as labelled "
+                f"The task {display_name(path)} is neither word pairs nor a SentEval folder, and as labelled "
                 "texts: " + str(error).replace("--text", "--task-text")
             ) from None
         for notice in notices:
             reading.notify(notice)
-        return _few_labels_task(data, labels, name_of(path))
+        return _few_labels_task(data, labels, display_name(path))
 
     found = list(dict.fromkeys(existing(paths)))
     if not found:
         raise GemelError("There is no task; give labelled texts, word pairs or a SentEval folder.")
     names = [path.resolve().name.partition(".")[0] for path in found]
     if len(set(filter(None, names))) < len(found):
-        names = [name_of(path) for path in found]
+        names = [display_name(path) for path in found]
     return dict(zip(names, map(load, found), strict=True))
 
 

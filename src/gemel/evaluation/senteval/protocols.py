@@ -118,7 +118,8 @@ def predict_relatedness(task: SentEvalTask, features: Floats) -> Floats:
             best, best_weights = correlation, weights
         elif (failures := failures + 1) == PATIENCE:
             break
-    return softmax(design[test] @ best_weights.T) @ GRADES
+    grades: Floats = softmax(design[test] @ best_weights.T) @ GRADES
+    return grades
 
 
 def _squared_error_gradient(weights: Floats, design: Floats, targets: Floats) -> Floats:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gemel.data.columns import TEXT_NAMES, plain_name
 from gemel.data.decoding import read_lines
-from gemel.data.files import NotTextError, ending_of, existing, files_in, is_folder, name_of
+from gemel.data.files import NotTextError, display_name, existing, files_in, format_ending, is_folder
 from gemel.data.formats import TABLE_ENDINGS, read_table
 from gemel.data.reading import Reading
 from gemel.data.table import listed, peek
@@ -80,11 +80,15 @@ def _read_pairs(path: Path, reading: Reading) -> tuple[Pair, ...]:
     holds_texts = "a" not in columns and any(plain_name(name) in TEXT_NAMES for name in header)
     sample = [_parse_pair(cells, columns) for _, cells in head[bool(header) :]]
     if holds_texts or sample.count(None) >= len(sample) / 2:
-        raise NotPairsError(f"{name_of(path)} holds no word pairs; each line needs two words and a score.")
+        raise NotPairsError(
+            f"{display_name(path)} holds no word pairs; each line needs two words and a score."
+        )
     pairs = []
     for line, cells in rows:
         if not (pair := _parse_pair(cells, columns)):
-            raise GemelError(f"{name_of(path)}, line {line}: two words and a score are needed; correct it.")
+            raise GemelError(
+                f"{display_name(path)}, line {line}: two words and a score are needed; correct it."
+            )
         pairs.append(pair)
     if all(TAGGED.fullmatch(pair.a) and TAGGED.fullmatch(pair.b) for pair in pairs):
         return tuple(Pair(p.a[:-2], p.b[:-2], p.score, _parse_tags([p.a[-1], p.b[-1]])) for p in pairs)
@@ -93,7 +97,7 @@ def _read_pairs(path: Path, reading: Reading) -> tuple[Pair, ...]:
 
 def _read_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and the cells of each line that is not blank."""
-    if ending_of(path) in set(TABLE_ENDINGS) - {".csv", ".tsv", ".tab"}:
+    if format_ending(path) in set(TABLE_ENDINGS) - {".csv", ".tsv", ".tab"}:
         table = read_table(path, reading)
         if table.columns and table.columns[:2] != ("1", "2"):  # the numbers of a sheet without a header
             yield 1, list(table.columns)

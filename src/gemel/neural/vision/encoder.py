@@ -12,7 +12,7 @@ import torch
 
 from gemel import media
 from gemel.data import as_dataset
-from gemel.data.media import Item, Kind
+from gemel.data.media import Kind, MediaItem
 from gemel.media import Bytes
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder
@@ -34,7 +34,7 @@ BATCH_PIXELS = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class VisionEncoder(NetworkEncoder):
-    """Its items are arrays, `Sound`s and `Path`s, or a `Dataset`'s `Item`s. Each gets one vector."""
+    """Its items are arrays, `Sound`s and `Path`s, or a `Dataset`'s `MediaItem`s. Each gets one vector."""
 
     shape: Shape
     inputs: media.Shape
@@ -153,7 +153,7 @@ class VisionEncoder(NetworkEncoder):
         if not len(items):
             return
         frames, places = items, np.arange(len(items))
-        if not all(isinstance(item, Item) for item in items):
+        if not all(isinstance(item, MediaItem) for item in items):
             data = as_dataset(list(items), kind=self.kind)
             frames, places = data.items, places.repeat(data.sizes)
         owners: list[int] = []

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from gemel import media
 from gemel.data import as_dataset
-from gemel.data.media import Item
+from gemel.data.media import MediaItem
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError
 from gemel.neural.vision.augmentation import as_pixels
@@ -71,7 +71,7 @@ def stack_maps(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
     return torch.cat([functional.interpolate(each.float(), grid, mode="area") for each in maps], dim=1)
 
 
-def _visible(item: Item, inputs: media.ImageShape) -> tuple[float, float, float, float]:
+def _visible(item: MediaItem, inputs: media.ImageShape) -> tuple[float, float, float, float]:
     """From the decoded frame, since a header gives the size before the image is turned upright."""
     height, width, _ = next(read_frames(item.source, [item.frame])).shape
     return (inputs.resize or media.Resize()).visible(width, height, inputs.side)

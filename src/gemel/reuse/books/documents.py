@@ -12,7 +12,7 @@ from gemel.data.files import NotTextError
 from gemel.data.formats.word import word_paragraphs
 from gemel.data.formats.zipped import open_document, read_member
 from gemel.data.reading import DEFAULT_READING
-from gemel.data.safe_xml import tree_of
+from gemel.data.safe_xml import parse_xml
 from gemel.reuse.books.book import Book, normalise_spaces
 from gemel.reuse.books.html import LEFT_OUT, HtmlReader, has_work
 from gemel.reuse.books.html_tree import parse_tree, read_types
@@ -32,10 +32,10 @@ def parse_html(text: str, file: str, name: str) -> Book:
 
 def parse_epub(content: bytes, file: str, name: str) -> Book:
     archive, reader = open_document(content, file), HtmlReader()
-    container = tree_of(read_member(archive, "META-INF/container.xml", file), file)
+    container = parse_xml(read_member(archive, "META-INF/container.xml", file), file)
     home = next((root.get("full-path", "") for root in container.iterfind(".//{*}rootfile")), "")
-    package = tree_of(read_member(archive, home, file), file)
-    locks = tree_of(archive.read(EPUB_LOCKS), file).iter() if EPUB_LOCKS in archive.namelist() else ()
+    package = parse_xml(read_member(archive, home, file), file)
+    locks = parse_xml(archive.read(EPUB_LOCKS), file).iter() if EPUB_LOCKS in archive.namelist() else ()
     spine = dict(_read_spine(package, home))
     if any(unquote(lock.get("URI", "")) in spine for lock in locks):
         raise NotTextError(f"{file} is copy-protected; take an edition without DRM.")

@@ -11,19 +11,19 @@ from gemel.data.decoding import text_blocks
 from gemel.data.files import (
     COMPRESSED_ENDINGS,
     NotTextError,
-    ending_of,
+    display_name,
     existing,
     files_in,
+    format_ending,
     is_file,
     is_folder,
-    name_of,
 )
 from gemel.data.formats import InputFile, is_binary_table, is_document, open_table, read_text
 from gemel.data.formats.pdf import is_pdf, read_pages
 from gemel.data.formats.zipped import SPLIT_IT
 from gemel.data.from_python import names_a_path, not_a_text, texts_and_paths
 from gemel.data.reading import DEFAULT_READING, Reading
-from gemel.data.streams import byte_blocks, whole
+from gemel.data.streams import byte_blocks, join_blocks
 from gemel.data.table import encodable, listed
 from gemel.errors import GemelError
 from gemel.reuse.books.book import Book
@@ -92,7 +92,7 @@ def _from_folder(folder: Path, reading: Reading) -> Iterator[Book]:
         except (NotTextError, UnclearColumnError) as error:
             skipped[file.relative_to(folder)] = error
     if skipped:
-        first = next((error for file, error in skipped.items() if ending_of(file) == ".pdf"), None)
+        first = next((error for file, error in skipped.items() if format_ending(file) == ".pdf"), None)
         first = first or next(iter(skipped.values()))
         if len(skipped) == len(files):
             raise first
@@ -100,9 +100,9 @@ def _from_folder(folder: Path, reading: Reading) -> Iterator[Book]:
 
 
 def _from_file(path: Path, reading: Reading) -> Book:
-    file, ending = name_of(path), ending_of(path)
+    file, ending = display_name(path), format_ending(path)
     name = Path(path.stem).stem if path.suffix.lower() in COMPRESSED_ENDINGS else path.stem
-    content = whole(byte_blocks(path), limits.LARGEST_BOOK, file, SPLIT_IT)
+    content = join_blocks(byte_blocks(path), limits.LARGEST_BOOK, file, SPLIT_IT)
     if ending in PACKED:
         return PACKED[ending](content, file, name)
     if is_file(path) and is_document(path):

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from gemel.data.safe_xml import Parser, local
+from gemel.data.safe_xml import Parser, local_name
 from gemel.reuse.books.markup import Node, Piece
 
 ENTITY = re.compile(rb"&[^\s&;<]++;")
@@ -34,7 +34,7 @@ class _TreeBuilder:
         return self._open[0]
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._open.append(Node(re.sub(r"^div\d$", "div", local(tag)), attributes))
+        self._open.append(Node(re.sub(r"^div\d$", "div", local_name(tag)), attributes))
 
     def data(self, text: str) -> None:
         expat, node = self._parser.expat, self._open[-1]

@@ -1,11 +1,11 @@
-"""Files that cannot be used: the limits, and naming all of them at once."""
+"""Checking an image or sound against the limits, and reporting all the bad ones at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS
-from gemel.data.media.items import Header, Item
+from gemel.data.media.items import Header, MediaItem
 from gemel.errors import GemelError
 
 FILES_SHOWN = 10
@@ -17,8 +17,10 @@ class BadItemError(Exception):
 
 
 @dataclass(frozen=True)
-class Bad:
-    item: Item
+class BadItem:
+    """An image or sound that cannot be used, with the message of its `BadItemError`."""
+
+    item: MediaItem
     cause: str
 
     def __str__(self) -> str:
@@ -27,6 +29,7 @@ class Bad:
 
 
 def check_size(header: Header) -> Header:
+    """Return `header`, or raise if it is empty or passes a limit."""
     if header.frames and not header.height * header.width:
         raise BadItemError("it is empty")
     if header.rate and header.width > MOST_SECONDS * header.rate:
@@ -46,8 +49,8 @@ def check_bytes(size: int) -> None:
 
 
 @contextmanager
-def blaming_the_file() -> Iterator[None]:
-    """Around a decoder. On a damaged file they raise almost anything, from KeyError to struct.error."""
+def catch_decoder_errors() -> Iterator[None]:
+    """Turn what a decoder raises on a damaged file, from KeyError to struct.error, into a BadItemError."""
     try:
         yield
     except (BadItemError, GemelError):
@@ -57,12 +60,16 @@ def blaming_the_file() -> Iterator[None]:
         raise BadItemError(f"it cannot be read ({cause[:CAUSE_LENGTH_SHOWN]})") from error
 
 
-def settle(bad: Sequence[Bad], notify: Callable[[str], None], *, skip: bool, any_good: bool) -> None:
+def report_bad_items(
+    bad: Sequence[BadItem], notify: Callable[[str], None], *, skip: bool, any_good: bool
+) -> None:
     """Refuse the bad files, or if they may be skipped list every one."""
     if bad and skip and any_good:
         notify(f"Skipped what cannot be used ({len(bad)}): {'; '.join(map(str, bad))}.")
     elif bad:
         more = f"; and {len(bad) - FILES_SHOWN} more" if len(bad) > FILES_SHOWN else ""
         them = "it" if len(bad) == 1 else "them"
-        remedy = f"mend or remove {them}, or pass --skip-bad" if any_good else "nothing else is left to read"
+        remedy = (
+            f"repair or remove {them}, or pass --skip-bad" if any_good else "nothing else is left to read"
+        )
         raise GemelError(f"Cannot use {'; '.join(map(str, bad[:FILES_SHOWN]))}{more}; {remedy}.")
