@@ -102,3 +102,16 @@ def test_on_word_pairs_a_classifier_stands_for_its_model(
     result = command("evaluate", classifier_folder, pairs)
     assert "Spearman" in result.out
     assert result.out == command("evaluate", model_folder, pairs).out
+
+
+def test_ordered_labels_get_a_mean_error_and_kappa(command, tmp_path, pile, pile_model, write_csv):
+    pile_model.save(tmp_path / "model")
+    rows = [(text, 1 + row % 4) for row, text in enumerate(pile.texts[:12])]
+    labels = write_csv(tmp_path / "labels.csv", ("text", "label"), rows)
+    test = write_csv(tmp_path / "test.csv", ("text", "label"), [(pile.texts[12], 1), (pile.texts[13], 5)])
+    fitted = command("fit", labels, "--model", tmp_path / "model", "--test", test, "-o", tmp_path / "clf")
+    assert "Weighted kappa" in fitted.out and " 1.50 (" in fitted.out
+    assert "Weighted kappa" in (tmp_path / "clf/report.html").read_text("utf-8")
+    scores = json.loads(command("evaluate", tmp_path / "clf", test, "--json").out)
+    assert scores["classifier"]["mean_error"]["value"] == 1.5
+    assert scores["majority"]["mean_error"]["value"] == 2

@@ -140,7 +140,8 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
         "notes",
     )
     shown += ("positive", "diagnoses") if assessment.diagnoses else ()
-    return {"held_out_rows": assessment.held_out, **{name: getattr(assessment, name) for name in shown}}
+    counts = {"held_out_rows": assessment.held_out, "wrong_labels": len(assessment.wrong_labels)}
+    return counts | {name: getattr(assessment, name) for name in shown}
 
 
 def _say_assessment(assessment: "Assessment", heading: str) -> None:
@@ -166,6 +167,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
         say_table((f"Finding the class {assessment.positive}", "AUROC", "Sensitivity", "Specificity"), rows)
     say()
     say(assessment.verdict.sentence)
+    if wrong := len(assessment.wrong_labels):
+        say(f"Labels that are probably wrong: {wrong:,}. The report links to them.")
     if assessment.ignores_metadata:
         say(NO_METADATA)
     if assessment.kind != "text" and assessment.are_sets:

@@ -38,7 +38,10 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def say_scores(heading: str, scores: Mapping[str, "Score"]) -> None:
-    """Print accuracy and macro-F1 with their intervals, a row for each title in `scores`."""
+    """Print accuracy and macro-F1 with their intervals, a row for each title in `scores`.
+
+    Ordered labels get a second table, of the mean error and the weighted kappa.
+    """
 
     def format_estimate(estimate: "Estimate") -> str:
         return f"{estimate.value:6.1%} ({estimate.low * 100:.1f} to {estimate.high * 100:.1f})"
@@ -48,6 +51,20 @@ def say_scores(heading: str, scores: Mapping[str, "Score"]) -> None:
         for title, score in scores.items()
     )
     say_table((heading, "Accuracy (95% interval)", "Macro-F1 (95% interval)"), rows)
+    ordinal = [
+        (
+            title,
+            *(
+                f"{e.value:z5.2f} ({e.low:z.2f} to {e.high:z.2f})"
+                for e in (each.mean_error, each.weighted_kappa)
+            ),
+        )
+        for title, each in scores.items()
+        if each.mean_error and each.weighted_kappa
+    ]
+    if ordinal:
+        say()
+        say_table(("As ordered labels", "Mean error", "Weighted kappa"), ordinal)
 
 
 def say_json(result: object) -> None:

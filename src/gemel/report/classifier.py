@@ -3,13 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from gemel.evaluation.classifiers.results import NO_DEVICE, NO_METADATA, SYSTEMS, Assessment, HeldOutRow
+from gemel.evaluation.classifiers.results import NO_DEVICE, NO_METADATA, Assessment, HeldOutRow
+from gemel.evaluation.classifiers.scoring import FEWEST_ANSWERED
 from gemel.history import History
 from gemel.report.held_out import (
     link_to,
@@ -18,15 +19,13 @@ from gemel.report.held_out import (
     number_columns,
     write_held_out,
 )
-from gemel.report.plots import AMBER, GREEN, GREY, INK, TFIDF_STYLE, Style, create_axes, plot_losses, to_svg
+from gemel.report.plots import AMBER, GREEN, GREY, TFIDF_STYLE, Style, create_axes, plot_losses, to_svg
 from gemel.report.rendering import write_page
 from gemel.storage.saved_folder import REPORT_FILES
 
 MOST_CLASSES = 100  # a confusion matrix of more is too wide to read
 MOST_PAIRS = 10
-THRESHOLDS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-# The accuracy of the very surest rows, being few, would swing wildly.
-FEWEST_ROWS, LEAST_COVERAGE = 5, 0.05
+LEAST_COVERAGE = 0.05  # the accuracy of the very surest rows, being few, would swing wildly
 STYLES: dict[str, Style] = {
     "gemel": {"color": GREEN, "linewidth": 2.2, "zorder": 3},
     "untrained": {"color": GREY},
@@ -40,8 +39,9 @@ REPORT_START = re.compile(rb"<title>Classifier report|place,(\w+,)?label,predict
 def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
     """Write `report.html` into `folder` and return its path. It holds figures, and nothing of any one row.
 
-    The worst mistakes and every held-out row go into `FOLDER-private` beside it, which only its owner can
-    read; without `examples`, they leave out the items. A second label column gets `report-2.html`, and so on.
+    The labels that are probably wrong, the worst mistakes and every held-out row go into `FOLDER-private`
+    beside it, which only its owner can read; without `examples`, they leave out the items. A second label
+    column gets `report-2.html`, and so on.
     """
     folder = Path(folder)
     private = locate_private_folder(folder)
@@ -66,8 +66,9 @@ def write_figures(assessment: Assessment, folder: Path, private: Path | None) ->
             no_metadata=NO_METADATA,
             confusion=_count_confusions(rows),
             stability=_summarise_stability(rows),
-            thresholds=list(_sweep_thresholds(rows)),
-            coverage_plot=rows and _plot_coverage(rows),
+            fewest_answered=FEWEST_ANSWERED,
+            styles=STYLES,
+            coverage_plot=column.held_out > FEWEST_ANSWERED and _plot_coverage(rows, column.repeats),
             loss_plots=plot_losses(column.history, {"color": GREEN}),
             tuning_plots=plot_losses(History(stages=(tuning.history,) if tuning else ()), {"color": GREEN}),
         )
@@ -79,17 +80,18 @@ def write_figures(assessment: Assessment, folder: Path, private: Path | None) ->
 
 
 def _count_confusions(rows: Sequence[HeldOutRow]) -> dict[str, object]:
-    """Return the confusion matrix with its margins. Of too many classes, it shows those most often wrong."""
+    """Return the confusion matrix with its margins. Of too many classes, it shows those of lowest F1."""
     counts = Counter((row.label, row.answer.prediction) for row in rows)
     labelled, predicted = Counter(row.label for row in rows), Counter(row.answer.prediction for row in rows)
     classes = sorted({*labelled, *predicted}, key=_to_sort_key)
-    worst = sorted(classes, key=lambda name: 2 * counts[name, name] - labelled[name] - predicted[name])
+    f1 = {name: 2 * counts[name, name] / (labelled[name] + predicted[name]) for name in classes}
+    worst = sorted(classes, key=lambda name: (f1[name], -labelled[name]))
     confused = [(label, prediction) for (label, prediction), _ in counts.most_common() if label != prediction]
     return {
         "counts": counts,
         "labelled": labelled,
         "predicted": predicted,
-        "classes": classes,
+        "classes": worst,
         "shown": sorted(worst[:MOST_CLASSES], key=_to_sort_key),
         "commonest": confused[:MOST_PAIRS],
     }
@@ -101,21 +103,11 @@ def _to_sort_key(label: object) -> tuple[int, str]:
     return (0, name.zfill(20)) if name.isdigit() else (1, f"{name.casefold()} {name}")
 
 
-def _sweep_thresholds(rows: Sequence[HeldOutRow]) -> Iterator[tuple[float, int, float]]:
-    """Yield (threshold, rows answered, accuracy) for each `--min-confidence` that changes what is left."""
-    answered = 0
-    for threshold in THRESHOLDS:
-        right = [row.answer.prediction == row.label for row in rows if row.answer.confidence >= threshold]
-        if right and len(right) != answered:
-            answered = len(right)
-            yield threshold, answered, sum(right) / answered
-
-
-def _plot_coverage(rows: Sequence[HeldOutRow]) -> str:
+def _plot_coverage(rows: Sequence[HeldOutRow], repeats: int) -> str:
     """Return each system's accuracy-coverage curve: accuracy against the share answered, the surest first."""
-    axes = create_axes("Share of rows answered, surest first", "Accuracy", 6.2, 3.3, top=0.35)
+    axes = create_axes("Share of rows answered, surest first", "Accuracy", height=3)
     answered = np.arange(1, len(rows) + 1)
-    enough = answered >= min(max(FEWEST_ROWS, LEAST_COVERAGE * len(rows)), len(rows))
+    enough = answered >= max(FEWEST_ANSWERED * repeats, LEAST_COVERAGE * len(rows))
     for system in (system for system in STYLES if system in rows[0].answers):
         confidence = np.array([row.answers[system].confidence for row in rows])
         right = np.array([row.answers[system].prediction == row.label for row in rows])
@@ -123,14 +115,11 @@ def _plot_coverage(rows: Sequence[HeldOutRow]) -> str:
         # No threshold can part rows of equal confidence.
         shown = enough & (np.diff(confidence[order], append=-1) < 0)
         curve = answered[shown] / len(rows), (np.cumsum(right[order]) / answered)[shown]
-        axes.plot(*curve, **STYLES[system], label=SYSTEMS[system], marker="o", markersize=4, markevery=[-1])
+        axes.plot(*curve, **STYLES[system], marker="o", markersize=4, markevery=[-1])
     low, high = axes.get_ylim()
     axes.set(xlim=(0, 1.01), ylim=(max(-0.01, low - 0.03), min(1.01, high + 0.03)))
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    axes.legend(
-        frameon=False, fontsize=8.5, labelcolor=INK, loc="lower center", ncols=3, bbox_to_anchor=(0.5, 1)
-    )
     return to_svg(axes)
 
 
@@ -139,7 +128,7 @@ def _summarise_stability(rows: Sequence[HeldOutRow]) -> dict[str, object] | None
     shares = [sum(right) / len(right) for _, right in measure_stability(rows)]
     if not shares:
         return None
-    axes = create_axes("Held-out rows or sets, hardest first", "Splits in which it was right", 6.2, 2.8)
+    axes = create_axes("Held-out rows or sets, hardest first", "Splits in which it was right")
     axes.stairs(shares, fill=True, color=GREEN, zorder=2)
     axes.set(xlim=(0, len(shares)), ylim=(0, 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

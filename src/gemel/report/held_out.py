@@ -16,6 +16,7 @@ from gemel.storage.atomic import atomic_folder, check_folder
 from gemel.storage.tables import write_table
 
 MOST_LISTED = 12  # of the worst mistakes, and of the least stable rows
+MOST_WRONG_LABELS = 50  # on the page; the table has all
 EXCERPT_CHARACTERS = 420
 LEADING_CHARACTERS = 120  # before the strongest word of a long text
 ITEMS_SHOWN = 3  # of a set
@@ -41,12 +42,14 @@ def locate_private_folder(folder: Path) -> Path | None:
 
 
 def write_held_out(assessment: Assessment, private: Path, folder: Path, *, examples: bool) -> None:
-    """Replace `private` by a page and a table for each label column, with links to the report in `folder`."""
+    """Replace `private` by a page and tables for each label column, with links to the report in `folder`."""
     suffixes = number_columns(assessment)
     with atomic_folder(private, force=True, private=True) as draft:
         for column in (assessment, *assessment.others):
             suffix = suffixes[column.column]
             _write_rows(draft / f"held-out{suffix}.csv", column, examples)
+            if column.wrong_labels:
+                _write_wrong_labels(draft / f"wrong-labels{suffix}.csv", column, examples)
             write_page(
                 draft / f"held-out{suffix}.html",
                 "held-out.html",
@@ -54,6 +57,7 @@ def write_held_out(assessment: Assessment, private: Path, folder: Path, *, examp
                 suffixes=suffixes,
                 sibling=link_to(folder),
                 examples=examples,
+                wrong_labels=column.wrong_labels[:MOST_WRONG_LABELS],
                 mistakes=_find_worst_mistakes(column.rows),
                 unstable=[row for row in measure_stability(column.rows)[:MOST_LISTED] if not all(row[1])],
                 excerpt=_excerpt,
@@ -109,6 +113,14 @@ def _write_rows(path: Path, assessment: Assessment, examples: bool) -> None:
         for row in assessment.rows
     )
     write_table(path, [*columns, *baselines], rows)
+
+
+def _write_wrong_labels(path: Path, assessment: Assessment, examples: bool) -> None:
+    rows = (
+        [row.place, *[_describe(row.text)] * examples, row.label, round(row.probability, 4), row.prediction]
+        for row in assessment.wrong_labels
+    )
+    write_table(path, ["place", *[assessment.kind] * examples, "label", "probability", "prediction"], rows)
 
 
 def _find_worst_mistakes(rows: Sequence[HeldOutRow]) -> list[HeldOutRow]:

@@ -19,7 +19,7 @@ COLOURS = (GREEN, "#3b6fb6", "#b5452f", "#7b4fa3", "#2aa5a0", "#d0679d", "#7a8f2
 INK, RULE = "#5c6560", "#e3e5df"
 TFIDF_STYLE: Style = {"color": AMBER, "linestyle": "dashed"}  # dashed, since it may lie on another line
 # In inches. matplotlib's automatic layout would draw each plot twice.
-LEFT, RIGHT, BOTTOM, TOP = 0.85, 0.25, 0.45, 0.1
+LEFT, RIGHT, BOTTOM, TOP = 0.85, 0.25, 0.5, 0.1
 
 
 def assign_styles(names: Iterable[str]) -> dict[str, Style]:
@@ -31,9 +31,9 @@ def assign_styles(names: Iterable[str]) -> dict[str, Style]:
     }
 
 
-def create_axes(xlabel: str, ylabel: str, width: float = 4.8, height: float = 2.8, top: float = TOP) -> Axes:
-    """Return empty axes in the pages' style. Sizes are in inches; `top` is the room above them."""
-    box = LEFT / width, BOTTOM / height, 1 - (LEFT + RIGHT) / width, 1 - (BOTTOM + top) / height
+def create_axes(xlabel: str, ylabel: str, width: float = 4.8, height: float = 2.8) -> Axes:
+    """Return empty axes in the pages' style. Sizes are in inches."""
+    box = LEFT / width, BOTTOM / height, 1 - (LEFT + RIGHT) / width, 1 - (BOTTOM + TOP) / height
     axes = Figure(figsize=(width, height)).add_axes(box)
     axes.set_xlabel(xlabel, color=INK, fontsize=9)
     axes.set_ylabel(ylabel, color=INK, fontsize=9)

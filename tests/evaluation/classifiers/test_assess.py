@@ -95,3 +95,14 @@ def test_all_fits_together_keep_to_the_time_for_fine_tuning(
     parts = (data.take(range(10)), data.take(range(10, 14))) if tested else (data,)
     assess(classifier.set_params(finetune={"budget": "1m", "encoder_pace": 0}), *parts, repeats=repeats)
     assert allowed == pytest.approx([60 / fits] * fits)
+
+
+def test_thresholds_have_intervals_and_rest_on_enough_rows(classifier, pile):
+    labels = np.where(np.arange(60) % 4 < 2, np.arange(60) % 4, np.arange(60) // 4 % 2)  # half are noise
+    found = assess(classifier, Examples.of(pile.texts[:60], labels))
+    assert len(found.thresholds) > 1 and found.thresholds[0].accuracy == found.scores["gemel"].accuracy
+    for each in found.thresholds:
+        answered = [row for row in found.rows if row.answer.confidence >= each.confidence]
+        accuracy = np.mean([row.label == row.answer.prediction for row in answered])
+        assert each.rows == len(answered) >= 20
+        assert each.accuracy.low < each.accuracy.value == pytest.approx(accuracy)

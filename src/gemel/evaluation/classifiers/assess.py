@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,9 +33,11 @@ from gemel.evaluation.classifiers.leakage import (
     drop_test_overlap,
 )
 from gemel.evaluation.classifiers.metrics import score_predictions
+from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
 from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
+from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
 from gemel.progress import Listener, Progress, as_listener
 from gemel.validation import as_count
 from gemel.vectors.splits import FOLDS
@@ -133,7 +136,7 @@ def assess(
         )
 
     scored_rows = len(held_out.data) // repeats if held_out else 0
-    assessments = []
+    out_of_fold, assessments = predict_training_rows(features, labels, config, held_out), []
     for column, name in enumerate(classes):
         assessment = Assessment(
             scores={},
@@ -152,6 +155,9 @@ def assess(
             repeats=repeats,
             kind=train.kind,
             positive=positives[column],
+            wrong_labels=find_wrong_labels(
+                train, classes[name].tolist(), labels[:, column], out_of_fold[column]
+            ),
         )
         if held_out:
             assessment = explain_surest(
@@ -193,9 +199,14 @@ def score_classifier(
     combinations = np.unique(np.hstack([truth, predicted]), axis=1, return_inverse=True)[1]
     true, ours = combinations.reshape(2, len(data))
     majority = np.full(len(data), np.bincount(true).argmax())
-    return ClassifierScore(
-        len(data), score_predictions(data, true, ours), score_predictions(data, true, majority)
-    )
+    scores = [score_predictions(data, true, each) for each in (ours, majority)]
+    if len(truth) == 1:  # the `known` classes of the one column may be ordered
+        answers = [known[each] for each in predicted[0]], [mode(labels)] * len(data)
+        scores = [
+            add_ordinal_scores(score, known, labels, each, data.group_ids)
+            for score, each in zip(scores, answers, strict=True)
+        ]
+    return ClassifierScore(len(data), *scores)
 
 
 def _align(test: Dataset, train: Dataset) -> Dataset:

@@ -29,6 +29,9 @@ class Estimate:
 class Score:
     accuracy: Estimate
     macro_f1: Estimate
+    # Of ordered labels alone:
+    mean_error: Estimate | None = None
+    weighted_kappa: Estimate | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from gemel.classify import Explanation, Hyperparameters
 from gemel.classify.heads.head import FinetuneResult
 from gemel.data.labels import Label
-from gemel.evaluation.classifiers.metrics import Diagnosis, Score
+from gemel.evaluation.classifiers.metrics import Diagnosis, Estimate, Score
 from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
 
@@ -47,6 +47,26 @@ class HeldOutRow:
         return self.answers["gemel"]
 
 
+@dataclass(frozen=True, slots=True)
+class WrongLabel:
+    """A training row whose label is probably wrong, to a classifier that had not seen it."""
+
+    place: str
+    text: Any
+    label: Label
+    probability: float  # of the label
+    prediction: Label
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The held-out rows that `--min-confidence` would leave answered."""
+
+    confidence: float
+    rows: int
+    accuracy: Estimate
+
+
 @dataclass(frozen=True)
 class Explained:
     row: HeldOutRow
@@ -74,6 +94,8 @@ class Assessment:
     positive: Label | None = None  # the class that the diagnoses are of
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # by system
     repeats: int = 1  # of the cross-validation; `rows` has a row once for each
+    thresholds: tuple[Threshold, ...] = ()
+    wrong_labels: tuple[WrongLabel, ...] = ()  # the least likely first
 
     @property
     def held_out(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,8 @@ from gemel.classify.explanation import add_heat
 from gemel.classify.labels import class_numbers
 from gemel.evaluation.classifiers.cross_validation import HeldOut
 from gemel.evaluation.classifiers.metrics import diagnose, score_predictions
-from gemel.evaluation.classifiers.results import Answer, Assessment, Explained, HeldOutRow
+from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
+from gemel.evaluation.classifiers.results import Answer, Assessment, Explained, HeldOutRow, Threshold
 from gemel.evaluation.classifiers.verdict import give_verdict
 from gemel.vectors.encoder import Ints
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
 SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the heat maps' layer and shown
+THRESHOLDS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+FEWEST_ANSWERED = 20  # the accuracy of fewer rows swings too wildly to choose a threshold by
 
 
 def score_column(assessment: Assessment, held_out: HeldOut, column: int) -> Assessment:
@@ -45,9 +49,20 @@ def score_column(assessment: Assessment, held_out: HeldOut, column: int) -> Asse
         for system, each in decisions.items()
         if assessment.positive is not None and system != "majority"
     }
+    scores = {}
+    for system, each in decisions.items():
+        score, predictions = (
+            score_predictions(data, truth, each.predicted),
+            [classes[n] for n in each.predicted],
+        )
+        scores[system] = add_ordinal_scores(score, classes, labels, predictions, data.group_ids)
     return replace(
         assessment,
-        scores={system: score_predictions(data, truth, each.predicted) for system, each in decisions.items()},
+        scores=scores,
+        thresholds=(
+            Threshold(0, len(data), scores["gemel"].accuracy),
+            *_sweep_thresholds(held_out, truth, decisions["gemel"]),
+        ),
         verdict=give_verdict(
             {system: each.predicted == truth for system, each in decisions.items()}, data.group_ids
         ),
@@ -70,6 +85,16 @@ def explain_surest(
         maps = attention.fit(without=() if held_out.is_test else held_out.rows[shown[:count]].tolist())
         found[:count] = (add_heat(each, maps, column) for each in found[:count])
     return replace(assessment, explained=tuple(map(Explained, (assessment.rows[at] for at in shown), found)))
+
+
+def _sweep_thresholds(held_out: HeldOut, truth: Ints, decision: Decision) -> Iterator[Threshold]:
+    """Yield each threshold that holds back more rows than the last, and leaves enough to be scored."""
+    answered = len(truth)
+    for confidence in THRESHOLDS:
+        rows = np.flatnonzero(decision.confidence >= confidence)
+        if len(rows) < answered and len(np.unique(held_out.rows[rows])) >= FEWEST_ANSWERED:
+            score = score_predictions(held_out.data.take(rows), truth[rows], decision.predicted[rows])
+            yield Threshold(confidence, answered := len(rows), score.accuracy)
 
 
 def _find_surest(decision: Decision, rows: Ints) -> list[int]:
