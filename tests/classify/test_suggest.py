@@ -15,9 +15,32 @@ def test_doubtful_rows_come_before_clear_ones(language, fitted):
     torn = [
         " ".join([*language.words[0, at : at + 5], *language.words[1, at : at + 5]]) for at in range(0, 50, 5)
     ]
-    found = fitted.suggest([*clear, *torn], 3)
-    assert all(each.row >= len(clear) for each in found)
+    found = fitted.suggest([*clear, *torn], 4)
+    assert [each.drawn for each in found] == ["chosen", "chosen", "random", "chosen"]
+    assert all(each.row >= len(clear) for each in found if each.drawn == "chosen")
     assert found[0].confidence == pytest.approx(fitted.predict_proba([found[0].item]).max())
+
+
+def test_the_random_rows_are_a_fair_sample(language, fitted):
+    texts = language.draw(300, seed=5, on_topic=0.3)[0]
+    found, confidence = fitted.suggest(texts, 150), fitted.predict_proba(texts).max(axis=1)
+    random, chosen = ([each.row for each in found if each.drawn == how] for how in ("random", "chosen"))
+    assert len(set(random)) == 50 and not set(random) & set(chosen)
+    assert confidence[random].mean() == pytest.approx(confidence.mean(), abs=0.05)
+    assert confidence[chosen].mean() < confidence.mean() - 0.1
+
+
+def test_like_finds_a_rare_class_without_repeats(language, model, fitted):
+    texts, labels = language.draw(300, seed=7, on_topic=0.8)
+    rare = texts[2:18:3]
+    pile = [text for text, label in zip(texts, labels, strict=True) if label != 2] + rare * 9
+    found = fitted.suggest(pile, 7, like="2")
+    assert sorted(each.item for each in found[:6]) == sorted(rare) and found[6].item not in rare
+    assert {each.drawn for each in found} == {"like"}
+    with pytest.raises(GemelError, match="no class 'spam'; give one of"):
+        fitted.suggest(pile, like="spam")
+    with pytest.raises(GemelError, match="fit a classifier"):
+        Classifier(model).suggest(pile, like=2)
 
 
 def test_near_duplicates_and_blanks_are_left_out(language, fitted):

@@ -62,7 +62,7 @@ def test_python_does_what_the_commands_do(topics, model_folder, tmp_path, write_
     rows = topics.rows(24)
     pile = write_csv(tmp_path / "pile.csv", ("id", "text"), [(n, text) for n, (text, _) in enumerate(rows)])
     chosen = gemel.suggest(model_folder, pile, 12)
-    assert chosen.columns == ("label", "id", "text")
+    assert chosen.columns == ("label", "id", "text", "drawn")
     filled = [(row["text"], dict(rows)[row["text"]]) for row in chosen.rows]
     labels = write_csv(tmp_path / "labels.csv", ("text", "label"), filled)
     said = []

@@ -82,7 +82,7 @@ def test_suggest_passes_over_labelled_rows(command, classifier_folder, topics, t
     result = command("suggest", classifier_folder, table, "--json")
     found = [json.loads(line) for line in result.out.splitlines()]
     assert {row["wording"] for row in found} == {text for text, _ in rows[6:]}
-    assert list(found[0]) == ["label", "wording", "prediction", "confidence"]
+    assert list(found[0]) == ["label", "wording", "prediction", "confidence", "drawn"]
     assert "(6) were passed over" in result.err
 
 
@@ -128,8 +128,7 @@ def test_the_printed_command_fits_each_round(command, authors, tmp_path, model_f
         return command(*shlex.split(printed.splitlines()[-1])[1:]).out
 
     assert "4 held-out sets" in round_of("one", model_folder, pile, "--set", "user")
-    earlier = "--earlier", tmp_path / "one.csv"
-    assert "8 held-out sets" in round_of("two", tmp_path / "one-classifier", pile, *earlier)
+    assert "8 held-out sets" in round_of("two", tmp_path / "one-classifier", pile)
 
 
 def test_an_earlier_round_of_texts_is_passed_over(command, model_folder, topics, tmp_path, write_csv):

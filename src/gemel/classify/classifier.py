@@ -23,8 +23,8 @@ from gemel.classify.features.metadata import check_metadata
 from gemel.classify.heads import Head, HeadConfig, fit_head, load_head, make_attention_trainer
 from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
-from gemel.classify.labels import Classes, class_numbers, encode_labels, match_columns
-from gemel.classify.suggest import Suggestion, choose_rows, margin_uncertainty
+from gemel.classify.labels import Classes, class_numbers, encode_labels, locate_class, match_columns
+from gemel.classify.suggest import Suggestion, choose_likeliest, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
 from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
 from gemel.data.table import listed
@@ -235,26 +235,34 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         classes = self.labels_[names[column]].tolist()
         return [replace(each, prediction=classes[each.prediction]) for each in found]
 
-    def suggest(self, X: Any, n: int = 20) -> list[Suggestion]:
+    def suggest(self, X: Any, n: int = 20, *, like: Any = None) -> list[Suggestion]:
         """Return the `n` unlabelled rows most worth labelling, the best first, without near-duplicates.
 
+        Every third is drawn at random, for a score that holds on the pile; each one's `drawn` tells.
         Before `fit`, a classifier with a model gives a spread of typical rows.
+        With `like`, the rows are those most likely to have that class, and none is drawn at random.
         """
         count, seed, is_fitted = as_count(n, "n", 1), as_count(self.seed, "seed", 0), hasattr(self, "head_")
         if (model := self.model_ if is_fitted else self.given_model()) is None:
             raise GemelError(
                 "There is nothing to suggest with; give the Classifier a model, or fit it first."
             )
+        wanted = None if like is None else locate_class(like, self.labels_ if is_fitted else {})
         data = self._as_fitted_form(X) if is_fitted else self.as_dataset(X, model=model)
         decisions = self.head_.predict(data) if is_fitted else []
-        uncertainty = margin_uncertainty(decisions) if is_fitted else np.ones(len(data))
         with limit_blas(as_threads(self.threads)):
-            rows = choose_rows(model, data, uncertainty, count, seed)
-        answers = []
+            if wanted:
+                column, number = wanted
+                drawn = choose_likeliest(model, data, decisions[column].probabilities[:, number], count)
+            else:
+                uncertainty = margin_uncertainty(decisions) if is_fitted else np.ones(len(data))
+                drawn = choose_rows(model, data, uncertainty, count, seed)
+        rows, answers = np.fromiter(drawn, np.int64), []
         if is_fitted:
             chosen = [each.take(rows) for each in decisions]
             answers = [_by_row(self._name_classes(chosen)), _by_row([each.confidence for each in chosen])]
-        return list(map(Suggestion, rows.tolist(), data.take(rows).rows(), *answers))
+        found = map(Suggestion, drawn, data.take(rows).rows(), *answers)
+        return [replace(each, drawn=drawn[each.row]) for each in found]
 
     # What was fitted
 

@@ -37,6 +37,17 @@ def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> Ints:
     return factorize([*classes, *match_classes(labels, classes)])[len(classes) :]
 
 
+def locate_class(label: Any, classes: Classes) -> tuple[int, int]:
+    """Return the first label column that has the class which `label` spells, and that class's number."""
+    if not classes:
+        raise GemelError(f"A model knows no class {label!r}; fit a classifier on a few such rows first.")
+    for column, known in enumerate(classes.values()):
+        if (number := int(class_numbers([label], known.tolist())[0])) < len(known):
+            return column, number
+    every = dict.fromkeys(each for known in classes.values() for each in known.tolist())
+    raise GemelError(f"There is no class {label!r}; give one of {listed(every)}.")
+
+
 def match_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the place among `names` of each `given` label column: by name or, if none matches, by order."""
     found = [names.index(name) for each in given for name in matches(each, names)[:1]]

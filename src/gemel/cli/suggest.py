@@ -31,9 +31,12 @@ def suggest(
     data: flags.Data,
     count: Annotated[int, Option("-n", metavar="N", min=1, help="How many rows, or sets.")] = 20,
     out: Annotated[Path | None, Option("-o", "--out", metavar="OUT", help=OUT_HELP)] = None,
+    like: Annotated[
+        str | None, Option("--like", metavar="CLASS", help="Find more of this class, such as a rare one.")
+    ] = None,
     earlier: Annotated[
         list[Path] | None,
-        Option("--earlier", metavar="FILE", help="An earlier round, to pass over; may be repeated."),
+        Option("--earlier", metavar="FILE", help="An earlier round that is not beside OUT; may be repeated."),
     ] = None,
     *,
     reading: "Reading",
@@ -44,6 +47,7 @@ def suggest(
 ) -> None:
     """Choose the rows most worth labelling, as a table to fill in and give to fit."""
     import gemel
+    from gemel.data.dataset import DRAWN, RANDOM
     from gemel.data.files import existing
     from gemel.storage.tables import write_table
 
@@ -52,9 +56,20 @@ def suggest(
         check_file(out, [*data, *rounds])
     opened = gemel.load(thing)
     chosen = gemel.suggest(
-        opened, data, count, earlier=rounds, out=out, reading=reading, seed=seed, threads=threads, force=force
+        opened,
+        data,
+        count,
+        like=like,
+        earlier=rounds,
+        out=out,
+        reading=reading,
+        seed=seed,
+        threads=threads,
+        force=force,
     )
     noun = "sets" if chosen.is_sets else "rows"
+    if chosen.found:
+        note(f"Found earlier rounds: {', '.join(map(str, chosen.found))}.")
     if chosen.passed_over:
         note(f"Rows with a label or of an earlier round ({chosen.passed_over:,}) were passed over.")
     if chosen.size < count:
@@ -66,7 +81,7 @@ def suggest(
         else:
             write_table(None, chosen.columns, (list(row.values()) for row in chosen.rows))
         return
-    labelled = [*chosen.partly_labelled, *rounds, out]
+    labelled = [*chosen.partly_labelled, *chosen.earlier, out]
     pile = [path for path in existing(data) if path not in (Path("-"), *chosen.partly_labelled)]
     options: Options = {
         "--model": [thing],
@@ -81,6 +96,8 @@ def suggest(
         where = " (one row of each set will do)" if chosen.is_sets else ""
         lacks_labels = isinstance(opened, gemel.Classifier) and len(labelled) == 1
         others = ", with your other labelled files beside it" if lacks_labels else ""
+        if any(row[DRAWN] == RANDOM for row in chosen.rows):
+            note(f"The {RANDOM} {noun} will score the classifier; skip none, and keep the column {DRAWN}.")
         say(f"Wrote {chosen.size:,} {noun} to {out}. Fill in {', '.join(labels)}{where}, and fit{others}:")
         say(f"  {command}")
 

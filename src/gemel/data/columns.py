@@ -19,7 +19,9 @@ LABEL_NAMES = frozenset(
 )
 CLINICAL_LABEL_NAMES = frozenset({"diagnosis", "outcome"})  # labels where no other column is
 SET_NAMES = frozenset({"tweets", "posts", "messages", "documents", "comments", "reviews", "tickets", "items"})
-BOOKKEEPING_NAMES = frozenset({"id", "set id", "index", "split", "date", "file", "path", "url", "line"})
+BOOKKEEPING_NAMES = frozenset(
+    {"id", "set id", "index", "split", "date", "file", "path", "url", "line", "drawn"}
+)
 # Ids, and the columns without a name: ours, and the index that pandas saves.
 NUMBERING = re.compile(r".* id|(?:column|unnamed|index level) \d+")
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")

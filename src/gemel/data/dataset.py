@@ -23,7 +23,10 @@ Ints = NDArray[np.int64]
 Cells = Mapping[str, object]
 
 ITEM_FIELDS = ("items", "locations", "cells", "visits")
-ROW_FIELDS = ("names", "groups", "is_test")
+ROW_FIELDS = ("names", "groups", "is_test", "drawn")
+# The column in which a round of suggestions records how each row was drawn, and its values.
+DRAWN = "drawn"
+DRAWS = RANDOM, CHOSEN, LIKE = "random", "chosen", "like"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,8 @@ class Dataset:
     """By label column. None marks an unlabelled row."""
     groups: Sequence[Label | None] = ()
     is_test: Sequence[bool | None] = ()
+    drawn: Sequence[str | None] = ()
+    """From the pile at `random`, `chosen` as typical or doubtful, or as `like` a class; None if unknown."""
 
     schema: Schema = field(default_factory=Schema)
     columns: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ import numpy as np
 from gemel.data.batches import table_batches
 from gemel.data.classes import as_classes
 from gemel.data.columns import matches, named_column, plain_name, with_nested_columns
-from gemel.data.dataset import Dataset
+from gemel.data.dataset import DRAWN, DRAWS, Dataset
 from gemel.data.files import Location, Locations, as_paths, display_name, is_folder
 from gemel.data.folders import SPLITS, Split
 from gemel.data.kinds import detect_kind
@@ -60,7 +60,7 @@ def load_dataset(
     if group:
         groups = _column(rows, group, "--group", paths)
         rows = replace(rows, groups=[None if each is None else str(each) for each in groups])
-    rows = replace(rows, labels=as_classes(rows, reading, classes))
+    rows = replace(rows, labels=as_classes(rows, reading, classes), drawn=_read_drawn(rows))
     rows = _gather_apart(rows, reading) if test else _gather(rows, reading)
     rows = _drop_empty(rows, reading, until)
     _check_complete(rows, paths, group, split)
@@ -130,6 +130,15 @@ def _column(rows: Dataset, name: str, flag: str, paths: Sequence[Path] = ()) -> 
     columns = sorted(columns, key=lambda each: each != name) or [named_column(name, rows.columns, file, flag)]
     firsts = ((rows.cells[at], rows.locations[at]) for at in rows.offsets[:-1])
     return [cell_label(next((cells[c] for c in columns if c in cells), None), at) for cells, at in firsts]
+
+
+def _read_drawn(rows: Dataset) -> list[str | None]:
+    """How each row was drawn. A column of that name with other values is the user's own, and says nothing."""
+    columns = [column for column in rows.columns if matches(DRAWN, [column])]
+    if not columns:
+        return []
+    cells = ({plain_name(str(rows.cells[at].get(name))) for name in columns} for at in rows.offsets[:-1])
+    return [next((how for how in DRAWS if how in each), None) for each in cells]
 
 
 def _split_by_column(rows: Dataset, column: str, reading: Reading) -> Dataset:

@@ -37,6 +37,9 @@ def gather_sets(data: Dataset, notify: Callable[[str], None]) -> Dataset:
         labels={name: agreed(column, "label") for name, column in data.labels.items()},
         groups=agreed(data.groups, "group"),
         is_test=agreed(data.is_test, "split"),
+        drawn=[
+            next(filter(None, (data.drawn[at] for at in rows)), None) for rows in sets.values() if data.drawn
+        ],
         columns=tuple(name for name in data.columns if all(_agree(data, each, name) for each in members)),
         is_sets=True,
     )

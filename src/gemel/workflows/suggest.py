@@ -13,7 +13,9 @@ from gemel.api import load
 from gemel.classify import Classifier, Suggestion
 from gemel.data import Dataset, Reading, Schema, read_batches
 from gemel.data.columns import matches
+from gemel.data.dataset import DRAWN, RANDOM
 from gemel.data.files import STANDARD_INPUT, Location, Locations, as_paths
+from gemel.data.labels import Label
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.schema import SET_ID
 from gemel.errors import GemelError
@@ -21,6 +23,7 @@ from gemel.model import Model, as_model
 from gemel.storage.atomic import lock_output
 from gemel.storage.tables import write_table
 from gemel.workflows.predict import DECIMALS, answer_columns, read_rows, rename_clashes
+from gemel.workflows.rounds import find_rounds, list_labels, select_labelled
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Round:
     """The columns by which to read the table again."""
     partly_labelled: tuple[Path, ...]
     """The inputs that hold labels already, and so belong among the labelled files of the next fit."""
+    earlier: tuple[Path, ...]
+    """The earlier rounds, given or found, that belong there too."""
+    found: tuple[Path, ...]
+    """The earlier rounds that were found, with or without labels."""
 
 
 def suggest(
@@ -46,6 +53,7 @@ def suggest(
     data: Locations,
     n: int = 20,
     *,
+    like: Label | None = None,
     earlier: Locations = (),
     out: Location | None = None,
     reading: Reading = DEFAULT_READING,
@@ -55,8 +63,10 @@ def suggest(
 ) -> Round:
     """Choose the `n` rows of the files that are most worth labelling, and write them to `out` if it is given.
 
-    A fitted classifier chooses rows that it is unsure about, and a model typical ones. Rows with a label, and
-    those in the files `earlier`, are passed over.
+    A fitted classifier chooses rows that it is unsure about, and a model typical ones. Every third row is
+    drawn at random instead, as the column `drawn` records. With `like`, all are the likeliest of that class.
+    Rows with a label are passed over, and so are those of earlier rounds. These are looked for beside `out`,
+    or without one beside the data; `earlier` names any that lie elsewhere.
     """
     opened = classifier if isinstance(classifier, Classifier | Model) else load(classifier)
     chooser = (
@@ -64,7 +74,7 @@ def suggest(
     )
     paths, fitted = as_paths(data), hasattr(chooser, "labels_")
 
-    def read(files: Locations) -> Dataset:
+    def read(files: Locations, reading: Reading = reading) -> Dataset:
         batches = (
             read_rows(chooser, files, reading)
             if fitted
@@ -76,14 +86,23 @@ def suggest(
         rows = read(paths)
         labels = [(matches(name, rows.columns) or [name])[0] for name in _label_names(chooser, reading)]
         rows = rows.drop_blank_items().until(chooser.until).drop_empty_rows()
-        labelled = rows.take(row for row in range(len(rows)) if _has_label(rows, row, labels))
-        new = _new_rows(rows, [labelled, *map(read, as_paths(earlier))], labels[0])
-        found = chooser.set_params(seed=seed, threads=threads).suggest(new, n)
+        labelled = rows.take(row for row in range(len(rows)) if list_labels(rows, row, labels))
+        given, written = as_paths(earlier), [Path(out)] if out else []
+        rounds = find_rounds(
+            [*written, *paths][0].parent,
+            rows,
+            chooser,
+            labels,
+            lambda path: read(path, reading.quiet()),
+            known=[*paths, *given, *written],
+        )
+        new = _new_rows(rows, [labelled, *map(read, given), *rounds.values()], labels[0])
+        found = chooser.set_params(seed=seed, threads=threads).suggest(new, n, like=like)
         shown = _input_columns(rows, labels, chooser.reading(reading).meta if fitted else ())
-        added = answer_columns(chooser, ("prediction", "confidence")) if fitted else []
+        added = [*(answer_columns(chooser, ("prediction", "confidence")) if fitted else ()), DRAWN]
         columns = (*labels, *rename_clashes(shown, added), *added)
         table = [
-            [*[None] * len(labels), *map(cells.get, shown), *_guesses(each)]
+            [*[None] * len(labels), *map(cells.get, shown), *_guesses(each), each.drawn]
             for each in found
             for cells in _item_cells(new, each.row, Path(out).parent if out else Path())
         ]
@@ -98,6 +117,8 @@ def suggest(
         len(rows) - len(new),
         Schema(rows.schema.text, tuple(labels), rows.schema.set, rows.schema.visit),
         _paths_that_hold(labelled, paths),
+        (*sorted(select_labelled(rounds, labels)), *given),
+        tuple(sorted(rounds)),
     )
 
 
@@ -107,11 +128,6 @@ def _label_names(classifier: Classifier, reading: Reading) -> Sequence[str]:
     return classifier.columns_.labels or (
         list(classifier.labels_) if len(classifier.labels_) > 1 else ["label"]
     )
-
-
-def _has_label(rows: Dataset, row: int, labels: Sequence[str]) -> bool:
-    cells = (rows.cells[at].get(name) for at in rows.positions(row) for name in labels)
-    return any(str(cell).strip() not in ("", "None") for cell in cells)
 
 
 def _new_rows(rows: Dataset, done: Sequence[Dataset], label: str) -> Dataset:
@@ -162,11 +178,13 @@ def _item_cells(rows: Dataset, row: int, folder: Path) -> Iterator[dict[str, obj
 
 
 def _guesses(suggestion: Suggestion) -> list[object]:
+    """A row drawn at random shows no guess, which would sway the label that the guess is scored by."""
     if suggestion.confidence is None:
         return []
     guess = suggestion.prediction, suggestion.confidence
     pairs = zip(*guess, strict=True) if isinstance(suggestion.confidence, tuple) else [guess]
-    return [cell for name, confidence in pairs for cell in (name, round(confidence, DECIMALS))]
+    cells = [cell for name, confidence in pairs for cell in (name, round(confidence, DECIMALS))]
+    return [None] * len(cells) if suggestion.drawn == RANDOM else cells
 
 
 def _paths_that_hold(rows: Dataset, paths: Sequence[Path]) -> tuple[Path, ...]:

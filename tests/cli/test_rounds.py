@@ -1,0 +1,73 @@
+"""Rounds of suggestions, from `suggest` through a spreadsheet to `fit`."""
+
+import json
+import shlex
+
+import pytest
+
+import gemel
+
+
+@pytest.fixture
+def truth(topics):
+    return dict(topics.rows(120))
+
+
+@pytest.fixture
+def pile(truth, tmp_path, write_csv):
+    return write_csv(tmp_path / "pile.csv", ("wording",), [(text,) for text in truth])
+
+
+@pytest.fixture
+def label_round(command, pile, truth, tmp_path, write_csv, read_csv):
+    """Suggest a round, label it, and return the texts and the words of the command that fits it."""
+
+    def run(name, thing, *flags):
+        table = tmp_path / name
+        printed = command("suggest", thing, pile, "-n", 18, "-o", table, "--json", *flags).out
+        rows = [row | {"label": truth[row["wording"]]} for row in read_csv(table)]
+        write_csv(table, list(rows[0]), [row.values() for row in rows])
+        return {row["wording"] for row in rows}, shlex.split(json.loads(printed)["command"])[1:]
+
+    return run
+
+
+def files_of(words):
+    return [word.rpartition("/")[2].rpartition("\\")[2] for word in words[1 : words.index("--model")]]
+
+
+def test_earlier_rounds_are_found(command, label_round, model_folder, tmp_path, write_csv, read_csv):
+    first, fit = label_round("one.csv", model_folder)
+    assert command(*fit).status == 0
+    second, fit = label_round("two.csv", tmp_path / "one-classifier")
+    assert files_of(fit) == ["one.csv", "two.csv"]
+    assert {(row["drawn"], bool(row["prediction"])) for row in read_csv(tmp_path / "two.csv")} == {
+        ("chosen", True),
+        ("random", False),
+    }
+
+    header = ("label", "wording", "drawn")
+    (tmp_path / "two, a copy.csv").write_bytes((tmp_path / "two.csv").read_bytes())
+    write_csv(tmp_path / "other pile.csv", header, [("animal", "not in this pile", "random")])
+    write_csv(tmp_path / "other task.csv", header, [("urgent", text, "random") for text in first])
+    (tmp_path / "broken.xlsx").write_bytes(b"PK\x03\x04 and no more")
+    third, fit = label_round("three.csv", tmp_path / "one-classifier", "--like", "animal")
+    assert len(first | second | third) == 3 * 18
+    assert files_of(fit) in (["one.csv", copy, "three.csv"] for copy in ("two.csv", "two, a copy.csv"))
+
+
+def test_labels_without_the_column_are_found_by_their_classifier(
+    label_round, model_folder, truth, tmp_path, write_csv
+):
+    rows = [(label, text, "animal", 0.5) for text, label in list(truth.items())[:100]]
+    old = write_csv(tmp_path / "old.csv", ("label", "wording", "prediction", "confidence"), rows)
+    gemel.fit(old, tmp_path / "clf", model=model_folder, reading=gemel.Reading(text="wording"))
+    texts, fit = label_round("new.csv", tmp_path / "clf")
+    assert texts <= set(list(truth)[100:])
+    assert files_of(fit) == ["old.csv", "new.csv"]
+
+
+def test_a_round_that_is_written_again_is_no_earlier_one(model_folder, pile, tmp_path):
+    given = {"out": tmp_path / "one.csv", "reading": gemel.Reading(text="wording"), "force": True}
+    first, again = (gemel.suggest(model_folder, pile, 6, **given) for _ in range(2))
+    assert first.rows == again.rows
