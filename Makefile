@@ -9,7 +9,7 @@ demo: .venv-demo/installed
 	.venv-demo/$(BIN)/gemel demo
 
 test: .venv/installed
-	$(TOOLS)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	$(TOOLS)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(TOOLS)/ruff check .

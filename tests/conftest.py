@@ -9,13 +9,15 @@ import pytest
 
 import gemel
 
-# PyTorch's threads would spin while they wait, and crawl on the cores that the test processes share.
+# The threads of PyTorch and BLAS would spin while they wait, on the cores that the test processes share.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
+def own_cache_and_no_wait_for_the_disk(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)  # only a power cut could tell
         patch.setenv("GEMEL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 

@@ -54,7 +54,7 @@ def test_a_usual_column_is_grouped_by_unless_that_is_turned_off(fit, tmp_path):
 def test_where_it_is_not_grouped_by(fit, flags, authors, expected):
     said = fit(*flags, authors=authors)[1]
     assert "were grouped" not in said
-    assert expected in said and ("user_id" in said) == bool(expected)
+    assert expected in said and ("of 'user_id'" in said) == bool(expected)
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_ctrl_c_then_resume_equals_one_run(command, tmp_path, pile_file, model_f
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     try:
         with monkeypatch.context() as patched:
-            patched.setattr("gemel.progress._Printer.__call__", interrupt)
+            patched.setattr("gemel.progress._Display.__call__", interrupt)
             assert command(*arguments).status == 130
     finally:
         signal.signal(signal.SIGINT, usual)
