@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from gemel.classify.decision import Decision, Doubles
 from gemel.data import Dataset
 from gemel.vectors.encoder import Ints
 
 RESAMPLES = 1000
+CHUNK = 200  # resamples at a time; of 100,000 rows they take 160 MB
 Z = 1.96  # standard deviations that hold 95%
 
 
@@ -46,9 +48,10 @@ class Diagnosis:
 def score_predictions(data: Dataset, truth: Ints, predicted: Ints) -> Score:
     """Return accuracy, and macro-F1 over the classes in `truth`. Both arrays hold class numbers."""
     groups, random = data.group_ids, np.random.default_rng(0)
-    weights = (random.exponential(size=groups.max() + 1)[groups] for _ in range(RESAMPLES))
-    resampled = np.array([_accuracy_and_f1(truth, predicted, each) for each in weights])  # (resamples, 2)
-    values, distinct = _accuracy_and_f1(truth, predicted, np.ones(len(truth))), len(set(data.keys))
+    chunks = (random.exponential(size=(CHUNK, groups.max() + 1)) for _ in range(RESAMPLES // CHUNK))
+    resampled = np.vstack([_accuracy_and_f1(truth, predicted, each[:, groups]) for each in chunks])
+    values = _accuracy_and_f1(truth, predicted, np.ones((1, len(truth))))[0].tolist()
+    distinct = len(set(data.keys))
     return Score(
         *(_interval(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
     )
@@ -92,12 +95,14 @@ def _count_wins(scores: Doubles, is_positive: NDArray[np.bool_], weights: Double
     return wins, weights[:, is_positive].sum(axis=1) * below[:, -1]
 
 
-def _accuracy_and_f1(truth: Ints, predicted: Ints, weights: Doubles) -> tuple[float, float]:
-    classes = max(truth.max(), predicted.max()) + 1
-    right = np.bincount(truth, weights * (truth == predicted), classes)
-    present, answered = np.bincount(truth, weights, classes), np.bincount(predicted, weights, classes)
-    f1 = 2 * right[present > 0] / (present + answered)[present > 0]
-    return float(right.sum() / present.sum()), float(f1.mean())
+def _accuracy_and_f1(truth: Ints, predicted: Ints, weights: Doubles) -> Doubles:
+    """Return (draws, 2) from the rows' `weights`, (draws, rows)."""
+    one_hot = sparse.eye_array(max(truth.max(), predicted.max()) + 1, format="csr")
+    present, answered = weights @ one_hot[truth], weights @ one_hot[predicted]
+    right = (weights * (truth == predicted)) @ one_hot[truth]
+    occurs = np.unique(truth)
+    f1 = 2 * right[:, occurs] / (present + answered)[:, occurs]
+    return np.column_stack([right.sum(axis=1) / present.sum(axis=1), f1.mean(axis=1)])
 
 
 def _interval(value: float, draws: Doubles, count: int) -> Estimate:
