@@ -24,6 +24,7 @@ from gemel.classify.heads import Head, HeadConfig, fit_head, load_head, make_att
 from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.labels import Classes, class_numbers, encode_labels, locate_class, match_columns
+from gemel.classify.shares import Shares, parse_shares
 from gemel.classify.suggest import Suggestion, choose_likeliest, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
 from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
@@ -56,6 +57,8 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     The merges recurrent and attention are trained, with a feed-forward head, on the frozen encoder.
     `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
     `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
+    `shares` are the class shares to predict for: "equal", or such as {"spam": 0.03}, where the other classes
+    divide the rest. By default they are those of the labels, with a lift for classes that have few.
     `item` names the column of items, or of texts several, where X is a data frame or a list of dicts.
     `meta` names further columns to learn from. An item cell may be a dict of visit -> set, and `until`
     leaves out the later visits.
@@ -74,6 +77,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         merge: str = "auto",
         ngrams: bool | Literal["auto"] = "auto",
         finetune: Finetune = None,
+        shares: Shares = None,
         item: str | list[str] | None = None,
         meta: str | Sequence[str] = (),
         until: str | float | None = None,
@@ -89,6 +93,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         self.merge = merge
         self.ngrams = ngrams
         self.finetune = finetune
+        self.shares = shares
         self.item = item
         self.meta = meta
         self.until = until
@@ -98,13 +103,16 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
     # Fitting. `evaluation.assess` takes the same steps, and fits further heads from the same features.
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, *, sample_weight: Any = None) -> Self:
         """Rows of one of the `groups` stay together when the head's settings are cross-validated.
 
+        A row counts as often as its `sample_weight` says, and with 0 it is left out.
         A `Dataset` brings its own labels. Its unlabelled rows join the pile, and its test rows are unused.
         """
         model = self.given_model()
-        train, test, unlabelled = self.as_dataset(X, y, groups, model=model).split()
+        train, test, unlabelled = self.as_dataset(
+            X, y, groups, sample_weight=sample_weight, model=model
+        ).split()
         classes, labels = encode_labels(train)
         config = self.check_parameters(train)
         features = self.featurize(model, train, unlabelled, test)
@@ -112,10 +120,27 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         attention = make_attention_trainer(features, labels, config)
         return self.set_fitted(features, classes, head, attention.fit() if attention else None)
 
-    def as_dataset(self, X: Any, y: Any = None, groups: Any = None, *, model: Model | None = None) -> Dataset:
+    def as_dataset(
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        *,
+        sample_weight: Any = None,
+        model: Model | None = None,
+    ) -> Dataset:
         """Return the rows as this classifier reads them. They must be of the `model`'s kind."""
         kind = model.kind if model else None
-        return as_dataset(X, y, groups, item=self.item, meta=self._meta, until=self.until, kind=kind)
+        return as_dataset(
+            X,
+            y,
+            groups,
+            sample_weight=sample_weight,
+            item=self.item,
+            meta=self._meta,
+            until=self.until,
+            kind=kind,
+        )
 
     def check_parameters(self, data: Dataset) -> HeadConfig:
         """Refuse, before any long work, what is wrong or does not suit `data`. Return the head's settings."""
@@ -136,7 +161,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         config = HeadConfig.parse(self.finetune, merge, seed, as_threads(self.threads), self.device)
         if config.finetune is not None and self.ngrams not in ("auto", False):
             raise GemelError("Fine-tuning and the trained merges use no n-grams; leave ngrams at auto.")
-        return config
+        return config if self.shares is None else replace(config, shares=parse_shares(self.shares, data))
 
     def featurize(
         self,
@@ -291,9 +316,12 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
         check_is_fitted(self)
+        shares = self.shares
+        if not isinstance(shares, str | None):  # JSON's keys are strings, which still spell the classes
+            shares = {str(name): float(share) for name, share in shares.items()}
         saved = {
             "classes": self.labels_,
-            "parameters": {name: getattr(self, name) for name in SAVED_PARAMETERS},
+            "parameters": {name: getattr(self, name) for name in SAVED_PARAMETERS} | {"shares": shares},
             "takes_sets": self.takes_sets_,
             "columns": asdict(self.columns_),
             "file_digests": self.file_digests_,

@@ -13,7 +13,7 @@ from gemel.classify.self_training import SelfTraining, apply_discriminant
 from gemel.vectors.calibration import calibrate_confidence, calibrated_brier_scores
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
-from gemel.vectors.splits import stratified_folds
+from gemel.vectors.splits import resample, stratified_folds
 
 # Once so many rows have been held out, further folds would add time and little else.
 ENOUGH_HELD_OUT = 1200
@@ -26,6 +26,7 @@ class KernelProblem:
 
     grams: Mapping[str, Floats]  # by block
     labels: Ints  # every class from 0 up has a row
+    sample_weight: Floats
     self_training: SelfTraining | None
     points: Floats  # the rows on its axes
     self_training_weights: Mapping[str, float]  # of the blocks, while it runs
@@ -33,7 +34,9 @@ class KernelProblem:
     def take(self, rows: Ints) -> KernelProblem:
         grams = {name: each[np.ix_(rows, rows)] for name, each in self.grams.items()}
         labels = np.unique(self.labels[rows], return_inverse=True)[1]
-        return replace(self, grams=grams, labels=labels, points=self.points[rows])
+        return replace(
+            self, grams=grams, labels=labels, sample_weight=self.sample_weight[rows], points=self.points[rows]
+        )
 
     def mix(self, weights: Mapping[str, float]) -> Floats:
         """Return the weighted sum of the Gram matrices."""
@@ -44,7 +47,7 @@ class KernelProblem:
         """What self-training learns from these labels."""
         assert self.self_training
         gram = centre_gram(self.mix(self.self_training_weights).__matmul__)
-        return self.self_training.fit_discriminant(self.points, self.labels, gram)
+        return self.self_training.fit_discriminant(self.points, self.labels, self.sample_weight, gram)
 
     def offsets(self, hyperparameters: Hyperparameters, points: Floats) -> Floats:
         """Return the logits that self-training adds at `points`."""
@@ -56,7 +59,9 @@ class KernelProblem:
         """Return the dual coefficients, (rows, classes)."""
         gram = centre_gram(self.mix(hyperparameters.weights).__matmul__)
         offsets = self.offsets(hyperparameters, self.points)
-        return fit_logistic(gram, self.labels, offsets, hyperparameters.regularisation)
+        return fit_logistic(
+            gram, self.labels, offsets, hyperparameters.regularisation, sample_weight=self.sample_weight
+        )
 
 
 def search(
@@ -65,20 +70,25 @@ def search(
     feature_steps: Sequence[SearchStep],
     groups: Ints,
     rng: np.random.Generator,
+    adjustment: Floats,
 ) -> tuple[Hyperparameters, float]:
     """Return the best hyperparameters, and the temperature that their logits are to be divided by.
 
     It is a coordinate search: each step starts from the best so far. Those that need most evidence come last.
+    The `adjustment` for rare classes is added to the logits before they are scored and calibrated.
     """
     classes = problem.labels.max() + 1
     folds = [(train, test, problem.take(train)) for train, test in _inner_folds(problem.labels, groups, rng)]
     if not folds:
         return defaults, _expected_temperature(defaults, classes)
-    truth = problem.labels[np.concatenate([test for _, test, _ in folds])]
+    held_out = np.concatenate([test for _, test, _ in folds])
+    scored = resample(np.arange(len(held_out)), problem.sample_weight[held_out])
+    truth = problem.labels[held_out[scored]]
 
     def cross_val_logits(candidate: Hyperparameters) -> Floats:
         gram = problem.mix(candidate.weights)
-        return np.vstack([_predict_fold(problem, gram, candidate, *fold) for fold in folds])
+        logits = np.vstack([_predict_fold(problem, gram, candidate, *fold) for fold in folds])[scored]
+        return np.where(logits > ABSENT, logits + adjustment, logits)
 
     best, logits, tried = defaults, cross_val_logits(defaults), [defaults]
     learnable = logits[np.arange(len(truth)), truth] > ABSENT

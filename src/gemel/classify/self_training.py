@@ -58,7 +58,9 @@ class SelfTraining:
         """Return other rows as points, (rows, axes)."""
         return (_join(blocks, self.columns, self.scales) - self.mean) @ self.axes
 
-    def fit_discriminant(self, points: Floats, labels: Ints, gram: Callable[[Floats], Floats]) -> Floats:
+    def fit_discriminant(
+        self, points: Floats, labels: Ints, sample_weight: Floats, gram: Callable[[Floats], Floats]
+    ) -> Floats:
         """Return weights and a bias, (axes + 1, classes), from the labelled rows' `points` and `gram`.
 
         Its logits have a spread of one over the unlabelled rows.
@@ -74,6 +76,7 @@ class SelfTraining:
                 DEFAULT_REGULARISATION,
                 coefficients,
                 ITERATIONS_A_ROUND,
+                sample_weight,
             )
             correction = CORRECTION * (points - centre).T @ coefficients
             prior += np.vstack([correction, INTERCEPT * coefficients.sum(axis=0) - centre @ correction])

@@ -1,5 +1,6 @@
 """`gemel fit`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,8 @@ from gemel.errors import GemelError
 if TYPE_CHECKING:
     from gemel.data import Reading
     from gemel.evaluation.classifiers.results import Assessment
+
+SHARE = r"(?>(.+?)= *(\d*\.?\d+(?:e-\d+)?)(%?)(?:,|$))"
 
 
 @reads("label", "set", "visit", *MEDIA)
@@ -57,6 +60,12 @@ def fit(
     positive: Annotated[
         str | None,
         Option("--positive", metavar="CLASS", help="Give this class's AUROC, sensitivity and specificity."),
+    ] = None,
+    shares: Annotated[
+        list[str] | None,
+        Option(
+            "--shares", metavar="CLASS=P", help="The class shares to predict for, or equal; may be repeated."
+        ),
     ] = None,
     merge: Annotated[
         str,
@@ -107,6 +116,7 @@ def fit(
         steps=steps,
         merge=merge,
         finetune=finetune,
+        shares=_parse_shares(shares),
         meta=tuple(meta or ()),
         until=until,
         seed=seed,
@@ -126,6 +136,21 @@ def fit(
         say(f"Saved the classifier in {out}; the report is {report}")
         if private:
             say(f"The held-out rows and the worst mistakes are in {private}, which only you can read.")
+
+
+def _parse_shares(options: list[str] | None) -> str | dict[str, float] | None:
+    """Return what `--shares` says. A class's name may hold commas and equals signs."""
+    if not options or options == ["equal"]:
+        return options[0] if options else None
+    shares = {}
+    for option in options:
+        if not re.fullmatch(f"(?:{SHARE})+", option):
+            raise GemelError(
+                f"--shares {option} is not CLASS=P; write it like spam=0.03, or give equal alone."
+            )
+        for name, number, percent in re.findall(SHARE, option):
+            shares[name.strip()] = float(number) / (100 if percent else 1)
+    return shares
 
 
 def _facts(assessment: "Assessment") -> dict[str, object]:

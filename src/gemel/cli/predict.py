@@ -25,6 +25,9 @@ def predict(
         float,
         Option("--min-confidence", metavar="P", min=0, max=1, help="Leave less sure predictions empty."),
     ] = 0,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column with the probability of each class.")
+    ] = False,
     explain: Annotated[
         bool, Option("--explain", help="Add the words, and a set's items, that decided.")
     ] = False,
@@ -48,6 +51,7 @@ def predict(
         classifier,
         data,
         min_confidence=min_confidence,
+        probabilities=probabilities,
         explain=explain,
         heat_maps=heat_maps,
         reading=reading,

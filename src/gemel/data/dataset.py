@@ -23,7 +23,7 @@ Ints = NDArray[np.int64]
 Cells = Mapping[str, object]
 
 ITEM_FIELDS = ("items", "locations", "cells", "visits")
-ROW_FIELDS = ("names", "groups", "is_test", "drawn")
+ROW_FIELDS = ("names", "groups", "is_test", "drawn", "weights")
 # The column in which a round of suggestions records how each row was drawn, and its values.
 DRAWN = "drawn"
 DRAWS = RANDOM, CHOSEN, LIKE = "random", "chosen", "like"
@@ -58,6 +58,7 @@ class Dataset:
     is_test: Sequence[bool | None] = ()
     drawn: Sequence[str | None] = ()
     """From the pile at `random`, `chosen` as typical or doubtful, or as `like` a class; None if unknown."""
+    weights: Sequence[float | None] = ()
 
     schema: Schema = field(default_factory=Schema)
     columns: tuple[str, ...] = ()
@@ -112,6 +113,11 @@ class Dataset:
         for column in self.labels.values():
             labelled |= np.array([label is not None for label in column], bool)
         return labelled
+
+    @property
+    def sample_weight(self) -> NDArray[np.float32]:
+        """Each row's weight, which is 1 unless one was given."""
+        return np.nan_to_num(np.array(self.weights or [1] * len(self), np.float32), nan=1)
 
     def positions(self, row: int) -> range:
         """Where a row's items stand in `items` and the other fields that have a value for each item."""
@@ -203,12 +209,12 @@ class Dataset:
         )
 
     def split(self) -> tuple[Dataset, Dataset | None, Dataset]:
-        """The training rows, the test rows if there are any, and the unlabelled rows."""
+        """The training rows, the test rows if there are any, and the unlabelled rows. None has weight 0."""
         if not self.labels:
             raise GemelError("The data has no labels; read it with load_dataset, or pass y to as_dataset.")
         is_labelled, is_test = self.is_labelled, np.array(self.is_test or [False] * len(self), bool)
         train, test, unlabelled = (
-            self.take(np.flatnonzero(rows))
+            self.take(np.flatnonzero(rows & (self.sample_weight > 0)))
             for rows in (is_labelled & ~is_test, is_labelled & is_test, ~is_labelled & ~is_test)
         )
         return train, test or None, replace(unlabelled, labels={})

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gemel.data.batches import build_dataset
 from gemel.data.columns import text_columns
 from gemel.data.dataset import Cells, Dataset
@@ -38,6 +40,7 @@ def as_dataset(
     y: Any = None,
     groups: Any = None,
     *,
+    sample_weight: Any = None,
     item: ItemColumns = None,
     meta: Sequence[str] = (),
     until: object = None,
@@ -57,6 +60,8 @@ def as_dataset(
         data = replace(data, labels={name: column.tolist() for name, column in as_label_columns(y).items()})
     if groups is not None:
         data = replace(data, groups=_as_groups(groups))
+    if sample_weight is not None:
+        data = replace(data, weights=_as_weights(sample_weight, len(data)))
     noun = "set" if data.is_sets else "text" if data.kind == "text" else "item"
     given = [("labels", column) for column in data.labels.values()]
     for name, values in given if groups is None else [*given, ("groups", data.groups)]:
@@ -216,6 +221,18 @@ def _as_text(value: object, location: str) -> str:
             f"{location.capitalize()}, {os.fspath(value)}, is not one file; pass a Path for each file."
         )
     return read_text(path)
+
+
+def _as_weights(sample_weight: Any, rows: int) -> list[float]:
+    try:
+        weights = np.broadcast_to(np.asarray(sample_weight, np.float64), rows)
+    except (TypeError, ValueError):
+        raise GemelError(f"sample_weight is not {rows} numbers; give one for each row.") from None
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        raise GemelError(f"The weight of row {bad[0]} is {weights[bad[0]]}; give a finite number, 0 or more.")
+    if not weights.any():
+        raise GemelError("Every sample_weight is zero; give some rows a weight.")
+    return list(map(float, weights))
 
 
 def _as_groups(groups: Any) -> list[Any]:

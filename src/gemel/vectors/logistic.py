@@ -66,20 +66,26 @@ def fit_logistic(
     regularisation: float,
     start: Floats | None = None,
     iterations: int = MOST_ITERATIONS,
+    sample_weight: Floats | None = None,
 ) -> Floats:
     """Return the (rows, classes) coefficients `a` of the weights `X.T @ a`; `gram(a)` is `X @ X.T @ a`.
 
-    They minimise the summed cross-entropy of `offsets + gram(a)`, plus `regularisation` times half the
-    squared weights. This is L-BFGS on the weights, each vector held as a pair (a, gram(a)).
+    They minimise the cross-entropy of `offsets + gram(a)`, summed by `sample_weight`, plus `regularisation`
+    times half the squared weights. This is L-BFGS on the weights, each vector held as a pair (a, gram(a)).
     """
     truth = np.zeros_like(offsets)
     truth[np.arange(len(labels)), labels] = 1
+    row_weights = np.float32(1) if sample_weight is None else sample_weight[:, None]
+
+    def errors(logits: Floats) -> Floats:
+        return row_weights * (softmax(offsets + logits) - truth)
+
     point = np.zeros((2, *offsets.shape), np.float32) if start is None else np.stack([start, gram(start)])
     memory: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
     step = before = point
     goal = 0.0
     for iteration in range(iterations):
-        residuals = softmax(offsets + point[1]) - truth + regularisation * point[0]
+        residuals = errors(point[1]) + regularisation * point[0]
         gradient = np.stack([residuals, gram(residuals)])
         length = _dot(gradient, gradient)
         goal = goal or length * TOLERANCE**2
@@ -88,7 +94,7 @@ def fit_logistic(
         if iteration and (curvature := _dot(step, gradient - before)) > 0:
             memory.append((step, gradient - before, curvature))
         direction = -_precondition(gradient, memory)
-        step = np.float32(_step_length(point, direction, offsets, truth, regularisation)) * direction
+        step = np.float32(_step_length(point, direction, errors, regularisation)) * direction
         point, before = point + step, gradient
     coefficients: Floats = point[0]
     return coefficients
@@ -113,14 +119,14 @@ def _precondition(gradient: Floats, memory: deque[tuple[Floats, Floats, float]])
 
 
 def _step_length(
-    point: Floats, direction: Floats, offsets: Floats, truth: Floats, regularisation: float
+    point: Floats, direction: Floats, errors: Callable[[Floats], Floats], regularisation: float
 ) -> float:
     """Halve the step until the slope along `direction` has not turned far past zero. No product is needed."""
     along, squared = _dot(point, direction), _dot(direction, direction)
 
     def slope(length: float) -> float:
-        errors = softmax(offsets + point[1] + length * direction[1]) - truth
-        return float(np.vdot(errors, direction[1])) + regularisation * (along + length * squared)
+        there = errors(point[1] + length * direction[1])
+        return float(np.vdot(there, direction[1])) + regularisation * (along + length * squared)
 
     first, length = slope(0), 1.0
     while first < 0 and length > 1e-9 and slope(length) > -0.3 * first:

@@ -8,7 +8,7 @@ All of them take the groups in one order: class by class, and at random within a
 
 import numpy as np
 
-from gemel.vectors.encoder import Ints
+from gemel.vectors.encoder import Floats, Ints
 
 FOLDS = 5
 
@@ -51,6 +51,15 @@ def ranks_in_class(labels: Ints, rng: np.random.Generator) -> Ints:
     classes, ranks = _joint_classes(labels)[order], np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(classes, classes)
     return ranks
+
+
+def resample(rows: Ints, sample_weight: Floats) -> Ints:
+    """Return as many `rows`, each as often as its weight asks (systematic resampling).
+
+    An unweighted mean over them is the weighted one over `rows`. Equal weights change nothing.
+    """
+    ends = np.cumsum(sample_weight, dtype=np.float64)
+    return rows[np.searchsorted(ends, (np.arange(len(rows)) + 0.5) * ends[-1:] / len(rows))]
 
 
 def _shuffle_groups(labels: Ints, groups: Ints, rng: np.random.Generator) -> list[Ints]:

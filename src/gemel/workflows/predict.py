@@ -24,6 +24,7 @@ from gemel.storage.tables import write_table
 SaveHeatMap = Callable[[Heat], str]
 
 DECIMALS = 4
+RANKING_DECIMALS = 6  # of probabilities, so that the surest rows seldom tie
 ITEMS_EXPLAINED, WORDS_EXPLAINED = 10, 10
 
 
@@ -32,6 +33,7 @@ def predict(
     data: Locations,
     *,
     min_confidence: float = 0,
+    probabilities: bool = False,
     explain: bool = False,
     heat_maps: Location | None = None,
     reading: Reading = DEFAULT_READING,
@@ -39,7 +41,8 @@ def predict(
 ) -> "Predictions":
     """Predict each row or set of the files, by the columns that the classifier remembers.
 
-    A prediction whose confidence is under `min_confidence` is None. `explain` adds what decided it.
+    A prediction whose confidence is under `min_confidence` is None. `explain` adds what decided it, and
+    `probabilities` a column `probability_CLASS` for each class.
     `heat_maps` is a folder for a heat map on each deciding image, and `force` replaces an earlier one.
     """
     if not isinstance(classifier, Classifier):
@@ -52,7 +55,7 @@ def predict(
     if explain and not heat_maps and kind != "text" and not (classifier.takes_sets_ or classifier.meta):
         raise GemelError(f"A single {kind} is explained by its heat map; add --heat-maps FOLDER.")
     batches = read_rows(classifier, data, reading)
-    return Predictions(classifier, batches, min_confidence, explain, heat_maps, force)
+    return Predictions(classifier, batches, min_confidence, probabilities, explain, heat_maps, force)
 
 
 class Predictions:
@@ -66,18 +69,20 @@ class Predictions:
         classifier: Classifier,
         batches: Iterator[Dataset],
         min_confidence: float,
+        probabilities: bool,
         explain: bool,
         heat_maps: Location | None,
         force: bool,
     ) -> None:
         (self._first,), self._batches = peek(batches, 1)
         self._classifier, self._min_confidence = classifier, min_confidence
-        self._heat_maps, self._force = heat_maps, force
+        self._heat_maps, self._force, self._probabilities = heat_maps, force, probabilities
         self._reasons = [
             *(_reason_fields(classifier, self._first) * explain),
             *["heat_map"] * bool(heat_maps),
         ]
         added = answer_columns(classifier, ("prediction", "confidence", *self._reasons))
+        added += _probability_columns(classifier) * probabilities
         self.columns = (*rename_clashes(self._first.columns, added), *added)
         self.kind = self._first.kind
         self.counts = Counter(answered=0, unsure=0, empty=0)
@@ -93,9 +98,10 @@ class Predictions:
         if path is None:
             return write_table(None, self.columns, self._rows())
         if self.are_authors and not Path(path).suffix:
-            if self._reasons or self._min_confidence:
+            if self._reasons or self._min_confidence or self._probabilities:
                 raise GemelError(
-                    "PAN's answers have no room for --explain or --min-confidence; write a .csv file."
+                    "PAN's answers have no room for --explain, --min-confidence or --probabilities; "
+                    "write a .csv file."
                 )
             return write_answers(Path(path), self._pan_answers(), force=self._force)
         with lock_output(Path(path), force=self._force):
@@ -120,8 +126,8 @@ class Predictions:
         """The cells that each row gains."""
         columns: list[Iterable[object]] = []
         all_sure = np.ones(len(rows), bool)
-        decisions = zip(self._classifier.labels_.items(), self._classifier.decide(rows), strict=True)
-        for (name, classes), decision in decisions:
+        decisions = self._classifier.decide(rows)
+        for (name, classes), decision in zip(self._classifier.labels_.items(), decisions, strict=True):
             confidence = [round(each, DECIMALS) for each in decision.confidence.tolist()]
             is_sure = np.array(confidence) >= self._min_confidence
             all_sure &= is_sure
@@ -132,6 +138,10 @@ class Predictions:
                 found = self._classifier.explain(rows, ITEMS_EXPLAINED, label=name, heat=bool(save_heat_map))
                 reasons = [_reason_cells(each, save_heat_map) for each in found]
                 columns += [[each[field] for each in reasons] for field in self._reasons]
+        if self._probabilities:
+            columns += (
+                np.hstack([each.probabilities for each in decisions]).round(RANKING_DECIMALS).T.tolist()
+            )
         self.counts.update(answered=int(all_sure.sum()), unsure=int((~all_sure).sum()))
         yield from zip(*columns, strict=True)
 
@@ -183,6 +193,11 @@ def rename_clashes(columns: Sequence[str], added: Sequence[str]) -> Iterator[str
         while name in added or (name != column and name in columns):
             name = f"input_{name}"
         yield name
+
+
+def _probability_columns(classifier: Classifier) -> list[str]:
+    prefixes = zip(answer_columns(classifier, ["probability"]), classifier.labels_.values(), strict=True)
+    return [f"{prefix}_{name}" for prefix, classes in prefixes for name in classes.tolist()]
 
 
 def _reason_fields(classifier: Classifier, rows: Dataset) -> list[str]:

@@ -22,6 +22,7 @@ from gemel.classify.features.metadata import MetadataFeatures
 from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.features.visits import VisitSlots
 from gemel.classify.heads.head import FinetuneResult, Head, HeadConfig
+from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
 from gemel.data import Dataset
 from gemel.history import StageHistory
 from gemel.model import Model
@@ -33,7 +34,7 @@ from gemel.storage.bundle import Bundle
 from gemel.training.budget import Budget
 from gemel.training.loop import train
 from gemel.vectors.encoder import Encoder, Floats, Ints
-from gemel.vectors.splits import stratified_split
+from gemel.vectors.splits import resample, stratified_split
 
 # Fewer validation rows would stop training at random, and are better spent on it.
 FEWEST_VALIDATION_ROWS, ENOUGH_VALIDATION_ROWS, MOST_VALIDATION_ROWS = 8, 100, 1000
@@ -60,6 +61,8 @@ class FinetunedHead(Head):
         if not data.is_sets:
             settings = settings.model_copy(update={"merge": "mean", "subset": 1})
         union, slots = features.select({"metadata"} & {*features.names}).fit(rows), VisitSlots.fit(data)
+        hierarchies, sample_weight = find_hierarchies(labels, rows), data.sample_weight
+        shares = refine_shares(config.shares, labels[rows], hierarchies)
         with on_threads(config.threads), ThreadPoolExecutor(1) as pool:
             if settings.encoder_pace:
                 trainable = make_trainable(features.encoder(), features.clean(np.arange(len(data))).items)
@@ -69,9 +72,31 @@ class FinetunedHead(Head):
                 rows, labels, features.groups, settings.validation, trainable, config.seed
             )
             extras, count = _extra_inputs(data, union, slots), slots.count if slots else 1
+            adjustment = np.concatenate(
+                [
+                    adjust_for_rarity(column[training], column.max() + 1) * (number not in shares)
+                    for number, column in enumerate(labels.T)
+                ]
+            )
             with seeded(config.seed):
-                learner = SetLearner(trainable, data.offsets, labels, training, settings, extras, count)
-            stage = FinetuneStage(learner, validation, config.seed, pool, as_device(config.device))
+                learner = SetLearner(
+                    trainable,
+                    data.offsets,
+                    labels,
+                    training,
+                    settings,
+                    extras,
+                    count,
+                    sample_weight,
+                    adjustment,
+                )
+            stage = FinetuneStage(
+                learner,
+                resample(validation, sample_weight[validation]),
+                config.seed,
+                pool,
+                as_device(config.device),
+            )
             budget, listener = (
                 Budget(config.steps or stage.enough_steps, config.seconds),
                 as_listener(config.listener),
@@ -83,11 +108,12 @@ class FinetunedHead(Head):
             listener(Progress(f"Training {whose} on {len(rows):,} rows{limit}."))
             history = _train(stage, budget, listener)
             encoder, network = stage.best()
+        network.shift(_shift_to(shares, labels, training, sample_weight))
         out_of_time = not stage.should_stop and history.steps < budget.steps
         result = FinetuneResult(
             network.settings, history, stage.best_step, len(training), len(validation), out_of_time
         )
-        return cls(union, slots, encoder, network, result, find_hierarchies(labels, rows))
+        return cls(union, slots, encoder, network, result, hierarchies)
 
     def logits(self, data: Dataset) -> dict[int, Doubles]:
         batches = [self.network.logits(self._inputs(batch), batch.offsets) for batch in split_batches(data)]
@@ -147,6 +173,17 @@ def _extra_inputs(data: Dataset, features: FeatureUnion, slots: VisitSlots | Non
     parts = [block.repeat(data.sizes, axis=0) for block in blocks]
     first = slots.assign(data)[:, None] if slots else np.empty((len(data.items), 0))
     return np.hstack([first, *parts]).astype(np.float32)
+
+
+def _shift_to(shares: NamedShares, labels: Ints, rows: Ints, sample_weight: Floats) -> Floats:
+    """Return what to add to the logits of all label columns, which were learned from these `rows`."""
+    shifts = []
+    for number, column in enumerate(labels.T):
+        counts = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
+        shifts.append(
+            shift_priors(counts / counts.sum(), shares.get(number, np.full(len(counts), np.nan)))[1]
+        )
+    return np.concatenate(shifts)
 
 
 def _split(

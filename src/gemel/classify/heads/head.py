@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from gemel.classify.decision import Decision, Doubles, Hierarchies, decide
 from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.hyperparameters import Hyperparameters
+from gemel.classify.shares import NamedShares
 from gemel.data import Dataset
 from gemel.errors import GemelError
 from gemel.history import StageHistory
@@ -81,6 +82,8 @@ class HeadConfig:
     steps: int | None = None
     device: str = "auto"
     listener: Listener | None = None
+    # For both heads. A label column with none is predicted for its labels' shares, adjusted for rarity.
+    shares: NamedShares = field(default_factory=dict)
 
     @staticmethod
     def parse(finetune: Finetune, merge: str, seed: int, threads: int, device: str) -> HeadConfig:

@@ -27,6 +27,7 @@ from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.heads.head import Head, HeadConfig, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.model_selection import ABSENT, KernelProblem, search
+from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
@@ -40,7 +41,7 @@ class LinearModel:
 
     weights: Mapping[str, Floats]  # by block, (columns, classes)
     bias: Floats  # (classes,)
-    priors: Doubles  # the classes' shares of the labels: the answer for a row of which nothing is known
+    priors: Doubles  # the class shares predicted for: the answer for a row of which nothing is known
     hyperparameters: Hyperparameters
 
     def logits(self, blocks: Blocks) -> Doubles:
@@ -84,9 +85,10 @@ class LinearHead(Head):
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
         hierarchies = find_hierarchies(labels, rows)
         columns = {number: column for number, column in enumerate(labels.T) if number not in hierarchies}
+        shares = refine_shares(config.shares, labels[rows], hierarchies)
         with limit_blas(config.threads):
             union = features.fit(rows)
-            models = _fit_columns(features, union, columns, rows, np.random.default_rng(config.seed))
+            models = _fit_columns(features, union, columns, rows, shares, np.random.default_rng(config.seed))
         return cls(
             union.select({name for each in models.values() for name in each.weights}), models, hierarchies
         )
@@ -161,6 +163,7 @@ def _fit_columns(
     union: FeatureUnion,
     columns: Mapping[int, Ints],
     rows: Ints,
+    shares: NamedShares,
     rng: np.random.Generator,
 ) -> dict[int, LinearModel]:
     """Choose each column's hyperparameters, on a sample if the rows are many, and fit it on all `rows`."""
@@ -173,16 +176,28 @@ def _fit_columns(
         del blocks  # before the next copy is made
         blocks = features.transform(union, rows)
     steps = [step for each in union.featurizers for step in each.search_steps(features.config)]
-    models = {}
+    models, sample_weight = {}, features.data.sample_weight
     for number, column in columns.items():
         present, labels = np.unique(column[rows], return_inverse=True)
-        sampled_labels = np.unique(column[sample], return_inverse=True)[1]
+        sampled, sampled_labels = np.unique(column[sample], return_inverse=True)
+        adjustment = adjust_for_rarity(column[rows], column.max() + 1) * (number not in shares)
         problem = KernelProblem(
-            grams, sampled_labels, self_training, points, union.default_hyperparameters().weights
+            grams,
+            sampled_labels,
+            sample_weight[sample],
+            self_training,
+            points,
+            union.default_hyperparameters().weights,
         )
         defaults = union.default_hyperparameters(len(rows) / len(present), self_training=bool(self_training))
-        best, temperature = search(problem, defaults, steps, features.groups[sample], rng)
-        coefficients = _solve_without_grams(blocks, labels, best) if is_sampled else problem.solve(best)
+        best, temperature = search(
+            problem, defaults, steps, features.groups[sample], rng, adjustment[sampled]
+        )
+        coefficients = (
+            _solve_without_grams(blocks, labels, sample_weight[rows], best)
+            if is_sampled
+            else problem.solve(best)
+        )
         weights, bias = _to_primal(blocks, best, coefficients)
         if self_training and best.self_training:
             more_weights, more_bias = self_training.to_weights(problem.discriminant)
@@ -190,13 +205,19 @@ def _fit_columns(
                 name: weights.get(name, 0) + best.self_training * each for name, each in more_weights.items()
             }
             bias = bias + best.self_training * more_bias
-        priors = np.bincount(column[rows], minlength=column.max() + 1) / len(rows)
+        priors = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
+        priors, bias = priors / priors.sum(), (bias + adjustment[present]) / temperature
+        if number in shares:
+            priors, shift = shift_priors(priors, shares[number])
+            bias += shift[present]
         weights = {name: _widen(each / temperature, priors > 0, 0) for name, each in weights.items()}
-        models[number] = LinearModel(weights, _widen(bias / temperature, priors > 0, ABSENT), priors, best)
+        models[number] = LinearModel(weights, _widen(bias, priors > 0, ABSENT), priors, best)
     return models
 
 
-def _solve_without_grams(blocks: Blocks, labels: Ints, hyperparameters: Hyperparameters) -> Floats:
+def _solve_without_grams(
+    blocks: Blocks, labels: Ints, sample_weight: Floats, hyperparameters: Hyperparameters
+) -> Floats:
     """Return the dual coefficients, in memory that grows with the rows and no faster."""
     used = [(weight, blocks[name]) for name, weight in hyperparameters.weights.items() if weight]
 
@@ -204,7 +225,9 @@ def _solve_without_grams(blocks: Blocks, labels: Ints, hyperparameters: Hyperpar
         return np.asarray(sum(block @ (block.T @ (weight * coefficients)) for weight, block in used))
 
     offsets = np.zeros((len(labels), labels.max() + 1), np.float32)
-    return fit_logistic(centre_gram(gram), labels, offsets, hyperparameters.regularisation)
+    return fit_logistic(
+        centre_gram(gram), labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight
+    )
 
 
 def _to_primal(

@@ -30,6 +30,7 @@ class SetLearner(Learner):
     """An encoder under a `SetNetwork`, with the cross-entropy of the labels as its loss."""
 
     extras: Tensor
+    adjustment: Tensor
 
     def __init__(
         self,
@@ -40,14 +41,19 @@ class SetLearner(Learner):
         settings: FineTuning,
         extras: Floats,
         slots: int,
+        sample_weight: Floats,
+        adjustment: Floats,
     ) -> None:
         """Row `i` is the trainable's items from `offsets[i]` to `offsets[i + 1]`. Only `rows` are trained on.
 
         `labels` is (rows, label columns). `extras` holds what follows each item's vector in the network's
-        input: its visit's slot, if there are several `slots`, and its set's metadata.
+        input: its visit's slot, if there are several `slots`, and its set's metadata. The `adjustment`, one
+        number a logit, is in the network's answers and not in the loss, which would train it away.
         """
         super().__init__()
         self.register_buffer("extras", torch.from_numpy(extras), persistent=False)
+        self.register_buffer("adjustment", torch.from_numpy(adjustment), persistent=False)
+        self._sample_weight = sample_weight / sample_weight[rows].mean()
         self.trainable, self.labels, self._offsets, self._rows = trainable, labels, offsets, rows
         self._slots = extras[:, 0] if slots > 1 else np.zeros(len(extras))
         sizes, meta = np.diff(offsets)[rows], extras[offsets[rows], int(slots > 1) :]
@@ -59,10 +65,13 @@ class SetLearner(Learner):
         subsets = np.clip(sizes / subset, 1, SUBSETS_A_PASS).sum()
         self.enough_steps = max(math.ceil(PASSES * subsets / self._batch), FEWEST_STEPS)
 
-        counts = [np.bincount(column[rows], minlength=column.max() + 1) for column in labels.T]
+        counts = [
+            np.bincount(column[rows], self._sample_weight[rows], column.max() + 1) for column in labels.T
+        ]
         settings = settings.model_copy(update={"subset": subset})
         self.network = SetNetwork(trainable.width, [*map(len, counts)], settings, slots, meta.shape[1])
         self.network.usual[:] = torch.tensor(np.log(np.concatenate(counts).clip(1e-3) / len(rows)))
+        self.network.output.bias.data += self.adjustment
         if meta.size:
             self._fit_metadata(meta)
         self.weights, self.discarded = {TARGET: 1.0}, count_parameters(self.network.parameters())
@@ -99,15 +108,18 @@ class SetLearner(Learner):
     def draw(self, rng: np.random.Generator) -> tuple[Any, Ints, Ints, Ints]:
         rows = self._rows[rng.choice(len(self._rows), self._batch, replace=False)]
         items, offsets = self.sample_items(rows, self.network.subset, rng)
-        return self.trainable.draw(items, rng), items, offsets, self.labels[rows]
+        return self.trainable.draw(items, rng), items, offsets, rows
 
     def forward(self, drawn: tuple[Any, Ints, Ints, Ints]) -> dict[str, Tensor]:
-        batch, items, offsets, labels = drawn
+        batch, items, offsets, rows = drawn
         logits = self.network(torch.cat([self.trainable(batch), self.extras[items]], dim=1), offsets)
-        truth = torch.tensor(labels.T).to(logits.device)
-        columns = zip(logits.split(self.network.classes, 1), truth, strict=True)
-        losses = [functional.cross_entropy(*column, label_smoothing=LABEL_SMOOTHING) for column in columns]
-        return {TARGET: torch.stack(losses).mean()}
+        truth = torch.tensor(self.labels[rows].T).to(logits.device)
+        columns = zip((logits - self.adjustment).split(self.network.classes, 1), truth, strict=True)
+        losses = [
+            functional.cross_entropy(*column, reduction="none", label_smoothing=LABEL_SMOOTHING)
+            for column in columns
+        ]
+        return {TARGET: (torch.stack(losses) * logits.new_tensor(self._sample_weight[rows])).mean()}
 
     def encoder(self) -> Encoder:
         return self.trainable.encoder()
@@ -125,7 +137,13 @@ class SetLearner(Learner):
         priors = network.by_column(network.usual.numpy())
         for labels, prior in zip(self.labels[self._rows].T, priors, strict=True):
             offsets = np.tile(prior, (len(meta), 1))
-            dual = fit_logistic(lambda a: centred @ (centred.T @ a), labels, offsets, META_REGULARISATION)
+            dual = fit_logistic(
+                lambda a: centred @ (centred.T @ a),
+                labels,
+                offsets,
+                META_REGULARISATION,
+                sample_weight=self._sample_weight[self._rows],
+            )
             weights.append(centred.T @ dual)
         network.direct[:] = torch.tensor(np.hstack(weights))
         network.usual -= torch.tensor(centre) @ network.direct

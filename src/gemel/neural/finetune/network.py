@@ -94,6 +94,12 @@ class SetNetwork(nn.Module):
             self.merge.fit(self.items(vectors[:, : self.inputs]), offsets, usual, truth, self.classes)
         self.sets.initialise(self._merged(vectors, offsets))
 
+    @torch.no_grad()
+    def shift(self, logits: Floats) -> None:
+        """Add a constant to each calibrated logit, of blank sets too."""
+        self.usual += (change := torch.from_numpy(logits))
+        self.output.bias += change / self.sharpness - change
+
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         """Return (sets, logits). A zero vector is no part of its set."""
         items, bounds, blank = _known_items(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
