@@ -72,3 +72,18 @@ def test_python_does_what_the_commands_do(topics, model_folder, tmp_path, write_
     assert predicted == gemel.load(tmp_path / "clf").predict([text for text, _ in rows]).tolist()
     assert gemel.suggest(tmp_path / "clf", pile, 3, earlier=labels).passed_over == 12
     assert gemel.encode(model_folder, pile, tmp_path / "vectors.npy").rows == len(rows)
+
+
+def test_probabilities_are_those_of_the_shares_given_to_fit(
+    command, tmp_path, model_folder, topics, write_csv
+):
+    labels = write_csv(tmp_path / "labels.csv", ["text", "label"], topics.rows(9, among=3))
+    fit = ("fit", labels, "--model", model_folder, "-o", tmp_path / "clf", "--shares")
+    assert command(*fit, "animal").refused("CLASS=P")
+    assert command(*fit, "bird=0.1").refused("no class 'bird'")
+    assert command(*fit, "animal=3%,plant=0.17").status == 0
+    lines = f"ᚠᚢᚦ\n{topics.rows(1, length=20)[0][0]}"
+    result = command("predict", tmp_path / "clf", "-", "--probabilities", "--json", stdin=lines)
+    unknown, animal = map(json.loads, result.out.splitlines())
+    assert [unknown[f"probability_{each}"] for each in ("animal", "plant", "vehicle")] == [0.03, 0.17, 0.8]
+    assert animal["probability_animal"] > 0.03

@@ -21,14 +21,17 @@ TRAIN, TEST = np.arange(29), np.arange(29, 50)
 def test_it_is_logistic_regression_on_the_weighted_blocks(most_gram_rows, model, unseen, monkeypatch):
     monkeypatch.setattr(linear, "MOST_GRAM_ROWS", most_gram_rows)
     monkeypatch.setattr(model_selection, "calibrate_confidence", lambda *_: 1)
-    features, labels = FeatureCache(model, as_dataset(unseen[0][:50])), unseen[1][:50]
-    head = fit_head(features, labels[:, None], HeadConfig(), TRAIN)
+    labels, weights = unseen[1][:50], np.linspace(0.5, 3, 50)
+    features = FeatureCache(model, as_dataset(unseen[0][:50], sample_weight=weights))
+    unshifted = HeadConfig(shares={0: np.full(3, np.nan)})
+    head = fit_head(features, labels[:, None], unshifted, TRAIN)
     (chosen,), blocks = head.hyperparameters, features.transform(head.features, np.arange(50))
     X = sparse.hstack(
         [sparse.csr_array(blocks[name]) * w**0.5 for name, w in chosen.weights.items()]
     ).toarray()
     X = np.hstack([X - X[TRAIN].mean(axis=0), np.full((len(X), 1), INTERCEPT**0.5)])
-    peer = LogisticRegression(C=1 / chosen.regularisation, fit_intercept=False).fit(X[TRAIN], labels[TRAIN])
+    peer = LogisticRegression(C=1 / chosen.regularisation, fit_intercept=False)
+    peer.fit(X[TRAIN], labels[TRAIN], weights[TRAIN])
     (decision,) = head.predict_cached(features, TEST)
     assert decision.probabilities == pytest.approx(peer.predict_proba(X[TEST]), abs=0.01)
 
