@@ -22,7 +22,7 @@ def find_in_background(
         return []
     rows = Book.from_rows([words.text(candidate.target) for candidate in candidates])
     starts = [row.start for row in rows.segments]
-    both = TokenisedBooks.from_books(background, [rows])
+    both = TokenisedBooks.from_books(background, [rows], words.language)
     if not both.source_words:
         return [None] * len(candidates)
     hits: defaultdict[int, list[Candidate]] = defaultdict(list)

@@ -29,6 +29,10 @@ class Candidate:
     target: range
     links: tuple[tuple[int, int], ...]  # a source word and its target word, in the source's order
 
+    def with_score(self, score: float) -> "Candidate":
+        """Return a copy, several times as quickly as `dataclasses.replace`."""
+        return Candidate(score, self.source, self.target, self.links)
+
 
 def to_match(candidate: Candidate, words: TokenisedBooks, background: str | None = None) -> Match:
     """Return the candidate as passages of its books, with the kinds of change between them."""

@@ -163,7 +163,7 @@ def _add_keywords(
 def _find_keywords(words: TokenisedBooks, keywords: Iterable[str], score: float) -> Iterator[Candidate]:
     """Yield each use of a keyword, or key phrase, in the targets, beside its first use in the sources."""
     for keyword in dict.fromkeys(keywords):
-        parts = tokenise(Book.from_rows([keyword]))
+        parts = tokenise(Book.from_rows([keyword]), words.language)
         forms = [normalise_word(parts.spellings[number]) for number in parts.numbers]
         places = _find_forms(words, forms)
         sources, targets = places[places < words.source_words], places[places >= words.source_words]

@@ -33,20 +33,20 @@ PAUSE = COMMA | STOP
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 CHARACTER = rf"[เ-ไ]?[ก-ฮ]\p{{M}}*[ะาำ]?|[[{_UNSPACED}]--\p{{P}}]"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--[{_UNSPACED}]]"
-_WORD = regex.compile(
-    rf"""(?:@\w+|https?://\S+)(*SKIP)(*FAIL)  # an address is nobody's wording
-    | (
+_WORD_PATTERN = rf"""(?![\ ,.;\r\n])(
         (?![Tt][iw])[A-Za-z]++(?=[\ ,.;\r\n])  # most words, quickly
+      | (?:@\w+|https?://\S+)(*SKIP)(*FAIL)  # an address is nobody's wording
       | {CHARACTER}
       | (?i:to-(?=day|night|morrow))\p{{L}}+(?:['’]s)?
       | [Tt](?=(?:is|was|were|will|would)\b)      # 'tis is two words
       | (?:[io]|[Tt]h?)['’](?!er|clock)(?=\ ?\p{{L}}{{2}}|\ t) | [IO]['’](?=\ ?th)  # i' th' adage
-      | (?i:\p{{L}}*(?:[b-df-hj-np-tv-z]|qu)['’](?=[aeiouhàâéèêîìôòœ]|(?<=\b..)y))  # l'amour, dell'anima
       | (?<=\p{{L}})['’](?:ll|re|ve|m|t(?<!n.t))\b  # we'll, in't
       | {_LETTERS}+(?:['’](?!(?:ll|re|ve|m|t(?<!n.t))\b){_LETTERS}+)*
-    )""",
-    regex.VERBOSE | regex.V1,
-)
+    )"""
+_WORD = regex.compile(_WORD_PATTERN, regex.VERBOSE | regex.V1)
+# In these an apostrophe ends a word: l'amour, dell'anima.
+ELIDING_LANGUAGES = ("fr", "it")
+_ELIDING_WORD = regex.compile(rf"(?|(\p{{L}}+['’](?=\p{{L}}))|{_WORD_PATTERN})", regex.VERBOSE | regex.V1)
 _PUNCTUATION = {
     COMMA: regex.compile(r"[,—–()\[\]、，]|--"),
     STOP: regex.compile(r"[.;:?!…·\u037e\u0387。？！；：]"),
@@ -75,9 +75,10 @@ class TokenisedBooks:
     spellings: tuple[str, ...]  # the most frequent of each stem
 
     @staticmethod
-    def from_books(sources: Sequence[Book], targets: Sequence[Book]) -> TokenisedBooks:
+    def from_books(sources: Sequence[Book], targets: Sequence[Book], language: str = "") -> TokenisedBooks:
+        """Tokenise and stem the books. Their language is detected, unless its code is given."""
         books = (*sources, *targets)
-        words = _dehyphenate([tokenise(book) for book in books])
+        words = _dehyphenate([tokenise(book, language) for book in books])
         counts: Counter[str] = Counter()
         for each in words:
             tally = np.bincount(each.numbers, minlength=len(each.spellings)).tolist()
@@ -88,9 +89,11 @@ class TokenisedBooks:
         for spelling, form in form_names.items():
             form_counts[form] += counts[spelling]
             form_spellings[form].append(spelling)
-        language = detect_language(form_counts)
+        detected = language or detect_language(form_counts)
+        if detected in ELIDING_LANGUAGES and not language:
+            return TokenisedBooks.from_books(sources, targets, detected)
         form_numbers = {form: number for number, form in enumerate(form_counts)}
-        stemmed = np.array(stem_forms(form_spellings, language), object)
+        stemmed = np.array(stem_forms(form_spellings, detected), object)
         stem_names, stems = np.unique(stemmed, return_inverse=True)
         spellings = {stems[form_numbers[form]]: each for each, form in reversed(form_names.items())}
         forms = np.concatenate(
@@ -109,7 +112,7 @@ class TokenisedBooks:
             starts=np.concatenate([each.starts for each in words]),
             ends=np.concatenate([each.ends for each in words]),
             punctuation=np.concatenate([*(each.punctuation for each in words), np.array([STOP], np.uint8)]),
-            language=language,
+            language=detected,
             form_numbers=form_numbers,
             stem_names=tuple(stem_names),
             spellings=tuple(spellings[number].lower() for number in range(len(stem_names))),
@@ -176,9 +179,10 @@ class Tokens:
     tails: Indices  # the words after a hyphen at a line's end
 
 
-def tokenise(book: Book) -> Tokens:
+def tokenise(book: Book, language: str = "") -> Tokens:
     """Return the words inside the book's segments, with their offsets and the punctuation before each."""
-    pieces = _WORD.split(book.text)  # what stands between words, and words, in turn
+    pattern = _ELIDING_WORD if language in ELIDING_LANGUAGES else _WORD
+    pieces = pattern.split(book.text)  # what stands between words, and words, in turn
     ends = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces))).astype(np.int32)
     starts, ends = ends[:-1:2], ends[1::2]
     spellings, numbers = _factorise(pieces[1::2])

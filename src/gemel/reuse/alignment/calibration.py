@@ -7,7 +7,7 @@ the best scores, and gives the log odds of each.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
@@ -51,7 +51,7 @@ def calibrate(candidates: Sequence[Candidate], words: TokenisedBooks) -> list[Ca
     prior = LATIN_PRIOR if words.language == "la" else PRIOR
     slope, intercept = fit_log_odds(np.array([*phrases.values()]), prior)
     intercept -= prior.idiom_penalty * IDIOM_WORDS / (IDIOM_WORDS + len(words))
-    return [replace(each, score=min(each.score, slope * each.score + intercept)) for each in candidates]
+    return [each.with_score(min(each.score, slope * each.score + intercept)) for each in candidates]
 
 
 def fit_log_odds(scores: Scores, prior: Prior) -> tuple[float, float]:

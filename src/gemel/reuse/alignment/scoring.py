@@ -1,7 +1,6 @@
 """A candidate's score: the log odds that it is a quotation, linear in its alignment and its features."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +65,7 @@ def score_candidates(
     proba = expit(LOG_ODDS_PER_NAT * (nats - FIRST_MARGIN)) * (competition["lead of best competitor"] == 0)
     nats += _weighted_sum(density_features(arrays, words, proba), weights)
     scores = LOG_ODDS_PER_NAT * (nats - MARGIN)
-    return [replace(candidates[i], score=float(scores[i])) for i in np.argsort(-scores, kind="stable")]
+    return [candidates[i].with_score(float(scores[i])) for i in np.argsort(-scores, kind="stable")]
 
 
 def _log_search_space(words: TokenisedBooks) -> float:

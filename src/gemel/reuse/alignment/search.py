@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import log
 
@@ -93,7 +92,7 @@ def filter_for_query(candidates: Sequence[Candidate], words: TokenisedBooks) -> 
     """Return those that hold most of the query or score above 0. Having asked raises their prior."""
     prior = LOG_ODDS_PER_NAT * log(max(PRIOR_WORDS / words.source_words, 1))
     return [
-        replace(each, score=each.score + prior)
+        each.with_score(each.score + prior)
         for each in candidates
         if len(each.links) > QUERY_SHARE * words.source_words or (len(each.links) > 1 and each.score > 0)
     ]
