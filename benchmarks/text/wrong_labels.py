@@ -29,7 +29,9 @@ def count_found(task, model, seed):
     classifier = gemel.Classifier(model, unlabelled=task.unlabelled, seed=seed, threads=1)
     examples = Examples.of(*plant(task, seed))
     planted = {examples.location(row) for row in range(PLANTED)}
-    is_planted = [row.place in planted for row in assess(classifier, examples).wrong_labels]
+    # Test rows spare the baselines' folds, and change nothing in how the training rows are judged.
+    found = assess(classifier, examples, Examples.of(task.test[:20], task.truth[:20]))
+    is_planted = [row.place in planted for row in found.wrong_labels]
     return sum(is_planted[:PLANTED]), sum(is_planted), len(is_planted)
 
 

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gemel.data import Dataset, DataSource, as_dataset, as_texts, read_batches
+from gemel.data import Dataset, DataSource, Reading, as_dataset, as_texts, read_batches
 from gemel.data.files import format_ending, is_folder
 from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import Kind
@@ -204,6 +204,15 @@ def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, in
     rows = np.zeros((len(data), vectors.shape[1]), np.float32)
     rows[filled] = vectors
     return rows, blank
+
+
+def with_least_size(reading: Reading, encoder: Encoder) -> Reading:
+    """Return `reading` with the least size of an image that the encoder's crop boxes lie in."""
+    members = encoder.members if isinstance(encoder, Joined) else (encoder,)
+    boxes = [box for each in members if each.kind == "image" and (box := cast(Any, each).inputs.crop)]
+    if not boxes:
+        return reading
+    return replace(reading, least_size=(max(box.right for box in boxes), max(box.bottom for box in boxes)))
 
 
 def _lists_files(X: Any) -> bool:

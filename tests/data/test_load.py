@@ -129,3 +129,8 @@ def test_a_new_format_is_one_function_and_one_line(write, monkeypatch):
     monkeypatch.setattr(formats, "FORMATS", (formats.Format(read_pairs, (".pairs",)), *formats.FORMATS))
     data = load_dataset(write("a.pairs.gz", gzip.compress("good=>très bien\nbad=>mal".encode("utf-16"))))
     assert (data.items, data.labels) == (["très bien", "mal"], {"label": ["good", "bad"]})
+
+
+def test_the_only_label_column_cannot_be_metadata(write, load):
+    with pytest.raises(GemelError, match="'outcome' is the label, and would give itself away"):
+        load(write("a.csv", "text,outcome\none,a\ntwo,b\n"), meta=("outcome",))

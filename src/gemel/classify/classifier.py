@@ -30,7 +30,7 @@ from gemel.classify.unlabelled import SampledSource, pretraining_source
 from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
-from gemel.model import AnyModel, Model
+from gemel.model import AnyModel, Model, with_least_size
 from gemel.recipes import Recipe
 from gemel.recipes.settings import TRAINED_MERGES
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
@@ -307,7 +307,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
     def reading(self, reading: Reading) -> Reading:
         """Return `reading` with the columns that the classifier remembers."""
-        columns = self.columns_
+        columns, reading = self.columns_, with_least_size(reading, self.model_.encoder)
         path = reading.path or (next(iter(columns.text), None) if self.model_.kind != "text" else None)
         return replace(reading, path=path, visit=columns.visit, meta=self._meta, remembered=columns)
 

@@ -114,11 +114,12 @@ def subject_column(
     text: str, columns: Sequence[str], head: Sequence[Mapping[str, object]], reading: Reading
 ) -> list[str]:
     """The column of subject lines, if `text` is the body of a message. One of participants' ids is none."""
-    name = plain_name(CAMEL_HUMP.sub(" ", text)).rpartition(" ")[2]
+    prefix, _, name = plain_name(CAMEL_HUMP.sub(" ", text)).rpartition(" ")
     others = (*reading.labels, *reading.remembered.labels, reading.set, reading.visit, *reading.meta)
     free = [column for column in columns if not any(matches(each, [column]) for each in others)]
     if name == "body":
-        return (matches("subject", free) or matches("title", free))[:1]
+        subjects = f"{prefix} subject", "subject", f"{prefix} title", "title"  # `email_body` has the first
+        return [column for subject in subjects for column in matches(subject, free)][:1]
     found = matches("subject", free)[:1] if name in ("message", "description", "content") else []
     return [column for column in found if any(" " in str(cells.get(column)).strip() for cells in head)]
 

@@ -78,8 +78,7 @@ def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
             if data.kind == "sound":
                 read_sound(first.source)
             else:
-                for _ in read_frames(first.source, [item.frame for item in frames], SMALLEST_SIDE):
-                    pass
+                _check_frames(frames, *reading.least_size)
         except BadItemError as error:
             bad.append(BadItem(first, str(error)))
             failed.update(frames)
@@ -114,6 +113,14 @@ def slice_order(data: Dataset) -> tuple[Ints, Ints]:
     order = [at for members in sequences.values() for *_, at in sorted(members)]
     sizes = [len(members) for members in sequences.values()]
     return np.array(order, np.int64), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _check_frames(frames: Sequence[MediaItem], width: int, height: int) -> None:
+    """A header's size will not do for the crop box, since decoding may turn the image."""
+    side = None if width else SMALLEST_SIDE
+    for pixels in read_frames(frames[0].source, [item.frame for item in frames], side):
+        if pixels.shape[0] < height or pixels.shape[1] < width:
+            raise BadItemError(f"its {pixels.shape[1]} x {pixels.shape[0]} pixels do not hold the crop box")
 
 
 def _frames(item: MediaItem, given: MediaItem) -> list[MediaItem | None]:

@@ -49,6 +49,8 @@ class Reading:
     """Whether each label cell is a class as it stands, with none merged or refused."""
     remembered: Schema = field(default_factory=Schema)
     """Columns to prefer in the tables that have them, such as those that a classifier was fitted on."""
+    least_size: tuple[int, int] = (0, 0)
+    """The width and height that a model's crop box needs. `skip_bad` goes on without smaller images."""
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -91,6 +91,9 @@ def with_labels(
     elif table.folder and not any(has_label_name(name) for name in table.columns if name not in taken):
         labels = ()
     else:
+        if not any(has_label_name(name) for name in table.columns if name not in taken):
+            # A label that was also given to --meta is found, so that the error can say what is wrong.
+            taken = [name for name in taken if not any(matches(each, [name]) for each in reading.meta)]
         labels = [label_column(table.columns, table.file, taken)]
     if both := [column for column in labels if column in schema.text]:
         raise GemelError(f"{table.file}: {both[0]!r} is both text and label; change --text or --label.")

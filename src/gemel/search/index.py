@@ -15,7 +15,7 @@ import numpy as np
 from gemel.data import Reading, as_texts
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
-from gemel.model import AnyModel, Model, as_model
+from gemel.model import AnyModel, Model, as_model, with_least_size
 from gemel.search.bm25 import Bm25Index
 from gemel.search.exact import BLOCK_ROWS, FlatIndex, Ranking, fuse_rankings
 from gemel.search.graph import Graph, import_usearch
@@ -104,7 +104,8 @@ class Index:
         elif isinstance(texts, list | tuple) and not texts:
             return
         else:
-            items, media = read_media_items(texts, reading or Reading(), self.model.kind)
+            reading = with_least_size(reading or Reading(), self.model.encoder)
+            items, media = read_media_items(texts, reading, self.model.kind)
             blocks = [self.model.encoder.encode(media)]
         with self._lock:
             if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):

@@ -15,7 +15,7 @@ from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import peek
 from gemel.distributed import Ranks
 from gemel.errors import GemelError
-from gemel.model import AnyModel, as_model, encode_rows
+from gemel.model import AnyModel, as_model, encode_rows, with_least_size
 from gemel.storage.atomic import atomic_write, lock_output
 from gemel.vectors.encoder import Floats
 
@@ -47,6 +47,7 @@ def encode(
         raise GemelError(f"{out} does not end in .npy, but vectors are written as a NumPy file; rename it.")
     opened, ranks = as_model(model), Ranks.connect(distributed)
     ranks.check_same(opened.history, "weights")
+    reading = with_least_size(reading, opened.encoder)
 
     def encode_batch(batch: Dataset) -> Floats:
         return encode_rows(opened.encoder, batch.drop_blank_items() if batch.is_sets else batch, merge)[0]

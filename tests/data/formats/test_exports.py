@@ -131,3 +131,37 @@ def test_a_stray_cell_far_away_is_named_and_an_empty_one_ignored(tmp_path, load)
     book.save(path)
     with pytest.raises(GemelError, match=r"nearly all empty.*CQ1048576"):
         load(path)
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("(free text),(class)\n", ""),
+        ("[-],[-]\n", ""),
+        ("---,-----\n", ""),
+        ("", "Total (2 rows),2\n"),
+        ("", "Total,2\nAverage,1.5\n\nExported on 2024-01-02,\n"),
+    ],
+)
+def test_units_rules_and_footers_are_left_out(write, load, notices, above, below):
+    assert load(write("a.csv", f"text,label\n{above}one,a\ntwo,b\n{below}")) == [("one", "a"), ("two", "b")]
+    assert "left out" in notices[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["[deleted],", "one,a"],
+        ["[deleted],[deleted]", "one,a"],
+        ["[deleted],(none)", "one,(none)"],
+        ["one,a", "Total,", "two,"],
+        ["one,a", "Total,2", "two,", "three,"],
+    ],
+)
+def test_rows_that_only_look_like_those_are_data(write, load, rows):
+    assert len(load(write("a.csv", "\n".join(["text,label", *rows])))) == len(rows)
+
+
+@pytest.mark.parametrize("header", ["email_subject,email_body", "Ticket Subject,Ticket Body"])
+def test_a_subject_is_read_with_the_body_of_the_same_name(write, load, header):
+    assert load(write("a.csv", f"{header},label\nhello,the rest,a\n")) == [("hello\n\nthe rest", "a")]

@@ -82,6 +82,22 @@ def test_a_tsv_without_quoting_keeps_its_quotes(write, texts):
     assert list(read_texts(path)) == texts
 
 
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        ('a 5" nail', 'a 5" nail'),
+        ('"Great" they said', '"Great" they said'),
+        ('"Hello, world" it prints', '"Hello, world" it prints'),
+        ('"a "fine" mess"', 'a "fine" mess'),
+        ('"one, two" ', "one, two"),
+    ],
+)
+def test_quotes_that_were_typed_into_a_csv_stay_text(write, typed, text):
+    rows = load_dataset(write("a.csv", f'text,label\n{typed},a\n"two\nlines",b\n{typed},"c"\n'))
+    assert (rows.items, rows.labels["label"]) == ([text, "two\nlines", text], ["a", "b", "c"])
+    assert rows.location(2).endswith("a.csv:5")
+
+
 def test_a_quoted_tsv_longer_than_the_sample(tmp_path):
     texts = [f'line "{number}"\nand\nmore' for number in range(700)]
     pd.DataFrame({"text": texts, "label": 1}).to_csv(tmp_path / "a.tsv", sep="\t", index=False)
@@ -121,6 +137,7 @@ def test_a_long_cell_is_kept_whole(write):
         ("a.csv", "text,label\nfine,a\ngood, really,b\n", "line 3: 3 cells"),
         ("a.csv", 'text,label\nfine,a\n"never closed,b\nlost,c\n', "line 3: a cell opens"),
         ("a.csv", 'text,label\n"a \\"b\\" c",d\n', "line 2: a cell opens"),
+        ("a.csv", 'text,label\n"a "fine, good" film",d\n', "line 2: a cell opens"),
         ("a.csv", "review,comment\na,b\n", "'review', 'comment'.*--text"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": oops}\n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"text": {"a": "b"}}\n', "line 1: column 'text' holds"),

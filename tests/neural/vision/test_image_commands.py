@@ -17,6 +17,10 @@ def test_pretrain_names_a_bad_file_or_skips_it(run, scans):
     assert gemel.load("model").encoder.inputs.crop == (0, 0, 12, 16)
     run("encode", "model", scans, "-o", "sets.npy", "--skip-bad", "--set", "folder", "--merge", "minmax")
     assert np.load("sets.npy").any(axis=1).tolist() == [False, True, True, True]
+    tifffile.imwrite(scans / "class0" / "small.tif", np.zeros((15, 16), np.uint8))
+    assert "small.tif: its 16 x 15" in run("encode", "model", scans, "-o", "all.npy", "--skip-bad").err
+    assert np.load("all.npy").any(axis=1).sum() == 30
+    assert "Indexed 30 images" in run("index", "model", scans, "-o", "index", "--skip-bad").out
 
 
 def test_an_index_finds_images_and_frames(run, scans, image_model, gratings):

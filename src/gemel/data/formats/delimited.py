@@ -146,16 +146,16 @@ def _parse_rows(
     is_spaced: bool = False,
     is_quoted: bool = True,
 ) -> Iterator[Row]:
-    """Yield the rows by RFC 4180, within the limits. The first starts on `line`."""
-    first, length = line, 0
+    """Yield the rows by RFC 4180, within the limits, or else as typed. The first starts on `line`."""
+    first, length, width, latest = line, 0, 0, ""
 
     def limited_lines() -> Iterator[str]:
-        nonlocal length
-        for text in lines:
-            if (length := length + len(text) + 1) > limits.LONGEST_ROW + 1:
+        nonlocal length, latest
+        for latest in lines:
+            if (length := length + len(latest) + 1) > limits.LONGEST_ROW + 1:
                 excess = f"opens a row of more than {limits.LONGEST_ROW:,} characters"
                 raise limits.past_limit(f"{file}, line {line}", excess, "close any open quote, or split it")
-            yield text + "\n"
+            yield latest + "\n"
 
     reader = csv.reader(
         limited_lines(),
@@ -164,18 +164,32 @@ def _parse_rows(
         skipinitialspace=is_spaced,
         strict=True,
     )
-    try:
-        for cells in reader:
-            if len(cells) > limits.MOST_COLUMNS:
-                excess = f"has more than {limits.MOST_COLUMNS:,} cells"
-                raise limits.past_limit(f"{file}, line {line}", excess, "keep only the columns that you need")
-            yield line, cells
-            line, length = first + reader.line_num, 0
-    except csv.Error:
-        raise GemelError(
-            f"{file}, line {line}: a cell opens with a double quote but does not end with one; "
-            'put the whole cell in double quotes and write those inside it twice ("").'
-        ) from None
+    while True:
+        try:
+            if (cells := next(reader, None)) is None:
+                return
+        except csv.Error:
+            is_one_line = line + 1 == first + reader.line_num
+            if not is_one_line or not (cells := _split_as_typed(latest, separator)) or len(cells) != width:
+                raise GemelError(
+                    f"{file}, line {line}: a cell opens with a double quote but does not end with one; "
+                    'put the whole cell in double quotes and write those inside it twice ("").'
+                ) from None
+        if len(cells) > limits.MOST_COLUMNS:
+            excess = f"has more than {limits.MOST_COLUMNS:,} cells"
+            raise limits.past_limit(f"{file}, line {line}", excess, "keep only the columns that you need")
+        yield line, cells
+        line, length, width = first + reader.line_num, 0, len(cells) or width
+
+
+def _split_as_typed(line: str, separator: str) -> list[str]:
+    """Return the cells of a line such as `"Great" they said,good`, or none if a quote is open or escaped."""
+    one = re.escape(separator)
+    typed = re.compile(f'( *+(?:"[^"]*+")++[^{one}]*+|(?! *")[^{one}]*+){one}')
+    if '\\"' in line or not re.fullmatch(f"(?:{typed.pattern})++", line + separator):
+        return []
+    cells = [cell.strip() for cell in typed.findall(line + separator)]
+    return [cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell for cell in cells]
 
 
 def _maybe_quoted_rows(lines: Iterator[str], separator: str, first: int, file: str) -> Iterator[Row]:

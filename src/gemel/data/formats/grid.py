@@ -23,9 +23,13 @@ IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']\s*:""")  # in Qualtrics' thi
 RESPONSE_COLUMNS = ("responseid", "v1")  # the second in its legacy format
 TOTAL = re.compile(
     r"(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt(?:summe|ergebnis)?"
-    r"|итого|合计|合計)(?: général| general| geral)?\s*:?",
+    r"|итого|合计|合計)(?: général| general| geral| count| rows| records| responses| tickets| \(.*\))?\s*:?",
     re.IGNORECASE,
 )
+STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max|minimum|maximum)\s*:?", re.IGNORECASE)
+FOOTER_ROWS = 5  # the most that are left out, from the totals on
+UNIT = re.compile(r"\([^()]{1,20}\)|\[[^\[\]]{1,20}\]")
+RULE = re.compile(r"\[-\]|:?[-=]{3,}:?")  # no unit, or the line that SQL and Markdown draw under a header
 AMOUNT = re.compile(r"[-+$€£ ]*+\d[\d.,' ]*+[%€]?|=.+")
 
 
@@ -48,6 +52,10 @@ def grid_table(grid: Iterable[Row], file: str, reading: Reading) -> Table:
         name = listed([header[_width(header) - 1]])
         reading.notify(f"{file}: {name} was taken for a header; if not, pass --text {_width(header)}.")
     columns = distinct_names(_unguard(cell).strip() for cell in header[:width])
+    below = [cells for _, cells in filled[position + 1 :]]
+    if below and _are_units(below[0], below):
+        line = filled[position + 1][0]
+        reading.notify(f"{file}, line {line}: the row holds only units or dashes, and was left out.")
     body = dropwhile(lambda row: row[0] <= line, rows)
     return Table(file, columns, drop_totals(_records(body, columns, header, file, reading), file, reading))
 
@@ -78,6 +86,14 @@ def _find_header(rows: Sequence[list[str]], reading: Reading) -> int | None:
     words = "".join(cells).split()
     is_name = COLUMN_NAME.fullmatch(" ".join(words)) or (len(words) == 2 and is_text_name(words[1]))
     return position if is_name else None
+
+
+def _are_units(cells: list[str], rows: Sequence[list[str]]) -> bool:
+    """Whether several cells are filled, all as `(kg)` or `---`. One that recurs, as `[deleted]`, is data."""
+    filled = {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()}
+    units = {at: cell for at, cell in filled.items() if not RULE.fullmatch(cell)}
+    is_unit = (UNIT.fullmatch(cell) and not _recurs(cells, at, rows) for at, cell in units.items())
+    return len(filled) > 1 and len({*units.values()}) == len(units) and all(is_unit)
 
 
 def _are_titles(above: Sequence[list[str]], cells: list[str]) -> bool:
@@ -175,25 +191,37 @@ def _count_headers(rows: Sequence[list[str]]) -> int:
 
 
 def drop_totals(records: Iterable[Record], file: str, reading: Reading) -> Iterator[Record]:
-    """Leave out a last row that holds only a word such as `Total` and numbers."""
+    """Leave out a last row of only a word such as `Total` and numbers, with any averages or notes below."""
     head, records = peek(records, length=lambda record: sum(len(str(cell)) for cell in record.cells.values()))
-    held = None
+    held: list[Record] = []
     for record in records:
-        if held:
-            yield held
-        held = record if _is_total(record, head) else None
-        if not held:
+        if held and not _continues_footer(record, held, head):
+            yield from held
+            held = []
+        if held or _is_summary(record, TOTAL, head):
+            held.append(record)
+        else:
             yield record
     if held:
-        reading.notify(f"{file}, line {held.line}: the last row holds totals, and was left out.")
+        which = "the last row holds totals, and was" if len(held) == 1 else "totals and the rows below were"
+        reading.notify(f"{file}, line {held[0].line}: {which} left out.")
 
 
-def _is_total(record: Record, head: Sequence[Record]) -> bool:
+def _continues_footer(record: Record, footer: Sequence[Record], head: Sequence[Record]) -> bool:
+    """Under totals that have numbers, a lone cell is a note, such as the date of the export."""
+    is_note = len(_filled(record)) == 1 and len(_filled(footer[0])) > 1 and len(_filled(footer[-1])) > 1
+    return len(footer) < FOOTER_ROWS and (is_note or _is_summary(record, STATISTIC, head))
+
+
+def _is_summary(record: Record, word: re.Pattern[str], head: Sequence[Record]) -> bool:
     """The text `Total` with the class 1 is data where other rows have that class."""
-    filled = ((name, text) for name, cell in record.cells.items() if (text := str(cell).strip()))
-    if len(record.cells) < 2 or not TOTAL.fullmatch(next(filled, ("", ""))[1]):
+    amounts = _filled(record)
+    if len(record.cells) < 2 or not word.fullmatch(amounts.pop(next(iter(amounts), ""), "")):
         return False
-    amounts = dict(filled)
     others = [other.cells for other in head if other is not record]
     is_seen = (any(cells[name] == record.cells[name] for cells in others) for name in amounts)
     return all(map(AMOUNT.fullmatch, amounts.values())) and not (amounts and all(is_seen))
+
+
+def _filled(record: Record) -> dict[str, str]:
+    return {name: text for name, cell in record.cells.items() if (text := str(cell).strip())}
