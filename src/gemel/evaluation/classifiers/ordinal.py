@@ -21,7 +21,9 @@ def is_ordered(classes: Sequence[Label]) -> bool:
     grades = _parse_grades(classes)
     if grades is None or not FEWEST_GRADES <= len(grades) <= MOST_GRADES:
         return False
-    return np.ptp(grades) <= WIDEST_SCALE and len(set(grades)) == len(grades) and sorted(grades) != DIGITS
+    return (
+        bool(np.ptp(grades) <= WIDEST_SCALE) and len(set(grades)) == len(grades) and sorted(grades) != DIGITS
+    )
 
 
 def add_ordinal_scores(

@@ -62,5 +62,5 @@ def find_wrong_labels(
     items = data.rows()
     return tuple(
         WrongLabel(data.location(row), items[row], classes[labels[row]], float(own[row]), classes[best[row]])
-        for row in sorted(np.flatnonzero(is_listed), key=own.__getitem__)
+        for row in sorted(np.flatnonzero(is_listed).tolist(), key=own.__getitem__)
     )
