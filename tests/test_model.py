@@ -182,3 +182,9 @@ def test_saving_over_an_open_model(pile_model, saved):
         other.save(saved)
     assert np.array_equal(opened.encode("hello"), pile_model.encode("hello"))
     assert np.array_equal(gemel.load(saved).encode("hello"), other.encode("hello"))
+
+
+def test_joined_models_keep_their_tables_when_asked(pile_model):
+    joined, texts = as_model([pile_model, pile_model]), list(pile_model.words)[:5]
+    assert np.array_equal(joined.untrained(keep_table=True).encode(texts), joined.encode(texts))
+    assert not np.allclose(joined.untrained().encode(texts), joined.encode(texts))

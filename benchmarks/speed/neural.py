@@ -20,8 +20,8 @@ from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import count_seconds, take_turns
 from gemel import Recipe
 from gemel.neural.device import precision_on
-from gemel.neural.learner import MultiTargetLearner
 from gemel.neural.stage import NeuralStage
+from gemel.neural.targets.target import MultiTargetLearner
 from gemel.neural.targets.text_context import TextContext
 from gemel.neural.text.encoder import TextEncoder
 from gemel.recipes import Preparation

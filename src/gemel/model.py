@@ -27,8 +27,7 @@ from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import import_vectors, list_counts
 from gemel.text.tokeniser import MIN_DOCUMENTS
-from gemel.vectors.encoder import Encoder, Floats, Parts
-from gemel.vectors.joined import Joined
+from gemel.vectors.encoder import Encoder, Floats, Joined, Parts
 from gemel.vectors.merges import merge_sets
 
 
@@ -269,8 +268,8 @@ def as_model(model: AnyModel) -> Model:
 
 
 def _download(name: str) -> Encoder:
-    from gemel.neural.hub import static
-    from gemel.neural.hub.repository import Repository
+    from gemel.neural.hub import Repository
+    from gemel.neural.text import static
     from gemel.neural.text.encoder import TextEncoder
     from gemel.neural.vision.encoder import VisionEncoder
 
@@ -283,7 +282,7 @@ def _download(name: str) -> Encoder:
 
 
 def _join(models: Sequence[Model]) -> Model:
-    """The words, recipe and history are those of the first that gemel trained."""
+    """Return the models as one, with the words, recipe and history of the first that gemel trained."""
     if len(models) == 1:
         return models[0]
     if len(kinds := {model.encoder.kind for model in models}) > 1:

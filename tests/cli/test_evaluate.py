@@ -6,7 +6,6 @@ import pytest
 import gemel
 from gemel.cli import main
 from gemel.evaluation import word_scorer
-from gemel.evaluation.senteval import protocols
 from gemel.recipes import Table
 from gemel.table import TableEncoder
 from gemel.text.tokeniser import blank_tokeniser, with_words
@@ -55,7 +54,7 @@ def test_another_similarity_sees_the_raw_rows(model):
 
 
 def test_senteval(run, monkeypatch):
-    monkeypatch.setattr(protocols, "FOLDS", 2)
+    monkeypatch.setattr("gemel.evaluation.senteval.scores.FOLDS", 2)
     printed = run("model tasks")
     assert printed.out.split() == ["task", "measure", "probe", "CR", "accuracy", "100.0"]
     assert "MR, SUBJ" in printed.err

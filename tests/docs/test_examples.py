@@ -17,7 +17,7 @@ import pytest
 import gemel
 from gemel.cli import main
 from gemel.evaluation.compare import sweep, worker
-from gemel.training.budget import Budget
+from gemel.training.loop import Budget
 
 STEPS = 2
 ONCE = {"compare": ["--seeds", "1"], "fit": ["--repeats", "1"]}  # the last of a repeated flag counts

@@ -14,8 +14,7 @@ from gemel.neural.targets import Drawn, Target
 from gemel.neural.text.spans import SentenceSampler, bucket_by_length
 from gemel.recipes import Preparation
 from gemel.recipes.targets import PairTarget
-from gemel.text.corpus import prepare
-from gemel.text.groups import Groups
+from gemel.text.corpus import Groups, prepare
 
 
 def fell(model, target):

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from gemel.recipes import Preparation
 from gemel.text import shards
-from gemel.text.batches import batches
 from gemel.text.corpus import prepare
-from gemel.text.tokeniser import UNKNOWN_ID, blank_tokeniser, tokenise
+from gemel.text.tokeniser import UNKNOWN_ID, batches, blank_tokeniser, tokenise
 
 AWKWARD = [
     *" \n\t\r\x0b\x1c\x85\xa0\u2003\u2028\u3000\u180e\u200b\u200d\xad\u0301'’.!?。¨ﬁİΣ",

@@ -4,7 +4,7 @@ import pytest
 
 from gemel.history import StageHistory
 from gemel.training import loop
-from gemel.training.budget import Budget
+from gemel.training.loop import Budget
 
 
 def steps_taken(monkeypatch, durations):

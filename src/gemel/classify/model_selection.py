@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gemel.classify.features.self_training import SelfTraining, apply_discriminant
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep
-from gemel.classify.self_training import SelfTraining, apply_discriminant
 from gemel.vectors.calibration import calibrate_confidence, calibrated_brier_scores
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic

@@ -16,6 +16,7 @@ from gemel.errors import GemelError
 CLASSES = {"0": "negative", "1": "positive"}
 LABELS_PER_CLASS, TESTS_PER_CLASS = 24, 500
 BUDGET = "20s"  # leaves room, within two minutes, for a first run to compile the kernels
+FOLDER = Path("gemel-demo")
 MARK = ".gemel-demo"  # tells a second run that the folder is the demo's
 NEW_TEXTS = (
     "A beautiful, moving film with superb performances. I loved every minute.",
@@ -24,9 +25,7 @@ NEW_TEXTS = (
 
 
 def demo(
-    out: Annotated[Path, Option("-o", "--out", metavar="FOLDER", help="Where to write.")] = Path(
-        "gemel-demo"
-    ),
+    out: Annotated[Path, Option("-o", "--out", metavar="FOLDER", help="Where to write.")] = FOLDER,
     budget: flags.Budget = None,
     steps: flags.Steps = None,
     seed: flags.Seed = 0,
@@ -94,10 +93,8 @@ def _split_reviews(reviews: Path, labels: Path, test: Path, pile: Path, rng: ran
     by_class = [[text for text in texts if label_of[text] == name] for name in CLASSES.values()]
     alternating = [text for row in zip(*by_class, strict=False) for text in row]
     first_test = LABELS_PER_CLASS * len(CLASSES)
-    labelled, tested = (
-        alternating[:first_test],
-        alternating[first_test : first_test + TESTS_PER_CLASS * len(CLASSES)],
-    )
+    labelled = alternating[:first_test]
+    tested = alternating[first_test : first_test + TESTS_PER_CLASS * len(CLASSES)]
     taken = {*labelled, *tested}
     for path, chosen in ((labels, labelled), (test, tested)):
         write_table(path, ("text", "label"), ((text, label_of[text]) for text in chosen))

@@ -50,7 +50,7 @@ def fit(
     ] = False,
     repeats: Annotated[
         int | None,
-        Option("--repeats", metavar="N", min=1, help="Deal the folds so many times, for steadier scores."),
+        Option("--repeats", metavar="N", min=1, help="Repeat the cross-validation, for steadier scores."),
     ] = None,
     until: Annotated[str | None, Option("--until", metavar="VISIT", help="Leave out later visits.")] = None,
     meta: Annotated[

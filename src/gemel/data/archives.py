@@ -62,7 +62,7 @@ class Archive:
 
 
 def _member_name(entry: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so, and zipfile then decodes them as code page 437."""
+    """Return a member's name. macOS writes UTF-8 without saying so, which zipfile takes for cp437."""
     try:
         return entry.filename if entry.flag_bits & UTF8_FLAG else entry.filename.encode("cp437").decode()
     except UnicodeError:

@@ -39,6 +39,7 @@ def plain_name(name: str) -> str:
 
 
 def is_text_name(name: str) -> bool:
+    """Whether a column's name is a usual one for texts, such as `review` or `tweetText`."""
     plain = plain_name(CAMEL_HUMP.sub(" ", name))
     first, _, last = plain.rpartition(" ")
     return plain in TEXT_NAMES or (last in ("text", "body") and first not in LABEL_NAMES and " " not in first)
@@ -113,7 +114,7 @@ def text_columns(
 def subject_column(
     text: str, columns: Sequence[str], head: Sequence[Mapping[str, object]], reading: Reading
 ) -> list[str]:
-    """The column of subject lines, if `text` is the body of a message. One of participants' ids is none."""
+    """Return the column of subject lines, if `text` is a message's body. Participants' ids are none."""
     prefix, _, name = plain_name(CAMEL_HUMP.sub(" ", text)).rpartition(" ")
     others = (*reading.labels, *reading.remembered.labels, reading.set, reading.visit, *reading.meta)
     free = [column for column in columns if not any(matches(each, [column]) for each in others)]

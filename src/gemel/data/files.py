@@ -69,6 +69,7 @@ def _is_system_file(name: str) -> bool:
 
 
 def is_folder(path: Path) -> bool:
+    """Whether `path` is a folder, or a zip archive of several files, or a folder in one."""
     if archive := _readable_archive(path):
         return path in archive.folders and member_at(path, archive) is None
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 (Path's raises on a long name)

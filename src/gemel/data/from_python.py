@@ -158,7 +158,7 @@ def _from_rows(X: Any, item: ItemColumns, meta: tuple[str, ...], kind: Kind | No
 
 
 def _item_columns(head: Sequence[Cells], item: tuple[str, ...], meta: tuple[str, ...], kind: Kind) -> Schema:
-    """Only those: each row must stay one row, to match its label."""
+    """Return a schema of the item columns alone, since each row must stay one row to match its label."""
     if kind == "text":
         return Schema(text_columns(list(head[0]), Reading(text=item, meta=meta), "The data frame", "item="))
     if len(item) > 1:

@@ -154,7 +154,7 @@ def _table_kind(path: Path, reading: Reading) -> Kind:
 
 
 def _records_kind(head: Sequence[Cells], base: Path, reading: Reading, file: str) -> Kind:
-    """With both texts and files it is text, unless the files have a usual name and no column is `text`."""
+    """Return a table's kind. Texts win over files, unless those have a usual name and none is `text`."""
     names = [plain_name(str(name)) for row in head[:1] for name in row]
     has_texts = "text" in names or (any(map(is_text_name, names)) and {*PATH_NAMES}.isdisjoint(names))
     if not head or (not reading.path and (reading.text or has_texts)):

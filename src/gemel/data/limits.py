@@ -32,10 +32,12 @@ def past_limit(place: object, excess: str, remedy: str) -> GemelError:
 
 
 def check_size(size: int, largest: int, file: object, remedy: str) -> None:
+    """Raise if a file's unpacked `size` is more than `largest` bytes."""
     if size > largest:
         raise past_limit(file, f"holds more than {largest // 10**6:,} MB unpacked", remedy)
 
 
 def check_expansion(size: int, packed: int, free: int, file: object, remedy: str) -> None:
+    """Raise for a decompression bomb: a `size` beyond `free` bytes that is too many times `packed`."""
     if size > max(free, MOST_EXPANSION * packed):
         raise past_limit(file, f"unpacks to more than {MOST_EXPANSION} times its size", remedy)

@@ -124,7 +124,7 @@ def _check_frames(frames: Sequence[MediaItem], width: int, height: int) -> None:
 
 
 def _frames(item: MediaItem, given: MediaItem) -> list[MediaItem | None]:
-    """An item that came with its header is one frame already."""
+    """Return an item for each frame of a file. One that came with its header is one frame already."""
     if item is given or item.header.frames == 1:
         return [item]
     return [replace(item, frame=frame) for frame in range(item.header.frames)]

@@ -105,7 +105,7 @@ def with_labels(
 def _with_sets(
     schema: Schema, columns: Sequence[str], file: str, reading: Reading, *, by_place: bool
 ) -> Schema:
-    """With `by_place`, the sets may be files or folders where no column has that name."""
+    """Add the set and visit columns. With `by_place`, files or folders may stand in for a set column."""
     wanted = reading.set or reading.remembered.set
     found = matches(wanted, columns)
     if not found and wanted in (FILE, FOLDER) and by_place and not matches(SET_ID, columns):
@@ -118,7 +118,7 @@ def _with_sets(
 
 
 def _text_tables(folder: Path, reading: Reading) -> Iterator[tuple[Table, Schema]]:
-    """Files that hold no text are passed over, and named."""
+    """Yield the tables of a folder. Files that hold no text are skipped, and named."""
     notices = count(1)
 
     def notify_first_few(message: str) -> None:
@@ -234,7 +234,7 @@ def _with_cell(table: Table, column: str, value: str) -> Table:
 
 
 def _refuse_numbers(head: Sequence[Cells], column: str, columns: Sequence[str], file: str) -> None:
-    """An export that lacks its texts may still have one column left over."""
+    """Refuse a text column of numbers: an export that lacks its texts may have one column left over."""
     if head and all(NUMBER.fullmatch(str(cells.get(column))) for cells in head):
         raise UnclearColumnError(
             f"{file} seems to have no texts, for {column!r} holds numbers; "

@@ -99,7 +99,7 @@ def watch_file(path: Path) -> Callable[[], None]:
 
 
 def _decompress(raw: IO[bytes], file: str) -> Iterator[bytes]:
-    """Blocks are held back while they outgrow their source too much, so that a refusal comes at once."""
+    """Yield the blocks, unpacked. Those that outgrow their source are held back, to refuse a bomb early."""
     start = raw.read(BLOCK_BYTES)
     opener = next((opener for sign, opener in OPENERS.items() if re.match(sign, start)), None)
     if opener is None:
@@ -118,7 +118,7 @@ def _decompress(raw: IO[bytes], file: str) -> Iterator[bytes]:
 
 
 def _read_blocks(block: bytes, stream: IO[bytes]) -> Iterator[bytes]:
-    """A short block is the last: reading on would make a terminal wait for a second Ctrl-D."""
+    """Yield `block` and the rest. A short one is the last, or a terminal would wait for a second Ctrl-D."""
     while block:
         yield block
         block = stream.read(BLOCK_BYTES) if len(block) == BLOCK_BYTES else b""

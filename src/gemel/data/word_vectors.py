@@ -40,7 +40,7 @@ class WordVectors:
 
 
 def read_word_vectors(path: Path) -> WordVectors:
-    """Tells the form from the content, which may be compressed."""
+    """Return a file's words and vectors. Its format is told from the content, which may be compressed."""
     blocks = byte_blocks(path)
     start = next(blocks, b"").removeprefix(b"\xef\xbb\xbf")
     for signature, reason in REFUSED.items():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -90,6 +89,6 @@ def _holds_pairs(data: str | os.PathLike[str], reading: Reading) -> bool:
     if Path(data) == STANDARD_INPUT:  # it has been read
         return False
     try:
-        return bool(read_word_pairs(data, replace(reading, notify=lambda _: None)))
+        return bool(read_word_pairs(data, reading.quiet()))
     except GemelError:
         return False

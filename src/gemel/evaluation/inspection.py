@@ -52,6 +52,8 @@ class Near:
 
 @dataclass(frozen=True)
 class Subject:
+    """What `inspect` found out about one model, classifier or index."""
+
     name: str
     facts: Mapping[str, str]  # for people to read
     recipe: Recipe | None
@@ -101,10 +103,8 @@ def inspect(
     if on is not None and kind != "text":
         if asked:
             raise GemelError(f"Queries are for text; search {kind}s with gemel index and gemel search.")
-        sample, steps = (
-            _sample_media(DataSource.of(on, reading or Reading(), kind), seed),
-            as_count(steps, "steps", 0),
-        )
+        sample = _sample_media(DataSource.of(on, reading or Reading(), kind), seed)
+        steps = as_count(steps, "steps", 0)
         subjects = (_inspect_media(name, thing, sample, steps) for name, thing in named.items())
         return Inspection(tuple(subjects), len(sample), (), kind)
     sentences = None if on is None else _sample_sentences(read_texts(on, reading or Reading()), seed)
@@ -163,7 +163,7 @@ def _sample_media(source: DataSource, seed: int) -> list[MediaItem]:
 
 
 def _inspect_media(name: str, thing: Any, sample: list[MediaItem], steps: int) -> Subject:
-    """Each of several joined encoders has its own size of image, so they get no decoder."""
+    """Describe a model of images or sounds. Joined encoders differ in image size, and get no decoder."""
     from gemel.evaluation.reconstruction import reconstruct
     from gemel.neural.vision.encoder import VisionEncoder
 

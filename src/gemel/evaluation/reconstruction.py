@@ -15,8 +15,7 @@ from gemel.neural.stage import Learner, NeuralStage
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.decoder import Decoder, relative_error
 from gemel.recipes.stages import Network
-from gemel.training.budget import Budget
-from gemel.training.loop import train
+from gemel.training.loop import Budget, train
 from gemel.vectors.encoder import Floats, Ints
 
 BATCH, RATE = 32, 4e-3
@@ -78,11 +77,8 @@ class _DecoderLearner(Learner):
         return rng.permutation(len(self._arrays))[:BATCH]
 
     def forward(self, numbers: Ints) -> dict[str, Tensor]:
-        return {
-            "reconstruct": relative_error(
-                self.decoder(self._inputs[numbers]), as_pixels(self._arrays[numbers])
-            )
-        }
+        drawn = self.decoder(self._inputs[numbers])
+        return {"reconstruct": relative_error(drawn, as_pixels(self._arrays[numbers]))}
 
 
 def _decode(decoder: Decoder, arrays: Bytes, inputs: Tensor) -> Drawings:

@@ -153,7 +153,7 @@ def _find_hits(
 
 
 def _to_gains(hits: Hits, chosen: set[Quotation]) -> list[float]:
-    """A match that finds a quotation of another type is neither right nor wrong."""
+    """Return each rank's gain. A match that finds a quotation of another type takes no rank."""
     return [
         gain for its in hits for gain in ([each.grade for each in its if each in chosen] if its else [0.0])
     ]

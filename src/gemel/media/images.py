@@ -165,6 +165,7 @@ def _count_channels(items: Sequence[MediaItem], crop: Box | None) -> int:
 
 
 def round_size(size: float, least: int, most: int) -> int:
+    """Return the nearest multiple of `STEP`, from `least` to `most`."""
     return min(max(STEP * round(size / STEP), least), most)
 
 

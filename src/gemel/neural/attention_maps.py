@@ -15,12 +15,11 @@ from torch.nn import functional
 from gemel.data import Dataset
 from gemel.media import Bytes
 from gemel.neural.device import on_threads
+from gemel.neural.encoder import load_arrays, state_arrays
 from gemel.neural.text.spans import Spans
 from gemel.neural.vision.augmentation import as_pixels
-from gemel.neural.vision.encoder import VisionEncoder
-from gemel.neural.vision.parts import stack_maps
+from gemel.neural.vision.encoder import VisionEncoder, stack_maps
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.weights import load_arrays, state_arrays
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.splits import ranks_in_class
@@ -53,7 +52,7 @@ def _encode_patches(encoder: VisionEncoder, pieces: Bytes) -> Tensor:
 
 
 def _local_maps(backbone: Backbone, pixels: Tensor) -> list[Tensor]:
-    """A plain network pools only its last maps, whose every cell has seen nearly all of the item."""
+    """Return the feature maps whose cells are local. A plain network's last ones see nearly everything."""
     if not isinstance(backbone, Residual) or backbone.filters:
         return list(backbone(pixels))
     first, *others = backbone.through_blocks(pixels)
@@ -231,7 +230,7 @@ class AttentionMapTrainer:
 
 
 def _penalty(layer: MapLayer) -> Tensor:
-    """Narrower patch vectors are shorter, and need longer directions."""
+    """Return the ridge and group lasso penalties, less for narrow patches, which need longer directions."""
     share = layer.attention.shape[1] / WIDTH
     squares, reading = share * layer.attention.square().sum(dim=1), share * layer.reading.square().sum()
     return SQUARE_PENALTY * (squares.sum() + reading) + LENGTH_PENALTY * (squares + 1e-8).sqrt().sum()

@@ -47,25 +47,19 @@ class PairLoss(nn.Module):
         if settings.loss == "contrastive":
             return self._contrastive(a, b, groups, negatives)
         apart = torch.ones_like(groups) if negatives is not None else groups != groups.roll(1)
-        positive, negative = (
-            self._score(a, b),
-            self._score(a, b.roll(1, 0) if negatives is None else negatives),
-        )
+        positive = self._score(a, b)
+        negative = self._score(a, b.roll(1, 0) if negatives is None else negatives)
         if settings.loss == "logistic":
             if not self.judge:  # a formula has no threshold of its own, so take the middle of the batch
                 middle = (positive.mean() + negative.mean()).detach() / 2
-                positive, negative = (
-                    (positive - middle) / settings.temperature,
-                    (negative - middle) / settings.temperature,
-                )
+                positive = (positive - middle) / settings.temperature
+                negative = (negative - middle) / settings.temperature
             return (functional.softplus(-positive) + apart * functional.softplus(negative)).mean() / 2
         if self.judge:
             positive, negative = positive.sigmoid(), negative.sigmoid()
         else:
-            positive, negative = (
-                settings.scale * positive - settings.offset,
-                settings.scale * negative - settings.offset,
-            )
+            positive = settings.scale * positive - settings.offset
+            negative = settings.scale * negative - settings.offset
         if settings.loss == "triplet":
             return (apart * torch.relu(settings.margin - positive + negative)).mean()
         return ((1 - positive) ** 2 + apart * negative**2).mean() / 2

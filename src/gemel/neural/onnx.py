@@ -54,12 +54,14 @@ class _VisionGraph(nn.Module):
 
 
 def trace_text(encoder: TextEncoder) -> bytes:
+    """Return the graph from `input_ids` and `attention_mask` to `sentence_embedding`."""
     ids, mask = torch.ones(2, 5, dtype=torch.int64), torch.tensor([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
     inputs = {"input_ids": ids, "attention_mask": mask}
     return _trace(_TextGraph(encoder), inputs, "sentence_embedding", ("texts", "tokens"))
 
 
 def trace_vision(encoder: VisionEncoder) -> bytes:
+    """Return the graph from `pixels`, uint8 (items, height, width, channels), to `vector`."""
     inputs = {"pixels": torch.zeros(2, *encoder.inputs.size, dtype=torch.uint8)}
     return _trace(_VisionGraph(encoder), inputs, "vector", ("items",))
 

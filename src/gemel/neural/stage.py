@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import precision_on, seeded
+from gemel.neural.encoder import count_parameters, load_arrays, state_arrays
 from gemel.neural.losses import PairLoss
 from gemel.neural.parallel import average_gradients
 from gemel.neural.table import SparseTable
-from gemel.neural.weights import count_parameters, load_arrays, state_arrays
 from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder
 

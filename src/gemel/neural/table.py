@@ -9,7 +9,7 @@ from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import embedding_bag
 from gemel.neural.parallel import average_rows
 from gemel.table.encoder import TableEncoder
-from gemel.table.parameters import TableParameters
+from gemel.table.parameters import TableParameters, root_mean_square
 
 # The rate is measured in the size of the table's values, but a random table has to grow first.
 LEAST_UNIT = 0.1
@@ -27,9 +27,9 @@ class SparseTable(nn.Module):
     def __init__(self, rows: TableParameters, counts: np.typing.NDArray[np.int64], frozen: bool) -> None:
         super().__init__()
         self.rows, self.activation = rows, rows.start.settings.activation
-        size = np.sqrt(np.average(np.square(rows.start.rows).mean(axis=1), weights=rows.start.counts))
+        size = root_mean_square(rows.start.rows, rows.start.counts)
         self.register_buffer(
-            "unit", torch.tensor(max(float(size), LEAST_UNIT) if self.activation == "none" else 1.0)
+            "unit", torch.tensor(max(size, LEAST_UNIT) if self.activation == "none" else 1.0)
         )
         self.values = nn.Parameter(torch.from_numpy(rows.values), requires_grad=not frozen)
         self.register_buffer("squares", torch.zeros(len(rows.values)))
@@ -64,7 +64,7 @@ class SparseTable(nn.Module):
         self.values.grad = None
 
     def _gradient(self) -> tuple[Tensor, Tensor]:
-        """The rows that have one, and each one's."""
+        """Return the numbers of the rows that have a gradient, and those gradients."""
         gradient = self.values[:0] if self.values.grad is None else self.values.grad
         if gradient.is_sparse:
             gradient = gradient.coalesce()
@@ -81,6 +81,5 @@ class SparseTable(nn.Module):
         return embedding_bag(numbers, self._looked_up(distinct), offsets)
 
     def _looked_up(self, ids: Tensor) -> Tensor:
-        return functional.embedding(
-            ids, self.values, sparse=ids.device.type != "mps"
-        )  # MPS has no such gradient
+        is_sparse = ids.device.type != "mps"  # MPS has no such gradient
+        return functional.embedding(ids, self.values, sparse=is_sparse)

@@ -14,8 +14,18 @@ from pydantic import Field, ValidationError, model_validator
 
 from gemel.data.media import Kind
 from gemel.errors import GemelError
-from gemel.recipes.defaults import default_network, default_table, default_words
-from gemel.recipes.settings import OPEN, FineTuning, Media, Preparation, Settings, Similarity, Table
+from gemel.recipes.settings import (
+    OPEN,
+    FineTuning,
+    Media,
+    Preparation,
+    Settings,
+    Similarity,
+    Table,
+    default_network,
+    default_table,
+    default_words,
+)
 from gemel.recipes.stages import PUBLISHED, Network, Resnet, Stage, Views
 from gemel.recipes.targets import MediaTarget, Members
 

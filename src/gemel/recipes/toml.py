@@ -24,11 +24,9 @@ def _write_table(
     """TOML wants a table's own settings before the tables within it."""
     within: list[str] = []
     for attribute, field in type(record).model_fields.items():
-        name, value, filled = (
-            field.alias or attribute,
-            getattr(record, attribute),
-            getattr(resolved, attribute),
-        )
+        name = field.alias or attribute
+        value = getattr(record, attribute)
+        filled = getattr(resolved, attribute)
         inner = f"{path}{name}"
         if not uses(f".{inner}"):
             continue

@@ -53,7 +53,7 @@ class Review:
         self._successors = match_by_wording(lost, self.matches) | self._overlapping
 
     def decide(self, match: Match, verdict: Verdict | None, note: str | None = None) -> Decision:
-        """A `verdict` of None leaves the match undecided. Without a `note`, an earlier one stays."""
+        """Save a verdict, or None for undecided, and return it. Without a `note`, an earlier one stays."""
         if verdict not in (*get_args(Verdict), None):
             raise GemelError(f'The verdict is {verdict!r}; give "accepted", "rejected" or None.')
         return self.update(match, {"verdict": verdict} | ({} if note is None else {"note": note}), seen={})
@@ -64,10 +64,8 @@ class Review:
         with self.log.transaction() as append:
             current = self.decision(match)
             check_unchanged({"verdict": current.verdict, "note": current.note}, seen)
-            verdict, note = (
-                change.get("verdict", current.verdict),
-                encodable(change.get("note", current.note)),
-            )
+            verdict = change.get("verdict", current.verdict)
+            note = encodable(change.get("note", current.note))
             append(Entry(hash_match(match), verdict, note, time, saving.to_json(match)))
         return Decision(match, verdict, note, time)
 

@@ -116,10 +116,8 @@ class Graph:
                 self._nodes.add(keys[block], self._quantiser.quantise(vectors[block]), threads=threads)
         order = np.argsort(keys, kind="stable")
         places = np.searchsorted(self._keys, keys[order], side="right")
-        self._keys, self._positions = (
-            np.insert(self._keys, places, keys[order]),
-            np.insert(self._positions, places, order + len(self)),
-        )
+        self._positions = np.insert(self._positions, places, order + len(self))
+        self._keys = np.insert(self._keys, places, keys[order])
 
     def find_candidates(self, query: Floats, k: int, effort: int) -> Ints:
         """Return the positions of the best of the `effort` nodes on a walk; of copies, `k` at most."""

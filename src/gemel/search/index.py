@@ -166,10 +166,8 @@ class Index:
                 "The model knows nothing in the query, so only a search by words can answer it.", stacklevel=3
             )
             return self._vectors.nearest(vector, k, np.empty(0, np.int64))
-        graph, depth = (
-            self._update_graph(),
-            max(k, RERANKED) if self.model.encoder.has_learned_similarity else k,
-        )
+        graph = self._update_graph()
+        depth = max(k, RERANKED) if self.model.encoder.has_learned_similarity else k
         near = self._vectors.nearest(
             vector, depth, graph.find_candidates(vector, depth, effort) if graph else None
         )
@@ -187,7 +185,7 @@ class Index:
         return self._graph
 
     def _update_words(self) -> Bm25Index:
-        """Words are counted when first needed, so that a search by vectors alone never pays for them."""
+        """Return the BM25 index, updated only now so that a search by vectors never pays for it."""
         if len(self._words) < len(self):
             self._words = self._words.extend(self._items.texts[len(self._words) :])
         return self._words

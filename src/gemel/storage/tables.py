@@ -1,15 +1,16 @@
-"""Writing result tables: CSV and TSV that a spreadsheet opens safely, and JSON Lines, which is exact."""
+"""Writing results: CSV and TSV that a spreadsheet opens safely, JSON Lines, and PAN's answers."""
 
 import csv
 import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from xml.etree import ElementTree
 
 from gemel.errors import GemelError
-from gemel.storage.atomic import atomic_write
+from gemel.storage.atomic import atomic_folder, atomic_write
 
 # A spreadsheet runs a cell that opens like this. Apostrophes count too, so that reading can undo the guard.
 # A negative number is no formula, and stays a number.
@@ -102,3 +103,15 @@ def _plain(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
     return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def write_answers(folder: Path, answers: Iterable[Mapping[str, str]], *, force: bool) -> int:
+    """Write an XML file for each answer, the attributes of a PAN `<author>`, and return their number."""
+    count = 0
+    with atomic_folder(folder, force=force) as draft:
+        for answer in answers:
+            if (path := draft / f"{answer['id']}.xml").exists():
+                raise GemelError(f"Two authors are called {answer['id']!r}; predict one folder at a time.")
+            path.write_bytes(ElementTree.tostring(ElementTree.Element("author", dict(answer))) + b"\n")
+            count += 1
+    return count

@@ -14,12 +14,10 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from gemel.data.media import Kind
-from gemel.recipes.defaults import default_table
-from gemel.recipes.settings import Similarity, Table
+from gemel.recipes.settings import Similarity, Table, default_table
 from gemel.storage.bundle import Bundle
 from gemel.table.ngrams import average_ngrams, find_ngrams
-from gemel.text.batches import batches
-from gemel.text.tokeniser import UNKNOWN_ID, list_tokens, tokenise, tokenise_words
+from gemel.text.tokeniser import UNKNOWN_ID, batches, list_tokens, tokenise, tokenise_words
 from gemel.vectors.encoder import Floats, Parts
 from gemel.vectors.similarity import l2_normalise, score_pairs
 

@@ -18,8 +18,7 @@ from gemel.table.kernels.rows import CACHE_LINE
 from gemel.table.kernels.similarities import SIMILARITIES, Block
 from gemel.table.kernels.words import JOB_TOKENS, RUN
 from gemel.table.parameters import aligned_zeros
-from gemel.text.corpus import Corpus
-from gemel.text.groups import Groups
+from gemel.text.corpus import Corpus, Groups
 
 JOBS_A_STEP, PAIRS_A_STEP = 64, 2048  # for words, and for spans
 # However small the corpus, a token seen this often or less is never subsampled.
@@ -106,6 +105,7 @@ def weigh_pairs(settings: Words) -> NDArray[np.float32]:
 
 
 def make_block(pattern: NDArray[np.float32], width: int, moved: int) -> Block:
+    """Return one thread's arrays for scoring a block whose pairs have the weights `pattern`."""
     rows, paired = len(pattern), pattern != 0
     return Block(
         width,

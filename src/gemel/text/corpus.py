@@ -1,4 +1,4 @@
-"""The corpus: text tokenised once, streaming, into memory-mapped ids with their boundaries."""
+"""The corpus: text tokenised once, streaming, into memory-mapped ids with their boundaries and groups."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from tokenizers import Tokenizer
 
 from gemel.errors import GemelError
 from gemel.recipes.settings import Preparation
-from gemel.text.batches import batches
 from gemel.text.document_frequency import DocumentFrequency
 from gemel.text.shards import (
     BATCH_CHARACTERS,
@@ -28,6 +27,7 @@ from gemel.text.shards import (
 from gemel.text.tokeniser import (
     MIN_DOCUMENTS,
     Tokens,
+    batches,
     blank_tokeniser,
     spell_words,
     tokenise_whole,
@@ -37,6 +37,11 @@ from gemel.text.vocabulary import learn_vocabulary
 
 KEPT_WORDS = 100_000  # a model keeps the counts of this many words at most
 NO_TEXT = "There is no text to learn from; give files or texts that hold words."
+
+_REMEDIES = {
+    "sets": "give sets, or name their column with --set",
+    "labels": "give a label column, or a folder a class",
+}
 
 
 @dataclass(frozen=True)
@@ -171,3 +176,32 @@ class _Writer:
 
 def _memory_map(path: Path, dtype: type[np.generic]) -> NDArray[Any]:
     return np.asarray(np.memmap(path, dtype, mode="r"))
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The items that share a set or a label, two or more each: `members[offsets[i]:offsets[i + 1]]`."""
+
+    members: NDArray[np.int64]
+    offsets: NDArray[np.int64]
+
+    @staticmethod
+    def from_ids(numbers: NDArray[np.int64] | None, target: str) -> Groups:
+        """Gather the items by their group's number, -1 for none. An error names the `target`."""
+        numbers = np.empty(0, np.int64) if numbers is None else numbers
+        sizes = np.bincount(numbers + 1, minlength=1)
+        sizes[0], sizes[sizes < 2] = 0, 0
+        if np.count_nonzero(sizes) < 2:
+            raise GemelError(
+                f"The {target} target needs two {target} or more with two items each; {_REMEDIES[target]}."
+            )
+        order = np.argsort(numbers, kind="stable")
+        return Groups(order[sizes[numbers[order] + 1] > 0], np.cumsum([0, *sizes[sizes > 0]]))
+
+    def draw(self, rng: np.random.Generator, pairs: int, items: int) -> tuple[NDArray[np.int64], ...]:
+        """Return each pair's group, (pairs,), and its members, (2, pairs, items), none on both sides."""
+        groups = rng.integers(len(self.offsets) - 1, size=pairs)
+        first, count = self.offsets[groups, None], np.diff(self.offsets)[groups, None]
+        within = rng.integers(count // 2, size=(2, pairs, items))
+        within[1] += count // 2
+        return groups, self.members[first + (rng.integers(count) + within) % count]

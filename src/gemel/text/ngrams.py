@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gemel.text.batches import batches
+from gemel.text.tokeniser import batches
 
 Hashes = NDArray[np.uint64]
 Found = Iterator[tuple[NDArray[np.intp], Hashes]]  # where n-grams start, and their hashes

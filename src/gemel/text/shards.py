@@ -23,8 +23,7 @@ import sentencex
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from gemel.text.batches import batches
-from gemel.text.tokeniser import Tokens
+from gemel.text.tokeniser import Tokens, batches
 
 # These bound the memory of preparation, whatever the size of the corpus.
 SHARD_CHARACTERS = 64_000_000

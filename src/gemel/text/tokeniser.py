@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
@@ -111,3 +111,17 @@ def tokenise_words(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
 def spell_words(tokeniser: Tokenizer, words: Sequence[str]) -> Tokens:
     """Return the known tokens of words that are normalised and cut already, for which the model will do."""
     return tokenise_words(Tokenizer(tokeniser.model), words).drop_unknown()
+
+
+def batches(texts: Iterable[str], characters: int, most: int) -> Iterator[list[str]]:
+    """Yield `texts` in lists that end once they hold so many characters or `most` texts."""
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text)
+        if size >= characters or len(batch) >= most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -17,6 +17,8 @@ from gemel.text.tokeniser import MIN_DOCUMENTS
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A model and the state of its stage under way, from which a run goes on exactly."""
+
     model: Model
     state: Mapping[str, NDArray[Any]]  # empty once the run has finished
 

@@ -16,6 +16,9 @@ from gemel.recipes import Recipe
 from gemel.recipes.settings import Settings
 from gemel.text.tokeniser import MIN_DOCUMENTS
 
+# With no budget given: half a minute, and beyond ten million tokens more in proportion, up to ten minutes.
+SHORTEST_BUDGET, LONGEST_BUDGET, TOKENS_A_SECOND = 30, 600, 350_000
+MEDIA_BUDGET = 180.0  # for images and sounds
 _FIXED = {
     "table": ("width", "activation", "ngrams"),
     "preparation": ("tokeniser", "lowercase", "punctuation"),
@@ -41,6 +44,11 @@ class RunConfig:
     checkpoint_seconds: float = 60
     listener: Listener = lambda _: None
     snapshots: Callable[[Model], object] | None = None  # is given the model at each quarter, off the clock
+
+
+def default_budget(tokens: int) -> float:
+    """Return the seconds of training for a text corpus of this size."""
+    return float(min(max(SHORTEST_BUDGET, round(tokens / TOKENS_A_SECOND)), LONGEST_BUDGET))
 
 
 def default_recipe(kind: Kind, earlier: Model | None, has_sets: Callable[[], bool]) -> Recipe:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from gemel.distributed import ALONE, Ranks
 from gemel.errors import GemelError
 from gemel.history import Sample, StageHistory
-from gemel.training.budget import Budget
 from gemel.training.diagnostics import rate_option
 from gemel.vectors.encoder import Encoder
 
@@ -19,6 +19,23 @@ SAMPLES_A_STAGE = 100
 LARGEST_LOSS = 1e6
 # A step may wait so many seconds for a disk or for other programs. Beyond that, the machine was asleep.
 LONGEST_WAIT = 0.5
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one stage may use. Without `seconds` it takes exactly `steps` steps, else that many at most."""
+
+    steps: int
+    seconds: float | None = None
+    stride: int = 1  # the fewest steps that can be taken at once
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """Return the share that is spent, from 0 to 1, by whichever limit is nearer."""
+        by_steps = steps / self.steps if self.steps else 1.0
+        if self.seconds is None:
+            return by_steps
+        next_step = self.stride * seconds / steps if steps else 0.0  # stop before it passes the limit
+        return 1.0 if seconds + next_step >= self.seconds else max(by_steps, seconds / self.seconds)
 
 
 class Stage(Protocol):

@@ -22,10 +22,9 @@ from gemel.progress import SECONDS_BETWEEN_LINES, Listener, Progress, clock_time
 from gemel.recipes import Recipe
 from gemel.recipes.settings import Media
 from gemel.storage.cache import cache_key, cached_folder
-from gemel.text.batches import batches
 from gemel.text.boilerplate import Boilerplate
-from gemel.text.corpus import Corpus, prepare, prepare_with
-from gemel.text.groups import Groups
+from gemel.text.corpus import Corpus, Groups, prepare, prepare_with
+from gemel.text.tokeniser import batches
 from gemel.training.config import RunConfig
 from gemel.vectors.encoder import Ints
 
@@ -207,7 +206,7 @@ def _check_targets(corpus: Corpus, recipe: Recipe) -> Corpus:
 
 
 def _choose_shape(items: Sequence[MediaItem], wanted: Media, start: Model | None) -> media.Shape:
-    """What the recipe leaves open follows the data, as far as the model to `start` from can."""
+    """Return the input shape: the recipe's, or else the data's as far as the model to `start` from can."""
     had = cast(Any, start.encoder).inputs if start else None
     if isinstance(had, media.SoundShape):
         return had

@@ -19,11 +19,10 @@ from gemel.recipes import Recipe
 from gemel.storage.saved_folder import lock_folder
 from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
-from gemel.training.budget import MEDIA_BUDGET, default_budget
 from gemel.training.checkpoint import Checkpoint, saved_min_documents
-from gemel.training.config import RunConfig, default_recipe, resolve_recipe
-from gemel.training.initial import build_network, download_start, initial_model
+from gemel.training.config import MEDIA_BUDGET, RunConfig, default_budget, default_recipe, resolve_recipe
 from gemel.training.prepare import CorpusReader
+from gemel.training.stages import build_network, download_start, initial_model
 from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device
 
@@ -150,9 +149,7 @@ def _open_source(data: Any, reading: Reading, recipe: Recipe | None, earlier: Mo
         raise GemelError(
             f"The {what} is for {wanted.kind}s, but the data holds {source.kind}s; choose another."
         )
-    kind = (
-        wanted.kind if wanted else source.kind
-    )  # reading then says what is wrong with what looked like text
+    kind = wanted.kind if wanted else source.kind  # reading then says what is wrong with any seeming text
     if kind != "text":
         with needing("images" if kind == "image" else "audio"):
             import torch  # noqa: F401

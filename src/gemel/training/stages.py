@@ -1,5 +1,9 @@
-"""Building a recipe's stage in the engine that trains it. PyTorch is imported only if that needs it."""
+"""Building the model before the first step, and each stage in the engine that trains it.
 
+PyTorch is imported only where that needs it.
+"""
+
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,15 +14,60 @@ from numpy.typing import NDArray
 
 from gemel.media import MediaCorpus
 from gemel.model import Model
-from gemel.recipes import stages
+from gemel.recipes import Recipe, stages
+from gemel.recipes.stages import Views
 from gemel.recipes.targets import Targets
+from gemel.table.encoder import TableEncoder
 from gemel.table.parameters import TableParameters
 from gemel.table.stage import TableStage
-from gemel.text.corpus import Corpus
+from gemel.text.corpus import KEPT_WORDS, Corpus
 from gemel.training.config import RunConfig
-from gemel.training.initial import build_network
 from gemel.training.loop import Stage
 from gemel.vectors.encoder import Encoder
+
+
+def download_start(recipe: Recipe, seed: int) -> Model | None:
+    """Return the published model that the recipe trains, if any. It decides how the corpus is prepared."""
+    if not recipe.stages[0].published:
+        return None
+    from gemel.neural.text.encoder import TextEncoder
+    from gemel.neural.vision.encoder import VisionEncoder
+
+    return Model((VisionEncoder if recipe.media else TextEncoder).from_pretrained(recipe.stages[0], seed), {})
+
+
+def initial_model(corpus: Corpus | MediaCorpus, recipe: Recipe, start: Model | None, seed: int) -> Model:
+    """Return the model that the first stage trains. Of a text recipe's new layers it has none yet."""
+    if isinstance(corpus, MediaCorpus):
+        from gemel.neural.vision.encoder import VisionEncoder
+
+        build = cast(VisionEncoder, start.encoder).adapt if start else VisionEncoder.build
+        return Model(
+            build(recipe.stages[0], corpus.shape, recipe.stages[0].views or Views(), seed), {}, recipe
+        )
+    if start and not start.table:
+        return Model(start.encoder, {}, recipe)
+    settings = (corpus.tokeniser, corpus.counts, recipe.table, recipe.similarity, seed)
+    if not (start and start.table):
+        return Model(TableEncoder.random(*settings), corpus.words, recipe)
+    words = dict((Counter(start.recurring_words) + Counter(corpus.words)).most_common(KEPT_WORDS))
+    table = start.table.extend(*settings)
+    if start.table is start.encoder:
+        return Model(table, words, recipe)
+    return Model(cast(Any, start.encoder).adapt(recipe.stages[-1], table, seed), words, recipe)
+
+
+def build_network(model: Model, stage: stages.Stage, seed: int) -> Any:
+    """Return a new PyTorch encoder of the stage's architecture, with the model's weights where they fit."""
+    from gemel.neural.text.encoder import TextEncoder
+    from gemel.neural.vision.encoder import VisionEncoder
+
+    old = model.encoder
+    if isinstance(old, VisionEncoder):
+        return old.adapt(stage, old.inputs, stage.views or Views(), seed)
+    if isinstance(old, TextEncoder):
+        return old.adapt(stage, old.table, seed)
+    return TextEncoder.from_table(cast(TableEncoder, old), stage, seed)
 
 
 @contextmanager
@@ -43,11 +92,11 @@ def open_stage(
                 kernel = TableStage(table, corpus, words, seed, pool, threads, ranks, most_steps=1)
 
         from gemel.neural.device import as_device, on_threads, seeded
-        from gemel.neural.learner import MultiTargetLearner
         from gemel.neural.parallel import split_batches
         from gemel.neural.stage import NeuralStage
         from gemel.neural.targets import Context
         from gemel.neural.targets.media_context import MediaContext
+        from gemel.neural.targets.target import MultiTargetLearner
         from gemel.neural.targets.text_context import TextContext
 
         share, parts = (settings, 1) if kernel else split_batches(settings, ranks)

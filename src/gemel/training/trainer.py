@@ -16,11 +16,10 @@ from gemel.recipes import Recipe
 from gemel.signals import record_signals
 from gemel.table.kernels.compiling import on_compiling
 from gemel.text.corpus import Corpus
-from gemel.training.budget import Budget
 from gemel.training.checkpoint import Checkpoint
 from gemel.training.config import RunConfig
 from gemel.training.diagnostics import check_encoder
-from gemel.training.loop import Stage, train
+from gemel.training.loop import Budget, Stage, train
 from gemel.training.stages import open_stage
 
 COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
@@ -29,7 +28,7 @@ SNAPSHOTS = (0.25, 0.5, 0.75)
 
 @dataclass(frozen=True)
 class Trainer:
-    """The stage under way is always the last one in the model's history."""
+    """Trains a recipe's stages in turn. The stage under way is the last in the model's history."""
 
     corpus: Corpus | MediaCorpus
     recipe: Recipe
@@ -97,7 +96,7 @@ class Trainer:
         return self._snapshot(stage, model, history.model_copy(update={"finished": not stopped}))
 
     def _must_stop(self, signals: list[int]) -> bool:
-        """A signal to one rank stops them all."""
+        """Whether any rank has had a signal, which stops them all."""
         received = {number for each in self.config.ranks.all_gather(set(signals)) for number in each}
         signals += received
         return bool(received)

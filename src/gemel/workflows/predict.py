@@ -18,8 +18,7 @@ from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import peek
 from gemel.errors import GemelError
 from gemel.storage.atomic import atomic_folder, lock_output
-from gemel.storage.pan import write_answers
-from gemel.storage.tables import write_table
+from gemel.storage.tables import write_answers, write_table
 
 SaveHeatMap = Callable[[Heat], str]
 

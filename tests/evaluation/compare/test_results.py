@@ -4,8 +4,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from gemel import Recipe
-from gemel.evaluation.compare.results import compute_cost, compute_standings, estimate_mean
-from gemel.evaluation.compare.run_log import Point, Run
+from gemel.evaluation.compare.results import Point, Run, compute_cost, compute_standings, estimate_mean
 from gemel.history import History, StageHistory
 
 STAGES = (

@@ -94,7 +94,7 @@ def test_it_trains_further_and_is_saved_whole(published, articles, pile, tmp_pat
         articles, start_from=published, options=options, steps=60, threads=1, out=tmp_path / "model"
     )
     assert pile.purity(model) > pile.purity(gemel.load(published)) + 0.3
-    monkeypatch.setattr("gemel.neural.hub.text.download", None)
+    monkeypatch.setattr("gemel.neural.text.published.download", None)
     np.testing.assert_array_equal(
         gemel.load(tmp_path / "model").encode(articles[:3]), model.encode(articles[:3])
     )

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
+from gemel.classify.features.self_training import FEWEST_UNLABELLED, SelfTraining
 from gemel.classify.features.union import FEATURIZERS, FeatureUnion, clean_texts, find_boilerplate
-from gemel.classify.self_training import FEWEST_UNLABELLED, SelfTraining
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.vectors.encoder import Encoder, Floats, Ints

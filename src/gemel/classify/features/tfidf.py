@@ -17,8 +17,8 @@ from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfi
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
 from gemel.storage.bundle import Bundle
-from gemel.text.batches import batches
 from gemel.text.ngrams import Ngrams
+from gemel.text.tokeniser import batches
 from gemel.vectors.encoder import Encoder, Floats
 
 TEXT_PART = "wording"  # of the saved features: it holds the n-grams, the boilerplate and the stylometry

@@ -31,8 +31,7 @@ from gemel.neural.finetune import FinetuneStage, Frozen, SetLearner, SetNetwork,
 from gemel.neural.finetune.stage import VALIDATED_STEPS
 from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.storage.bundle import Bundle
-from gemel.training.budget import Budget
-from gemel.training.loop import train
+from gemel.training.loop import Budget, train
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.splits import resample, stratified_split
 

@@ -79,6 +79,7 @@ def _asks_for_columns(line: str, reading: Reading) -> bool:
 
 
 def read_delimited(file: InputFile) -> Table:
+    """Return the table in a CSV or TSV file, whose separator and quoting are detected."""
     if file.head and not file.reading.text and WEB_PAGE.match(file.head[0]):
         raise NotTextError(f"{file.name} holds HTML or XML; open it in a spreadsheet, and save it as CSV.")
     csv.field_size_limit(max(csv.field_size_limit(), ANY_CELL))  # for the whole process, so never lowered

@@ -27,6 +27,7 @@ def is_json(file: InputFile) -> bool:
 
 
 def read_json(file: InputFile) -> Table:
+    """Return a table with a row for each object of JSON Lines or of a JSON document."""
     if _has_a_row_a_line(file):
         head, lines = peek(file.lines, length=len)
         filled = ((number, line) for number, line in enumerate(lines, 1) if line and not line.isspace())

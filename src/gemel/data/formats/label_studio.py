@@ -30,7 +30,7 @@ def has_tasks(first: Mapping[str, Any]) -> bool:
 
 
 def read_tasks(table: Table, file: InputFile) -> Table:
-    """An annotation that is marked as ground truth overrules the others."""
+    """Return a row for each task, by majority. An annotation marked as ground truth overrules the rest."""
     tasks, answers = [], []
     for record in table:
         cells = _as_task(record.cells)
@@ -76,6 +76,7 @@ def has_annotation_rows(first: Mapping[str, Any]) -> bool:
 
 
 def read_annotation_rows(table: Table, file: InputFile) -> Table:
+    """Return a row for each task, by majority, from an export with a row for each annotation."""
     records = list(table)
     questions = _question_columns(records, file.reading)
     dropped = (ANNOTATION_KEYS - {*named_columns(file.reading)}) | questions

@@ -36,7 +36,7 @@ REMEDY = "remove the message or its attachments"
 
 
 def is_mail(file: InputFile) -> bool:
-    """A Maildir's files have no telling ending, and nor have Thunderbird's mailboxes."""
+    """Whether the file opens with a mail header. Maildir and Thunderbird use no telling ending."""
     if file.ending in TEXT_ENDINGS or not (header := HEADER.match(file.start)):
         return False
     if not SENDER_OR_SUBJECT.search(header[1]):
@@ -46,6 +46,7 @@ def is_mail(file: InputFile) -> bool:
 
 
 def read_mail(file: InputFile) -> Table:
+    """Return a table with a row for each message."""
     first = next(file.blocks, b"").removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     is_mailbox = file.ending != ".eml" and first.startswith(b"From ")
     messages = _split_messages(chain([first], file.blocks), file.name, is_mailbox=is_mailbox)

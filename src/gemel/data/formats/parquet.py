@@ -28,7 +28,7 @@ def is_parquet(file: InputFile) -> bool:
 
 
 def read_parquet(file: InputFile) -> Table:
-    """The format starts at its end, so a pipe or a packed file is first gathered in memory."""
+    """Return a Parquet file's table. It is read from its end, so a pipe or packed file is held whole."""
     import pyarrow
     import pyarrow.parquet
 

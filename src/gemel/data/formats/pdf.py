@@ -29,7 +29,7 @@ def is_pdf(file: InputFile) -> bool:
 
 
 def read_pdf(file: InputFile) -> Table:
-    """Each page is a paragraph."""
+    """Return a table of a PDF's text, in which each page is a paragraph."""
     return document_table((page.text for page in read_pages(file) if page.text), file)
 
 

@@ -18,6 +18,7 @@ WRAPPED_LENGTHS = range(55, 82)  # of the full lines in a book or an e-mail
 
 
 def read_plain(file: InputFile) -> Table:
+    """Return a table with a row for each line, paragraph or file, as `--document` says."""
     head, lines = peek(file.lines, length=len)
     if not head and not file.in_folder:
         return Table(file.name, PLAIN_COLUMNS, iter(()), plain=True)
@@ -65,6 +66,8 @@ def is_fasttext(file: InputFile) -> bool:
 
 
 def read_fasttext(file: InputFile) -> Table:
+    """Return a table of the lines, with their `__label__` words in a column `label`."""
+
     def record(line: int, content: str) -> Record:
         labels = list(dict.fromkeys(FASTTEXT_LABEL.findall(content)))
         label = labels if len(labels) > 1 else "".join(labels)

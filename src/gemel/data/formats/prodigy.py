@@ -20,6 +20,7 @@ def has_answers(first: Row) -> bool:
 
 
 def read_answers(table: Table, file: InputFile) -> Table:
+    """Return a row for each item, with the label that most annotators accepted."""
     by_item: dict[str, list[Record]] = {}
     for record in table:
         item = [record.cells.get(key) for key in ("_input_hash", "text", "image", "audio")]

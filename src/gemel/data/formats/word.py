@@ -20,6 +20,7 @@ HIDDEN = {"pPr", "del", "moveFrom", "Fallback", "txbxContent", "p"}  # a text bo
 
 
 def read_word(file: InputFile) -> Table:
+    """Return a table of a Word document's text."""
     content = join_blocks(file.blocks, limits.LARGEST_BOOK, file.name, SPLIT_IT)
     paragraphs = ("".join(runs).strip() for _, runs in word_paragraphs(content, file.name))
     return document_table(filter(None, paragraphs), file)

@@ -25,13 +25,14 @@ REMEDY = "save the sheet as CSV"
 
 
 def is_workbook(file: InputFile) -> bool:
-    """Web shops call their TSV files `.xls`, and other kinds of document embed workbooks."""
+    """Whether the bytes are a workbook's. Shops call TSV files `.xls`, and other documents embed one."""
     if file.ending == ".xls":
         return file.start.startswith(XLS_SIGNATURES)
     return file.ending in ("", *delimited.ENDINGS) and bool(SIGNATURE.match(file.start))
 
 
 def read_workbook(opened: InputFile) -> Table:
+    """Return the table on the sheet that `--sheet` names, or else on the only likely one."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     file, reading = opened.name, opened.reading
@@ -70,7 +71,7 @@ def _unopened(file: str, cause: str) -> GemelError:
 
 
 def _grid(sheet: Any, formats: Mapping[tuple[int, int], str]) -> list[Row]:
-    """A cell that is merged down several rows, as a label often is, counts in each of them."""
+    """Return a sheet's rows. A cell that is merged down several, as a label often is, counts in each."""
     if sheet.start is None:
         return []
     margin = [""] * sheet.start[1]  # `iter_rows` starts at the first row, but not at the first column

@@ -13,6 +13,7 @@ SPLIT_IT = "split it into several"
 
 
 def open_document(content: bytes, file: str) -> zipfile.ZipFile:
+    """Return the zip file inside a document, checked against the limits."""
     if archive := checked_zip(content, limits.LARGEST_BOOK, file, SPLIT_IT):
         return archive
     raise _damaged(file)

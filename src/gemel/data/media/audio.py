@@ -25,7 +25,7 @@ def sound_header(path: Path) -> Header:
 
 
 def _count_samples(file: Any) -> int:
-    """A FLAC that was written to a pipe states no length. It is decoded until it ends or passes the limit."""
+    """Return the length. A FLAC written to a pipe states none, and is decoded to its end or the limit."""
     if file.frames != UNKNOWN_LENGTH:
         return int(file.frames)
     count, most = 0, min(MOST_SAMPLES, MOST_SECONDS * file.samplerate)
@@ -35,6 +35,7 @@ def _count_samples(file: Any) -> int:
 
 
 def decode_sound(path: Any) -> Sound:
+    """Return a file's sound as one channel of float32."""
     with open_seekable(path) as raw, _open_sound(raw) as file:
         blocks = []  # libsndfile gives no more samples than the header, which was checked, states
         while len(block := file.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):

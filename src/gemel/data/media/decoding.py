@@ -22,6 +22,8 @@ from gemel.errors import GemelError
 
 
 class Format(NamedTuple):
+    """How one format is recognised and decoded. `signature` is a pattern for a file's first bytes."""
+
     header: Callable[[Path], Header]
     frames: Callable[[Path, Sequence[int], int | None], Iterable[NDArray[Any]]] | None
     """None for a sound."""

@@ -56,6 +56,7 @@ def dicom_header(path: Path) -> Header:
 
 
 def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+    """Yield those frames as a viewer shows them, (height, width, channels)."""
     frames = _decode_frames(path, numbers)
     for _ in numbers:
         with _SILENCE:  # not across the yield, which hands over to the caller
@@ -142,7 +143,7 @@ def _viewed(pixels: NDArray[Any], view: Any) -> NDArray[Any]:
 
 
 def _settings(data: Any, number: int, name: str) -> Any:
-    """Enhanced files keep settings for each frame or for all in nested groups; others at the top."""
+    """Return a frame's settings of that name. Enhanced files nest them in groups; others do not."""
     own = (data.get("PerFrameFunctionalGroupsSequence") or [])[number : number + 1]
     groups = [*own, *(data.get("SharedFunctionalGroupsSequence") or [])]
     return next((group.get(name)[0] for group in groups if group.get(name)), data)
@@ -162,7 +163,7 @@ def _read(file: Any, *, stop_before_pixels: bool = False) -> Any:
 
 
 def _check_unpacked_size(file: Any, packed: int) -> None:
-    """pydicom holds a file whole, and inflates a deflated one even for its header."""
+    """Refuse a file past the limits: pydicom holds it whole, and inflates it even for its header."""
     with needing("images"):
         from pydicom import errors, filereader, uid
 
@@ -204,7 +205,7 @@ def _stored_frames(data: Any, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
 
 
 def _decode_frame(stream: bytes, data: Any) -> NDArray[Any]:
-    """No more than the header states is decoded, whatever size the stream claims."""
+    """Return a JPEG frame's pixels. No more than the header states is decoded, whatever it claims."""
     with needing("images"):
         import imagecodecs
     from pydicom import uid

@@ -33,7 +33,7 @@ def picture_header(path: Path) -> Header:
 
 
 def picture_frames(path: Path, numbers: Sequence[int], least: int | None) -> list[NDArray[Any]]:
-    """Of an animation, only the first frame is read."""
+    """Return the image once for each of `numbers`. Of an animation, only the first frame is read."""
     return [_decode_picture(path, least)] * len(numbers)
 
 

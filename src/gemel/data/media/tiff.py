@@ -39,6 +39,7 @@ def tiff_header(path: Path) -> Header:
 
 
 def tiff_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+    """Yield those pages, upright, as (height, width, channels)."""
     with open_seekable(path) as raw, _open_tiff(raw) as file:
         pages = _pages(file, max(numbers) + 1)
         for number in numbers:

@@ -1,4 +1,9 @@
-"""A comparison's result and its CSV files: means over the seeds, and differences paired by seed."""
+"""A comparison's log of finished runs, and its result: means and differences over the seeds.
+
+The log is saved after each run, so that a stopped comparison can go on.
+"""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,14 +13,86 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 from scipy.stats import t as student
 
+from gemel.errors import GemelError
 from gemel.evaluation.classifiers.metrics import Estimate
-from gemel.evaluation.compare.run_log import Conditions, Run, Scores
+from gemel.history import History
+from gemel.recipes import Recipe
+from gemel.storage.bundle import Bundle, load_bundle, save_bundle
+from gemel.storage.manifest import MANIFEST
 from gemel.storage.tables import write_table
+
+KIND = "comparison"
+
+Scores = dict[str, dict[str, float]]
 
 TFIDF = "TF-IDF"
 ESTIMATES = ("score", "over_untrained", "over_untrained_layers", "over_tfidf", "over_first")
+"""Task -> part -> score out of 100, NaN where there is none. A task's first part sums up the others."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings")
+
+
+class Conditions(_Record):
+    """What all runs must share to be compared. The corpus and each task are known by a digest."""
+
+    corpus: str
+    labels: int
+    tasks: dict[str, str]
+    budget: float | None = None
+    steps: int | None = None
+    threads: int
+    device: str
+
+
+class Point(_Record):
+    """A point on a run's learning curve."""
+
+    seconds: float
+    scores: Scores
+
+
+class Run(_Record):
+    """One recipe, trained with one seed. Its first point is the untrained encoder, and its last the model."""
+
+    recipe: Recipe
+    history: History
+    points: tuple[Point, ...]
+    untrained_layers: Scores | None = None  # of random layers over the trained table, where there are both
+    kept: int  # parameters
+    peak_bytes: int
+
+
+class RunLog(_Record):
+    conditions: Conditions
+    runs: tuple[Run, ...] = ()
+    tfidf: dict[int, Scores] = {}  # by seed
+
+    def find_run(self, recipe: Recipe, seed: int) -> Run | None:
+        return next((r for r in self.runs if (r.recipe.name, r.history.seed) == (recipe.name, seed)), None)
+
+    def save(self, out: Path) -> None:
+        save_bundle(Bundle(KIND, {"ledger": self.model_dump_json(exclude_none=True)}), out)
+
+    @staticmethod
+    def resume(out: Path, conditions: Conditions, recipes: list[Recipe]) -> RunLog:
+        """Return the log in `out`, which must agree with these arguments; or a new one if there is none."""
+        if not (out / MANIFEST).exists():
+            return RunLog(conditions=conditions)
+        log = RunLog.model_validate_json(load_bundle(out).documents["ledger"])
+        changed = [name for name, value in conditions if getattr(log.conditions, name) != value]
+        had = {run.recipe.name: run.recipe.model_dump() for run in log.runs}
+        changed += [f"recipe {r.name}" for r in recipes if r.name in had and had[r.name] != r.model_dump()]
+        if changed:
+            raise GemelError(
+                f"The comparison in {out} differs in its {' and '.join(changed)}; give the same arguments "
+                "to go on with it, name another folder, or start again with --force."
+            )
+        return log
 
 
 @dataclass(frozen=True)
@@ -50,6 +127,8 @@ class Cost:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """What `compare` returns: each system's scores and costs, and the runs behind them."""
+
     conditions: Conditions
     methods: Mapping[str, str]  # by task
     standings: tuple[Standing, ...]
@@ -73,7 +152,7 @@ def estimate_mean(values: Sequence[float]) -> Estimate:
 
 
 def compute_standings(runs: Mapping[str, Sequence[Run]], tfidf: Mapping[int, Scores]) -> Iterator[Standing]:
-    """`runs` go by recipe, and `tfidf` by seed."""
+    """Yield each system's standing on each part of each task. `runs` go by recipe, `tfidf` by seed."""
     for task, parts in next(iter(tfidf.values())).items():
         for part in parts:
             yield from _score_part(runs, tfidf, task, part)
@@ -104,6 +183,7 @@ def _score_part(
 
 
 def compute_cost(runs: Sequence[Run]) -> Cost:
+    """Return the time, parameters and memory of one recipe's runs."""
     histories, stages = [run.history for run in runs], runs[0].history.stages
     discarded, frozen = sum(stage.discarded for stage in stages), runs[0].recipe.stages[0].settings.frozen
     return Cost(

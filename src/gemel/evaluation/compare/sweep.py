@@ -11,8 +11,18 @@ from typing import Any
 from gemel.data import DataSource, Reading
 from gemel.data.files import Location
 from gemel.errors import GemelError, warn
-from gemel.evaluation.compare.results import Comparison, compute_cost, compute_standings, write_results
-from gemel.evaluation.compare.run_log import KIND, Conditions, Point, Run, RunLog, Scores
+from gemel.evaluation.compare.results import (
+    KIND,
+    Comparison,
+    Conditions,
+    Point,
+    Run,
+    RunLog,
+    Scores,
+    compute_cost,
+    compute_standings,
+    write_results,
+)
 from gemel.evaluation.compare.tasks import Task, load_tasks
 from gemel.evaluation.compare.worker import Job, read_corpus, train_in_subprocess, write_corpus
 from gemel.model import Model, as_model
@@ -20,9 +30,8 @@ from gemel.progress import Listener, Progress, as_listener
 from gemel.recipes import Recipe
 from gemel.storage.cache import temporary_folder
 from gemel.storage.saved_folder import lock_folder
-from gemel.training.budget import SHORTEST_BUDGET
-from gemel.training.config import resolve_recipe
-from gemel.training.initial import download_start
+from gemel.training.config import SHORTEST_BUDGET, resolve_recipe
+from gemel.training.stages import download_start
 from gemel.validation import as_count, as_seconds, as_threads, check_device
 
 
@@ -133,7 +142,7 @@ class Sweep:
     failures: list[str] = field(default_factory=list)
 
     def run_seed(self, recipes: Sequence[Recipe], seed: int) -> None:
-        """A recipe that diverges or collapses is a finding too, so the others go on without it."""
+        """Make the missing runs of one seed. A recipe that diverges is a finding, so the others go on."""
         for recipe in recipes:
             name = f"{recipe.name}, seed {seed}"
             if self.log.find_run(recipe, seed):

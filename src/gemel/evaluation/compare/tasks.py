@@ -21,8 +21,7 @@ from gemel.data.dataset import factorize
 from gemel.data.files import display_name, existing
 from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.correlation import spearman
-from gemel.evaluation.senteval.protocols import Split, split_for_probe
-from gemel.evaluation.senteval.scores import score_sentences
+from gemel.evaluation.senteval.scores import Split, score_sentences, split_for_probe
 from gemel.evaluation.senteval.tasks import STSB, SentEvalTask, Suite, is_senteval, read_tasks
 from gemel.evaluation.words.pairs import NotPairsError, WordPairs, read_word_pairs
 from gemel.evaluation.words.scores import Scorer, score_each_pair, word_scorer
@@ -152,7 +151,7 @@ def _try_word_pairs(path: Path, reading: Reading) -> list[WordPairs]:
 
 
 def _word_pairs_task(lists: list[WordPairs], corpus: ReadCorpus) -> Task:
-    """Every system is scored on every pair, so that a small vocabulary cannot pick the easy ones."""
+    """Spearman's correlation over all pairs, so that a small vocabulary cannot pick the easy ones."""
 
     def correlate(scorer: Scorer, words: WordPairs) -> float:
         scores = score_each_pair(scorer, words)

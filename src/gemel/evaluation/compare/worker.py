@@ -4,7 +4,6 @@ It runs this file as a script, which spares it the libraries of the scoring and 
 script. It leaves its models in the job's folder, and prints each `Progress` as a line of JSON.
 """
 
-import hashlib
 import json
 import os
 import subprocess
@@ -22,6 +21,8 @@ from gemel.errors import GemelError
 from gemel.model import Model
 from gemel.progress import Listener, Progress
 from gemel.recipes import Recipe
+from gemel.storage.disk import hash_file
+from gemel.text.corpus import NO_TEXT
 from gemel.training.config import RunConfig
 from gemel.training.prepare import joined_labels
 from gemel.training.pretrain import train_model
@@ -43,12 +44,11 @@ class Job(BaseModel):
 
 def write_corpus(source: DataSource, corpus: Path) -> str:
     """Keep the documents where every run can read them, even from a pipe. Return their digest."""
-    with corpus.open("w+b") as file:
+    with corpus.open("wb") as file:
         file.writelines(f"{json.dumps(line)}\n".encode() for batch in source for line in _list_texts(batch))
         if not file.tell():
-            raise GemelError("There is no text to learn from; give files or texts that hold words.")
-        file.seek(0)
-        return hashlib.file_digest(file, "sha256").hexdigest()
+            raise GemelError(NO_TEXT)
+    return hash_file(corpus)
 
 
 def _list_texts(batch: Dataset) -> Iterator[tuple[str, str | None, str | None]]:

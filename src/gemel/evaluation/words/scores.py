@@ -93,6 +93,7 @@ def known_to(scorers: Iterable[Scorer], lists: Iterable[WordPairs]) -> list[Word
 
 
 def score_each_pair(scorer: Scorer, words: WordPairs) -> Doubles:
+    """Return the score of each pair of a list, NaN where a word is unknown."""
     if not words.pairs:
         return np.empty(0)
     scores = np.asarray(scorer([p.a for p in words.pairs], [p.b for p in words.pairs]), np.float64)

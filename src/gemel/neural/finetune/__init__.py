@@ -8,13 +8,11 @@ from gemel.neural.finetune.learner import SetLearner
 from gemel.neural.finetune.network import SetNetwork
 from gemel.neural.finetune.stage import FinetuneStage
 from gemel.neural.finetune.text import TrainableTable, TrainableText
-from gemel.neural.finetune.trainable import Frozen, Trainable, TrainableJoined
-from gemel.neural.finetune.vision import TrainableVision
+from gemel.neural.finetune.trainable import Frozen, Trainable, TrainableJoined, TrainableVision
 from gemel.neural.text.encoder import TextEncoder
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.table.encoder import TableEncoder
-from gemel.vectors.encoder import Encoder
-from gemel.vectors.joined import Joined
+from gemel.vectors.encoder import Encoder, Joined
 
 __all__ = ["FinetuneStage", "Frozen", "SetLearner", "SetNetwork", "Trainable", "make_trainable"]
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.neural.encoder import count_parameters
 from gemel.neural.finetune.network import SetNetwork
 from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.stage import Learner
-from gemel.neural.weights import count_parameters
 from gemel.recipes.settings import META_REGULARISATION, FineTuning
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.logistic import fit_logistic

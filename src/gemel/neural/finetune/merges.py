@@ -37,10 +37,8 @@ class AttentionMerge(nn.Module):
     def __init__(self, inputs: int, classes: int) -> None:
         super().__init__()
         self.width = inputs
-        self.directions, self.bias = (
-            nn.Parameter(torch.zeros(inputs, classes)),
-            nn.Parameter(torch.zeros(classes)),
-        )
+        self.directions = nn.Parameter(torch.zeros(inputs, classes))
+        self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         weights = self._attention(vectors, offsets).logsumexp(dim=2).softmax(dim=1)
@@ -95,6 +93,7 @@ class RecurrentMerge(nn.Module):
 def make_merge(
     name: str, inputs: int, items: int, classes: int
 ) -> FixedMerge | AttentionMerge | RecurrentMerge:
+    """Return the merge of that name, for sets of about `items` vectors of width `inputs`."""
     if name == "recurrent":
         return RecurrentMerge(inputs, items)
     return AttentionMerge(inputs, classes) if name == "attention" else FixedMerge(name, inputs)

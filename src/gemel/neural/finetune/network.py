@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gemel.neural.device import seeded
+from gemel.neural.encoder import load_arrays, state_arrays
 from gemel.neural.finetune.merges import AttentionMerge, make_merge
-from gemel.neural.weights import load_arrays, state_arrays
 from gemel.recipes.settings import FineTuning
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
@@ -65,14 +65,10 @@ class SetNetwork(nn.Module):
         self.places, self.meta = places, meta
         self.inputs, self.classes, self.settings = inputs, list(classes), settings
         self.subset = settings.subset or 1
-        self.items, self.merge = (
-            Standardiser(inputs),
-            make_merge(settings.merge, inputs, self.subset, sum(classes)),
-        )
-        self.sets, self.hidden = (
-            Standardiser(places * self.merge.width),
-            nn.Sequential(nn.Dropout(settings.head_dropout)),
-        )
+        self.items = Standardiser(inputs)
+        self.merge = make_merge(settings.merge, inputs, self.subset, sum(classes))
+        self.sets = Standardiser(places * self.merge.width)
+        self.hidden = nn.Sequential(nn.Dropout(settings.head_dropout))
         widths = [places * self.merge.width + meta, *[settings.head_width] * (settings.head_layers - 1)]
         for sizes in pairwise(widths):
             self.hidden.extend([nn.Linear(*sizes), nn.GELU(), nn.Dropout(settings.head_dropout)])
@@ -104,10 +100,8 @@ class SetNetwork(nn.Module):
         """Return (sets, logits). A zero vector is no part of its set."""
         items, bounds, blank = _known_items(vectors[:, : self.inputs].any(dim=1).cpu().numpy(), offsets)
         with torch.autocast(vectors.device.type, enabled=False):
-            meta, known = (
-                vectors[offsets[:-1], vectors.shape[1] - self.meta :].float(),
-                vectors[items].float(),
-            )
+            meta = vectors[offsets[:-1], vectors.shape[1] - self.meta :].float()
+            known = vectors[items].float()
             usual = self.usual + meta @ self.direct
             logits = self.output(
                 self.hidden(torch.cat([self.sets(self._merged(known, bounds)), meta], dim=1))

@@ -35,7 +35,7 @@ class Bags:
     sums: sparse.csr_array
 
     @staticmethod
-    def of(matrix: sparse.csr_array) -> "Bags":
+    def from_matrix(matrix: sparse.csr_array) -> "Bags":
         read, columns = np.unique(matrix.indices, return_inverse=True)
         sums = sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(read)))
         return Bags(read.astype(np.int64), sums)
@@ -69,7 +69,7 @@ class TokenEmbedding(nn.Module):
         self.weights = np.append(start.weights, np.diff(spelt.indptr) > 0)
 
     def draw(self, ids: Ints) -> Bags:
-        return Bags.of(self._spelling[ids])
+        return Bags.from_matrix(self._spelling[ids])
 
     def forward(self, drawn: Bags) -> Tensor:
         values, activation = self.table.values, self.table.activation
@@ -102,7 +102,7 @@ class TrainableTable(Trainable):
         bags.data /= np.repeat(bags.sum(axis=1) + 1e-12, np.diff(bags.indptr))
 
     def draw(self, numbers: Ints, rng: np.random.Generator | None) -> tuple[Bags, Bags]:
-        texts = Bags.of(self._bags[numbers])
+        texts = Bags.from_matrix(self._bags[numbers])
         return texts, self.vocabulary.draw(texts.read)
 
     def forward(self, batch: tuple[Bags, Bags]) -> Tensor:

@@ -16,7 +16,7 @@ from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.network import VisionNetwork
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import MediaTarget
-from gemel.text.groups import Groups
+from gemel.text.corpus import Groups
 from gemel.vectors.encoder import Ints
 
 Collated = dict[str, tuple[Bytes, Ints]]

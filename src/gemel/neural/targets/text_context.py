@@ -26,8 +26,7 @@ from gemel.neural.text.spans import (
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import SpanTarget
 from gemel.table.parameters import TableParameters
-from gemel.text.corpus import Corpus
-from gemel.text.groups import Groups
+from gemel.text.corpus import Corpus, Groups
 from gemel.vectors.encoder import Encoder, Ints
 
 
@@ -128,10 +127,8 @@ class TextContext(Context):
 
     def batches(self, collated: SpanBatch) -> Iterator[tuple[str, SharedPass | VectorBatch]]:
         outputs, vectors = zip(*map(self._forward, collated.buckets), strict=True)
-        shared, start = (
-            SharedPass(collated, torch.cat(vectors)[collated.span_order], outputs, collated.rng),
-            0,
-        )
+        shared = SharedPass(collated, torch.cat(vectors)[collated.span_order], outputs, collated.rng)
+        start = 0
         for name, drawn in collated.drawn.items():
             if drawn is None:
                 yield name, shared

@@ -15,21 +15,19 @@ from torch import Tensor
 
 from gemel.data.media import Kind
 from gemel.neural.device import seeded
-from gemel.neural.encoder import NetworkEncoder
+from gemel.neural.encoder import NetworkEncoder, copy_matching, load_arrays, state_arrays
 from gemel.neural.text.layers import build_layers
 from gemel.neural.text.network import TextNetwork
 from gemel.neural.text.spans import Spans, bucket_by_length
-from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.stages import Shape
 from gemel.storage.bundle import Bundle
 from gemel.table.encoder import TableEncoder
-from gemel.text.batches import batches
-from gemel.text.tokeniser import UNKNOWN_ID, Tokens, tokenise, tokenise_whole
+from gemel.text.tokeniser import UNKNOWN_ID, Tokens, batches, tokenise, tokenise_whole
 from gemel.vectors.encoder import Floats, Ints, Parts
 from gemel.vectors.similarity import l2_normalise
 
 if TYPE_CHECKING:
-    from gemel.neural.hub.text import Transformer
+    from gemel.neural.text.published import Transformer
 
 BATCH_CHARACTERS, BATCH_TEXTS, BATCH_TOKENS = 1_000_000, 16_384, 4096
 # A longer text is read in equal pieces, whose vectors are averaged.
@@ -63,7 +61,7 @@ class TextEncoder(NetworkEncoder):
 
     @staticmethod
     def from_pretrained(shape: Shape, seed: int = 0) -> TextEncoder:
-        from gemel.neural.hub.text import download
+        from gemel.neural.text.published import download
 
         layers, tokeniser, pooling = download(shape.encoder)
         settings = shape.settings.model_copy(update={"output": shape.settings.output or pooling})
@@ -148,7 +146,7 @@ class TextEncoder(NetworkEncoder):
         if "table" in bundle.parts:
             encoder = TextEncoder.from_table(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
         else:
-            from gemel.neural.hub.text import Transformer
+            from gemel.neural.text.published import Transformer
 
             with seeded(0):
                 layers = Transformer.from_json(bundle.documents["transformer"])
@@ -177,10 +175,8 @@ class TextEncoder(NetworkEncoder):
         """Yield batches of pieces: the text that each is of, where it lies, its outputs and its vector."""
         counts = self._count_pieces(tokens)
         owners = np.repeat(np.arange(len(texts)), counts)
-        number, size = (
-            np.arange(len(owners)) - (counts.cumsum() - counts)[owners],
-            np.diff(tokens.offsets)[owners],
-        )
+        number = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        size = np.diff(tokens.offsets)[owners]
         starts, stops = number * size // counts[owners], (number + 1) * size // counts[owners]
         pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._embed_unknown(texts)
         unknown = np.cumsum(tokens.ids == UNKNOWN_ID) - 1

@@ -93,9 +93,8 @@ class Attention(Layers):
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         columns = torch.arange(self.width, device=rows.device)
         speeds = torch.exp(columns // 2 * (-2 * math.log(10_000) / self.width))
-        angles = torch.arange(rows.shape[1], device=rows.device)[:, None] * speeds + columns % 2 * (
-            math.pi / 2
-        )
+        places = torch.arange(rows.shape[1], device=rows.device)[:, None]
+        angles = places * speeds + columns % 2 * (math.pi / 2)
         rows = self.entry(rows) + torch.sin(angles)
         for block in self.stack:
             rows = block(rows, lengths)
@@ -137,6 +136,7 @@ def real_tokens(rows: Tensor, lengths: Tensor) -> Tensor:
 
 
 def last_state(rows: Tensor, lengths: Tensor) -> Tensor:
+    """Return the output at each text's last real token, (batch, width)."""
     return _gather(rows, lengths[:, None] - 1)[:, 0]
 
 

@@ -103,13 +103,14 @@ class SentenceSampler:
 
     @cached_property
     def _followed(self) -> Ints:
-        return self._with_next_in_documents_of(2)
+        return self._find_followed(2)
 
     @cached_property
     def _followed_in_long(self) -> Ints:
-        return self._with_next_in_documents_of(3)
+        return self._find_followed(3)
 
-    def _with_next_in_documents_of(self, fewest: int) -> Ints:
+    def _find_followed(self, fewest: int) -> Ints:
+        """Return the sentences that have a next one, in documents of `fewest` sentences or more."""
         sizes = np.diff(self._firsts)
         fit = np.repeat(sizes >= fewest, sizes)
         fit[self._firsts[1:][sizes > 0] - 1] = False

@@ -1,4 +1,4 @@
-"""A vision network as an encoder of images or sounds."""
+"""A vision network as an encoder of images or sounds, and of their patches."""
 
 from __future__ import annotations
 
@@ -15,21 +15,31 @@ from gemel.data import as_dataset
 from gemel.data.media import Kind, MediaItem
 from gemel.media import Bytes
 from gemel.neural.device import seeded
-from gemel.neural.encoder import NetworkEncoder
+from gemel.neural.encoder import NetworkEncoder, copy_matching, load_arrays, state_arrays
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.network import VisionNetwork
-from gemel.neural.vision.parts import Patches, locate_patches
 from gemel.neural.vision.resnet import Backbone, Residual
-from gemel.neural.weights import copy_matching, load_arrays, state_arrays
 from gemel.recipes.stages import Resnet, Shape, Views
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import l2_normalise
 
 if TYPE_CHECKING:
-    from gemel.neural.hub.images import Published
+    from gemel.neural.vision.published import Published
+
+from itertools import product
+
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from gemel.data.media.decoding import read_frames
+from gemel.errors import GemelError
+from gemel.vectors.encoder import Parts
 
 BATCH_PIXELS = 1 << 17
+
+Edges = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +71,7 @@ class VisionEncoder(NetworkEncoder):
 
     @staticmethod
     def from_pretrained(shape: Shape, seed: int = 0) -> VisionEncoder:
-        from gemel.neural.hub.images import download
+        from gemel.neural.vision.published import download
 
         backbone, inputs = download(shape.encoder)
         return VisionEncoder.build(shape, inputs, Views(), seed, backbone)
@@ -81,9 +91,8 @@ class VisionEncoder(NetworkEncoder):
         places = {id(item): place for place, item in enumerate(items)} if isinstance(items, list) else {}
         if 0 < len(places) < len(items):  # a repeated item is read once
             numbers = {key: number for number, key in enumerate(places)}
-            return self.encode([items[place] for place in places.values()])[
-                [numbers[id(each)] for each in items]
-            ]
+            vectors = self.encode([items[place] for place in places.values()])
+            return vectors[[numbers[id(each)] for each in items]]
         sums = np.zeros((len(items), self.width), np.float32)
         counts = np.zeros((len(items), 1), np.float32)
         for owners, arrays in self._batches(items):
@@ -171,7 +180,63 @@ class VisionEncoder(NetworkEncoder):
 def _random_published(config: str | None, seed: int) -> Backbone | None:
     if config is None:
         return None
-    from gemel.neural.hub.images import Published
+    from gemel.neural.vision.published import Published
 
     with seeded(seed):
         return Published.from_json(config)
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Parts):
+    """The cells of a `grid` of rows and columns, row by row. A token is its cell's "row,column".
+
+    `starts` and `ends` are `(cells, 2)`: down and across in the pixels of the upright original, or a
+    sound's mel band and millisecond. A vector joins the channels of every map that the encoder pools.
+    """
+
+    grid: tuple[int, int]
+
+
+def locate_patches(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
+    """Return the cells of the maps of one image or sound."""
+    item, *others = as_dataset([value], kind=inputs.kind).items
+    if others:
+        raise GemelError(f"{item.place} holds {1 + len(others)} frames; give one of them, as an array.")
+    ((_, array),) = media.decode_items([item], inputs)
+    cells = stack_maps(backbone(as_pixels(inputs.pieces(array))))
+    count, channels, rows, columns = cells.shape
+    if isinstance(inputs, media.ImageShape):
+        left, top, right, bottom = inputs.crop or _visible(item, inputs)
+        down, across = np.linspace(top, bottom, rows + 1), np.linspace(left, right, columns + 1)
+    else:
+        frames = np.interp(np.arange(count * columns + 1) / columns, range(count + 1), inputs.edges(array))
+        down = np.linspace(0, inputs.mels, rows + 1)
+        across = frames * 1000 * media.hop(inputs.rate) / inputs.rate
+    return Patches(
+        tuple(f"{row},{column}" for row, column in product(range(rows), range(count * columns))),
+        cells.permute(2, 0, 3, 1).reshape(-1, channels).numpy(),
+        _corners(down[:-1], across[:-1]),
+        _corners(down[1:], across[1:]),
+        (rows, count * columns),
+    )
+
+
+def stack_maps(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
+    """Return (pieces, channels, rows, columns) on the finest map's grid, with at most `finest` cells a side.
+
+    A map of one cell, such as a transformer's class token, has no place and is left out.
+    """
+    first, *others = maps
+    grid = tuple(min(size, finest or size) for size in first.shape[2:])
+    maps = [first, *(each for each in others if each.shape[2:].numel() > 1)]
+    return torch.cat([functional.interpolate(each.float(), grid, mode="area") for each in maps], dim=1)
+
+
+def _visible(item: MediaItem, inputs: media.ImageShape) -> tuple[float, float, float, float]:
+    """Return the box that the encoder sees. The frame is decoded, since a header's size is not upright."""
+    height, width, _ = next(read_frames(item.source, [item.frame])).shape
+    return (inputs.resize or media.Resize()).visible(width, height, inputs.side)
+
+
+def _corners(down: Edges, across: Edges) -> NDArray[np.int64]:
+    return np.rint(list(product(down, across))).astype(np.int64)

@@ -1,4 +1,8 @@
-"""The files of a published model, and transformers' models made from them. No model's own code is run."""
+"""The files of a published model, `hf:NAME`, on the Hugging Face hub or in a folder.
+
+Each gives the vectors that its own library gives, or is refused with the reason. No model's own code is run.
+Only a `Repository` reaches the network: a saved model is rebuilt from its own description.
+"""
 
 import json
 import re
@@ -91,9 +95,8 @@ class Repository:
 
     def config(self, folder: str = "") -> Any:
         """Return transformers' record of the architecture."""
-        if (
-            architecture := self.read_json("config.json", folder).get("model_type")
-        ) not in transformers.CONFIG_MAPPING:
+        architecture = self.read_json("config.json", folder).get("model_type")
+        if architecture not in transformers.CONFIG_MAPPING:
             raise self.refusal(
                 f"transformers does not know the architecture {architecture}, and no model's own code is run",
                 "upgrade transformers, or choose another model",

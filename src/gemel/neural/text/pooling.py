@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.hub.repository import Repository
+from gemel.neural.hub import Repository
 from gemel.neural.text.layers import last_state, real_tokens
 from gemel.recipes.stages import Output
 

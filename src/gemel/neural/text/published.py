@@ -9,9 +9,9 @@ from tokenizers import Tokenizer, normalizers, processors
 from torch import Tensor
 
 from gemel.errors import GemelError, needing
-from gemel.neural.hub.pooling import Pooling, read_pooling
-from gemel.neural.hub.repository import Repository, build_model, dump_config
+from gemel.neural.hub import Repository, build_model, dump_config
 from gemel.neural.text.layers import Layers, real_tokens
+from gemel.neural.text.pooling import Pooling, read_pooling
 from gemel.recipes.stages import Network, Output
 
 with needing("hub"):
@@ -101,9 +101,7 @@ def _load_tokeniser(repository: Repository, folder: str) -> tuple[Tokenizer, int
     )
     if not hasattr(wrapper, "backend_tokenizer"):
         raise repository.refusal("its tokeniser is not one of the tokenizers library")
-    if not set(wrapper.get_vocab()) - set(
-        wrapper.all_special_tokens
-    ):  # transformers has made up an empty one
+    if set(wrapper.get_vocab()) <= set(wrapper.all_special_tokens):  # transformers has made up an empty one
         raise repository.refusal("its tokeniser's files are missing", "use a whole copy")
     tokeniser = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
     tokeniser.no_padding()

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from tokenizers import Tokenizer
 
-from gemel.neural.hub.repository import Repository
+from gemel.neural.hub import Repository
 from gemel.recipes.settings import Table
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import UNCHANGED
