@@ -71,8 +71,7 @@ def test_a_class_may_be_named_like_a_split(write, tmp_path):
 def test_fasttext_lines(write):
     path = write("a.train", "__label__a one\ntwo __label__b\n__label__1 , three\nfour\n")
     assert load_dataset(path).labels == {"label": ["a", "b", "1", None]}
-    with pytest.raises(GemelError, match=r"b\.txt:1 has several labels"):
-        load_dataset(write("b.txt", "__label__a __label__b one\n"))
+    assert load_dataset(write("b.txt", "__label__a __label__b one\n")).labels == {"label": [{"a", "b"}]}
 
 
 @pytest.fixture(params=["text", "image"])

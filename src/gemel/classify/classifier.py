@@ -17,17 +17,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from gemel.classify.decision import Decision
 from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
-from gemel.classify.explanation import Explanation, add_heat
+from gemel.classify.explanation import Explanation, add_heat, join_tags
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.metadata import check_metadata
 from gemel.classify.heads import Head, HeadConfig, fit_head, load_head, make_attention_trainer
 from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
-from gemel.classify.labels import Classes, class_numbers, encode_labels, locate_class, match_columns
+from gemel.classify.labels import (
+    Classes,
+    class_numbers,
+    encode_labels,
+    locate_class,
+    match_columns,
+    name_predictions,
+)
 from gemel.classify.shares import Shares, parse_shares
 from gemel.classify.suggest import Suggestion, choose_likeliest, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
 from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labels
+from gemel.data.labels import match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, with_least_size
@@ -64,6 +72,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     leaves out the later visits.
 
     With several label columns, `classes_` and the probabilities are lists, and predictions have columns.
+    A `y` of sets holds tags, any number a row. `classes_` are then the tags, and predictions are sets.
     """
 
     def __init__(
@@ -208,7 +217,10 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
             attention,
             dict(classes),
         )
-        self.takes_sets_, self.columns_ = features.data.is_sets, features.data.schema
+        self.takes_sets_, self.columns_ = (
+            features.data.is_sets,
+            replace(features.data.schema, tags=self.has_tags_),
+        )
         self.file_digests_ = tuple(features.data.file_digests)  # without their paths
         return self
 
@@ -232,6 +244,11 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows whose labels are all predicted. Named columns may come in any order."""
         data = self._as_fitted_form(X, y)
+        self.check_labels(data)
+        if self.has_tags_:
+            (labels,) = data.labels.values()
+            is_right = self.predict(data) == np.array(match_classes(labels, self.classes_.tolist()), object)
+            return float(np.average(is_right, weights=sample_weight))
         decisions, classes = self.head_.predict(data), list(self.labels_.values())
         columns = match_columns(list(data.labels), list(self.labels_))
         right = [
@@ -240,6 +257,12 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         ]
         return float(np.average(np.all(right, axis=0), weights=sample_weight))
 
+    def check_labels(self, data: Dataset) -> None:
+        """Refuse to be scored on tags if fitted on classes, and the other way round."""
+        if data.has_tags != self.has_tags_:
+            fitted, remedy = ("tags", "a set of tags") if self.has_tags_ else ("classes", "one class")
+            raise GemelError(f"The classifier was fitted on {fitted}; give {remedy} for each row.")
+
     def explain(
         self, X: Any, k: int = 10, *, label: str | None = None, heat: bool = False
     ) -> list[Explanation]:
@@ -247,12 +270,16 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
         Of several label columns, `label` names the one to explain; by default the first.
         With `heat`, the deciding image or sound gets a heat map.
+        An explanation of tags has in `tags` one for each that was predicted. `label` names one tag to explain
+        instead, whether or not it was predicted.
         """
         data, names, k = self._as_fitted_form(X), list(self.labels_), as_count(k, "k", 1)
-        if label is not None and str(label) not in names:
-            raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         if heat and not self.attention_:
             raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
+        if self.has_tags_:
+            return self._explain_tags(data, k, label, heat)
+        if label is not None and str(label) not in names:
+            raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         column = 0 if label is None else names.index(str(label))
         found = [self.head_.explain(data.take([row]), column, k) for row in range(len(data))]
         if heat and self.attention_:
@@ -294,6 +321,16 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
     @property
     def classes_(self) -> Any:
         return _one_or_all(list(self.labels_.values()))
+
+    @property
+    def has_tags_(self) -> bool:
+        return self.head_.thresholds is not None
+
+    @property
+    def thresholds_(self) -> dict[Any, float]:
+        """By tag, the probability from which it is predicted. Classes have none."""
+        found = self.head_.thresholds
+        return {} if found is None else dict(zip(self.classes_.tolist(), found.tolist(), strict=True))
 
     @property
     def hyperparameters_(self) -> dict[str, Hyperparameters]:
@@ -389,9 +426,32 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
             )
         return replace(data, is_sets=self.takes_sets_)
 
+    def _explain_tags(self, data: Dataset, k: int, label: Any, heat: bool) -> list[Explanation]:
+        (decision,), tags = self.head_.predict(data), self.classes_.tolist()
+        asked = None if label is None else class_numbers([label], tags)
+        if asked is not None and asked[0] >= len(tags):
+            raise GemelError(f"There is no tag {label!r}; give one of {listed(tags)}.")
+
+        def explain(row: int, tag: int) -> Explanation:
+            found = self.head_.explain(data.take([row]), tag, k)
+            found = add_heat(found, self.attention_, tag) if heat and self.attention_ else found
+            return replace(found, prediction=tags[tag], confidence=float(decision.probabilities[row, tag]))
+
+        if asked is not None:
+            return [explain(row, int(asked[0])) for row in range(len(data))]
+        by_row = (
+            {tags[tag]: explain(row, tag) for tag in np.flatnonzero(given).tolist()}
+            for row, given in enumerate(decision.predicted)
+        )
+        return [
+            join_tags(data.take([row]), each, float(decision.confidence[row]), k)
+            for row, each in enumerate(by_row)
+        ]
+
     def _name_classes(self, decisions: Sequence[Decision]) -> list[NDArray[Any]]:
         return [
-            classes[each.predicted] for classes, each in zip(self.labels_.values(), decisions, strict=True)
+            name_predictions(classes, each)
+            for classes, each in zip(self.labels_.values(), decisions, strict=True)
         ]
 
 
@@ -415,7 +475,9 @@ def remembered_columns(models: Iterable[object]) -> Schema:
 
 def _saved_schema(bundle: Bundle) -> Schema:
     saved = json.loads(bundle.documents[KIND])["columns"]
-    return Schema(tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"])
+    return Schema(
+        tuple(saved["text"]), tuple(saved["labels"]), saved["set"], saved["visit"], saved.get("tags", False)
+    )
 
 
 def _to_json(value: Any) -> object:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from gemel.vectors.encoder import Ints
 from gemel.vectors.logistic import softmax
 
 Doubles = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 
 TIE_BREAK = 1e-9  # too small to show in a confidence
 
@@ -21,12 +23,19 @@ class Decision(NamedTuple):
     """The answers in one label column."""
 
     probabilities: Doubles  # (rows, classes)
-    predicted: Ints  # each row's class, by its number
+    predicted: NDArray[Any]  # each row's class, by its number; of tags, booleans like the probabilities
     confidence: Doubles  # the probability that it is right
 
     @staticmethod
     def from_probabilities(probabilities: Doubles) -> Decision:
         return Decision(probabilities, probabilities.argmax(axis=1), probabilities.max(axis=1))
+
+    @staticmethod
+    def from_tags(probabilities: Doubles, predicted: Bools) -> Decision:
+        """The confidence is that in the whole set of tags, as if they were independent."""
+        return Decision(
+            probabilities, predicted, np.where(predicted, probabilities, 1 - probabilities).prod(axis=1)
+        )
 
     @staticmethod
     def concat(parts: Sequence[Decision]) -> Decision:
@@ -60,8 +69,15 @@ class LabelHierarchy:
 Hierarchies = Mapping[int, LabelHierarchy]  # by the number of the coarse column
 
 
-def decide(logits: Mapping[int, Doubles], hierarchies: Hierarchies) -> list[Decision]:
-    """Return each label column's decision from its `logits`, or a coarse column's from the fine one's."""
+def decide(
+    logits: Mapping[int, Doubles], hierarchies: Hierarchies, thresholds: Doubles | None = None
+) -> list[Decision]:
+    """Return each label column's decision from its `logits`, or a coarse column's from the fine one's.
+
+    With `thresholds`, the one column is of tags, and its logits are their log-odds.
+    """
+    if thresholds is not None:
+        return [Decision.from_tags(expit(logits[0]), expit(logits[0]) >= thresholds)]
     proba = {column: softmax(each) for column, each in logits.items()}
     proba |= {column: each.marginalise(proba[each.fine]) for column, each in hierarchies.items()}
     return [Decision.from_probabilities(proba[column]) for column in sorted(proba)]
@@ -75,6 +91,12 @@ def decide_row(logits: Doubles, hierarchy: LabelHierarchy | None) -> tuple[Decis
     proba = softmax(logits)
     decision = Decision.from_probabilities(hierarchy.marginalise(proba) if hierarchy else proba)
     return decision, np.equal(hierarchy.parents if hierarchy else range(logits.shape[1]), decision.predicted)
+
+
+def decide_tag(log_odds: float) -> Decision:
+    """Return, for an explanation, the decision that one row has a tag: the class 1 of no and yes."""
+    probability = expit(np.array([log_odds], np.float64))
+    return Decision(np.column_stack([1 - probability, probability]), np.ones(1, np.int64), probability)
 
 
 def find_hierarchies(labels: Ints, rows: Ints) -> Hierarchies:

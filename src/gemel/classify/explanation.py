@@ -1,8 +1,8 @@
 """What `Classifier.explain` returns, and what counts as a word in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,6 +85,7 @@ class Explanation:
     items: tuple[Reason, ...]  # the strongest first; for a single item, itself
     habits: tuple[Habit, ...] = ()
     facts: tuple[Fact, ...] = ()
+    tags: Mapping[Any, "Explanation"] = field(default_factory=dict)  # of each predicted tag alone
 
 
 def rank_items(
@@ -100,6 +101,15 @@ def rank_items(
     return tuple(
         Reason(at, row.items[at], float(effects[at]), top_words(at), visit=visits[at]) for at in strongest
     )
+
+
+def join_tags(row: Dataset, tags: Mapping[Any, Explanation], confidence: float, k: int) -> Explanation:
+    """Return the explanation of one `row`'s set of tags. An item's or word's effects add up."""
+    effects, words = np.zeros(len(row.items)), defaultdict[int, Counter[str]](Counter)
+    for reason in (reason for each in tags.values() for reason in each.items):
+        effects[reason.index] += reason.effect
+        words[reason.index].update({each.word: each.effect for each in reason.words})
+    return Explanation(set(tags), confidence, rank_items(row, effects, k, words.__getitem__), tags=tags)
 
 
 def add_heat(explanation: Explanation, attention: "AttentionMaps", column: int) -> Explanation:

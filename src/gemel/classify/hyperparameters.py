@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import NDArray
 
 # These and the featurizers' default weights were measured on ten tasks in three languages, of topic,
 # sentiment and style, with 8 and 50 labels a class.
@@ -40,3 +42,37 @@ class SearchStep:
     min_rows: int = 30  # with fewer held out, the defaults are surer than any choice
     standard_errors: float = 1  # less so many of them, a candidate's mean gain
     min_gain: float = 0  # must still exceed this
+
+
+def coordinate_search(
+    defaults: Hyperparameters,
+    steps: Sequence[SearchStep],
+    cross_val_predict: Callable[[Hyperparameters], NDArray[Any]],
+    loss: Callable[[NDArray[Any]], NDArray[Any]],
+    rows: int,
+) -> tuple[Hyperparameters, NDArray[Any]]:
+    """Return the best hyperparameters, and their held-out predictions, of which `loss` scores so many `rows`.
+
+    Each step starts from the best so far. The regularisation is one more, and those that need most evidence
+    come last.
+    """
+    best, predictions, tried = defaults, cross_val_predict(defaults), [defaults]
+    for step in sorted([*steps, SearchStep(_try_regularisation)], key=lambda step: step.standard_errors):
+        if rows < step.min_rows:
+            continue
+        losses, lead = loss(predictions), step.min_gain
+        for candidate in list(step.candidates(best)):
+            if candidate in tried or not any(candidate.weights.values()):
+                continue
+            tried.append(candidate)
+            its_predictions = cross_val_predict(candidate)
+            gains = losses - loss(its_predictions)
+            if (sure_gain := gains.mean() - step.standard_errors * gains.std() / len(gains) ** 0.5) > lead:
+                best, predictions, lead = candidate, its_predictions, sure_gain
+    if rows >= SearchStep.min_rows or best != defaults:
+        best = replace(best, chosen_by="cross-validation")
+    return best, predictions
+
+
+def _try_regularisation(best: Hyperparameters) -> list[Hyperparameters]:
+    return [replace(best, regularisation=best.regularisation * factor) for factor in (6, 1 / 6)]

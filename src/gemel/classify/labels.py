@@ -1,15 +1,17 @@
 """A classifier's label columns: their classes, and the labels as class numbers."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gemel.classify.decision import Bools, Decision
 from gemel.data import Dataset
 from gemel.data.columns import matches
 from gemel.data.dataset import factorize
-from gemel.data.labels import match_classes
+from gemel.data.labels import Tags, each_label, match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.vectors.encoder import Ints
@@ -18,7 +20,12 @@ Classes = Mapping[str, NDArray[Any]]  # of each label column, by its name; sorte
 
 
 def encode_labels(data: Dataset) -> tuple[Classes, Ints]:
-    """Return the classes, and each row's class numbers, (rows, label columns). One class alone is refused."""
+    """Return the classes, and each row's class numbers, (rows, label columns). One class alone is refused.
+
+    Of tags, return the tags and which of them each row has: booleans, (rows, tags).
+    """
+    if data.has_tags:
+        return _encode_tags(data)
     found = {name: np.unique(np.array(labels), return_inverse=True) for name, labels in data.labels.items()}
     for name, (classes, _) in found.items():
         if len(classes) < 2:
@@ -30,6 +37,35 @@ def encode_labels(data: Dataset) -> tuple[Classes, Ints]:
     return {name: each[0] for name, each in found.items()}, np.column_stack(
         [each[1] for each in found.values()]
     )
+
+
+def _encode_tags(data: Dataset) -> tuple[Classes, NDArray[Any]]:
+    (name, labels), *others = data.labels.items()
+    if others:
+        raise GemelError(
+            f"Tags cannot share a classifier with other labels; fit {listed(data.labels)} apart."
+        )
+    if len(set(labels)) < 2:
+        raise GemelError(f"Every row has the tags {labels[0]}; give also rows with other tags, or with none.")
+    tags = np.unique(list(each_label(labels)))
+    return {name: tags}, binarize_tags(labels, tags.tolist())
+
+
+def binarize_tags(labels: Sequence[Tags], tags: Sequence[Any]) -> Bools:
+    """Return which of the `tags` each row has, (rows, tags)."""
+    return np.array([[tag in row for tag in tags] for row in labels], bool).reshape(len(labels), len(tags))
+
+
+def name_tags(predicted: Bools, tags: Sequence[Any]) -> list[Tags]:
+    """The inverse of `binarize_tags`."""
+    return [Tags(compress(tags, row)) for row in predicted.tolist()]
+
+
+def name_predictions(classes: NDArray[Any], decision: Decision) -> NDArray[Any]:
+    """Return each row's predicted class, or its set of tags."""
+    if decision.predicted.dtype == bool:
+        return np.array(list(map(set, name_tags(decision.predicted, classes.tolist()))), object)
+    return np.asarray(classes[decision.predicted])
 
 
 def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> Ints:

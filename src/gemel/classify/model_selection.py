@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from gemel.classify.features.self_training import SelfTraining, apply_discriminant
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.classify.hyperparameters import Hyperparameters, SearchStep, coordinate_search
 from gemel.vectors.calibration import calibrate_confidence, calibrated_brier_scores
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
@@ -74,7 +74,6 @@ def search(
 ) -> tuple[Hyperparameters, float]:
     """Return the best hyperparameters, and the temperature that their logits are to be divided by.
 
-    It is a coordinate search: each step starts from the best so far. Those that need most evidence come last.
     The `adjustment` for rare classes is added to the logits before they are scored and calibrated.
     """
     classes = problem.labels.max() + 1
@@ -90,32 +89,20 @@ def search(
         logits = np.vstack([_predict_fold(problem, gram, candidate, *fold) for fold in folds])[scored]
         return np.where(logits > ABSENT, logits + adjustment, logits)
 
-    best, logits, tried = defaults, cross_val_logits(defaults), [defaults]
-    learnable = logits[np.arange(len(truth)), truth] > ABSENT
-    steps = [SearchStep(_try_self_training), *feature_steps, SearchStep(_try_regularisation)]
-    for step in sorted(steps, key=lambda step: step.standard_errors):
-        if learnable.sum() < step.min_rows:
-            continue
-        losses, lead = calibrated_brier_scores(logits[learnable], truth[learnable]), step.min_gain
-        for candidate in list(step.candidates(best)):
-            if candidate in tried or not any(candidate.weights.values()):
-                continue
-            tried.append(candidate)
-            its_logits = cross_val_logits(candidate)
-            gains = losses - calibrated_brier_scores(its_logits[learnable], truth[learnable])
-            if (sure_gain := gains.mean() - step.standard_errors * gains.std() / len(gains) ** 0.5) > lead:
-                best, logits, lead = candidate, its_logits, sure_gain
-    if learnable.sum() >= SearchStep.min_rows or best != defaults:
-        best = replace(best, chosen_by="cross-validation")
+    learnable = np.concatenate(
+        [np.isin(problem.labels[test], problem.labels[train]) for train, test, _ in folds]
+    )[scored]
+
+    def loss(logits: Floats) -> Floats:
+        return calibrated_brier_scores(logits[learnable], truth[learnable])
+
+    steps = [SearchStep(_try_self_training), *feature_steps]
+    best, logits = coordinate_search(defaults, steps, cross_val_logits, loss, learnable.sum())
     return best, calibrate_confidence(logits, truth, _expected_temperature(best, classes))
 
 
 def _try_self_training(best: Hyperparameters) -> list[Hyperparameters]:
     return [replace(best, self_training=spread) for spread in (best.self_training / 3, 0.0)]
-
-
-def _try_regularisation(best: Hyperparameters) -> list[Hyperparameters]:
-    return [replace(best, regularisation=best.regularisation * factor) for factor in (6, 1 / 6)]
 
 
 def _inner_folds(labels: Ints, groups: Ints, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:

@@ -46,6 +46,8 @@ def shift_priors(priors: Doubles, named: Doubles) -> tuple[Doubles, Floats]:
 
 def parse_shares(shares: Shares, data: Dataset) -> NamedShares:
     """Return a `Classifier`'s `shares` by the numbers of the label columns and classes that they name."""
+    if data.has_tags:
+        raise GemelError("Shares are for classes; drop them, since each tag gets a threshold of its own.")
     classes = encode_labels(data)[0]
     if isinstance(shares, str) and shares == "equal":
         return {column: np.full(len(each), 1 / len(each)) for column, each in enumerate(classes.values())}

@@ -43,7 +43,12 @@ class Suggestion:
 
 
 def margin_uncertainty(decisions: Sequence[Decision]) -> Doubles:
-    """Return for each row one less the lead of its best class, in the label column where that is least."""
+    """Return for each row one less the lead of its best class, in the label column where that is least.
+
+    A tag is a column of no and yes.
+    """
+    if decisions[0].predicted.dtype == bool:
+        return np.asarray(1 - np.abs(2 * decisions[0].probabilities - 1).min(axis=1))
     margins = [np.diff(np.sort(each.probabilities)[:, -2:])[:, 0] for each in decisions]
     return np.asarray(1 - np.min(margins, axis=0))
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gemel.evaluation.words.scores import Agreement
 
 
-@reads("label", "set", *MEDIA)
+@reads("label", "tags", "set", *MEDIA)
 def evaluate(
     thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER|OUT", help="With --cooccurrence, a corpus.")],
     data: Annotated[
@@ -82,7 +82,8 @@ def evaluate(
     elif isinstance(scores, evaluation.ReuseScores):
         _say_reuse(scores, min_grade)
     else:
-        titled = {"This classifier": scores.classifier, "The commonest label": scores.majority}
+        commonest = "The commonest tags" if scores.majority.micro_f1 else "The commonest label"
+        titled = {"This classifier": scores.classifier, commonest: scores.majority}
         say_scores(f"{scores.rows:,} rows", titled)
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SHARE = r"(?>(.+?)= *(\d*\.?\d+(?:e-\d+)?)(%?)(?:,|$))"
 
 
-@reads("label", "set", "visit", *MEDIA)
+@reads("label", "tags", "set", "visit", *MEDIA)
 def fit(
     labelled: Annotated[
         list[Path],
@@ -165,6 +165,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
         "notes",
     )
     shown += ("positive", "diagnoses") if assessment.diagnoses else ()
+    shown += ("tag_thresholds", "tags") if assessment.tag_thresholds else ()
     counts = {"held_out_rows": assessment.held_out, "wrong_labels": len(assessment.wrong_labels)}
     return counts | {name: getattr(assessment, name) for name in shown}
 

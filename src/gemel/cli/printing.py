@@ -40,6 +40,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def say_scores(heading: str, scores: Mapping[str, "Score"]) -> None:
     """Print accuracy and macro-F1 with their intervals, a row for each title in `scores`.
 
+    Tags get micro-F1 in place of accuracy.
     Ordered labels get a second table, of the mean error and the weighted kappa.
     """
 
@@ -47,10 +48,11 @@ def say_scores(heading: str, scores: Mapping[str, "Score"]) -> None:
         return f"{estimate.value:6.1%} ({estimate.low * 100:.1f} to {estimate.high * 100:.1f})"
 
     rows = (
-        (title, format_estimate(score.accuracy), format_estimate(score.macro_f1))
+        (title, format_estimate(score.micro_f1 or score.accuracy), format_estimate(score.macro_f1))
         for title, score in scores.items()
     )
-    say_table((heading, "Accuracy (95% interval)", "Macro-F1 (95% interval)"), rows)
+    first = "Micro-F1" if any(score.micro_f1 for score in scores.values()) else "Accuracy"
+    say_table((heading, f"{first} (95% interval)", "Macro-F1 (95% interval)"), rows)
     ordinal = [
         (
             title,
@@ -85,6 +87,8 @@ def _to_json(value: object) -> object:
         return {str(key): _to_json(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_to_json(inner) for inner in value]
+    if isinstance(value, set | frozenset):
+        return _to_json(sorted(value, key=str))
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):

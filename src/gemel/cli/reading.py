@@ -13,6 +13,7 @@ Command = Callable[..., None]
 FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "text": (list[str] | None, "COLUMN", "The text column; repeat it to join several."),
     "label": (list[str] | None, "COLUMN", "The label column; repeat it for several."),
+    "tags": (str | None, "COLUMN", "A column with any number of tags a row, such as a;b, or [] for none."),
     "raw_labels": (bool, None, "Take each label cell as a class, with none merged or refused."),
     "set": (str | None, "COLUMN", "The column that names each row's set; or file, or folder."),
     "visit": (str | None, "COLUMN", "Merge each of a set's visits apart, in order."),

@@ -23,7 +23,7 @@ Options = Mapping[str, Sequence[object]]
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
 
 
-@reads("label", "set", *MEDIA)
+@reads("label", "tags", "set", *MEDIA)
 def suggest(
     thing: Annotated[
         str, Argument(metavar="CLASSIFIER|MODEL", help="With a model, typical rows are chosen.")
@@ -94,6 +94,7 @@ def suggest(
         say_json({"out": out, "rows": chosen.size, "labels": labels, "command": command})
     else:
         where = " (one row of each set will do)" if chosen.is_sets else ""
+        where += " (join tags with ; and write [] for none)" if chosen.schema.tags else ""
         lacks_labels = isinstance(opened, gemel.Classifier) and len(labelled) == 1
         others = ", with your other labelled files beside it" if lacks_labels else ""
         if any(row[DRAWN] == RANDOM for row in chosen.rows):
@@ -112,7 +113,8 @@ def _reading_options(opened: object, chosen: "Round", reading: "Reading") -> Opt
     classifier = opened if isinstance(opened, gemel.Classifier) else gemel.Classifier()
     return {
         "--text": schema.text if names_text else (),
-        "--label": () if schema.labels == ("label",) else schema.labels,
+        "--label": () if schema.tags or schema.labels == ("label",) else schema.labels,
+        "--tags": schema.labels if schema.tags else (),
         "--set": [schema.set],
         "--visit": [schema.visit],
         "--until": [classifier.until],

@@ -16,6 +16,7 @@ from gemel.data.reading import DEFAULT_READING, Reading, Schema
 from gemel.data.schema import FILE, open_tables
 from gemel.data.set_rows import gather_sets
 from gemel.data.table import Record, Table, joined_text, listed, peek
+from gemel.data.tags import list_tags
 from gemel.data.values import members
 from gemel.errors import GemelError
 
@@ -178,11 +179,22 @@ def build_dataset(
     `schema` says which of the `cells` give the rows' labels, sets and visits.
     """
 
-    def column(name: str) -> list[Any]:
-        return [cell_label(each.get(name), at) for each, at in zip(cells, locations, strict=True)]
+    def labels(name: str) -> list[Any]:
+        """For pretraining, each combination of tags is one label."""
+        return [
+            str(list_tags(cell, at))
+            if isinstance(cell := each.get(name), list) and cell[1:]
+            else cell_label(cell, at)
+            for each, at in zip(cells, locations, strict=True)
+        ]
 
     def names(name: str | None) -> list[str | None]:
-        return [None if value is None else str(value) for value in column(name)] if name else []
+        found = (
+            (cell_label(each.get(name), at) for each, at in zip(cells, locations, strict=True))
+            if name
+            else ()
+        )
+        return [None if value is None else str(value) for value in found]
 
     data = replace(
         Dataset.from_items(values, kind),
@@ -190,7 +202,7 @@ def build_dataset(
         cells=cells,
         visits=names(schema.visit),
         names=names(schema.set),
-        labels={name: column(name) for name in schema.labels},
+        labels={name: labels(name) for name in schema.labels},
         schema=schema,
     )
     if any(isinstance(value, list | dict) for value in values):

@@ -7,9 +7,10 @@ from typing import Any
 
 from gemel.data.columns import matches
 from gemel.data.dataset import Dataset
-from gemel.data.labels import GAP_WORDS, Label, spelling_key
+from gemel.data.labels import GAP_WORDS, Label, Tags, each_label, spelling_key
 from gemel.data.reading import Reading
 from gemel.data.table import listed
+from gemel.data.tags import split_tags
 from gemel.errors import GemelError
 
 Locate = Callable[[object], str]  # the location of a label's first row
@@ -19,37 +20,76 @@ ALPHABET_PAIRS = 5  # where more letters occur in both cases, case is what the c
 NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)?(?:[.,]\d+)?(?:e[-+]?\d+)?(?<=\d)", re.IGNORECASE)  # 007 is a code
 FEW_VALUES, MANY_DECIMALS = 10, 50
 LIST_OF_TAGS = re.compile(r"""(?:\{"choices": *)?\[ *(['"]).*\1 *, *['"].*['"] *\]\}?""")
+DELIMITED = re.compile(r"\.[ct]sv(\.\w+)?:\d+$", re.IGNORECASE)  # the location of a row in such a file
 TAG_SEPARATORS = "#|;,"
 NAME_SEPARATORS = "/+& "  # these also stand in the names of classes, as in "Science Fiction"
 
 
 def as_classes(
     rows: Dataset, reading: Reading, known: Mapping[str, Sequence[Any]] | None = None
-) -> dict[str, list[Label | None]]:
+) -> dict[str, list[Any]]:
     """Each label column with one type, and one spelling for each class: a `known` one, or the commonest."""
-    columns = {}
-    for number, (name, labels) in enumerate(rows.labels.items()):
+    columns: dict[str, list[Any]] = {}
+    for number, (name, cells) in enumerate(rows.labels.items()):
+        given = None if known is None else _known_classes(name, number, known)
+        has_tags = _has_tags(rows, name, reading, is_fitted=known is not None)
+        labels = split_tags(cells, given or ()) if has_tags else [next(each_label([c]), None) for c in cells]
 
         def locate(label: object, labels: Sequence[Any] = labels) -> str:
-            return rows.location(labels.index(label))
+            return rows.location(next(row for row, each in enumerate(labels) if label in each_label([each])))
 
         is_test = rows.is_test or [False] * len(rows)
-        trained = Counter(
-            each for each, test in zip(labels, is_test, strict=True) if not (each is None or test)
-        )
-        counts = Counter(each for each in labels if each is not None)
-        if known is not None:
-            classes = _known_classes(name, number, known)
-        else:
-            classes = _commonest_spellings(trained, counts, raw=reading.raw_labels)
+        trained = Counter(each_label(each for each, test in zip(labels, is_test, strict=True) if not test))
+        counts = Counter(each_label(labels))
+        classes = given or _commonest_spellings(trained, counts, raw=reading.raw_labels)
         spellings = _respell(counts, classes, raw=reading.raw_labels)
         _report_spellings(spellings, locate, reading.notify)
+        if has_tags:
+            _report_empty_cells(rows, labels, reading.notify)
+            columns[name] = [None if each is None else Tags(map(spellings.get, each)) for each in labels]
+            continue
         if known is None and not reading.raw_labels:
             _refuse_continuous(counts, name, locate)
             _refuse_unlabelled_mark(Counter(spellings[each] for each in labels if each is not None), name)
-            _refuse_joined(counts, locate, reading.notify)
+            _refuse_joined(counts, name, locate, reading.notify)
         columns[name] = [None if each is None else spellings[each] for each in labels]
     return columns
+
+
+def _has_tags(rows: Dataset, column: str, reading: Reading, *, is_fitted: bool) -> bool:
+    """Whether the user or a classifier says so, or a list holds several labels. Lists of one are classes."""
+    if reading.tags or (
+        reading.remembered.tags and (is_fitted or matches(column, reading.remembered.labels))
+    ):
+        return True
+    for row, cell in enumerate(rows.labels[column]):
+        if isinstance(cell, Tags) and len(cell) > 1:
+            place = rows.location(row)
+            if is_fitted:
+                raise GemelError(
+                    f"{place} has several labels, but the classifier gives one; fit one with --tags."
+                )
+            if DELIMITED.search(
+                rows.locations[rows.offsets[row]]
+            ):  # there, every cell of tags needs the flag
+                raise GemelError(
+                    f"{place}: the cell {cell!r:.80} joins several labels; pass --tags {column}."
+                )
+            return True
+    return False
+
+
+def _report_empty_cells(rows: Dataset, labels: Sequence[Tags | None], notify: Callable[[str], None]) -> None:
+    """Where no row says that it has no tags, the empty cells may have been meant to."""
+    tagged = {name for name, each in zip(rows.names, labels, strict=False) if name and each is not None}
+    empty = [
+        row for row, each in enumerate(labels) if each is None and not (tagged and rows.names[row] in tagged)
+    ]
+    if empty and Tags() not in labels:
+        notify(
+            f"{rows.location(empty[0])}: rows with an empty cell of tags ({len(empty):,}) count as "
+            "unlabelled; write [] where no tag applies."
+        )
 
 
 def _known_classes(name: str, number: int, known: Mapping[str, Sequence[Any]]) -> list[Any]:
@@ -125,7 +165,7 @@ def _refuse_unlabelled_mark(counts: Counter[Any], column: str) -> None:
         )
 
 
-def _refuse_joined(counts: Counter[Any], locate: Locate, notify: Callable[[str], None]) -> None:
+def _refuse_joined(counts: Counter[Any], column: str, locate: Locate, notify: Callable[[str], None]) -> None:
     """A cell such as `billing#urgent` joins labels, but `C#` and a lone `Food, Drink` do not."""
     names = [each for each in counts if isinstance(each, str)]
     alone = set(map(spelling_key, counts))
@@ -141,9 +181,8 @@ def _refuse_joined(counts: Counter[Any], locate: Locate, notify: Callable[[str],
             is_joined = separator in TAG_SEPARATORS and len(own) > 1 and own & alone and recur
             if is_joined or LIST_OF_TAGS.fullmatch(name):
                 raise GemelError(
-                    f"{locate(name)}: the cell {name!r:.80} joins several labels, but a row has one class; "
-                    "keep one label a row, give each tag a yes-or-no column, "
-                    f"or pass {KEEP} to keep such cells whole."
+                    f"{locate(name)}: the cell {name!r:.80} joins several labels; "
+                    f"pass --tags {column} to learn each as a tag, or {KEEP} to keep such cells whole."
                 )
             if len(own) > 1 and own <= alone:
                 notify(f"{locate(name)}: {name!r} counts as one class, though its parts are classes too.")

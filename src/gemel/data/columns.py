@@ -141,6 +141,7 @@ def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str
         [column for column in free if plain_name(column) == "label"]
         or [column for column in free if plain_name(column) in LABEL_NAMES]
         or [column for column in free if plain_name(column) in CLINICAL_LABEL_NAMES]
+        or [column for column in free if plain_name(column) == "tags"]
     )
     if len(found) != 1:
         raise _unclear("label", columns, file, "--label")

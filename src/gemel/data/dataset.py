@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemel.data.labels import Label
+from gemel.data.labels import Label, Tags
 from gemel.data.media.items import Kind, MediaItem
 from gemel.data.reading import Schema
 from gemel.data.visits import Time, parse_visits, sort_visits
@@ -53,7 +53,7 @@ class Dataset:
     names: Sequence[str | None] = ()
     """The name of the set, where a column, file or folder gives one."""
     labels: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    """By label column. None marks an unlabelled row."""
+    """By label column. None marks an unlabelled row, and a column of tags holds `Tags`."""
     groups: Sequence[Label | None] = ()
     is_test: Sequence[bool | None] = ()
     drawn: Sequence[str | None] = ()
@@ -118,6 +118,11 @@ class Dataset:
     def sample_weight(self) -> NDArray[np.float32]:
         """Each row's weight, which is 1 unless one was given."""
         return np.nan_to_num(np.array(self.weights or [1] * len(self), np.float32), nan=1)
+
+    @property
+    def has_tags(self) -> bool:
+        """Whether the labels are sets of tags rather than classes."""
+        return any(isinstance(label, Tags) for column in self.labels.values() for label in column)
 
     def positions(self, row: int) -> range:
         """Where a row's items stand in `items` and the other fields that have a value for each item."""

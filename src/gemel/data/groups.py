@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from gemel.data.columns import plain_name
 from gemel.data.dataset import Dataset
-from gemel.data.labels import GAP_WORDS
+from gemel.data.labels import GAP_WORDS, Tags
 from gemel.data.table import is_gap
 
 # In order of preference: people, then sources.
@@ -103,5 +103,5 @@ def groups_per_class(groups: Sequence[str], labels: Sequence[Sequence[Hashable]]
     found = defaultdict(set)
     for number, column in enumerate(labels):
         for label, group in zip(column, groups, strict=True):
-            found[number, label].add(group)
+            found[number, None if isinstance(label, Tags) else label].add(group)  # any tag may be rare
     return [len(each) for each in found.values()]

@@ -1,5 +1,6 @@
-"""Labels, from Python and from cells: all strings, all integers or all booleans."""
+"""Labels, from Python and from cells: all strings, all integers or all booleans, or sets of those."""
 
+import json
 import re
 import unicodedata
 from collections import defaultdict
@@ -18,6 +19,13 @@ Label = str | int
 INTEGER_AS_FLOAT = re.compile(r"(-?\d+)[.,]0{1,2}")  # as pandas and spreadsheets write an integer
 WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0*)?")
 GAP_WORDS = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-", "?"}  # how exports spell a missing value
+
+
+class Tags(frozenset[Any]):
+    """The label of a row in a column of tags. It prints as a JSON list, the same for equal sets."""
+
+    def __repr__(self) -> str:
+        return json.dumps(sorted(self, key=str), ensure_ascii=False)
 
 
 def as_labels(y: Any) -> NDArray[Any]:
@@ -44,17 +52,36 @@ def as_labels(y: Any) -> NDArray[Any]:
 def as_label_columns(y: Any) -> dict[str, NDArray[Any]]:
     """Each column of `y` by its name or, where they have no names, by its number from 1."""
     if (frame := frame_columns(y)) is not None:
-        return {name: as_labels(column) for name, column in frame.items()}
+        return {name: _as_column(column) for name, column in frame.items()}
     if isinstance(y, Iterator) or getattr(y, "ndim", 1) == 2:
         y = y.tolist() if hasattr(y, "tolist") else list(y)
     if isinstance(y, list | tuple) and y and all(isinstance(row, Mapping) for row in y):
         names = dict.fromkeys(name for row in y for name in row)
-        return {str(name): as_labels([row.get(name) for row in y]) for name in names}
+        return {str(name): _as_column([row.get(name) for row in y]) for name in names}
     if not (isinstance(y, list | tuple) and y and all(isinstance(row, list | tuple) for row in y)):
-        return {"1": as_labels(y)}
+        return {"1": _as_column(y)}
     if (row := next((at for at, row in enumerate(y) if not row or len(row) != len(y[0])), None)) is not None:
-        raise GemelError(f"Row {row} has {len(y[row])} labels; give every row one label for each column.")
-    return {str(number): as_labels(column) for number, column in enumerate(zip(*y, strict=True), 1)}
+        raise GemelError(
+            f"Row {row} has {len(y[row])} labels; give every row one label for each column, or a set of tags."
+        )
+    return {str(number): _as_column(column) for number, column in enumerate(zip(*y, strict=True), 1)}
+
+
+def _as_column(y: Any) -> NDArray[Any]:
+    """As `as_labels`, but sets become `Tags`."""
+    is_vector = isinstance(y, list | tuple) or getattr(y, "ndim", None) == 1
+    if not (is_vector and any(isinstance(row, set | frozenset) for row in y)):
+        return as_labels(y)
+    rows = []
+    for row, tags in enumerate(y):
+        if not isinstance(tags, set | frozenset):
+            raise GemelError(
+                f"Row {row} has {tags!r:.60} where others have tags; give a set, or set() for none."
+            )
+        rows.append(Tags(_checked(tag.item() if isinstance(tag, np.generic) else tag, row) for tag in tags))
+    if len({type(tag) for tags in rows for tag in tags}) > 1:
+        raise GemelError("The tags mix types; make them all strings or all integers.")
+    return np.array(rows, object)
 
 
 def match_classes(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
@@ -67,7 +94,22 @@ def match_classes(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
     clear: dict[int | None, Any] = {
         number: names[0] for number, names in by_number.items() if len(names) == 1
     }
-    return [exact.get(str(label), clear.get(_as_number(label), label)) for label in labels]
+
+    def match(label: Any) -> Any:
+        if isinstance(label, Tags):
+            return Tags(map(match, label))
+        return exact.get(str(label), clear.get(_as_number(label), label))
+
+    return list(map(match, labels))
+
+
+def each_label(labels: Iterable[Any]) -> Iterator[Any]:
+    """Yield the labels of a column, or each tag of each row. Unlabelled rows give none."""
+    for label in labels:
+        if isinstance(label, Tags):
+            yield from sorted(label, key=str)
+        elif label is not None:
+            yield label
 
 
 def _as_number(label: object) -> int | None:
@@ -84,7 +126,9 @@ def _checked(value: object, row: int) -> str | int:
         return value
     if isinstance(value, int | float) and abs(value) < 2**63 and value == int(value):
         return int(value)
-    raise GemelError(f"The label in row {row} is {value!r:.60}; give one string or integer a row.")
+    raise GemelError(
+        f"The label in row {row} is {value!r:.60}; give one string or integer a row, or a set of tags."
+    )
 
 
 def cell_label(value: object, place: str) -> str | int | float | None:

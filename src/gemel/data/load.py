@@ -23,6 +23,7 @@ from gemel.data.schema import FOLDER_SPLIT, open_tables, with_labels
 from gemel.data.set_rows import drop_repeated_files, gather_sets, warn_if_tokens
 from gemel.data.streams import digest_files
 from gemel.data.table import Table, listed
+from gemel.data.tags import list_tags
 from gemel.errors import GemelError
 
 
@@ -83,7 +84,7 @@ def _read_labelled(
                 _with_all_keys(with_nested_columns(table, others)), schema, preferring, others
             )
             if schema.labels or table.author:
-                batches += table_batches(table, schema, reading, kind)
+                batches += map(_with_lists, table_batches(table, schema, reading, kind))
                 labels, has_split_folders = labels or schema.labels, has_split_folders or bool(table.split)
             else:
                 loose.append(Path(table.file).name)
@@ -102,6 +103,16 @@ def _read_labelled(
         raise GemelError("Visits are those of a set; name the column of patients with --set.")
     rows = replace(rows, schema=replace(schema, set=set_column))
     return check_media(rows, reading, paths), has_split_folders
+
+
+def _with_lists(rows: Dataset) -> Dataset:
+    """The label of a cell that holds a list becomes `Tags`, until the whole column shows what it is."""
+
+    def read(name: str, row: int) -> Any:
+        cell = rows.cells[rows.offsets[row]].get(name)
+        return list_tags(cell, rows.location(row)) if isinstance(cell, list) else rows.labels[name][row]
+
+    return replace(rows, labels={name: [read(name, row) for row in range(len(rows))] for name in rows.labels})
 
 
 def _with_all_keys(table: Table) -> Table:

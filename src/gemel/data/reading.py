@@ -19,6 +19,8 @@ class Schema:
     labels: tuple[str, ...] = ()
     set: str | None = None
     visit: str | None = None
+    tags: bool = False
+    """Whether the label column holds tags."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,8 @@ class Reading:
     """The text columns, joined by a blank line. One may be given as a string."""
     label: str | tuple[str, ...] | None = None
     """The label column, or several."""
+    tags: str | None = None
+    """In place of `label`, a column whose cells hold any number of tags."""
     sheet: str | None = None
     encoding: str | None = None
     document: Unit = "auto"
@@ -54,7 +58,8 @@ class Reading:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return (self.label,) if isinstance(self.label, str) else self.label or ()
+        names = self.tags or self.label
+        return (names,) if isinstance(names, str) else names or ()
 
     def quiet(self) -> "Reading":
         """For a first look at files whose notices will be given when they are read."""
@@ -64,6 +69,8 @@ class Reading:
         object.__setattr__(self, "text", (self.text,) if isinstance(self.text, str) else tuple(self.text))
         if isinstance(self.label, list):
             object.__setattr__(self, "label", tuple(self.label))
+        if self.tags and self.label not in (None, self.tags, (self.tags,)):
+            raise GemelError("--tags and --label were both given; fit one classifier for each.")
         if self.document not in get_args(Unit):
             raise GemelError(f"--document is {self.document!r}; use auto, file, line or paragraph.")
         if self.encoding is not None:

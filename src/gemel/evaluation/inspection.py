@@ -207,7 +207,9 @@ def _describe_thing(thing: Any) -> dict[str, str]:
     facts = {"kind": "classifier of sets" if thing.takes_sets_ else "classifier"}
     for column, classes in thing.labels_.items():
         of = f" of {column}" if len(thing.labels_) > 1 else ""
-        facts[f"classes{of}"] = f"{len(classes):,}: {', '.join(map(str, classes))}"
+        facts["tags" if thing.has_tags_ else f"classes{of}"] = (
+            f"{len(classes):,}: {', '.join(map(str, classes))}"
+        )
         if settings := thing.hyperparameters_.get(column):
             facts[f"features{of}"] = ", ".join(f"{name} {w:.2g}" for name, w in settings.weights.items() if w)
     if thing.finetuning_:

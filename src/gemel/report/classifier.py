@@ -64,7 +64,7 @@ def write_figures(assessment: Assessment, folder: Path, private: Path | None) ->
             sibling=private and link_to(private),
             no_device=NO_DEVICE,
             no_metadata=NO_METADATA,
-            confusion=_count_confusions(rows),
+            confusion=None if column.tags else _count_confusions(rows),
             stability=_summarise_stability(rows),
             fewest_answered=FEWEST_ANSWERED,
             styles=STYLES,

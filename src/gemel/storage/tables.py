@@ -102,6 +102,8 @@ def _plain(value: object) -> object:
         return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
+    if isinstance(value, set | frozenset):
+        return _plain(sorted(value, key=str))
     return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 

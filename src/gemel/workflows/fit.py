@@ -82,5 +82,6 @@ def fit(
 def _describe_columns(data: Dataset) -> str:
     read = f"Read {data.is_labelled.sum():,} labelled {'sets' if data.is_sets else 'rows'}"
     is_table = not {"file", "line"} <= set(data.cells[0]) if data.kind == "text" else data.items[0].origin
-    columns = f", with the {data.kind} in {listed(data.schema.text)} and the label in {listed(data.labels)}"
+    noun = "tags" if data.has_tags else "label"
+    columns = f", with the {data.kind} in {listed(data.schema.text)} and the {noun} in {listed(data.labels)}"
     return f"{read}{columns if is_table else ''}."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from gemel.api import load
 from gemel.classify import Classifier, Explanation
 from gemel.classify.explanation import Heat
+from gemel.classify.labels import name_predictions
 from gemel.data import Dataset, Reading, read_batches
 from gemel.data.files import Location, Locations
 from gemel.data.reading import DEFAULT_READING
@@ -97,6 +99,8 @@ class Predictions:
         if path is None:
             return write_table(None, self.columns, self._rows())
         if self.are_authors and not Path(path).suffix:
+            if self._classifier.has_tags_:
+                raise GemelError("PAN's answers have no room for tags; write a .csv file.")
             if self._reasons or self._min_confidence or self._probabilities:
                 raise GemelError(
                     "PAN's answers have no room for --explain, --min-confidence or --probabilities; "
@@ -130,11 +134,16 @@ class Predictions:
             confidence = [round(each, DECIMALS) for each in decision.confidence.tolist()]
             is_sure = np.array(confidence) >= self._min_confidence
             all_sure &= is_sure
-            predictions = classes[decision.predicted].astype(object)
+            predictions = name_predictions(classes, decision).astype(object)
             predictions[~is_sure] = None
             columns += [predictions, confidence]
             if self._reasons:
-                found = self._classifier.explain(rows, ITEMS_EXPLAINED, label=name, heat=bool(save_heat_map))
+                found = self._classifier.explain(
+                    rows,
+                    ITEMS_EXPLAINED,
+                    label=None if self._classifier.has_tags_ else name,
+                    heat=bool(save_heat_map),
+                )
                 reasons = [_reason_cells(each, save_heat_map) for each in found]
                 columns += [[each[field] for each in reasons] for field in self._reasons]
         if self._probabilities:
@@ -210,6 +219,12 @@ def _reason_fields(classifier: Classifier, rows: Dataset) -> list[str]:
 
 
 def _reason_cells(explanation: Explanation, save_heat_map: SaveHeatMap | None) -> dict[str, object]:
+    if isinstance(explanation.prediction, set):  # each cell then holds a value for each tag
+        by_tag = {tag: _reason_cells(each, save_heat_map) for tag, each in explanation.tags.items()}
+        return {
+            field: {tag: cells[field] for tag, cells in by_tag.items()}
+            for field in _reason_cells(replace(explanation, prediction=None), None)
+        }
     words: Counter[str] = Counter()
     for reason in explanation.items:
         words.update({each.word: each.effect for each in reason.words})

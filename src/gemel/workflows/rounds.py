@@ -10,9 +10,10 @@ from gemel.data.columns import matches
 from gemel.data.dataset import DRAWN
 from gemel.data.files import format_ending
 from gemel.data.formats import TABLE_ENDINGS
-from gemel.data.labels import spelling_key
+from gemel.data.labels import each_label, spelling_key
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.streams import digest_files
+from gemel.data.tags import split_tags
 from gemel.errors import GemelError
 
 MOST_BYTES = 20_000_000  # a larger table was not labelled by hand, and is not opened
@@ -42,6 +43,8 @@ def find_rounds(
             elif matches(DRAWN, read_table(path, DEFAULT_READING.quiet()).columns):
                 rows = read(path)
                 given = {label for row in range(len(rows)) for label in list_labels(rows, row, labels)}
+                if hasattr(classifier, "labels_") and classifier.has_tags_:
+                    given = set(each_label(split_tags(list(given), classifier.classes_)))
                 has_other_classes = classes and given and classes.isdisjoint(map(spelling_key, given))
                 if 2 * len(keys.intersection(rows.keys)) > len(rows) and not has_other_classes:
                     found[path] = rows

@@ -38,7 +38,9 @@ def make_attention_trainer(
         return None
     from gemel.neural.attention_maps import AttentionMapTrainer  # loads PyTorch
 
-    return AttentionMapTrainer(features.model.encoder, features.data, labels, config.seed, config.threads)
+    return AttentionMapTrainer(
+        features.model.encoder, features.data, labels.astype(np.int64), config.seed, config.threads
+    )
 
 
 def _import_head(kind: str) -> type[Head]:

@@ -5,16 +5,23 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, Self, cast
 
 import numpy as np
 from pydantic import TypeAdapter
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
-from gemel.classify.decision import Doubles, Hierarchies, LabelHierarchy, decide_row, find_hierarchies
+from gemel.classify.decision import (
+    Doubles,
+    Hierarchies,
+    LabelHierarchy,
+    decide_row,
+    decide_tag,
+    find_hierarchies,
+)
 from gemel.classify.explanation import WORD, Explanation, rank_items
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.featurizer import split_batches
@@ -23,6 +30,7 @@ from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.features.visits import VisitSlots
 from gemel.classify.heads.head import FinetuneResult, Head, HeadConfig
 from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
+from gemel.classify.tags import choose_thresholds
 from gemel.data import Dataset
 from gemel.history import StageHistory
 from gemel.model import Model
@@ -53,6 +61,7 @@ class FinetunedHead(Head):
     network: SetNetwork
     result: FinetuneResult
     hierarchies: Hierarchies
+    thresholds: Doubles | None = None  # to the network, each tag is a label column of no and yes
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
@@ -60,7 +69,8 @@ class FinetunedHead(Head):
         if not data.is_sets:
             settings = settings.model_copy(update={"merge": "mean", "subset": 1})
         union, slots = features.select({"metadata"} & {*features.names}).fit(rows), VisitSlots.fit(data)
-        hierarchies, sample_weight = find_hierarchies(labels, rows), data.sample_weight
+        has_tags, labels, sample_weight = labels.dtype == bool, labels.astype(np.int64), data.sample_weight
+        hierarchies = {} if has_tags else find_hierarchies(labels, rows)
         shares = refine_shares(config.shares, labels[rows], hierarchies)
         with on_threads(config.threads), ThreadPoolExecutor(1) as pool:
             if settings.encoder_pace:
@@ -73,7 +83,8 @@ class FinetunedHead(Head):
             extras, count = _extra_inputs(data, union, slots), slots.count if slots else 1
             adjustment = np.concatenate(
                 [
-                    adjust_for_rarity(column[training], column.max() + 1) * (number not in shares)
+                    adjust_for_rarity(column[training], column.max() + 1)
+                    * (number not in shares and not has_tags)
                     for number, column in enumerate(labels.T)
                 ]
             )
@@ -112,16 +123,31 @@ class FinetunedHead(Head):
         result = FinetuneResult(
             network.settings, history, stage.best_step, len(training), len(validation), out_of_time
         )
-        return cls(union, slots, encoder, network, result, hierarchies)
+        if not has_tags:
+            return cls(union, slots, encoder, network, result, hierarchies)
+        head = cls(union, slots, encoder, network, result, {}, thresholds=np.full(labels.shape[1], 0.5))
+        if not len(validation):
+            return head
+        probabilities = expit(head.logits(data.take(validation))[0])
+        weights = sample_weight[validation]
+        return replace(head, thresholds=choose_thresholds(probabilities, labels[validation] > 0, weights))
 
     def logits(self, data: Dataset) -> dict[int, Doubles]:
         batches = [self.network.logits(self._inputs(batch), batch.offsets) for batch in split_batches(data)]
         logits = np.vstack([np.empty((0, sum(self.network.classes)), np.float32), *batches])
+        if self.thresholds is not None:
+            return {0: (logits[:, 1::2] - logits[:, ::2]).astype(np.float64)}
         return {column: each.astype(np.float64) for column, each in enumerate(self.network.by_column(logits))}
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
         """The network is asked again without each item, each word and each feature of the metadata."""
-        occlusion = _Occlusion(self.network, self._inputs(row), column, self.hierarchies.get(column))
+        occlusion = _Occlusion(
+            self.network,
+            self._inputs(row),
+            column,
+            self.hierarchies.get(column),
+            is_tag=self.thresholds is not None,
+        )
         texts = clean_texts(row, self.features.boilerplate).items
         encode = partial(self.encoder.encode, sublinear_tf=True)
         reasons = rank_items(
@@ -146,7 +172,9 @@ class FinetunedHead(Head):
         parts |= self.slots.to_bundles() if self.slots else {}
         if self.result.settings.encoder_pace:
             parts["model"] = Model(self.encoder, {}).to_bundle()
-        return Bundle("tuned", documents, parts=parts)
+        return Bundle(
+            "tuned", documents, {} if self.thresholds is None else {"thresholds": self.thresholds}, parts
+        )
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, model: Model) -> Self:
@@ -159,6 +187,7 @@ class FinetunedHead(Head):
             SetNetwork.from_bundle(bundle.parts["network"]),
             TypeAdapter(FinetuneResult).validate_json(bundle.documents["tuning"]),
             {int(column): LabelHierarchy(**each) for column, each in hierarchies.items()},
+            thresholds=bundle.arrays.get("thresholds"),
         )
 
     def _inputs(self, data: Dataset) -> Floats:
@@ -217,7 +246,13 @@ class _Occlusion:
     """
 
     def __init__(
-        self, network: SetNetwork, inputs: Floats, column: int, hierarchy: LabelHierarchy | None
+        self,
+        network: SetNetwork,
+        inputs: Floats,
+        column: int,
+        hierarchy: LabelHierarchy | None,
+        *,
+        is_tag: bool,
     ) -> None:
         self._network, self._inputs, self._column = network, inputs, hierarchy.fine if hierarchy else column
         items, offsets, _ = network.parts(inputs, np.array([0, len(inputs)]))
@@ -226,6 +261,8 @@ class _Occlusion:
         self._part_logits = self._run(inputs[items], offsets)
         self._logits = self._part_logits.mean(axis=0, keepdims=True)
         self.decision, self._chosen = decide_row(self._logits.astype(np.float64), hierarchy)
+        if is_tag:
+            self.decision, self._chosen = decide_tag(np.diff(self._logits).item()), np.array([False, True])
 
     def items(self) -> Floats:
         effects = np.zeros(len(self._inputs), np.float32)

@@ -37,16 +37,23 @@ class Head(Protocol):
     """Learns from labels, and gives logits. It knows label columns and classes only by their numbers."""
 
     hierarchies: Hierarchies  # the label columns whose answers follow from another's
+    thresholds: Doubles | None  # the probability from which each tag is given; None for classes
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
-        """Return a head that has seen only these `rows` of the `labels`, (rows, label columns)."""
+        """Return a head that has seen only these `rows` of the `labels`, (rows, label columns).
+
+        Booleans, (rows, tags), stand for one column of tags.
+        """
 
     def logits(self, data: Dataset) -> Mapping[int, Doubles]:
         """Return calibrated logits, (rows, classes), by label column. Coarse columns need none."""
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
-        """Return the explanation of one row, with its `k` deciding items and its class as a number."""
+        """Return the explanation of one row, with its `k` deciding items and its class as a number.
+
+        Of tags, `column` is the number of one, and the explanation is of what speaks for that.
+        """
 
     def to_bundle(self) -> Bundle: ...
 
@@ -65,7 +72,7 @@ class Head(Protocol):
 
     def predict(self, data: Dataset) -> list[Decision]:
         """Return a decision for each label column."""
-        return decide(self.logits(data), self.hierarchies)
+        return decide(self.logits(data), self.hierarchies, self.thresholds)
 
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
         """As `predict`, for `rows` of the cache that the head was fitted from."""

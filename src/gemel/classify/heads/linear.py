@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from gemel.classify.decision import (
     LabelHierarchy,
     decide,
     decide_row,
+    decide_tag,
     find_hierarchies,
 )
 from gemel.classify.explanation import Explanation, rank_items
@@ -28,6 +29,7 @@ from gemel.classify.heads.head import Head, HeadConfig, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.model_selection import ABSENT, KernelProblem, search
 from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
+from gemel.classify.tags import mix_grams, search_tags, solve_ridge
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
@@ -80,9 +82,15 @@ class LinearHead(Head):
     features: FeatureUnion
     models: Mapping[int, LinearModel]  # by label column, but for the coarse ones
     hierarchies: Hierarchies
+    thresholds: Doubles | None = None
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
+        if labels.dtype == bool:
+            with limit_blas(config.threads):
+                union = features.fit(rows)
+                model, thresholds = _fit_tags(features, union, labels, rows, config)
+            return cls(union.select(model.weights), {0: model}, {}, thresholds=thresholds)
         hierarchies = find_hierarchies(labels, rows)
         columns = {number: column for number, column in enumerate(labels.T) if number not in hierarchies}
         shares = refine_shares(config.shares, labels[rows], hierarchies)
@@ -101,15 +109,21 @@ class LinearHead(Head):
         }
 
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
-        return decide(self._logits(features.transform(self.features, rows)), self.hierarchies)
+        return decide(
+            self._logits(features.transform(self.features, rows)), self.hierarchies, self.thresholds
+        )
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
         """Each featurizer traces the gradient of the prediction's log-odds back to items and words."""
         model, clean = self._model_of(column), clean_texts(row, self.features.boilerplate)
         parts = [each.attribution(row, clean) for each in self.features.select(model.weights).featurizers]
         logits = model.logits({name: block for part in parts for name, block in part.blocks.items()})
-        decision, chosen = decide_row(logits, self.hierarchies.get(column))
-        gradients = model.gradients(logits, chosen)
+        if self.thresholds is None:
+            decision, chosen = decide_row(logits, self.hierarchies.get(column))
+            gradients = model.gradients(logits, chosen)
+        else:
+            decision = decide_tag(logits[0, column])
+            gradients = {name: weights[:, column] for name, weights in model.weights.items()}
 
         def word_effects(item: int) -> Counter[str]:
             effects: Counter[str] = Counter()
@@ -139,7 +153,10 @@ class LinearHead(Head):
         for column, model in self.models.items():
             saved[column] = {"mix": asdict(model.hyperparameters), "shares": model.priors.tolist()}
             parts[f"head{column}"] = model.to_bundle()
-        return Bundle("linear", {"columns": json.dumps([saved[each] for each in sorted(saved)])}, parts=parts)
+        documents = {"columns": json.dumps([saved[each] for each in sorted(saved)])}
+        return Bundle(
+            "linear", documents, {} if self.thresholds is None else {"thresholds": self.thresholds}, parts
+        )
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, model: Model) -> Self:
@@ -149,9 +166,16 @@ class LinearHead(Head):
                 hierarchies[column] = LabelHierarchy(**saved["coarse"])
             else:
                 models[column] = LinearModel.from_bundle(bundle.parts[f"head{column}"], saved)
-        return cls(FeatureUnion.from_bundle(bundle.parts["features"], model.encoder), models, hierarchies)
+        return cls(
+            FeatureUnion.from_bundle(bundle.parts["features"], model.encoder),
+            models,
+            hierarchies,
+            thresholds=bundle.arrays.get("thresholds"),
+        )
 
     def _model_of(self, column: int) -> LinearModel:
+        if self.thresholds is not None:
+            return self.models[0]
         return self.models[self.hierarchies[column].fine if column in self.hierarchies else column]
 
     def _logits(self, blocks: Blocks) -> dict[int, Doubles]:
@@ -215,15 +239,45 @@ def _fit_columns(
     return models
 
 
+def _fit_tags(
+    features: FeatureCache, union: FeatureUnion, labels: Any, rows: Ints, config: HeadConfig
+) -> tuple[LinearModel, Doubles]:
+    """As `_fit_columns`, for one column of tags. Return also their thresholds."""
+    rng, weights = np.random.default_rng(config.seed), features.data.sample_weight
+    is_sampled = len(rows) > MOST_GRAM_ROWS
+    sample = rng.permutation(rows)[:MOST_GRAM_ROWS] if is_sampled else rows
+    grams = features.gram_matrices(features.transform(union, sample), sample)
+    steps = [step for each in union.featurizers for step in each.search_steps(features.config)]
+    best, slopes, intercepts, thresholds = search_tags(
+        grams,
+        labels[sample],
+        weights[sample],
+        union.default_hyperparameters(),
+        steps,
+        features.groups[sample],
+        rng,
+    )
+    blocks = features.transform(union, rows)
+    gram = _gram_function(blocks, best) if is_sampled else mix_grams(grams, best)
+    coefficients = (solve_ridge(gram, labels[rows], weights[rows], best) * slopes).astype(np.float32)
+    primal = _to_primal(blocks, best, coefficients)[0]
+    bias = intercepts - np.average(_multiply(blocks, primal), 0, weights[rows])
+    return LinearModel(
+        primal, bias.astype(np.float32), np.average(labels[rows], 0, weights[rows]), best
+    ), thresholds
+
+
+def _gram_function(blocks: Blocks, hyperparameters: Hyperparameters) -> Callable[[Floats], Floats]:
+    """Return what multiplies by the Gram matrix, without forming it."""
+    used = [(weight, blocks[name]) for name, weight in hyperparameters.weights.items() if weight]
+    return lambda values: np.asarray(sum(block @ (block.T @ (weight * values)) for weight, block in used))
+
+
 def _solve_without_grams(
     blocks: Blocks, labels: Ints, sample_weight: Floats, hyperparameters: Hyperparameters
 ) -> Floats:
     """Return the dual coefficients, in memory that grows with the rows and no faster."""
-    used = [(weight, blocks[name]) for name, weight in hyperparameters.weights.items() if weight]
-
-    def gram(coefficients: Floats) -> Floats:
-        return np.asarray(sum(block @ (block.T @ (weight * coefficients)) for weight, block in used))
-
+    gram = _gram_function(blocks, hyperparameters)
     offsets = np.zeros((len(labels), labels.max() + 1), np.float32)
     return fit_logistic(
         centre_gram(gram), labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight

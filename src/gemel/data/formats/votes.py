@@ -31,7 +31,9 @@ class Task:
 def voted_table(table: Table, tasks: Sequence[Task], tool: str, reading: Reading) -> Table:
     """Return a row for each task and a column for each question, which holds lists if any answer has tags."""
     questions = list(dict.fromkeys(question for task in tasks for question in task.answers))
-    votes = {question: _vote([task.answers.get(question, []) for task in tasks]) for question in questions}
+    votes = {
+        question: _vote([task.answers.get(question, []) for task in tasks], reading) for question in questions
+    }
     _report(tasks, votes, f"{table.file}, an export of {tool}", reading)
     if len(questions) == 1 and not _is_found(questions[0], tasks[0].record, reading):
         votes = {LABEL: votes[questions[0]]}
@@ -55,9 +57,11 @@ def _is_found(question: str, first: Record, reading: Reading) -> bool:
     return has_label_name(question) and not any(map(has_label_name, first.cells))
 
 
-def _vote(answers: Sequence[Sequence[list[Any]]]) -> list[Any]:
+def _vote(answers: Sequence[Sequence[list[Any]]], reading: Reading) -> list[Any]:
     """Return each task's label, or its list of tags, or None."""
-    has_tags = any(len(labels) > 1 for task in answers for labels in task)
+    has_tags = (
+        reading.tags or reading.remembered.tags or any(len(labels) > 1 for task in answers for labels in task)
+    )
     return [(_majority_tags if has_tags else _commonest_label)(task) for task in answers]
 
 

@@ -15,7 +15,7 @@ from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
 from gemel.data.files import Locations
-from gemel.data.labels import Label, match_classes
+from gemel.data.labels import Label, each_label, match_classes
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
@@ -36,6 +36,7 @@ from gemel.evaluation.classifiers.metrics import score_predictions
 from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
 from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
+from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
 from gemel.progress import Listener, Progress, as_listener
@@ -101,7 +102,9 @@ def assess(
     classes, labels = encode_labels(train)
     config = replace(classifier.check_parameters(train), listener=listener)
     repeats = _choose_repeats(repeats, train, test, is_slow=config.finetune is not None)
-    positives = _choose_positives(positive, classes, train.kind)
+    if train.has_tags and positive is not None:
+        raise GemelError("--positive is for classes; drop it, since the report has a row for each tag.")
+    positives = [None] if train.has_tags else _choose_positives(positive, classes, train.kind)
 
     pretraining = {
         "out": checkpoints,
@@ -136,7 +139,8 @@ def assess(
         )
 
     scored_rows = len(held_out.data) // repeats if held_out else 0
-    out_of_fold, assessments = predict_training_rows(features, labels, config, held_out), []
+    out_of_fold = [] if train.has_tags else predict_training_rows(features, labels, config, held_out)
+    assessments = []
     for column, name in enumerate(classes):
         assessment = Assessment(
             scores={},
@@ -155,11 +159,14 @@ def assess(
             repeats=repeats,
             kind=train.kind,
             positive=positives[column],
-            wrong_labels=find_wrong_labels(
-                train, classes[name].tolist(), labels[:, column], out_of_fold[column]
-            ),
+            tag_thresholds=classifier.thresholds_,
         )
-        if held_out:
+        if out_of_fold:
+            wrong = find_wrong_labels(train, assessment.classes, labels[:, column], out_of_fold[column])
+            assessment = replace(assessment, wrong_labels=wrong)
+        if held_out and train.has_tags:
+            assessment = assess_tags(assessment, held_out, attention)
+        elif held_out:
             assessment = explain_surest(
                 score_column(assessment, held_out, column), held_out, column, attention
             )
@@ -184,6 +191,9 @@ def score_classifier(
             "give other labelled rows, or read the held-out score in its report.html."
         )
     data = data.take(np.flatnonzero(data.is_labelled))
+    classifier.check_labels(data)
+    if classifier.has_tags_:
+        return score_tagger(classifier, data, reading.notify)
     decisions, truth, predicted = classifier.decide(data), [], []
     for column, labels in zip(
         match_columns(list(data.labels), list(classes)), data.labels.values(), strict=True
@@ -215,6 +225,8 @@ def _align(test: Dataset, train: Dataset) -> Dataset:
         raise GemelError("There are no test rows; give some, or none to cross-validate.")
     if test.kind != train.kind or (test.is_sets and not train.is_sets):
         raise GemelError("The test rows are of another kind than the training rows; give both in one form.")
+    if test.has_tags != train.has_tags:
+        raise GemelError("Only one of the test and the training rows has tags; give sets of tags for both.")
     if len(test.labels) != len(train.labels):
         raise GemelError(
             f"{test.location(0)} has {len(test.labels)} label column(s), but the training rows "
@@ -222,7 +234,8 @@ def _align(test: Dataset, train: Dataset) -> Dataset:
         )
     given = dict(zip(match_columns(list(test.labels), list(train.labels)), test.labels.values(), strict=True))
     labels = {
-        name: match_classes(given[at], [*{*own}]) for at, (name, own) in enumerate(train.labels.items())
+        name: match_classes(given[at], [*{*each_label(own)}])
+        for at, (name, own) in enumerate(train.labels.items())
     }
     return replace(test, labels=labels, is_sets=train.is_sets)
 

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gemel.classify import Decision, FeatureCache, Head, HeadConfig, fit_head
 from gemel.data import Dataset
+from gemel.data.labels import each_label
 from gemel.vectors.encoder import Ints
 from gemel.vectors.splits import FOLDS, stratified_folds
 
@@ -90,8 +93,10 @@ def predict_test_rows(
     for name, cache in choose_baselines(features).items():
         decisions[name] = fit_head(cache, labels, _config_for(name, config)).predict(test)
     decisions["majority"] = _predict_majority(labels, len(test))
-    known = {name: set(column) for name, column in train.labels.items()}
-    unlearnable = max(sum(label not in known[name] for label in test.labels[name]) for name in known)
+    known = {name: set(each_label(column)) for name, column in train.labels.items()}
+    unlearnable = max(
+        sum(not known[name].issuperset(each_label([label])) for label in test.labels[name]) for name in known
+    )
     rows = np.arange(len(test))
     return HeldOut(test, decisions, rows, np.zeros_like(rows), [head], unlearnable, is_test=True)
 
@@ -112,10 +117,20 @@ def afford_folds(config: HeadConfig, spent: float, folds: list[Fold]) -> tuple[H
     return replace(each, seconds=min(each.seconds, left / len(folds))) if len(folds) > 1 else each, folds
 
 
+def predict_commonest_tags(labels: NDArray[Any], rows: int) -> Decision:
+    """Give all `rows` the commonest tags of the `labels`, as many of them as make the best micro-F1."""
+    shares = labels.mean(axis=0)
+    ranked = -np.sort(-shares)
+    least = ranked[np.argmax(ranked.cumsum() / (np.arange(1, len(ranked) + 1) + ranked.sum()))]
+    return Decision.from_tags(np.tile(shares, (rows, 1)), np.tile(shares >= least, (rows, 1)))
+
+
 def _config_for(system: str, config: HeadConfig) -> HeadConfig:
     return config if system in FINETUNED else replace(config, finetune=None)
 
 
 def _predict_majority(labels: Ints, rows: int) -> list[Decision]:
+    if labels.dtype == bool:
+        return [predict_commonest_tags(labels, rows)]
     priors = (np.bincount(column) / len(column) for column in labels.T)
     return [Decision.from_probabilities(np.broadcast_to(each, (rows, len(each)))) for each in priors]

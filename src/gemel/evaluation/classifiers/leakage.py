@@ -8,6 +8,7 @@ import numpy as np
 from gemel.classify import FeatureCache
 from gemel.classify.features.tfidf import WORDS
 from gemel.data import Dataset
+from gemel.data.labels import each_label
 from gemel.errors import warn
 from gemel.vectors.encoder import Ints
 
@@ -25,7 +26,9 @@ def drop_test_overlap(train: Dataset, test: Dataset, notify: Notify) -> Dataset:
     tested = set(test.keys)
     kept = train.take(row for row, key in enumerate(train.keys) if key not in tested)
     if copies := len(train) - len(kept):
-        if all(set(kept.labels[name]) == set(labels) for name, labels in train.labels.items()):
+        if all(
+            {*each_label(kept.labels[name])} == {*each_label(labels)} for name, labels in train.labels.items()
+        ):
             notify(f"Training rows that repeat a test text ({copies:,}) were left out.")
         else:
             kept = train

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gemel.classify.decision import Decision, Doubles
+from gemel.classify.decision import Bools, Decision, Doubles
 from gemel.data import Dataset
 from gemel.vectors.encoder import Ints
 
@@ -31,6 +31,7 @@ class Estimate:
 class Score:
     accuracy: Estimate
     macro_f1: Estimate
+    micro_f1: Estimate | None = None  # of tags alone
     # Of ordered labels alone:
     mean_error: Estimate | None = None
     weighted_kappa: Estimate | None = None
@@ -55,6 +56,31 @@ def score_predictions(data: Dataset, truth: Ints, predicted: Ints) -> Score:
     return Score(
         *(_interval(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
     )
+
+
+def score_tags(data: Dataset, truth: Bools, predicted: Bools) -> tuple[Score, list[Estimate]]:
+    """Return the scores of tags, (rows, tags), and each tag's F1.
+
+    Accuracy is the share of rows with exactly their tags, and macro-F1 is over the tags in `truth`.
+    """
+    groups, random, present = data.group_ids, np.random.default_rng(0), truth.any(axis=0)
+    found, both = (truth & predicted).astype(np.float32), truth.astype(np.float32) + predicted
+    is_right = (truth == predicted).all(axis=1)
+
+    def measure(weights: Doubles) -> Doubles:
+        hits, sizes = (weights.astype(np.float32) @ each for each in (found, both))
+        f1, micro = 2 * hits / sizes.clip(1e-9), 2 * hits.sum() / max(sizes.sum(), 1e-9)
+        accuracy, macro = np.average(is_right, weights=weights), f1.sum() / max(present.sum(), 1)
+        return np.array([accuracy, macro, micro, *f1], np.float64).clip(0, 1)
+
+    resampled = np.array(
+        [measure(random.exponential(size=groups.max() + 1)[groups]) for _ in range(RESAMPLES)]
+    )
+    counts = [len(set(data.keys))] * 3 + [len(np.unique(groups[each])) for each in (truth | predicted).T]
+    accuracy, macro, micro, *by_tag = map(
+        _interval, measure(np.ones(len(truth))).tolist(), resampled.T, np.maximum(counts, 1).tolist()
+    )
+    return Score(accuracy, macro, micro_f1=micro), by_tag
 
 
 def diagnose(decision: Decision, truth: Ints, positive: int, groups: Ints, folds: Ints) -> Diagnosis | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gemel.classify import Explanation, Hyperparameters
 from gemel.classify.heads.head import FinetuneResult
-from gemel.data.labels import Label
+from gemel.data.labels import Label, Tags
 from gemel.evaluation.classifiers.metrics import Diagnosis, Estimate, Score
 from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
@@ -29,7 +29,7 @@ NO_DEVICE = "gemel is research software and no medical device; base no diagnosis
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    prediction: Label
+    prediction: Label | Tags
     confidence: float
 
 
@@ -39,7 +39,7 @@ class HeldOutRow:
 
     place: str
     text: Any  # a text, a listed image or sound, or a set of those
-    label: Label
+    label: Label | Tags
     answers: Mapping[str, Answer]
 
     @property
@@ -74,6 +74,17 @@ class Explained:
 
 
 @dataclass(frozen=True)
+class TagResult:
+    """One tag on the held-out rows."""
+
+    tag: Label
+    labelled: int  # the rows that have it,
+    predicted: int  # that the classifier gave it,
+    found: int  # and both
+    f1: Mapping[str, Estimate]  # by system
+
+
+@dataclass(frozen=True)
 class Assessment:
     """Of one label column. `scores` and `rows` are empty where the labels are too few to hold any out."""
 
@@ -96,6 +107,9 @@ class Assessment:
     repeats: int = 1  # of the cross-validation; `rows` has a row once for each
     thresholds: tuple[Threshold, ...] = ()
     wrong_labels: tuple[WrongLabel, ...] = ()  # the least likely first
+    # Of tags alone:
+    tag_thresholds: Mapping[Label, float] = field(default_factory=dict)  # of the fitted classifier
+    tags: tuple[TagResult, ...] = ()  # the worst first
 
     @property
     def held_out(self) -> int:
@@ -108,9 +122,10 @@ class Assessment:
 
     @property
     def titles(self) -> dict[str, str]:
+        titles = SYSTEMS | ({"majority": "The commonest tags"} if self.tag_thresholds else {})
         if "metadata" not in self.scores:
-            return SYSTEMS
-        return SYSTEMS | {
+            return titles
+        return titles | {
             "gemel": f"The {self.kind}s with metadata",
             "items": f"The {self.kind}s alone",
         }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gemel.classify import Decision
+from gemel.classify.decision import Bools
 from gemel.classify.explanation import add_heat
 from gemel.classify.labels import class_numbers
 from gemel.evaluation.classifiers.cross_validation import HeldOut
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
 SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the heat maps' layer and shown
-THRESHOLDS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+THRESHOLDS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 FEWEST_ANSWERED = 20  # the accuracy of fewer rows swings too wildly to choose a threshold by
 
 
@@ -59,9 +60,8 @@ def score_column(assessment: Assessment, held_out: HeldOut, column: int) -> Asse
     return replace(
         assessment,
         scores=scores,
-        thresholds=(
-            Threshold(0, len(data), scores["gemel"].accuracy),
-            *_sweep_thresholds(held_out, truth, decisions["gemel"]),
+        thresholds=tuple(
+            sweep_thresholds(held_out, decisions["gemel"].predicted == truth, decisions["gemel"])
         ),
         verdict=give_verdict(
             {system: each.predicted == truth for system, each in decisions.items()}, data.group_ids
@@ -87,13 +87,17 @@ def explain_surest(
     return replace(assessment, explained=tuple(map(Explained, (assessment.rows[at] for at in shown), found)))
 
 
-def _sweep_thresholds(held_out: HeldOut, truth: Ints, decision: Decision) -> Iterator[Threshold]:
-    """Yield each threshold that holds back more rows than the last, and leaves enough to be scored."""
-    answered = len(truth)
+def sweep_thresholds(held_out: HeldOut, is_right: Bools, decision: Decision) -> Iterator[Threshold]:
+    """Yield 0, and each threshold that holds back more rows than the last and leaves enough to be scored."""
+    answered = len(is_right) + 1
     for confidence in THRESHOLDS:
         rows = np.flatnonzero(decision.confidence >= confidence)
-        if len(rows) < answered and len(np.unique(held_out.rows[rows])) >= FEWEST_ANSWERED:
-            score = score_predictions(held_out.data.take(rows), truth[rows], decision.predicted[rows])
+        if len(rows) < answered and (
+            not confidence or len(np.unique(held_out.rows[rows])) >= FEWEST_ANSWERED
+        ):
+            score = score_predictions(
+                held_out.data.take(rows), np.ones_like(rows), is_right[rows].astype(int)
+            )
             yield Threshold(confidence, answered := len(rows), score.accuracy)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import sqrt
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,7 @@ class Verdict:
 NO_VERDICT = Verdict("unclear", "The labels are too few to tell whether pretraining helped.", {})
 
 
-def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], groups: Ints) -> Comparison:
+def compare(ours: NDArray[Any], theirs: NDArray[Any], groups: Ints) -> Comparison:
     """Compare two systems by the rows that each got right: a two-sided sign-flip test over groups."""
     differences = np.bincount(groups, ours.astype(float) - theirs)
     random, by_luck = np.random.default_rng(0), np.zeros(FLIPS)
@@ -62,15 +62,22 @@ def compare(ours: NDArray[np.bool_], theirs: NDArray[np.bool_], groups: Ints) ->
 
 def give_verdict(right: Mapping[str, NDArray[np.bool_]], groups: Ints) -> Verdict:
     """Return the verdict. `right` tells for each system which rows it got right."""
-    comparisons = {name: compare(right["gemel"], right[name], groups) for name in right if name != "gemel"}
+    return state_verdict(
+        {name: compare(right["gemel"], right[name], groups) for name in right if name != "gemel"}
+    )
+
+
+def state_verdict(comparisons: Mapping[str, Comparison], *, of_tags: bool = False) -> Verdict:
+    """Put the `comparisons` into words. Those `of_tags` are of micro-F1."""
+    measure, trivial = ("micro-F1", "commonest tags") if of_tags else ("accuracy", "majority class")
     untrained = comparisons["untrained"]
     sentences = [
         {
-            "better": "Pretraining helped: accuracy is {} higher than with the untrained encoder.",
-            "worse": "Pretraining hurt: accuracy is {} lower than with the untrained encoder.",
+            "better": "Pretraining helped: {} is {} higher than with the untrained encoder.",
+            "worse": "Pretraining hurt: {} is {} lower than with the untrained encoder.",
             "level": "Pretraining made no difference that matters: the untrained encoder does as well.",
             "unclear": NO_VERDICT.sentence,
-        }[untrained.outcome].format(_points(untrained.gain)),
+        }[untrained.outcome].format(measure, _points(untrained.gain)),
     ]
     for name, baseline in BASELINES.items():
         if against := comparisons.get(name):
@@ -85,9 +92,7 @@ def give_verdict(right: Mapping[str, NDArray[np.bool_]], groups: Ints) -> Verdic
     if tfidf and tfidf.outcome == "better" and (lead := tfidf.gain - untrained.gain) >= LEAST_SHOWN:
         sentences.append(f"Even without pretraining it is {_points(lead)} ahead.")
     if comparisons["majority"].outcome != "better":
-        sentences.append(
-            "The classifier is not shown to be more accurate than always giving the majority class."
-        )
+        sentences.append(f"The classifier is not shown to be more accurate than always giving the {trivial}.")
     return Verdict(untrained.outcome, " ".join(sentences), comparisons)
 
 

@@ -123,6 +123,8 @@ def _split_rows(data: Dataset, per_class: int, name: str) -> tuple[list[Any], In
     The pool gets up to half of each class, and the rest is for the test. The task's digest covers this
     split, so a saved comparison can go on only while it stays the same.
     """
+    if data.has_tags:
+        raise GemelError(f"{name} has tags, but recipes are compared on classes; keep one label a row.")
     distinct = list({data.keys[row]: row for row in np.flatnonzero(data.is_labelled)}.values())
     rows = np.random.default_rng(0).permutation(distinct)
     labels = factorize(zip(*data.take(rows).labels.values(), strict=True))
