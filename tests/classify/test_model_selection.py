@@ -54,7 +54,8 @@ def test_groups_and_repeats_stop_a_memorised_label_from_earning_confidence(model
 
     def confidence(texts, groups=None):
         classifier = Classifier(model, threads=1).fit(texts, np.tile(labels, 4), groups)
-        return classifier.predict_proba(new).max(axis=1).mean()
+        (decision,) = classifier.decide(new)
+        return np.mean(decision.confidence / decision.familiarity)
 
     assert confidence(variants) > 0.7
     assert confidence(variants, [f"author {n % 45}" for n in range(180)]) < 0.5

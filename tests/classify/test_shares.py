@@ -40,7 +40,8 @@ def test_shares_follow_bayes_rule_and_are_saved(make, skewed, unseen, tmp_path):
     blank = rare.predict_proba([""])[0]
     np.testing.assert_allclose(blank, [0.04, 0.8, 0.16], atol=0.03)  # the others divide the rest as 20 to 4
     np.testing.assert_allclose(equal.predict_proba([""])[0], 1 / 3, atol=1e-5)
-    logits = [each.head_.logits(each.as_dataset(unseen[0]))[0] for each in (rare, equal)]
+    rows = rare.as_dataset(unseen[0])
+    logits = [each.head_.forward(rows, rows)[0][0] for each in (rare, equal)]
     assert np.ptp(logits[0] - logits[1] - np.log(blank)) < 1e-3
 
     rare.save(tmp_path)

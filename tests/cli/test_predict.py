@@ -24,7 +24,12 @@ def test_min_confidence_empties_the_unsure(command, classifier_folder, topics):
     result = command("predict", classifier_folder, "-", "--min-confidence", 0.7, "--json", stdin=lines)
     sure, unsure = map(json.loads, result.out.splitlines())
     assert (sure["prediction"], unsure["prediction"]) == ("animal", None)
-    assert 0.5 <= unsure["confidence"] < 0.7
+    assert unsure["confidence"] < 0.01
+
+
+def test_it_says_how_many_rows_were_unfamiliar(command, classifier_folder, topics):
+    result = command("predict", classifier_folder, "-", stdin=f"{topics.rows(1, length=20)[0][0]}\nasdf qwer")
+    assert "Unfamiliar rows, unlike any that were labelled: 1 of 2." in result.err
 
 
 def test_an_empty_file_gives_no_rows(command, tmp_path, classifier_folder):

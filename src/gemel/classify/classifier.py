@@ -20,7 +20,7 @@ from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
 from gemel.classify.explanation import Explanation, add_heat, join_tags
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.metadata import check_metadata
-from gemel.classify.heads import Head, HeadConfig, fit_head, load_head, make_attention_trainer
+from gemel.classify.heads import Head, HeadConfig, bundle_head, fit_head, load_head, make_attention_trainer
 from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.labels import (
@@ -235,6 +235,13 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         """Return calibrated probabilities, (rows, classes), in the order of `classes_`."""
         return _one_or_all([each.probabilities for each in self.decide(X)])
 
+    def confidence(self, X: Any) -> Any:
+        """Return the probability that each prediction is right, (rows,), given that a row may fit no class.
+
+        It falls towards 0 for a row unlike the labelled ones, whose probabilities move towards the shares.
+        """
+        return _one_or_all([each.confidence for each in self.decide(X)])
+
     def predict(self, X: Any) -> NDArray[Any]:
         columns = self._name_classes(self.decide(X))
         if len({column.dtype.kind for column in columns}) > 1:
@@ -363,7 +370,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
             "columns": asdict(self.columns_),
             "file_digests": self.file_digests_,
         }
-        parts = {"model": self.model_.to_bundle(), "predictor": self.head_.to_bundle()}
+        parts = {"model": self.model_.to_bundle(), "predictor": bundle_head(self.head_)}
         parts |= {"attention": self.attention_.to_bundle()} if self.attention_ else {}
         save_bundle(Bundle(KIND, {KIND: json.dumps(saved, default=_to_json)}, parts=parts), path)
 

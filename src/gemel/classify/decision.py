@@ -16,6 +16,7 @@ from gemel.vectors.logistic import softmax
 Doubles = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
+UNFAMILIAR = 0.5  # a row of less familiarity is counted as unlike the labelled ones
 TIE_BREAK = 1e-9  # too small to show in a confidence
 
 
@@ -25,24 +26,25 @@ class Decision(NamedTuple):
     probabilities: Doubles  # (rows, classes)
     predicted: NDArray[Any]  # each row's class, by its number; of tags, booleans like the probabilities
     confidence: Doubles  # the probability that it is right
+    familiarity: Doubles  # the probability that the row is like the labelled ones
 
     @staticmethod
     def from_probabilities(probabilities: Doubles) -> Decision:
-        return Decision(probabilities, probabilities.argmax(axis=1), probabilities.max(axis=1))
+        familiarity = np.ones(len(probabilities))
+        return Decision(probabilities, probabilities.argmax(axis=1), probabilities.max(axis=1), familiarity)
 
     @staticmethod
     def from_tags(probabilities: Doubles, predicted: Bools) -> Decision:
         """The confidence is that in the whole set of tags, as if they were independent."""
-        return Decision(
-            probabilities, predicted, np.where(predicted, probabilities, 1 - probabilities).prod(axis=1)
-        )
+        confidence = np.where(predicted, probabilities, 1 - probabilities).prod(axis=1)
+        return Decision(probabilities, predicted, confidence, np.ones(len(confidence)))
 
     @staticmethod
     def concat(parts: Sequence[Decision]) -> Decision:
         return Decision(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Ints) -> Decision:
-        return Decision(self.probabilities[rows], self.predicted[rows], self.confidence[rows])
+        return Decision(*(each[rows] for each in self))
 
 
 @dataclass(frozen=True)
@@ -70,33 +72,50 @@ Hierarchies = Mapping[int, LabelHierarchy]  # by the number of the coarse column
 
 
 def decide(
-    logits: Mapping[int, Doubles], hierarchies: Hierarchies, thresholds: Doubles | None = None
+    logits: Mapping[int, Doubles],
+    hierarchies: Hierarchies,
+    priors: Mapping[int, Doubles],
+    familiarity: Doubles,
 ) -> list[Decision]:
     """Return each label column's decision from its `logits`, or a coarse column's from the fine one's.
 
-    With `thresholds`, the one column is of tags, and its logits are their log-odds.
+    As far as a row is unfamiliar, its logits are not to be trusted, and the `priors` stand in. A row that
+    fits no class is predicted wrongly whatever the answer, so that part counts for no confidence.
     """
-    if thresholds is not None:
-        return [Decision.from_tags(expit(logits[0]), expit(logits[0]) >= thresholds)]
-    proba = {column: softmax(each) for column, each in logits.items()}
-    proba |= {column: each.marginalise(proba[each.fine]) for column, each in hierarchies.items()}
-    return [Decision.from_probabilities(proba[column]) for column in sorted(proba)]
+    trust = familiarity[:, None]
+    own = {column: softmax(each) for column, each in logits.items()}
+    shrunk = {column: trust * each + (1 - trust) * priors[column] for column, each in own.items()}
+    for proba in (own, shrunk):
+        proba |= {column: each.marginalise(proba[each.fine]) for column, each in hierarchies.items()}
+
+    def decide_column(column: int) -> Decision:
+        predicted = shrunk[column].argmax(axis=1)
+        confidence = familiarity * own[column][np.arange(len(predicted)), predicted]
+        return Decision(shrunk[column], predicted, confidence, familiarity)
+
+    return [decide_column(column) for column in sorted(own)]
 
 
-def decide_row(logits: Doubles, hierarchy: LabelHierarchy | None) -> tuple[Decision, NDArray[np.bool_]]:
-    """Return the decision for one row, and which of its `logits` count for the predicted class.
+def decide_tags(log_odds: Doubles, thresholds: Doubles, priors: Doubles, familiarity: Doubles) -> Decision:
+    """As `decide`, for tags. An unfamiliar row gets none, whatever the priors."""
+    own, trust = expit(log_odds), familiarity[:, None]
+    shrunk = trust * own + (1 - trust) * priors
+    predicted = (own >= thresholds) & (shrunk >= thresholds) & (trust >= UNFAMILIAR)
+    return Decision(
+        shrunk, predicted, familiarity * Decision.from_tags(own, predicted).confidence, familiarity
+    )
 
-    For a coarse column, they are the logits of the fine one.
-    """
-    proba = softmax(logits)
-    decision = Decision.from_probabilities(hierarchy.marginalise(proba) if hierarchy else proba)
-    return decision, np.equal(hierarchy.parents if hierarchy else range(logits.shape[1]), decision.predicted)
+
+def select_logits(decision: Decision, hierarchy: LabelHierarchy | None) -> NDArray[np.bool_]:
+    """Return which logits count for one row's predicted class. A coarse column's are the fine one's."""
+    classes = hierarchy.parents if hierarchy else range(decision.probabilities.shape[1])
+    return np.asarray(np.equal(classes, decision.predicted))
 
 
-def decide_tag(log_odds: float) -> Decision:
+def select_tag(decision: Decision, tag: int) -> Decision:
     """Return, for an explanation, the decision that one row has a tag: the class 1 of no and yes."""
-    probability = expit(np.array([log_odds], np.float64))
-    return Decision(np.column_stack([1 - probability, probability]), np.ones(1, np.int64), probability)
+    yes = decision.probabilities[:, tag]
+    return Decision(np.column_stack([1 - yes, yes]), np.ones(1, np.int64), yes, decision.familiarity)
 
 
 def find_hierarchies(labels: Ints, rows: Ints) -> Hierarchies:

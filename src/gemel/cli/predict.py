@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gemel.cli import options as flags
-from gemel.cli.printing import say, say_json
+from gemel.cli.printing import note, say, say_json
 from gemel.cli.reading import MEDIA, reads
 from gemel.workflows.outputs import check_file
 
@@ -71,3 +71,5 @@ def predict(
         gaps = f" ({counts['unsure']:,} unsure and {counts['empty']:,} without {predictions.kind} "
         gaps += "have no prediction)"
         say(f"Wrote {count:,} rows to {out}{gaps if count > counts['answered'] else ''}")
+    if counts["unfamiliar"] and not json:
+        note(f"Unfamiliar rows, unlike any that were labelled: {counts['unfamiliar']:,} of {count:,}.")

@@ -38,7 +38,7 @@ class Ngrams:
     @staticmethod
     def fit_transform(kind: str, texts: Sequence[str], min_texts: int) -> tuple[Ngrams, sparse.csr_array]:
         """Return the n-grams that `min_texts` of the texts have, and the texts' TF-IDF rows."""
-        counts = _count(kind, texts)
+        counts = count_ngrams(kind, texts)
         frequencies = np.bincount(counts.indices, minlength=1 << BUCKET_BITS)
         buckets = np.flatnonzero(frequencies >= min_texts).astype(np.int32)
         weights = 1 + np.log((1 + len(texts)) / (1 + frequencies[buckets]))
@@ -47,7 +47,7 @@ class Ngrams:
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
         """Return sublinear TF-IDF, (texts, buckets), each row of length one or, with nothing known, zero."""
-        return self._weigh(_count(self.kind, texts))
+        return self._weigh(count_ngrams(self.kind, texts))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves out the table of columns, which takes 16 MB however few the n-grams."""
@@ -71,7 +71,7 @@ class Ngrams:
         return sparse.csr_array((values, columns, offsets), (len(sizes), len(self.buckets)))
 
 
-def _count(kind: str, texts: Sequence[str]) -> sparse.csr_array:
+def count_ngrams(kind: str, texts: Sequence[str]) -> sparse.csr_array:
     """Return how often each text has each n-gram, (texts, all buckets)."""
     parts = [_count_batch(_FINDERS[kind], batch) for batch in batches(texts, BATCH_CHARACTERS, BATCH_TEXTS)]
     return parts[0] if len(parts) == 1 else sparse.vstack([_count_batch(_hash_words, []), *parts], "csr")

@@ -12,6 +12,7 @@ import numpy as np
 
 from gemel.api import load
 from gemel.classify import Classifier, Explanation
+from gemel.classify.decision import UNFAMILIAR
 from gemel.classify.explanation import Heat
 from gemel.classify.labels import name_predictions
 from gemel.data import Dataset, Reading, read_batches
@@ -62,7 +63,8 @@ def predict(
 class Predictions:
     """The input's rows with their answers. Iterating gives a dict for each, and reads the input, once.
 
-    `counts` tells how many rows so far were `answered`, `unsure` or `empty`.
+    `counts` tells how many rows so far were `answered`, `unsure` or `empty`. Apart from that, it counts
+    those that were `unfamiliar`: unlike the labelled ones.
     """
 
     def __init__(
@@ -86,7 +88,7 @@ class Predictions:
         added += _probability_columns(classifier) * probabilities
         self.columns = (*rename_clashes(self._first.columns, added), *added)
         self.kind = self._first.kind
-        self.counts = Counter(answered=0, unsure=0, empty=0)
+        self.counts = Counter(answered=0, unsure=0, empty=0, unfamiliar=0)
 
     def __iter__(self) -> Iterator[dict[str, object]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self._rows())
@@ -150,6 +152,7 @@ class Predictions:
             columns += (
                 np.hstack([each.probabilities for each in decisions]).round(RANKING_DECIMALS).T.tolist()
             )
+        self.counts["unfamiliar"] += int((decisions[0].familiarity < UNFAMILIAR).sum())
         self.counts.update(answered=int(all_sure.sum()), unsure=int((~all_sure).sum()))
         yield from zip(*columns, strict=True)
 

@@ -45,7 +45,8 @@ def test_cross_validation_sees_the_logits_of_the_head_that_it_stands_for(model, 
     fit_head(features, few[1][:, None], HeadConfig())
     head = fit_head(features, few[1][:, None], HeadConfig(), train)
     assert head.hyperparameters[0].self_training > 0
-    assert head.logits(as_dataset(few[0][18:]))[0] == pytest.approx(seen[0], abs=1e-3)
+    rows = as_dataset(few[0][18:])
+    assert head.forward(rows, rows)[0][0] == pytest.approx(seen[0], abs=1e-3)
 
 
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):

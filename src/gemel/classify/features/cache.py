@@ -67,7 +67,7 @@ class FeatureCache:
 
     def transform(self, union: FeatureUnion, rows: Ints) -> Blocks:
         """Return the blocks of `rows`, for a `union` that `fit` gave."""
-        wanted = {name for each in union.featurizers for name in each.default_weights}
+        wanted = union.blocks
         blocks = {name: _take(block, rows) for name, block in self._blocks().items() if name in wanted}
         for featurizer in (each for each in union.featurizers if each.per_fold):
             blocks |= featurizer.transform(self.data.take(rows), self.clean(rows))
@@ -95,9 +95,14 @@ class FeatureCache:
         if not (self._self_trains and scales):
             return None
         blocks, start = self._blocks(), len(self.data)
-        return self._cached(
+        return self.cached(
             names, lambda: SelfTraining.fit({name: blocks[name][start:] for name in scales}, scales)
         )
+
+    @property
+    def unlabelled_rows(self) -> Ints:
+        """The numbers by which `clean` and `transform` know the unlabelled rows."""
+        return np.arange(len(self.data), len(self._raw))
 
     def clean(self, rows: Ints) -> Dataset:
         """Return `rows` without the boilerplate of their texts."""
@@ -107,12 +112,12 @@ class FeatureCache:
         """Return the model's encoder, or an untrained one in a view that has the featurizer "untrained"."""
         if "untrained" not in self.names:
             return self.model.encoder
-        return self._cached("encoder", lambda: self.model.encoder.untrained(self.model.history.seed))
+        return self.cached("encoder", lambda: self.model.encoder.untrained(self.model.history.seed))
 
     def item_vectors(self) -> Floats:
         """Return the `encoder`'s vector for each item of `data`, (items, width)."""
         encoder, items = self.encoder(), self._clean.items[: len(self.data.items)]
-        return self._cached(id(encoder), lambda: encoder.encode(items, sublinear_tf=True))
+        return self.cached(id(encoder), lambda: encoder.encode(items, sublinear_tf=True))
 
     def _blocks(self) -> Blocks:
         """Return those that are the same in every fold, for `data` and then the unlabelled rows."""
@@ -121,9 +126,10 @@ class FeatureCache:
 
     def _fit_once(self, name: str) -> tuple[Featurizer, Blocks]:
         featurizer = FEATURIZERS[name]
-        return self._cached(featurizer, lambda: featurizer.fit_transform(self._raw, self._clean, self.config))
+        return self.cached(featurizer, lambda: featurizer.fit_transform(self._raw, self._clean, self.config))
 
-    def _cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return what `compute` gave when any view first asked for `key`. It must depend on no label."""
         if key not in self._memo:
             self._memo[key] = compute()
         found: T = self._memo[key]

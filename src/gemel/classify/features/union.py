@@ -41,9 +41,14 @@ class FeatureUnion:
     featurizers: tuple[Featurizer, ...]
     boilerplate: Boilerplate | None  # None for images and sounds
 
-    def transform(self, data: Dataset) -> Blocks:
-        """Return the blocks of all featurizers."""
-        clean = clean_texts(data, self.boilerplate)
+    @property
+    def blocks(self) -> set[str]:
+        """The names of those that it gives."""
+        return {name for each in self.featurizers for name in each.default_weights}
+
+    def transform(self, data: Dataset, clean: Dataset | None = None) -> Blocks:
+        """Return the blocks of all featurizers. `clean` is `data` after `clean_texts`, if that is at hand."""
+        clean = clean_texts(data, self.boilerplate) if clean is None else clean
         return {
             name: block for each in self.featurizers for name, block in each.transform(data, clean).items()
         }

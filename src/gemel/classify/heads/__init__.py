@@ -1,12 +1,14 @@
 """The heads, which learn from labels: a linear one, and a fine-tuned network that needs PyTorch."""
 
+from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from gemel.classify.features.cache import FeatureCache
-from gemel.classify.heads.head import Head, HeadConfig
+from gemel.classify.heads.head import Head, HeadConfig, limit_blas
+from gemel.classify.novelty import Novelty
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Ints
@@ -14,7 +16,7 @@ from gemel.vectors.encoder import Ints
 if TYPE_CHECKING:
     from gemel.neural.attention_maps import AttentionMapTrainer
 
-__all__ = ["Head", "HeadConfig", "fit_head", "load_head", "make_attention_trainer"]
+__all__ = ["Head", "HeadConfig", "bundle_head", "fit_head", "load_head", "make_attention_trainer"]
 
 # By the kind that each is saved as: its module here, which is imported only if it is used, and its class.
 HEADS = {"linear": ("linear", "LinearHead"), "tuned": ("finetuned", "FinetunedHead")}
@@ -22,12 +24,27 @@ HEADS = {"linear": ("linear", "LinearHead"), "tuned": ("finetuned", "FinetunedHe
 
 def fit_head(features: FeatureCache, labels: Ints, config: HeadConfig, rows: Ints | None = None) -> Head:
     """Return a head that has seen the `labels`, (rows, label columns), of these `rows`; by default of all."""
-    head = _import_head("linear" if config.finetune is None else "tuned")
-    return head.fit(features, labels, np.arange(len(labels)) if rows is None else np.asarray(rows), config)
+    rows = np.arange(len(labels)) if rows is None else np.asarray(rows)
+    head: Any = _import_head("linear" if config.finetune is None else "tuned").fit(
+        features, labels, rows, config
+    )
+    with limit_blas(config.threads):
+        return cast(Head, replace(head, novelty=Novelty.fit(features, labels, rows, head.features)))
+
+
+def bundle_head(head: Head) -> Bundle:
+    bundle = head.to_bundle()
+    return (
+        replace(bundle, parts={**bundle.parts, "novelty": head.novelty.to_bundle()})
+        if head.novelty
+        else bundle
+    )
 
 
 def load_head(bundle: Bundle, model: Model) -> Head:
-    return _import_head(bundle.kind).from_bundle(bundle, model)
+    head: Any = _import_head(bundle.kind).from_bundle(bundle, model)
+    saved = bundle.parts.get("novelty")
+    return cast(Head, replace(head, novelty=Novelty.from_bundle(saved, model)) if saved else head)
 
 
 def make_attention_trainer(

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from scipy.special import expit, logsumexp
 
@@ -18,17 +19,18 @@ from gemel.classify.decision import (
     Doubles,
     Hierarchies,
     LabelHierarchy,
-    decide_row,
-    decide_tag,
     find_hierarchies,
+    select_logits,
+    select_tag,
 )
 from gemel.classify.explanation import WORD, Explanation, rank_items
 from gemel.classify.features.cache import FeatureCache
-from gemel.classify.features.featurizer import split_batches
+from gemel.classify.features.featurizer import Blocks
 from gemel.classify.features.metadata import MetadataFeatures
 from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.features.visits import VisitSlots
 from gemel.classify.heads.head import FinetuneResult, Head, HeadConfig
+from gemel.classify.novelty import Novelty
 from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
 from gemel.classify.tags import choose_thresholds
 from gemel.data import Dataset
@@ -41,6 +43,7 @@ from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.storage.bundle import Bundle
 from gemel.training.loop import Budget, train
 from gemel.vectors.encoder import Encoder, Floats, Ints
+from gemel.vectors.logistic import softmax
 from gemel.vectors.splits import resample, stratified_split
 
 # Fewer validation rows would stop training at random, and are better spent on it.
@@ -62,6 +65,7 @@ class FinetunedHead(Head):
     result: FinetuneResult
     hierarchies: Hierarchies
     thresholds: Doubles | None = None  # to the network, each tag is a label column of no and yes
+    novelty: Novelty | None = None
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
@@ -128,34 +132,33 @@ class FinetunedHead(Head):
         head = cls(union, slots, encoder, network, result, {}, thresholds=np.full(labels.shape[1], 0.5))
         if not len(validation):
             return head
-        probabilities = expit(head.logits(data.take(validation))[0])
+        probabilities = head.predict(data.take(validation))[0].probabilities
         weights = sample_weight[validation]
         return replace(head, thresholds=choose_thresholds(probabilities, labels[validation] > 0, weights))
 
-    def logits(self, data: Dataset) -> dict[int, Doubles]:
-        batches = [self.network.logits(self._inputs(batch), batch.offsets) for batch in split_batches(data)]
-        logits = np.vstack([np.empty((0, sum(self.network.classes)), np.float32), *batches])
-        if self.thresholds is not None:
-            return {0: (logits[:, 1::2] - logits[:, ::2]).astype(np.float64)}
-        return {column: each.astype(np.float64) for column, each in enumerate(self.network.by_column(logits))}
+    def forward(self, raw: Dataset, clean: Dataset) -> tuple[dict[int, Doubles], Blocks]:
+        return self._by_column(self.network.logits(self._inputs(raw, clean), raw.offsets)), {}
+
+    @property
+    def priors(self) -> dict[int, Doubles]:
+        logits = self._by_column(self.network.usual.numpy()[None])
+        activate = softmax if self.thresholds is None else expit
+        return {column: activate(each)[0] for column, each in logits.items()}
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
         """The network is asked again without each item, each word and each feature of the metadata."""
+        decisions, hierarchy = self.predict(row), self.hierarchies.get(column)
+        decision = decisions[column] if self.thresholds is None else select_tag(decisions[0], column)
+        clean, chosen = clean_texts(row, self.features.boilerplate), select_logits(decision, hierarchy)
         occlusion = _Occlusion(
-            self.network,
-            self._inputs(row),
-            column,
-            self.hierarchies.get(column),
-            is_tag=self.thresholds is not None,
+            self.network, self._inputs(row, clean), hierarchy.fine if hierarchy else column, chosen
         )
-        texts = clean_texts(row, self.features.boilerplate).items
         encode = partial(self.encoder.encode, sublinear_tf=True)
         reasons = rank_items(
-            row, occlusion.items(), k, lambda item: occlusion.words(item, texts[item], encode)
+            row, occlusion.items(), k, lambda item: occlusion.words(item, clean.items[item], encode)
         )
         tables = cast(Sequence[MetadataFeatures], self.features.featurizers)
         facts = tables[0].facts(row, occlusion.metadata()) if tables else ()
-        decision = occlusion.decision
         return Explanation(decision.predicted.item(), decision.confidence.item(), reasons, facts=facts)
 
     @property
@@ -190,9 +193,14 @@ class FinetunedHead(Head):
             thresholds=bundle.arrays.get("thresholds"),
         )
 
-    def _inputs(self, data: Dataset) -> Floats:
-        vectors = self.encoder.encode(clean_texts(data, self.features.boilerplate).items, sublinear_tf=True)
-        return np.hstack([vectors, _extra_inputs(data, self.features, self.slots)])
+    def _inputs(self, raw: Dataset, clean: Dataset) -> Floats:
+        vectors = self.encoder.encode(clean.items, sublinear_tf=True)
+        return np.hstack([vectors, _extra_inputs(raw, self.features, self.slots)])
+
+    def _by_column(self, logits: Floats) -> dict[int, Doubles]:
+        if self.thresholds is not None:
+            return {0: (logits[:, 1::2] - logits[:, ::2]).astype(np.float64)}
+        return {column: each.astype(np.float64) for column, each in enumerate(self.network.by_column(logits))}
 
 
 def _extra_inputs(data: Dataset, features: FeatureUnion, slots: VisitSlots | None) -> Floats:
@@ -245,24 +253,13 @@ class _Occlusion:
     A set's logits are the mean of its parts', so a change to an item needs only its part run again.
     """
 
-    def __init__(
-        self,
-        network: SetNetwork,
-        inputs: Floats,
-        column: int,
-        hierarchy: LabelHierarchy | None,
-        *,
-        is_tag: bool,
-    ) -> None:
-        self._network, self._inputs, self._column = network, inputs, hierarchy.fine if hierarchy else column
+    def __init__(self, network: SetNetwork, inputs: Floats, column: int, chosen: NDArray[np.bool_]) -> None:
+        self._network, self._inputs, self._column, self._chosen = network, inputs, column, chosen
         items, offsets, _ = network.parts(inputs, np.array([0, len(inputs)]))
         self._parts = [items[start:stop] for start, stop in pairwise(offsets)]
         self._part_of = {item: number for number, part in enumerate(self._parts) for item in part.tolist()}
         self._part_logits = self._run(inputs[items], offsets)
         self._logits = self._part_logits.mean(axis=0, keepdims=True)
-        self.decision, self._chosen = decide_row(self._logits.astype(np.float64), hierarchy)
-        if is_tag:
-            self.decision, self._chosen = decide_tag(np.diff(self._logits).item()), np.array([False, True])
 
     def items(self) -> Floats:
         effects = np.zeros(len(self._inputs), np.float32)

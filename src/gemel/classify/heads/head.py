@@ -11,10 +11,13 @@ import numpy as np
 from pydantic import ValidationError
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from gemel.classify.decision import Decision, Doubles, Hierarchies, decide
+from gemel.classify.decision import Decision, Doubles, Hierarchies, decide, decide_tags
 from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import FeatureCache
+from gemel.classify.features.featurizer import Blocks, split_batches
+from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.hyperparameters import Hyperparameters
+from gemel.classify.novelty import Novelty
 from gemel.classify.shares import NamedShares
 from gemel.data import Dataset
 from gemel.errors import GemelError
@@ -36,8 +39,10 @@ LATE = 0.8
 class Head(Protocol):
     """Learns from labels, and gives logits. It knows label columns and classes only by their numbers."""
 
+    features: FeatureUnion
     hierarchies: Hierarchies  # the label columns whose answers follow from another's
     thresholds: Doubles | None  # the probability from which each tag is given; None for classes
+    novelty: Novelty | None  # `fit_head` adds it; classifiers of version 1 have none
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
@@ -46,8 +51,15 @@ class Head(Protocol):
         Booleans, (rows, tags), stand for one column of tags.
         """
 
-    def logits(self, data: Dataset) -> Mapping[int, Doubles]:
-        """Return calibrated logits, (rows, classes), by label column. Coarse columns need none."""
+    def forward(self, raw: Dataset, clean: Dataset) -> tuple[Mapping[int, Doubles], Blocks]:
+        """Return one batch's calibrated logits by label column, and any blocks that they were made from.
+
+        Logits are (rows, classes), and coarse columns need none.
+        """
+
+    @property
+    def priors(self) -> Mapping[int, Doubles]:
+        """The class shares that it predicts for, by label column."""
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
         """Return the explanation of one row, with its `k` deciding items and its class as a number.
@@ -72,11 +84,27 @@ class Head(Protocol):
 
     def predict(self, data: Dataset) -> list[Decision]:
         """Return a decision for each label column."""
-        return decide(self.logits(data), self.hierarchies, self.thresholds)
+        nothing = {column: np.empty((0, len(each))) for column, each in self.priors.items()}
+        batches = [self._decide(nothing, np.empty(0))]
+        for raw in split_batches(data):
+            clean = clean_texts(raw, self.features.boilerplate)
+            batches.append(self._predict_batch(raw, clean, *self.forward(raw, clean)))
+        return [Decision.concat(column) for column in zip(*batches, strict=True)]
 
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
         """As `predict`, for `rows` of the cache that the head was fitted from."""
         return self.predict(features.data.take(rows))
+
+    def _predict_batch(
+        self, raw: Dataset, clean: Dataset, logits: Mapping[int, Doubles], blocks: Blocks
+    ) -> list[Decision]:
+        familiarity = self.novelty.familiarity(raw, clean, blocks) if self.novelty else np.ones(len(raw))
+        return self._decide(logits, familiarity)
+
+    def _decide(self, logits: Mapping[int, Doubles], familiarity: Doubles) -> list[Decision]:
+        if self.thresholds is not None:
+            return [decide_tags(logits[0], self.thresholds, self.priors[0], familiarity)]
+        return decide(logits, self.hierarchies, self.priors, familiarity)
 
 
 @dataclass(frozen=True)

@@ -16,18 +16,18 @@ from gemel.classify.decision import (
     Doubles,
     Hierarchies,
     LabelHierarchy,
-    decide,
-    decide_row,
-    decide_tag,
     find_hierarchies,
+    select_logits,
+    select_tag,
 )
 from gemel.classify.explanation import Explanation, rank_items
 from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache
-from gemel.classify.features.featurizer import Blocks, Gradients, split_batches
+from gemel.classify.features.featurizer import Blocks, Gradients
 from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.heads.head import Head, HeadConfig, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.model_selection import ABSENT, KernelProblem, search
+from gemel.classify.novelty import Novelty
 from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
 from gemel.classify.tags import mix_grams, search_tags, solve_ridge
 from gemel.data import Dataset
@@ -83,6 +83,7 @@ class LinearHead(Head):
     models: Mapping[int, LinearModel]  # by label column, but for the coarse ones
     hierarchies: Hierarchies
     thresholds: Doubles | None = None
+    novelty: Novelty | None = None
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
@@ -101,17 +102,19 @@ class LinearHead(Head):
             union.select({name for each in models.values() for name in each.weights}), models, hierarchies
         )
 
-    def logits(self, data: Dataset) -> dict[int, Doubles]:
-        batches = [self._logits(self.features.transform(batch)) for batch in split_batches(data)]
-        return {
-            column: np.vstack([np.empty((0, len(model.bias))), *(batch[column] for batch in batches)])
-            for column, model in self.models.items()
-        }
+    def forward(self, raw: Dataset, clean: Dataset) -> tuple[dict[int, Doubles], Blocks]:
+        blocks = self.features.transform(raw, clean)
+        return self._logits(blocks), blocks
 
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
-        return decide(
-            self._logits(features.transform(self.features, rows)), self.hierarchies, self.thresholds
+        blocks = features.transform(self.features, rows)
+        return self._predict_batch(
+            features.data.take(rows), features.clean(rows), self._logits(blocks), blocks
         )
+
+    @property
+    def priors(self) -> dict[int, Doubles]:
+        return {column: model.priors for column, model in self.models.items()}
 
     def explain(self, row: Dataset, column: int, k: int) -> Explanation:
         """Each featurizer traces the gradient of the prediction's log-odds back to items and words."""
@@ -119,10 +122,10 @@ class LinearHead(Head):
         parts = [each.attribution(row, clean) for each in self.features.select(model.weights).featurizers]
         logits = model.logits({name: block for part in parts for name, block in part.blocks.items()})
         if self.thresholds is None:
-            decision, chosen = decide_row(logits, self.hierarchies.get(column))
-            gradients = model.gradients(logits, chosen)
+            decision = self.predict(row)[column]
+            gradients = model.gradients(logits, select_logits(decision, self.hierarchies.get(column)))
         else:
-            decision = decide_tag(logits[0, column])
+            decision = select_tag(self.predict(row)[0], column)
             gradients = {name: weights[:, column] for name, weights in model.weights.items()}
 
         def word_effects(item: int) -> Counter[str]:

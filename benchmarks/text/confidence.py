@@ -1,0 +1,132 @@
+"""Whether confidence knows its limits: for other languages and noise, unknown classes, and on the suite.
+
+Every classifier has 8 labels a class, five draws of them, and the task's pile.
+"""
+
+from string import ascii_lowercase
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import gemel
+from benchmarks.harness.arguments import Parser
+from benchmarks.harness.cache import cached_json
+from benchmarks.harness.suite import SUITE, draw_balanced, load_suite_task, read_suite_task
+from benchmarks.harness.tables import format_percent, print_table
+from benchmarks.text.few_labels import calibration_error
+
+SEEDS = range(5)
+THRESHOLD = 0.8
+STRANGERS = 200  # of each kind
+LANGUAGES = {
+    "Spanish": "muchocine",
+    "German": "germeval18-de",
+    "Chinese": "chnsenticorp",
+    "Thai": "wisesight-th",
+}
+HOSTS = ("sms-spam", "imdb", "banking77")  # the tasks whose classifiers are shown the strangers
+UNKNOWN_CLASSES = ("banking77", "clinc150")
+KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+
+
+def make_noise(rng):
+    """One to eight words, each a run of neighbouring keys or of random letters."""
+
+    def make_word():
+        if rng.random() < 0.5:
+            return "".join(rng.choice(list(ascii_lowercase), rng.integers(2, 9)))
+        keys = rng.choice(KEYBOARD)
+        return keys[rng.integers(len(keys) - 2) :][: rng.integers(3, 7)]
+
+    return " ".join(make_word() for _ in range(rng.integers(1, 9)))
+
+
+def read_strangers(data):
+    strangers = {
+        language: read_suite_task(data, name).test[:STRANGERS] for language, name in LANGUAGES.items()
+    }
+    rng = np.random.default_rng(0)
+    return strangers | {"noise": [make_noise(rng) for _ in range(STRANGERS)]}
+
+
+def fit(task, model, rows, *, with_pile=True):
+    return gemel.Classifier(model, unlabelled=task.unlabelled if with_pile else None, threads=1).fit(
+        *task.take(rows)
+    )
+
+
+def count_passing(classifier, strangers):
+    return [float(np.mean(classifier.confidence(texts) >= THRESHOLD)) for texts in strangers.values()]
+
+
+def score_draw(task, model, seed, strangers):
+    """Return the scores of one draw with every class known."""
+    rows = draw_balanced(task, seed)
+    classifier = fit(task, model, rows)
+    (decision,) = classifier.decide(task.test)
+    right = classifier.classes_[decision.predicted] == task.truth
+    scores = {
+        "accuracy": right.mean(),
+        "calibration error": calibration_error(decision.confidence, right),
+        "unfamiliar": np.mean(decision.familiarity < 0.5),
+    }
+    if task.name in HOSTS:
+        scores["with its pile"] = count_passing(classifier, strangers)
+        scores["with no pile"] = count_passing(fit(task, model, rows, with_pile=False), strangers)
+    return scores
+
+
+def score_unknown(task, model, seed):
+    """A quarter of the classes have labels. Return the AUROC, and how often each side is unfamiliar."""
+    classes, rows = np.unique(task.labels), draw_balanced(task, seed)
+    known = np.random.default_rng(0).permutation(classes)[: len(classes) // 4]
+    (decision,) = fit(task, model, rows[np.isin(task.labels[rows], known)]).decide(task.test)
+    is_known, is_unfamiliar = np.isin(task.truth, known), decision.familiarity < 0.5
+    return [
+        roc_auc_score(is_known, decision.confidence),
+        is_unfamiliar[~is_known].mean(),
+        is_unfamiliar[is_known].mean(),
+    ]
+
+
+def main():
+    parser = Parser(__doc__)
+    parser.add_argument("--tasks", nargs="+", choices=SUITE, default=SUITE)
+    args = parser.parse()
+    strangers, folder, scores, unknown = read_strangers(args.data), args.cache / "confidence", {}, {}
+    for name in args.tasks:
+        task, model = load_suite_task(args.data, name, args.cache)
+        scores[name] = [
+            cached_json(folder / f"{name} {seed}.json", score_draw, task, model, seed, strangers)
+            for seed in SEEDS
+        ]
+        if name in UNKNOWN_CLASSES:
+            unknown[name] = [
+                cached_json(folder / f"{name} {seed} unknown.json", score_unknown, task, model, seed)
+                for seed in SEEDS
+            ]
+    rows = [
+        [
+            f"{name}, {setting}",
+            *(f"{100 * each:.1f}" for each in np.max([draw[setting] for draw in draws], axis=0)),
+        ]
+        for name, draws in scores.items()
+        if name in HOSTS
+        for setting in ("with its pile", "with no pile")
+    ]
+    print_table(f"Per cent that pass {THRESHOLD}, in the worst draw", ["", *strangers], rows)
+    rows = [[name, *map(format_percent, np.transpose(draws))] for name, draws in unknown.items()]
+    print_table("Unknown classes", ["", "AUROC", "unknown rows unfamiliar", "known rows unfamiliar"], rows)
+    columns = ("accuracy", "calibration error", "unfamiliar")
+    means = {
+        name: [100 * np.mean([draw[each] for draw in draws]) for each in columns]
+        for name, draws in scores.items()
+    }
+    means["mean"] = np.mean(list(means.values()), axis=0)
+    print_table(
+        "The suite", ["", *columns], [[name, *(f"{each:.1f}" for each in row)] for name, row in means.items()]
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Texts in another language, and noise: few of their words are known from other texts."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gemel.classify.decision import Doubles
+from gemel.classify.features.cache import FeatureCache
+from gemel.data import Dataset
+from gemel.model import Model
+from gemel.text.ngrams import count_ngrams
+from gemel.vectors.encoder import Ints
+
+FEWEST_ROWS = 3  # that must have a word or pair, so that the saved hashes tell nothing of one row
+MODEL_WORDS = 10_000  # the model's commonest words are known too; its rare ones may be of any language
+# A language shows in so many characters of a text, and in so many texts of a set.
+CHARACTERS, TEXTS_A_SET = 500, 20
+NOT_LETTERS = re.compile(r"[\W\d_]+")  # digits and signs are the same in every language
+# The threshold is this share of the labelled rows' median coverage: other languages seldom reach that.
+OF_MEDIAN = 0.5
+# It is lower if need be, so that nine labelled rows in ten, and half of each class, are well above it.
+LOW_QUANTILE, OF_LOWEST = 0.1, 0.75
+STEEPNESS = 7  # the log-odds at twice the threshold
+
+
+@dataclass(frozen=True, eq=False)
+class WordCoverage:
+    """A text's coverage is the share of its words and word pairs that are `known`."""
+
+    known: Ints  # hashed, and sorted
+    threshold: Doubles  # the coverage at which a text is as likely familiar as not
+
+    @staticmethod
+    def fit(features: FeatureCache, rows: Ints, classes: Ints) -> WordCoverage | None:
+        """Return None where the labelled `rows` themselves have few known words, as names and codes do."""
+        counts = _count_words(features.clean(rows))
+        groups = features.groups[rows].repeat(np.diff(counts.indptr))
+        once_a_group = np.unique(groups * counts.shape[1] + counts.indices) % counts.shape[1]
+        background = features.cached(WordCoverage, lambda: _read_background(features))
+        buckets, frequencies = np.unique(np.append(background, once_a_group), return_counts=True)
+        # A labelled row is judged as a new one would be, without its own group's words.
+        coverage = _measure_coverage(counts, buckets[frequencies > FEWEST_ROWS])
+        medians = [np.median(coverage[classes == each]) for each in np.unique(classes)]
+        lowest = min(np.quantile(coverage, LOW_QUANTILE), *medians)
+        threshold = min(OF_MEDIAN * np.median(coverage), OF_LOWEST * lowest)
+        return WordCoverage(buckets[frequencies >= FEWEST_ROWS], np.array(threshold)) if threshold else None
+
+    def log_odds(self, clean: Dataset, model: Model) -> Doubles:
+        return STEEPNESS * (_measure_coverage(_count_words(clean), self.known) / self.threshold - 1)
+
+
+def _read_background(features: FeatureCache) -> Any:
+    """Return a bucket once for each unlabelled row that has it, and often enough for the model's words."""
+    pile = _count_words(features.clean(features.unlabelled_rows))
+    words = count_ngrams("words", list(islice(features.model.recurring_words, MODEL_WORDS)))
+    return np.concatenate([pile.indices, np.unique(words.indices).repeat(FEWEST_ROWS + 1)])
+
+
+def _count_words(data: Dataset) -> sparse.csr_array:
+    """Return (rows, hashed words and pairs). Sorting makes a set's sample the same in any order."""
+    samples = (sorted(filter(str.strip, data.members(row))) for row in range(len(data)))
+    texts = (
+        " ".join(text[:CHARACTERS] for text in each[:: 1 + len(each) // TEXTS_A_SET]) for each in samples
+    )
+    return count_ngrams("words", [NOT_LETTERS.sub(" ", text) for text in texts])
+
+
+def _measure_coverage(counts: sparse.csr_array, known: Ints) -> Doubles:
+    rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
+    is_known = np.append(known, -1)[np.searchsorted(known, counts.indices)] == counts.indices
+    hits = np.bincount(rows, is_known, counts.shape[0])
+    return np.asarray(hits / np.diff(counts.indptr).clip(1))
