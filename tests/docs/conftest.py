@@ -93,6 +93,12 @@ class Inventor:
                 self.write(f"{folder}/{number}.txt", [text])
         for name in ("labels.csv", "round1.csv"):
             self.table(name, ("text", "label"), self.reviews(24))
+        tags = ("billing", "billing;urgent", "[]")
+        self.table(
+            "tickets.csv",
+            ("text", "topics"),
+            [(text, tags[row % 3]) for row, (text, _) in enumerate(self.reviews(12))],
+        )
         for name, count in (("pile.csv", 120), ("new.csv", 4)):
             self.table(name, ("text",), [(text,) for text, _ in self.reviews(count)])
         rows = [(text, int(mood == "good"), "imdb") for text, mood in self.reviews(80)]

@@ -58,7 +58,14 @@ def fit(
         listener(Progress(_describe_columns(data)))
         if pile:  # it may lack the columns that the flags name for the labelled files
             optional = replace(
-                reading, set=None, visit=None, meta=(), label=None, path=None, remembered=data.schema
+                reading,
+                set=None,
+                visit=None,
+                meta=(),
+                label=None,
+                tags=None,
+                path=None,
+                remembered=data.schema,
             )
             classifier.set_params(unlabelled=DataSource.of(pile, optional, data.kind))
         assessment = assess(
