@@ -41,3 +41,9 @@ def check_device(device: str) -> None:
     """Raise if `device` is not the name of a PyTorch device. Whether it is there is checked later."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", str(device)):
         raise GemelError(f"There is no device {device!r}; choose auto, cpu, cuda, cuda:N or mps.")
+
+
+def check_one_limit(budget: object, steps: object) -> None:
+    """Raise if training is limited both by time and by steps."""
+    if budget is not None and steps is not None:
+        raise GemelError("A budget and a number of steps were both given; give one of them.")

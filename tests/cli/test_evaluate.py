@@ -54,7 +54,7 @@ def test_another_similarity_sees_the_raw_rows(model):
 
 
 def test_senteval(run, monkeypatch):
-    monkeypatch.setattr("gemel.evaluation.senteval.scores.FOLDS", 2)
+    monkeypatch.setattr("gemel.evaluation.senteval.FOLDS", 2)
     printed = run("model tasks")
     assert printed.out.split() == ["task", "measure", "probe", "CR", "accuracy", "100.0"]
     assert "MR, SUBJ" in printed.err

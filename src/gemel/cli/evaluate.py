@@ -12,7 +12,7 @@ from gemel.cli.reading import MEDIA, reads
 if TYPE_CHECKING:
     from gemel.data import Reading
     from gemel.evaluation import ReuseScores, SentenceScores, WordScores
-    from gemel.evaluation.words.scores import Agreement
+    from gemel.evaluation.word_similarity import Agreement
 
 
 @reads("label", "tags", "set", *MEDIA)

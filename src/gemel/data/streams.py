@@ -29,7 +29,7 @@ from gemel.data.files import (
     on_disk,
 )
 from gemel.errors import GemelError
-from gemel.storage.disk import hash_file
+from gemel.storage.disk import describe_error, hash_file
 
 READ_AHEAD = 1 << 17  # bytes that gzip may have taken from its source but not yet unpacked
 OPENERS: dict[bytes, Callable[[Any], Any]] = {
@@ -52,9 +52,8 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
         check_unchanged()  # a file that was cut short merely seems to end
     except (*DAMAGE, NotImplementedError, UnicodeError) as error:  # the last two for a damaged member
         check_unchanged()
-        cause = getattr(error, "strerror", None) or error
         raise GemelError(
-            f"{display_name(path)} cannot be read ({cause}); "
+            f"{display_name(path)} cannot be read ({describe_error(error)}); "
             "check that it is complete and that you may open it."
         ) from None
 

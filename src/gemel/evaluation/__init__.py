@@ -1,14 +1,14 @@
 """Scores for models and classifiers, and the baselines that they are held against."""
 
 from gemel.evaluation.classifiers.assess import Examples, assess
+from gemel.evaluation.cooccurrence import Cooccurrences
 from gemel.evaluation.evaluating import evaluate
 from gemel.evaluation.inspection import Inspection, inspect, measure_feature_use
 from gemel.evaluation.reuse import ReuseScores
-from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
-from gemel.evaluation.senteval.tasks import read_tasks
-from gemel.evaluation.words.cooccurrence import Cooccurrences
-from gemel.evaluation.words.pairs import read_word_pairs
-from gemel.evaluation.words.scores import WordScores, known_to, score_word_pairs, word_scorer
+from gemel.evaluation.senteval import SentenceScores, score_sentences
+from gemel.evaluation.senteval_tasks import read_tasks
+from gemel.evaluation.word_pairs import read_word_pairs
+from gemel.evaluation.word_similarity import WordScores, known_to, score_word_pairs, word_scorer
 
 __all__ = [
     "Cooccurrences",

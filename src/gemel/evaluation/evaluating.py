@@ -12,12 +12,12 @@ from gemel.data.reading import Reading
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.assess import score_classifier
 from gemel.evaluation.classifiers.results import ClassifierScore
+from gemel.evaluation.cooccurrence import Cooccurrences
 from gemel.evaluation.reuse import DEFAULT_K, ReuseScores, read_known, score_reuse
-from gemel.evaluation.senteval.scores import SentenceScores, score_sentences
-from gemel.evaluation.senteval.tasks import is_senteval, read_tasks
-from gemel.evaluation.words.cooccurrence import Cooccurrences
-from gemel.evaluation.words.pairs import NotPairsError, read_word_pairs
-from gemel.evaluation.words.scores import WordScores, score_word_pairs, with_similarity, word_scorer
+from gemel.evaluation.senteval import SentenceScores, score_sentences
+from gemel.evaluation.senteval_tasks import is_senteval, read_tasks
+from gemel.evaluation.word_pairs import NotPairsError, read_word_pairs
+from gemel.evaluation.word_similarity import WordScores, score_word_pairs, with_similarity, word_scorer
 from gemel.model import as_model
 from gemel.reuse import Reuse
 from gemel.search import Index

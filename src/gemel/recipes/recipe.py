@@ -89,6 +89,10 @@ class Recipe(Settings):
     def needs_labels(self) -> bool:
         return any(stage.targets.labels or stage.targets.classes for stage in self.stages)
 
+    @property
+    def needs_sentences(self) -> bool:
+        return any(stage.needs_sentences for stage in self.stages)
+
     def uses(self, path: str) -> bool:
         """Whether the setting at a path such as `.table.width` has an effect on this kind of item."""
         return not (self.media and any(f"{end}." in f"{path}." for end in _TEXT_ONLY))

@@ -1,7 +1,5 @@
 """`Review`: the matches of a folder, and what has been decided about them."""
 
-import hashlib
-import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from gemel.reuse.matches import Match
 from gemel.review.keys import hash_match, is_successor, match_by_overlap, match_by_wording
 from gemel.storage.atomic import lock_output
 from gemel.storage.decisions import Entry, Log, check_unchanged
+from gemel.storage.disk import hash_json
 from gemel.storage.manifest import read_manifest
 from gemel.storage.tables import write_table
 
@@ -145,7 +144,7 @@ class Review:
 
 def read_version(folder: Path) -> str:
     """Return a hash of the result that is in `folder` now. A new search changes it, and decisions do not."""
-    return hashlib.sha256(json.dumps(read_manifest(folder)).encode()).hexdigest()
+    return hash_json(read_manifest(folder))
 
 
 def _match(entry: Entry) -> Match:

@@ -1,6 +1,5 @@
 """A person's decisions about items, as a log in SQLite. The last entry for a key holds."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
+from gemel.storage.disk import hash_json
 
 FILE = "decisions.sqlite"
 FORMAT_VERSION = 1
@@ -77,7 +77,7 @@ class Log:
         """Return a hash that changes with any decision, and costs far less than `entries`."""
         with self._opened(create=False) as database:
             rows = database.execute("SELECT key, verdict, note FROM log ORDER BY number").fetchall()
-        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+        return hash_json(rows)
 
     @contextmanager
     def transaction(self) -> Iterator[Callable[[Entry], None]]:

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -30,12 +31,12 @@ def writing(out: Path, otherwise: str = "or write elsewhere") -> Iterator[None]:
     except OSError as error:
         remedy = "check the path and its permissions, close what has it open"
         raise WriteError(
-            f"Cannot write to {out} ({describe(error)}); "
+            f"Cannot write to {out} ({describe_error(error)}); "
             f"{'make room' if error.errno in NO_ROOM else remedy}, {otherwise}."
         ) from error
 
 
-def describe(error: BaseException | None) -> str:
+def describe_error(error: BaseException | None) -> str:
     """Return the system's words for an error, without its number and path."""
     return str(getattr(error, "strerror", None) or error)
 
@@ -101,3 +102,8 @@ def hash_file(path: Path) -> str:
     """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_json(value: object) -> str:
+    """Return the SHA-256 of a value's JSON, in hexadecimal."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -1,6 +1,5 @@
 """A saved folder's table of contents, with its format version and a digest of itself."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gemel.errors import GemelError
+from gemel.storage.disk import hash_json
 
 MANIFEST = "manifest.json"
 # Raise it whenever an earlier gemel would misread or fail to read what is saved, and add fixtures.
@@ -52,4 +52,4 @@ def read_error(path: Path, cause: Exception | str) -> GemelError:
 
 def _digest(manifest: Mapping[str, Any]) -> str:
     """Hash the content and not the bytes, so that other line ends or indents do no harm."""
-    return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()[:DIGEST_LETTERS]
+    return hash_json(manifest)[:DIGEST_LETTERS]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gemel.errors import GemelError, warn
 from gemel.model import Model
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
-from gemel.storage.disk import WriteError, describe
+from gemel.storage.disk import WriteError, describe_error
 from gemel.storage.manifest import MANIFEST
 from gemel.text.tokeniser import MIN_DOCUMENTS
 
@@ -33,8 +33,8 @@ class Checkpoint:
             self.save(path)
         except WriteError as error:
             message = (
-                f"Cannot write a checkpoint to {path} ({describe(error.__cause__)}), but training goes on; "
-                "correct that before it ends."
+                f"Cannot write a checkpoint to {path} ({describe_error(error.__cause__)}), "
+                "but training goes on; correct that before it ends."
             )
             warn(message, stacklevel=2)
 

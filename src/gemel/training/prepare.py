@@ -64,8 +64,7 @@ class CorpusReader:
 
         began, contents = time.perf_counter(), self.source.cache_key()
         tokeniser = start and (start.table or cast(Any, start.encoder)).tokeniser.to_str()
-        sentences = any(stage.needs_sentences for stage in recipe.stages)
-        settings = (recipe.preparation, config.min_documents, sentences, tokeniser)
+        settings = (recipe.preparation, config.min_documents, recipe.needs_sentences, tokeniser)
         with cached_folder(
             cache_key(contents[0], (contents[1], settings)) if contents else None, fill
         ) as entry:
@@ -130,13 +129,12 @@ def tokenise_corpus(
     if start and not start.table:
         corpus = prepare_with(cast(Any, start.encoder).tokeniser, texts, folder)
     else:
-        sentences = any(stage.needs_sentences for stage in recipe.stages)
         tokeniser = start.table.tokeniser if start and start.table else None
         corpus = prepare(
             texts,
             folder,
             settings,
-            sentences=sentences,
+            sentences=recipe.needs_sentences,
             earlier=tokeniser,
             sets=sets.to_array,
             min_documents=config.min_documents,

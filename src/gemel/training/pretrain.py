@@ -24,7 +24,7 @@ from gemel.training.config import MEDIA_BUDGET, RunConfig, default_budget, defau
 from gemel.training.prepare import CorpusReader
 from gemel.training.stages import build_network, download_start, initial_model
 from gemel.training.trainer import Trainer
-from gemel.validation import as_count, as_seconds, as_threads, check_device
+from gemel.validation import as_count, as_seconds, as_threads, check_device, check_one_limit
 
 
 def pretrain(
@@ -58,8 +58,7 @@ def pretrain(
     `targets` (provisional) adds subclasses of `gemel.neural.targets.Target` to the last stage.
     With `distributed`, the ranks that torchrun has started train one model, and each must make this call.
     """
-    if budget is not None and steps is not None:
-        raise GemelError("A budget and a number of steps were both given; give one of them.")
+    check_one_limit(budget, steps)
     if resume and out is None:
         raise GemelError("There is no run to resume; name its folder as out.")
     check_device(device)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS
 from gemel.data.media.items import Header, MediaItem
 from gemel.errors import GemelError
+from gemel.storage.disk import describe_error
 
 FILES_SHOWN = 10
 CAUSE_LENGTH_SHOWN = 160
@@ -56,7 +57,7 @@ def catch_decoder_errors() -> Iterator[None]:
     except (BadItemError, GemelError):
         raise
     except Exception as error:
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        cause = " ".join(describe_error(error).split())
         raise BadItemError(f"it cannot be read ({cause[:CAUSE_LENGTH_SHOWN]})") from error
 
 

@@ -32,7 +32,7 @@ from gemel.storage.cache import temporary_folder
 from gemel.storage.saved_folder import lock_folder
 from gemel.training.config import SHORTEST_BUDGET, resolve_recipe
 from gemel.training.stages import download_start
-from gemel.validation import as_count, as_seconds, as_threads, check_device
+from gemel.validation import as_count, as_seconds, as_threads, check_device, check_one_limit
 
 
 def compare(
@@ -63,8 +63,7 @@ def compare(
     With `curves`, a run is also scored at a quarter, a half and three quarters of its way.
     `out` gets the CSV files and keeps finished runs, which a later call takes up unless it has `force`.
     """
-    if budget is not None and steps is not None:
-        raise GemelError("A budget and a number of steps were both given; give one of them.")
+    check_one_limit(budget, steps)
     check_device(device)
     chosen = _choose_recipes(recipes, options or {}, device)
     numbers = range(as_count(seed, "seed", 0), seed + as_count(seeds, "seeds", 1))

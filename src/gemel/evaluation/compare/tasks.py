@@ -1,7 +1,5 @@
 """The tasks of a comparison: few labels, word pairs and SentEval, each with its TF-IDF baseline."""
 
-import hashlib
-import json
 import math
 import os
 import warnings
@@ -21,11 +19,12 @@ from gemel.data.dataset import factorize
 from gemel.data.files import display_name, existing
 from gemel.errors import GemelError, GemelWarning
 from gemel.evaluation.correlation import spearman
-from gemel.evaluation.senteval.scores import Split, score_sentences, split_for_probe
-from gemel.evaluation.senteval.tasks import STSB, SentEvalTask, Suite, is_senteval, read_tasks
-from gemel.evaluation.words.pairs import NotPairsError, WordPairs, read_word_pairs
-from gemel.evaluation.words.scores import Scorer, score_each_pair, word_scorer
+from gemel.evaluation.senteval import Split, score_sentences, split_for_probe
+from gemel.evaluation.senteval_tasks import STSB, SentEvalTask, Suite, is_senteval, read_tasks
+from gemel.evaluation.word_pairs import NotPairsError, WordPairs, read_word_pairs
+from gemel.evaluation.word_similarity import Scorer, score_each_pair, word_scorer
 from gemel.model import Model
+from gemel.storage.disk import hash_json
 from gemel.text.ngrams import Ngrams
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import fit_logistic
@@ -114,7 +113,9 @@ def _few_labels_task(data: Dataset, per_class: int, name: str) -> Task:
         f"Accuracy on {len(test):,} texts of {len(pools):,} classes, from {per_class} labels a class"
         f"{f' (fewer in {rare:,} rare ones)' if rare else ''}; the mean of {DRAWS} draws for each seed."
     )
-    return Task(method, _digest([texts, labels.tolist()]), score, lambda seed: score_features(tfidf(), seed))
+    return Task(
+        method, hash_json([texts, labels.tolist()]), score, lambda seed: score_features(tfidf(), seed)
+    )
 
 
 def _split_rows(data: Dataset, per_class: int, name: str) -> tuple[list[Any], Ints, int]:
@@ -173,7 +174,7 @@ def _word_pairs_task(lists: list[WordPairs], corpus: ReadCorpus) -> Task:
         f"Spearman's correlation on {sum(len(each.pairs) for each in lists):,} word pairs, times 100. "
         "A pair with an unknown word gets the median score."
     )
-    digest = _digest([[each.name, [[p.a, p.b, p.score] for p in each.pairs]] for each in lists])
+    digest = hash_json([[each.name, [[p.a, p.b, p.score] for p in each.pairs]] for each in lists])
     return Task(method, digest, lambda model, _: score(word_scorer(model)), lambda _: score_tfidf())
 
 
@@ -208,7 +209,7 @@ def _senteval_task(suite: Suite, threads: int) -> Task:
         return _with_mean({task.name: _score_sparse(task, features) for task in suite.tasks}, averaged)
 
     method = "SentEval's accuracies by the cheap probe. STS-B is Spearman's correlation, and in no mean."
-    digest = _digest([suite.texts, [[t.name, t.texts.tolist(), t.labels.tolist()] for t in suite.tasks]])
+    digest = hash_json([suite.texts, [[t.name, t.texts.tolist(), t.labels.tolist()] for t in suite.tasks]])
     return Task(method, digest, score, lambda _: score_tfidf())
 
 
@@ -246,7 +247,3 @@ def _with_mean(scores: Mapping[str, float | None], averaged: Sequence[str]) -> P
 
 def _percent(correlation: float | None) -> float:
     return math.nan if correlation is None else 100 * correlation
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -4,7 +4,7 @@ import pytest
 
 from gemel import GemelError
 from gemel.evaluation import known_to, score_word_pairs
-from gemel.evaluation.words.pairs import Pair, WordPairs
+from gemel.evaluation.word_pairs import Pair, WordPairs
 
 
 def listed(gold, parts=None):

@@ -6,8 +6,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from gemel import GemelError
-from gemel.evaluation import Cooccurrences
-from gemel.evaluation.words import cooccurrence
+from gemel.evaluation import Cooccurrences, cooccurrence
 
 TOPICS = ["dog cat fur paw tail", "car bus road wheel fuel", "tea milk cup pot sugar"]
 CUTS = {"sentence": r"\.", "paragraph": "\n\n", "document": "(?!)"}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gemel.errors import GemelError
 from gemel.evaluation.correlation import spearman
-from gemel.evaluation.words.pairs import WordPairs
+from gemel.evaluation.word_pairs import WordPairs
 from gemel.model import Model
 from gemel.recipes.settings import Similarity
 from gemel.table.encoder import TableEncoder

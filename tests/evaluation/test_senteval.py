@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from gemel import GemelError
 from gemel.evaluation import read_tasks, score_sentences
-from gemel.evaluation.senteval.tasks import SentEvalTask, Suite
+from gemel.evaluation.senteval_tasks import SentEvalTask, Suite
 
 SPLITS = ("train", "dev", "test")
 SICK = "id\ta\tb\tscore\tlabel\n1\tgood\tfine\t4.5\tENTAILMENT\n2\tgood\tbad\t3\tCONTRADICTION\n"
@@ -119,7 +119,7 @@ def test_c_is_chosen_by_folds_of_the_training_set():
 
 
 def test_folds_are_nested_where_there_is_no_test_set(monkeypatch):
-    monkeypatch.setattr("gemel.evaluation.senteval.scores.FOLDS", 3)
+    monkeypatch.setattr("gemel.evaluation.senteval.FOLDS", 3)
     task, vectors = noisy("CR", {"all": np.arange(200)}, rows=200)
     folds = StratifiedKFold(3, shuffle=True, random_state=1111)
     expected = cross_val_score(search(range(-2, 4), folds), vectors, task.labels, cv=folds).mean()

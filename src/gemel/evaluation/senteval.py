@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from gemel.errors import GemelError
 from gemel.evaluation.correlation import pearson, spearman
-from gemel.evaluation.senteval.tasks import STSB, SentEvalTask, Suite
+from gemel.evaluation.senteval_tasks import STSB, SentEvalTask, Suite
 from gemel.validation import as_threads
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import softmax

@@ -1,1 +1,0 @@
-"""Scoring on SentEval's tasks and STS-B."""

@@ -1,1 +1,0 @@
-"""Scoring on word pairs, and the co-occurrence baseline."""
