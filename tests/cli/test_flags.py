@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from gemel import Reading
 from gemel.cli import options as flags
-from gemel.cli.reading import MEDIA, reads
+from gemel.cli.options import MEDIA, reads
 
 
 @pytest.fixture

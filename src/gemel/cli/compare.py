@@ -9,7 +9,6 @@ from typer import Option
 import gemel
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say, say_json, say_table
-from gemel.cli.reading import reads
 from gemel.workflows.outputs import check_apart
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from gemel.evaluation.compare import Comparison
 
 
-@reads("label", "set")
+@flags.reads("label", "set")
 def compare(
     data: flags.Data,
     recipe: Annotated[

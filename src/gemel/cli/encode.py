@@ -7,14 +7,13 @@ from typer import Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import say, say_json
-from gemel.cli.reading import MEDIA, reads
 from gemel.workflows.outputs import check_file
 
 if TYPE_CHECKING:
     from gemel.data import Reading
 
 
-@reads("set", *MEDIA)
+@flags.reads("set", *flags.MEDIA)
 def encode(
     model: flags.ModelPath,
     data: flags.Data,

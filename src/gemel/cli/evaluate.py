@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say_json, say_scores, say_table
-from gemel.cli.reading import MEDIA, reads
 
 if TYPE_CHECKING:
     from gemel.data import Reading
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from gemel.evaluation.word_similarity import Agreement
 
 
-@reads("label", "tags", "set", *MEDIA)
+@flags.reads("label", "tags", "set", *flags.MEDIA)
 def evaluate(
     thing: Annotated[Path, Argument(metavar="MODEL|CLASSIFIER|OUT", help="With --cooccurrence, a corpus.")],
     data: Annotated[

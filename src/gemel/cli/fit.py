@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import say, say_json, say_scores, say_table
-from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 SHARE = r"(?>(.+?)= *(\d*\.?\d+(?:e-\d+)?)(%?)(?:,|$))"
 
 
-@reads("label", "tags", "set", "visit", *MEDIA)
+@flags.reads("label", "tags", "set", "visit", *flags.MEDIA)
 def fit(
     labelled: Annotated[
         list[Path],

@@ -7,7 +7,6 @@ from typer import Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import say, say_json
-from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 from gemel.workflows.outputs import check_apart
 
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from gemel.data import Reading
 
 
-@reads(*MEDIA)
+@flags.reads(*flags.MEDIA)
 def index(
     model: flags.ModelPath,
     data: flags.Data,

@@ -9,7 +9,6 @@ from typer import Argument, Option
 import gemel
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say, say_json, say_table, shorten
-from gemel.cli.reading import MEDIA, reads
 from gemel.errors import GemelError
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 SHOWN_CHARACTERS = 160
 
 
-@reads(*MEDIA)
+@flags.reads(*flags.MEDIA)
 def inspect(
     things: Annotated[
         list[str],

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say, say_json
-from gemel.cli.reading import MEDIA, reads
 from gemel.workflows.outputs import check_file
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 OUT_HELP = "A .csv, .tsv or .jsonl file, or for PAN's authors a folder; by default standard output."
 
 
-@reads("set", *MEDIA)
+@flags.reads("set", *flags.MEDIA)
 def predict(
     classifier: Annotated[Path, Argument(metavar="CLASSIFIER", help="A folder that gemel fit wrote.")],
     data: flags.Data,

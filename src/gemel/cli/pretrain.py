@@ -7,14 +7,13 @@ from typer import Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import say, say_json
-from gemel.cli.reading import MEDIA, reads
 from gemel.workflows.outputs import check_apart
 
 if TYPE_CHECKING:
     from gemel.data import Reading
 
 
-@reads("label", "set", *MEDIA)
+@flags.reads("label", "set", *flags.MEDIA)
 def pretrain(
     data: flags.Data,
     out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The folder to save the model in.")],

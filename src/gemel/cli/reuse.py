@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import say, say_json, say_table, shorten
-from gemel.cli.reading import reads
 from gemel.errors import GemelError
 from gemel.workflows.outputs import check_apart
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 SHOWN_MATCHES, SHOWN_CHARACTERS = 5, 60
 
 
-@reads()
+@flags.reads()
 def reuse(
     books: Annotated[
         list[Path],

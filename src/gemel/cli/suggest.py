@@ -11,7 +11,6 @@ from typer import Argument, Option
 
 from gemel.cli import options as flags
 from gemel.cli.printing import note, say, say_json
-from gemel.cli.reading import MEDIA, reads
 from gemel.workflows.outputs import check_file
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ Options = Mapping[str, Sequence[object]]
 OUT_HELP = "A .csv, .tsv or .jsonl file; by default standard output."
 
 
-@reads("label", "tags", "set", *MEDIA)
+@flags.reads("label", "tags", "set", *flags.MEDIA)
 def suggest(
     thing: Annotated[
         str, Argument(metavar="CLASSIFIER|MODEL", help="With a model, typical rows are chosen.")
