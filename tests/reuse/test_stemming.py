@@ -25,6 +25,7 @@ def stems_of(one, other, language):
         ("To-morrow thou speakest of honour", "tomorrow you spoke of honor", ENGLISH),
         ("o'erleaps the blessèd warre", "overleaps the blessed war", ENGLISH),
         ("as @gemel_2 says at https://example.org/a?b=c", "as says at", ENGLISH),
+        ("Love is in sorrows", "loue is in sorrowe", ""),
         ("Arma virumque canō", "armis uiri canit", LATIN),
         ("rex tulit voce monte", "regemque ferunt vox mons", LATIN),
         ("les yeux aimaient l’amour qu'il veut", "les œil aimé l'amours qu’il voulait", FRENCH),

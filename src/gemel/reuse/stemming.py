@@ -28,7 +28,7 @@ _LETTERS = str.maketrans(
 
 # By the codes of simplemma. Each list tells its language from the nearest others.
 _STOP_WORDS = {
-    "en": "the and of to that with you not my it be",
+    "en": "the and of to that with you not my it be in is no do",
     "la": "et nec cum sed atque quod quae ut ad haec iam in non est qui per",
     "fr": "et le les des une est que qui dans pas pour il de la je vous",
     "es": "y el los las una es que en por con del se de la no",
@@ -40,7 +40,7 @@ _STOP_WORDS = {
     "el": "και το να του η της με που την από για τα είναι στο θα δεν",
     "grc": "καὶ τὸ δὲ δ τοῦ ἡ τῆς γὰρ μὲν τὴν ἐν τὰ τε οὐκ ὡς εἰς",
 }
-_MIN_STOP_WORD_SHARE = 0.05  # of all words; the lists reach 0.17 in English and 0.1 in Latin verse
+_MIN_STOP_WORD_SHARE = 0.05  # of all words; each list has the commonest words, and so reaches more
 # Where the endings are not known, a word's first letters stand in for its stem.
 STEM_LETTERS = 6
 
