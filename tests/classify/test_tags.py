@@ -79,6 +79,25 @@ def test_suggestions_carry_sets(tagger, new):
     assert [type(each.prediction) for each in tagger.suggest(new[0], 3)] == [set] * 3
 
 
+def test_more_rows_with_a_tag_are_found(tagger, new):
+    assert all("urgent" in new[1][each.row] for each in tagger.suggest(new[0], 5, like="urgent"))
+
+
+def test_noise_gains_not_even_a_common_tag(model, language):
+    tagger = gemel.Classifier(model, threads=1).fit(*draw(language, 90, shares=(0.8, 0.4, 0.2)))
+    assert tagger.predict(["asdf qwer zxcv", "今天天气很好", ""]).tolist() == [set()] * 3
+
+
+@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+def test_sounds():
+    rng, time, pitches = np.random.default_rng(0), np.arange(4000) / 8000, {"low": 300, "high": 2500}
+    tags = [set(), {"low"}, {"high"}, {"low", "high"}] * 6
+    waves = (sum(np.sin(2 * np.pi * pitches[tag] * time) for tag in each) for each in tags)
+    sounds = [gemel.Sound(np.float32(0.3 * wave + rng.normal(0, 0.02, len(time))), 8000) for wave in waves]
+    tagger = gemel.Classifier(steps=1, threads=1).fit(sounds[:16], tags[:16])
+    assert tagger.predict(sounds[16:]).tolist() == tags[16:]
+
+
 def test_thresholds_come_from_held_out_rows(model, language):
     """A tag that is given at random can be learned by heart, and would then look certain."""
     texts, tags = draw(language, 120)

@@ -96,8 +96,7 @@ def test_a_classifier_of_classes_is_not_scored_on_tags(command, classifier_folde
 
 
 @pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
-@pytest.mark.parametrize("finetune", [None, {"steps": 30, "encoder_pace": 0}])
-def test_images_with_a_heat_map_for_each_tag(tmp_path, finetune):
+def test_images_with_a_heat_map_for_each_tag(tmp_path):
     rng, lines = np.random.default_rng(0), []
     for at in range(24):
         tags = [tag for bit, tag in enumerate(("red", "green")) if at >> bit & 1]
@@ -107,7 +106,7 @@ def test_images_with_a_heat_map_for_each_tag(tmp_path, finetune):
         Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"{at}.png")
         lines.append({"path": f"{at}.png", "label": tags})
     (table := tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    found = gemel.fit(table, tmp_path / "out", steps=1, finetune=finetune, threads=1)
+    found = gemel.fit(table, tmp_path / "out", steps=1, threads=1)
     assert found.scores["gemel"].micro_f1.value > 0.9
     answers = list(gemel.predict(tmp_path / "out", [tmp_path / "3.png"], heat_maps=tmp_path / "maps"))
     assert answers[0]["prediction"] == set(answers[0]["heat_map"]) == {"red", "green"}

@@ -133,9 +133,10 @@ def assess(
         if held_out := cross_val_predict(train, features, labels, each_fit, folds):
             check_near_duplicates(features, folds[: len(folds) // repeats], notify)
     if held_out and held_out.unlearnable:
+        label = "tag" if train.has_tags else "class"
         notify(
-            f"{held_out.unlearnable:,} of the {len(held_out.data):,} held-out rows have a class that the "
-            "rows trained on lack, and count as mistakes; label more rows of each class."
+            f"{held_out.unlearnable:,} of the {len(held_out.data):,} held-out rows have a {label} that the "
+            f"rows trained on lack, and count as mistakes; label more rows of each {label}."
         )
 
     scored_rows = len(held_out.data) // repeats if held_out else 0

@@ -60,6 +60,10 @@ def cross_val_predict(
 ) -> HeldOut | None:
     """Fit every system anew in each fold, hyperparameters and all. Return None if no row can be learned."""
     learnable = [sum(np.isin(each[test], each[train]).sum() for train, test in folds) for each in labels.T]
+    if labels.dtype == bool:  # of tags, the rows that have none which the rows trained on lack
+        learnable = [
+            sum((labels[test] <= labels[train].any(axis=0)).all(axis=1).sum() for train, test in folds)
+        ]
     if not any(learnable):
         return None
     systems, heads = {"gemel": features, **choose_baselines(features)}, []
