@@ -94,7 +94,7 @@ class SetNetwork(nn.Module):
     def shift(self, logits: Floats) -> None:
         """Add a constant to each calibrated logit, of blank sets too."""
         self.usual += (change := torch.from_numpy(logits))
-        self.output.bias += change / self.sharpness - change
+        self.output.bias.add_(change / self.sharpness - change)
 
     def forward(self, vectors: Tensor, offsets: Ints) -> Tensor:
         """Return (sets, logits). A zero vector is no part of its set."""
