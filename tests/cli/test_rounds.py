@@ -19,6 +19,11 @@ def pile(truth, tmp_path, write_csv):
 
 
 @pytest.fixture
+def fit(command, model_folder, tmp_path):
+    return lambda *given: command("fit", *given, "--model", model_folder, "-o", tmp_path / "clf")
+
+
+@pytest.fixture
 def label_round(command, pile, truth, tmp_path, write_csv, read_csv):
     """Suggest a round, label it, and return the texts and the words of the command that fits it."""
 
@@ -71,3 +76,41 @@ def test_a_round_that_is_written_again_is_no_earlier_one(model_folder, pile, tmp
     given = {"out": tmp_path / "one.csv", "reading": gemel.Reading(text="wording"), "force": True}
     first, again = (gemel.suggest(model_folder, pile, 6, **given) for _ in range(2))
     assert first.rows == again.rows
+
+
+def test_a_round_scores_the_pile_after_a_spreadsheet(
+    fit, label_round, model_folder, pile, tmp_path, write_csv, read_csv
+):
+    tables = [tmp_path / "one.csv", tmp_path / "two.csv"]
+    for table in tables:
+        label_round(table.name, model_folder)
+    # Sorted, with other capitals and another order of columns, and with one random row left blank.
+    rows = sorted(read_csv(tables[1]), key=lambda row: row["drawn"], reverse=True)
+    edited = [
+        (row["drawn"].title() + " ", row["wording"], row["label"] * bool(at)) for at, row in enumerate(rows)
+    ]
+    write_csv(tables[1], ("Drawn", "wording", "label"), edited)
+
+    result = fit(*tables, "--unlabelled", pile)
+    assert (
+        "no fair sample of the pile" in result.out and "the 11 labels that were drawn at random" in result.out
+    )
+    assert "drawn at random (1) have no label" in result.err
+    page = (tmp_path / "clf/report.html").read_text("utf-8")
+    assert "accuracy on the pile" in page and "precision is left out" in page
+    assert not any(row["wording"] in page for row in rows)
+    assert json.loads(fit(*tables, "--json", "--force").out)["pile"]["random_rows"] == 11
+
+
+def test_a_column_of_the_users_own_is_no_record(fit, truth, tmp_path, write_csv):
+    rows = [(*row, "yes") for row in list(truth.items())[:12]]
+    table = write_csv(tmp_path / "matches.csv", ("text", "label", "drawn"), rows)
+    assert json.loads(fit(table, "--json").out)["pile"] is None
+
+
+def test_a_set_keeps_how_it_was_drawn_beside_its_pile(topics, tmp_path, write_csv):
+    posts = [(at % 3, text) for at, (text, _) in enumerate(topics.rows(6))]
+    pile = write_csv(tmp_path / "pile.csv", ("set_id", "text", "label"), [(*row, "") for row in posts])
+    header = ("set_id", "text", "label", "drawn")
+    done = write_csv(tmp_path / "one.csv", header, [(*posts[0], "a", "random"), (*posts[1], "b", "chosen")])
+    assert gemel.load_dataset([pile, done]).drawn == ["random", "chosen", None]

@@ -190,18 +190,19 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         pile = self._open_pile(data, unlabelled)
         if pile and test:
             pile = pile.without(test, on_excluded)
-        if pile and data.kind == "text":  # images and sounds serve pretraining alone
-            pile = SampledSource(pile.kind, [pile], of_sets=data.is_sets, seed=int(self.seed))
+        sampled = pile and SampledSource(
+            pile.kind, [pile], pile.reading, of_sets=data.is_sets, seed=int(self.seed)
+        )
         if model is None:
             own = {
                 name: getattr(self, name)
                 for name in ("recipe", "budget", "steps", "seed", "threads", "device")
             }
-            model = pretrain_to_the_end(pretraining_source(pile, data), **own, **pretraining)
+            model = pretrain_to_the_end(pretraining_source(sampled, data), **own, **pretraining)
         return FeatureCache(
             model,
             data,
-            pile.sample(data) if isinstance(pile, SampledSource) else None,
+            sampled.sample(data) if sampled else None,
             merge=self.merge if self.merge in MERGES else "auto",
             ngrams="auto" if self.ngrams == "auto" else bool(self.ngrams),  # a grid may give NumPy's booleans
             meta=self._meta,

@@ -5,46 +5,58 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+import numpy as np
+
 from gemel.data import Dataset, DataSource
+from gemel.data.set_rows import gather_sets
 from gemel.errors import warn
 from gemel.text.sampling import Reservoir
 
 
 @dataclass(frozen=True, eq=False)
 class SampledSource(DataSource):
-    """A source of texts that keeps a sample of them, or of its sets, whenever it is read to the end."""
+    """A source that keeps a sample of its items, or of its sets, whenever it is read to the end."""
 
     of_sets: bool = False
     seed: int = 0
-    # Shared with copies, which whoever reads it may make. None stands for a pass that found no text.
-    samples: list[Reservoir | None] = field(default_factory=list)
+    # Shared with copies, which whoever reads it may make. None stands for a pass that found nothing.
+    samples: list[Dataset | None] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[Dataset]:
-        reservoir, unnamed, has_text = Reservoir(self.seed), count(), False
-        for batch in super().__iter__():
-            has_text = True
-            if self.of_sets:
-                for row, name in enumerate(batch.names or [None] * len(batch)):
-                    key = next(unnamed) if name is None and batch.is_sets else name
-                    for text in batch.members(row) if key is not None else ():
+        reservoir, unnamed, last = Reservoir(self.seed), count(), None
+        for last in super().__iter__():
+            if self.kind == "text" and self.of_sets:
+                for row, name in enumerate(last.names or [None] * len(last)):
+                    key = next(unnamed) if name is None and last.is_sets else name
+                    for text in last.members(row) if key is not None else ():
                         reservoir.add_to_set(key, text)
-            else:
-                for text in batch.items:
+            elif self.kind == "text":
+                for text in last.items:
                     reservoir.add_text(text)
-            yield batch
-        self.samples.append(reservoir if has_text else None)
+            yield last
+        self.samples.append(last and self._collect(reservoir, last))
 
     def sample(self, labelled: Dataset) -> Dataset | None:
         """Return the sample, without copies of `labelled` rows. It reads the data if nothing else has."""
         if not self.samples:
             deque(self, maxlen=0)
-        if (reservoir := self.samples[0]) is None:
+        if (rows := self.samples[0]) is None:
             spent = "" if self.is_reiterable else " (a generator is empty after one fit)"
-            warn(f"The unlabelled data holds no text{spent}, so only the labelled texts were used.")
+            warn(f"The unlabelled data holds no {self.kind}{spent}, so only the labelled ones were used.")
             return None
-        rows = Dataset.from_sets(reservoir.sets()) if self.of_sets else Dataset.from_items(reservoir.texts())
         known = set(labelled.keys)
         return rows.take(row for row, key in enumerate(rows.keys) if key not in known)
+
+    def _collect(self, reservoir: Reservoir, last: Dataset) -> Dataset:
+        """Return the sample in random order. Images and sounds are all in the `last` batch."""
+        if self.kind == "text":
+            return (
+                Dataset.from_sets(reservoir.sets()) if self.of_sets else Dataset.from_items(reservoir.texts())
+            )
+        rows = Dataset.from_items(last.items, last.kind)
+        if self.of_sets:
+            rows = gather_sets(replace(last, labels={}), lambda _: None) if last.is_sets else last.take([])
+        return rows.take(np.random.default_rng(self.seed).permutation(len(rows)))
 
 
 def pretraining_source(unlabelled: DataSource | None, labelled: Dataset) -> DataSource:

@@ -159,6 +159,7 @@ def _facts(assessment: "Assessment") -> dict[str, object]:
         "repeats",
         "self_training",
         "scores",
+        "pile",
         "verdict",
         "method",
         "notes",
@@ -180,6 +181,13 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
         say_scores(f"{heading}{assessment.held_out:,} held-out {kind}{again}", titled)
     else:
         say(assessment.method)
+    if (pile := assessment.pile) and pile.differs:
+        say(pile.caveat)
+    if pile and (found := pile.accuracy):
+        say(
+            f"Accuracy on the pile: {found.value:.1%} ({found.low * 100:.1f} to {found.high * 100:.1f}), "
+            f"estimated with the {pile.random_rows:,} labels that were drawn at random."
+        )
     if assessment.diagnoses:
         say()
         rows = (

@@ -1,6 +1,7 @@
 """Scores for models and classifiers, and the baselines that they are held against."""
 
 from gemel.evaluation.classifiers.assess import Examples, assess
+from gemel.evaluation.classifiers.pile import estimate_pile
 from gemel.evaluation.cooccurrence import Cooccurrences
 from gemel.evaluation.evaluating import evaluate
 from gemel.evaluation.inspection import Inspection, inspect, measure_feature_use
@@ -18,6 +19,7 @@ __all__ = [
     "SentenceScores",
     "WordScores",
     "assess",
+    "estimate_pile",
     "evaluate",
     "inspect",
     "known_to",

@@ -42,6 +42,15 @@ def test_images_are_classified_with_or_without_a_model(gratings, image_model, tm
     assert pretrained.model_.history.documents == 45
 
 
+@pytest.mark.parametrize("finetune", [None, {"steps": 2}])
+def test_a_pile_of_images_is_held_against_the_labels(kinds, image_model, finetune):
+    """The pile repeats the labelled images, and has one class more often."""
+    classifier = gemel.Classifier(image_model, unlabelled=[*kinds[0], *kinds[1][:12]], finetune=finetune)
+    pile = assess(classifier, Examples.of([*kinds[0][:8], *kinds[1][:8]], [0] * 8 + [1] * 8)).pile
+    assert pile.shares[1].low <= 4 / 36 <= pile.shares[1].high
+    assert finetune or pile.shares[1].high < 0.5
+
+
 @pytest.mark.parametrize("settings", [{"merge": "minmax"}, {"merge": "attention", "finetune": {"steps": 25}}])
 def test_the_explanation_names_the_scan_that_decided(kinds, image_model, settings, tmp_path):
     rng = np.random.default_rng(0)

@@ -27,7 +27,8 @@ MOST_GRAM_ROWS = 2500
 class FeatureCache:
     """It holds no labels, and computes each block when it is first needed.
 
-    Featurizers learn from the `unlabelled` rows too, which must be sets if those of `data` are.
+    `unlabelled` is a sample of the pile, in random order, and of sets if `data` is. If it holds texts, the
+    featurizers learn from it too.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class FeatureCache:
         meta: tuple[str, ...] = (),
     ) -> None:
         self.model, self.data, self.groups = model, replace(data, labels={}), data.group_ids
+        self.pile, unlabelled = unlabelled, unlabelled if data.kind == "text" else None
         self._raw = Dataset.concat([self.data, unlabelled]) if unlabelled else self.data
         self.config = FeatureConfig(model, find_boilerplate(self._raw, model), merge, ngrams, meta)
         self._clean = clean_texts(self._raw, self.config.boilerplate)

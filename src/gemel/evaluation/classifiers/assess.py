@@ -14,6 +14,7 @@ from gemel.classify import encode_labels, fit_head
 from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
+from gemel.data.dataset import DRAWS, RANDOM
 from gemel.data.files import Locations
 from gemel.data.labels import Label, each_label, match_classes
 from gemel.data.reading import DEFAULT_READING
@@ -23,6 +24,7 @@ from gemel.evaluation.classifiers.cross_validation import (
     afford_folds,
     cross_val_predict,
     make_folds,
+    predict_pile,
     predict_test_rows,
     share_time,
 )
@@ -34,6 +36,7 @@ from gemel.evaluation.classifiers.leakage import (
 )
 from gemel.evaluation.classifiers.metrics import score_predictions
 from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
+from gemel.evaluation.classifiers.pile import estimate_pile
 from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
@@ -61,9 +64,18 @@ class Examples:
         *,
         item: str | Sequence[str] | None = None,
         meta: Sequence[str] = (),
+        drawn: Sequence[str | None] = (),
     ) -> Dataset:
-        """Return a `Dataset` of whatever `Classifier.fit` takes. `item` and `meta` are the classifier's."""
-        return as_dataset(X, y, groups, item=item, meta=meta)
+        """Return a `Dataset` of whatever `Classifier.fit` takes. `item` and `meta` are the classifier's.
+
+        `drawn` has each row's `Suggestion.drawn`, or None for a row that was not suggested.
+        """
+        data, drawn = as_dataset(X, y, groups, item=item, meta=meta), list(drawn)
+        if drawn and (len(drawn) != len(data) or set(drawn) - {*DRAWS, None}):
+            raise GemelError(
+                f"drawn does not suit the {len(data):,} rows; give each None or one of {listed(DRAWS)}."
+            )
+        return replace(data, drawn=drawn or data.drawn)
 
 
 def assess(
@@ -139,6 +151,9 @@ def assess(
             f"rows trained on lack, and count as mistakes; label more rows of each {label}."
         )
 
+    on_pile = held_out and predict_pile(features, held_out.heads, unlabelled)
+    _note_skipped(train, unlabelled, notify)
+
     scored_rows = len(held_out.data) // repeats if held_out else 0
     out_of_fold = [] if train.has_tags else predict_training_rows(features, labels, config, held_out)
     assessments = []
@@ -170,6 +185,11 @@ def assess(
         elif held_out:
             assessment = explain_surest(
                 score_column(assessment, held_out, column), held_out, column, attention
+            )
+        if held_out:
+            answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None
+            assessment = replace(
+                assessment, pile=estimate_pile(held_out.data, name, assessment.classes, *answers)
             )
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
@@ -246,6 +266,15 @@ def _keep_apart(train: Dataset, test: Dataset | None, find_groups: bool, notify:
     if note:
         notify(note)
     return drop_test_overlap(train, test, notify) if test else train
+
+
+def _note_skipped(train: Dataset, unlabelled: Dataset, notify: Notify) -> None:
+    random = unlabelled.take(row for row, how in enumerate(unlabelled.drawn) if how == RANDOM)
+    if skipped := len(set(random.keys) - set(train.keys)):
+        notify(
+            f"Rows that were drawn at random ({skipped:,}) have no label. If they were skipped for being "
+            "hard, the score on the pile is too high; label them too."
+        )
 
 
 def _choose_repeats(repeats: int | None, train: Dataset, test: Dataset | None, *, is_slow: bool) -> int:

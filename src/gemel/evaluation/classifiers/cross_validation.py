@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import ceil
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify import Decision, FeatureCache, Head, HeadConfig, fit_head
-from gemel.data import Dataset
+from gemel.data import Dataset, Reading
 from gemel.data.labels import each_label
+from gemel.data.probing import skip_undecodable
 from gemel.vectors.encoder import Ints
 from gemel.vectors.splits import FOLDS, stratified_folds
 
@@ -18,6 +20,8 @@ Fold = tuple[Ints, Ints]  # the rows trained on, and those held out
 
 # So many held-out rows put accuracy within about 3 points; fitting further folds is not worth the wait.
 ENOUGH_ROWS = 1000
+# So many rows of the pile are asked about, or fewer sets if these have more texts, or images or sounds.
+PILE_ROWS, PILE_TEXTS, PILE_MEDIA, FEWEST_IN_PILE = 1000, 20_000, 1000, 30
 # The systems that are fine-tuned if the classifier is. The others have a linear head.
 FINETUNED = ("gemel", "untrained")
 
@@ -103,6 +107,31 @@ def predict_test_rows(
     )
     rows = np.arange(len(test))
     return HeldOut(test, decisions, rows, np.zeros_like(rows), [head], unlearnable, is_test=True)
+
+
+def predict_pile(features: FeatureCache, heads: Sequence[Head], unlabelled: Dataset) -> list[Decision] | None:
+    """Return the answers for a sample of the pile, of which each of the `heads` gets a part.
+
+    What is left of a round among the `unlabelled` rows is no sample of it. Return None if the pile is too
+    small, or cannot be asked, since it has neither metadata nor visits.
+    """
+    if not (pile := features.pile) or features.config.meta or any(features.data.visits):
+        return None
+    picked = set(unlabelled.take(np.flatnonzero(list(map(bool, unlabelled.drawn)))).keys)
+    most = PILE_TEXTS if pile.kind == "text" else PILE_MEDIA
+    size = np.clip(np.searchsorted(pile.offsets, most), FEWEST_IN_PILE * 2, PILE_ROWS)
+    pile = pile.take(islice((row for row, key in enumerate(pile.keys) if key not in picked), size))
+    if len(pile) >= FEWEST_IN_PILE:
+        pile = (
+            skip_undecodable(pile, Reading(skip_bad=pile.kind != "text").quiet())
+            .drop_blank_items()
+            .drop_empty_rows()
+        )
+    if len(pile) < FEWEST_IN_PILE:
+        return None
+    parts = np.array_split(np.arange(len(pile)), len(heads))
+    answers = [head.predict(pile.take(rows)) for head, rows in zip(heads, parts, strict=True) if len(rows)]
+    return [Decision.concat(column) for column in zip(*answers, strict=True)]
 
 
 def share_time(config: HeadConfig, folds: int) -> HeadConfig:

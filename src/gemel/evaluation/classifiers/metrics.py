@@ -54,7 +54,7 @@ def score_predictions(data: Dataset, truth: Ints, predicted: Ints) -> Score:
     values = _accuracy_and_f1(truth, predicted, np.ones((1, len(truth))))[0].tolist()
     distinct = len(set(data.keys))
     return Score(
-        *(_interval(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
+        *(make_interval(value, draws, distinct) for value, draws in zip(values, resampled.T, strict=True))
     )
 
 
@@ -78,7 +78,7 @@ def score_tags(data: Dataset, truth: Bools, predicted: Bools) -> tuple[Score, li
     )
     counts = [len(set(data.keys))] * 3 + [len(np.unique(groups[each])) for each in (truth | predicted).T]
     accuracy, macro, micro, *by_tag = map(
-        _interval, measure(np.ones(len(truth))).tolist(), resampled.T, np.maximum(counts, 1).tolist()
+        make_interval, measure(np.ones(len(truth))).tolist(), resampled.T, np.maximum(counts, 1).tolist()
     )
     return Score(accuracy, macro, micro_f1=micro), by_tag
 
@@ -105,7 +105,7 @@ def diagnose(decision: Decision, truth: Ints, positive: int, groups: Ints, folds
         (recall(is_positive), positives),
         (recall(~is_positive), negatives),
     )
-    return Diagnosis(*(_interval(min(float(each[0]), 1), each[1:], count) for each, count in shares))
+    return Diagnosis(*(make_interval(min(float(each[0]), 1), each[1:], count) for each, count in shares))
 
 
 def _count_wins(scores: Doubles, is_positive: NDArray[np.bool_], weights: Doubles) -> tuple[Doubles, Doubles]:
@@ -131,7 +131,7 @@ def _accuracy_and_f1(truth: Ints, predicted: Ints, weights: Doubles) -> Doubles:
     return np.column_stack([right.sum(axis=1) / present.sum(axis=1), f1.mean(axis=1)])
 
 
-def _interval(value: float, draws: Doubles, count: int) -> Estimate:
+def make_interval(value: float, draws: Doubles, count: int) -> Estimate:
     """A bootstrap sees no doubt where every answer is right, so it is never narrower than Wilson's."""
     low, high = np.quantile(draws, (0.025, 0.975)).tolist()
     centre = (value * count + Z**2 / 2) / (count + Z**2)

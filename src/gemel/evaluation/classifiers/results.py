@@ -10,6 +10,7 @@ from gemel.classify import Explanation, Hyperparameters
 from gemel.classify.heads.head import FinetuneResult
 from gemel.data.labels import Label, Tags
 from gemel.evaluation.classifiers.metrics import Diagnosis, Estimate, Score
+from gemel.evaluation.classifiers.pile import PileEstimate
 from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
 
@@ -107,6 +108,7 @@ class Assessment:
     repeats: int = 1  # of the cross-validation; `rows` has a row once for each
     thresholds: tuple[Threshold, ...] = ()
     wrong_labels: tuple[WrongLabel, ...] = ()  # the least likely first
+    pile: PileEstimate | None = None  # where there is a pile, or the labels record how they were drawn
     # Of tags alone:
     tag_thresholds: Mapping[Label, float] = field(default_factory=dict)  # of the fitted classifier
     tags: tuple[TagResult, ...] = ()  # the worst first

@@ -1,0 +1,190 @@
+"""Figures that hold for the pile, from held-out rows that may be no fair sample of it.
+
+The answers on the pile say how many of its rows are easy, and of which class they seem. The held-out rows say
+how far such answers are right. Intervals come from a Bayesian bootstrap of the held-out rows' groups.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import expit
+from scipy.stats import percentileofscore
+
+from gemel.classify.decision import Bools, Decision, Doubles
+from gemel.classify.labels import binarize_tags, class_numbers
+from gemel.data import Dataset
+from gemel.data.dataset import CHOSEN, LIKE, RANDOM
+from gemel.data.labels import Label
+from gemel.evaluation.classifiers.metrics import Estimate, make_interval
+
+RESAMPLES, NULL_DRAWS = 400, 2000
+FEWEST_RANDOM, FEWEST_OF_A_CLASS = 10, 5  # rows; a figure from fewer would be noise
+MOST_SHIFTED_CLASSES = 100  # solving for the shares takes time as the cube of their number
+MOST_PICKED = 0.1  # held-out rows of which a greater share was picked are no fair sample, and need no test
+# A gap counts from this size. Self-training is surer of the pile, which it has seen, than of new rows.
+SIGNIFICANCE, LEAST_RATIO, LEAST_RANK_GAP = 0.005, 1.2, 0.15
+# A weak normal prior on the intercept and slope of a right answer's log-odds, against the confidence's rank.
+PRIOR, PRIOR_PRECISION, NEWTON_STEPS = np.array([0, 3.0]), np.array([0.01, 0.2]), 12
+
+
+@dataclass(frozen=True)
+class PileEstimate:
+    """What holds for the pile. A figure that the labels cannot support is None, or lacks in its mapping."""
+
+    differs: bool  # whether the held-out rows are plainly no fair sample of the pile
+    random_rows: int  # of the held-out ones
+    accuracy: Estimate | None = None
+    shares: Mapping[Label, Estimate] = field(default_factory=dict)  # by class, as are the next two
+    precision: Mapping[Label, Estimate] = field(default_factory=dict)
+    recall: Mapping[Label, Estimate] = field(default_factory=dict)
+
+    @property
+    def caveat(self) -> str:
+        """What to say beside the held-out scores, if anything."""
+        if not self.differs:
+            return ""
+        remedy = "" if self.accuracy else " For a score on the pile, label more rows from gemel suggest."
+        return f"The held-out rows are no fair sample of the pile, so their scores do not hold there.{remedy}"
+
+
+def estimate_pile(
+    data: Dataset, column: str, classes: Sequence[Label], held_out: Decision, on_pile: Decision | None
+) -> PileEstimate | None:
+    """Return the estimates for one label `column` of `data`, whose `drawn` tells how each row was drawn.
+
+    `held_out` has the answers for `data`, by heads that had not seen those labels, and `on_pile` the same
+    heads' answers for a random sample of the unlabelled rows. With neither that nor `drawn`, return None.
+    """
+    drawn, groups = np.array(data.drawn or [None] * len(data)), data.group_ids
+    if on_pile is None and not any(drawn):
+        return None
+    labels, predicted, is_random = data.labels[column], held_out.predicted, drawn == RANDOM
+    if data.has_tags:
+        truth = binarize_tags(labels, classes)
+    else:
+        numbers = np.arange(len(classes))
+        truth, predicted = class_numbers(labels, classes)[:, None] == numbers, predicted[:, None] == numbers
+    weights = np.random.default_rng(0).exponential(size=(1 + RESAMPLES, groups.max() + 1))[:, groups]
+    weights[0] = 1  # which gives the estimate itself
+
+    def count(rows: Bools) -> int:
+        return len(np.unique(groups[rows]))
+
+    def average(values: Bools, rows: Bools) -> Estimate:
+        return _summarise(_average(values[rows], weights[:, rows]), count(rows))
+
+    def average_by_class(values: Bools, among: Bools) -> dict[Label, Estimate]:
+        columns = zip(classes, values.T, among.T & is_random, strict=True)
+        return {name: average(each, rows) for name, each, rows in columns if count(rows) >= FEWEST_OF_A_CLASS}
+
+    differs = are_picked = bool(np.mean((drawn == CHOSEN) | (drawn == LIKE)) > MOST_PICKED)
+    if on_pile is not None and not (are_picked or is_random.all()):
+        differs = _differ(held_out, on_pile, groups.max() + 1)
+    estimate = PileEstimate(differs, count(is_random))
+    if estimate.random_rows < FEWEST_RANDOM:
+        can_shift = not data.has_tags and len(classes) <= MOST_SHIFTED_CLASSES and truth.any(axis=0).all()
+        if on_pile is None or are_picked or not can_shift:
+            return estimate
+        shares = _shift_shares(truth, held_out.probabilities, on_pile.probabilities, weights)
+        return replace(estimate, shares=dict(zip(classes, shares, strict=True)))
+
+    is_right = (truth == predicted).all(axis=1)
+    accuracy, draws = average(is_right, is_random), _average(truth[is_random], weights[:, is_random])
+    if on_pile is not None:
+        # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
+        is_chosen = drawn == CHOSEN
+        trust = min(estimate.random_rows / max(count(is_chosen), 1), 1)
+        ranked = _regress_on_rank(is_right, held_out, on_pile, weights * (is_random + trust * is_chosen))
+        accuracy = _include(
+            _summarise(ranked, round(estimate.random_rows + trust * count(is_chosen))), accuracy.value
+        )
+        # Prediction-powered inference: correct for how the random rows happen to differ from the pile.
+        seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
+        draws = (draws + on_pile.probabilities.mean(axis=0) - seeming).clip(0, 1)
+        draws /= 1 if data.has_tags else draws.sum(axis=1, keepdims=True)
+    return replace(
+        estimate,
+        accuracy=accuracy,
+        shares={
+            name: _summarise(each, estimate.random_rows) for name, each in zip(classes, draws.T, strict=True)
+        },
+        precision=average_by_class(truth, predicted),
+        recall=average_by_class(predicted, truth),
+    )
+
+
+def _differ(held_out: Decision, on_pile: Decision, rows: int) -> bool:
+    """Test whether so many random `rows` of the pile would seldom seem of these classes, or be so sure."""
+    ours, theirs = (
+        np.column_stack([each.probabilities, _rank(each, on_pile)]) for each in (held_out, on_pile)
+    )
+    size, means, spread = len(theirs), theirs.mean(axis=0), theirs.std(axis=0) + 1e-9
+    counts = np.random.default_rng(0).multinomial(rows, np.full(size, 1 / size), NULL_DRAWS)
+    # The squared gaps of random rows are a little wider than these, as the pile's are a sample too.
+    by_luck = np.square((counts @ theirs / rows - means) / spread) * (1 + rows / size)
+    gaps = ours.mean(axis=0) - means
+    seen, ratios = np.square(gaps / spread), 1 + gaps[:-1] / (means[:-1] + 1e-9)
+    other_shares = np.mean(by_luck[:, :-1].sum(axis=1) >= seen[:-1].sum()) < SIGNIFICANCE
+    other_ranks = np.mean(by_luck[:, -1] >= seen[-1]) < SIGNIFICANCE
+    return bool(
+        (other_shares and (ratios.max() > LEAST_RATIO or ratios.min() < 1 / LEAST_RATIO))
+        or (other_ranks and abs(gaps[-1]) > LEAST_RANK_GAP)
+    )
+
+
+def _rank(answers: Decision, on_pile: Decision) -> Doubles:
+    """Return the rank of each answer's confidence among those on the pile, from -0.5 to 0.5."""
+    return np.asarray(percentileofscore(on_pile.confidence, answers.confidence, kind="mean") / 100 - 0.5)
+
+
+def _regress_on_rank(is_right: Bools, held_out: Decision, on_pile: Decision, weights: Doubles) -> Doubles:
+    """Return the pile's accuracy for each draw of `weights`, (draws, rows).
+
+    It is the mean over the pile of a logistic regression of `is_right` on the rank of an answer's confidence
+    among the pile's. The confidence itself would not do, since it was calibrated on the chosen rows.
+    """
+    inputs, pile = (np.vander(_rank(each, on_pile), 2, increasing=True) for each in (held_out, on_pile))
+    coefficients = np.tile(PRIOR, (len(weights), 1))
+    for _ in range(NEWTON_STEPS):
+        proba = expit(coefficients @ inputs.T)
+        gradient = (weights * (is_right - proba)) @ inputs - PRIOR_PRECISION * (coefficients - PRIOR)
+        hessian = np.einsum("dr,ri,rj->dij", weights * proba * (1 - proba), inputs, inputs) + np.diag(
+            PRIOR_PRECISION
+        )
+        coefficients += np.linalg.solve(hessian, gradient[..., None])[..., 0].clip(
+            -1, 1
+        )  # long steps can diverge
+    return np.asarray(expit(coefficients @ pile.T).mean(axis=1))
+
+
+def _shift_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles) -> list[Estimate]:
+    """Black-box shift estimation: the mix of the classes' mean probabilities that gives the pile's mean.
+
+    It assumes that a class's labelled rows are typical of it. As they may not be, each interval also holds
+    the share that the probabilities give uncorrected.
+    """
+    seeming, rng, draws = on_pile.mean(axis=0), np.random.default_rng(0), []
+    for number, each in enumerate(weights):
+        means = _average(held_out, truth.T * each)  # (true classes, classes)
+        mean = _average(on_pile, rng.exponential(size=(1, len(on_pile))))[0] if number else seeming
+        shares = nnls(means.T, mean, maxiter=50 * len(mean))[0]
+        draws.append(shares / shares.sum())
+    found = (_summarise(each, len(on_pile)) for each in np.transpose(draws))
+    return list(map(_include, found, seeming.tolist()))
+
+
+def _average(values: Bools | Doubles, weights: Doubles) -> Doubles:
+    """Return the mean of `values`, (rows, ...), for each draw of `weights`, (draws, rows)."""
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True) @ values).clip(0, 1)
+
+
+def _summarise(draws: Doubles, count: int) -> Estimate:
+    """The first draw is the estimate. `count` is the number of rows that it rests on."""
+    return make_interval(float(draws[0]), draws[1:], count)
+
+
+def _include(estimate: Estimate, value: float) -> Estimate:
+    """Widen the interval to hold a `value` that rests on other assumptions."""
+    return replace(estimate, low=min(estimate.low, value), high=max(estimate.high, value))

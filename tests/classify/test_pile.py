@@ -1,0 +1,76 @@
+"""The figures for the pile, where the labelled rows are no fair sample of it."""
+
+import numpy as np
+import pytest
+
+from gemel import Classifier, GemelError
+from gemel.classify import Decision
+from gemel.evaluation import Examples, assess, estimate_pile
+from gemel.report import write_report
+
+
+def simulate(rng, rows):
+    """Return classes, and answers whose confidence is too high but tells easy rows from hard ones."""
+    ease, truth = rng.random(rows), (rng.random(rows) < 0.3).astype(int)
+    predicted = np.where(rng.random(rows) < 0.5 + ease / 2, truth, 1 - truth)
+    confidence = 0.8 + ease / 5
+    return truth, Decision.from_probabilities(np.abs(1 - np.eye(2)[predicted] - confidence[:, None]))
+
+
+def test_the_estimate_holds_where_the_chosen_rows_are_hard():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        truth, answers = simulate(rng, 1000)
+        rows = np.r_[:50, 50 + np.argsort(answers.confidence[50:])[:200:2]]
+        data = Examples.of(list(map(str, rows)), truth[rows], drawn=["random"] * 50 + ["chosen"] * 100)
+        found.append(estimate_pile(data, *data.labels, [0, 1], answers.take(rows), simulate(rng, 500)[1]))
+    assert all(each.differs and each.random_rows == 50 for each in found)
+    for true, estimates in (
+        (0.75, [each.accuracy for each in found]),
+        (0.3, [each.shares[1] for each in found]),
+        (0.5625, [each.precision[1] for each in found]),
+        (0.75, [each.recall[1] for each in found]),
+    ):
+        assert np.mean([each.value for each in estimates]) == pytest.approx(true, abs=0.04)
+        assert sum(each.low <= true <= each.high for each in estimates) >= 35
+
+
+def test_a_class_that_is_rarer_in_the_pile_is_noticed(language, model, few):
+    texts, labels = language.draw(450, seed=3, on_topic=0.7)
+    pile = [text for at, text in enumerate(texts) if labels[at] != 2 or at < 30]
+    found = assess(Classifier(model, unlabelled=pile, threads=1), Examples.of(*few)).pile
+    assert found.differs and found.accuracy is None and not found.precision
+    assert found.shares[2].low <= 10 / 310 <= found.shares[2].high < 1 / 3
+    assert "gemel suggest" in found.caveat
+
+
+def test_a_fair_sample_draws_no_caveat(model, few, unlabelled):
+    found = assess(Classifier(model, unlabelled=unlabelled, threads=1), Examples.of(*few)).pile
+    assert not found.differs and not found.caveat
+    assert all(each.low <= 1 / 3 <= each.high for each in found.shares.values())
+
+
+def test_sets_are_scored_by_the_random_ones(language, model):
+    sets, labels = language.draw_sets(54, size=8)
+    classifier = Classifier(model, unlabelled=sets, threads=1)
+    found = assess(classifier, Examples.of(sets[:18], labels[:18], drawn=["random"] * 12 + ["like"] * 6)).pile
+    assert found.random_rows == 12
+    assert found.accuracy.low <= classifier.score(sets[18:], labels[18:]) <= found.accuracy.high
+
+
+def test_tags_get_shares_that_need_not_add_up(language, model, unlabelled, tmp_path):
+    texts, labels = language.draw(45, on_topic=0.8)
+    tags = [{"first", "early"} if label == 0 else {"early"} if label == 1 else set() for label in labels]
+    data = Examples.of(texts, tags, drawn=["random"] * 30 + ["chosen"] * 15)
+    found = assess(Classifier(model, unlabelled=unlabelled, threads=1), data)
+    shares = {tag: each.value for tag, each in found.pile.shares.items()}
+    assert shares == pytest.approx({"first": 1 / 3, "early": 2 / 3}, abs=0.1)
+    (tmp_path / "clf").mkdir()
+    page = write_report(found, tmp_path / "clf").read_text("utf-8")
+    assert "All tags right" in page and page.count("<th>Precision</th>") == 1
+
+
+@pytest.mark.parametrize("drawn", [["random"], ["random", "maybe"]])
+def test_a_wrong_record_is_refused(drawn):
+    with pytest.raises(GemelError, match="give each None or one of"):
+        Examples.of(["a", "b"], [0, 1], drawn=drawn)
