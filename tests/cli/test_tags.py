@@ -55,6 +55,9 @@ def test_from_fitting_to_the_next_round(command, write_csv, read_csv, topics, fi
     assert list(read_csv(tmp_path / "sure.csv")[0])[-3:] == [f"probability_{tag}" for tag in TAGS]
     assert "" in {row["prediction"] for row in read_csv(tmp_path / "sure.csv")}
 
+    classes = write_csv(tmp_path / "classes.csv", ("text", "topics"), topics.rows(4))
+    assert "Accuracy" in command("fit", classes, "--model", tagger, "-o", tmp_path / "plain").out
+
     pile = write_csv(tmp_path / "pile.csv", ("text",), [row[:1] for row in rows])
     chosen = json.loads(
         command("suggest", tagger, pile, "-n", 12, "-o", tmp_path / "round.csv", "--json").out

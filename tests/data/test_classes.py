@@ -81,6 +81,7 @@ def test_a_fitted_classifier_keeps_its_classes(table, labels_of):
         (["billing", "tech", "billing#urgent"], r"a\.csv:4: the cell 'billing#urgent' joins several labels"),
         (["billing", "tech", "tech, billing"], "joins several labels"),
         (["billing", "tech; urgent", "tech"], "joins several labels"),
+        (["a", "b", "[]"], "an empty list of tags; pass --tags label"),
         (["a", "['b', 'c']"], "joins several labels"),
     ],
 )

@@ -58,9 +58,7 @@ def as_classes(
 
 def _has_tags(rows: Dataset, column: str, reading: Reading, *, is_fitted: bool) -> bool:
     """Whether the user or a classifier says so, or a list holds several labels. Lists of one are classes."""
-    if reading.tags or (
-        reading.remembered.tags and (is_fitted or matches(column, reading.remembered.labels))
-    ):
+    if reading.tags or (is_fitted and reading.remembered.tags):
         return True
     for row, cell in enumerate(rows.labels[column]):
         if isinstance(cell, Tags) and len(cell) > 1:
@@ -179,9 +177,10 @@ def _refuse_joined(counts: Counter[Any], column: str, locate: Locate, notify: Ca
         for name, own in parts.items():
             recur = separator != "," or all(uses[part] > 1 for part in own)
             is_joined = separator in TAG_SEPARATORS and len(own) > 1 and own & alone and recur
-            if is_joined or LIST_OF_TAGS.fullmatch(name):
+            if is_joined or LIST_OF_TAGS.fullmatch(name) or name == "[]":
+                problem = "is an empty list of tags" if name == "[]" else "joins several labels"
                 raise GemelError(
-                    f"{locate(name)}: the cell {name!r:.80} joins several labels; "
+                    f"{locate(name)}: the cell {name!r:.80} {problem}; "
                     f"pass --tags {column} to learn each as a tag, or {KEEP} to keep such cells whole."
                 )
             if len(own) > 1 and own <= alone:
