@@ -53,3 +53,9 @@ def draw_random(task, seed):
     """Return the numbers of 100 random rows, or of 500 where there are more than 30 classes."""
     size = 500 if len(np.unique(task.labels)) > 30 else 100
     return np.random.default_rng(seed).permutation(len(task.labels))[:size]
+
+
+def calibration_error(confidence, right):
+    """The mean gap between confidence and accuracy, over ten bins of as many rows each."""
+    bins = np.array_split(np.argsort(confidence), 10)
+    return np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins])

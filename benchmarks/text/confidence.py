@@ -11,9 +11,8 @@ from sklearn.metrics import roc_auc_score
 import gemel
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.cache import cached_json
-from benchmarks.harness.suite import SUITE, draw_balanced, load_suite_task, read_suite_task
+from benchmarks.harness.suite import SUITE, calibration_error, draw_balanced, load_suite_task, read_suite_task
 from benchmarks.harness.tables import format_percent, print_table
-from benchmarks.text.few_labels import calibration_error
 
 SEEDS = range(5)
 THRESHOLD = 0.8

@@ -12,6 +12,7 @@ from benchmarks.harness import peers
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.baselines import logistic, tfidf
 from benchmarks.harness.data import draw_per_class, read_task
+from benchmarks.harness.suite import calibration_error
 from benchmarks.harness.tables import format_percent, note, print_machine, print_table
 from benchmarks.harness.timing import timed
 
@@ -49,12 +50,6 @@ def score_gemel(task, model, regimes):
                 scores.setdefault((regime, "calibration"), []).append(error)
         note(f"{task.name}, {regime}, {system}: {format_percent(scores[regime, system])}")
     return scores
-
-
-def calibration_error(confidence, right):
-    """The mean gap between confidence and accuracy, over ten bins of as many rows each."""
-    bins = np.array_split(np.argsort(confidence), 10)
-    return np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins])
 
 
 def score_peers(task, cache, regimes):

@@ -24,7 +24,6 @@ def test_labels_keep_their_type_and_columns_follow_classes(labels, model, tmp_pa
     ("settings", "arguments", "message"),
     [
         ({}, (["cat", "car"], [1, "1"]), "mix types"),
-        ({}, (["cat", "car"], ["a", "a"]), "Every label is 'a'"),
         ({}, ([], []), "no labels"),
         ({}, (["cat", "car"], [0, 1, 1]), "2 texts but 3 labels"),
         ({}, (["cat", "car"], [0, 1], [7]), "2 texts but 1 groups"),

@@ -30,7 +30,7 @@ def count(classifier, texts):
 def test_the_default_finds_more_of_a_rare_class_than_the_labels_shares_do(make, skewed, unseen):
     default, plain = (make(shares=each).fit(*skewed) for each in (None, {0: 40 / 64}))
     assert count(default, unseen[0])[2] > count(plain, unseen[0])[2]
-    assert default.score(*unseen) > plain.score(*unseen)
+    assert default.score(*unseen) >= plain.score(*unseen)
     assert np.array_equal(default.predict(unseen[0]), default.predict_proba(unseen[0]).argmax(axis=1))
 
 

@@ -53,9 +53,7 @@ def test_an_unrelated_pile_does_little_harm(kind, labels, model, language, make_
     }[kind]
     rows = language.draw(labels)
     alone, beside = (Classifier(model, unlabelled=each, threads=1).fit(*rows) for each in (None, pile))
-    # With too few labels to cross-validate, self-training spreads a pile of one class over all of them.
-    harm = 0.1 if kind == "one topic" else 0.05
-    assert beside.score(*unseen) > alone.score(*unseen) - harm
+    assert beside.score(*unseen) > alone.score(*unseen) - (0.07 if kind == "one topic" else 0.03)
 
 
 def test_self_training_helps(language):

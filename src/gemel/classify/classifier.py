@@ -31,6 +31,7 @@ from gemel.classify.labels import (
     match_columns,
     name_predictions,
 )
+from gemel.classify.positives import add_negatives, fit_ranking, has_positives_alone
 from gemel.classify.shares import Shares, parse_shares
 from gemel.classify.suggest import Suggestion, choose_likeliest, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
@@ -116,16 +117,21 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         """Rows of one of the `groups` stay together when the head's settings are cross-validated.
 
         A row counts as often as its `sample_weight` says, and with 0 it is left out.
+        With one class and `unlabelled` data, `predict_proba` ranks rows against a class such as "not spam".
         A `Dataset` brings its own labels. Its unlabelled rows join the pile, and its test rows are unused.
         """
         model = self.given_model()
         train, test, unlabelled = self.as_dataset(
             X, y, groups, sample_weight=sample_weight, model=model
         ).split()
+        if is_ranking := has_positives_alone(train):
+            train = self.add_negatives(train, unlabelled, test)
         classes, labels = encode_labels(train)
         config = self.check_parameters(train)
         features = self.featurize(model, train, unlabelled, test)
-        head = fit_head(features, labels, config)
+        head = (
+            fit_ranking(features, labels, config).head if is_ranking else fit_head(features, labels, config)
+        )
         attention = make_attention_trainer(features, labels, config)
         return self.set_fitted(features, classes, head, attention.fit() if attention else None)
 
@@ -150,6 +156,12 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
             until=self.until,
             kind=kind,
         )
+
+    def add_negatives(self, positives: Dataset, unlabelled: Dataset | None, test: Dataset | None) -> Dataset:
+        """Return the rows of one class, and as the other a sample of the pile without the `test` rows."""
+        pile, seed = self._open_pile(positives, unlabelled), as_count(self.seed, "seed", 0)
+        pile = pile.without(test) if pile and test else pile
+        return add_negatives(positives, pile, seed, has_metadata=bool(self._meta))
 
     def check_parameters(self, data: Dataset) -> HeadConfig:
         """Refuse, before any long work, what is wrong or does not suit `data`. Return the head's settings."""

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gemel.classify.features.self_training import SelfTraining, apply_discriminant
+from gemel.classify.features.self_training import Discriminant, SelfTraining, apply_discriminant
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep, coordinate_search
 from gemel.vectors.calibration import calibrate_confidence, calibrated_brier_scores
 from gemel.vectors.encoder import Floats, Ints
@@ -43,22 +43,23 @@ class KernelProblem:
         return np.asarray(sum(weight * self.grams[name] for name, weight in weights.items() if weight))
 
     @cached_property
-    def discriminant(self) -> Floats:
+    def discriminant(self) -> Discriminant:
         """What self-training learns from these labels."""
         assert self.self_training
         gram = centre_gram(self.mix(self.self_training_weights).__matmul__)
         return self.self_training.fit_discriminant(self.points, self.labels, self.sample_weight, gram)
 
-    def offsets(self, hyperparameters: Hyperparameters, points: Floats) -> Floats:
-        """Return the logits that self-training adds at `points`."""
-        if hyperparameters.self_training:
-            return hyperparameters.self_training * apply_discriminant(self.discriminant, points)
-        return np.zeros((len(points), self.labels.max() + 1), np.float32)
+    def offsets(self, hyperparameters: Hyperparameters, points: Floats) -> Floats | float:
+        """Return the logits that self-training adds at the `points` of other rows."""
+        spread = hyperparameters.self_training
+        return spread * apply_discriminant(self.discriminant.weights, points) if spread else 0
 
     def solve(self, hyperparameters: Hyperparameters) -> Floats:
         """Return the dual coefficients, (rows, classes)."""
         gram = centre_gram(self.mix(hyperparameters.weights).__matmul__)
-        offsets = self.offsets(hyperparameters, self.points)
+        offsets = np.zeros((len(self.labels), self.labels.max() + 1), np.float32)
+        if hyperparameters.self_training:
+            offsets += hyperparameters.self_training * self.discriminant.labelled_logits
         return fit_logistic(
             gram, self.labels, offsets, hyperparameters.regularisation, sample_weight=self.sample_weight
         )

@@ -17,7 +17,7 @@ Shares = Literal["equal"] | Mapping[Any, float] | None
 NamedShares = Mapping[int, Doubles]  # by label column, a share for each class; NaN where none was named
 
 # Chosen on thirteen tasks with random labels: more finds more of the rare classes, and costs accuracy.
-ADJUSTMENT = 0.75
+ADJUSTMENT = 0.8
 AMPLE_LABELS = 100  # a class with far more than these is no longer at a disadvantage
 ROUNDING = 0.011  # so that 0.33, 0.33 and 0.33 add up
 
@@ -28,7 +28,7 @@ def adjust_for_rarity(labels: Ints, classes: int) -> Floats:
     A few rows cover little of a class, so its new rows get low logits. That fades as labels accumulate,
     hence the effective number of rows (Cui et al., 2019) in place of their count.
     """
-    effective = -np.expm1(-np.bincount(labels, minlength=classes).clip(1) / AMPLE_LABELS)
+    effective = -np.expm1(-(np.bincount(labels, minlength=classes) + 1) / AMPLE_LABELS)
     return np.asarray(ADJUSTMENT * np.log(effective.max() / effective), np.float32)
 
 

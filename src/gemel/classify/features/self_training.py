@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gemel.classify.features.featurizer import Blocks
 from gemel.classify.hyperparameters import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING
+from gemel.classify.shares import adjust_for_rarity
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, fit_logistic, softmax
 
@@ -27,7 +28,18 @@ FLOOR = 0.004
 BETWEEN = 0.9
 SHARPNESS = 5  # the spread of the logits that the soft labels come from
 CORRECTION = 0.3  # the weight with which the labels correct the discriminant
+# In the classes' means, the labelled rows together count for this share of the unlabelled ones. Without
+# them, a pile of one class is cut into all classes; with more, a sound pile teaches less.
+LABELLED_WEIGHT = 0.1
+CHANCE_DRIFT = 0.25  # an offset of this size, relative to the logits' variance, is half put down to chance
 ROUNDS, ITERATIONS_A_ROUND = 8, 8
+
+
+class Discriminant(NamedTuple):
+    """Its logits have a spread of at most one over the unlabelled rows."""
+
+    weights: Floats  # (axes + 1, classes), the bias last
+    labelled_logits: Floats  # (rows, classes), each without that row's own part in the weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +72,20 @@ class SelfTraining:
 
     def fit_discriminant(
         self, points: Floats, labels: Ints, sample_weight: Floats, gram: Callable[[Floats], Floats]
-    ) -> Floats:
-        """Return weights and a bias, (axes + 1, classes), from the labelled rows' `points` and `gram`.
-
-        Its logits have a spread of one over the unlabelled rows.
-        """
-        result = np.zeros((len(self.variances) + 1, labels.max() + 1), np.float32)
+    ) -> Discriminant:
+        """Take turns between the labelled rows, known by their `points` and `gram`, and the unlabelled."""
+        truth = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+        anchors = truth * (sample_weight * LABELLED_WEIGHT * len(self.points) / sample_weight.sum())[:, None]
+        # Left out of what the labels teach, so that the guesses do not starve the rare classes.
+        imbalance = -adjust_for_rarity(labels, truth.shape[1])
+        result = Discriminant(np.zeros((len(self.variances) + 1, truth.shape[1]), np.float32), 0 * truth)
         centre, coefficients = points.mean(axis=0), None
         for _ in range(ROUNDS):
-            prior = np.float32(DEFAULT_SELF_TRAINING) * result
+            prior, offsets = (np.float32(DEFAULT_SELF_TRAINING) * each for each in result)
             coefficients = fit_logistic(
                 gram,
                 labels,
-                apply_discriminant(prior, points),
+                offsets + imbalance,
                 DEFAULT_REGULARISATION,
                 coefficients,
                 ITERATIONS_A_ROUND,
@@ -81,7 +94,7 @@ class SelfTraining:
             correction = CORRECTION * (points - centre).T @ coefficients
             prior += np.vstack([correction, INTERCEPT * coefficients.sum(axis=0) - centre @ correction])
             logits = apply_discriminant(prior, self.points)
-            result = self._fit_fisher(softmax(logits * (SHARPNESS / _spread(logits))))
+            result = self._fit_fisher(softmax(logits * (SHARPNESS / _spread(logits))), points, anchors)
         return result
 
     def to_weights(self, discriminant: Floats) -> tuple[dict[str, Floats], Floats]:
@@ -95,17 +108,31 @@ class SelfTraining:
             weights[name][columns] = self.scales[name] * part
         return weights, discriminant[-1] - self.mean @ joined
 
-    def _fit_fisher(self, soft_labels: Floats) -> Floats:
-        """Return Fisher's discriminant, inverting the covariance within classes by Woodbury's identity."""
-        sizes = soft_labels.sum(axis=0) + 1
-        means = soft_labels.T @ self.points / sizes[:, None] / np.sqrt(self.variances)
-        between = np.sqrt(BETWEEN * sizes / sizes.sum())[:, None] * means
+    def _fit_fisher(self, soft_labels: Floats, labelled: Floats, anchors: Floats) -> Discriminant:
+        """Return Fisher's discriminant, inverting the covariance within classes by Woodbury's identity.
+
+        `anchors`, (rows, classes), is the weight of each `labelled` point in the mean of its class.
+        """
+        deviations, sizes = np.sqrt(self.variances), soft_labels.sum(axis=0) + 1
+        sums, totals = soft_labels.T @ self.points / deviations, sizes + anchors.sum(axis=0)
+        between = np.sqrt(BETWEEN * sizes / sizes.sum())[:, None] * sums / sizes[:, None]
         within = np.eye(len(sizes), dtype=np.float32) - between @ between.T
+        whitened, parts = labelled / deviations, anchors / totals
+        means = sums / totals[:, None] + parts.T @ whitened
         weights = means.T + between.T @ np.linalg.solve(within, between @ means.T)
-        result: Floats = np.vstack(
-            [weights / np.sqrt(self.variances)[:, None], -(means * weights.T).sum(axis=1) / 2]
-        )
-        return result / _spread(apply_discriminant(result, self.points[:2000]))
+        # A labelled row's noise lengthens the mean of its class, and raises its own logit. Both are undone.
+        own = parts * (whitened * whitened).sum(axis=1, keepdims=True)
+        bias = ((parts * own).sum(axis=0) - (means * weights.T).sum(axis=1)) / 2
+        result = np.vstack([weights / deviations[:, None], bias])
+        logits = apply_discriminant(result, labelled) - own
+        # Where the pile is unlike the labelled rows, their logits lie off centre. They are moved back,
+        # and the discriminant is trusted less.
+        offset = (anchors.T @ logits / anchors.sum(axis=0)[:, None]).mean(axis=0)
+        drift = (_spread(offset[None]) / _spread(logits - offset)) ** 2
+        offset *= drift / (drift + CHANCE_DRIFT)
+        result[-1] -= offset
+        spread = _spread(apply_discriminant(result, self.points[:2000])) * (1 + drift)
+        return Discriminant(result / spread, (logits - offset) / spread)
 
 
 def apply_discriminant(discriminant: Floats, points: Floats) -> Floats:

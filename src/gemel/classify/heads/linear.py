@@ -227,7 +227,7 @@ def _fit_columns(
         )
         weights, bias = _to_primal(blocks, best, coefficients)
         if self_training and best.self_training:
-            more_weights, more_bias = self_training.to_weights(problem.discriminant)
+            more_weights, more_bias = self_training.to_weights(problem.discriminant.weights)
             weights |= {
                 name: weights.get(name, 0) + best.self_training * each for name, each in more_weights.items()
             }

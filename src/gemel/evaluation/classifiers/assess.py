@@ -13,6 +13,7 @@ import numpy as np
 from gemel.classify import encode_labels, fit_head
 from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
+from gemel.classify.positives import fit_ranking, has_positives_alone
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
 from gemel.data.dataset import DRAWS, RANDOM
 from gemel.data.files import Locations
@@ -37,6 +38,7 @@ from gemel.evaluation.classifiers.leakage import (
 from gemel.evaluation.classifiers.metrics import score_predictions
 from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
 from gemel.evaluation.classifiers.pile import estimate_pile
+from gemel.evaluation.classifiers.ranking import assess_ranking
 from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
@@ -111,6 +113,8 @@ def assess(
     train, marked, unlabelled = classifier.as_dataset(training, model=model).split()
     test = marked if test is None else _align(classifier.as_dataset(test), train)
     train = _keep_apart(train, test, find_groups, notify)
+    if is_ranking := has_positives_alone(train):
+        train = classifier.add_negatives(train, unlabelled, test)
     classes, labels = encode_labels(train)
     config = replace(classifier.check_parameters(train), listener=listener)
     repeats = _choose_repeats(repeats, train, test, is_slow=config.finetune is not None)
@@ -130,10 +134,15 @@ def assess(
     if test and excluded:
         notify(describe_excluded(test, excluded[0]))
     noun = "sets" if train.is_sets else "rows"
-    listener(Progress(f"Fitting on {len(train):,} labelled {noun}, and scoring on held-out ones."))
+    which = "labelled and unlabelled" if is_ranking else "labelled"
+    listener(Progress(f"Fitting on {len(train):,} {which} {noun}, and scoring on held-out ones."))
     each_fit = share_time(config, 0 if test else FOLDS * repeats if repeats > 1 else 1)
-    head, attention = fit_head(features, labels, each_fit), make_attention_trainer(features, labels, config)
+    ranking = fit_ranking(features, labels, config) if is_ranking else None
+    head = ranking.head if ranking else fit_head(features, labels, each_fit)
+    attention = make_attention_trainer(features, labels, config)
     classifier.set_fitted(features, classes, head, attention.fit() if attention else None)
+    if ranking:
+        return assess_ranking(classifier, ranking, train, test, notes)
 
     held_out = None
     if test:
