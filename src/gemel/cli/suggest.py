@@ -48,6 +48,7 @@ def suggest(
     import gemel
     from gemel.data.dataset import DRAWN, RANDOM
     from gemel.data.files import existing
+    from gemel.data.streams import digest_files
     from gemel.storage.tables import write_table
 
     out, rounds = None if out == Path("-") else out, existing(earlier or ())
@@ -94,7 +95,9 @@ def suggest(
     else:
         where = " (one row of each set will do)" if chosen.is_sets else ""
         where += " (join tags with ; and write [] for none)" if chosen.schema.tags else ""
-        lacks_labels = isinstance(opened, gemel.Classifier) and len(labelled) == 1
+        lacks_labels = isinstance(opened, gemel.Classifier) and (
+            len(labelled) == 1 or set(opened.file_digests_) - digest_files(labelled).keys()
+        )
         others = ", with your other labelled files beside it" if lacks_labels else ""
         if any(row[DRAWN] == RANDOM for row in chosen.rows):
             note(f"The {RANDOM} {noun} will score the classifier; skip none, and keep the column {DRAWN}.")
