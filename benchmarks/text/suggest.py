@@ -14,7 +14,7 @@ from benchmarks.harness.tables import print_machine, print_table
 from gemel.evaluation import Examples, assess
 
 TASKS = ("banking77", "airline-complaints", "phrasebank", "amazon-cf")
-PILE_ROWS, ROUNDS, ROUND_ROWS = 2000, 3, 50
+PILE_ROWS, ROUNDS, ROUND_ROWS = 1500, 3, 50
 INTENTS, COMMONEST, DECAY = 12, 180, 0.8  # of Banking77, which is cut to a long tail
 RARE, RARE_PILE, RARE_SHARE, LABELLED = "sci.med", 3000, 0.03, {True: 10, False: 30}
 
