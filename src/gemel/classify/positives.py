@@ -45,10 +45,12 @@ def add_negatives(positives: Dataset, pile: DataSource | None, seed: int, *, has
         raise GemelError(f"{problem}, which metadata and visits need.")
     if pile and not pile.is_reiterable:
         raise GemelError(f"{problem}, or the unlabelled data as a file or list, since it is then read twice.")
-    source = pile and SampledSource(
-        pile.kind, [pile.without(positives)], pile.reading, of_sets=positives.is_sets, seed=seed
-    )
-    if not source or len(negatives := source.sample(positives) or positives.take([])) < FEWEST_NEGATIVES:
+    negatives = None
+    if pile:
+        others = [pile.without(positives)]
+        source = SampledSource(pile.kind, others, pile.reading, of_sets=positives.is_sets, seed=seed)
+        negatives = source.sample(positives)
+    if not negatives or len(negatives) < FEWEST_NEGATIVES:
         rows = "sets" if positives.is_sets else "rows"
         raise GemelError(f"{problem}, or at least {FEWEST_NEGATIVES} unlabelled {rows} to tell them from.")
     if not positives.group_ids.any():
@@ -78,12 +80,11 @@ def fit_ranking(features: FeatureCache, labels: Ints, config: HeadConfig) -> Ran
     fold_of = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])[order]
 
     scores, pile = held_out.probabilities[:, positive], np.flatnonzero(labels[:, 0] != positive)
-    above = np.sum(scores[pile] >= np.median(np.delete(scores, pile)))
-    estimate = min(2 * max(above, 0.5) / len(pile), LARGEST_SHARE)
-    shares = shift_priors(EQUAL, config.shares.get(0, np.where(np.arange(2) == positive, estimate, np.nan)))[
-        0
-    ]
-    doubtful = pile[np.argsort(-scores[pile])[: int(min(shares[positive], LARGEST_SHARE) * len(pile))]]
+    above = int(np.sum(scores[pile] >= np.median(np.delete(scores, pile))))
+    estimate = min(max(2 * above, 1) / len(pile), LARGEST_SHARE)
+    named = config.shares.get(0, np.where(np.arange(2) == positive, estimate, np.nan))
+    shares, _ = shift_priors(EQUAL, named)
+    doubtful = pile[np.argsort(-scores[pile])[: int(min(float(shares[positive]), LARGEST_SHARE) * len(pile))]]
     rows = np.delete(np.arange(len(labels)), doubtful)
     head = fit_head(features, labels, replace(config, shares={0: shares}), rows)
-    return Ranking(head, positive, float(estimate), held_out, fold_of)
+    return Ranking(head, positive, estimate, held_out, fold_of)

@@ -81,6 +81,6 @@ def refine_shares(named: NamedShares, labels: Ints, hierarchies: Hierarchies) ->
     for column, each in hierarchies.items():
         if column in named and each.fine not in refined:
             fine = np.bincount(labels[:, each.fine], minlength=len(each.parents)) / len(labels)
-            coarse = np.bincount(each.parents, fine, each.classes)
+            coarse = fine @ np.eye(each.classes)[list(each.parents)]
             refined[each.fine] = fine * np.exp(shift_priors(coarse, named[column])[1][list(each.parents)])
     return refined

@@ -133,7 +133,7 @@ def fit(
         if assessment.finetuning:
             say(assessment.finetuning.summary)
         say(f"Saved the classifier in {out}; the report is {report}")
-        if private:
+        if private and assessment.rows:
             say(f"The held-out rows and the worst mistakes are in {private}, which only you can read.")
 
 
@@ -206,5 +206,5 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
         say(NO_METADATA)
     if assessment.kind != "text" and assessment.are_sets:
         say(NO_DEVICE)
-    if assessment.self_training:
+    if assessment.self_training and assessment.scores:
         say("Self-training on the unlabelled texts was used; it is open to both encoders, and not to TF-IDF.")

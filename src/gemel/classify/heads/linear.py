@@ -232,8 +232,8 @@ def _fit_columns(
                 name: weights.get(name, 0) + best.self_training * each for name, each in more_weights.items()
             }
             bias = bias + best.self_training * more_bias
-        priors = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
-        priors, bias = priors / priors.sum(), (bias + adjustment[present]) / temperature
+        counts = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
+        priors, bias = counts / counts.sum(), (bias + adjustment[present]) / temperature
         if number in shares:
             priors, shift = shift_priors(priors, shares[number])
             bias += shift[present]
