@@ -20,6 +20,7 @@ from gemel.data.labels import Label
 from gemel.evaluation.classifiers.metrics import Estimate, make_interval
 
 RESAMPLES, NULL_DRAWS = 400, 2000
+MOST_ROWS = 3000  # held-out ones; more would hardly narrow an interval
 FEWEST_RANDOM, FEWEST_OF_A_CLASS = 10, 5  # rows; a figure from fewer would be noise
 MOST_SHIFTED_CLASSES = 100  # solving for the shares takes time as the cube of their number
 MOST_PICKED = 0.1  # held-out rows of which a greater share was picked are no fair sample, and need no test
@@ -57,6 +58,9 @@ def estimate_pile(
     `held_out` has the answers for `data`, by heads that had not seen those labels, and `on_pile` the same
     heads' answers for a random sample of the unlabelled rows. With neither that nor `drawn`, return None.
     """
+    if len(data) > MOST_ROWS:
+        sample = np.random.default_rng(0).permutation(len(data))[:MOST_ROWS]
+        data, held_out = data.take(sample), held_out.take(sample)
     drawn, groups = np.array(data.drawn or [None] * len(data)), data.group_ids
     if on_pile is None and not any(drawn):
         return None
