@@ -18,7 +18,7 @@ def test_doubtful_rows_come_before_clear_ones(language, fitted):
     found = fitted.suggest([*clear, *torn], 4)
     assert [each.drawn for each in found] == ["chosen", "chosen", "random", "chosen"]
     assert all(each.row >= len(clear) for each in found if each.drawn == "chosen")
-    assert found[0].confidence == pytest.approx(fitted.predict_proba([found[0].item]).max())
+    assert found[0].confidence == pytest.approx(fitted.confidence([found[0].item])[0])
 
 
 def test_the_random_rows_are_a_fair_sample(language, fitted):
