@@ -184,8 +184,9 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
     if (pile := assessment.pile) and pile.differs:
         say(pile.caveat)
     if pile and (found := pile.accuracy):
+        figure = "Rows with all tags right" if assessment.tags else "Accuracy"
         say(
-            f"Accuracy on the pile: {found.value:.1%} ({found.low * 100:.1f} to {found.high * 100:.1f}), "
+            f"{figure} on the pile: {found.value:.1%} ({found.low * 100:.1f} to {found.high * 100:.1f}), "
             f"estimated with the {pile.random_rows:,} labels that were drawn at random."
         )
     if assessment.diagnoses:

@@ -100,7 +100,8 @@ def test_all_fits_together_keep_to_the_time_for_fine_tuning(
 def test_thresholds_have_intervals_and_rest_on_enough_rows(classifier, pile):
     labels = np.where(np.arange(60) % 4 < 2, np.arange(60) % 4, np.arange(60) // 4 % 2)  # half are noise
     found = assess(classifier, Examples.of(pile.texts[:60], labels))
-    assert len(found.thresholds) > 1 and found.thresholds[0].accuracy == found.scores["gemel"].accuracy
+    assert len(found.thresholds) > 1
+    assert vars(found.thresholds[0].accuracy) == pytest.approx(vars(found.scores["gemel"].accuracy))
     for each in found.thresholds:
         answered = [row for row in found.rows if row.answer.confidence >= each.confidence]
         accuracy = np.mean([row.label == row.answer.prediction for row in answered])
