@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 import gemel
 from gemel import Classifier, GemelError
 from gemel.evaluation import Examples, assess
+from gemel.evaluation.classifiers.assess import score_classifier
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,15 @@ def test_fit_says_what_was_scored(model, positives, unlabelled, unseen, tmp_path
     test = Examples.of(unseen[0], np.where(unseen[1], "other", "pet"))
     tested = assess(Classifier(model, unlabelled=unlabelled[:60]), Examples.of(positives, ["pet"] * 12), test)
     assert "On the 300 test rows, the classifier's AUROC is 0.9" in tested.method
+
+
+def test_any_other_label_is_scored_as_the_opposite_class(model, positives, unlabelled, unseen):
+    classifier = Classifier(model, unlabelled=unlabelled[:60], threads=1).fit(positives, ["pet"] * 12)
+    labels = np.array(["pet", "food", "tool"])[unseen[1]]
+    expected = np.mean((classifier.predict(unseen[0]) == "pet") == (labels == "pet"))
+    assert classifier.score(unseen[0], labels) == pytest.approx(expected)
+    found = score_classifier(classifier, Examples.of(unseen[0], labels))
+    assert found.classifier.accuracy.value == pytest.approx(expected)
 
 
 def test_what_cannot_be_ranked_is_refused(model, positives, unlabelled):

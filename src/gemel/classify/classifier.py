@@ -31,7 +31,7 @@ from gemel.classify.labels import (
     match_columns,
     name_predictions,
 )
-from gemel.classify.positives import add_negatives, fit_ranking, has_positives_alone
+from gemel.classify.positives import add_negatives, fit_ranking, has_positives_alone, name_negatives
 from gemel.classify.shares import Shares, parse_shares
 from gemel.classify.suggest import Suggestion, choose_likeliest, choose_rows, margin_uncertainty
 from gemel.classify.unlabelled import SampledSource, pretraining_source
@@ -269,11 +269,11 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
             (labels,) = data.labels.values()
             is_right = self.predict(data) == np.array(match_classes(labels, self.classes_.tolist()), object)
             return float(np.average(is_right, weights=sample_weight))
-        decisions, classes = self.head_.predict(data), list(self.labels_.values())
+        decisions, classes = self.head_.predict(data), [each.tolist() for each in self.labels_.values()]
         columns = match_columns(list(data.labels), list(self.labels_))
         right = [
-            decisions[column].predicted == class_numbers(labels, classes[column].tolist())
-            for column, labels in zip(columns, data.labels.values(), strict=True)
+            decisions[at].predicted == class_numbers(name_negatives(labels, classes[at]), classes[at])
+            for at, labels in zip(columns, data.labels.values(), strict=True)
         ]
         return float(np.average(np.all(right, axis=0), weights=sample_weight))
 

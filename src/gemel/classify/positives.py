@@ -3,7 +3,9 @@
 Rows that are told from the pile rank as they would against true negatives (Elkan and Noto, 2008).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from gemel.classify.heads import Head, HeadConfig, fit_head
 from gemel.classify.shares import shift_priors
 from gemel.classify.unlabelled import SampledSource
 from gemel.data import Dataset, DataSource
+from gemel.data.labels import match_classes
 from gemel.errors import GemelError
 from gemel.vectors.encoder import Ints
 from gemel.vectors.splits import stratified_folds
@@ -60,6 +63,14 @@ def add_negatives(positives: Dataset, pile: DataSource | None, seed: int, *, has
     groups = [f"unlabelled {row}" for row in range(len(negatives))] if positives.groups else ()
     negatives = replace(negatives, labels={column: [opposite] * len(negatives)}, groups=groups)
     return Dataset.concat([positives, negatives])
+
+
+def name_negatives(labels: Sequence[Any], classes: Sequence[Any]) -> Sequence[Any]:
+    """Return `labels`. If the `classes` are such as "spam" and "not spam", any other label is the latter."""
+    opposites = [each for each in classes if each in (f"not {other}" for other in classes)]
+    if len(classes) != 2 or not opposites:
+        return labels
+    return [each if each in classes else opposites[0] for each in match_classes(labels, classes)]
 
 
 def fit_ranking(features: FeatureCache, labels: Ints, config: HeadConfig) -> Ranking:

@@ -13,7 +13,7 @@ import numpy as np
 from gemel.classify import encode_labels, fit_head
 from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
-from gemel.classify.positives import fit_ranking, has_positives_alone
+from gemel.classify.positives import fit_ranking, has_positives_alone, name_negatives
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
 from gemel.data.dataset import DRAWS, RANDOM
 from gemel.data.files import Locations
@@ -229,7 +229,7 @@ def score_classifier(
         match_columns(list(data.labels), list(classes)), data.labels.values(), strict=True
     ):
         known = list(classes.values())[column]
-        truth.append(class_numbers(labels, known))
+        truth.append(class_numbers(name_negatives(labels, known), known))
         predicted.append(decisions[column].predicted)
         if len(unknown := np.flatnonzero(truth[-1] >= len(known))):
             reading.notify(
