@@ -26,9 +26,10 @@ def predict_training_rows(
     """Return out-of-fold probabilities for every training row, (rows, classes), by label column.
 
     They are those of `held_out` if it has them all. Otherwise linear heads are cross-validated.
+    Named shares are left out: they describe other data, and would hide or invent doubts about these rows.
     """
     totals = [np.zeros((len(labels), classes)) for classes in labels.max(axis=0) + 1]
-    if held_out and not held_out.is_test and len(np.unique(held_out.rows)) == len(labels):
+    if held_out and not (held_out.is_test or config.shares) and len(np.unique(held_out.rows)) == len(labels):
         parts = [(held_out.rows, held_out.decisions["gemel"])]
     else:
         folds = stratified_folds(labels, features.groups, np.random.default_rng(config.seed))
@@ -36,7 +37,7 @@ def predict_training_rows(
             half = np.sort(np.concatenate([test for _, test in folds[::2]]))
             rest = np.setdiff1d(np.arange(len(labels)), half)
             folds = [(half, rest), (rest, half)]
-        linear = replace(config, finetune=None)
+        linear = replace(config, finetune=None, shares={})
         parts = [
             (test, fit_head(features, labels, linear, train).predict_cached(features, test))
             for train, test in folds
