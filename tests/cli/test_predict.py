@@ -32,6 +32,12 @@ def test_it_says_how_many_rows_were_unfamiliar(command, classifier_folder, topic
     assert "Unfamiliar rows, unlike any that were labelled: 1 of 2." in result.err
 
 
+def test_it_names_only_the_reasons_that_left_a_row_unanswered(command, classifier_folder, tmp_path):
+    flags = "--min-confidence", 0.8, "-o", tmp_path / "o.csv"
+    result = command("predict", classifier_folder, "-", *flags, stdin="asdf qwer")
+    assert "(no prediction for 1 unsure)" in result.out
+
+
 def test_an_empty_file_gives_no_rows(command, tmp_path, classifier_folder):
     (tmp_path / "empty.csv").touch()
     result = command("predict", classifier_folder, tmp_path / "empty.csv", "-o", tmp_path / "o.csv", "--json")

@@ -67,8 +67,8 @@ def predict(
     elif are_answers:
         say(f"Wrote {count:,} answers to {out}")
     elif out:
-        gaps = f" ({counts['unsure']:,} unsure and {counts['empty']:,} without {predictions.kind} "
-        gaps += "have no prediction)"
-        say(f"Wrote {count:,} rows to {out}{gaps if count > counts['answered'] else ''}")
+        reasons = {"unsure": counts["unsure"], f"without {predictions.kind}": counts["empty"]}
+        gaps = " and ".join(f"{rows:,} {reason}" for reason, rows in reasons.items() if rows)
+        say(f"Wrote {count:,} rows to {out}{f' (no prediction for {gaps})' if gaps else ''}")
     if counts["unfamiliar"] and not json:
         note(f"Unfamiliar rows, unlike any that were labelled: {counts['unfamiliar']:,} of {count:,}.")
