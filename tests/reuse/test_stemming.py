@@ -30,6 +30,7 @@ def stems_of(one, other, language):
         ("rex tulit voce monte", "regemque ferunt vox mons", LATIN),
         ("les yeux aimaient l’amour qu'il veut", "les œil aimé l'amours qu’il voulait", FRENCH),
         ("die Häuser gingen über große Flüsse", "die Haus geht über grossen Fluss", GERMAN),
+        ("Ha\u0364uſer Bäu\xadme ﬁelen", "Haus Baum fallen", GERMAN),
         ("los niños dijeron canciones viejas", "los niño dice canción viejo", SPANISH),
         ("gli uomini dell'anima cantavano", "gli uomo dell’anime cantò", ITALIAN),
         ("люди шли тёмными доро́гами", "человек идёт темная дорога", RUSSIAN),

@@ -85,11 +85,16 @@ def stem_forms(forms: Mapping[str, Sequence[str]], language: str) -> list[str]:
         return [*map(stem_english, forms)]
     if language == "la":
         return _stem_latin(forms)
-    lemmas = [_lemmatise(spellings, language) for spellings in forms.values()]
+    lemmas = [_lemmatise([*map(_modernise_type, spellings)], language) for spellings in forms.values()]
     if language in ("el", "grc"):  # Snowball's Greek knows no breathings
         lemmas, language = [*map(_strip_accents, lemmas)], "el"
     stems = Stemmer.Stemmer(language).stemWords(lemmas)
     return [normalise_word(stem) or form for stem, form in zip(stems, forms, strict=True)]
+
+
+def _modernise_type(spelling: str) -> str:
+    """Return the word as a dictionary has it: no long s, ligatures or soft hyphens, and umlauts as dots."""
+    return unicodedata.normalize("NFKC", spelling.replace("\xad", "").replace("\u0364", "\u0308"))
 
 
 def _lemmatise(spellings: Sequence[str], language: str) -> str:

@@ -11,7 +11,7 @@ PLAY = f"""<section epub:type="chapter"><h2>Act III</h2>
 <section epub:type="z3998:scene"><h3>Scene I</h3><table>
 <tr><td/><td><i epub:type="z3998:stage-direction"><b epub:type="z3998:persona">Tom</b> enters.</i></td></tr>
 <tr><td epub:type="z3998:persona">Prologue</td><td><p><span>Sit still.</span></p></td></tr></table></section>
-<section epub:type="z3998:scene"><h3>Scene II</h3><table>
+<section epub:type="z3998:scene"><h3>Scene II</h3><p>A quay at dusk.</p><table>
 <tr><td epub:type="z3998:persona">Mara</td>
 <td><i epub:type="z3998:stage-direction">Aside.</i> {LINE}.</td></tr></table></section></section>"""
 

@@ -44,6 +44,8 @@ def test_a_quoted_line_is_found_under_its_book_and_number(books, tmp_path, wrapp
         "the <del>sweet</del> <add>salt</add> <del rend='strikethrough'>old</del> tide",
         "<surplus>the</surplus> sa<supplied>lt</supplied> <del>tide</del>",
         "the sa\n<pb n='2' break='no'/><fw>Harbour</fw>\n<lb break='no'/>lt tide<ref type='note'>1</ref>",
+        "the <name type='place'> <reg>Sel [2,48] (sea)</reg> <placeName>salt</placeName></name> tide",
+        "<name type='place'><reg>the</reg></name> <name type='place'><reg>Sel (sea)</reg>salt</name> tide",
         "the sa<milestone unit='section' n='2'/>lt tide",
     ],
 )

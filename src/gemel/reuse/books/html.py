@@ -1,7 +1,7 @@
 """An HTML page's structure, by EPUB's structural semantics, ARIA roles and Project Gutenberg's classes."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from gemel.reuse.books.book import Level
 from gemel.reuse.books.headings import EDITORIAL, parse_heading
@@ -81,9 +81,14 @@ class HtmlReader:
             self.builder.mark(Level.SPEAKER, "")
         self.builder.separate(GAPS.get(node.tag, ""))
 
-    def _read_children(self, node: Node) -> None:
+    def _read_children(self, node: Node, setting: Sequence[Node] = ()) -> None:
         for child in node.children:
-            self.builder.add(child) if isinstance(child, Piece) else self._read(child)
+            if isinstance(child, Piece):
+                self.builder.add(child)
+            elif child in setting:
+                self.leave_out(child)
+            else:
+                self._read(child)
 
     def _choose_kind(self, node: Node, types: Set[str]) -> str:
         """Return the type of a section that belongs in a reference, or "" for any other element."""
@@ -108,7 +113,7 @@ class HtmlReader:
             self.builder.mark(PARTS[kind], name)
         self._sections.append("" if kind in PARTS else name)
         self.builder.mark(Level.CHAPTER, ", ".join(filter(None, self._sections)))
-        self._read_children(node)
+        self._read_children(node, _find_setting(node))
         self._sections.pop()
         if self._sections:  # else the next file may go on with a chapter that was split for its length
             self.builder.mark(Level.CHAPTER, ", ".join(filter(None, self._sections)))
@@ -142,6 +147,15 @@ def _is_left_out(node: Node, types: Set[str]) -> bool:
 
 def _is_persona(each: Node | Piece) -> bool:
     return isinstance(each, Node) and "persona" in read_types(each)
+
+
+def _find_setting(section: Node) -> list[Node]:
+    """Return the paragraphs that say where a scene is: they stand before its table of speeches."""
+    blocks = section.elements("p", "table")
+    table = next((each for each in blocks if each.tag == "table"), None)
+    if table and "scene" in read_types(section) and any(map(_is_persona, table.walk())):
+        return blocks[: blocks.index(table)]
+    return []
 
 
 def _find_heading(section: Node) -> Node | None:

@@ -74,7 +74,14 @@ def _choose_reading(node: Node) -> list[Node | Piece]:
         return [each for each in node.elements() if each.tag not in ("del", "surplus")]
     filled = [each for each in node.children if isinstance(each, Node) or each.text.strip()]
     replaced = {id(old) for old, new in pairwise(filled) if _replaces(new, old)}
+    if node.tag == "name" and node.get("type") == "place" and len(filled) > 1 and _is_gazetteer(filled[0]):
+        replaced.add(id(filled[0]))
     return [each for each in node.children if id(each) not in replaced]
+
+
+def _is_gazetteer(first: Node | Piece) -> bool:
+    """Perseus opens the name of a place with its modern name, coordinates and country."""
+    return isinstance(first, Node) and first.tag == "reg"
 
 
 def _has_lemma(app: Node) -> bool:
