@@ -74,6 +74,11 @@ def test_a_word_of_marks_alone_does_no_harm(language):
 @pytest.mark.parametrize(
     ("source", "target", "shared"),
     [
+        (
+            "Arma virumque cano, Troiae qui primus ab oris Italiam fato profugus venit.",
+            "Et scripsit poeta in libro: arma virumque cano, sed non legi.",
+            "arma virumque cano",
+        ),
         ("学而时习之，不亦说乎？", "他常说学而时习之的道理。", "学而时习之"),
         ("ในน้ำมีปลาในนามีข้าวเจ้าเมือง", "ครูสอนว่าในน้ำมีปลาในนามีข้าวทุกวัน", "ในน้ำมีปลาในนามีข้าว"),
         (
@@ -86,3 +91,9 @@ def test_a_word_of_marks_alone_does_no_harm(language):
 def test_a_quotation_is_found_without_spaces_or_with_other_endings(books, source, target, shared):
     best = gemel.find_reuse([source], [target], model=books.model).matches[0]
     assert (best.target.text, best.score > 0) == (shared, True)
+
+
+def test_two_long_thai_words_make_no_certain_quotation(books):
+    source = "ฉันจึงออกไปเดินเล่นที่สวนสาธารณะกับครอบครัว"
+    target = "รัฐบาลประกาศนโยบายการขนส่งสาธารณะในกรุงเทพมหานคร เพื่อช่วยเหลือครอบครัวที่มีรายได้น้อย"
+    assert all(match.score < 5 for match in gemel.find_reuse([source], [target], model=books.model).matches)

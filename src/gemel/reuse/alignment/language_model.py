@@ -147,10 +147,15 @@ def _interpolate(
 
 def _estimate_unigrams(words: TokenisedBooks) -> Floats:
     """Return the smoothed probability of each stem, shape (stems,)."""
-    letters = np.array([len(spelling.encode()) for spelling in words.spellings])
+    letters = np.array([*map(_count_letters, words.spellings)])
     prior = PRIOR_WORDS * np.exp(-np.clip(NATS_PER_LETTER * letters, 3, MAX_SURPRISAL))
     others = np.maximum(words.counts - 2, 0)  # neither the quotation nor its source
     return np.asarray((others + prior) / (len(words) + PRIOR_WORDS), np.float32)
+
+
+def _count_letters(spelling: str) -> int:
+    """Return the length in bytes, as a Chinese character says more than a letter. A Thai one does not."""
+    return len(spelling) if "ก" <= spelling[:1] <= "๛" else len(spelling.encode())
 
 
 def _witten_bell(

@@ -26,6 +26,7 @@ LATIN_WEIGHTS = {"letters": 65.0, "shared stems": 2.0, "shared forms": 0.6, "top
 LATIN_CHANCE = 25.0
 LATIN_LENGTH_WEIGHT = 3.4  # times the log of the source's length, which the cosines count too much against it
 USUAL_LENGTH = 12
+MIN_SENTENCES = 20  # among fewer, no word seems rare, and centring makes any two sentences opposites
 
 PREFIX_LETTERS, LETTER_NGRAMS = 4, (3, 5)
 MIN_IDF = 2.5  # a word that stands in more sentences than this allows is shared by chance
@@ -45,7 +46,8 @@ class SentenceSimilarity:
         ]
         if self._is_latin:
             self._sentences = _number_sentences(words)
-            self._parts = _represent_latin(words, self._sentences)
+            if self._sentences[-1] + 1 >= MIN_SENTENCES:
+                self._parts = _represent_latin(words, self._sentences)
         elif all(has_rows):
             self._sentences = words.runs
             self._parts = _represent_rows(words, bigrams, vectors)
@@ -53,6 +55,8 @@ class SentenceSimilarity:
     def score(self, sources: Indices, targets: Indices) -> Scores:
         """Return the nats that their sentences add to the candidates at these words."""
         words, nats = self._words, np.zeros(len(sources))
+        if not self._parts:
+            return nats
         weights, chance = (LATIN_WEIGHTS, LATIN_CHANCE) if self._is_latin else (WEIGHTS, CHANCE)
         counted = np.flatnonzero(self._is_latin | words.in_table(sources) & words.in_table(targets))
         for start in range(0, len(counted), PAIRS_AT_ONCE):
