@@ -3,6 +3,7 @@
 Every classifier has 8 labels a class, five draws of them, and the task's pile.
 """
 
+from dataclasses import replace
 from string import ascii_lowercase
 
 import numpy as np
@@ -25,6 +26,7 @@ LANGUAGES = {
 }
 HOSTS = ("sms-spam", "imdb", "banking77")  # the tasks whose classifiers are shown the strangers
 UNKNOWN_CLASSES = ("banking77", "clinc150")
+SUITE_COLUMNS = ("accuracy", "calibration error", "unfamiliar")
 KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
@@ -88,43 +90,41 @@ def score_unknown(task, model, seed):
     ]
 
 
+def score_medical(task, model, seed, strangers):
+    """Two classes of newsgroups, whose pile holds some noise: 10 medical posts and 30 others."""
+    labels = task.labels == "sci.med"
+    order = np.random.default_rng(seed).permutation(len(labels))
+    rows = np.concatenate([order[labels[order]][:10], order[~labels[order]][:30]])
+    return count_passing(fit(replace(task, labels=labels), model, rows), strangers)
+
+
 def main():
     parser = Parser(__doc__)
     parser.add_argument("--tasks", nargs="+", choices=SUITE, default=SUITE)
     args = parser.parse()
-    strangers, folder, scores, unknown = read_strangers(args.data), args.cache / "confidence", {}, {}
+    strangers, passing, unknown, suite = read_strangers(args.data), {}, {}, {}
+
+    def run(score, task, model, *more):
+        files = (args.cache / "confidence" / f"{task.name} {score.__name__} {seed}.json" for seed in SEEDS)
+        return [cached_json(file, score, task, model, seed, *more) for seed, file in enumerate(files)]
+
     for name in args.tasks:
         task, model = load_suite_task(args.data, name, args.cache)
-        scores[name] = [
-            cached_json(folder / f"{name} {seed}.json", score_draw, task, model, seed, strangers)
-            for seed in SEEDS
-        ]
+        draws = run(score_draw, task, model, strangers)
+        suite[name] = [100 * np.mean([draw[each] for draw in draws]) for each in SUITE_COLUMNS]
+        for setting in ("with its pile", "with no pile") if name in HOSTS else ():
+            passing[f"{name}, {setting}"] = [draw[setting] for draw in draws]
+        if name == "newsgroups":
+            passing["medical posts"] = run(score_medical, task, model, strangers)
         if name in UNKNOWN_CLASSES:
-            unknown[name] = [
-                cached_json(folder / f"{name} {seed} unknown.json", score_unknown, task, model, seed)
-                for seed in SEEDS
-            ]
-    rows = [
-        [
-            f"{name}, {setting}",
-            *(f"{100 * each:.1f}" for each in np.max([draw[setting] for draw in draws], axis=0)),
-        ]
-        for name, draws in scores.items()
-        if name in HOSTS
-        for setting in ("with its pile", "with no pile")
-    ]
+            unknown[name] = run(score_unknown, task, model)
+
+    rows = [[name, *(100 * np.max(draws, axis=0)).round(1)] for name, draws in passing.items()]
     print_table(f"Per cent that pass {THRESHOLD}, in the worst draw", ["", *strangers], rows)
     rows = [[name, *map(format_percent, np.transpose(draws))] for name, draws in unknown.items()]
     print_table("Unknown classes", ["", "AUROC", "unknown rows unfamiliar", "known rows unfamiliar"], rows)
-    columns = ("accuracy", "calibration error", "unfamiliar")
-    means = {
-        name: [100 * np.mean([draw[each] for draw in draws]) for each in columns]
-        for name, draws in scores.items()
-    }
-    means["mean"] = np.mean(list(means.values()), axis=0)
-    print_table(
-        "The suite", ["", *columns], [[name, *(f"{each:.1f}" for each in row)] for name, row in means.items()]
-    )
+    suite["mean"] = np.mean(list(suite.values()), axis=0)
+    print_table("The suite", ["", *SUITE_COLUMNS], [[name, *np.round(row, 1)] for name, row in suite.items()])
 
 
 if __name__ == "__main__":

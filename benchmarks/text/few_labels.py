@@ -12,7 +12,6 @@ from benchmarks.harness import peers
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.baselines import logistic, tfidf
 from benchmarks.harness.data import draw_per_class, read_task
-from benchmarks.harness.suite import calibration_error
 from benchmarks.harness.tables import format_percent, note, print_machine, print_table
 from benchmarks.harness.timing import timed
 
@@ -33,7 +32,7 @@ def draw_rows(labels, regime):
 
 
 def score_gemel(task, model, regimes):
-    """Return accuracies by (regime, system), and calibration errors under the system "calibration"."""
+    """Return accuracies by (regime, system)."""
     scores = {}
     for regime, system in [
         *((regime, OURS) for regime in regimes),
@@ -42,12 +41,7 @@ def score_gemel(task, model, regimes):
         for rows in draw_rows(task.labels, regime):
             unlabelled = task.unlabelled if system == OURS else None
             classifier = gemel.Classifier(model, unlabelled=unlabelled, threads=1).fit(*task.take(rows))
-            proba = classifier.predict_proba(task.test)
-            right = classifier.classes_[proba.argmax(axis=1)] == task.truth
-            scores.setdefault((regime, system), []).append(right.mean())
-            if system == OURS:
-                error = calibration_error(proba.max(axis=1), right)
-                scores.setdefault((regime, "calibration"), []).append(error)
+            scores.setdefault((regime, system), []).append(classifier.score(task.test, task.truth))
         note(f"{task.name}, {regime}, {system}: {format_percent(scores[regime, system])}")
     return scores
 
@@ -91,14 +85,9 @@ def main():
     results = Parallel(-1)([*jobs, *(delayed(score_peers)(task, args.cache, regimes) for task in tasks)])
     scores = [ours | theirs for ours, theirs in zip(results, results[len(tasks) :], strict=False)]
     for regime in regimes:
-        systems = [system for each, system in scores[0] if each == regime and system != "calibration"]
+        systems = [system for each, system in scores[0] if each == regime]
         rows = [[system, *(format_percent(task[regime, system]) for task in scores)] for system in systems]
         print_table(regime, header, rows)
-    rows = [
-        [regime, *(f"{100 * np.mean(task[regime, 'calibration']):.1f}" for task in scores)]
-        for regime in regimes
-    ]
-    print_table("Calibration error, in points", header, rows)
 
 
 if __name__ == "__main__":

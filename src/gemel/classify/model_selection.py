@@ -18,6 +18,9 @@ from gemel.vectors.splits import resample, stratified_folds
 # Once so many rows have been held out, further folds would add time and little else.
 ENOUGH_HELD_OUT = 1200
 ABSENT = -1e4  # the logit of a class that training did not see
+# Of the pile's margins, the usual standard deviation over the mean; the power of its ratio to that by which
+# the expected temperature is scaled; and the limits of that factor. Measured on thirteen tasks.
+USUAL_VARIATION, OVERLAP_POWER, OVERLAPS = 0.52, 3, (0.2, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,8 @@ def search(
 
     steps = [SearchStep(_try_self_training), *feature_steps]
     best, logits = coordinate_search(defaults, steps, cross_val_logits, loss, learnable.sum())
-    return best, calibrate_confidence(logits, truth, _expected_temperature(best, classes))
+    expected = _expected_temperature(best, classes) * _measure_overlap(problem, best)
+    return best, calibrate_confidence(logits, truth, expected)
 
 
 def _try_self_training(best: Hyperparameters) -> list[Hyperparameters]:
@@ -136,3 +140,15 @@ def _predict_fold(
 def _expected_temperature(hyperparameters: Hyperparameters, classes: int) -> float:
     """Self-training parts the texts cleanly whether or not it is right, the more so for few classes."""
     return 1 + hyperparameters.self_training / classes
+
+
+def _measure_overlap(problem: KernelProblem, hyperparameters: Hyperparameters) -> float:
+    """Return a factor for the temperature, which a few held-out rows cannot settle, from the pile.
+
+    Where the classes lie apart, its rows lead by like margins. Where they overlap, many are near a tie.
+    """
+    if not (problem.self_training and hyperparameters.self_training):
+        return 1
+    margins = np.diff(np.sort(problem.offsets(hyperparameters, problem.self_training.points))[:, -2:])
+    variation = margins.std() / (margins.mean() + 1e-9)
+    return float(np.clip((variation / USUAL_VARIATION) ** OVERLAP_POWER, *OVERLAPS))

@@ -15,7 +15,7 @@ from gemel.vectors.logistic import softmax
 TEMPERATURES = np.geomspace(0.2, 20, 41, dtype=np.float32)
 NETWORK_TEMPERATURES = np.geomspace(0.25, 16, 37)
 # The standard deviation of the prior on the temperature's logarithm.
-PRIOR_SPREAD = 0.6
+PRIOR_SPREAD = 0.45
 
 
 def fit_temperature(
@@ -28,16 +28,18 @@ def fit_temperature(
 
 
 def calibrate_confidence(logits: Floats, labels: Ints, expected: float) -> float:
-    """Return the temperature at which the top probability best predicts whether the top class is right.
+    """Return the temperature with the lowest cross-entropy, under a prior around the `expected` one.
 
-    The prior around the `expected` one keeps a few rows that are all right from justifying any confidence.
+    The prior keeps a few rows that are all right from justifying any confidence. A row whose class has no
+    probability at any temperature, since its fold lacked the class, counts only as a wrong answer.
     """
-    right = logits.argmax(axis=1) == labels
+    rows = np.arange(len(labels))
+    is_absent = softmax(logits / TEMPERATURES[-1])[rows, labels] == 0
 
     def loss(proba: Floats, temperature: float) -> Any:
-        confidence = proba.max(axis=1).clip(1e-4, 1 - 1e-4)
+        likelihoods = np.where(is_absent, 1 - proba.max(axis=1), proba[rows, labels])
         penalty = np.log(temperature / expected) ** 2 / (2 * PRIOR_SPREAD**2)
-        return penalty - np.log(np.where(right, confidence, 1 - confidence)).sum()
+        return penalty - np.log(likelihoods.clip(1e-9)).sum()
 
     return fit_temperature(logits, loss)[0]
 

@@ -33,6 +33,7 @@ def fit_head(features: FeatureCache, labels: Ints, config: HeadConfig, rows: Int
 
 
 def bundle_head(head: Head) -> Bundle:
+    """Return what `load_head` reads: the head with its novelty model."""
     bundle = head.to_bundle()
     return (
         replace(bundle, parts={**bundle.parts, "novelty": head.novelty.to_bundle()})

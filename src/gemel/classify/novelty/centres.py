@@ -37,6 +37,7 @@ PRIOR_ROWS = 4  # a class's usual score is drawn towards that of all classes, as
 MOST_KNOWN = 0.98  # the share of rows that fit a class, if the pile does not show that it is lower
 # How many standard deviations lower the rows of no class are taken to score, at least and at most.
 GAPS = (2.0, 5.0)
+SHARPNESS = 2  # a head is as sure of unknown subjects as of known ones, so these odds must outweigh its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,17 +65,15 @@ class ClassCentres:
             return None
         points = l2_normalise(points[distinct] - pile.mean)
         sums = _sum_by(members, points)
-        sums[is_small] += pile.points[np.argsort(-sums[is_small] @ pile.points.T)[:, :BORROWED_ROWS]].sum(
-            axis=1
-        )
+        borrowed = np.argsort(-sums[is_small] @ pile.points.T)[:, :BORROWED_ROWS]
+        sums[is_small] += pile.points[borrowed].sum(axis=1)
         cosines = _score_held_out(points, members, features.groups[rows[distinct]], sums)[is_scored]
         scores = cosines.max(axis=1) - _crowding(points[is_scored] @ pile.clusters.T)
         centres = l2_normalise(sums)
         slope, intercept = _fit_odds(scores, cosines.argmax(axis=1), pile.points @ centres.T, pile.crowding)
         # Nothing shows how the rows of a small class score, so those nearest to one are not doubted.
-        return ClassCentres(
-            union, pile.mean, centres, pile.clusters, slope, np.where(is_small, np.inf, intercept)
-        )
+        intercepts = np.where(is_small, np.inf, intercept)
+        return ClassCentres(union, pile.mean, centres, pile.clusters, slope, intercepts)
 
     def log_odds(self, data: Dataset, blocks: Blocks) -> Doubles:
         """`blocks` are those that the head has computed for `data`."""
@@ -131,14 +130,18 @@ def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats)
     # That is judged class by class, since the labels' class shares need not be the pile's.
     known = np.clip(2 * np.mean(deviations > 0) / (1 - error), 1 - MOST_KNOWN, MOST_KNOWN)
     gap = np.clip(-deviations.mean() / (1 - known), *GAPS)
-    return np.array(gap / spread), logit(known) + gap**2 / 2 - gap / spread * scores.mean()
+    # However few of the pile's rows fit a class, those within a deviation of the labelled ones are familiar.
+    at_mean = max(logit(known) + gap**2 / 2, gap)
+    intercept = at_mean - gap / spread * scores.mean()
+    return np.array(SHARPNESS * gap / spread), SHARPNESS * intercept
 
 
 def _join(blocks: Mapping[str, Any]) -> Floats:
     """Return rows of length one. N-grams stand in the order of their hashes, so a remainder folds them."""
     parts = [blocks[name] for name in sorted(blocks) if not sparse.issparse(blocks[name])]
     folded = [_fold(blocks[name]) for name in sorted(blocks) if sparse.issparse(blocks[name])]
-    return l2_normalise(np.hstack([*parts, NGRAM_SCALE * sum(folded)] if folded else parts))
+    joined: Floats = np.hstack([*parts, NGRAM_SCALE * sum(folded)] if folded else parts)
+    return l2_normalise(joined)
 
 
 def _fold(block: sparse.csr_array) -> Any:
