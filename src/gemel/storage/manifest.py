@@ -11,7 +11,7 @@ from gemel.storage.disk import hash_json
 
 MANIFEST = "manifest.json"
 # Raise it whenever an earlier gemel would misread or fail to read what is saved, and add fixtures.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DIGEST_LETTERS = 16
 DATA_FILE = re.compile(rf"[\w-]+-(?P<digest>[0-9a-f]{{{DIGEST_LETTERS}}})\.(json|safetensors)")
 
