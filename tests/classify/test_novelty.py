@@ -101,3 +101,9 @@ def test_noise_gains_no_tag(model, few, foreign, finetune):
     assert not any(classifier.predict(foreign))
     assert classifier.confidence(foreign).max() < 0.01
     assert any(classifier.predict(few[0]))
+
+
+def test_suggestions_spend_no_label_on_noise(model, few, unseen, foreign):
+    pile = [*unseen[0], *foreign]
+    found = Classifier(model, threads=1).fit(*few).suggest(pile, 12)
+    assert [each.item in foreign for each in found if each.drawn == "chosen"] == [False] * 8

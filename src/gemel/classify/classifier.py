@@ -327,7 +327,9 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
                 column, number = wanted
                 drawn = choose_likeliest(model, data, decisions[column].probabilities[:, number], count)
             else:
-                uncertainty = margin_uncertainty(decisions) if is_fitted else np.ones(len(data))
+                uncertainty = np.ones(len(data))
+                if is_fitted:  # noise looks the most unsure of all, but its labels would teach nothing
+                    uncertainty = margin_uncertainty(decisions) * ~self.head_.is_foreign(data)
                 drawn = choose_rows(model, data, uncertainty, count, seed)
         rows, answers = np.fromiter(drawn, np.int64), []
         if is_fitted:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -94,6 +95,15 @@ class Head(Protocol):
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
         """As `predict`, for `rows` of the cache that the head was fitted from."""
         return self.predict(features.data.take(rows))
+
+    def is_foreign(self, data: Dataset) -> NDArray[np.bool_]:
+        """Return which rows are noise or in another language, as against those of an unknown subject."""
+        if not (self.novelty and self.novelty.surface and len(data)):
+            return np.zeros(len(data), bool)
+        batches = (clean_texts(raw, self.features.boilerplate) for raw in split_batches(data))
+        return np.concatenate(
+            [self.novelty.surface.log_odds(each, self.novelty.model) < 0 for each in batches]
+        )
 
     def _predict_batch(
         self, raw: Dataset, clean: Dataset, logits: Mapping[int, Doubles], blocks: Blocks
