@@ -202,9 +202,11 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         pile = self._open_pile(data, unlabelled)
         if pile and test:
             pile = pile.without(test, on_excluded)
-        sampled = pile and SampledSource(
-            pile.kind, [pile], pile.reading, of_sets=data.is_sets, seed=int(self.seed)
-        )
+        sampled = None
+        if pile:
+            sampled = SampledSource(
+                pile.kind, [pile], pile.reading, of_sets=data.is_sets, seed=int(self.seed)
+            )
         if model is None:
             own = {
                 name: getattr(self, name)

@@ -81,7 +81,7 @@ def choose_likeliest(model: Model, data: Dataset, probabilities: Doubles, count:
     while left and len(chosen) < count:
         rows, left = chosen + left[: CANDIDATES_A_ROW * count], left[CANDIDATES_A_ROW * count :]
         duplicates = _compare_rows(FeatureCache(model, data.take(rows), merge="mean"))[1]
-        chosen = list(compress(rows, ~np.tril(duplicates, -1).any(axis=1)))
+        chosen = list(compress(rows, np.tril(duplicates, -1).sum(axis=1) == 0))
     return dict.fromkeys(chosen[:count], LIKE)
 
 
@@ -124,7 +124,7 @@ def _cover(
     The first `given` rows count as chosen, and are not returned. A row's gain only falls, so only that of the
     seeming best is computed anew.
     """
-    covered, barred = similarities[:given].max(axis=0, initial=0), duplicates[:given].any(axis=0)
+    covered, barred = similarities[:given].max(axis=0, initial=0), duplicates[:given].sum(axis=0) > 0
     gains, chosen = [(-np.inf, row) for row in range(given, len(weights))], list[int]()
     while gains and given + len(chosen) < count:
         _, row = heapq.heappop(gains)

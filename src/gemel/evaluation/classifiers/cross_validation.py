@@ -119,7 +119,7 @@ def predict_pile(features: FeatureCache, heads: Sequence[Head], unlabelled: Data
         return None
     picked = set(unlabelled.take(np.flatnonzero(list(map(bool, unlabelled.drawn)))).keys)
     most = PILE_TEXTS if pile.kind == "text" else PILE_MEDIA
-    size = np.clip(np.searchsorted(pile.offsets, most), FEWEST_IN_PILE * 2, PILE_ROWS)
+    size = int(np.clip(np.searchsorted(pile.offsets, most), FEWEST_IN_PILE * 2, PILE_ROWS))
     pile = pile.take(islice((row for row, key in enumerate(pile.keys) if key not in picked), size))
     if len(pile) >= FEWEST_IN_PILE:
         pile = (
