@@ -123,6 +123,8 @@ def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats)
     """
     sizes, totals = (np.bincount(nearest, each, cosines.shape[1]) for each in (None, scores))
     usual = (totals + PRIOR_ROWS * scores.mean()) / (sizes + PRIOR_ROWS)
+    # A class that fills the pile lies at its mean and scores far below the others, so it is not drawn up.
+    usual = np.where(sizes >= FEWEST_ROWS, np.minimum(usual, totals / sizes.clip(1)), usual)
     error = 2 / np.sqrt(len(scores))  # two standard errors; each estimate errs by them towards familiar
     spread = scores.std() * (1 + error) + LEAST_SPREAD
     deviations = (cosines.max(axis=1) - crowding - usual[cosines.argmax(axis=1)]) / spread
@@ -132,7 +134,8 @@ def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats)
     gap = np.clip(-deviations.mean() / (1 - known), *GAPS)
     # However few of the pile's rows fit a class, those within a deviation of the labelled ones are familiar.
     at_mean = max(logit(known) + gap**2 / 2, gap)
-    intercept = at_mean - gap / spread * scores.mean()
+    mean = min(scores.mean(), usual[cosines.argmax(axis=1)].mean())  # at the labels' shares, or the pile's
+    intercept = at_mean - gap / spread * mean
     return np.array(SHARPNESS * gap / spread), SHARPNESS * intercept
 
 
@@ -140,8 +143,8 @@ def _join(blocks: Mapping[str, Any]) -> Floats:
     """Return rows of length one. N-grams stand in the order of their hashes, so a remainder folds them."""
     parts = [blocks[name] for name in sorted(blocks) if not sparse.issparse(blocks[name])]
     folded = [_fold(blocks[name]) for name in sorted(blocks) if sparse.issparse(blocks[name])]
-    joined: Floats = np.hstack([*parts, NGRAM_SCALE * sum(folded)] if folded else parts)
-    return l2_normalise(joined)
+    joined: Floats = l2_normalise(np.hstack([*parts, NGRAM_SCALE * sum(folded)] if folded else parts))
+    return joined
 
 
 def _fold(block: sparse.csr_array) -> Any:
