@@ -147,7 +147,7 @@ def _measure_overlap(problem: KernelProblem, hyperparameters: Hyperparameters) -
 
     Where the classes lie apart, its rows lead by like margins. Where they overlap, many are near a tie.
     """
-    if not (problem.self_training and hyperparameters.self_training):
+    if not (problem.self_training and hyperparameters.self_training and problem.labels.any()):
         return 1
     margins = np.diff(np.sort(problem.offsets(hyperparameters, problem.self_training.points))[:, -2:])
     variation = margins.std() / (margins.mean() + 1e-9)

@@ -79,6 +79,8 @@ class SelfTraining:
         # Left out of what the labels teach, so that the guesses do not starve the rare classes.
         imbalance = -adjust_for_rarity(labels, truth.shape[1])
         result = Discriminant(np.zeros((len(self.variances) + 1, truth.shape[1]), np.float32), 0 * truth)
+        if truth.shape[1] == 1:  # a fold may have one class, and then nothing to tell apart
+            return result
         centre, coefficients = points.mean(axis=0), None
         for _ in range(ROUNDS):
             prior, offsets = (np.float32(DEFAULT_SELF_TRAINING) * each for each in result)
