@@ -84,3 +84,13 @@ def test_models_of_other_similarities(options, language, tmp_path):
     assert classifier.score(*unseen) > 0.8
     classifier.save(tmp_path)
     assert np.array_equal(gemel.load(tmp_path).predict_proba(unseen[0]), classifier.predict_proba(unseen[0]))
+
+
+def test_a_cache_of_the_pile_takes_more_rows_and_still_self_trains(model, few, unlabelled):
+    pile = FeatureCache.of_pile(model, as_dataset(unlabelled))
+    grown, added = pile.extend(as_dataset(few[0])), len(unlabelled) + np.arange(24)
+    head = fit(grown, [*[0] * len(unlabelled), *few[1]], added[TRAIN])
+    (cached,), (anew,) = head.predict_cached(grown, added[TEST]), head.predict(as_dataset(few[0][18:]))
+    assert cached.probabilities == pytest.approx(anew.probabilities, abs=1e-5)
+    assert cached.predicted.tolist() == few[1][TEST].tolist()
+    assert len(grown.self_training().points) == len(pile.data) == len(unlabelled)

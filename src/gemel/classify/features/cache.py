@@ -49,6 +49,31 @@ class FeatureCache:
         self.names = tuple(name for name, each in FEATURIZERS.items() if each.applies(data, self.config))
         self._self_trains = len(unlabelled or ()) >= FEWEST_UNLABELLED and len(data) <= MOST_GRAM_ROWS
         self._memo: dict[Hashable, Any] = {}
+        # The numbers by which `clean` and `transform` know the unlabelled rows.
+        self.unlabelled_rows: Ints = np.arange(len(data), len(self._raw))
+
+    @staticmethod
+    def of_pile(model: Model, sample: Dataset) -> FeatureCache:
+        """Return a cache whose rows are a `sample` of the pile, of which any may be labelled later."""
+        cache = FeatureCache(model, sample)
+        if sample.kind == "text":
+            cache.unlabelled_rows = np.arange(len(sample))
+            cache._self_trains = len(sample) >= FEWEST_UNLABELLED
+        return cache
+
+    def extend(self, more: Dataset) -> FeatureCache:
+        """Return a cache with `more` rows after those of `of_pile`. The featurizers learn nothing new."""
+        grown, more = copy(self), replace(more, labels={})
+        clean = clean_texts(more, self.config.boilerplate)
+        grown.data = grown._raw = Dataset.concat([self.data, more])
+        grown._clean, grown.groups = Dataset.concat([self._clean, clean]), grown.data.group_ids
+        grown._memo = dict(self._memo)
+        for name in (name for name in self.names if not FEATURIZERS[name].per_fold):
+            featurizer, blocks = self._fit_once(name)
+            added = featurizer.transform(more, clean)
+            stacked = {block: _stack(blocks[block], added[block]) for block in blocks}
+            grown._memo[FEATURIZERS[name]] = featurizer, stacked
+        return grown
 
     def select(self, names: Collection[str], *, self_training: bool = True) -> FeatureCache:
         """Return a view with these of the `FEATURIZERS`. All views share what has been computed."""
@@ -96,15 +121,10 @@ class FeatureCache:
         }
         if not (self._self_trains and scales):
             return None
-        blocks, start = self._blocks(), len(self.data)
+        blocks, rows = self._blocks(), self.unlabelled_rows
         return self.cached(
-            names, lambda: SelfTraining.fit({name: blocks[name][start:] for name in scales}, scales)
+            names, lambda: SelfTraining.fit({name: _take(blocks[name], rows) for name in scales}, scales)
         )
-
-    @property
-    def unlabelled_rows(self) -> Ints:
-        """The numbers by which `clean` and `transform` know the unlabelled rows."""
-        return np.arange(len(self.data), len(self._raw))
 
     def clean(self, rows: Ints) -> Dataset:
         """Return `rows` without the boilerplate of their texts."""
@@ -119,7 +139,7 @@ class FeatureCache:
     def item_vectors(self) -> Floats:
         """Return the `encoder`'s vector for each item of `data`, (items, width)."""
         encoder, items = self.encoder(), self._clean.items[: len(self.data.items)]
-        return self.cached(id(encoder), lambda: encoder.encode(items, sublinear_tf=True))
+        return self.cached((id(encoder), len(items)), lambda: encoder.encode(items, sublinear_tf=True))
 
     def _blocks(self) -> Blocks:
         """Return those that are the same in every fold, for `data` and then the unlabelled rows."""
@@ -141,3 +161,7 @@ class FeatureCache:
 def _take(block: Any, rows: Ints) -> Any:
     """A block that is wanted whole is not copied, since that of many sets takes a gigabyte."""
     return block if np.array_equal(rows, np.arange(block.shape[0])) else block[rows]
+
+
+def _stack(upper: Any, lower: Any) -> Any:
+    return sparse.vstack([upper, lower], "csr") if sparse.issparse(upper) else np.vstack([upper, lower])
