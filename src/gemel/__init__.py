@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gemel.api import load
     from gemel.classify import Classifier, Vectorizer
+    from gemel.classify.topics import find_topics
     from gemel.data import Dataset, Reading, load_dataset
     from gemel.data.media import Sound
     from gemel.errors import GemelError, GemelWarning
@@ -42,6 +43,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "exporting",
     "find_reuse": "reuse",
+    "find_topics": "classify.topics",
     "fit": "workflows.fit",
     "load": "api",
     "predict": "workflows.predict",
@@ -64,6 +66,7 @@ __all__ = [
     "evaluate",
     "export",
     "find_reuse",
+    "find_topics",
     "fit",
     "load",
     "load_dataset",

@@ -3,39 +3,20 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
-import regex
 from scipy import sparse
 
 from gemel.search.exact import Ranking
 from gemel.storage.bundle import Bundle
+from gemel.text.terms import split_terms
 
 K1, B = 1.2, 0.75  # the saturation of repeats and the weight of a text's length, as is usual
 BATCH_TEXTS = 50_000
-
-_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
-_LETTER = rf"{_UNSPACED}\p{{M}}*"
-# Scripts without spaces give each letter with its marks, and each pair of neighbours. Emoji are words.
-_TERM = regex.compile(
-    rf"(?V1){_LETTER}|[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]*|\p{{So}}"
-)
-_PAIR = regex.compile(rf"(?V1){_LETTER}{_LETTER}")
-_ASCII_TERM = regex.compile("[a-z0-9]+")  # the same terms, found sooner
-_INVISIBLE = regex.compile(r"\p{Cf}")
-
-
-def split_terms(text: str) -> list[str]:
-    """Return the text's terms. Saved indexes depend on how they are cut."""
-    if text.isascii():
-        return list(_ASCII_TERM.findall(text.lower()))
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
-    return [*_TERM.findall(text), *_PAIR.findall(text, overlapped=True)]
 
 
 class Bm25Index:
