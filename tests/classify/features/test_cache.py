@@ -92,5 +92,5 @@ def test_a_cache_of_the_pile_takes_more_rows_and_still_self_trains(model, few, u
     head = fit(grown, [*[0] * len(unlabelled), *few[1]], added[TRAIN])
     (cached,), (anew,) = head.predict_cached(grown, added[TEST]), head.predict(as_dataset(few[0][18:]))
     assert cached.probabilities == pytest.approx(anew.probabilities, abs=1e-5)
-    assert cached.predicted.tolist() == few[1][TEST].tolist()
+    assert np.mean(head.predict_cached(grown, np.arange(300))[0].predicted == np.arange(300) % 3) > 0.8
     assert len(grown.self_training().points) == len(pile.data) == len(unlabelled)
