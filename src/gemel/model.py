@@ -17,6 +17,7 @@ from gemel.data import Dataset, DataSource, Reading, as_dataset, as_texts, read_
 from gemel.data.files import format_ending, is_folder
 from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import Kind
+from gemel.data.probing import read_as_stored
 from gemel.data.set_rows import gather_sets
 from gemel.data.values import is_one_item
 from gemel.errors import GemelError, warn
@@ -193,6 +194,7 @@ class Model:
 
 def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, int]:
     """Return a vector for each row, zero if all its files were skipped, and how many items encode as zero."""
+    data = frames_for(encoder, data)
     data = data.keep_items([item is not None for item in data.items])
     vectors, filled = encoder.encode(data.items), np.diff(data.offsets) > 0
     blank = int(np.count_nonzero(~vectors.any(axis=1)))
@@ -206,12 +208,28 @@ def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, in
 
 
 def with_least_size(reading: Reading, encoder: Encoder) -> Reading:
-    """Return `reading` with the least size of an image that the encoder's crop boxes lie in."""
-    members = encoder.members if isinstance(encoder, Joined) else (encoder,)
-    boxes = [box for each in members if each.kind == "image" and (box := cast(Any, each).inputs.crop)]
-    if not boxes:
-        return reading
-    return replace(reading, least_size=(max(box.right for box in boxes), max(box.bottom for box in boxes)))
+    """Return `reading` with what the encoder needs of an image: its size, its channels and its frames."""
+    shapes = _image_shapes(encoder)
+    boxes = [each.crop for each in shapes if each.crop]
+    stains = [each.intensities.stains for each in shapes if each.intensities]
+    return replace(
+        reading,
+        least_size=(
+            max((box.right for box in boxes), default=0),
+            max((box.bottom for box in boxes), default=0),
+        ),
+        stains=next((count for count in stains if count is not None), None),
+        as_stored=len(stains) < len(shapes),
+    )
+
+
+def frames_for(encoder: Encoder, data: Dataset) -> Dataset:
+    """Return `data` with the frames that the encoder knows, which for one of format 1 are a TIFF's pages."""
+    return data if all(each.intensities for each in _image_shapes(encoder)) else read_as_stored(data)
+
+
+def _image_shapes(encoder: Encoder) -> list[Any]:
+    return [cast(Any, each).inputs for each in encoder.members if each.kind == "image"]
 
 
 def _lists_files(X: Any) -> bool:

@@ -82,7 +82,7 @@ def test_images_of_each_format(zipped):
         "b/IM4": saved(dicom),
     }
     frames = [
-        next(read_frames(item.source, [0])) for item in DataSource.of(zipped("a.zip", members)).load().items
+        next(read_frames([item])).pixels for item in DataSource.of(zipped("a.zip", members)).load().items
     ]
     assert np.array_equal(frames, [RAMP[..., None]] * 4)
 

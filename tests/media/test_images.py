@@ -127,8 +127,36 @@ def test_the_crop_box_comes_before_the_contrast():
 
 def test_the_shape_follows_the_data():
     def chosen(image, **settings):
-        return ImageShape.choose(as_dataset([image]).items, Media(**settings))
+        return ImageShape.choose(as_dataset([image]).items, Media(**settings)).size
 
-    assert chosen(np.tile(COLOUR, (2, 2, 1))) == ImageShape(32, 3)
-    assert chosen(np.tile(RAMP[..., None], (20, 30, 3))) == ImageShape(128, 1)
-    assert chosen(COLOUR, side=48, channels=1) == ImageShape(48, 1)
+    assert chosen(np.tile(COLOUR, (2, 2, 1))) == (32, 32, 3)
+    assert chosen(np.tile(RAMP[..., None], (20, 30, 3))) == (128, 128, 1)
+    assert chosen(COLOUR, side=48, channels=1) == (48, 48, 1)
+
+
+def test_dicom_slices_follow_their_positions_before_their_numbers(tmp_path):
+    sagittal = {"SeriesInstanceUID": "1.2", "ImageOrientationPatient": [0, 1, 0, 0, 0, -1]}
+    for name, across, instance in [("a", -2.5, 1), ("b", 10, 2), ("c", 0, 3)]:
+        dicom(tmp_path / name, RAMP, ImagePositionPatient=[across, 5, 5], InstanceNumber=instance, **sagittal)
+    data = DataSource.of(tmp_path).load()
+    assert [data.items[at].source.name for at in slice_order(data)[0]] == ["b", "c", "a"]
+
+
+def test_the_frames_of_an_enhanced_dicom_follow_their_positions(tmp_path):
+    groups = [Dataset() for _ in range(3)]
+    for group, height in zip(groups, (4, -4, 0), strict=True):
+        group.PlanePositionSequence = [Dataset()]
+        group.PlanePositionSequence[0].ImagePositionPatient = [0, 0, height]
+    frames = np.stack([RAMP, RAMP.T, 255 - RAMP])
+    path = dicom(tmp_path / "a.dcm", frames, PerFrameFunctionalGroupsSequence=groups)
+    assert_near(seen(path), frames[[1, 2, 0]])
+    assert slice_order(as_dataset([path]))[1].tolist() == [0, 0, 0]
+
+
+def test_padding_is_black_and_no_part_of_the_range(tmp_path):
+    tissue = np.where(np.arange(16) < 4, -32768, DEEP.astype(int) - 1000).astype(np.int16)
+    dicom(path := tmp_path / "ct.dcm", tissue, PixelPaddingValue=-32768, RescaleSlope=1, RescaleIntercept=-24)
+    shape = ImageShape.choose(items := as_dataset([path]).items, Media())
+    assert shape.intensities.ranges == {"deep": [[DEEP[0, 4] - 1024.0], [4095 - 1024.0]]}
+    ((_, pixels),) = decode_items(items, shape)
+    assert not pixels[:, :4].any() and len(np.unique(pixels)) > 150

@@ -22,6 +22,7 @@ MOST_MESSAGE_LINES, MOST_MESSAGE_PARTS = 2_000_000, 1000  # each takes far more 
 DEEPEST_MESSAGE = 30  # parts within parts; every line is compared with the boundary of each
 MOST_PIXELS = 80_000_000  # of one frame: above cameras and radiographs, and a gigabyte while it is worked on
 LARGEST_FRAME = 1_000_000_000  # bytes of a decoded frame or tile, with all its channels
+MOST_STAINS = 256  # channels of an image: multiplexed stains have up to 100, and hyperspectral cameras 224
 MOST_FRAMES = 250_000  # in one file; the longest scans have tens of thousands
 MOST_SECONDS, MOST_SAMPLES = 1800, 180_000_000  # of a sound, which is held whole: half an hour at 96 kHz
 

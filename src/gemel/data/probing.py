@@ -9,9 +9,9 @@ import numpy as np
 
 from gemel.data.dataset import Dataset, Ints
 from gemel.data.folders import natural_key
-from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
+from gemel.data.media.checks import BadItem, BadItemError, check_stains, report_bad_items
 from gemel.data.media.decoding import read_frames, read_header, read_sound
-from gemel.data.media.items import MediaItem
+from gemel.data.media.items import Header, MediaItem
 from gemel.data.reading import Reading
 from gemel.data.table import listed
 from gemel.errors import GemelError
@@ -35,7 +35,10 @@ def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) ->
     bad: list[BadItem] = []
     for item in data.items:
         try:
-            items.append(item if item.header.height else replace(item, header=read_header(item.source)))
+            is_read = not item or item.header.height
+            items.append(
+                item if is_read else replace(item, header=read_header(item.source, reading.as_stored))
+            )
         except BadItemError as error:
             items.append(None)
             bad.append(BadItem(item, str(error)))
@@ -67,6 +70,19 @@ def read_headers(data: Dataset, reading: Reading, paths: Sequence[Path] = ()) ->
     return replace(data.regroup(rows, members), is_sets=True)
 
 
+def read_as_stored(data: Dataset) -> Dataset:
+    """With the frames that `Reading.as_stored` would have given."""
+    differs = [bool(item and (item.header.by_axes or item.header.positions)) for item in data.items]
+    if not any(differs):
+        return data
+    pairs = list(zip(data.items, differs, strict=True))
+    unread = replace(
+        data, items=[replace(item, header=Header(0, 0)) if anew else item for item, anew in pairs]
+    )
+    files = unread.keep_items([not (anew and item.frame) for item, anew in pairs])
+    return read_headers(files, Reading(as_stored=True))
+
+
 def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
     """Where bad files may be skipped, with None for those that fail only when they are decoded."""
     if not reading.skip_bad:
@@ -78,7 +94,7 @@ def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
             if data.kind == "sound":
                 read_sound(first.source)
             else:
-                _check_frames(frames, *reading.least_size)
+                _check_frames(frames, reading)
         except BadItemError as error:
             bad.append(BadItem(first, str(error)))
             failed.update(frames)
@@ -91,9 +107,9 @@ def slice_order(data: Dataset) -> tuple[Ints, Ints]:
     """The positions of the items with neighbours side by side, and the number of each one's sequence.
 
     A sequence is a stack of frames, a DICOM series, or a set's files in one folder. It stands where its
-    first item stood. Skipped files are left out.
+    first item stood. DICOM slices follow their positions, and then their numbers. Skipped files are left out.
     """
-    sequences: dict[Hashable, list[tuple[int, str, int]]] = {}
+    sequences: dict[Hashable, list[tuple[float, int, str, int]]] = {}
     for row, size in enumerate(data.sizes):
         name = data.names[row] if data.names else None
         for at in data.positions(row):
@@ -103,22 +119,26 @@ def slice_order(data: Dataset) -> tuple[Ints, Ints]:
             owner = name or (row if size > 1 else None)
             key: Hashable = at
             if item.header.frames > 1:
-                key = (at - item.frame,)
+                key = (row, id(item.source))
             elif owner is not None or item.header.series:
                 visit = data.visits[at] if data.visits else None
                 key = (owner, visit, item.header.series or (path and path.parent))
             # A list in Python keeps the order that it was given in.
             by_name = natural_key(path) if path and key != at and (name or size == 1) else ""
-            sequences.setdefault(key, []).append((item.header.instance, by_name, at))
+            position = item.header.positions[item.frame] if item.header.positions else 0
+            sequences.setdefault(key, []).append((position, item.header.instance, by_name, at))
     order = [at for members in sequences.values() for *_, at in sorted(members)]
     sizes = [len(members) for members in sequences.values()]
     return np.array(order, np.int64), np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _check_frames(frames: Sequence[MediaItem], width: int, height: int) -> None:
+def _check_frames(frames: Sequence[MediaItem], reading: Reading) -> None:
     """A header's size will not do for the crop box, since decoding may turn the image."""
+    width, height = reading.least_size
     side = None if width else SMALLEST_SIDE
-    for pixels in read_frames(frames[0].source, [item.frame for item in frames], side):
+    for frame in read_frames(frames, side):
+        check_stains(frame, reading.stains)
+        pixels = frame.pixels
         if pixels.shape[0] < height or pixels.shape[1] < width:
             raise BadItemError(f"its {pixels.shape[1]} x {pixels.shape[0]} pixels do not hold the crop box")
 

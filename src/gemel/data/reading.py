@@ -55,6 +55,10 @@ class Reading:
     """Columns to prefer in the tables that have them, such as those that a classifier was fitted on."""
     least_size: tuple[int, int] = (0, 0)
     """The width and height that a model's crop box needs. `skip_bad` goes on without smaller images."""
+    stains: int | None = None
+    """The channels that a model needs, or 0 for grey and colour. `skip_bad` goes on without other images."""
+    as_stored: bool = False
+    """For a model of format 1: each page of a TIFF is a frame, and DICOM slices follow their numbers."""
 
     @property
     def labels(self) -> tuple[str, ...]:

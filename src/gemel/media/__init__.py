@@ -1,12 +1,14 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
 from gemel.media.corpus import MediaCorpus, Shape, decode_items, write_corpus
-from gemel.media.images import Bytes, ImageShape, Resize, square
+from gemel.media.images import ImageShape, Resize, square
+from gemel.media.intensities import Bytes, Intensities, to_rgb
 from gemel.media.sounds import SoundShape, hop
 
 __all__ = [
     "Bytes",
     "ImageShape",
+    "Intensities",
     "MediaCorpus",
     "Resize",
     "Shape",
@@ -14,5 +16,6 @@ __all__ = [
     "decode_items",
     "hop",
     "square",
+    "to_rgb",
     "write_corpus",
 ]

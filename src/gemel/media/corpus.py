@@ -16,8 +16,10 @@ from gemel.data import Dataset, Reading, slice_order
 from gemel.data.media import MediaItem
 from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
 from gemel.data.reading import DEFAULT_READING
+from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.media.images import Bytes, ImageShape
+from gemel.media.images import ImageShape
+from gemel.media.intensities import Bytes
 from gemel.media.sounds import SoundShape
 
 Shape = ImageShape | SoundShape
@@ -126,25 +128,34 @@ def decode_items(
     if (found := "sound" if items[0].header.rate else "image") != shape.kind:
         raise GemelError(f"The model is for {shape.kind}s, but the data holds {found}s; use another model.")
     bad: dict[int, BadItem] = {}
+    outside: list[MediaItem] = []
     any_good = False
-    for at, result in enumerate(_results(items, shape, threads)):
+    for at, result in enumerate(_results(items, shape, threads, outside)):
         if isinstance(result, BadItem):
             bad.setdefault(id(result.item.source), result)
         else:
             any_good = True
             yield at, result
     report_bad_items(list(bad.values()), reading.notify, skip=reading.skip_bad, any_good=any_good)
+    if outside:
+        reading.notify(
+            f"Images lie outside the model's range of values ({len(outside):,}): "
+            f"{listed(sorted(map(str, outside)))}; check how they were exported, "
+            "or for uncalibrated scans pretrain with --option scaling=image."
+        )
 
 
-def _results(items: Sequence[MediaItem], shape: Shape, threads: int) -> Iterator[Bytes | BadItem]:
+def _results(
+    items: Sequence[MediaItem], shape: Shape, threads: int, outside: list[MediaItem]
+) -> Iterator[Bytes | BadItem]:
     if threads == 1:
         for job in _jobs(items):
-            yield from _convert(job, shape)
+            yield from _convert(job, shape, outside)
         return
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[list[Bytes | BadItem]]] = deque()
         for job in _jobs(items):
-            running.append(pool.submit(_convert, job, shape))
+            running.append(pool.submit(_convert, job, shape, outside))
             if len(running) > JOBS_A_THREAD * threads:
                 yield from running.popleft().result()
         for future in running:
@@ -161,12 +172,12 @@ def _jobs(items: Sequence[MediaItem]) -> Iterator[list[MediaItem]]:
     yield job
 
 
-def _convert(job: Sequence[MediaItem], shape: Shape) -> list[Bytes | BadItem]:
+def _convert(job: Sequence[MediaItem], shape: Shape, outside: list[MediaItem]) -> list[Bytes | BadItem]:
     results: list[Bytes | BadItem] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
-            results += shape.decode(items)
+            results += shape.decode(items, outside)
         except BadItemError as error:
             results += [BadItem(items[0], str(error))] * len(items)
     return results

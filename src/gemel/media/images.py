@@ -1,29 +1,24 @@
 """From image files of any size and depth to squares of bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from itertools import groupby
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gemel.data.media import Box, Kind, MediaItem
+from gemel.data.limits import MOST_STAINS
+from gemel.data.media import Box, Frame, Kind, MediaItem
 from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_frames
 from gemel.errors import GemelError, needing
+from gemel.media.intensities import Bytes, Intensities, scale_as_format_1, to_rgb
 from gemel.recipes.settings import Media
-
-Bytes = NDArray[np.uint8]
 
 STEP = 16  # a chosen side or length can be halved four times
 LARGEST_SIDE = 128  # the cost of a step grows with the square of the side
-SAMPLE_IMAGES, SAMPLE_SIDE, SAMPLE_VALUES = 64, 32, 1_000_000
-# Grey saved as colour has tints and marks. Colour is a larger mean spread of the channels, in enough images.
-TINT, COLOURED_SHARE = 2.0, 0.05
-BACKGROUND = 128  # behind what is transparent: both black and white strokes show on it
-TRIMMED = 0.0005  # of the values at either end, so that a few hot pixels do not flatten the rest
-DIMMEST = 1 / 16  # an image that stays below this share of a scale was not made for that scale
+SAMPLE_IMAGES, SAMPLE_SIDE = 128, 32  # on which the channels and their ranges are measured
 
 
 @dataclass(frozen=True)
@@ -58,19 +53,28 @@ class ImageShape:
     channels: int
     crop: Box | None = None
     resize: Resize | None = field(default=None, repr=False)  # a saved run's fingerprint hashes the repr
+    intensities: Intensities | None = field(default=Intensities(), repr=False, hash=False)
+    """None in a model of format 1."""
     kind: ClassVar[Kind] = "image"
 
     def __post_init__(self) -> None:
         check_range("side", self.side, 4, 1024)
-        if self.channels not in (1, 3):
-            raise GemelError(f"channels is {self.channels!r}; use 1 for grey or 3 for colour.")
+        check_range("channels", self.channels, 1, MOST_STAINS)
         if self.crop is not None:
             object.__setattr__(self, "crop", Box.parse(self.crop))
         if isinstance(self.resize, dict):  # as it was saved
             object.__setattr__(self, "resize", Resize(**self.resize))
+        if isinstance(self.intensities, dict):
+            object.__setattr__(self, "intensities", Intensities(**self.intensities))
 
     def __str__(self) -> str:
-        return f"images as {self.side} x {self.side} pixels in {'grey' if self.channels == 1 else 'colour'}"
+        shown, stains = (
+            "grey" if self.channels == 1 else "colour",
+            self.intensities and self.intensities.stains,
+        )
+        if stains:
+            shown = f"{stains} channels" + (f", mixed into {shown}" if stains != self.channels else "")
+        return f"images as {self.side} x {self.side} pixels in {shown}"
 
     @staticmethod
     def choose(items: Sequence[MediaItem], wanted: Media) -> "ImageShape":
@@ -80,88 +84,82 @@ class ImageShape:
         else:
             area = float(np.median([item.header.height * item.header.width for item in items]))
         side = wanted.side or round_size(area**0.5, STEP, LARGEST_SIDE)
-        return ImageShape(side, wanted.channels or _count_channels(items, crop), crop)
+        intensities, channels = measure_intensities(items, crop, wanted.scaling == "image")
+        return ImageShape(side, wanted.channels or channels, crop, intensities=intensities)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.intensities and self.intensities.is_calibrated)
 
     @property
     def size(self) -> tuple[int, int, int]:
         """The height, width and channels of a piece, which is what an encoder reads at once."""
         return self.side, self.side, self.channels
 
-    def decode(self, items: Sequence[MediaItem]) -> list[Bytes]:
-        """Return `(side, side, channels)` for each of these frames of one file."""
+    def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:
+        """Return `(side, side, channels)` for each of these frames of one file. A crop box is shown whole.
+
+        The items that lie outside the saved range are added to `outside`.
+        """
         least = None if self.crop or self.resize else self.side  # a published model expects every pixel read
-        frames = read_frames(items[0].source, [item.frame for item in items], least)
-        return [square(frame, self.side, self.channels, self.crop, self.resize) for frame in frames]
+        resize = Resize(resample=self.resize.resample) if self.crop and self.resize else self.resize
+        squares = []
+        for item, whole in zip(items, read_frames(items, least), strict=True):
+            frame = _crop(whole, self.crop)
+            pixels, is_outside = (
+                self.intensities.scale(frame) if self.intensities else (scale_as_format_1(frame), False)
+            )
+            outside += [item] if is_outside else []
+            squares.append(square(pixels, self.side, self.channels, resize))
+        return squares
 
     def pieces(self, image: Bytes) -> Bytes:
         """Return `(pieces, height, width, channels)`, of which an image has one."""
         return image[None]
 
 
-def square(
-    frame: NDArray[Any], side: int, channels: int, crop: Box | None = None, resize: Resize | None = None
-) -> Bytes:
-    """Return the frame as `(side, side, channels)`. A `crop` box is shown whole, whatever `resize` says."""
+def square(pixels: Bytes, side: int, channels: int, resize: Resize | None = None) -> Bytes:
+    """Return `(side, side, channels)`. Stains that are not so many are mixed into colour or grey."""
     with needing("images"):
         from PIL import Image
 
-    if crop:
-        height, width, _ = frame.shape
-        if crop.right > width or crop.bottom > height:
-            raise BadItemError(f"its {width} x {height} pixels do not hold the crop box {tuple(crop)}")
-        frame = frame[crop.top : crop.bottom, crop.left : crop.right]
-    pixels = _drop_alpha(frame)
-    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    resize = resize or Resize()
-    image = image.resize((side, side), resize.resample, None if crop else resize.visible(*image.size, side))
-    return np.atleast_3d(np.asarray(image.convert("L" if channels == 1 else "RGB")))
+    if pixels.shape[2] not in (1, channels):
+        pixels = to_rgb(pixels)
+    (height, width, count), resize = pixels.shape, resize or Resize()
+    layers = [pixels] if count == 3 else np.moveaxis(pixels, 2, 0)
+    box = resize.visible(width, height, side)
+    images = [Image.fromarray(each).resize((side, side), resize.resample, box) for each in layers]
+    if count != channels:
+        images = [images[0].convert("L" if channels == 1 else "RGB")]
+    return np.dstack([np.asarray(image) for image in images])
 
 
-def _drop_alpha(frame: NDArray[Any]) -> Bytes:
-    if frame.shape[2] in (1, 3):
-        return _as_bytes(frame)
-    colours, alpha = _as_bytes(frame[..., :-1]), frame[..., -1:]
-    if not alpha.max() > alpha.min():  # also where an export leaves it at zero
-        return colours
-    weight = alpha.astype(np.float32) / alpha.max()
-    return np.asarray(np.rint(colours * weight + BACKGROUND * (1 - weight)), np.uint8)
+def _crop(frame: Frame, box: Box | None) -> Frame:
+    if not box:
+        return frame
+    height, width, _ = frame.pixels.shape
+    if box.right > width or box.bottom > height:
+        raise BadItemError(f"its {width} x {height} pixels do not hold the crop box {tuple(box)}")
+    inside = np.s_[box.top : box.bottom, box.left : box.right]
+    return frame._replace(
+        pixels=frame.pixels[inside], padding=None if frame.padding is None else frame.padding[inside]
+    )
 
 
-def _as_bytes(values: NDArray[Any]) -> Bytes:
-    if values.dtype == np.uint8:
-        return values
-    black, white = _intensity_range(values)
-    scaled = np.subtract(values, black, dtype=np.float32)
-    scaled *= 255 / (white - black)
-    return np.asarray(np.rint(np.nan_to_num(scaled, copy=False).clip(0, 255)), np.uint8)
+def measure_intensities(
+    items: Sequence[MediaItem], crop: Box | None, by_image: bool
+) -> tuple[Intensities, int]:
+    """Return what `Intensities.measure` finds in a sample of the items."""
 
+    def frames() -> Iterator[Frame]:
+        drawn = np.sort(np.random.default_rng(0).permutation(len(items))[:SAMPLE_IMAGES])
+        for _, group in groupby((items[at] for at in drawn), key=lambda item: id(item.source)):
+            with suppress(BadItemError):  # it is named when all are decoded
+                yield from (
+                    _crop(each, crop) for each in read_frames(list(group), None if crop else SAMPLE_SIDE)
+                )
 
-def _intensity_range(values: NDArray[Any]) -> tuple[float, float]:
-    """Return the values of black and white: those of a usual scale if the image is on one, else its own."""
-    step = max(1, round((values.size / SAMPLE_VALUES) ** 0.5))
-    sample = values[::step, ::step].astype(np.float64)
-    sample = sample[np.isfinite(sample)]
-    if not sample.size:
-        raise BadItemError("it holds only NaN or infinity")
-    low, high = float(sample.min()), float(sample.max())
-    is_sensor_data = values.dtype.kind in "iu" and values.dtype.itemsize == 2
-    for white in () if is_sensor_data else (1, 255):
-        if low >= 0 and DIMMEST * white <= high <= white:
-            return 0, white
-    if low == high:
-        return (0, high) if high > 0 else (low, low + max(1, -low))
-    inner_low, inner_high = map(float, np.quantile(sample, [TRIMMED, 1 - TRIMMED]))
-    return (inner_low, inner_high) if inner_low < inner_high else (low, high)
-
-
-def _count_channels(items: Sequence[MediaItem], crop: Box | None) -> int:
-    coloured = []
-    for number in np.unique(np.linspace(0, len(items) - 1, SAMPLE_IMAGES).astype(int)):
-        item = items[number]
-        with suppress(BadItemError):  # it is named when all are decoded
-            for frame in read_frames(item.source, [item.frame], None if crop else SAMPLE_SIDE):
-                coloured.append(np.ptp(square(frame, SAMPLE_SIDE, 3, crop), axis=2).mean() > TINT)
-    return 3 if sum(coloured) > COLOURED_SHARE * len(coloured) else 1
+    return Intensities.measure(frames(), by_image=by_image)
 
 
 def round_size(size: float, least: int, most: int) -> int:

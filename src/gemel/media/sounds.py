@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gemel.data.media import Kind, MediaItem, Sound
 from gemel.data.media.decoding import read_sound
-from gemel.media.images import Bytes, check_range, round_size
+from gemel.media.images import check_range, round_size
+from gemel.media.intensities import Bytes
 from gemel.recipes.settings import Media
 
 HIGHEST_RATE = 16_000  # holds speech and most everyday sounds
@@ -56,7 +57,7 @@ class SoundShape:
         """The height, width and channels of a piece. Its first rows are the low bands."""
         return self.mels, self.frames, 1
 
-    def decode(self, items: Sequence[MediaItem]) -> list[Bytes]:
+    def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:
         """Return the spectrogram, `(frames, mels)`, for each of these items of one file."""
         return [_spectrogram(read_sound(items[0].source), self.rate, self.mels)] * len(items)
 

@@ -87,6 +87,7 @@ class Media(Settings):
     kind: Literal["image", "sound"] = "image"
     side: int = Field(default=0, ge=0, le=1024)
     channels: Literal[0, 1, 3] = 0
+    scaling: Literal["corpus", "image"] = "corpus"
     crop: tuple[int, ...] = ()
     hertz: int = Field(default=0, ge=0, le=384_000)
     mels: int = Field(default=64, ge=16, le=128)

@@ -58,7 +58,7 @@ class Resnet(Settings):
     def suited_to(self, side: int, channels: int) -> Self:
         """Return a copy with `stride` and `patch` set: at most 64 patches a side, of about 30 values each."""
         stride = self.stride or math.ceil(side / 64)
-        patch = self.patch or stride + (2 if channels == 3 else 4)
+        patch = self.patch or stride + (4 if channels == 1 else 2)
         return self.model_copy(update={"stride": stride, "patch": patch})
 
 

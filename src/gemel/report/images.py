@@ -13,7 +13,7 @@ from gemel.classify.explanation import Heat
 from gemel.data import as_dataset
 from gemel.errors import needing
 
-Pixels = NDArray[np.uint8]  # (height, width, channels), grey or RGB
+Pixels = NDArray[np.uint8]  # (height, width, channels)
 
 THUMBNAIL, MOST_THUMBNAILS = media.ImageShape(96, 3), 3
 SIDE, WIDEST, GAP, CAPTION = 256, 768, 8, 22  # of a heat map's panels, in pixels
@@ -25,9 +25,8 @@ FULL_STRENGTH = 4
 
 def to_png(pixels: Pixels) -> bytes:
     """Return the image as the bytes of an RGB PNG file."""
-    rgb = np.broadcast_to(pixels, (*pixels.shape[:2], 3)).copy()
     with io.BytesIO() as file:
-        imsave(file, rgb, format="png", metadata={"Software": "gemel"})
+        imsave(file, media.to_rgb(pixels), format="png", metadata={"Software": "gemel"})
         return file.getvalue()
 
 
@@ -47,9 +46,9 @@ def draw_heat_map(heat: Heat) -> Pixels:
     with needing("images"):
         from PIL import Image, ImageDraw
 
-    height, width, channels = heat.picture.shape
+    height, width, _ = heat.picture.shape
     size = min(max(round(SIDE * width / height), SIDE), WIDEST), SIDE
-    picture = Image.fromarray(heat.picture[..., 0] if channels == 1 else heat.picture)
+    picture = Image.fromarray(media.to_rgb(heat.picture))
     panels = [picture.resize(size, Image.Resampling.BICUBIC).convert("RGB")]
     for shares in (heat.classes[heat.predicted], heat.overall):
         excess = (shares * shares.size - 1).clip(0)

@@ -212,9 +212,11 @@ def _choose_shape(items: Sequence[MediaItem], wanted: Media, start: Model | None
         return (media.SoundShape if wanted.kind == "sound" else media.ImageShape).choose(items, wanted)
     if wanted.channels not in (0, had.channels):
         raise GemelError(f"The model to start from has {had.channels} channel(s); keep its channels.")
-    seen = media.ImageShape.choose(items, wanted.model_copy(update={"channels": had.channels}))
+    seen = media.ImageShape.choose(items, wanted)
+    known = had.intensities or media.Intensities(stains=None if start.encoder.is_published else 0)
+    intensities = known.extended(cast(media.Intensities, seen.intensities))
     side = wanted.side or (had.side if start.encoder.is_published else max(seen.side, had.side))
-    return replace(had, side=side, crop=seen.crop)
+    return replace(had, side=side, crop=seen.crop, intensities=intensities)
 
 
 def _prepared(size: str, reused: bool, began: float) -> Progress:

@@ -22,6 +22,7 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 import imagecodecs, PIL.Image, pydicom, soundfile, tifffile
+from gemel.data.media import MediaItem
 from gemel.data.media.checks import BadItemError
 from gemel.data.media.decoding import read_frames, read_header
 
@@ -31,7 +32,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 causes = {}
 for path in Path(sys.argv[1]).iterdir():
     try:
-        read_header(path).rate or list(read_frames(path, [0]))
+        (header := read_header(path)).rate or list(read_frames([MediaItem(path, header=header)]))
     except BadItemError as error:
         causes[path.name] = str(error)
 print(json.dumps(causes))

@@ -40,9 +40,7 @@ def write(tmp_path):
 
 
 def read(path):
-    return np.squeeze([*read_frames(path, [item.frame for item in DataSource.of(path).load().items])]).astype(
-        int
-    )
+    return np.squeeze([frame.pixels for frame in read_frames(DataSource.of(path).load().items)]).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -150,5 +148,5 @@ def test_pydicoms_warnings_are_not_passed_on(write):
     path = write(RAMP, SeriesInstanceUID="1.2.3.4")
     path.write_bytes(path.read_bytes().replace(b"1.2.3.4", b"no uid!"))
     filters = list(warnings.filters)
-    assert read_header(path).series == "no uid!" and next(read_frames(path, [0])).shape == (16, 16, 1)
+    assert read_header(path).series == "no uid!" and read(path).shape == (16, 16)
     assert warnings.filters == filters

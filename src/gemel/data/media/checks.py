@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS
-from gemel.data.media.items import Header, MediaItem
+from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS, MOST_STAINS
+from gemel.data.media.items import Frame, Header, MediaItem
 from gemel.errors import GemelError
 from gemel.storage.disk import describe_error
 
@@ -42,6 +42,22 @@ def check_size(header: Header) -> Header:
     if not header.rate and header.height * header.width > MOST_PIXELS:
         raise BadItemError(f"its {header.width} x {header.height} pixels pass the limit of {MOST_PIXELS:,}")
     return header
+
+
+def check_channels(count: int) -> None:
+    if count > MOST_STAINS:
+        raise BadItemError(f"its {count:,} channels pass the limit of {MOST_STAINS}")
+
+
+def has_channels(count: int, has_stains: bool, stains: int | None) -> bool:
+    """Whether a model of so many `stains` reads such an image. 0 is for grey and colour, and None for any."""
+    return count == stains if stains else stains is None or not has_stains or count == 3
+
+
+def check_stains(frame: Frame, stains: int | None) -> None:
+    if not has_channels(count := frame.pixels.shape[2], frame.has_stains, stains):
+        wanted = f"{stains} channels" if stains else "grey or colour images"
+        raise BadItemError(f"it has {count} channel{'s' * (count > 1)}, where the model reads {wanted}")
 
 
 def check_bytes(size: int) -> None:

@@ -1,22 +1,18 @@
-"""The formats of images and sounds, and opening any of them. A format is one line in `FORMATS`.
-
-A frame is upright, of shape (height, width, channels) and any numeric type. Its channels are grey, grey and
-alpha, RGB or RGBA, and larger values are brighter.
-"""
+"""The formats of images and sounds, and opening any of them. A format is one line in `FORMATS`."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from gemel.data.files import COMPRESSED_ENDINGS, format_ending, is_file
 from gemel.data.formats import TABLE_ENDINGS
 from gemel.data.media import audio, dicom, images, tiff
 from gemel.data.media.checks import BadItemError, catch_decoder_errors, check_size
-from gemel.data.media.items import Header, Kind, Sound, Source
+from gemel.data.media.items import Frame, Header, Kind, MediaItem, Sound, Source
 from gemel.data.streams import first_bytes, watch_file
 from gemel.errors import GemelError
 
@@ -25,10 +21,12 @@ class Format(NamedTuple):
     """How one format is recognised and decoded. `signature` is a pattern for a file's first bytes."""
 
     header: Callable[[Path], Header]
-    frames: Callable[[Path, Sequence[int], int | None], Iterable[NDArray[Any]]] | None
+    frames: Callable[[Path, Sequence[int], int | None], Iterable[Frame]] | None
     """None for a sound."""
     endings: tuple[str, ...]
     signature: bytes
+    as_stored: "Format | None" = None
+    """How the models of format 1 read it, if that differs."""
 
 
 # DICOM is first, because its preamble may be a TIFF header. Old files have none, and start with a tag.
@@ -45,7 +43,13 @@ FORMATS = (
         (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".jp2"),
         rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP",
     ),
-    Format(tiff.tiff_header, tiff.tiff_frames, (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]"),
+    Format(
+        tiff.tiff_header,
+        tiff.tiff_frames,
+        (".tif", ".tiff"),
+        rb"II[*+]\0|MM\0[*+]",
+        Format(partial(tiff.tiff_header, as_stored=True), partial(tiff.tiff_frames, as_stored=True), (), b""),
+    ),
     Format(images.array_header, images.array_frames, (".npy",), rb"\x93NUMPY"),
     Format(
         audio.sound_header,
@@ -73,22 +77,24 @@ def file_kind(path: Path) -> Kind:
     return "text" if found is None else "image" if found.frames else "sound"
 
 
-def read_header(source: Source) -> Header:
+def read_header(source: Source, as_stored: bool = False) -> Header:
     """Return the size of an image or sound, checked against the limits, without decoding it."""
     with catch_decoder_errors():
         if isinstance(source, Sound):
             return check_size(Header(1, len(source.samples), rate=source.rate))
         if not isinstance(source, Path):
             return check_size(images.array_header(source))
-        return check_size(_format_to_decode(source).header(source))
+        header = check_size(_format_to_decode(source, as_stored).header(source))
+        return replace(header, positions=()) if as_stored else header
 
 
-def read_frames(source: Source, numbers: Sequence[int], least: int | None = None) -> Iterator[NDArray[Any]]:
-    """Yield those frames. A JPEG may come smaller, which is faster, but with no side under `least`."""
+def read_frames(items: Sequence[MediaItem], least: int | None = None) -> Iterator[Frame]:
+    """Yield these frames of one file. For speed a JPEG may come smaller, with no side under `least`."""
+    source, numbers = items[0].source, [item.frame for item in items]
     with _unchanged(source), catch_decoder_errors():
         if not isinstance(source, Path):
             yield from images.array_frames(source, numbers, least)
-        elif read := _format_to_decode(source).frames:
+        elif read := _format_to_decode(source, not items[0].header.by_axes).frames:
             yield from read(source, numbers, least)
         else:
             raise BadItemError("it is a sound among images")
@@ -120,9 +126,9 @@ def _format_by_content(path: Path) -> Format | None:
     return next((each for each in FORMATS if re.match(each.signature, start, re.DOTALL)), None)
 
 
-def _format_to_decode(path: Path) -> Format:
+def _format_to_decode(path: Path, as_stored: bool) -> Format:
     if found := _format_by_content(path):  # endings are often wrong
-        return found
+        return found.as_stored if as_stored and found.as_stored else found
     if not is_file(path):
         raise BadItemError("there is no such file")
     if not first_bytes(path, 1):

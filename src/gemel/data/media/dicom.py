@@ -15,13 +15,15 @@ from numpy.typing import NDArray
 
 from gemel.data.limits import FREE_EXPANSION, LARGEST_WHOLE, MOST_EXPANSION
 from gemel.data.media.checks import BadItemError, check_bytes
-from gemel.data.media.items import Header
+from gemel.data.media.items import Frame, Header
 from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
 WINDOW = ("WindowCenter", "WindowWidth", "VOILUTFunction")
 JPEG_2000_START, JPEG_END = b"\xff\x4f\xff\x51", b"\xff\xd9"
 BLOCK = 1 << 14
+AXIAL = (1, 0, 0, 0, 1, 0)
+POSITION_DIGITS = 3  # of a millimetre, so that the frames of one place keep their order in time
 
 
 class _Silence:
@@ -55,8 +57,8 @@ def dicom_header(path: Path) -> Header:
         return _read_header(path)
 
 
-def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
-    """Yield those frames as a viewer shows them, (height, width, channels)."""
+def dicom_frames(path: Path, numbers: Sequence[int], least: int | None) -> Iterator[Frame]:
+    """Yield those frames as a viewer shows them."""
     frames = _decode_frames(path, numbers)
     for _ in numbers:
         with _SILENCE:  # not across the yield, which hands over to the caller
@@ -83,19 +85,53 @@ def _read_header(path: Path) -> Header:
     with suppress(ValueError, TypeError):  # it only orders the slices
         instance = int(data.get("InstanceNumber"))
     series = str(data.get("SeriesInstanceUID") or "")
-    return Header(data.Rows, data.Columns, frames, series=series, instance=instance)
+    return Header(
+        data.Rows, data.Columns, frames, series=series, instance=instance, positions=_positions(data)
+    )
 
 
-def _decode_frames(path: Path, numbers: Sequence[int]) -> Iterator[NDArray[Any]]:
+def _positions(data: Any) -> tuple[float, ...]:
+    """Return how far each frame lies along the normal of its plane, or nothing if any does not say."""
+    positions = []
+    with suppress(ValueError, TypeError):
+        for number in range(len(data.get("PerFrameFunctionalGroupsSequence") or [data])):
+            corner = _settings(data, number, "PlanePositionSequence").get("ImagePositionPatient")
+            axes = _settings(data, number, "PlaneOrientationSequence").get("ImageOrientationPatient") or AXIAL
+            normal = np.cross(*np.array(axes, float).reshape(2, 3))
+            positions.append(round(float(normal @ np.array(corner, float)), POSITION_DIGITS))
+    return tuple(positions) if len(positions) == _count(data) and np.isfinite(positions).all() else ()
+
+
+def _decode_frames(path: Path, numbers: Sequence[int]) -> Iterator[Frame]:
     with open_seekable(path) as file:
         data = _read(file)
     from pydicom.pixels.processing import apply_color_lut
 
     for number, pixels in zip(numbers, _stored_frames(data, numbers), strict=False):
         if data.PhotometricInterpretation == "PALETTE COLOR":
-            yield apply_color_lut(pixels, data)
+            yield Frame(colours := apply_color_lut(pixels, data), has_alpha=colours.shape[2] == 4)
+        elif pixels.ndim == 3:
+            yield Frame(pixels)
         else:
-            yield pixels if pixels.ndim == 3 else _grey(pixels, data, number)[..., None]
+            yield Frame(_grey(pixels, data, number)[..., None], padding=_padding(pixels[..., None], data))
+
+
+def _padding(stored: NDArray[Any], data: Any) -> NDArray[np.bool_] | None:
+    """Return where the stored values are the padding value, or lie between it and its limit."""
+    kind = "" if stored.dtype.kind != "f" else "Float" if stored.itemsize == 4 else "DoubleFloat"
+    stated = [data.get(f"{kind}PixelPadding{name}") for name in ("Value", "RangeLimit")]
+    if stated[0] is None:
+        return None
+    ends = np.array(
+        [
+            int.from_bytes(each, "little") if isinstance(each, bytes) else each
+            for each in stated
+            if each is not None
+        ]
+    )
+    if stored.itemsize == 2:  # writers mistake the sign: 32768 for -32768
+        ends = ends.astype(stored.dtype)
+    return np.asarray((stored >= ends.min()) & (stored <= ends.max()))
 
 
 def _count(data: Any) -> int:

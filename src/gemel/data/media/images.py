@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.limits import MOST_PIXELS
-from gemel.data.media.checks import BadItemError
-from gemel.data.media.items import Header
+from gemel.data.media.checks import BadItemError, check_channels
+from gemel.data.media.items import Frame, Header
 from gemel.data.streams import open_seekable
 from gemel.errors import needing
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
 PLAIN_MODES = ("L", "LA", "RGB", "RGBA")
 DEEP_MODES = ("I", "F")  # and I;16 and its like, which converting would clip at 255
-CHANNELS = (1, 3, 4)
+CHANNELS = (1, 3, 4)  # grey, RGB and RGBA
+NARROWEST = 16  # a shorter last axis of an array holds channels, and is no width
 NUMERIC = "biuf"
 
 
@@ -32,9 +33,10 @@ def picture_header(path: Path) -> Header:
         return Header(image.height, image.width)
 
 
-def picture_frames(path: Path, numbers: Sequence[int], least: int | None) -> list[NDArray[Any]]:
+def picture_frames(path: Path, numbers: Sequence[int], least: int | None) -> list[Frame]:
     """Return the image once for each of `numbers`. Of an animation, only the first frame is read."""
-    return [_decode_picture(path, least)] * len(numbers)
+    pixels = _decode_picture(path, least)
+    return [Frame(pixels, has_alpha=pixels.shape[2] in (2, 4))] * len(numbers)
 
 
 def _decode_picture(path: Path, least: int | None) -> NDArray[Any]:
@@ -75,18 +77,24 @@ def _open_picture(raw: IO[bytes]) -> ImageFile:
 
 
 def array_header(source: Any) -> Header:
-    count, height, width, _ = _stack(source).shape
+    count, height, width, channels = _stack(source).shape
+    check_channels(channels)
     return Header(height, width, count) if count else Header(0, 0)
 
 
-def array_frames(source: Any, numbers: Sequence[int], least: int | None) -> Iterator[NDArray[Any]]:
+def array_frames(source: Any, numbers: Sequence[int], least: int | None) -> Iterator[Frame]:
     stack = _stack(source)
-    return (np.asarray(stack[number]) for number in numbers)
+    channels = stack.shape[3]
+    return (Frame(np.asarray(stack[number]), channels == 4, channels not in CHANNELS) for number in numbers)
 
 
 def is_one_image(array: Any) -> bool:
     """Whether an array that stands where rows are expected is one image rather than a stack."""
-    return bool(array.ndim == 2 or (array.ndim == 3 and array.shape[2] in CHANNELS))
+    if array.ndim != 3:
+        return bool(array.ndim == 2)
+    height, width, last = array.shape
+    is_short = 2 * last <= min(height, width) and (last < NARROWEST or height == width)
+    return bool(last in CHANNELS or is_short)
 
 
 def _stack(source: Any) -> NDArray[Any]:
@@ -97,14 +105,14 @@ def _stack(source: Any) -> NDArray[Any]:
     if array.ndim == 2:
         return array[None, ..., None]
     if array.ndim == 3:
-        has_channels = array.shape[2] in CHANNELS or array.shape[0] in CHANNELS
+        has_channels = is_one_image(array) or array.shape[0] in CHANNELS
         array = array[None] if has_channels else array[..., None]
-    if array.ndim == 4 and array.shape[3] in CHANNELS:
-        return array
-    if array.ndim == 4 and array.shape[1] in CHANNELS:
-        return np.moveaxis(array, 1, -1)
+    if array.ndim == 4:
+        _, first, _, last = array.shape
+        is_last = last in CHANNELS or (first not in CHANNELS and last <= first)
+        return array if is_last else np.moveaxis(array, 1, -1)
     hint = " (a sound is Sound(samples, rate))" if array.ndim == 1 else ""
-    raise BadItemError(f"its shape {array.shape} is not height, width and 1, 3 or 4 channels{hint}")
+    raise BadItemError(f"its shape {array.shape} is not frames, height, width and channels{hint}")
 
 
 def _load_array(path: Path) -> Any:

@@ -14,7 +14,7 @@ from gemel.errors import GemelError
 
 Kind = Literal["text", "image", "sound"]
 HIGHEST_RATE = 1_000_000  # above any recorder, those for bats included
-MOST_CHANNELS = 64
+MOST_CHANNELS = 64  # of a sound
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,18 @@ class Box(NamedTuple):
         raise GemelError(f"The crop box is {value!r:.60}; give left,top,right,bottom, such as 0,0,512,496.")
 
 
+class Frame(NamedTuple):
+    """One upright image. Its channels are grey or RGB, unless it has alpha or stains."""
+
+    pixels: NDArray[Any]
+    """`(height, width, channels)` of any numeric type. Larger values are brighter."""
+    has_alpha: bool = False
+    has_stains: bool = False
+    """Whether the channels are separate measurements, of any number, and no colours."""
+    padding: NDArray[np.bool_] | None = None
+    """`(height, width, 1)`, true where the scanner measured nothing."""
+
+
 @dataclass(frozen=True, slots=True)
 class Header:
     """What a file says of itself before it is decoded. A sound has `height` 1 and its samples as `width`."""
@@ -73,6 +85,10 @@ class Header:
     """0 for an image."""
     series: str = ""
     instance: int = 0
+    positions: tuple[float, ...] = ()
+    """Each frame's place along the axis of its scan, where the file states it."""
+    by_axes: bool = False
+    """Whether the frames follow a TIFF's axes, and are not just its pages."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

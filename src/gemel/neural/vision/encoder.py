@@ -142,10 +142,13 @@ class VisionEncoder(NetworkEncoder):
     @staticmethod
     def from_bundle(bundle: Bundle) -> VisionEncoder:
         documents = bundle.documents
-        kind = "image" if "image" in documents else "sound"
+        if "image" in documents:  # format 1 has no intensities
+            inputs: media.Shape = media.ImageShape(**{"intensities": None} | json.loads(documents["image"]))
+        else:
+            inputs = media.SoundShape(**json.loads(documents["sound"]))
         encoder = VisionEncoder.build(
             Shape.model_validate_json(documents["shape"]),
-            (media.ImageShape if kind == "image" else media.SoundShape)(**json.loads(documents[kind])),
+            inputs,
             Views.model_validate_json(documents["views"]),
             0,
             _random_published(documents.get("published"), 0),
@@ -234,7 +237,7 @@ def stack_maps(maps: Sequence[Tensor], finest: int | None = None) -> Tensor:
 
 def _visible(item: MediaItem, inputs: media.ImageShape) -> tuple[float, float, float, float]:
     """Return the box that the encoder sees. The frame is decoded, since a header's size is not upright."""
-    height, width, _ = next(read_frames(item.source, [item.frame])).shape
+    height, width, _ = next(read_frames([item])).pixels.shape
     return (inputs.resize or media.Resize()).visible(width, height, inputs.side)
 
 
