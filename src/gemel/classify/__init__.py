@@ -19,7 +19,7 @@ from gemel.classify.labels import encode_labels
 from gemel.classify.suggest import Suggestion
 
 if TYPE_CHECKING:
-    from gemel.classify.classifier import Classifier
+    from gemel.classify.scikit_learn import Classifier
     from gemel.classify.vectorizer import Vectorizer
 
 __all__ = [
@@ -40,6 +40,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("Classifier", "Vectorizer"):
+    homes = {"Classifier": "scikit_learn", "Vectorizer": "vectorizer"}
+    if name not in homes:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{name.lower()}"), name)
+    return getattr(import_module(f"{__name__}.{homes[name]}"), name)

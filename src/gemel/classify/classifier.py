@@ -1,4 +1,4 @@
-"""The classifier, as a scikit-learn estimator."""
+"""The classifier. `scikit_learn.py` makes an estimator of it, which is `gemel.Classifier`."""
 
 from __future__ import annotations
 
@@ -12,11 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from gemel.classify.decision import Decision
-from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
+from gemel.classify.estimator import ModelMixin, pretrain_to_the_end
 from gemel.classify.explanation import Explanation, add_heat, join_tags
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.metadata import check_metadata
@@ -54,7 +52,7 @@ KIND = "classifier"
 SAVED_PARAMETERS = ("item", "meta", "until", "merge", "finetune", "ngrams", "seed")
 
 
-class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
+class BaseClassifier(ModelMixin):
     """A linear head over encoders' vectors and TF-IDF n-grams, for texts, images, sounds or sets.
 
     With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
@@ -376,7 +374,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier, with its model and without its training rows."""
-        check_is_fitted(self)
+        self._check_fitted()
         shares = self.shares
         if not isinstance(shares, str | None):  # JSON's keys are strings, which still spell the classes
             shares = {str(name): float(share) for name, share in shares.items()}
@@ -391,10 +389,10 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         parts |= {"attention": self.attention_.to_bundle()} if self.attention_ else {}
         save_bundle(Bundle(KIND, {KIND: json.dumps(saved, default=_to_json)}, parts=parts), path)
 
-    @staticmethod
-    def from_bundle(bundle: Bundle) -> Classifier:
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
         saved, model = json.loads(bundle.documents[KIND]), Model.from_bundle(bundle.parts["model"])
-        loaded = Classifier(model, **saved["parameters"])
+        loaded = cls(model, **saved["parameters"])
         loaded.model_, loaded.head_, loaded.attention_ = (
             model,
             load_head(bundle.parts["predictor"], model),
@@ -411,7 +409,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the unlabelled data once fitted. Until then, the workers of `n_jobs` need it."""
-        state = dict(super().__getstate__())
+        state = dict(vars(self))
         if hasattr(self, "head_") and not isinstance(self.unlabelled, str | os.PathLike | None):
             state["unlabelled"] = _LeftOut()
         return state
@@ -422,10 +420,11 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
         twin.__dict__.update(deepcopy({**vars(self), "unlabelled": None}, memo), unlabelled=self.unlabelled)
         return twin
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "head_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError("This Classifier is not fitted yet; call fit first.")
 
     @property
     def _meta(self) -> tuple[str, ...]:
@@ -441,7 +440,7 @@ class Classifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
 
     def _as_fitted_form(self, X: Any, y: Any = None) -> Dataset:
         """Beside a classifier of sets, a single item is a set of one."""
-        check_is_fitted(self)
+        self._check_fitted()
         data = self.as_dataset(X, y, model=self.model_)
         if data.is_sets and not self.takes_sets_:
             raise GemelError(

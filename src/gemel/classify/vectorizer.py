@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gemel.classify.estimator import ModelEstimator, pretrain_to_the_end
+from gemel.classify.estimator import pretrain_to_the_end
+from gemel.classify.scikit_learn import ModelEstimator
 from gemel.data import DataSource, as_dataset
 from gemel.model import Model
 

@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and the handling of errors, warnings, Ctrl-C and SIGTERM."""
 
+import gc
 import io
 import os
 import sys
@@ -37,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # PyTorch's threads would spin while they wait, and be ten times slower beside another busy program.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if arguments is None:  # in a process of its own, where collecting garbage takes a fifth of the imports
+        gc.set_threshold(100_000)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     command = arguments[0] if arguments and arguments[0] in COMMANDS else None
     may_distribute = "TORCHELASTIC_RUN_ID" in os.environ or command in DISTRIBUTED_COMMANDS

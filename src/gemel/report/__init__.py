@@ -1,6 +1,6 @@
 """Self-contained HTML pages, made from results.
 
-Each writer is imported on first use, so that a page of matches does not wait for scikit-learn or matplotlib.
+Each writer is imported on first use, so that a page of matches does not wait for the classifier's code.
 """
 
 from importlib import import_module

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from gemel.evaluation.classifiers.results import NO_DEVICE, NO_METADATA, Assessment, HeldOutRow
 from gemel.evaluation.classifiers.scoring import FEWEST_ANSWERED
@@ -19,7 +18,7 @@ from gemel.report.held_out import (
     number_columns,
     write_held_out,
 )
-from gemel.report.plots import AMBER, GREEN, GREY, TFIDF_STYLE, Style, create_axes, plot_losses, to_svg
+from gemel.report.plots import AMBER, GREEN, GREY, TFIDF_STYLE, Axis, Plot, Style, plot_losses
 from gemel.report.rendering import write_page
 from gemel.storage.saved_folder import REPORT_FILES
 
@@ -27,7 +26,7 @@ MOST_CLASSES = 100  # a confusion matrix of more is too wide to read
 MOST_PAIRS = 10
 LEAST_COVERAGE = 0.05  # the accuracy of the very surest rows, being few, would swing wildly
 STYLES: dict[str, Style] = {
-    "gemel": {"color": GREEN, "linewidth": 2.2, "zorder": 3},
+    "gemel": {"color": GREEN, "linewidth": 2.2},
     "untrained": {"color": GREY},
     "tfidf": TFIDF_STYLE,
     "metadata": {"color": AMBER},
@@ -105,22 +104,22 @@ def _to_sort_key(label: object) -> tuple[int, str]:
 
 def _plot_coverage(rows: Sequence[HeldOutRow], repeats: int) -> str:
     """Return each system's accuracy-coverage curve: accuracy against the share answered, the surest first."""
-    axes = create_axes("Share of rows answered, surest first", "Accuracy", height=3)
-    answered = np.arange(1, len(rows) + 1)
+    answered, curves = np.arange(1, len(rows) + 1), {}
     enough = answered >= max(FEWEST_ANSWERED * repeats, LEAST_COVERAGE * len(rows))
-    for system in (system for system in STYLES if system in rows[0].answers):
+    for system in (system for system in reversed(STYLES) if system in rows[0].answers):  # ours on top
         confidence = np.array([row.answers[system].confidence for row in rows])
         right = np.array([row.answers[system].prediction == row.label for row in rows])
         order = np.argsort(-confidence)
         # No threshold can part rows of equal confidence.
         shown = enough & (np.diff(confidence[order], append=-1) < 0)
-        curve = answered[shown] / len(rows), (np.cumsum(right[order]) / answered)[shown]
-        axes.plot(*curve, **STYLES[system], marker="o", markersize=4, markevery=[-1])
-    low, high = axes.get_ylim()
-    axes.set(xlim=(0, 1.01), ylim=(max(-0.01, low - 0.03), min(1.01, high + 0.03)))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    return to_svg(axes)
+        curves[system] = answered[shown] / len(rows), (np.cumsum(right[order]) / answered)[shown]
+    accuracies = np.concatenate([accuracy for _, accuracy in curves.values()])
+    low, high = max(accuracies.min() - 0.05, -0.01), min(accuracies.max() + 0.05, 1.01)
+    share = Axis("Share of rows answered, surest first", 0, 1.01, ".0%")
+    plot = Plot(share, Axis("Accuracy", low, high, ".0%"), height=216)
+    for system, curve in curves.items():
+        plot.add_line(*curve, STYLES[system], dots=1)
+    return plot.to_svg()
 
 
 def _summarise_stability(rows: Sequence[HeldOutRow]) -> dict[str, object] | None:
@@ -128,9 +127,7 @@ def _summarise_stability(rows: Sequence[HeldOutRow]) -> dict[str, object] | None
     shares = [sum(right) / len(right) for _, right in measure_stability(rows)]
     if not shares:
         return None
-    axes = create_axes("Held-out rows or sets, hardest first", "Splits in which it was right")
-    axes.stairs(shares, fill=True, color=GREEN, zorder=2)
-    axes.set(xlim=(0, len(shares)), ylim=(0, 1.02))
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    return {"rows": len(shares), "always": shares.count(1), "never": shares.count(0), "plot": to_svg(axes)}
+    ranks = Axis("Held-out rows or sets, hardest first", 0, len(shares), ",d")
+    plot = Plot(ranks, Axis("Splits in which it was right", 0, 1.02, ".0%"))
+    plot.add_area(np.arange(len(shares) + 1).repeat(2)[1:-1], 0, np.repeat(shares, 2), {"color": GREEN}, 1)
+    return {"rows": len(shares), "always": shares.count(1), "never": shares.count(0), "plot": plot.to_svg()}

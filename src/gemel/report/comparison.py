@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from gemel.evaluation.classifiers.metrics import Estimate
 from gemel.evaluation.compare import TFIDF, Comparison, Cost
 from gemel.progress import clock_time
-from gemel.report.plots import TFIDF_STYLE, Style, assign_styles, create_axes, group_by_target, to_svg
+from gemel.report.plots import TFIDF_STYLE, Axis, Plot, Style, assign_styles, group_by_target
 from gemel.report.rendering import write_page
 
 COST_TITLES = ("recipe", "training", "preparing", "steps", "parameters", "kept", "discarded", "peak memory")
@@ -88,22 +87,22 @@ def format_cost(cost: Cost) -> tuple[str, ...]:
 
 def _plot_scores(comparison: Comparison, task: str, styles: Mapping[str, Style]) -> str:
     """Plot each recipe's mean score over time, in a band from the worst seed to the best."""
-    axes, baseline, longest = create_axes(SECONDS, "Score"), comparison.summary(task)[-1], 0.0
+    plot, baseline, longest = Plot(Axis(SECONDS), Axis("Score")), comparison.summary(task)[-1], 0.0
     for recipe, runs in comparison.runs.items():
         most = max(len(run.points) for run in runs)  # some may have been run without curves
         points = [run.points for run in runs if len(run.points) == most]
         seconds = np.mean([[point.seconds for point in each] for each in points], axis=0)
         scores = np.array([[point.scores[task][baseline.part] for point in each] for each in points])
-        axes.plot(seconds, scores.mean(axis=0), **styles[recipe], marker="o", markersize=3.5)
-        axes.fill_between(seconds, scores.min(axis=0), scores.max(axis=0), **styles[recipe], alpha=0.12, lw=0)
+        plot.add_area(seconds, scores.min(axis=0), scores.max(axis=0), styles[recipe], opacity=0.12)
+        plot.add_line(seconds, scores.mean(axis=0), styles[recipe], dots=most)
         longest = max(longest, seconds[-1])
-    axes.plot([0, longest], [baseline.score.value] * 2, **TFIDF_STYLE)
-    return to_svg(axes)
+    plot.add_line([0, longest], baseline.score.value, TFIDF_STYLE)
+    return plot.to_svg()
 
 
 def _plot_losses(comparison: Comparison, styles: Mapping[str, Style]) -> dict[str, str]:
     """Return a plot for each target, with a line for each stage of each recipe's first run."""
-    axes: dict[str, Axes] = defaultdict(lambda: create_axes(SECONDS, "Loss"))
+    plots: dict[str, Plot] = defaultdict(lambda: Plot(Axis(SECONDS), Axis("Loss")))
     for recipe, (run, *_) in comparison.runs.items():
         start = 0.0
         for stage in run.history.stages:
@@ -112,6 +111,6 @@ def _plot_losses(comparison: Comparison, styles: Mapping[str, Style]) -> dict[st
                     [start + each.seconds for each in samples],
                     [each.losses[target] for each in samples],
                 )
-                axes[target].plot(seconds, losses, **styles[recipe], marker="o" if len(samples) == 1 else "")
+                plots[target].add_line(seconds, losses, styles[recipe])
             start += stage.seconds
-    return {target: to_svg(each) for target, each in axes.items()}
+    return {target: each.to_svg() for target, each in plots.items()}

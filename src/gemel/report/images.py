@@ -5,7 +5,6 @@ import io
 from typing import Any
 
 import numpy as np
-from matplotlib.image import imsave
 from numpy.typing import NDArray
 
 from gemel import media
@@ -25,8 +24,11 @@ FULL_STRENGTH = 4
 
 def to_png(pixels: Pixels) -> bytes:
     """Return the image as the bytes of an RGB PNG file."""
+    with needing("images"):
+        from PIL import Image
+
     with io.BytesIO() as file:
-        imsave(file, media.to_rgb(pixels), format="png", metadata={"Software": "gemel"})
+        Image.fromarray(media.to_rgb(pixels)).save(file, "PNG")
         return file.getvalue()
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gemel.evaluation import Inspection
 from gemel.recipes.toml import to_toml
 from gemel.report.images import to_data_url
-from gemel.report.plots import Style, assign_styles, create_axes, plot_losses, to_svg
+from gemel.report.plots import Axis, Plot, Style, assign_styles, plot_losses
 from gemel.report.rendering import write_page
 
 
@@ -47,11 +47,8 @@ def _plot_sorted(
     curves: Mapping[str, NDArray[Any]], styles: Mapping[str, Style], unit: str, ylabel: str, *, relative: bool
 ) -> str:
     """Plot each model's sorted values against their rank in per cent, so that any widths share a plot."""
-    axes = create_axes(f"{unit}, sorted (%)", ylabel)
+    plot = Plot(Axis(f"{unit}, sorted (%)"), Axis(ylabel, low=0 if relative else None))
     for name, values in curves.items():
         scale = (float(values[0]) or 1) if relative else 1
-        marker = "o" if len(values) == 1 else ""
-        axes.plot(np.linspace(0, 100, len(values)), values / scale, **styles[name], marker=marker)
-    if relative:
-        axes.set_ylim(bottom=0)
-    return to_svg(axes)
+        plot.add_line(np.linspace(0, 100, len(values)), values / scale, styles[name])
+    return plot.to_svg()

@@ -10,9 +10,13 @@ from gemel.storage.atomic import atomic_write
 from gemel.storage.tables import TERMINAL_CODES
 
 
+def render(template: str, **context: object) -> str:
+    return _create_environment().get_template(template).render(context)
+
+
 def write_page(page: Path, template: str, **context: object) -> Path:
     """Render `template` to the file `page`, atomically, and return its path."""
-    html = _create_environment().get_template(template).render(context)
+    html = render(template, **context)
     with atomic_write(page) as draft:
         inert = TERMINAL_CODES.sub("\N{REPLACEMENT CHARACTER}", html)
         draft.write_text(inert, encoding="utf-8", errors="backslashreplace")

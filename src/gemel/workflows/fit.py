@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gemel.classify import Classifier
-from gemel.classify.classifier import remembered_columns
+from gemel.classify.classifier import BaseClassifier, remembered_columns
 from gemel.data import Dataset, DataSource, Reading, load_dataset
 from gemel.data.files import Location, Locations, as_paths
 from gemel.data.labels import Label
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
-from gemel.evaluation import assess
+from gemel.evaluation.classifiers.assess import assess
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.progress import Listener, Progress, as_listener
 from gemel.report.classifier import write_figures
@@ -42,7 +41,7 @@ def fit(
     `load_dataset` explains `test`, `split` and `group`, and `assess` the next three. The held-out rows are
     written beside `out`, with their items unless `examples` is False. A run that was stopped is taken up.
     """
-    classifier, folder, listener = Classifier(**parameters), Path(out), as_listener(progress)
+    classifier, folder, listener = BaseClassifier(**parameters), Path(out), as_listener(progress)
     models = classifier.model if isinstance(classifier.model, list | tuple) else [classifier.model]
     meta = (classifier.meta,) if isinstance(classifier.meta, str) else tuple(classifier.meta)
     reading = replace(reading, meta=meta, remembered=remembered_columns(models))
@@ -67,7 +66,7 @@ def fit(
                 path=None,
                 remembered=data.schema,
             )
-            classifier.set_params(unlabelled=DataSource.of(pile, optional, data.kind))
+            classifier.unlabelled = DataSource.of(pile, optional, data.kind)
         assessment = assess(
             classifier,
             data,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gemel.api import load
-from gemel.classify import Classifier, Explanation
+from gemel.classify import Explanation
+from gemel.classify.classifier import KIND, BaseClassifier
 from gemel.classify.decision import UNFAMILIAR
 from gemel.classify.explanation import Heat
 from gemel.classify.labels import name_predictions
@@ -21,6 +21,7 @@ from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import peek
 from gemel.errors import GemelError
 from gemel.storage.atomic import atomic_folder, lock_output
+from gemel.storage.bundle import load_bundle
 from gemel.storage.tables import write_answers, write_table
 
 SaveHeatMap = Callable[[Heat], str]
@@ -31,7 +32,7 @@ ITEMS_EXPLAINED, WORDS_EXPLAINED = 10, 10
 
 
 def predict(
-    classifier: Classifier | Location,
+    classifier: BaseClassifier | Location,
     data: Locations,
     *,
     min_confidence: float = 0,
@@ -47,10 +48,10 @@ def predict(
     `probabilities` a column `probability_CLASS` for each class.
     `heat_maps` is a folder for a heat map on each deciding image, and `force` replaces an earlier one.
     """
-    if not isinstance(classifier, Classifier):
-        if Path(classifier).is_file() or not isinstance(opened := load(classifier), Classifier):
+    if not isinstance(classifier, BaseClassifier):
+        if Path(classifier).is_file() or (bundle := load_bundle(classifier)).kind != KIND:
             raise GemelError(f"{classifier} holds no classifier; give first a folder that gemel fit wrote.")
-        classifier = opened
+        classifier = BaseClassifier.from_bundle(bundle)
     kind = classifier.model_.kind
     if heat_maps and kind == "text":
         raise GemelError("Heat maps are for images and sounds; --explain gives the deciding words.")
@@ -69,7 +70,7 @@ class Predictions:
 
     def __init__(
         self,
-        classifier: Classifier,
+        classifier: BaseClassifier,
         batches: Iterator[Dataset],
         min_confidence: float,
         probabilities: bool,
@@ -176,7 +177,7 @@ class Predictions:
                 yield {"id": str(cells["id"]), "lang": str(cells["lang"]), **traits}
 
 
-def read_rows(classifier: Classifier, data: Locations, reading: Reading) -> Iterator[Dataset]:
+def read_rows(classifier: BaseClassifier, data: Locations, reading: Reading) -> Iterator[Dataset]:
     """Batches of all the rows of `data`, read as the classifier's own files were."""
     kind = classifier.model_.kind
     (first,), batches = peek(read_batches(data, classifier.reading(reading), kind), 1)
@@ -191,7 +192,7 @@ def read_rows(classifier: Classifier, data: Locations, reading: Reading) -> Iter
     return batches
 
 
-def answer_columns(classifier: Classifier, fields: Sequence[str]) -> list[str]:
+def answer_columns(classifier: BaseClassifier, fields: Sequence[str]) -> list[str]:
     """The `fields` for each label column, with its name after them if there are several."""
     names = list(classifier.labels_)
     return [f"{field}_{name}" if len(names) > 1 else field for name in names for field in fields]
@@ -206,12 +207,12 @@ def rename_clashes(columns: Sequence[str], added: Sequence[str]) -> Iterator[str
         yield name
 
 
-def _probability_columns(classifier: Classifier) -> list[str]:
+def _probability_columns(classifier: BaseClassifier) -> list[str]:
     prefixes = zip(answer_columns(classifier, ["probability"]), classifier.labels_.values(), strict=True)
     return [f"{prefix}_{name}" for prefix, classes in prefixes for name in classes.tolist()]
 
 
-def _reason_fields(classifier: Classifier, rows: Dataset) -> list[str]:
+def _reason_fields(classifier: BaseClassifier, rows: Dataset) -> list[str]:
     applies = {
         "deciding_words": rows.kind == "text",
         "deciding_items": rows.is_sets,

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from gemel.classify.decision import Decision, Doubles, Hierarchies, decide, decide_tags
 from gemel.classify.explanation import Explanation
@@ -198,5 +199,15 @@ class FinetuneResult:
 
 def limit_blas(threads: int) -> AbstractContextManager[object]:
     """Lower the threads of BLAS for a while. A lower limit, such as that of `n_jobs`, is left alone."""
-    is_over = any(each["num_threads"] > threads for each in threadpool_info() if each["user_api"] == "blas")
-    return threadpool_limits(threads, "blas") if is_over else nullcontext()
+    blas = _find_blas()
+    return (
+        blas.limit(limits=threads)
+        if any(each["num_threads"] > threads for each in blas.info())
+        else nullcontext()
+    )
+
+
+@cache
+def _find_blas() -> Any:
+    """Searching the loaded libraries takes milliseconds, and a report fits a score of heads."""
+    return ThreadpoolController().select(user_api="blas")

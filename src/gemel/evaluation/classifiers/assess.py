@@ -49,7 +49,7 @@ from gemel.validation import as_count
 from gemel.vectors.splits import FOLDS
 
 if TYPE_CHECKING:
-    from gemel.classify import Classifier
+    from gemel.classify.classifier import BaseClassifier
 
 # One split of a few patients into folds says little.
 FEW_SETS, REPEATS_OF_FEW = 500, 5
@@ -81,7 +81,7 @@ class Examples:
 
 
 def assess(
-    classifier: Classifier,
+    classifier: BaseClassifier,
     training: Dataset,
     test: Dataset | None = None,
     *,
@@ -205,7 +205,7 @@ def assess(
 
 
 def score_classifier(
-    classifier: Classifier, data: Locations | Dataset, reading: Reading = DEFAULT_READING
+    classifier: BaseClassifier, data: Locations | Dataset, reading: Reading = DEFAULT_READING
 ) -> ClassifierScore:
     """Score a fitted classifier on labelled files, or on a `Dataset`.
 

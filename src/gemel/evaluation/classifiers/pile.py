@@ -8,9 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.special import expit
-from scipy.stats import percentileofscore
 
 from gemel.classify.decision import Bools, Decision, Doubles
 from gemel.classify.labels import binarize_tags, class_numbers
@@ -140,7 +138,9 @@ def _differ(held_out: Decision, on_pile: Decision, rows: int) -> bool:
 
 def _rank(answers: Decision, on_pile: Decision) -> Doubles:
     """Return the rank of each answer's confidence among those on the pile, from -0.5 to 0.5."""
-    return np.asarray(percentileofscore(on_pile.confidence, answers.confidence, kind="mean") / 100 - 0.5)
+    pile = np.sort(on_pile.confidence)
+    below, up_to = pile.searchsorted(answers.confidence), pile.searchsorted(answers.confidence, "right")
+    return np.asarray((below + up_to) / (2 * len(pile)) - 0.5)
 
 
 def _regress_on_rank(is_right: Bools, held_out: Decision, on_pile: Decision, weights: Doubles) -> Doubles:
@@ -169,6 +169,8 @@ def _shift_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Do
     It assumes that a class's labelled rows are typical of it. As they may not be, each interval also holds
     the share that the probabilities give uncorrected.
     """
+    from scipy.optimize import nnls  # slow to import
+
     seeming, rng, draws = on_pile.mean(axis=0), np.random.default_rng(0), []
     for number, each in enumerate(weights):
         means = _average(held_out, truth.T * each)  # (true classes, classes)

@@ -13,11 +13,11 @@ from gemel.evaluation.classifiers.results import Assessment
 from gemel.evaluation.classifiers.verdict import Verdict
 
 if TYPE_CHECKING:
-    from gemel.classify import Classifier
+    from gemel.classify.classifier import BaseClassifier
 
 
 def assess_ranking(
-    classifier: "Classifier", ranking: Ranking, train: Dataset, test: Dataset | None, notes: Sequence[str]
+    classifier: "BaseClassifier", ranking: Ranking, train: Dataset, test: Dataset | None, notes: Sequence[str]
 ) -> Assessment:
     """Return an assessment without scores, whose method gives the AUROC against the pile and test rows."""
     ((column, classes),) = classifier.labels_.items()

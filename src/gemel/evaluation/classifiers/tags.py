@@ -30,7 +30,7 @@ from gemel.evaluation.classifiers.verdict import Comparison, compare, state_verd
 from gemel.vectors.encoder import Ints
 
 if TYPE_CHECKING:
-    from gemel.classify import Classifier
+    from gemel.classify.classifier import BaseClassifier
     from gemel.neural.attention_maps import AttentionMapTrainer
 
 
@@ -82,7 +82,7 @@ def assess_tags(
     return replace(assessment, explained=_explain_surest(assessment, held_out, attention))
 
 
-def score_tagger(classifier: Classifier, data: Dataset, notify: Notify) -> ClassifierScore:
+def score_tagger(classifier: BaseClassifier, data: Dataset, notify: Notify) -> ClassifierScore:
     """Score a fitted classifier of tags on labelled rows."""
     (labels,), known = data.labels.values(), classifier.classes_.tolist()
     tags, truth = _with_unknown(match_classes(labels, known), known)
