@@ -247,6 +247,10 @@ def _load_encoder(bundle: Bundle) -> Encoder:
         from gemel.neural.text.encoder import TextEncoder
 
         return TextEncoder.from_bundle(bundle)
+    if bundle.kind == "frozen":
+        from gemel.neural.frozen import Job, freeze
+
+        return freeze(_load_encoder(bundle.parts["encoder"]), Job())
     if bundle.kind == "vision":
         from gemel.neural.vision.encoder import VisionEncoder
 

@@ -45,6 +45,7 @@ class TextEncoder(NetworkEncoder):
     tokeniser: Tokenizer
     table: TableEncoder | None  # None under a published model
     kind: ClassVar[Kind] = "text"
+    batch_tokens: ClassVar[int] = BATCH_TOKENS
 
     @staticmethod
     def from_table(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:
@@ -154,6 +155,11 @@ class TextEncoder(NetworkEncoder):
         load_arrays(encoder.network, bundle.arrays)
         return encoder
 
+    @property
+    def _runner(self) -> TextNetwork:
+        """The network as it is run to encode."""
+        return self.network
+
     def _encode_batch(self, texts: Sequence[str]) -> Floats:
         tokens, _ = self._known_tokens((tokenise if self.table else tokenise_whole)(self.tokeniser, texts))
         sums = torch.zeros(len(texts), self.width)
@@ -180,7 +186,7 @@ class TextEncoder(NetworkEncoder):
         starts, stops = number * size // counts[owners], (number + 1) * size // counts[owners]
         pieces, spelt = Spans(tokens.offsets[owners] + starts, stops - starts), self._embed_unknown(texts)
         unknown = np.cumsum(tokens.ids == UNKNOWN_ID) - 1
-        for batch in bucket_by_length(pieces.lengths, BATCH_TOKENS):
+        for batch in bucket_by_length(pieces.lengths, self.batch_tokens):
             places = pieces[batch].padded()
             ids, lengths = self.add_special_tokens(tokens.ids[places].astype(np.int64), pieces.lengths[batch])
             if self.table:
@@ -191,7 +197,7 @@ class TextEncoder(NetworkEncoder):
                 inputs = torch.from_numpy(rows), torch.from_numpy(weights)
             else:
                 inputs = self.transformer.embed(torch.tensor(ids)), torch.ones(ids.shape)
-            outputs, vectors = self.network(*inputs, torch.tensor(lengths))
+            outputs, vectors = self._runner(*inputs, torch.tensor(lengths))
             yield owners[batch], pieces[batch], outputs, vectors * inputs[1].any(dim=1, keepdim=True)
 
     def _embed_unknown(self, texts: Sequence[str]) -> Floats:
