@@ -94,7 +94,7 @@ def bags(args, wanted):
         config = gemel.Classifier(merge=merge, threads=args.threads).check_parameters(train)
         features = FeatureCache(model, train, merge=merge if config.finetune is None else "auto")
         head = fit_head(features, holds[:, None], config)  # `fit` would also train a layer for heat maps
-        reasons = [head.explain(test.take([row]), 0, 1) for row in range(1, BAGS, 2)]
+        reasons = head.explain(test.take(range(1, BAGS, 2)), 0, 1)
         named = [
             each.prediction and each.items[0].index == at for each, at in zip(reasons, places, strict=True)
         ]

@@ -62,3 +62,16 @@ def test_a_single_text_is_explained_by_its_words(language, fitted, neutral):
     assert told.prediction == 2
     assert told.items[0].words[0].word in telling
     assert blank.items[0].words == ()
+
+
+@pytest.mark.parametrize("as_sets", [False, True])
+def test_a_row_is_explained_alike_in_any_batch(language, model, fitted, two_topics, neutral, as_sets):
+    texts = ["", "?", *neutral(2), *(" ".join(language.words[topic, :4]) for topic in (0, 1))]
+    rows = [texts[1:2], texts[:4], texts[3:]] if as_sets else texts
+    classifier = Classifier(model, threads=1).fit(*two_topics) if as_sets else fitted
+    for row, together in zip(rows, classifier.explain(rows), strict=True):
+        (alone,) = classifier.explain([row])
+        assert alone.prediction == together.prediction
+        for one, other in zip(alone.items, together.items, strict=True):
+            effects = [{w.word: w.effect for w in each.words if w.effect > 1e-3} for each in (one, other)]
+            assert (one.index, effects[0]) == (other.index, pytest.approx(effects[1], abs=1e-4))

@@ -301,7 +301,7 @@ class BaseClassifier(ModelMixin):
         if label is not None and str(label) not in names:
             raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         column = 0 if label is None else names.index(str(label))
-        found = [self.head_.explain(data.take([row]), column, k) for row in range(len(data))]
+        found = self.head_.explain(data, column, k)
         if heat and self.attention_:
             found = [add_heat(each, self.attention_, column) for each in found]
         classes = self.labels_[names[column]].tolist()
@@ -455,16 +455,17 @@ class BaseClassifier(ModelMixin):
         if asked is not None and asked[0] >= len(tags):
             raise GemelError(f"There is no tag {label!r}; give one of {listed(tags)}.")
 
-        def explain(row: int, tag: int) -> Explanation:
-            found = self.head_.explain(data.take([row]), tag, k)
-            found = add_heat(found, self.attention_, tag) if heat and self.attention_ else found
-            return replace(found, prediction=tags[tag], confidence=float(decision.probabilities[row, tag]))
+        def explain(rows: NDArray[Any], tag: int) -> Iterator[Explanation]:
+            for row, found in zip(rows, self.head_.explain(data.take(rows), tag, k), strict=True):
+                found = add_heat(found, self.attention_, tag) if heat and self.attention_ else found
+                yield replace(found, prediction=tags[tag], confidence=float(decision.probabilities[row, tag]))
 
         if asked is not None:
-            return [explain(row, int(asked[0])) for row in range(len(data))]
+            return list(explain(np.arange(len(data)), int(asked[0])))
+        by_tag = [explain(np.flatnonzero(given), tag) for tag, given in enumerate(decision.predicted.T)]
         by_row = (
-            {tags[tag]: explain(row, tag) for tag in np.flatnonzero(given).tolist()}
-            for row, given in enumerate(decision.predicted)
+            {tags[tag]: next(by_tag[tag]) for tag in np.flatnonzero(given).tolist()}
+            for given in decision.predicted
         )
         return [
             join_tags(data.take([row]), each, float(decision.confidence[row]), k)

@@ -107,15 +107,15 @@ def decide_tags(log_odds: Doubles, thresholds: Doubles, priors: Doubles, familia
 
 
 def select_logits(decision: Decision, hierarchy: LabelHierarchy | None) -> NDArray[np.bool_]:
-    """Return which logits count for one row's predicted class. A coarse column's are the fine one's."""
+    """Return which logits count for each row's predicted class. A coarse column's are the fine one's."""
     classes = hierarchy.parents if hierarchy else range(decision.probabilities.shape[1])
-    return np.asarray(np.equal(classes, decision.predicted))
+    return np.asarray(np.equal(classes, decision.predicted[:, None]))
 
 
 def select_tag(decision: Decision, tag: int) -> Decision:
-    """Return, for an explanation, the decision that one row has a tag: the class 1 of no and yes."""
+    """Return, for an explanation, the decision that the rows have a tag: the class 1 of no and yes."""
     yes = decision.probabilities[:, tag]
-    return Decision(np.column_stack([1 - yes, yes]), np.ones(1, np.int64), yes, decision.familiarity)
+    return Decision(np.column_stack([1 - yes, yes]), np.ones(len(yes), np.int64), yes, decision.familiarity)
 
 
 def find_hierarchies(labels: Ints, rows: Ints) -> Hierarchies:

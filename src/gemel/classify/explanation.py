@@ -1,17 +1,18 @@
 """What `Classifier.explain` returns, and what counts as a word in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gemel.data import Dataset
-from gemel.vectors.encoder import Ints
+from gemel.vectors.encoder import Floats, Ints
+from gemel.vectors.grouping import sum_by
 
 if TYPE_CHECKING:
     from gemel.neural.attention_maps import AttentionMaps
@@ -89,18 +90,29 @@ class Explanation:
 
 
 def rank_items(
-    row: Dataset, effects: NDArray[Any], k: int, word_effects: Callable[[int], Mapping[str, Any]]
+    data: Dataset, row: int, effects: NDArray[Any], k: int, word_effects: Callable[[int], Mapping[str, Any]]
 ) -> tuple[Reason, ...]:
-    """Return the `k` items of one `row` with the largest `effects`, each with its strongest words."""
+    """Return the `k` items of a `row` with the largest `effects`, each with its strongest words."""
 
     def top_words(item: int) -> tuple[Word, ...]:
-        ranked = Counter(word_effects(item)).most_common(MOST_WORDS) if row.kind == "text" else ()
+        ranked = Counter(word_effects(item)).most_common(MOST_WORDS) if data.kind == "text" else ()
         return tuple(Word(word, float(effect)) for word, effect in ranked if effect > 0)
 
-    strongest, visits = np.argsort(-effects, kind="stable")[:k].tolist(), row.visits or [None] * len(effects)
+    first, visits = int(data.offsets[row]), data.visits
     return tuple(
-        Reason(at, row.items[at], float(effects[at]), top_words(at), visit=visits[at]) for at in strongest
+        Reason(
+            at,
+            data.items[first + at],
+            float(effects[at]),
+            top_words(at),
+            visit=visits[first + at] if visits else None,
+        )
+        for at in find_strongest(effects, k).tolist()
     )
+
+
+def find_strongest(effects: NDArray[Any], k: int) -> Ints:
+    return np.argsort(-effects, kind="stable")[:k]
 
 
 def join_tags(row: Dataset, tags: Mapping[Any, Explanation], confidence: float, k: int) -> Explanation:
@@ -109,7 +121,7 @@ def join_tags(row: Dataset, tags: Mapping[Any, Explanation], confidence: float, 
     for reason in (reason for each in tags.values() for reason in each.items):
         effects[reason.index] += reason.effect
         words[reason.index].update({each.word: each.effect for each in reason.words})
-    return Explanation(set(tags), confidence, rank_items(row, effects, k, words.__getitem__), tags=tags)
+    return Explanation(set(tags), confidence, rank_items(row, 0, effects, k, words.__getitem__), tags=tags)
 
 
 def add_heat(explanation: Explanation, attention: "AttentionMaps", column: int) -> Explanation:
@@ -119,11 +131,37 @@ def add_heat(explanation: Explanation, attention: "AttentionMaps", column: int) 
     return replace(explanation, items=(replace(first, heat=heat), *others))
 
 
-def group_words(found: Sequence[Any], owners: Ints) -> tuple[list[str], sparse.csr_array]:
-    """Return the distinct words among matches of `WORD`, in lower case, and which of some parts each has.
+class Words:
+    """The matches of `WORD` in some texts, one text after another, and each text's distinct words."""
 
-    Part `i`, such as a token, belongs to the match `owners[i]`. The matrix is (words, parts).
-    """
-    words, numbers = np.unique([match[0].lower() for match in found], return_inverse=True)
-    cells = np.ones(len(owners), np.float32), (numbers[owners], np.arange(len(owners)))
-    return words.tolist(), sparse.csr_array(cells, (len(words), len(owners)))
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.matches = [list(WORD.finditer(text)) for text in texts]
+        self.spellings = [match[0] for found in self.matches for match in found]
+        self.texts = np.arange(len(texts)).repeat(list(map(len, self.matches)))  # of each match
+        numbers: dict[tuple[int, str], int] = {}
+        keys = zip(self.texts.tolist(), map(str.lower, self.spellings), strict=True)
+        self.numbers = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)  # likewise
+        self.names = [name for _, name in numbers]  # of the distinct words, in lower case
+        self.offsets = np.searchsorted([text for text, _ in numbers], np.arange(len(texts) + 1))  # into those
+
+    def sum_parts(self, vectors: Sequence[Floats], ends: Sequence[Ints]) -> Floats:
+        """Return each distinct word's sum of the `vectors` of its tokens, from those and `ends` by text."""
+        firsts, words, parts = np.searchsorted(self.texts, np.arange(len(self.matches))), [], []
+        for found, first, part_vectors, part_ends in zip(self.matches, firsts, vectors, ends, strict=True):
+            owners = first + np.searchsorted([match.end() for match in found[:-1]], part_ends)
+            words.append(self.numbers[owners if found else owners[:0]])
+            parts.append(part_vectors[: len(words[-1])])
+        return sum_by(np.concatenate(words), np.concatenate(parts), len(self.names))
+
+    def name(self, effects: NDArray[Any]) -> list[dict[str, float]]:
+        """Return for each text the `effects` of the distinct words, by their names."""
+        pairs = list(zip(self.names, effects.tolist(), strict=True))
+        return [dict(pairs[start:end]) for start, end in pairwise(self.offsets.tolist())]
+
+
+def add_effects(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Return each word's sum over the `parts`."""
+    total: dict[str, float] = {}
+    for part in parts:
+        total |= {word: total.get(word, 0) + effect for word, effect in part.items()}
+    return total

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from gemel.classify.explanation import WORD, group_words
+from gemel.classify.explanation import Words
 from gemel.classify.features.featurizer import (
     Attribution,
     Blocks,
@@ -220,55 +220,59 @@ class UntrainedEmbeddingFeatures(EmbeddingFeatures):
 
 
 class _LeaveOneOut(Attribution):
-    """Merges the row again without each item, and with each word taken out of an item's vector."""
+    """Merges each row again without each item, and with each word taken out of an item's vector."""
 
-    def __init__(self, features: EmbeddingFeatures, row: Dataset) -> None:
-        self._features, self._row, self._slots = features, row, features.assign_slots(row)
-        self._parts, offsets = -(-len(row.items) // MERGED_ITEMS), row.offsets if row.is_sets else None
+    def __init__(self, features: EmbeddingFeatures, data: Dataset) -> None:
+        self._features, self._data, self._slots = features, data, features.assign_slots(data)
+        self._rows, offsets = np.arange(len(data)).repeat(data.sizes), data.offsets if data.is_sets else None
         self._vectors = {
-            name: features.encoders[name].encode(row.items, sublinear_tf=True) for name in features.centres
+            name: features.encoders[name].encode(data.items, sublinear_tf=True) for name in features.centres
         }
         self.blocks = {}
         for name, vectors in self._vectors.items():
             self.blocks |= features.transform_vectors(name, vectors, offsets, self._slots)
 
     def items(self, gradients: Gradients) -> Any:
-        effects = np.zeros(len(self._row.items))
+        items = np.arange(len(self._rows))
+        return sum(self._falls(name, items, 0 * each, gradients) for name, each in self._vectors.items())
+
+    def words(self, gradients: Gradients, items: Ints) -> Sequence[Mapping[str, float]]:
+        words = Words(texts := [self._data.items[item] for item in items.tolist()])
+        sizes, effects = np.diff(words.offsets), np.zeros(len(words.names))
+        owners = np.arange(len(items)).repeat(sizes)
         for name, vectors in self._vectors.items():
-            for start in range(self._parts):
-                part = vectors[start :: self._parts]
-                variants = part * ~np.eye(len(part), dtype=bool)[..., None]
-                effects[start :: self._parts] += self._falls(name, start, variants, gradients)
-        return effects
+            tokens = list(map(self._features.encoders[name].parts, texts))
+            wholes, own = np.stack([each.vectors.sum(axis=0) for each in tokens]), vectors[items]
+            sums = words.sum_parts([each.vectors for each in tokens], [each.ends for each in tokens])
+            lengths = np.linalg.norm(own, axis=1, keepdims=True)
+            without = lengths[owners] * l2_normalise(wholes[owners] - sums)
+            without += (own - lengths * l2_normalise(wholes))[owners]
+            without[sizes[owners] == 1] = 0
+            effects += self._falls(name, items[owners], without, gradients)
+        return words.name(effects)
 
-    def words(self, gradients: Gradients, item: int) -> Mapping[str, Any]:
-        effects: Counter[str] = Counter()
-        found = list(WORD.finditer(text := self._row.items[item]))
-        for name, vectors in self._vectors.items() if found else ():
-            tokens = self._features.encoders[name].parts(text)
-            words, has_token = group_words(
-                found, np.searchsorted([each.end() for each in found[:-1]], tokens.ends)
-            )
-            whole, (place, start) = tokens.vectors.sum(axis=0), divmod(item, self._parts)
-            change = l2_normalise(whole - has_token @ tokens.vectors) - l2_normalise(whole)
-            without = (vectors[item] + np.linalg.norm(vectors[item]) * change) * (len(words) > 1)
-            for first in range(0, len(words), MERGED_ITEMS):
-                some = slice(first, first + MERGED_ITEMS)
-                variants = np.repeat(vectors[None, start :: self._parts], len(without[some]), axis=0)
-                variants[:, place] = without[some]
-                effects.update(
-                    dict(zip(words[some], self._falls(name, start, variants, gradients), strict=True))
+    def _falls(self, name: str, items: Ints, vectors: Floats, gradients: Gradients) -> Any:
+        """Return the fall if each of these `items` had that vector instead. A zero vector is no item."""
+        if not self._data.is_sets:
+            (changed,) = self._features.transform_vectors(name, vectors, None, self._slots).values()
+            return np.vecdot(self.blocks[name][items] - changed, gradients[name][items])
+        rows, falls = self._rows[items], np.zeros(len(items))
+        parts = (-(-np.diff(self._data.offsets) // MERGED_ITEMS))[rows]
+        firsts = self._data.offsets[rows] + (items - self._data.offsets[rows]) % parts  # of each one's part
+        for first in np.unique(firsts).tolist():
+            places, row = np.flatnonzero(firsts == first), self._rows[first]
+            part = np.arange(first, self._data.offsets[row + 1], parts[places[0]])
+            for some in np.array_split(places, -(-len(places) // MERGED_ITEMS)):
+                variants = np.repeat(self._vectors[name][None, part], 1 + len(some), axis=0)
+                variants[1 + np.arange(len(some)), part.searchsorted(items[some])] = vectors[some]
+                offsets, slots = (
+                    np.arange(len(variants) + 1) * len(part),
+                    np.tile(self._slots[part], len(variants)),
                 )
-        return effects
-
-    def _falls(self, name: str, start: int, variants: Floats, gradients: Gradients) -> Any:
-        """Return the log-odds of the part at `start`, less each variant's. A zero vector is no item."""
-        part, slots = self._vectors[name][start :: self._parts], self._slots[start :: self._parts]
-        vectors = np.concatenate([part[None], variants]).reshape(-1, part.shape[1])
-        offsets = np.arange(0, len(vectors) + 1, len(part)) if self._row.is_sets else None
-        blocks = self._features.transform_vectors(name, vectors, offsets, np.tile(slots, 1 + len(variants)))
-        log_odds = np.sum([block @ gradients[each] for each, block in blocks.items()], axis=0)
-        return (log_odds[0] - log_odds[1:]) / self._parts
+                blocks = self._features.transform_vectors(name, np.concatenate(variants), offsets, slots)
+                log_odds = np.sum([block @ gradients[each][row] for each, block in blocks.items()], axis=0)
+                falls[some] = log_odds[0] - log_odds[1:]
+        return falls / parts
 
 
 def _name_members(encoder: Encoder) -> dict[str, Encoder]:

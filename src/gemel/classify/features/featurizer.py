@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol, Self
 
@@ -12,12 +12,13 @@ from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.text.boilerplate import Boilerplate
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Ints
 
 # By name, a float32 matrix (rows, columns), dense or sparse, whose rows have a length of about one, or zero.
 Blocks = dict[str, Any]
-# By block, (columns,): how the log-odds of one prediction change with each feature.
-Gradients = Mapping[str, Floats]
+# By block, (rows, columns): how the log-odds of each row's prediction change with each feature.
+# Those of a sparse block are sparse, with the same cells.
+Gradients = Mapping[str, Any]
 
 # Rows are transformed in batches of about so many characters or items.
 BATCH_CHARACTERS, BATCH_ITEMS = 2_000_000, 4096
@@ -79,7 +80,7 @@ class Featurizer(Protocol):
         return self if any(name in blocks for name in self.default_weights) else None
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
-        """Return the blocks of one row, ready to be traced back to what the row holds."""
+        """Return the blocks, ready to be traced back to what the rows hold."""
         return Attribution(self.transform(raw, clean))
 
     def to_bundles(self) -> dict[str, Bundle]:
@@ -93,7 +94,7 @@ class Featurizer(Protocol):
 
 
 class Attribution:
-    """One row's `blocks`, and how far a prediction's log-odds would fall without each part of the row."""
+    """Some rows' `blocks`, and how far a prediction's log-odds would fall without each part of its row."""
 
     def __init__(self, blocks: Blocks) -> None:
         self.blocks = blocks
@@ -102,14 +103,14 @@ class Attribution:
         """Return the effect of each item, (items,)."""
         return 0
 
-    def words(self, gradients: Gradients, item: int) -> Mapping[str, Any]:
-        """Return the effect of each word of one text, by the word in lower case."""
-        return {}
+    def words(self, gradients: Gradients, items: Ints) -> Sequence[Mapping[str, float]]:
+        """Return for each of these `items`, which are texts, the effects of its words in lower case."""
+        return [{}] * len(items)
 
-    def habits(self, gradients: Gradients) -> tuple[Habit, ...]:
+    def habits(self, gradients: Gradients, row: int) -> tuple[Habit, ...]:
         return ()
 
-    def facts(self, gradients: Gradients) -> tuple[Fact, ...]:
+    def facts(self, gradients: Gradients, row: int) -> tuple[Fact, ...]:
         return ()
 
 

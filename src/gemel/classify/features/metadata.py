@@ -251,12 +251,12 @@ class CountFeatures(MetadataFeatures):
 
 
 class _FactAttribution(Attribution):
-    def __init__(self, features: MetadataFeatures, row: Dataset) -> None:
-        self.blocks, self._features, self._row = features.transform(row, row), features, row
+    def __init__(self, features: MetadataFeatures, data: Dataset) -> None:
+        self.blocks, self._features, self._data = features.transform(data, data), features, data
 
-    def facts(self, gradients: Gradients) -> tuple[Fact, ...]:
+    def facts(self, gradients: Gradients, row: int) -> tuple[Fact, ...]:
         block = self._features.block
-        return self._features.facts(self._row, self.blocks[block][0] * gradients[block])
+        return self._features.facts(self._data.take([row]), self.blocks[block][row] * gradients[block][row])
 
 
 def check_metadata(data: Dataset, columns: Sequence[str]) -> None:

@@ -91,7 +91,7 @@ class StylometricFeatures(Featurizer):
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         habits = measure_habits(raw)
-        return _HabitAttribution(self._standardise(habits), self._rank(habits)[0])
+        return _HabitAttribution(self._standardise(habits), self._rank(habits))
 
     def to_bundles(self) -> dict[str, Bundle]:
         return {TEXT_PART: Bundle(TEXT_PART, arrays={HABITS: self.quantiles})}
@@ -123,10 +123,10 @@ class _HabitAttribution(Attribution):
     def __init__(self, blocks: Blocks, ranks: Floats) -> None:
         self.blocks, self._ranks = blocks, ranks
 
-    def habits(self, gradients: Gradients) -> tuple[Habit, ...]:
-        effects = (self.blocks[HABITS][0] * gradients[HABITS]).reshape(len(NAMES), -1).sum(axis=1)
+    def habits(self, gradients: Gradients, row: int) -> tuple[Habit, ...]:
+        effects = (self.blocks[HABITS][row] * gradients[HABITS][row]).reshape(len(NAMES), -1).sum(axis=1)
         strongest = (at for at in np.argsort(-effects)[:MOST_HABITS] if effects[at] > 0)
-        return tuple(Habit(NAMES[at], float(self._ranks[at]), float(effects[at])) for at in strongest)
+        return tuple(Habit(NAMES[at], float(self._ranks[row, at]), float(effects[at])) for at in strongest)
 
 
 def measure_habits(sets: Dataset) -> Floats:

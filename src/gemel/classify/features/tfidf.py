@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from gemel.classify.explanation import WORD, group_words
+from gemel.classify.explanation import Words, add_effects
 from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
+from gemel.data.dataset import factorize
 from gemel.storage.bundle import Bundle
 from gemel.text.ngrams import Ngrams
 from gemel.text.tokeniser import batches
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Ints
+from gemel.vectors.grouping import sum_by
 
 TEXT_PART = "wording"  # of the saved features: it holds the n-grams, the boilerplate and the stylometry
 WORDS, CHARACTERS = "words", "characters"
@@ -103,7 +104,7 @@ class TfidfFeatures(Featurizer):
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         texts = {name: (clean if _is_clean(name) else raw).items for name in self.ngrams}
-        return _FirstOrder(self.transform(raw, clean), self.ngrams, texts)
+        return _FirstOrder(self.transform(raw, clean), self.ngrams, texts, raw)
 
     def to_bundles(self) -> dict[str, Bundle]:
         parts = {
@@ -162,45 +163,63 @@ class _FirstOrder(Attribution):
     """Estimates to the first order what the loss of each n-gram would do, and sums that by item and word."""
 
     def __init__(
-        self, blocks: Blocks, ngrams: Mapping[str, Ngrams], texts: Mapping[str, Sequence[str]]
+        self, blocks: Blocks, ngrams: Mapping[str, Ngrams], texts: Mapping[str, Sequence[str]], data: Dataset
     ) -> None:
         self.blocks, self._ngrams, self._texts = blocks, ngrams, texts
-        self._has_ngram = {name: each.transform(texts[name]).sign() for name, each in ngrams.items()}
+        self._rows, self._sizes = np.arange(len(data)).repeat(data.sizes), np.diff(data.offsets)
+        self._has_ngram = {
+            name: (each.transform(texts[name]) if data.is_sets else blocks[name]).sign()
+            for name, each in ngrams.items()
+        }
 
     def items(self, gradients: Gradients) -> Any:
-        return sum(self._has_ngram[name] @ self._falls(name, gradients[name]) for name in self.blocks)
+        return sum(self._falls(name, gradients[name]).sum(axis=1) for name in self.blocks)
 
-    def words(self, gradients: Gradients, item: int) -> Mapping[str, Any]:
+    def words(self, gradients: Gradients, items: Ints) -> Sequence[Mapping[str, float]]:
         """An n-gram's effect is shared by the words that have it, or that it joins."""
-        effects: Counter[str] = Counter()
+        split, effects = cache(Words), []
         for name, ngrams in self._ngrams.items():
-            if not (found := list(WORD.finditer(text := self._texts[name][item]))):
-                continue
-            held = ngrams.transform([match[0] for match in found]).sign()
-            if ngrams.kind == WORDS and len(found) > 1:
-                pairs = [text[first.start() : second.end()] for first, second in pairwise(found)]
-                joining = (ngrams.transform(pairs).sign() - held[:-1] - held[1:]).maximum(0)
-                sides = sum(sparse.eye_array(len(found), len(pairs), k=offset) for offset in (0, -1))
-                held = sparse.csr_array(held + sides @ joining)
-            held = sparse.csr_array(held.multiply(self._has_ngram[name][item : item + 1]))
-            shares = (
-                self._falls(name, gradients[name])[held.indices] / np.bincount(held.indices)[held.indices]
+            words = split(tuple(self._texts[name][item] for item in items.tolist()))
+            held = _locate_ngrams(ngrams, words)
+            shares = self._falls(name, gradients[name])[items] * sum_by(words.texts, held, len(items)).power(
+                -1
             )
-            by_place = sparse.csr_array((shares, held.indices, held.indptr), held.shape).sum(axis=1)
-            words, has_place = group_words(found, np.arange(len(found)))
-            effects.update(dict(zip(words, has_place @ by_place, strict=True)))
-        return effects
+            by_match = _look_up(shares, held, words.texts).multiply(held).sum(axis=1)
+            effects.append(words.name(np.bincount(words.numbers, by_match)))
+        return list(map(add_effects, zip(*effects, strict=True)))
 
-    def _falls(self, name: str, gradient: Floats) -> Floats:
-        """Return how far the log-odds fall if one of the items that have an n-gram loses it, (n-grams,)."""
-        block, has_ngram = self.blocks[name], self._has_ngram[name]
-        columns, falls = block.indices, np.zeros(block.shape[1], np.float32)
-        holders = np.bincount(has_ngram.indices, minlength=block.shape[1])[columns].clip(1)
+    def _falls(self, name: str, gradient: sparse.csr_array) -> sparse.csr_array:
+        """Return how far the log-odds fall if an item loses an n-gram that it has, (items, n-grams)."""
+        block, has_ngram, rows = self.blocks[name], self._has_ngram[name], np.arange(len(self._sizes))
+        holders = _look_up(sum_by(self._rows, has_ngram, len(rows)), block, rows).data.clip(1)
         lost = np.where(holders > 1, np.log(holders / (holders - 1).clip(1)) / (1 + np.log(holders)), 1)
-        # What is lost shortens the row, whose other n-grams then count for more.
-        gained = (block.data @ gradient[columns]) * block.data * (1 - lost / 2) * (has_ngram.shape[0] > 1)
-        falls[columns] = lost * block.data * (gradient[columns] - gained)
-        return falls
+        # What is lost shortens a set's row, whose other n-grams then count for more.
+        totals = ((block * gradient).sum(axis=1) * (self._sizes > 1)).repeat(np.diff(block.indptr))
+        falls = block.copy()
+        falls.data *= lost * (gradient.data - totals * block.data * (1 - lost / 2))
+        return _look_up(falls, has_ngram, self._rows)
+
+
+def _locate_ngrams(ngrams: Ngrams, words: Words) -> sparse.csr_array:
+    """Return which n-grams each match has, or joins to its neighbour, (matches, n-grams)."""
+
+    def find(texts: Sequence[str]) -> sparse.csr_array:
+        return ngrams.transform(list(dict.fromkeys(texts))).sign()[factorize(texts)]
+
+    held = find(words.spellings)
+    if ngrams.kind != WORDS:
+        return held
+    pairs = [a.string[a.start() : b.end()] for found in words.matches for a, b in pairwise(found)]
+    firsts = np.flatnonzero(np.diff(words.texts) == 0)
+    joining = (find(pairs) - held[firsts] - held[firsts + 1]).maximum(0)
+    return held + sum_by(firsts, joining, held.shape[0]) + sum_by(firsts + 1, joining, held.shape[0])
+
+
+def _look_up(values: sparse.csr_array, cells: sparse.csr_array, rows: Ints) -> sparse.csr_array:
+    """Return `values[rows]`, with just the `cells` that are stored in that matrix."""
+    values.sum_duplicates()  # sorted rows are searched by bisection
+    found = values[rows.repeat(np.diff(cells.indptr)), cells.indices] if cells.nnz else cells.data
+    return sparse.csr_array((found, cells.indices, cells.indptr), cells.shape)
 
 
 def _is_clean(block: str) -> bool:

@@ -145,17 +145,20 @@ class FinetunedHead(Head):
         activate = softmax if self.thresholds is None else expit
         return {column: activate(each)[0] for column, each in logits.items()}
 
-    def explain(self, row: Dataset, column: int, k: int) -> Explanation:
+    def explain(self, data: Dataset, column: int, k: int) -> list[Explanation]:
+        return [self._explain_row(data.take([row]), column, k) for row in range(len(data))]
+
+    def _explain_row(self, row: Dataset, column: int, k: int) -> Explanation:
         """The network is asked again without each item, each word and each feature of the metadata."""
         decisions, hierarchy = self.predict(row), self.hierarchies.get(column)
         decision = decisions[column] if self.thresholds is None else select_tag(decisions[0], column)
-        clean, chosen = clean_texts(row, self.features.boilerplate), select_logits(decision, hierarchy)
+        clean, chosen = clean_texts(row, self.features.boilerplate), select_logits(decision, hierarchy)[0]
         occlusion = _Occlusion(
             self.network, self._inputs(row, clean), hierarchy.fine if hierarchy else column, chosen
         )
         encode = partial(self.encoder.encode, sublinear_tf=True)
         reasons = rank_items(
-            row, occlusion.items(), k, lambda item: occlusion.words(item, clean.items[item], encode)
+            row, 0, occlusion.items(), k, lambda item: occlusion.words(item, clean.items[item], encode)
         )
         tables = cast(Sequence[MetadataFeatures], self.features.featurizers)
         facts = tables[0].facts(row, occlusion.metadata()) if tables else ()

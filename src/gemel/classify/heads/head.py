@@ -63,8 +63,8 @@ class Head(Protocol):
     def priors(self) -> Mapping[int, Doubles]:
         """The class shares that it predicts for, by label column."""
 
-    def explain(self, row: Dataset, column: int, k: int) -> Explanation:
-        """Return the explanation of one row, with its `k` deciding items and its class as a number.
+    def explain(self, data: Dataset, column: int, k: int) -> list[Explanation]:
+        """Return the explanation of each row, with its `k` deciding items and its class as a number.
 
         Of tags, `column` is the number of one, and the explanation is of what speaks for that.
         """

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -20,10 +19,17 @@ from gemel.classify.decision import (
     select_logits,
     select_tag,
 )
-from gemel.classify.explanation import Explanation, rank_items
+from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache
-from gemel.classify.features.featurizer import Blocks, Gradients
+from gemel.classify.features.featurizer import Blocks, split_batches
 from gemel.classify.features.union import FeatureUnion, clean_texts
+from gemel.classify.heads.gradients import (
+    EXPLAINED_CHARACTERS,
+    EXPLAINED_ITEMS,
+    chain_gradient,
+    differentiate_odds,
+    trace_gradients,
+)
 from gemel.classify.heads.head import Head, HeadConfig, limit_blas
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.model_selection import ABSENT, KernelProblem, search
@@ -34,7 +40,7 @@ from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic, softmax
+from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +57,6 @@ class LinearModel:
         is_blank = sum(_count_nonzero(blocks[name]) for name in self.weights) == 0
         logits[is_blank] = np.log(self.priors, out=np.full(len(self.priors), ABSENT), where=self.priors > 0)
         return logits
-
-    def gradients(self, logits: Doubles, chosen: NDArray[np.bool_]) -> Gradients:
-        """Return the gradient of the log-odds of the `chosen` classes together, at one row's `logits`."""
-        by_class = np.zeros(len(chosen), np.float32)
-        for side, sign in ((chosen, 1), (~chosen, -1)):
-            if side.any():
-                by_class[side] = sign * softmax(logits[:, side])[0]
-        return {name: weights @ by_class for name, weights in self.weights.items()}
 
     def to_bundle(self) -> Bundle:
         """With few labels nearly all rows of the weights are zero, so only the others are saved."""
@@ -116,32 +114,23 @@ class LinearHead(Head):
     def priors(self) -> dict[int, Doubles]:
         return {column: model.priors for column, model in self.models.items()}
 
-    def explain(self, row: Dataset, column: int, k: int) -> Explanation:
-        """Each featurizer traces the gradient of the prediction's log-odds back to items and words."""
-        model, clean = self._model_of(column), clean_texts(row, self.features.boilerplate)
-        parts = [each.attribution(row, clean) for each in self.features.select(model.weights).featurizers]
-        logits = model.logits({name: block for part in parts for name, block in part.blocks.items()})
+    def explain(self, data: Dataset, column: int, k: int) -> list[Explanation]:
+        batches = split_batches(data, EXPLAINED_CHARACTERS, EXPLAINED_ITEMS)
+        return [each for raw in batches for each in self._explain_batch(raw, column, k)]
+
+    def _explain_batch(self, raw: Dataset, column: int, k: int) -> Iterator[Explanation]:
+        model, clean = self._model_of(column), clean_texts(raw, self.features.boilerplate)
+        parts = [each.attribution(raw, clean) for each in self.features.select(model.weights).featurizers]
+        blocks = {name: block for part in parts for name, block in part.blocks.items()}
+        logits, decisions = model.logits(blocks), self.predict(raw)
         if self.thresholds is None:
-            decision = self.predict(row)[column]
-            gradients = model.gradients(logits, select_logits(decision, self.hierarchies.get(column)))
+            decision = decisions[column]
+            slopes = differentiate_odds(logits, select_logits(decision, self.hierarchies.get(column)))
         else:
-            decision = select_tag(self.predict(row)[0], column)
-            gradients = {name: weights[:, column] for name, weights in model.weights.items()}
-
-        def word_effects(item: int) -> Counter[str]:
-            effects: Counter[str] = Counter()
-            for part in parts:
-                effects.update(part.words(gradients, item))
-            return effects
-
-        item_effects = sum((part.items(gradients) for part in parts), np.zeros(len(row.items)))
-        return Explanation(
-            decision.predicted.item(),
-            decision.confidence.item(),
-            rank_items(row, item_effects, k, word_effects),
-            tuple(habit for part in parts for habit in part.habits(gradients)),
-            tuple(fact for part in parts for fact in part.facts(gradients)),
-        )
+            decision, slopes = select_tag(decisions[0], column), np.zeros_like(logits)
+            slopes[:, column] = 1
+        gradients = {name: chain_gradient(blocks[name], each, slopes) for name, each in model.weights.items()}
+        return trace_gradients(raw, decision, parts, gradients, k)
 
     @property
     def hyperparameters(self) -> list[Hyperparameters]:

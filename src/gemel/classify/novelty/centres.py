@@ -7,8 +7,10 @@ rule for two normal distributions gives the odds. Every centre is the mean of th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,8 @@ from gemel.classify.features.tfidf import WORDS
 from gemel.classify.features.union import FeatureUnion
 from gemel.data import Dataset
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.similarity import l2_normalise
+from gemel.vectors.grouping import sum_by
+from gemel.vectors.similarity import TINY, l2_normalise
 
 FEWEST_ROWS = 3
 FEWEST_LABELLED, FEWEST_UNLABELLED = 10, 100  # fewer say too little of how rows score
@@ -64,7 +67,7 @@ class ClassCentres:
         if not pile or (is_scored := ~is_small[members]).sum() < FEWEST_LABELLED:
             return None
         points = l2_normalise(points[distinct] - pile.mean)
-        sums = _sum_by(members, points)
+        sums = sum_by(members, points)
         borrowed = np.argsort(-sums[is_small] @ pile.points.T)[:, :BORROWED_ROWS]
         sums[is_small] += pile.points[borrowed].sum(axis=1)
         cosines = _score_held_out(points, members, features.groups[rows[distinct]], sums)[is_scored]
@@ -80,9 +83,10 @@ class ClassCentres:
         names = self.features.blocks
         if missing := names - blocks.keys():
             blocks = blocks | self.features.select(missing).transform(data)
-        points = l2_normalise(_join({name: blocks[name] for name in names}) - self.mean)
-        cosines = points @ self.centres.T
-        scores = cosines.max(axis=1) - _crowding(points @ self.clusters.T)
+        parts = _list_parts({name: blocks[name] for name in names})
+        both = _measure_cosines(parts, self.mean, np.vstack([self.centres, self.clusters]))
+        cosines = both[:, : len(self.centres)]
+        scores = cosines.max(axis=1) - _crowding(both[:, len(self.centres) :])
         return np.asarray(self.slope * scores + self.intercepts[cosines.argmax(axis=1)])
 
 
@@ -102,7 +106,7 @@ class _Pile:
             return None
         points = l2_normalise(points - (mean := points.mean(axis=0)))
         members = _cluster(points, min(len(points) // ROWS_A_CLUSTER, MOST_CLUSTERS))
-        sums = _sum_by(members, points)
+        sums = sum_by(members, points)
         cosines = _score_held_out(points, members, np.arange(len(points)), sums)
         return _Pile(mean, points, l2_normalise(sums), _crowding(cosines))
 
@@ -140,17 +144,33 @@ def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats)
 
 
 def _join(blocks: Mapping[str, Any]) -> Floats:
-    """Return rows of length one. N-grams stand in the order of their hashes, so a remainder folds them."""
-    parts = [blocks[name] for name in sorted(blocks) if not sparse.issparse(blocks[name])]
-    folded = [_fold(blocks[name]) for name in sorted(blocks) if sparse.issparse(blocks[name])]
-    joined: Floats = l2_normalise(np.hstack([*parts, NGRAM_SCALE * sum(folded)] if folded else parts))
+    """Return rows of length one."""
+    joined: Floats = l2_normalise(np.hstack(_list_parts(blocks)))
     return joined
 
 
+def _measure_cosines(parts: Sequence[Floats], mean: Floats, directions: Floats) -> Floats:
+    """Return `l2_normalise(joined - mean) @ directions.T` without making those rows, which takes longer."""
+    by_part = np.split(np.vstack([directions, mean]).T, np.cumsum([each.shape[1] for each in parts])[:-1])
+    lengths = np.sqrt(sum(np.vecdot(each, each) for each in parts))[:, None]
+    products = sum(map(np.matmul, parts, by_part)) / lengths.clip(TINY)
+    squares = (lengths > 0) - 2 * products[:, -1:] + mean @ mean
+    return np.asarray((products[:, :-1] - directions @ mean) / np.sqrt(squares.clip(TINY)))
+
+
+def _list_parts(blocks: Mapping[str, Any]) -> list[Floats]:
+    """Return the dense blocks, and then all the n-grams folded into one."""
+    parts = [blocks[name] for name in sorted(blocks) if not sparse.issparse(blocks[name])]
+    folded = [_fold(blocks[name]) for name in sorted(blocks) if sparse.issparse(blocks[name])]
+    return [*parts, reduce(iadd, folded)] if folded else parts
+
+
 def _fold(block: sparse.csr_array) -> Any:
-    turns, columns = np.divmod(block.indices, HASHED_WIDTH)
-    values = np.where(turns & 1, -block.data, block.data)
-    return sparse.csr_array((values, columns, block.indptr), (block.shape[0], HASHED_WIDTH)).toarray()
+    """N-grams stand in the order of their hashes, so a remainder folds them, with alternating signs."""
+    turns = block.indices // HASHED_WIDTH
+    columns, signs = block.indices - turns * HASHED_WIDTH, (1 - 2 * (turns & 1)).astype(np.float32)
+    cells = NGRAM_SCALE * signs * block.data, columns, block.indptr
+    return sparse.csr_array(cells, (block.shape[0], HASHED_WIDTH)).toarray()
 
 
 def _find_distinct(points: Floats) -> Ints:
@@ -166,7 +186,7 @@ def _cluster(points: Floats, count: int) -> Ints:
         cosines = points @ centres.T
         is_kept = np.bincount(cosines.argmax(axis=1), minlength=len(centres)) >= FEWEST_ROWS
         members: Ints = cosines[:, is_kept].argmax(axis=1)
-        centres = l2_normalise(_sum_by(members, points))
+        centres = l2_normalise(sum_by(members, points))
     return members
 
 
@@ -174,7 +194,7 @@ def _score_held_out(points: Floats, members: Ints, groups: Ints, sums: Floats) -
     """Return the cosines to the centres, (rows, centres), with a row's group taken out of its own."""
     cosines: Floats = points @ l2_normalise(sums).T
     fellows = np.unique(groups * len(sums) + members, return_inverse=True)[1]
-    others = sums[members] - _sum_by(fellows, points)[fellows]
+    others = sums[members] - sum_by(fellows, points)[fellows]
     others *= (np.bincount(fellows)[fellows] < np.bincount(members)[members])[:, None]
     cosines[np.arange(len(points)), members] = np.einsum("rw,rw->r", points, l2_normalise(others))
     return cosines
@@ -183,8 +203,3 @@ def _score_held_out(points: Floats, members: Ints, groups: Ints, sums: Floats) -
 def _crowding(cosines: Floats) -> Any:
     """Return each row's mean cosine to its nearest clusters."""
     return CROWDING_WEIGHT * np.sort(cosines, axis=1)[:, -NEAREST_CLUSTERS:].mean(axis=1)
-
-
-def _sum_by(members: Ints, points: Floats) -> Floats:
-    ones = np.ones(len(members), np.float32)
-    return np.asarray(sparse.csr_array((ones, (members, np.arange(len(members))))) @ points)

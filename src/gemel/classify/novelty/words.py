@@ -21,7 +21,7 @@ FEWEST_ROWS = 3  # that must have a word or pair, so that the saved hashes tell 
 MODEL_WORDS = 10_000  # the model's commonest words are known too; its rare ones may be of any language
 # A language shows in so many characters of a text, and in so many texts of a set.
 CHARACTERS, TEXTS_A_SET = 500, 20
-NOT_LETTERS = re.compile(r"[\W\d_]+")  # digits and signs are the same in every language
+NOT_LETTERS = re.compile(r"[\W\d_](?<! )")  # digits and signs are the same in every language
 # The threshold is this share of the labelled rows' median coverage: other languages seldom reach that.
 OF_MEDIAN = 0.5
 # It is lower if need be, so that nine labelled rows in ten, and half of each class, are well above it.
@@ -41,7 +41,8 @@ class WordCoverage:
         """Return None where the labelled `rows` themselves have few known words, as names and codes do."""
         counts = _count_words(features.clean(rows))
         groups = features.groups[rows].repeat(np.diff(counts.indptr))
-        once_a_group = np.unique(groups * counts.shape[1] + counts.indices) % counts.shape[1]
+        cells = np.sort(groups * counts.shape[1] + counts.indices)
+        once_a_group = cells[np.diff(cells, prepend=-1) > 0] % counts.shape[1]
         background = features.cached(WordCoverage, lambda: _read_background(features))
         buckets, frequencies = np.unique(np.append(background, once_a_group), return_counts=True)
         # A labelled row is judged as a new one would be, without its own group's words.
@@ -64,15 +65,17 @@ def _read_background(features: FeatureCache) -> Any:
 
 def _count_words(data: Dataset) -> sparse.csr_array:
     """Return (rows, hashed words and pairs). Sorting makes a set's sample the same in any order."""
-    samples = (sorted(filter(str.strip, data.members(row))) for row in range(len(data)))
-    texts = (
-        " ".join(text[:CHARACTERS] for text in each[:: 1 + len(each) // TEXTS_A_SET]) for each in samples
-    )
+    if data.is_sets:
+        members = (sorted(filter(str.strip, each)) for each in data.rows())
+        samples = (each[:: 1 + len(each) // TEXTS_A_SET] for each in members)
+        texts = [" ".join(text[:CHARACTERS] for text in each) for each in samples]
+    else:
+        texts = [text[:CHARACTERS] for text in data.items]
     return count_ngrams("words", [NOT_LETTERS.sub(" ", text) for text in texts])
 
 
 def _measure_coverage(counts: sparse.csr_array, known: Ints) -> Doubles:
     rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
-    is_known = np.append(known, -1)[np.searchsorted(known, counts.indices)] == counts.indices
+    is_known = np.isin(counts.indices, known, kind="table")
     hits = np.bincount(rows, is_known, counts.shape[0])
     return np.asarray(hits / np.diff(counts.indptr).clip(1))

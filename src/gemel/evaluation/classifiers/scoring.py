@@ -76,10 +76,12 @@ def explain_surest(
 ) -> Assessment:
     """Return `assessment` with explanations of each class's surest rows, by heads that had not seen them."""
     shown = _find_surest(held_out.decisions["gemel"][column], held_out.rows)
-    found = [
-        held_out.heads[held_out.folds[at]].explain(held_out.data.take([at]), column, ITEMS_A_ROW)
-        for at in shown
+    places, folds = np.array(shown, np.int64), held_out.folds[shown].tolist()
+    by_fold = [
+        iter(head.explain(held_out.data.take(places[np.equal(folds, fold)]), column, ITEMS_A_ROW))
+        for fold, head in enumerate(held_out.heads)
     ]
+    found = [next(by_fold[fold]) for fold in folds]
     if attention:
         count = len(shown) if held_out.is_test else max(int(SHOWN_SHARE * assessment.training_rows), 1)
         maps = attention.fit(without=() if held_out.is_test else held_out.rows[shown[:count]].tolist())

@@ -121,7 +121,7 @@ def _explain_surest(
     tags = [tag for tag in np.argsort(-given, kind="stable")[:EXPLAINED_CLASSES].tolist() if given[tag]]
     shown = (decision.probabilities * decision.predicted).argmax(axis=0)[tags]
     found = [
-        held_out.heads[held_out.folds[at]].explain(held_out.data.take([at]), tag, ITEMS_A_ROW)
+        held_out.heads[held_out.folds[at]].explain(held_out.data.take([at]), tag, ITEMS_A_ROW)[0]
         for at, tag in zip(shown, tags, strict=True)
     ]
     if attention and found:
