@@ -9,6 +9,7 @@ from functools import partial
 
 from gemel.classify.features.embeddings import EmbeddingFeatures, UntrainedEmbeddingFeatures
 from gemel.classify.features.featurizer import Blocks, Featurizer
+from gemel.classify.features.intensities import IntensityFeatures
 from gemel.classify.features.metadata import CountFeatures, MetadataFeatures
 from gemel.classify.features.stylometry import StylometricFeatures
 from gemel.classify.features.tfidf import TEXT_PART, TfidfFeatures
@@ -24,6 +25,7 @@ FEATURIZERS: dict[str, type[Featurizer]] = {
     "metadata": MetadataFeatures,
     "counts": CountFeatures,
     "stylometry": StylometricFeatures,
+    "intensities": IntensityFeatures,
     "embeddings": EmbeddingFeatures,
     "untrained": UntrainedEmbeddingFeatures,
     "tfidf": TfidfFeatures,

@@ -46,8 +46,11 @@ class MediaContext(Context):
         self._edges: dict[int, Ints] = {}  # of the sounds drawn so far, since finding them reads it all
 
     def augment(self, pixels: Tensor, *crop: float) -> Tensor:
-        """Return a random view of each item, as the stage's `views` allow."""
-        return augment(pixels, self._start.views, self._start.kind, *crop)
+        """Return a random view of each item, as `views` allow. Calibrated values keep their level."""
+        views, shape = self._start.views, self._start.inputs
+        if isinstance(shape, ImageShape) and shape.is_calibrated:
+            views = views.model_copy(update={"colour": False})
+        return augment(pixels, views, self._start.kind, *crop)
 
     def vectors(self, pixels: Tensor, head: nn.Module | None = None) -> Tensor:
         """Return the trained part of each item's vector, or the output of a projection `head`."""
