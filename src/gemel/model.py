@@ -209,7 +209,7 @@ def encode_rows(encoder: Encoder, data: Dataset, merge: str) -> tuple[Floats, in
 
 def with_least_size(reading: Reading, encoder: Encoder) -> Reading:
     """Return `reading` with what the encoder needs of an image: its size, its channels and its frames."""
-    shapes = _image_shapes(encoder)
+    shapes = image_shapes(encoder)
     boxes = [each.crop for each in shapes if each.crop]
     stains = [each.intensities.stains for each in shapes if each.intensities]
     return replace(
@@ -225,10 +225,10 @@ def with_least_size(reading: Reading, encoder: Encoder) -> Reading:
 
 def frames_for(encoder: Encoder, data: Dataset) -> Dataset:
     """Return `data` with the frames that the encoder knows, which for one of format 1 are a TIFF's pages."""
-    return data if all(each.intensities for each in _image_shapes(encoder)) else read_as_stored(data)
+    return data if all(each.intensities for each in image_shapes(encoder)) else read_as_stored(data)
 
 
-def _image_shapes(encoder: Encoder) -> list[Any]:
+def image_shapes(encoder: Encoder) -> list[Any]:
     return [cast(Any, each).inputs for each in encoder.members if each.kind == "image"]
 
 

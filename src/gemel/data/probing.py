@@ -9,7 +9,14 @@ import numpy as np
 
 from gemel.data.dataset import Dataset, Ints
 from gemel.data.folders import natural_key
-from gemel.data.media.checks import BadItem, BadItemError, check_stains, report_bad_items
+from gemel.data.media.checks import (
+    BadItem,
+    BadItemError,
+    describe_channels,
+    has_channels,
+    report_bad_items,
+    usual_stains,
+)
 from gemel.data.media.decoding import read_frames, read_header, read_sound
 from gemel.data.media.items import Header, MediaItem
 from gemel.data.reading import Reading
@@ -87,16 +94,22 @@ def skip_undecodable(data: Dataset, reading: Reading) -> Dataset:
     """Where bad files may be skipped, with None for those that fail only when they are decoded."""
     if not reading.skip_bad:
         return data
-    bad, failed = [], set()
+    bad, failed, kinds = [], set(), []
     for _, group in groupby(filter(None, data.items), key=lambda item: id(item.source)):
         first, *_ = frames = list(group)
         try:
             if data.kind == "sound":
                 read_sound(first.source)
             else:
-                _check_frames(frames, reading)
+                kinds.append((frames, _check_frames(frames, reading)))
         except BadItemError as error:
             bad.append(BadItem(first, str(error)))
+            failed.update(frames)
+    usual = usual_stains(kind for _, found in kinds for kind in found)
+    stains = usual if reading.stains is None and not reading.as_stored else reading.stains
+    for frames, found in kinds:
+        if odd := [count for count, has_stains in found if not has_channels(count, has_stains, stains)]:
+            bad.append(BadItem(frames[0], describe_channels(odd[0], stains)))
             failed.update(frames)
     items = [None if item in failed else item for item in data.items]
     report_bad_items(bad, reading.notify, skip=True, any_good=any(items))
@@ -132,15 +145,18 @@ def slice_order(data: Dataset) -> tuple[Ints, Ints]:
     return np.array(order, np.int64), np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _check_frames(frames: Sequence[MediaItem], reading: Reading) -> None:
-    """A header's size will not do for the crop box, since decoding may turn the image."""
-    width, height = reading.least_size
-    side = None if width else SMALLEST_SIDE
-    for frame in read_frames(frames, side):
-        check_stains(frame, reading.stains)
-        pixels = frame.pixels
-        if pixels.shape[0] < height or pixels.shape[1] < width:
-            raise BadItemError(f"its {pixels.shape[1]} x {pixels.shape[0]} pixels do not hold the crop box")
+def _check_frames(frames: Sequence[MediaItem], reading: Reading) -> list[tuple[int, bool]]:
+    """Return each frame's channels, and whether they are stains.
+
+    A header's size will not do for the crop box, since decoding may turn the image.
+    """
+    (width, height), found = reading.least_size, []
+    for frame in read_frames(frames, None if width else SMALLEST_SIDE):
+        down, across, channels = frame.pixels.shape
+        if down < height or across < width:
+            raise BadItemError(f"its {across} x {down} pixels do not hold the crop box")
+        found.append((channels, frame.has_stains))
+    return found
 
 
 def _frames(item: MediaItem, given: MediaItem) -> list[MediaItem | None]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.data.media import Frame
-from gemel.data.media.checks import BadItemError, check_stains, has_channels
+from gemel.data.media.checks import BadItemError, describe_channels, has_channels, usual_stains
 
 Bytes = NDArray[np.uint8]
 Doubles = NDArray[np.float64]
@@ -84,7 +83,8 @@ class Intensities:
 
     def scale(self, frame: Frame) -> tuple[Bytes, bool]:
         """Return `(height, width, channels)` without alpha, and whether the frame lies outside the range."""
-        check_stains(frame, self.stains)
+        if not has_channels(count := frame.pixels.shape[2], frame.has_stains, self.stains):
+            raise BadItemError(describe_channels(count, self.stains))
         values = frame.pixels[..., :-1] if (blends := frame.has_alpha and not self.stains) else frame.pixels
         ends, is_outside = self._range(values, frame)
         pixels = values if ends is None else _stretch(values, *ends)
@@ -172,8 +172,7 @@ def _count_stains(seen: Sequence[_Summary]) -> int:
     """Return the channels of most images, or 0 if they are grey or colour. RGBA may be four stains."""
     if seen and all(each.channels == 4 for each in seen) and not any(each.is_opacity for each in seen):
         return 4
-    counts = Counter(each.channels if each.has_stains else 0 for each in seen)
-    return max(counts, key=lambda count: (counts[count], count), default=0)
+    return usual_stains((each.channels, each.has_stains) for each in seen)
 
 
 def _is_opacity(values: NDArray[Any]) -> bool:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from gemel import media
 from gemel.classify.explanation import Heat
-from gemel.data import as_dataset
+from gemel.data import Reading, as_dataset
 from gemel.errors import needing
 
 Pixels = NDArray[np.uint8]  # (height, width, channels)
 
-THUMBNAIL, MOST_THUMBNAILS = media.ImageShape(96, 3), 3
+THUMBNAIL_SIDE, MOST_THUMBNAILS = 96, 3
 SIDE, WIDEST, GAP, CAPTION = 256, 768, 8, 22  # of a heat map's panels, in pixels
 CAPTIONS = ("as the encoder sees it", "attention for the predicted class", "attention for all classes")
 WARM, OPACITY, INK = (255, 60, 0), 0.65, (92, 101, 96)
@@ -37,10 +37,11 @@ def to_data_url(pixels: Pixels) -> str:
     return f"data:image/png;base64,{base64.b64encode(to_png(pixels)).decode()}"
 
 
-def draw_thumbnails(row: Any) -> list[Pixels]:
-    """Return a thumbnail of an image, or of a set's first images."""
+def draw_thumbnails(row: Any, intensities: media.Intensities | None) -> list[Pixels]:
+    """Return a thumbnail of an image, or of a set's first images, on the model's range of values."""
     items = as_dataset([row], kind="image").items[:MOST_THUMBNAILS]
-    return [array for _, array in media.decode_items(items, THUMBNAIL)]
+    shape = media.ImageShape(THUMBNAIL_SIDE, 3, intensities=intensities)
+    return [array for _, array in media.decode_items(items, shape, Reading().quiet())]
 
 
 def draw_heat_map(heat: Heat) -> Pixels:

@@ -8,12 +8,15 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
+from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
 from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
-from gemel.media import Bytes, ImageShape, decode_items
+from gemel.media import Bytes, ImageShape, Intensities, decode_items
+from gemel.media.images import measure_intensities
+from gemel.model import Model, image_shapes
 from gemel.storage.bundle import Bundle
-from gemel.vectors.encoder import Encoder, Floats
+from gemel.vectors.encoder import Encoder, Floats, Joined
+from gemel.vectors.merges import merge_sets
 
 PART = "intensities"
 WEIGHT = 0.025  # of a channel: little is lost where brightness is an accident
@@ -40,10 +43,12 @@ class IntensityFeatures(Featurizer):
         shape = cast(ImageShape, _calibrated_shape(config.model.encoder))
         statistics = _describe(raw, shape)
         scale = np.sqrt((statistics.var(axis=0) + QUIET**2) * statistics.shape[2])
-        return (fitted := cls(shape, statistics.mean(axis=0), scale)), fitted._standardise(statistics)
+        return (fitted := cls(shape, statistics.mean(axis=0), scale)), _means(
+            fitted.standardise(statistics), raw
+        )
 
     def transform(self, raw: Dataset, clean: Dataset) -> Blocks:
-        return self._standardise(_describe(raw, self.shape))
+        return self.attribution(raw, clean).blocks
 
     @property
     def default_weights(self) -> dict[str, float]:
@@ -63,6 +68,9 @@ class IntensityFeatures(Featurizer):
             SearchStep(try_leads, FEWEST_ROWS),
         ]
 
+    def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
+        return _LeaveOneOut(self, raw)
+
     def to_bundles(self) -> dict[str, Bundle]:
         return {PART: Bundle(PART, arrays={"centre": self.centre, "scale": self.scale})}
 
@@ -71,24 +79,65 @@ class IntensityFeatures(Featurizer):
         shape = _calibrated_shape(encoder)
         return cls(shape, **parts[PART].arrays) if shape and PART in parts else None
 
-    def _standardise(self, statistics: Floats) -> Blocks:
+    def standardise(self, statistics: Floats) -> Blocks:
         by_channel = np.moveaxis((statistics - self.centre) / self.scale, 1, 0)
         return dict(zip(self.default_weights, np.ascontiguousarray(by_channel), strict=True))
 
 
+def calibrate(model: Model, data: Dataset) -> Model:
+    """Return the model with the ranges of these images in its published members, which bring none."""
+
+    def calibrated(member: Any) -> Any:
+        if member.kind != "image" or member.inputs.intensities != Intensities():
+            return member
+        found, _ = measure_intensities(data.items, member.inputs.crop, by_image=False)
+        return (
+            replace(member, inputs=replace(member.inputs, intensities=found))
+            if found.is_calibrated
+            else member
+        )
+
+    members = tuple(map(calibrated, model.encoder.members))
+    if members == model.encoder.members:
+        return model
+    return replace(model, encoder=Joined(members) if len(members) > 1 else members[0])
+
+
 def _calibrated_shape(encoder: Encoder) -> ImageShape | None:
     """Return how the first calibrated member reads an image, but with no stains mixed into colours."""
-    for shape in (cast(Any, each).inputs for each in encoder.members if each.kind == "image"):
+    for shape in image_shapes(encoder):
         if shape.is_calibrated:
             return cast(ImageShape, replace(shape, channels=shape.intensities.stains or shape.channels))
     return None
 
 
+class _LeaveOneOut(Attribution):
+    def __init__(self, features: IntensityFeatures, data: Dataset) -> None:
+        self._items, self._sizes = (
+            features.standardise(_describe(data, features.shape)),
+            np.diff(data.offsets),
+        )
+        self.blocks = _means(self._items, data)
+
+    def items(self, gradients: Gradients) -> Any:
+        rows = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        others = self._sizes[rows, None] - 1
+        return sum(
+            (gradients[name][rows] * (each - self.blocks[name][rows] * (others > 0)) / others.clip(1)).sum(
+                axis=1
+            )
+            for name, each in self._items.items()
+            if name in gradients
+        )
+
+
+def _means(blocks: Blocks, data: Dataset) -> Blocks:
+    return {name: merge_sets("mean", each, data.offsets) for name, each in blocks.items()}
+
+
 def _describe(data: Dataset, shape: ImageShape) -> Floats:
-    """Return (rows, channels, statistics)."""
-    statistics = [_measure(pixels) for _, pixels in decode_items(data.items, shape)]
-    means = np.add.reduceat(statistics, data.offsets[:-1]) / np.diff(data.offsets)[:, None, None]
-    return np.asarray(means, np.float32)
+    """Return (items, channels, statistics)."""
+    return np.array([_measure(pixels) for _, pixels in decode_items(data.items, shape)])
 
 
 def _measure(pixels: Bytes) -> Floats:

@@ -1,11 +1,12 @@
 """Checking an image or sound against the limits, and reporting all the bad ones at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gemel.data.limits import LARGEST_FRAME, MOST_FRAMES, MOST_PIXELS, MOST_SAMPLES, MOST_SECONDS, MOST_STAINS
-from gemel.data.media.items import Frame, Header, MediaItem
+from gemel.data.media.items import Header, MediaItem
 from gemel.errors import GemelError
 from gemel.storage.disk import describe_error
 
@@ -54,10 +55,15 @@ def has_channels(count: int, has_stains: bool, stains: int | None) -> bool:
     return count == stains if stains else stains is None or not has_stains or count == 3
 
 
-def check_stains(frame: Frame, stains: int | None) -> None:
-    if not has_channels(count := frame.pixels.shape[2], frame.has_stains, stains):
-        wanted = f"{stains} channels" if stains else "grey or colour images"
-        raise BadItemError(f"it has {count} channel{'s' * (count > 1)}, where the model reads {wanted}")
+def usual_stains(frames: Iterable[tuple[int, bool]]) -> int:
+    """Return the stains of most frames, or 0 for grey and colour, from their channels and `has_stains`."""
+    counts = Counter(count if has_stains else 0 for count, has_stains in frames)
+    return max(counts, key=lambda count: (counts[count], count), default=0)
+
+
+def describe_channels(count: int, stains: int | None) -> str:
+    wanted = f"{stains} channels" if stains else "grey or colour images"
+    return f"it has {count} channel{'s' * (count > 1)}, where the model reads {wanted}"
 
 
 def check_bytes(size: int) -> None:

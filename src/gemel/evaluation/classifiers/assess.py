@@ -44,6 +44,7 @@ from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
+from gemel.model import image_shapes
 from gemel.progress import Listener, Progress, as_listener
 from gemel.validation import as_count
 from gemel.vectors.splits import FOLDS
@@ -111,7 +112,7 @@ def assess(
     # Check everything, and then take the steps of `Classifier.fit`.
     model = classifier.given_model()
     train, marked, unlabelled = classifier.as_dataset(training, model=model).split()
-    test = marked if test is None else _align(classifier.as_dataset(test), train)
+    test = marked if test is None else _align(classifier.as_dataset(test, model=model), train)
     train = _keep_apart(train, test, find_groups, notify)
     if is_ranking := has_positives_alone(train):
         train = classifier.add_negatives(train, unlabelled, test)
@@ -183,6 +184,7 @@ def assess(
             finetuning=head.finetuning,
             repeats=repeats,
             kind=train.kind,
+            intensities=next((each.intensities for each in image_shapes(features.model.encoder)), None),
             positive=positives[column],
             tag_thresholds=classifier.thresholds_,
         )

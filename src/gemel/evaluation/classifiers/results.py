@@ -13,6 +13,7 @@ from gemel.evaluation.classifiers.metrics import Diagnosis, Estimate, Score
 from gemel.evaluation.classifiers.pile import PileEstimate
 from gemel.evaluation.classifiers.verdict import Verdict
 from gemel.history import History
+from gemel.media import Intensities
 
 # The systems that may be scored, in the order shown, with their titles.
 SYSTEMS = {
@@ -103,6 +104,7 @@ class Assessment:
     others: tuple[Assessment, ...] = ()  # of the further label columns
     finetuning: FinetuneResult | None = None  # if it is not
     kind: str = "text"  # of the items
+    intensities: Intensities | None = None  # by which the model reads images
     positive: Label | None = None  # the class that the diagnoses are of
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # by system
     repeats: int = 1  # of the cross-validation; `rows` has a row once for each
