@@ -67,6 +67,19 @@ def test_unmarked_smaller_copies_are_no_frames_but_other_pages_are(tmp_path):
     assert [each.shape[:2] for each in read(tmp_path / "a.tif")] == [(32, 48), (20, 48), (32, 48)]
 
 
+def test_each_file_of_an_ome_set_gives_its_own_planes(tmp_path, caplog):
+    planes = "".join(
+        f'<TiffData FirstZ="{z}" PlaneCount="5"><UUID FileName="{z}.ome.tif">urn:uuid:{z}</UUID></TiffData>'
+        for z in range(2)
+    )
+    sizes = 'DimensionOrder="XYCZT" Type="uint16" SizeX="48" SizeY="32" SizeC="5" SizeZ="2" SizeT="1"'
+    for z in range(2):
+        xml = f'<OME UUID="urn:uuid:{z}"><Image><Pixels {sizes}>{planes}</Pixels></Image></OME>'
+        tifffile.imwrite(tmp_path / f"{z}.ome.tif", STACK[0, z], description=xml, metadata=None)
+    assert_array_equal([read(tmp_path / f"{z}.ome.tif") for z in range(2)], FRAMES[:2, None])
+    assert not caplog.records
+
+
 def test_an_ome_file_that_states_endless_planes_is_refused(tmp_path):
     tifffile.imwrite(path := tmp_path / "a.ome.tif", STACK[0, 0], metadata={"axes": "CYX"})
     tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="1"', 'SizeT="900000"'))

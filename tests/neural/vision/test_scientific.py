@@ -87,7 +87,7 @@ def test_the_commands_name_odd_images_and_the_slice_that_decides(run, tmp_path):
         for n, y in enumerate(LABELS[:16])
     ]
     by_stack = gemel.Classifier(gemel.load("clf").model_, threads=1).fit(stacks, LABELS[:16])
-    assert [each.items[0].position for each in by_stack.explain(stacks[1:6:2])] == [1, 0, 2]
+    assert [each.items[0].index for each in by_stack.explain(stacks[1:6:2])] == [1, 0, 2]
 
 
 def test_a_model_of_format_1_reads_each_page_on_its_own_range(tmp_path):

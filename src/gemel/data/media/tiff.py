@@ -3,6 +3,7 @@
 The axes are those that ImageJ, OME, tifffile or a microscope's maker state. With none, a page is a frame.
 """
 
+import logging
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,7 @@ Pages = list[Any]  # of one frame
 
 
 def tiff_header(path: Path, as_stored: bool = False) -> Header:
-    with open_seekable(path) as raw, _open_tiff(raw) as file:
+    with open_seekable(path) as raw, _open_tiff(raw, path.name) as file:
         with suppress(IndexError):  # this only follows the pages' offsets, which is quick
             check_size(Header(1, 1, file.pages[MOST_FRAMES].index + 1))
         if not (count := len(file.pages)):
@@ -57,7 +59,7 @@ def tiff_frames(
     path: Path, numbers: Sequence[int], least: int | None, as_stored: bool = False
 ) -> Iterator[Frame]:
     """Yield those frames, upright."""
-    with open_seekable(path) as raw, _open_tiff(raw) as file:
+    with open_seekable(path) as raw, _open_tiff(raw, path.name) as file:
         frames = _by_page(file, max(numbers) + 1) if as_stored else _by_axes(file)
         if not as_stored and _is_array(file):
             yield from array_frames(file.series[0].asarray(maxworkers=1), numbers, least)
@@ -104,6 +106,8 @@ def _is_beside(series: Any, largest: Any) -> bool:
 
 def _group_channels(series: Any) -> list[Pages]:
     """Return each plane's pages. Those that lie in other files of an OME set are left to those files."""
+    if series.is_truncated:
+        raise BadItemError("only the first of its images has a page")
     pages, inner = list(series.pages), series.keyframe.size
     outer = [at for at in range(series.ndim) if math.prod(series.shape[at:]) > inner]
     grid = np.arange(len(pages))[:, None]
@@ -119,8 +123,8 @@ def _group_channels(series: Any) -> list[Pages]:
 def _is_array(file: Any) -> bool:
     """Whether it is an array with channels last, which tifffile and scikit-image save as a page a row."""
     series, *others = file.series
-    is_folded = series.kind == "shaped" and series.ndim == 3 and series.keyframe.ndim == 2
-    return bool(is_folded and not others and (series.axes[:2] == "YX" or is_one_image(series)))
+    is_folded = series.kind == "shaped" and series.ndim in (3, 4) and series.keyframe.ndim == 2
+    return bool(is_folded and not others and (series.axes[-3:-1] == "YX" or is_one_image(series)))
 
 
 def _check(pages: Pages, file_size: int) -> None:
@@ -170,9 +174,15 @@ def _colours(pixels: NDArray[Any], page: Any) -> Frame:
     return Frame(pixels, has_stains=pixels.shape[2] > (1 if meaning == PHOTOMETRIC.MINISBLACK else 3))
 
 
-def _open_tiff(raw: Any) -> Any:
-    """No file that this one names is opened, and its pages are not taken to be all alike."""
+def _open_tiff(raw: Any, name: str) -> Any:
+    """tifffile gets a stream that is no file to it, so that it opens no other file of an OME set."""
     with needing("images"):
         import tifffile
 
-    return tifffile.TiffFile(raw, _multifile=False, is_uniform=False, is_mmstack=False, is_ndtiff=False)
+    logging.getLogger("tifffile").addFilter(_is_news)
+    stream: Any = SimpleNamespace(read=raw.read, readinto=raw.readinto, seek=raw.seek, tell=raw.tell)
+    return tifffile.TiffFile(stream, name=name, is_uniform=False, is_mmstack=False, is_ndtiff=False)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return "Missing data are zeroed" not in record.getMessage()  # here they are left out
