@@ -73,7 +73,7 @@ def test_the_commands_name_odd_images_and_the_slice_that_decides(run, tmp_path):
     files(tmp_path / "cells", in_channel_5)
     write(tmp_path / "cells" / "c0" / "odd.tif", swapped(rng, 0))
     fit = ("fit", "cells", "--steps", 2, "--threads", 1, "--repeats", 1, "-o", "clf")
-    assert "odd.tif: it has 2 channels, where the model reads 5" in run(*fit, status=1).err
+    assert "odd.tif: it has 2 channels, where the model reads 5" in run(*fit, status=2).err
     assert "odd.tif" in run(*fit, "--skip-bad").err
     assert "data:image/png" in (tmp_path / "clf-private" / "held-out.html").read_text("utf-8")
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
+from gemel.classify.features.intensities import calibrate
 from gemel.classify.features.self_training import FEWEST_UNLABELLED, SelfTraining
 from gemel.classify.features.union import FEATURIZERS, FeatureUnion, clean_texts, find_boilerplate
 from gemel.data import Dataset
@@ -41,6 +42,7 @@ class FeatureCache:
         ngrams: bool | Literal["auto"] = "auto",
         meta: tuple[str, ...] = (),
     ) -> None:
+        model = calibrate(model, data)
         self.model, self.data, self.groups = model, replace(data, labels={}), data.group_ids
         self.pile, unlabelled = unlabelled, unlabelled if data.kind == "text" else None
         self._raw = Dataset.concat([self.data, unlabelled]) if unlabelled else self.data

@@ -86,9 +86,11 @@ class IntensityFeatures(Featurizer):
 
 def calibrate(model: Model, data: Dataset) -> Model:
     """Return the model with the ranges of these images in its published members, which bring none."""
+    if model.kind != "image" or data.kind != "image":
+        return model
 
     def calibrated(member: Any) -> Any:
-        if member.kind != "image" or member.inputs.intensities != Intensities():
+        if member.inputs.intensities != Intensities():
             return member
         found, _ = measure_intensities(data.items, member.inputs.crop, by_image=False)
         return (
@@ -97,8 +99,8 @@ def calibrate(model: Model, data: Dataset) -> Model:
             else member
         )
 
-    members = tuple(map(calibrated, model.encoder.members))
-    if members == model.encoder.members:
+    members = tuple(map(calibrated, old := model.encoder.members))
+    if members == old:
         return model
     return replace(model, encoder=Joined(members) if len(members) > 1 else members[0])
 
