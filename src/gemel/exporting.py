@@ -131,7 +131,8 @@ def _write_word2vec(model: Model, out: Path, force: bool) -> None:
 def _encode_whole_words(model: Model, table: TableEncoder) -> tuple[list[str], Floats]:
     """Return every row of a table of words at its own length; of any other, the corpus's words encoded."""
     if not isinstance(table.tokeniser.model, models.WordLevel):
-        words = list(model.recurring_words)
+        taught = list_tokens(table.tokeniser)[table.own_shape[0] :] if table.own_shape else []
+        words = list(dict.fromkeys([*model.recurring_words, *taught]))
         return words, table.encode(words)
     order = np.argsort(-table.counts, kind="stable")
     order = order[table.weights[order] > 0]

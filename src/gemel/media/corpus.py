@@ -47,6 +47,8 @@ class MediaCorpus:
     has_next: NDArray[np.bool_]
     """Whether item `i + 1` is the next frame or slice after item `i`."""
     fingerprint: str
+    items: Sequence[MediaItem]
+    """Each before it was decoded, for a teacher, which reads it in its own way."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -94,7 +96,10 @@ class MediaCorpus:
         fingerprint = hashlib.sha256(digest.encode())
         for numbers in (offsets, sets, labels, has_next):
             fingerprint.update(numbers.data)
-        return MediaCorpus(shape, values, offsets, sets, labels, classes, has_next, fingerprint.hexdigest())
+        items = [data.items[at] for at in kept]
+        return MediaCorpus(
+            shape, values, offsets, sets, labels, classes, has_next, fingerprint.hexdigest(), items
+        )
 
 
 def write_corpus(

@@ -27,7 +27,7 @@ from gemel.recipes.settings import (
     default_words,
 )
 from gemel.recipes.stages import PUBLISHED, Network, Resnet, Stage, Views
-from gemel.recipes.targets import MediaTarget, Members
+from gemel.recipes.targets import MediaTarget, Members, Teacher
 
 _NAMED = Path(__file__).parent / "named"
 # The ends of the paths of settings that do nothing in a recipe with `media`.
@@ -51,6 +51,7 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self._check_teacher()
         for stage in self.stages:
             self._check_kind(stage)
             jaccard = stage.encoder == "table" and "jaccard" in stage.similarity
@@ -70,9 +71,21 @@ class Recipe(Settings):
             raise ValueError("bits need a table alone, and the similarity jaccard or weighted-jaccard")
         return self
 
+    def _check_teacher(self) -> None:
+        if any(stage.targets.teacher for stage in self.stages[:-1]):
+            raise ValueError("only the last stage can have a teacher")
+        if self.teacher and self.kind == "sound":
+            raise ValueError("a teacher is for texts or images, so leave it out for sounds")
+        if self.teacher and self.stages[-1].gives_table and not self.can_hold_taught_columns:
+            raise ValueError(
+                "a teacher needs a table with the similarity cosine, no activation and no ngrams"
+            )
+
     def _check_kind(self, stage: Stage) -> None:
         for name, target in stage.targets.named().items():
-            if not isinstance(target, Members) and isinstance(target, MediaTarget) != bool(self.media):
+            if not isinstance(target, Members | Teacher) and isinstance(target, MediaTarget) != bool(
+                self.media
+            ):
                 remedy = "is for text" if self.media else "needs a [media] table"
                 raise ValueError(f"the {name} target {remedy}")
         if self.media and stage.encoder != "resnet" and not stage.published:
@@ -84,6 +97,17 @@ class Recipe(Settings):
     def kind(self) -> Kind:
         """What its items are: "text", "image" or "sound"."""
         return self.media.kind if self.media else "text"
+
+    @property
+    def teacher(self) -> str | None:
+        """The published model that it learns from: "auto" or `hf:NAME`."""
+        return target.model if (target := self.stages[-1].targets.teacher) else None
+
+    @property
+    def can_hold_taught_columns(self) -> bool:
+        """Whether it gives a table in which a text's vector is the plain sum of rows, at unit length."""
+        is_plain = self.table.activation in ("none", OPEN) and not self.table.ngrams
+        return self.stages[-1].gives_table and self.similarity == "cosine" and is_plain
 
     @property
     def needs_labels(self) -> bool:
@@ -135,6 +159,13 @@ class Recipe(Settings):
                 stage["network"] = None
             if stage["encoder"] != "resnet":
                 stage["resnet"] = None
+        return _validate(_drop_open(data), f"the recipe {self.name}")
+
+    def with_teacher(self, model: str | None) -> Recipe:
+        """Return a copy whose last stage learns from this published model or, with None, from none."""
+        data = self.model_dump()
+        targets = data["stages"][-1]["targets"]
+        targets["teacher"] = model and (targets["teacher"] or {}) | {"model": model}
         return _validate(_drop_open(data), f"the recipe {self.name}")
 
     def has(self, key: str) -> bool:

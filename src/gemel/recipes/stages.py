@@ -118,6 +118,8 @@ class Stage(Shape):
             raise ValueError("the words target needs a table of gemel's and a similarity that is not learned")
         if list(self.targets.named()) == ["words"] and not self.gives_table:
             raise ValueError("the words target trains the table alone, so layers need another")
+        if list(self.targets.named()) == ["teacher"] and self.gives_table:
+            raise ValueError("a teacher adds columns to a table, whose own columns need another target")
         sentences = self.targets.sentences
         if sentences and sentences.negatives == "document" and sentences.positives != "adjacent":
             raise ValueError('negatives from the document need positives = "adjacent"')
@@ -175,7 +177,7 @@ class Stage(Shape):
 
     def _kernel_trains(self, name: str, target: Target) -> bool:
         if not isinstance(target, SpanPairs):
-            return name == "words"
+            return name in ("words", "teacher")
         if isinstance(target, Sentences) and (target.positives, target.negatives) != ("spans", "corpus"):
             return False
         return name != "labels" and target.loss == "contrastive" and self.similarity in ("cosine", "dot")

@@ -156,6 +156,19 @@ class Denoise(Reconstruct):
     noise: float = Field(default=0.15, gt=0, le=1)
 
 
+class Teacher(SpanTarget):
+    """The vectors that a published `model` gives for a sample of the texts or images are predicted."""
+
+    model: str = "auto"
+    passes: float = Field(default=30, gt=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model != "auto" and not self.model.startswith("hf:"):
+            raise ValueError(f"the teacher must be auto or hf:NAME, not {self.model}")
+        return self
+
+
 def _trained_by(class_name: str) -> Any:
     """Name a class in `gemel.neural.targets`. It is not imported, so that a recipe needs no PyTorch."""
     return Field(default=None, json_schema_extra={"class": class_name})
@@ -182,6 +195,7 @@ class Targets(Settings):
     classes: Classes | None = _trained_by("images:Classes")
     reconstruct: Reconstruct | None = _trained_by("images:Reconstruct")
     denoise: Denoise | None = _trained_by("images:Denoise")
+    teacher: Teacher | None = _trained_by("teacher:Teacher")  # a table has it by least squares
 
     def named(self) -> dict[str, Target]:
         return {name.replace("_", "-"): target for name, target in self if target is not None}

@@ -10,13 +10,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from tokenizers import Tokenizer
 
 from gemel.data.media import Kind
 from gemel.recipes.settings import Similarity, Table, default_table
 from gemel.storage.bundle import Bundle
 from gemel.table.ngrams import average_ngrams, find_ngrams
+from gemel.text.teacher_words import remove_words
 from gemel.text.tokeniser import UNKNOWN_ID, batches, list_tokens, tokenise, tokenise_words
 from gemel.vectors.encoder import Floats, Parts
 from gemel.vectors.similarity import l2_normalise, score_pairs
@@ -43,6 +43,8 @@ class TableEncoder:
     centre: Floats  # (width,)
     ngrams: tuple[str, ...]
     ngram_rows: Floats  # (n-grams, width)
+    # Under a teacher: how many of the first rows and columns are gemel's own. The teacher added the rest.
+    own_shape: tuple[int, int] | None = None
     kind: ClassVar[Kind] = "text"
     has_learned_similarity = is_published = False
     shape = None
@@ -135,8 +137,28 @@ class TableEncoder:
         return self
 
     @property
-    def members(self) -> tuple[TableEncoder]:
-        return (self,)
+    def is_taught(self) -> bool:
+        return self.own_shape is not None
+
+    @property
+    def members(self) -> tuple[TableEncoder, ...]:
+        """Itself, or under a teacher the table as it would be without one, and then the taught columns."""
+        return self._own_and_taught or (self,)
+
+    @cached_property
+    def _own_and_taught(self) -> tuple[TableEncoder, ...]:
+        tokens, width = self.own_shape or (0, 0)
+        if not width:
+            return ()
+        own = self._crop(slice(tokens), slice(width), None)
+        taught = self._crop(slice(None), slice(width, None), (tokens, 0))
+        return replace(own, tokeniser=remove_words(self.tokeniser, tokens)), taught
+
+    def _crop(self, tokens: slice, columns: slice, own_shape: tuple[int, int] | None) -> TableEncoder:
+        rows, centre = self.rows[tokens, columns], self.centre[columns]
+        settings = self.settings.model_copy(update={"width": len(centre)})
+        arrays = (rows, self.counts[tokens], self.weights[tokens], centre)
+        return TableEncoder(self.tokeniser, settings, self.similarity, *arrays, (), rows[:0], own_shape)
 
     @property
     def parameters(self) -> int:
@@ -185,8 +207,7 @@ class TableEncoder:
 
     def _encode_batch(self, texts: Sequence[str], sublinear_tf: bool) -> Floats:
         tokens = (tokenise_words if self._has_spaced_tokens else tokenise)(self.tokeniser, texts)
-        shape = (len(texts), len(self.rows))
-        bags = sparse.csr_array((np.ones(len(tokens.ids), np.float32), tokens.ids, tokens.offsets), shape)
+        bags = tokens.to_bags(len(self.rows))
         if sublinear_tf or np.diff(tokens.offsets).max(initial=0) > LONGEST_PLAIN_SUM:
             bags.sum_duplicates()
         if sublinear_tf:
@@ -231,6 +252,7 @@ class TableEncoder:
             "table": self.settings.model_dump(exclude_none=True),
             "similarity": self.similarity,
             "ngrams": self.ngrams,
+            **({"own_shape": self.own_shape} if self.own_shape else {}),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.settings.bits:
@@ -245,6 +267,7 @@ class TableEncoder:
             Table.model_validate(saved["table"]),
             saved["similarity"],
             ngrams=tuple(saved["ngrams"]),
+            own_shape=tuple(saved.get("own_shape", ())) or None,
             **bundle.arrays,
         )
         if encoder.settings.bits:

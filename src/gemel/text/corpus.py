@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -58,6 +58,7 @@ class Corpus:
     # (documents,): the number of each one's set and label, -1 for none
     sets: NDArray[np.int64] | None = None
     labels: NDArray[np.int64] | None = None
+    passages: Sequence[str] = ()  # a sample, for a teacher to read
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Complete the `folder` in which it was prepared. Return the rest of what `open` needs."""
@@ -70,6 +71,7 @@ class Corpus:
             "words": self.words,
             "fingerprint": self.fingerprint,
             "sentences": self.sentences is not None,
+            "passages": self.passages,
         }
 
     @staticmethod
@@ -88,6 +90,7 @@ class Corpus:
             facts["fingerprint"],
             sets,
             labels,
+            facts["passages"],
         )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 UNKNOWN = "[UNK]"
@@ -43,6 +44,11 @@ class Tokens:
         places = np.repeat(starts - ends[:-1], lengths)
         places += np.arange(len(places))
         return Tokens(spelling.ids[places], ends[self.offsets])
+
+    def to_bags(self, size: int) -> sparse.csr_array:
+        """Return the (rows, size) matrix with a one for each id. Repeats are not yet summed."""
+        ones = np.ones(len(self.ids), np.float32)
+        return sparse.csr_array((ones, self.ids, self.offsets), (len(self.offsets) - 1, size))
 
     def drop_unknown(self) -> Tokens:
         known = self.ids != UNKNOWN_ID

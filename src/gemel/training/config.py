@@ -54,7 +54,7 @@ def default_budget(tokens: int) -> float:
 def default_recipe(kind: Kind, earlier: Model | None, has_sets: Callable[[], bool]) -> Recipe:
     """Return the recipe of the `earlier` model, or else the one that suits the data."""
     if earlier and earlier.recipe:
-        return earlier.recipe.reopen()
+        return earlier.recipe.reopen().with_teacher(None)  # nothing is downloaded unasked
     if earlier and earlier.encoder.shape:
         return Recipe.load("published" if kind == "text" else "published-images")
     if kind == "text":
@@ -68,6 +68,7 @@ def resolve_recipe(
     device: str,
     earlier: Model | None = None,
     own_targets: Mapping[str, Any] = MappingProxyType({}),
+    teacher: str | None = None,
 ) -> Recipe:
     """Return the recipe with its options applied and no setting left open. Raises if it cannot run."""
     shape = earlier.encoder.shape if earlier else None
@@ -78,6 +79,8 @@ def resolve_recipe(
         )
     if shape:
         recipe = recipe.with_layers(shape.encoder, shape.settings)
+    if teacher:
+        recipe = recipe.with_teacher(teacher)
     recipe = recipe.with_options(options).resolve(own_targets=bool(own_targets))
     if earlier:
         _check_continuable(recipe, earlier)

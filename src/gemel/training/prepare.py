@@ -24,6 +24,7 @@ from gemel.recipes.settings import Media
 from gemel.storage.cache import cache_key, cached_folder
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.corpus import Corpus, Groups, prepare, prepare_with
+from gemel.text.sampling import Reservoir, sample_passages
 from gemel.text.tokeniser import batches
 from gemel.training.config import RunConfig
 from gemel.vectors.encoder import Ints
@@ -64,7 +65,8 @@ class CorpusReader:
 
         began, contents = time.perf_counter(), self.source.cache_key()
         tokeniser = start and (start.table or cast(Any, start.encoder)).tokeniser.to_str()
-        settings = (recipe.preparation, config.min_documents, recipe.needs_sentences, tokeniser)
+        needs = (recipe.needs_sentences, bool(recipe.teacher))
+        settings = (recipe.preparation, config.min_documents, needs, tokeniser)
         with cached_folder(
             cache_key(contents[0], (contents[1], settings)) if contents else None, fill
         ) as entry:
@@ -126,6 +128,9 @@ def tokenise_corpus(
                 Progress("Leaving out the markup, quoted replies or signatures that many texts have.")
             )
             texts = map(boilerplate.strip, texts)
+    reservoir = Reservoir(seed=0)  # the same sample for every seed, so that its vectors are cached
+    if recipe.teacher:
+        texts = reservoir.watch(texts)
     if start and not start.table:
         corpus = prepare_with(cast(Any, start.encoder).tokeniser, texts, folder)
     else:
@@ -139,7 +144,8 @@ def tokenise_corpus(
             sets=sets.to_array,
             min_documents=config.min_documents,
         )
-    return replace(corpus, sets=sets.to_array(), labels=labels.to_array())
+    passages = sample_passages(reservoir.texts())
+    return replace(corpus, sets=sets.to_array(), labels=labels.to_array(), passages=passages)
 
 
 class _Codes:

@@ -4,8 +4,9 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from gemel.data import DataSource, Reading
 from gemel.data.files import Location
@@ -17,12 +18,15 @@ from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.recipes import Recipe
 from gemel.storage.saved_folder import lock_folder
+from gemel.table.distillation import join_tables
+from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
 from gemel.training.checkpoint import Checkpoint, saved_min_documents
 from gemel.training.config import MEDIA_BUDGET, RunConfig, default_budget, default_recipe, resolve_recipe
 from gemel.training.prepare import CorpusReader
 from gemel.training.stages import build_network, download_start, initial_model
+from gemel.training.teacher import check_teacher, encode_sample, name_teacher, split_taught, teach_table
 from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device, check_one_limit
 
@@ -36,6 +40,7 @@ def pretrain(
     options: Mapping[str, object] | None = None,
     targets: Mapping[str, Any] | None = None,
     start_from: Model | Location | None = None,
+    teacher: str | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "auto",
@@ -52,6 +57,7 @@ def pretrain(
     `data` holds texts, images or sounds: a path, an iterable of items and `Path`s, or a `DataSource`.
     `budget` bounds the training time, and a small corpus needs less; `steps` replaces it where a run
     must repeat exactly. `options` change the recipe's settings. `start_from` trains a model further.
+    `teacher`, "auto" or `hf:NAME`, is a published model to learn from as well. The result does not hold it.
     With `out`, the model and its checkpoints are saved there, and `resume` takes up a stopped run.
     Ctrl-C saves to `out` and is raised again; with no `out` it gives the model as it stands.
     `progress` is True for lines on standard error, or a function that takes each `Progress`.
@@ -79,7 +85,9 @@ def pretrain(
     )
     earlier = None if start_from is None else as_model(start_from)
     named = None if recipe is None else Recipe.load(recipe)
-    return train_model(data, named, config, reading=reading, options=options, earlier=earlier)
+    return train_model(
+        data, named, config, reading=reading, options=options, earlier=earlier, teacher=teacher
+    )
 
 
 def train_model(
@@ -90,18 +98,22 @@ def train_model(
     reading: Reading | None = None,
     options: Mapping[str, object] | None = None,
     earlier: Model | None = None,
+    teacher: str | None = None,
 ) -> Model:
     """Choose the recipe, prepare the corpus, train or resume, and save. Return the model."""
     reader = CorpusReader(_open_source(data, reading or Reading(), named, earlier))
     recipe = named or default_recipe(reader.source.kind, earlier, reader.has_sets)
-    recipe = resolve_recipe(recipe, options or {}, config.device, earlier, config.targets)
+    recipe = resolve_recipe(recipe, options or {}, config.device, earlier, config.targets, teacher)
+    earlier, taught = split_taught(earlier, recipe)
     asked_to_resume = config.resume
     config = replace(config, resume=config.ranks.restarted or config.resume)
     with ExitStack() as stack:
         config = _lock_out(config, stack)
+        check_teacher(recipe)
         start = earlier or download_start(recipe, config.seed)
         began = time.perf_counter()
         corpus = stack.enter_context(reader.prepare(recipe, start, config))
+        recipe = name_teacher(recipe, corpus)
         if config.budget is None and config.steps is None:
             seconds = default_budget(len(corpus.ids)) if isinstance(corpus, Corpus) else MEDIA_BUDGET
             config = replace(config, budget=seconds)
@@ -113,10 +125,29 @@ def train_model(
                 config.listener(Progress(f"The run in {config.out} has already finished."))
                 return checkpoint.model
             checkpoint = Checkpoint(model, {})  # a restarted job has found the model that it was to replace
-        _announce(history, recipe, config)
-        if config.steps == 0:
-            return _finish(_untrained(model, recipe, config.seed), config)
-        return _finish(Trainer(corpus, recipe, config).run(checkpoint), config)
+        return _finish(_train(corpus, recipe, checkpoint, taught, config), config)
+
+
+def _train(
+    corpus: Corpus | MediaCorpus,
+    recipe: Recipe,
+    checkpoint: Checkpoint,
+    taught: TableEncoder | None,
+    config: RunConfig,
+) -> Model:
+    """Train on from `checkpoint`. A table does so as if it had no teacher, and then gets `taught` columns."""
+    sample = None
+    if recipe.teacher and recipe.stages[-1].gives_table:
+        taught = config.ranks.run_on_first(partial(teach_table, recipe, cast(Corpus, corpus), config))
+        recipe = recipe.with_teacher(None)
+    elif recipe.teacher:
+        sample = config.ranks.run_on_first(partial(encode_sample, recipe, corpus, config))
+    _announce(checkpoint.model.history, recipe, config)
+    if config.steps == 0:
+        model = _untrained(checkpoint.model, recipe, config.seed)
+    else:
+        model = Trainer(corpus, recipe, config, sample).run(checkpoint)
+    return replace(model, encoder=join_tables(cast(TableEncoder, model.encoder), taught)) if taught else model
 
 
 def _lock_out(config: RunConfig, stack: ExitStack) -> RunConfig:
@@ -182,7 +213,7 @@ def _announce(history: History, recipe: Recipe, config: RunConfig) -> None:
         Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{config.threads} thread(s).")
     )
     for note in history.notes:
-        warn(note, stacklevel=4)
+        warn(note, stacklevel=5)
 
 
 def _untrained(model: Model, recipe: Recipe, seed: int) -> Model:

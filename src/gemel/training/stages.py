@@ -24,6 +24,7 @@ from gemel.text.corpus import KEPT_WORDS, Corpus
 from gemel.training.config import RunConfig
 from gemel.training.loop import Stage
 from gemel.vectors.encoder import Encoder
+from gemel.vectors.teacher import TeacherVectors
 
 
 def download_start(recipe: Recipe, seed: int) -> Model | None:
@@ -78,6 +79,7 @@ def open_stage(
     own_targets: Mapping[str, Any],
     seed: int,
     config: RunConfig,
+    teacher: TeacherVectors | None,
 ) -> Iterator[Stage]:
     """Yield a stage that trains a copy of `model`. `settings` has a network unless the kernel does it all."""
     table, threads, ranks, kernel = model.table, config.threads, config.ranks, None
@@ -108,6 +110,7 @@ def open_stage(
                 context = TextContext(
                     start, kernel.rows if kernel else TableParameters(table) if table else None, corpus, share
                 )
+            context.teacher = teacher
             with seeded(seed):
                 learner = MultiTargetLearner(context, own_targets)
             device = as_device("cpu" if kernel else config.device)

@@ -21,6 +21,7 @@ from gemel.training.config import RunConfig
 from gemel.training.diagnostics import check_encoder
 from gemel.training.loop import Budget, Stage, train
 from gemel.training.stages import open_stage
+from gemel.vectors.teacher import TeacherVectors
 
 COMPILING = "Compiling a kernel for this processor. It is kept for later runs, and is not on the budget."
 SNAPSHOTS = (0.25, 0.5, 0.75)
@@ -33,6 +34,7 @@ class Trainer:
     corpus: Corpus | MediaCorpus
     recipe: Recipe
     config: RunConfig
+    teacher: TeacherVectors | None = None
 
     def run(self, checkpoint: Checkpoint) -> Model:
         """Train on from `checkpoint`. Return the finished model or, after a stop, the model as it stands."""
@@ -57,7 +59,9 @@ class Trainer:
         own = config.targets if number == len(self.recipe.stages) - 1 else {}
         seed = int(np.random.default_rng([config.seed, number]).integers(2**63))
         with on_compiling(lambda: config.listener(Progress(COMPILING))):
-            stage = engine.enter_context(open_stage(self.corpus, model, settings, own, seed, config))
+            stage = engine.enter_context(
+                open_stage(self.corpus, model, settings, own, seed, config, self.teacher)
+            )
         if number < len(model.history.stages):
             stage.restore(checkpoint.state)
             return stage, model

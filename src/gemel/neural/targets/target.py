@@ -21,6 +21,7 @@ from gemel.recipes.stages import Stage
 from gemel.recipes.targets import Targets
 from gemel.text.corpus import Groups
 from gemel.vectors.encoder import Encoder, Ints
+from gemel.vectors.teacher import TeacherVectors
 
 # New layers over a published model learn this many times as fast as it does: as they would over our own.
 NEW_LAYERS_RATE = 50.0
@@ -68,6 +69,7 @@ class Context(Protocol):
     table: SparseTable | None
     stage: Stage
     default_settings: targets.Target
+    teacher: TeacherVectors | None = None
 
     def groups(self, name: str) -> Groups:
         """Return the items of each of the corpus's "sets" or "labels"."""

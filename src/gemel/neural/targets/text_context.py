@@ -121,9 +121,9 @@ class TextContext(Context):
         else:
             settings = next(iter(targets.values())).settings
             spans = self.sampler.spans(self.sampler.draw(rng, settings.batch)).crop(rng, settings)
-        if self._start.is_published:
-            spans = Spans(spans.starts, np.minimum(spans.lengths, self._start.longest))
-        return self._bucket(drawn, spans, max(target.hides for target in targets.values()), rng)
+        return self._bucket(
+            drawn, self._shorten(spans), max(target.hides for target in targets.values()), rng
+        )
 
     def batches(self, collated: SpanBatch) -> Iterator[tuple[str, SharedPass | VectorBatch]]:
         outputs, vectors = zip(*map(self._forward, collated.buckets), strict=True)
@@ -143,6 +143,12 @@ class TextContext(Context):
     def embed(self, batch: VectorBatch, head: nn.Module | None) -> Tensor:
         return batch.vectors
 
+    def read(self, ids: NDArray[np.int32], spans: Spans) -> Tensor:
+        """Return (spans, width), in a pass of their own, for spans of other `ids` than the corpus's."""
+        members, padded = self._pad(ids, self._shorten(spans))
+        vectors = [self._forward(Bucket(*each, np.zeros(each[0].shape, bool)))[1] for each in padded]
+        return torch.cat(vectors)[np.argsort(np.concatenate(members))]
+
     def enough_steps(self, targets: Mapping[str, Target]) -> int:
         passes: float = max(target.settings.passes for target in targets.values())
         tokens_a_step = len(self.collate(targets, np.random.default_rng(0)).places)
@@ -161,12 +167,7 @@ class TextContext(Context):
         self, drawn: dict[str, Drawn | None], spans: Spans, hides: float, rng: np.random.Generator
     ) -> SpanBatch:
         encoder, lengths = self._start, spans.lengths
-        fewest = FEWEST_RECURRENT_ROWS if isinstance(self.network.layers, Recurrent) else FEWEST_ROWS
-        members = bucket_by_length(lengths, fewest=fewest)
-        padded = [
-            encoder.add_special_tokens(self.corpus.ids[spans[each].padded()].astype(np.int64), lengths[each])
-            for each in members
-        ]
+        members, padded = self._pad(self.corpus.ids, spans)
         span_order = np.argsort(np.concatenate(members))
         sizes = np.repeat([ids.shape[1] for ids, _ in padded], list(map(len, members)))
         firsts = (sizes.cumsum() - sizes)[span_order] + len(encoder.special_tokens[0])
@@ -179,6 +180,20 @@ class TextContext(Context):
             Bucket(ids, own, mask.reshape(ids.shape)) for (ids, own), mask in zip(padded, masks, strict=True)
         ]
         return SpanBatch(drawn, spans, buckets, span_order, token_order, places, hidden[token_order], rng)
+
+    def _shorten(self, spans: Spans) -> Spans:
+        if self._start.is_published:
+            return Spans(spans.starts, np.minimum(spans.lengths, self._start.longest))
+        return spans
+
+    def _pad(self, ids: NDArray[np.int32], spans: Spans) -> tuple[list[Ints], list[tuple[Ints, Ints]]]:
+        """Return the numbers of the spans in each bucket, and its ids and lengths."""
+        fewest = FEWEST_RECURRENT_ROWS if isinstance(self.network.layers, Recurrent) else FEWEST_ROWS
+        members = bucket_by_length(spans.lengths, fewest=fewest)
+        return members, [
+            self._start.add_special_tokens(ids[spans[each].padded()].astype(np.int64), spans.lengths[each])
+            for each in members
+        ]
 
     def _forward(self, bucket: Bucket) -> tuple[Tensor, Tensor]:
         rows = self.static(self._tensor(bucket.ids))

@@ -30,6 +30,7 @@ class TextNetwork(nn.Module):
         self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
         self.token_width = settings.dense or layers.width
         self.width = self.token_width * len(MERGES.get(settings.output, "1")) + inputs * (settings.beside > 0)
+        self.trained_width = self.width
         self.judge = (
             LearnedSimilarity(self.width, settings.distance) if shape.similarity == "learned" else None
         )

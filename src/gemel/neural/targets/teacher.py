@@ -1,0 +1,44 @@
+"""Distillation: a published model's vectors as one more target, for texts and images."""
+
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gemel.neural.targets.media_context import draw_distinct
+from gemel.neural.targets.target import Context, Drawn, Target
+from gemel.neural.targets.text_context import TextContext
+from gemel.neural.text.spans import Spans
+from gemel.recipes import targets
+from gemel.text.tokeniser import tokenise_whole
+from gemel.vectors.teacher import TeacherVectors
+
+
+class Teacher(Target):
+    """A linear head predicts the teacher's vector of a passage, or of the image that a view is of."""
+
+    def __init__(self, context: Context, settings: targets.Teacher) -> None:
+        super().__init__(context, settings)
+        self.sample = cast(TeacherVectors, context.teacher)
+        self.head = nn.Linear(context.network.trained_width, self.sample.vectors.shape[1])
+        if isinstance(context, TextContext):
+            self.tokens = tokenise_whole(context.corpus.tokeniser, self.sample.items)
+
+    def draw(self, rng: np.random.Generator) -> Drawn | None:
+        """The passages are no spans of the corpus, so they have no part in the shared pass."""
+        if isinstance(self.context, TextContext):
+            return None
+        chosen = draw_distinct(rng, len(self.sample.items), self.settings.batch)
+        return Drawn(np.array([self.sample.items[number] for number in chosen]), chosen)
+
+    def forward(self, batch: Any) -> Tensor | None:
+        if isinstance(self.context, TextContext):
+            spans = Spans(self.tokens.offsets[:-1], np.diff(self.tokens.offsets))
+            chosen = draw_distinct(batch.rng, len(spans), self.settings.batch)
+            vectors = self.context.read(self.tokens.ids, spans[chosen].crop(batch.rng, self.settings))
+        else:
+            chosen, vectors = batch.groups.cpu().numpy(), self.context.embed(batch, None)
+        wanted = torch.as_tensor(self.sample.vectors[chosen], device=vectors.device)
+        return 1 - functional.cosine_similarity(self.head(vectors).float(), wanted).mean()

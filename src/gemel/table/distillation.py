@@ -1,0 +1,100 @@
+"""Distilling a teacher into a table by least squares, and setting its columns beside gemel's own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from tokenizers import Tokenizer
+
+from gemel.recipes.settings import Table
+from gemel.table.encoder import TableEncoder
+from gemel.table.imported import UNCHANGED
+from gemel.table.parameters import root_mean_square
+from gemel.text.teacher_words import add_words
+from gemel.text.tokeniser import UNKNOWN_ID, list_tokens, spell_words, tokenise
+from gemel.vectors.encoder import Floats
+from gemel.vectors.similarity import l2_normalise
+from gemel.vectors.teacher import TeacherVectors
+
+SMOOTHING = 1e-3
+MAP_PENALTY, ROW_PENALTY = 1.0, 0.05
+ITERATIONS = 12
+
+
+def distil(
+    tokeniser: Tokenizer, alone: Floats, sample: TeacherVectors, free: NDArray[np.bool_]
+) -> TableEncoder:
+    """Return a table whose sums of rows point where the teacher's vectors of the `sample` do.
+
+    Every row starts as one linear map of the teacher's vector for its token `alone`. Only the `free` ones
+    are then corrected, or counted: a rare word's row would else tell that the corpus holds it.
+    """
+    bags = tokenise(tokeniser, sample.items).to_bags(len(alone))
+    bags.sum_duplicates()
+    counts = (bags.sum(axis=0) * free).astype(np.int64)
+    weights = (SMOOTHING / (SMOOTHING + counts / max(counts.sum(), 1))).astype(np.float32)
+    weights[UNKNOWN_ID] = 0
+    bags.data = 1 + np.log(bags.data)
+    rows = (alone - np.average(alone, axis=0, weights=bags.sum(axis=0) * weights)) * weights[:, None]
+    rows = rows @ _fit_map(l2_normalise(bags @ rows), sample.vectors)
+    scales = 1 / (np.linalg.norm(bags @ rows, axis=1) + 1e-6)
+    bags, seen = sparse.diags_array(scales) @ bags, np.flatnonzero(counts * weights)
+    freedom = np.sqrt(weights[seen]) / scales.mean()
+    features = bags[:, seen] @ sparse.diags_array(freedom)
+    rows[seen] += freedom[:, None] * _solve_ridge(features, sample.vectors - bags @ rows)
+    settings = Table.model_validate({"width": rows.shape[1], **UNCHANGED})
+    ones, centre = np.ones(len(rows), np.float32), np.zeros(settings.width, np.float32)
+    return TableEncoder(tokeniser, settings, "cosine", rows, counts, ones, centre, (), rows[:0])
+
+
+def join_tables(own: TableEncoder, taught: TableEncoder) -> TableEncoder:
+    """Return one table with the tokens and the columns of both, in which they weigh about the same.
+
+    Where one of them lacks a token, its row is the sum of the pieces into which it would cut that token.
+    """
+    tokeniser = add_words(own.tokeniser, list_tokens(taught.tokeniser))
+    tokens = list_tokens(tokeniser)
+    added = (0, len(tokens) - len(own.rows))
+    counts, weights = np.pad(own.counts, added), np.pad(own.weights, added, constant_values=1)
+    left = np.vstack([own.rows, own.centre + _sum_pieces(own, tokens[len(own.rows) :])])
+    right = _sum_pieces(taught, tokens)
+    right *= root_mean_square(own.weighted_rows, own.counts) / (root_mean_square(right, counts) or 1)
+    right /= np.where(weights, weights, np.inf)[:, None]
+    rows = np.hstack([left, right])
+    settings = own.settings.model_copy(update={"width": rows.shape[1]})
+    centre = np.pad(own.centre, (0, taught.width))
+    return TableEncoder(
+        tokeniser, settings, "cosine", rows, counts, weights, centre, (), rows[:0], (len(own.rows), own.width)
+    )
+
+
+def _sum_pieces(table: TableEncoder, tokens: Sequence[str]) -> Floats:
+    sums: Floats = spell_words(table.tokeniser, tokens).to_bags(len(table.rows)) @ table.weighted_rows
+    return sums
+
+
+def _fit_map(vectors: Floats, wanted: Floats) -> Floats:
+    """Return the ridge regression from `vectors` to `wanted`, drawn towards a multiple of the identity."""
+    identity, slope = np.eye(wanted.shape[1], dtype=np.float32), np.vdot(vectors, wanted) / len(wanted)
+    gram = vectors.T @ vectors + MAP_PENALTY * identity
+    matrix: Floats = slope * identity + linalg.solve(gram, vectors.T @ (wanted - slope * vectors))
+    return matrix
+
+
+def _solve_ridge(features: sparse.csr_array, wanted: Floats) -> Floats:
+    """Return a ridge regression's weights, by conjugate gradients with the diagonal as preconditioner."""
+    transposed = features.T.tocsr()
+    diagonal = features.power(2).sum(axis=0)[:, None] + np.float32(ROW_PENALTY)
+    residual = transposed @ wanted
+    solution, direction, before = np.zeros_like(residual), np.zeros_like(residual), np.float32(1)
+    for _ in range(ITERATIONS):
+        scaled = residual / diagonal
+        if not (size := np.vdot(residual, scaled)):
+            break
+        direction, before = scaled + size / before * direction, size
+        image = transposed @ (features @ direction) + ROW_PENALTY * direction
+        step = size / np.vdot(direction, image)
+        solution += step * direction
+        residual -= step * image
+    return solution
