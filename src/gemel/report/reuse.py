@@ -61,7 +61,7 @@ def write_matches(reuse: Reuse, folder: str | os.PathLike[str]) -> Path:
 
 def render(reuse: Reuse, template: str, package: str = __package__, **context: object) -> bytes:
     """Return the page from `matches.html`, or from a `template` in another `package` that extends it."""
-    loader = ChoiceLoader([PackageLoader(package), PackageLoader(__package__)])
+    loader = ChoiceLoader([PackageLoader(each) for each in (package, __package__, "gemel.web")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     works = _name_works(passage for match in reuse.matches for passage in (match.source, match.target))

@@ -11,9 +11,9 @@ from gemel.errors import needing
 from gemel.report.reuse import render
 from gemel.review.keys import hash_match
 from gemel.review.reviewing import Decision, Review, Verdict, read_version
-from gemel.review.server import run_server
 from gemel.storage.decisions import Conflict
 from gemel.storage.disk import check_writable
+from gemel.web.server import run_server
 
 with needing("review"):
     from fastapi import FastAPI

@@ -73,6 +73,12 @@ class Log:
         with self._opened(create=False) as database:
             return [_entry(*row) for row in database.execute(query, keys)]
 
+    def entries_after(self, count: int) -> list[Entry]:
+        """Return all but the first `count` entries of a log from which none is ever popped."""
+        query = "SELECT key, verdict, note, time, match FROM log WHERE number > ? ORDER BY number"
+        with self._opened(create=False) as database:
+            return [_entry(*row) for row in database.execute(query, (count,))]
+
     def digest(self) -> str:
         """Return a hash that changes with any decision, and costs far less than `entries`."""
         with self._opened(create=False) as database:

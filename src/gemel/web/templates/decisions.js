@@ -10,10 +10,11 @@ const IDLE_MS = 2000; // without a key or a click, before the page may reload un
 const pick = (value, fields) => Object.fromEntries(Object.keys(fields).map((field) => [field, value[field]]));
 const holds = (value, fields) => JSON.stringify(pick(value, fields)) === JSON.stringify(fields);
 
-class Decisions {
+export class Decisions {
+  state; // the last that the server sent
   problem = ""; // why nothing can be saved just now
   #saved = new Map();
-  // This tab's changes, oldest first: {key, change, seen, state, undoes, isUndone}.
+  // This tab's changes, oldest first: {key, change, seen, state, undoes, isUndone, current}.
   // The state goes from "waiting" to "saved", to "refused" until the user settles it, or to "dropped".
   #steps = [];
   #told = { text: "" };
@@ -47,7 +48,7 @@ class Decisions {
       if (this.#unsavedSteps().length) event.preventDefault();
     });
     this.#redraw = redraw;
-    const poll = () => this.#inTurn(() => this.#sync()).finally(() => setTimeout(poll, POLL_MS));
+    const poll = () => this.refresh().finally(() => setTimeout(poll, POLL_MS));
     return poll();
   }
 
@@ -59,6 +60,16 @@ class Decisions {
   unsaved(key, state) {
     const steps = this.#steps.filter((step) => step.state === state && step.key === key);
     return steps.length ? Object.assign({}, ...steps.map((step) => step.change)) : undefined;
+  }
+
+  // The step that this tab took last, such as one that undoes another.
+  get last() {
+    return this.#steps.at(-1);
+  }
+
+  // The oldest step that was refused, with the `current` fields that it met.
+  get refused() {
+    return this.#steps.find((step) => step.state === "refused");
   }
 
   // `seen` is what the user means to replace: by default, what the page shows now.
@@ -109,6 +120,26 @@ class Decisions {
     }).catch((error) => this.tell(error.message, true));
   }
 
+  // Resolves to the JSON of a request that need not wait for others, and that may take long.
+  async call(path, body) {
+    const response = await this.#fetch(path, body && { method: "POST", body: JSON.stringify(body) });
+    return response.json();
+  }
+
+  // Resolves once the changes so far have been sent, whether or not they were saved.
+  sent() {
+    return this.#queue;
+  }
+
+  // Reads the state now, and not at the next poll.
+  refresh() {
+    return this.#inTurn(() => this.#sync());
+  }
+
+  address(path, query = {}) {
+    return `${path}?${new URLSearchParams({ ...query, token: this.#token })}`;
+  }
+
   // Not by a link, since browsers store a download's address, and so the token, with the file.
   async download(name) {
     const response = await this.ask("GET", name);
@@ -149,8 +180,7 @@ class Decisions {
   }
 
   async #fetch(path, options, query = {}) {
-    const address = `${path}?${new URLSearchParams({ ...query, token: this.#token })}`;
-    const response = await fetch(address, { headers: { "Content-Type": "application/json" }, ...options }).catch(() => {
+    const response = await fetch(this.address(path, query), { headers: { "Content-Type": "application/json" }, ...options }).catch(() => {
       throw new Error("gemel does not answer. Start it again, and leave this tab open.");
     });
     if (response.status === 403) throw new Error("gemel was started again. Open the new address that it printed.");
@@ -179,7 +209,7 @@ class Decisions {
     this.#digest = this.problem = "";
     step.state = response.ok ? "saved" : "dropped";
     if (response.ok || (current && holds(current, step.change))) return; // another tab may have done the same
-    if (step.undoes === undefined) Object.assign(step, { state: "refused", reason: answer.error });
+    if (step.undoes === undefined) Object.assign(step, { state: "refused", reason: answer.error, current });
     else this.tell(`Not undone. ${answer.error}`, true);
   }
 
@@ -196,7 +226,7 @@ class Decisions {
   async #readState() {
     const response = await this.#fetch("state", { signal: AbortSignal.timeout(TIMEOUT_MS) }, { digest: this.#digest });
     if (response.status === 204) return;
-    const state = await response.json();
+    const state = (this.state = await response.json());
     this.#digest = state.digest;
     this.#isOutdated = state.version !== this.version;
     if (!this.#isOutdated) this.#saved = new Map(state.decisions.map((decision) => [decision.key, decision]));

@@ -1,0 +1,71 @@
+"""The results: the labels as a table that `fit` reads, the classifier with its report, and its predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gemel.classify import Classifier
+from gemel.data.dataset import DRAWN, RANDOM
+from gemel.evaluation.classifiers.results import Assessment
+from gemel.labelling.answers import Answers
+from gemel.labelling.pile import Pile
+from gemel.progress import Listener
+from gemel.storage.atomic import lock_output
+from gemel.storage.saved_folder import lock_folder
+from gemel.storage.tables import write_table
+from gemel.workflows.fit import assess_and_save
+from gemel.workflows.predict import Predictions, rename_clashes
+from gemel.workflows.suggest import input_columns, item_cells
+
+
+@dataclass(frozen=True)
+class Export:
+    """Without two different labels, there is only their table."""
+
+    labels: Path
+    rows: int
+    """The number that have a label."""
+    classifier: Path | None = None
+    predictions: Path | None = None
+    assessment: Assessment | None = None
+
+
+def write_labels(pile: Pile, answers: Answers, column: str, path: Path, *, force: bool) -> None:
+    """Random rows that were skipped are written too, without a label, so that `fit` can warn of them."""
+    shown = input_columns(pile.data, [column], ())
+    rows = sorted(row for row, how in answers.drawn.items() if row in answers.labels or how == RANDOM)
+    table = (
+        [answers.labels.get(row), *map(cells.get, shown), answers.drawn[row]]
+        for row in rows
+        for cells in item_cells(pile.data, row, path.parent)
+    )
+    with lock_output(path, force=force):
+        write_table(path, (column, *rename_clashes(shown, [DRAWN]), DRAWN), table)
+
+
+def save_classifier(
+    pile: Pile, answers: Answers, column: str, classifier: Classifier, folder: Path, listener: Listener
+) -> Assessment:
+    rows = range(len(pile.data))
+    data = replace(
+        pile.data,
+        labels={column: list(map(answers.labels.get, rows))},
+        drawn=list(map(answers.drawn.get, rows)),
+        schema=replace(pile.data.schema, labels=(column,)),
+    )
+    with lock_folder(folder, "classifier", force=True):
+        return assess_and_save(classifier, data, folder, progress=listener)
+
+
+def write_predictions(pile: Pile, answers: Answers, column: str, classifier: Classifier, path: Path) -> None:
+    """Write every row of the files, with the person's label, if any, before the prediction."""
+    table = replace(pile.table, columns=tuple(each for each in pile.table.columns if each != column))
+    predictions, width = Predictions(classifier, iter([table])), len(table.columns)
+
+    def join() -> Iterator[list[object]]:
+        for row, cells in zip(pile.table_rows.tolist(), predictions, strict=True):
+            values = list(cells.values())
+            yield [*values[:width], answers.labels.get(row), *values[width:]]
+
+    names, added = predictions.columns[:width], predictions.columns[width:]
+    write_table(path, (*names, *rename_clashes([column], predictions.columns), *added), join())

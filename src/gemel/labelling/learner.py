@@ -1,0 +1,109 @@
+"""Refitting after each label. The features of a sample of the pile are computed once, and others' as needed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gemel.classify import Decision, FeatureCache, Head, HeadConfig, encode_labels, fit_head
+from gemel.classify.features.cache import MOST_GRAM_ROWS
+from gemel.classify.heads.head import limit_blas
+from gemel.classify.suggest import choose_next, margin_uncertainty, project_rows
+from gemel.data import Dataset
+from gemel.labelling.answers import Answers
+from gemel.labelling.pile import Pile
+from gemel.model import Model
+from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS, MOST_ROWS
+from gemel.vectors.encoder import Ints
+
+FEWEST_OPEN = 200  # unlabelled rows; the sample grows to keep so many
+CHOSEN_AHEAD = 24  # rows; enough for the quickest person until the next fit
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What was learned from some `answers`. There is no `head` until they have two different labels."""
+
+    answers: Answers
+    features: FeatureCache
+    places: Mapping[int, int]
+    """By row of the pile, its number among the `features`."""
+    head: Head | None = None
+    classes: Sequence[str] = ()
+    labels: Any = None
+    """As `fit_head` takes them. Only those at the places of labelled rows mean anything."""
+    decision: Decision | None = None
+    """For all `places`, and without regard to how familiar a row is."""
+    chosen: Sequence[int] = ()
+    """The rows most worth labelling, the best first."""
+
+    def locate(self, rows: Any) -> Ints:
+        return np.fromiter(map(self.places.__getitem__, rows), np.int64)
+
+    def guess(self, row: int) -> dict[str, float]:
+        """Return each class's probability for one of the `chosen` rows, the likeliest first."""
+        if not self.head:
+            return {}
+        proba = self.head.predict_cached(self.features, self.locate([row]))[0].probabilities[0]
+        return {self.classes[at]: float(proba[at]) for at in np.argsort(-proba)}
+
+
+class Learner:
+    def __init__(self, model: Model, pile: Pile, config: HeadConfig) -> None:
+        self._pile, self.config = pile, config
+        sample = _take_sample(pile)
+        with limit_blas(config.threads):
+            self._features = FeatureCache.of_pile(model, pile.data.take(sample))
+            self._points = project_rows(self._features, np.arange(len(sample)))
+        self._places = {row: place for place, row in enumerate(sample)}
+
+    def fit(self, answers: Answers, last: Fit | None) -> Fit:
+        """Return the fit for `answers`. It keeps the head of the `last`, if that has seen the same labels."""
+        still_open = (row for row in map(int, self._pile.order) if row not in answers.drawn)
+        with limit_blas(self.config.threads):
+            self._add([*answers.labels, *islice(still_open, FEWEST_OPEN)])
+            if last and last.answers.labels == answers.labels and last.places is self._places:
+                fit = replace(last, answers=answers)
+            else:
+                fit = self._fit_head(answers)
+            return replace(fit, chosen=self._choose(fit))
+
+    def _add(self, rows: Sequence[int]) -> None:
+        if new := [row for row in rows if row not in self._places]:
+            places = np.arange(len(new)) + len(self._places)
+            features = self._features.extend(self._pile.data.take(new))
+            self._features, self._points = features, np.vstack([self._points, project_rows(features, places)])
+            self._places = self._places | dict(zip(new, places.tolist(), strict=True))
+
+    def _fit_head(self, answers: Answers) -> Fit:
+        given, features = list(answers.labels.values()), self._features
+        features = features.select(features.names, self_training=len(given) <= MOST_GRAM_ROWS)
+        fit = Fit(answers, features, self._places)
+        if len(set(given)) < 2:
+            return fit
+        classes, encoded = encode_labels(replace(Dataset.from_items(given), labels={"": given}))
+        labels, places = np.zeros((len(self._places), encoded.shape[1]), encoded.dtype), fit.locate(answers.labels)
+        labels[places] = encoded
+        head: Any = fit_head(features, labels, self.config, np.sort(places))
+        (decision,) = replace(head, novelty=None).predict_cached(features, np.arange(len(labels)))
+        return replace(fit, head=head, classes=classes[""].tolist(), labels=labels, decision=decision)
+
+    def _choose(self, fit: Fit) -> list[int]:
+        rows, answers = np.fromiter(fit.places, np.int64), fit.answers
+        uncertainty = margin_uncertainty([fit.decision]) if fit.decision else np.ones(len(rows))
+        done = fit.locate(row for row in answers.drawn if row in fit.places)
+        rng = np.random.default_rng([self.config.seed, len(done)])
+        return list(map(int, rows[choose_next(self._points, uncertainty, done, CHOSEN_AHEAD, rng)]))
+
+
+def _take_sample(pile: Pile) -> list[int]:
+    """Return as many rows as a classifier takes of its unlabelled ones."""
+    rows, data = pile.order[:MOST_ROWS].tolist(), pile.data
+    if data.kind != "text":
+        return list(rows)
+    ends = np.cumsum([sum(map(len, data.members(row))) for row in rows])
+    return list(rows[: 1 + np.searchsorted(ends, MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS)])

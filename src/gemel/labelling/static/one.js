@@ -1,0 +1,97 @@
+// Labelling one row at a time. The next few are fetched ahead, so a key never waits for the server.
+import { busy, empty, failed, fill, go, h, link } from "./dom.js";
+import { drawItems, drawName } from "./items.js";
+import { Panel } from "./panel.js";
+import { ALL, decisions, isRow, label, noun, term } from "./work.js";
+
+const shown = new Map(); // the cards that were answered here, by key, for undo to bring back
+
+export function oneByOne(mode) {
+  const element = h("div");
+  const stage = h("article.box.stage");
+  const skip = h("button", { onclick: () => answer(null), title: "Leave it for later" }, "Skip", h("kbd", "→"));
+  const panel = new Panel(answer, skip);
+  const answered = new Set();
+  let queue = []; // the first is on the screen
+  let news; // what the queue was last fetched for
+  let isFetching = false;
+
+  function answer(names) {
+    const card = queue.shift();
+    if (!card) return;
+    shown.set(card.key, card);
+    answered.add(card.key);
+    draw();
+    label([card], names);
+  }
+
+  async function fetchAhead() {
+    isFetching = true;
+    try {
+      await decisions.sent();
+      const cards = await decisions.call("next", { only_random: mode === "random" });
+      const waiting = decisions.unsaved(ALL, "waiting") ?? {};
+      // Unless the user is elsewhere, perhaps in another tab, the row that they are reading stays.
+      const kept = document.hasFocus() || cards.some(({ key }) => key === queue[0]?.key) ? queue.slice(0, 1) : [];
+      const ready = new Map(queue.map(({ key, media }) => [key, media]));
+      const fresh = cards.filter(({ key }) => !answered.has(key) && !(key in waiting) && key !== kept[0]?.key);
+      queue = [...kept, ...fresh.map((card) => ({ ...card, media: card.items[0].runs ? null : (ready.get(card.key) ?? drawItems(card, "large")) }))];
+      if (!cards.length && !kept.length) fill(element, finished());
+      else if (!kept.length) draw();
+    } catch (error) {
+      if (!queue.length) fill(element, failed(error, fetchAhead));
+    }
+    isFetching = false;
+    update();
+  }
+
+  function draw() {
+    const [card] = queue;
+    if (!card) return fill(element, busy(`Choosing the next ${noun()}…`));
+    const similar = decisions.state.model.isPretrained && card.drawn !== "random" && h("a", { href: link("similar", card.key) }, "Find similar");
+    fill(stage, h(".row.meta", describe(card), drawName(card), similar), card.media ?? drawItems(card, "large"));
+    panel.offer(card);
+    panel.update(`Which ${term(term() === "tag")}?`);
+    if (!stage.isConnected) fill(element, h(".split", stage, panel.element));
+    scrollTo(0, 0);
+    if (!decisions.state.pile.sets) stage.querySelector("audio")?.play().catch(() => {}); // refused before the first click
+  }
+
+  function update() {
+    if (queue.length) panel.update();
+    const now = JSON.stringify([decisions.state.model.fits, decisions.state.revision, decisions.problem]);
+    if (!isFetching && news !== (news = now)) fetchAhead();
+  }
+
+  function key(event) {
+    const audio = stage.querySelector("audio");
+    if (!queue.length) return;
+    if (event.key === "ArrowRight" && !event.altKey) answer(null);
+    else if (event.key === " " && audio) audio.paused ? audio.play() : audio.pause();
+    else return panel.key(event);
+    event.preventDefault();
+  }
+
+  function undone(change) {
+    const keys = Object.keys(change).filter(isRow);
+    keys.forEach((each) => answered.delete(each));
+    if (keys.length !== 1 || !shown.has(keys[0])) return;
+    queue = [{ ...shown.get(keys[0]), value: change[keys[0]] }, ...queue.filter((card) => card.key !== keys[0])];
+    draw();
+  }
+
+  draw();
+  return { title: mode === "random" ? "Label at random" : "Label", tab: "label", element, update, key, undone };
+}
+
+function describe({ drawn, guesses }) {
+  if (drawn === "random") return h("span.why", h("span.tag.random", "Drawn at random"), "No guess is shown, so that your answer can score the model.");
+  if (!guesses.length) return h("span.why", h("span.tag", "Typical"), "Many in the pile are like this one.");
+  return h("span.why", h("span.tag", "Chosen"), "Your answer here teaches the model most.");
+}
+
+function finished() {
+  const { skipped } = decisions.state;
+  const advice = skipped ? "Only those that you skipped have no label." : "Everything in the pile has a label.";
+  return empty("Nothing is left to label", advice, go("Save the results", "#save", ".primary"), skipped > 0 && go("See the skipped ones", "#skipped"));
+}

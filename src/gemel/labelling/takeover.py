@@ -1,0 +1,90 @@
+"""Labels that are there before the work starts: those in the pile's files, and those of sets that have grown."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemel.data import Dataset, Reading, load_dataset
+from gemel.data.columns import has_label_name, label_column, matches, plain_name
+from gemel.data.files import is_folder
+from gemel.data.labels import Tags, each_label, spelling_key
+from gemel.data.table import is_gap
+from gemel.errors import GemelError
+from gemel.labelling.answers import CLASS, NONE, TAGS, Answers
+from gemel.labelling.pile import Pile, hash_items, hash_rows
+from gemel.storage.disk import hash_json
+
+LABEL, FOLDER = "label", "folder"
+
+
+def find_label_column(pile: Pile, reading: Reading) -> str:
+    """Return the column that holds labels, or else the one that is to hold them."""
+    columns, schema = pile.table.columns, pile.table.schema
+    if len(reading.labels) > 1:
+        raise GemelError("One column is labelled at a time; give --label once, and each column its own folder.")
+    if reading.labels:
+        return next(iter(matches(reading.labels[0], columns)), reading.labels[0])
+    free = [column for column in columns if column not in (*schema.text, schema.set)]
+    if any(has_label_name(column) or plain_name(column) == TAGS for column in free):
+        return label_column(free, pile.name, ())
+    return LABEL
+
+
+def read_labels(paths: Sequence[Path], pile: Pile, column: str, reading: Reading) -> Dataset | None:
+    """Return the files' labelled rows, if any. Subfolders are classes only if the column is `folder`."""
+    cells = (each.get(column) for each in pile.table.cells)
+    is_filled = any(not is_gap(cell) and str(cell).strip() for cell in cells)
+    if not (is_filled or (column == FOLDER and any(map(is_folder, paths)))):
+        return None
+    data = load_dataset(paths, reading=reading if reading.tags else replace(reading, label=column))
+    return data.take(np.flatnonzero(data.is_labelled))
+
+
+def take_over(labelled: Dataset, answers: Answers) -> dict[str, Any]:
+    """Return the values that add these labels. They follow the file until the person changes them here."""
+    values: dict[str, Any] = {TAGS: True} if labelled.has_tags and TAGS not in answers.values else {}
+    ids = {spelling_key(name): id_ for id_, name in reversed(answers.names.items())}
+
+    def find_id(name: Any) -> str:
+        """A class keeps the ID of its first name, and so stays renamed or deleted."""
+        if (spelling := spelling_key(name)) not in ids:
+            ids[spelling] = hash_json(spelling)[:8]
+            if CLASS + ids[spelling] not in answers.values:
+                values[CLASS + ids[spelling]] = str(name)
+        return ids[spelling]
+
+    (labels,) = labelled.labels.values()
+    rows = zip(hash_rows(labelled), labels, labelled.drawn or [None] * len(labelled), strict=True)
+    firsts: dict[str, tuple[Any, str | None]] = {}
+    for key, label, drawn in rows:
+        firsts.setdefault(key, (label, drawn))
+    for key, (label, drawn) in firsts.items():
+        said, old = repr(label) if isinstance(label, Tags) else str(label), answers.values.get(key)
+        is_open = key not in answers.values or (old and old.get("file") not in (None, said))
+        if key in answers.rows and is_open:
+            classes = [find_id(name) for name in each_label([label]) if spelling_key(name) != NONE]
+            values[key] = {"classes": classes, "drawn": drawn, "file": said}
+    return values
+
+
+def follow_sets(pile: Pile, members: Mapping[str, Sequence[str]], answers: Answers) -> dict[str, Any]:
+    """Return the values that move the label of each set that is gone to the one that has most of its items."""
+    lost = {key: items for key, items in members.items() if key not in pile.rows and answers.values[key]}
+    if not lost:
+        return {}
+    owners: dict[str, set[int]] = {item: set() for items in lost.values() for item in items}
+    rows = np.repeat(np.arange(len(pile.data)), pile.data.sizes).tolist()
+    for item, row in zip(hash_items(pile.data.items), rows, strict=True):
+        if item in owners:
+            owners[item].add(row)
+    values: dict[str, Any] = {}
+    for key, items in lost.items():
+        votes = Counter(row for item in items for row in owners[item])
+        heirs = [pile.keys[row] for row, count in votes.items() if 2 * count > len(items)]
+        if len(heirs) == 1 and not answers.values.get(heirs[0]):
+            values |= {heirs[0]: answers.values[key], key: None}
+    return values
