@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gemel.evaluation import evaluate
     from gemel.evaluation.compare import compare
     from gemel.exporting import export
+    from gemel.labelling import Labelling
     from gemel.model import Model
     from gemel.recipes import Recipe
     from gemel.reuse import find_reuse
@@ -31,6 +32,7 @@ _HOMES = {
     "GemelError": "errors",
     "GemelWarning": "errors",
     "Index": "search",
+    "Labelling": "labelling",
     "Model": "model",
     "Reading": "data",
     "Recipe": "recipes",
@@ -56,6 +58,7 @@ __all__ = [
     "GemelError",
     "GemelWarning",
     "Index",
+    "Labelling",
     "Model",
     "Reading",
     "Recipe",

@@ -30,4 +30,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         from gemel.reuse import Reuse
 
         return Reuse.from_bundle(bundle)
+    if bundle.kind == "labelling":
+        raise GemelError(
+            f"{path} holds labels; save a classifier with gemel label, and give its folder there."
+        )
     raise GemelError(f"{path} holds a saved {bundle.kind}, which this gemel cannot open; upgrade gemel.")

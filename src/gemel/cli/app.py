@@ -20,7 +20,7 @@ from gemel.signals import exit_on_termination
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
-    *("demo", "fit", "predict", "suggest", "pretrain", "encode", "similar", "index", "search"),
+    *("demo", "label", "fit", "predict", "suggest", "pretrain", "encode", "similar", "index", "search"),
     *("reuse", "review", "evaluate", "compare", "inspect", "export"),
 )
 DISTRIBUTED_COMMANDS = ("pretrain", "encode", "reuse")

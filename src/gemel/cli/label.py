@@ -53,7 +53,9 @@ def label(
     if not export:
         from gemel.labelling import serve  # names the extra, before the pile is read
     if model and (budget or recipe or steps is not None):
-        raise GemelError("With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe.")
+        raise GemelError(
+            "With --model nothing is pretrained; drop it, or drop --budget, --steps and --recipe."
+        )
     work = Labelling(
         data,
         out,

@@ -75,7 +75,9 @@ class Answers:
     @cached_property
     def digest(self) -> str:
         """It changes with any label."""
-        return hash_json([len(self.rows), *((row, str(self.labels[row])) for row in sorted(self.labels))])[:16]
+        return hash_json([len(self.rows), *((row, str(self.labels[row])) for row in sorted(self.labels))])[
+            :16
+        ]
 
     @property
     def revision(self) -> str:

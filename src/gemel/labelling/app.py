@@ -65,9 +65,13 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
     @app.get("/")
     def page(token: str = "") -> Response:
         """The map of imports gives each module the token, without which it would be refused."""
-        imports = {f"./static/{name}": f"./static/{name}?token={token}" for name in STATIC if name.endswith(".js")}
+        imports = {
+            f"./static/{name}": f"./static/{name}?token={token}" for name in STATIC if name.endswith(".js")
+        }
         fields = {"token": token, "nonce": token_hex(16), "version": work.id, "imports": json.dumps(imports)}
-        return HTMLResponse(re.sub(r"{{ (\w+) }}", lambda at: fields[at[1]], STATIC["page.html"].read_text("utf-8")))
+        return HTMLResponse(
+            re.sub(r"{{ (\w+) }}", lambda at: fields[at[1]], STATIC["page.html"].read_text("utf-8"))
+        )
 
     @app.get("/static/{name}")
     def static(name: str) -> Response:
@@ -78,7 +82,11 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
     @app.get("/state")
     def state(digest: str = "") -> Response:
         found = views.state()
-        return Response(status_code=204) if digest == hash_json(found) else _as_json(found | {"digest": hash_json(found)})
+        return (
+            Response(status_code=204)
+            if digest == hash_json(found)
+            else _as_json(found | {"digest": hash_json(found)})
+        )
 
     @app.patch("/decisions/labels")
     def change(values: dict[str, Any]) -> Response:

@@ -57,7 +57,9 @@ def explain(fit: Fit, row: int) -> tuple[list[tuple[str, float]], dict[int, set[
 
 def _keep_strong(words: Sequence[Any]) -> set[str]:
     """In a short text, five words would be nearly all."""
-    return {each.word for each in words if 3 * each.effect > words[0].effect and any(map(str.isalnum, each.word))}
+    return {
+        each.word for each in words if 3 * each.effect > words[0].effect and any(map(str.isalnum, each.word))
+    }
 
 
 def _describe(item: Any, at: int, words: Collection[str], limit: int, is_sought: bool) -> dict[str, Any]:

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gemel.classify import Classifier
+from gemel.classify.classifier import BaseClassifier
 from gemel.data.dataset import DRAWN, RANDOM
+from gemel.evaluation import assess
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.labelling.answers import Answers
 from gemel.labelling.pile import Pile
 from gemel.progress import Listener
+from gemel.report.held_out import locate_private_folder
 from gemel.storage.atomic import lock_output
 from gemel.storage.saved_folder import lock_folder
 from gemel.storage.tables import write_table
-from gemel.workflows.fit import assess_and_save
+from gemel.workflows.fit import save_with_report
 from gemel.workflows.predict import Predictions, rename_clashes
 from gemel.workflows.suggest import input_columns, item_cells
 
@@ -44,7 +46,7 @@ def write_labels(pile: Pile, answers: Answers, column: str, path: Path, *, force
 
 
 def save_classifier(
-    pile: Pile, answers: Answers, column: str, classifier: Classifier, folder: Path, listener: Listener
+    pile: Pile, answers: Answers, column: str, classifier: BaseClassifier, folder: Path, listener: Listener
 ) -> Assessment:
     rows = range(len(pile.data))
     data = replace(
@@ -54,13 +56,21 @@ def save_classifier(
         schema=replace(pile.data.schema, labels=(column,)),
     )
     with lock_folder(folder, "classifier", force=True):
-        return assess_and_save(classifier, data, folder, progress=listener)
+        private = locate_private_folder(folder)
+        assessment = assess(classifier, data, progress=listener)
+        save_with_report(classifier, assessment, folder, private, examples=True)
+    return assessment
 
 
-def write_predictions(pile: Pile, answers: Answers, column: str, classifier: Classifier, path: Path) -> None:
+def write_predictions(
+    pile: Pile, answers: Answers, column: str, classifier: BaseClassifier, path: Path
+) -> None:
     """Write every row of the files, with the person's label, if any, before the prediction."""
     table = replace(pile.table, columns=tuple(each for each in pile.table.columns if each != column))
-    predictions, width = Predictions(classifier, iter([table])), len(table.columns)
+    predictions, width = (
+        Predictions(classifier, iter([table]), 0, False, False, None, False),
+        len(table.columns),
+    )
 
     def join() -> Iterator[list[object]]:
         for row, cells in zip(pile.table_rows.tolist(), predictions, strict=True):

@@ -17,7 +17,9 @@ from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.similarity import l2_normalise
 
 NEAREST = 1000  # rows; beyond them, a search by meaning finds nothing of use
-RERANKED = 300  # of the rows nearest to a class, so many that lie outside the learner's sample are asked about
+RERANKED = (
+    300  # of the rows nearest to a class, so many that lie outside the learner's sample are asked about
+)
 
 
 class Finder:
@@ -56,7 +58,10 @@ class Finder:
         rows, proba = list(fit.places), fit.decision.probabilities
         if len(rows) < len(self._data):
             near = [row for row in self.like_rows(members) if row not in fit.places][:RERANKED]
-            rows, proba = rows + near, np.vstack([proba, fit.head.predict(self._data.take(near))[0].probabilities])
+            rows, proba = (
+                rows + near,
+                np.vstack([proba, fit.head.predict(self._data.take(near))[0].probabilities]),
+            )
         ranked = (rows[at] for at in np.argsort(-proba[:, fit.classes.index(name)], kind="stable"))
         return [row for row in ranked if row not in answers.drawn][:NEAREST]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gemel.classify import Classifier
+from gemel.classify.classifier import BaseClassifier
 from gemel.data import Dataset
 from gemel.errors import GemelError
 from gemel.model import Model, as_model
@@ -35,7 +35,7 @@ def open_folder(folder: Path, kind: str) -> str:
     return str(saved["id"])
 
 
-def open_model(folder: Path, data: Dataset, settings: Classifier, listener: Listener) -> Model:
+def open_model(folder: Path, data: Dataset, settings: BaseClassifier, listener: Listener) -> Model:
     """Return the folder's model. If it has none, pretrain one by the `settings`, or finish doing so."""
     out = folder / MODEL
     is_finished = (out / MANIFEST).exists() and "checkpoint" not in read_manifest(out).get("parts", ())
@@ -43,6 +43,8 @@ def open_model(folder: Path, data: Dataset, settings: Classifier, listener: List
         return model
     from gemel.training.pretrain import pretrain  # loads Numba, which reopening does not need
 
-    own = {name: getattr(settings, name) for name in ("recipe", "budget", "steps", "seed", "threads", "device")}
+    own = {
+        name: getattr(settings, name) for name in ("recipe", "budget", "steps", "seed", "threads", "device")
+    }
     rows = replace(data, labels={})
     return pretrain(rows, **own, out=out, resume=not is_finished, force=True, progress=listener)

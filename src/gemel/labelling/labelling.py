@@ -1,15 +1,15 @@
 """`Labelling`: all that `gemel label` does, without a browser."""
 
 import secrets
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
 from typing import Any, Literal
 
-from sklearn.base import clone
-
-from gemel.classify import Classifier, Suggestion
+from gemel.classify import Suggestion
+from gemel.classify.classifier import BaseClassifier
 from gemel.classify.topics import Topic
 from gemel.data import Reading
 from gemel.data.dataset import CHOSEN, LIKE
@@ -57,7 +57,7 @@ class Labelling:
         **parameters: Any,
     ) -> None:
         self.folder, self.listener, self._paths = Path(folder), as_listener(progress), as_paths(data)
-        self._settings, self._fitting, self._exporting = Classifier(**parameters), RLock(), RLock()
+        self._settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), RLock()
         check_apart(self.folder, self._paths)
         self.pile = Pile.read(self._paths, reading, as_count(self._settings.seed, "seed", 0))
         self._model, self.column = self._settings.given_model(), find_label_column(self.pile, reading)
@@ -65,7 +65,10 @@ class Labelling:
         self._config = self._settings.check_parameters(self.pile.data)
         labelled = read_labels(self._paths, self.pile, self.column, reading)
         self.id = open_folder(self.folder, self.pile.data.kind)
-        self.store, self.finder = Store(self.folder, self.pile), Finder(self.pile.data, self.model, self._config.seed)
+        self.store, self.finder = (
+            Store(self.folder, self.pile),
+            Finder(self.pile.data, self.model, self._config.seed),
+        )
         answers = self.store.read()
         self.store.record(follow_sets(self.pile, self.store.members, answers))
         self.store.record({TAGS: True} if reading.tags and not answers.has_tags else {})
@@ -145,7 +148,9 @@ class Labelling:
         """Return the model, which the first call may have to pretrain."""
         if self._model is None:
             with self._fitting:
-                self._model = self._model or open_model(self.folder, self.pile.data, self._settings, self.listener)
+                self._model = self._model or open_model(
+                    self.folder, self.pile.data, self._settings, self.listener
+                )
         return self._model
 
     def refit(self) -> Fit:
@@ -163,7 +168,7 @@ class Labelling:
         assert score
         return score
 
-    def score_in_steps(self) -> Generator[Score | None]:
+    def score_in_steps(self) -> Iterator[Score | None]:
         """Yield None after each part of the work of `score`, and then its result."""
         score = yield from score_in_steps(self.refit(), len(self.pile.data), self._config)
         point = asdict(score.accuracy) if score.accuracy else None
@@ -184,7 +189,8 @@ class Labelling:
             result = Export(table, len(answers.labels))
             if len(set(answers.labels.values())) > 1:
                 with lock_output(predictions, force=True):
-                    classifier = clone(self._settings).set_params(model=self.model())
+                    classifier = copy(self._settings)
+                    classifier.model = self.model()
                     found = save_classifier(self.pile, answers, self.column, classifier, saved, self.listener)
                     self.listener(Progress(f"Predicting for all {len(self.pile.table):,} rows."))
                     write_predictions(self.pile, answers, self.column, classifier, predictions)

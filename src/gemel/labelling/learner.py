@@ -86,7 +86,10 @@ class Learner:
         if len(set(given)) < 2:
             return fit
         classes, encoded = encode_labels(replace(Dataset.from_items(given), labels={"": given}))
-        labels, places = np.zeros((len(self._places), encoded.shape[1]), encoded.dtype), fit.locate(answers.labels)
+        labels, places = (
+            np.zeros((len(self._places), encoded.shape[1]), encoded.dtype),
+            fit.locate(answers.labels),
+        )
         labels[places] = encoded
         head: Any = fit_head(features, labels, self.config, np.sort(places))
         (decision,) = replace(head, novelty=None).predict_cached(features, np.arange(len(labels)))
@@ -106,4 +109,6 @@ def _take_sample(pile: Pile) -> list[int]:
     if data.kind != "text":
         return list(rows)
     ends = np.cumsum([sum(map(len, data.members(row))) for row in rows])
-    return list(rows[: 1 + np.searchsorted(ends, MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS)])
+    return list(
+        rows[: 1 + np.searchsorted(ends, MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS)]
+    )

@@ -58,7 +58,9 @@ class Pile:
         rows = {key: row for row, key in enumerate(firsts)}
         data = filled if len(firsts) == len(filled) else filled.take(firsts.values())
         order = np.argsort([_hash(f"{seed} {key}") for key in rows])
-        return Pile(name, data, list(rows), rows, order, table, np.array([rows.get(key or "", -1) for key in keys]))
+        return Pile(
+            name, data, list(rows), rows, order, table, np.array([rows.get(key or "", -1) for key in keys])
+        )
 
 
 def hash_rows(data: Dataset) -> list[str]:

@@ -76,7 +76,9 @@ def score_in_steps(fit: Fit, pile_rows: int, config: HeadConfig) -> Generator[No
     decision = Decision.concat(held_out).take(np.argsort(np.concatenate([test for _, test in folds])))
 
     # The rows' numbers stand in for their items. Those of the file are many, and say nothing of the pile.
-    data = replace(Dataset.from_items(list(map(str, rows))), labels={"": [*answers.labels.values()]}, drawn=hows)
+    data = replace(
+        Dataset.from_items(list(map(str, rows))), labels={"": [*answers.labels.values()]}, drawn=hows
+    )
     drawn, shares = np.flatnonzero(list(map(bool, hows))), {}
     if score.random:
         rest = Decision.concat(on_pile) if on_pile else None
@@ -111,9 +113,13 @@ def _add_labels(share: Estimate, count: int, labelled: int, rows: int) -> Estima
     return Estimate(*((count + each * (rows - labelled)) / rows for each in vars(share).values()))
 
 
-def _score_class(name: str, pairs: Sequence[tuple[list[str], list[str]]], share: Estimate | None) -> ClassScore:
+def _score_class(
+    name: str, pairs: Sequence[tuple[list[str], list[str]]], share: Estimate | None
+) -> ClassScore:
     own = [(labels, guesses) for labels, guesses in pairs if name in labels]
-    missed = [[each for each in guesses if each not in labels] for labels, guesses in own if name not in guesses]
+    missed = [
+        [each for each in guesses if each not in labels] for labels, guesses in own if name not in guesses
+    ]
     others = Counter(each for guesses in missed for each in guesses).most_common(1)
     return ClassScore(name, len(own), len(own) - len(missed), others[0][0] if others else None, share)
 
@@ -124,4 +130,7 @@ def _find_doubts(fit: Fit, data: Dataset, labels: np.ndarray, held_out: Decision
         least = np.where(labels, held_out.probabilities, 1 - held_out.probabilities).min(axis=1)
         return [at for at in np.argsort(least).tolist() if least[at] < DOUBTFUL_TAG]
     numbered = replace(data, items=list(map(str, range(len(data)))))
-    return [int(each.text) for each in find_wrong_labels(numbered, fit.classes, labels[:, 0], held_out.probabilities)]
+    return [
+        int(each.text)
+        for each in find_wrong_labels(numbered, fit.classes, labels[:, 0], held_out.probabilities)
+    ]

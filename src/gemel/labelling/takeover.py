@@ -25,7 +25,9 @@ def find_label_column(pile: Pile, reading: Reading) -> str:
     """Return the column that holds labels, or else the one that is to hold them."""
     columns, schema = pile.table.columns, pile.table.schema
     if len(reading.labels) > 1:
-        raise GemelError("One column is labelled at a time; give --label once, and each column its own folder.")
+        raise GemelError(
+            "One column is labelled at a time; give --label once, and each column its own folder."
+        )
     if reading.labels:
         return next(iter(matches(reading.labels[0], columns)), reading.labels[0])
     free = [column for column in columns if column not in (*schema.text, schema.set)]

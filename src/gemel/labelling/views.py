@@ -40,14 +40,20 @@ class Views:
         return {
             "version": work.id,
             "decisions": [{"key": "labels", **describe_classes(answers)}],
-            "pile": {"name": PurePath(self._pile.name).name, "size": len(data), "kind": data.kind, "sets": data.is_sets},
+            "pile": {
+                "name": PurePath(self._pile.name).name,
+                "size": len(data),
+                "kind": data.kind,
+                "sets": data.is_sets,
+            },
             "labelled": len(answers.labels),
             "skipped": len(answers.skipped),
             "counts": list(answers.counts.items()),
             "revision": answers.revision,
             "model": {
                 "isPretrained": worker.has_model,
-                "progress": progress and {"fraction": progress.fraction, "seconds": round(progress.seconds_left)},
+                "progress": progress
+                and {"fraction": progress.fraction, "seconds": round(progress.seconds_left)},
                 "fits": worker.fits,
                 "labels": len(fit.answers.labels) if fit and fit.head else 0,
                 "isCurrent": bool(fit and fit.answers.digest == answers.digest),
@@ -81,7 +87,9 @@ class Views:
                 "words": topic.words,
                 "size": len(topic.rows),
                 "labelled": sum(row in answers.labels for row in topic.rows),
-                "cards": [make_card(self._pile, answers, row, TINY) for row in topic.rows[: EXAMPLES[data.kind]]],
+                "cards": [
+                    make_card(self._pile, answers, row, TINY) for row in topic.rows[: EXAMPLES[data.kind]]
+                ],
             }
             for topic in self._work.topics()
         ]
@@ -104,7 +112,9 @@ class Views:
         if score is None:
             return {}
         points = ({"labels": int(count), **each} for count, each in answers.with_prefix(SCORE).items())
-        curve = sorted((each for each in points if each["labels"] <= score.labels), key=lambda each: each["labels"])
+        curve = sorted(
+            (each for each in points if each["labels"] <= score.labels), key=lambda each: each["labels"]
+        )
         doubts = [
             make_card(self._pile, answers, each.row, BRIEF)
             | {"guess": sorted(each.prediction) if isinstance(each.prediction, set) else [each.prediction]}
@@ -136,7 +146,9 @@ class Views:
         """Return the rows, and a topic's words."""
         work = self._work
         if source == "class":
-            return [row for row, label in reversed(answers.labels.items()) if query in list_classes(label)], ()
+            return [
+                row for row, label in reversed(answers.labels.items()) if query in list_classes(label)
+            ], ()
         if source == "skipped":
             return answers.skipped, ()
         if source == "words":
@@ -158,4 +170,7 @@ class Views:
 
 
 def describe_classes(answers: Answers) -> Json:
-    return {TAGS: answers.values.get(TAGS), **{CLASS + id_: name for id_, name in answers.with_prefix(CLASS).items()}}
+    return {
+        TAGS: answers.values.get(TAGS),
+        **{CLASS + id_: name for id_, name in answers.with_prefix(CLASS).items()},
+    }

@@ -86,5 +86,7 @@ class Worker:
         is_wanted, self._is_score_wanted = self._is_score_wanted, False
         if self.score is None:
             return True
-        is_far = abs(len(answers.labels) - self.score.labels) >= max(NEW_LABELS, NEW_SHARE * self.score.labels)
+        is_far = abs(len(answers.labels) - self.score.labels) >= max(
+            NEW_LABELS, NEW_SHARE * self.score.labels
+        )
         return (is_wanted or is_far) and self.scored != answers.revision

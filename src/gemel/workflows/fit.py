@@ -77,12 +77,19 @@ def fit(
             checkpoints=folder / PRETRAINING,
             force=force,
         )
-        with atomic_save(folder, "classifier") as draft:
-            classifier.save(draft)
-            write_figures(assessment, draft, private)
-        if private:
-            write_held_out(assessment, private, folder, examples=examples)
+        save_with_report(classifier, assessment, folder, private, examples=examples)
     return assessment
+
+
+def save_with_report(
+    classifier: BaseClassifier, assessment: Assessment, folder: Path, private: Path | None, *, examples: bool
+) -> None:
+    """Save the classifier and its report in one step, and then the held-out rows in `private`."""
+    with atomic_save(folder, "classifier") as draft:
+        classifier.save(draft)
+        write_figures(assessment, draft, private)
+    if private:
+        write_held_out(assessment, private, folder, examples=examples)
 
 
 def _describe_columns(data: Dataset) -> str:

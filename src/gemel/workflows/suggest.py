@@ -98,13 +98,13 @@ def suggest(
         )
         new = _new_rows(rows, [labelled, *map(read, given), *rounds.values()], labels[0])
         found = chooser.set_params(seed=seed, threads=threads).suggest(new, n, like=like)
-        shown = _input_columns(rows, labels, chooser.reading(reading).meta if fitted else ())
+        shown = input_columns(rows, labels, chooser.reading(reading).meta if fitted else ())
         added = [*(answer_columns(chooser, ("prediction", "confidence")) if fitted else ()), DRAWN]
         columns = (*labels, *rename_clashes(shown, added), *added)
         table = [
             [*[None] * len(labels), *map(cells.get, shown), *_guesses(each), each.drawn]
             for each in found
-            for cells in _item_cells(new, each.row, Path(out).parent if out else Path())
+            for cells in item_cells(new, each.row, Path(out).parent if out else Path())
         ]
         if out:
             write_table(Path(out), columns, table)
@@ -150,7 +150,7 @@ def _set_name(rows: Dataset, row: int) -> str:
     return (rows.names[row] if rows.names else None) or rows.locations[rows.offsets[row]]
 
 
-def _input_columns(rows: Dataset, labels: Sequence[str], meta: Sequence[str]) -> list[str]:
+def input_columns(rows: Dataset, labels: Sequence[str], meta: Sequence[str]) -> list[str]:
     """A set of texts is named in a column, by which `fit` gathers its rows again."""
     columns = list(dict.fromkeys(name for cells in rows.cells for name in cells))
     if rows.kind == "text" and rows.is_sets:
@@ -161,7 +161,7 @@ def _input_columns(rows: Dataset, labels: Sequence[str], meta: Sequence[str]) ->
     return [column for column in dict.fromkeys(columns) if column not in labels]
 
 
-def _item_cells(rows: Dataset, row: int, folder: Path) -> Iterator[dict[str, object]]:
+def item_cells(rows: Dataset, row: int, folder: Path) -> Iterator[dict[str, object]]:
     """The table's lines for one row. Files are named as a table in `folder` must name them."""
     if rows.kind != "text":
         column = rows.schema.text[0]
