@@ -1,6 +1,6 @@
 """What a person has said so far, as values by key, and what those mean for the rows of a pile.
 
-    KEY OF A ROW   {"classes": [ID, ...], "drawn": ...}; no ID is "none of these", and null for the list a skip
+    KEY OF A ROW   {"classes": [ID, ...], "drawn": ...}; [] is "none of these", and null a skip
     class:ID       the class's name. Two of one name are one class, so that to rename is also to merge.
     tags           true if a row may have several classes
 

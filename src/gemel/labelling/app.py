@@ -14,6 +14,7 @@ from gemel.data.media import MediaItem
 from gemel.errors import GemelError, needing
 from gemel.labelling.folder import CLASSIFIER
 from gemel.labelling.labelling import Labelling
+from gemel.labelling.media import draw_image, draw_waveform, encode_wave
 from gemel.labelling.views import Source, Views, describe_classes
 from gemel.labelling.worker import Worker
 from gemel.storage.decisions import Conflict
@@ -133,15 +134,15 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
         return HTMLResponse(LINK.sub(lambda at: f'href="{at[1]}?token={token}"', html.decode()))
 
     @app.get("/{form}/{key}/{at}")
-    def media(form: Literal["small", "large", "sound"], key: str, at: int) -> Response:
-        from gemel.labelling.media import draw_picture, encode_wave  # texts need no Matplotlib
-
+    def media(form: Literal["small", "large", "sound", "waveform"], key: str, at: int) -> Response:
         members = work.pile.data.members(work.pile.rows[key]) if key in work.pile.rows else ()
         if not (0 <= at < len(members) and isinstance(item := members[at], MediaItem)):
             return Response(status_code=404)
         if form == "sound":
             return Response(encode_wave(item), media_type="audio/wav")
-        return Response(draw_picture(item, SIDES[form]), media_type="image/png")
+        if form == "waveform":
+            return Response(draw_waveform(item), media_type="image/svg+xml")
+        return Response(draw_image(item, SIDES[form]), media_type="image/png")
 
     return app
 

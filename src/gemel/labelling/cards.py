@@ -64,7 +64,7 @@ def _keep_strong(words: Sequence[Any]) -> set[str]:
 
 def _describe(item: Any, at: int, words: Collection[str], limit: int, is_sought: bool) -> dict[str, Any]:
     if not isinstance(item, str):
-        return {"at": at, "width": item.header.width, "height": item.header.height, "rate": item.header.rate}
+        return {"at": at, "width": item.header.width, "height": item.header.height}
     text = item.strip()
     if is_sought:
         first = next((each.start() for each in WORD.finditer(text) if each[0].lower() in words), 0)

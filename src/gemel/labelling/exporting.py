@@ -1,4 +1,4 @@
-"""The results: the labels as a table that `fit` reads, the classifier with its report, and its predictions."""
+"""The results: a table of labels that `fit` reads, the classifier with its report, and its predictions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Refitting after each label. The features of a sample of the pile are computed once, and others' as needed."""
+"""Refitting after each label. The features of a sample of the pile are computed once."""
 
 from __future__ import annotations
 

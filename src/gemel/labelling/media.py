@@ -7,20 +7,29 @@ import numpy as np
 
 from gemel.data.media import MediaItem
 from gemel.data.media.decoding import read_sound
-from gemel.media import ImageShape, SoundShape, decode_items
+from gemel.media import ImageShape, decode_items
 from gemel.report.images import to_png
 
-HIGHEST_RATE, MELS = 16_000, 64  # of a spectrogram
+BARS = 120  # of a waveform
 
 
-def draw_picture(item: MediaItem, most: int) -> bytes:
-    """Return a PNG of an image, squeezed into a square for the page to stretch, or of a spectrogram."""
-    if not (rate := item.header.rate):
-        side = int(np.clip(max(item.header.width, item.header.height), 4, most))
-        ((_, pixels),) = decode_items([item], ImageShape(side, 3))
-        return to_png(pixels)
-    ((_, bands),) = decode_items([item], SoundShape(min(rate, HIGHEST_RATE), MELS, MELS))
-    return to_png(255 - bands[:: 1 + len(bands) // most].T[::-1, :, None])
+def draw_image(item: MediaItem, most: int) -> bytes:
+    """Return a PNG of the image, squeezed into a square of at `most` that side, for the page to stretch."""
+    side = int(np.clip(max(item.header.width, item.header.height), 4, most))
+    ((_, pixels),) = decode_items([item], ImageShape(side, 3))
+    return to_png(pixels)
+
+
+def draw_waveform(item: MediaItem) -> str:
+    """Return an SVG of the sound's peaks."""
+    parts = np.array_split(np.abs(read_sound(item.source).samples), BARS)
+    peaks = np.array([part.max(initial=0) for part in parts])
+    heights = (peaks / (peaks.max() or 1)).clip(0.02)
+    path = "".join(f"M{at + 0.5} {-height:.2f}V{height:.2f}" for at, height in enumerate(heights))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -1 {BARS} 2" preserveAspectRatio="none">'
+        f'<path d="{path}" stroke="#4a9c7c" stroke-width=".7"/></svg>'
+    )
 
 
 def encode_wave(item: MediaItem) -> bytes:

@@ -1,4 +1,4 @@
-"""Labels that are there before the work starts: those in the pile's files, and those of sets that have grown."""
+"""Labels that are there before the work starts: in the pile's files, and of sets that have grown."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -74,7 +74,7 @@ def take_over(labelled: Dataset, answers: Answers) -> dict[str, Any]:
 
 
 def follow_sets(pile: Pile, members: Mapping[str, Sequence[str]], answers: Answers) -> dict[str, Any]:
-    """Return the values that move the label of each set that is gone to the one that has most of its items."""
+    """Return the values that move the label of each set that is gone to the one with most of its items."""
     lost = {key: items for key, items in members.items() if key not in pile.rows and answers.values[key]}
     if not lost:
         return {}

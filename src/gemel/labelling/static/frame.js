@@ -17,6 +17,7 @@ export function drawFrame({ title, tab }) {
   drawWaiting(model.isPretrained, model.progress, model.error, tab);
   drawSaved(message.failed && decisions.unsaved(ALL, "waiting") ? "Not saved" : describeSaving());
   drawMessage(message.text, !decisions.problem && decisions.refused?.change);
+  at("#undo").disabled = !decisions.canUndo;
   at("#message").hidden = !message.text;
   at("#message").classList.toggle("failed", Boolean(message.failed));
 }

@@ -13,7 +13,7 @@ export function drawItems({ key, items, size: total }, size) {
     sound: (item) =>
       h(
         ".sound",
-        h("img", { src: address("small", item), alt: "" }),
+        h("img", { src: address("waveform", item), alt: "" }),
         size !== "tiny" && h("audio", { src: address("sound", item), controls: true, preload: size === "large" && !sets ? "auto" : "none" }),
       ),
   }[kind];

@@ -2,8 +2,9 @@
 import { busy, empty, failed, fill, go, h, link } from "./dom.js";
 import { drawItems, drawName } from "./items.js";
 import { Panel } from "./panel.js";
-import { ALL, decisions, isRow, label, noun, term } from "./work.js";
+import { ALL, NONE, className, decisions, isRow, label, noun, term } from "./work.js";
 
+const RECENT = 3;
 const shown = new Map(); // the cards that were answered here, by key, for undo to bring back
 
 export function oneByOne(mode) {
@@ -11,7 +12,8 @@ export function oneByOne(mode) {
   const stage = h("article.box.stage");
   const skip = h("button", { onclick: () => answer(null), title: "Leave it for later" }, "Skip", h("kbd", "→"));
   const panel = new Panel(answer, skip);
-  const answered = new Set();
+  const recent = h(".recent");
+  const answered = new Map(); // by key, the names that each was given
   let queue = []; // the first is on the screen
   let news; // what the queue was last fetched for
   let isFetching = false;
@@ -20,7 +22,7 @@ export function oneByOne(mode) {
     const card = queue.shift();
     if (!card) return;
     shown.set(card.key, card);
-    answered.add(card.key);
+    answered.set(card.key, names);
     draw();
     label([card], names);
   }
@@ -50,9 +52,10 @@ export function oneByOne(mode) {
     if (!card) return fill(element, busy(`Choosing the next ${noun()}…`));
     const similar = decisions.state.model.isPretrained && card.drawn !== "random" && h("a", { href: link("similar", card.key) }, "Find similar");
     fill(stage, h(".row.meta", describe(card), drawName(card), similar), card.media ?? drawItems(card, "large"));
+    fill(recent, drawKeys(), [...answered].slice(-RECENT).reverse().map(drawAnswer));
     panel.offer(card);
     panel.update(`Which ${term(term() === "tag")}?`);
-    if (!stage.isConnected) fill(element, h(".split", stage, panel.element));
+    if (!stage.isConnected) fill(element, h(".split", h("div", stage, recent), panel.element));
     scrollTo(0, 0);
     if (!decisions.state.pile.sets) stage.querySelector("audio")?.play().catch(() => {}); // refused before the first click
   }
@@ -82,6 +85,17 @@ export function oneByOne(mode) {
 
   draw();
   return { title: mode === "random" ? "Label at random" : "Label", tab: "label", element, update, key, undone };
+}
+
+function drawKeys() {
+  const hint = (key, text) => h("span", h("kbd", key), ` ${text}`);
+  return h("p.keys", hint("1 to 9", "choose"), hint("A to Z", `find or add a ${term()}`), hint("→", "skip"), hint("←", "undo"), decisions.state.pile.kind === "sound" && hint("Space", "play"));
+}
+
+function drawAnswer([key, names]) {
+  const { items, name } = shown.get(key);
+  const words = decisions.state.pile.sets || !items[0].runs ? name.split(/[/\\]/).at(-1) : items[0].runs.join("").slice(0, 200);
+  return h("div", h("span", { dir: "auto" }, words), names ? (names.length ? names : [NONE]).map((each) => className(each)) : h("span.class", "skipped"));
 }
 
 function describe({ drawn, guesses }) {

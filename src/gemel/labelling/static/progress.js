@@ -48,7 +48,7 @@ function drawAccuracy(accuracy, random, skipped) {
     h("h2", "Estimated accuracy"),
     h("p.figure", h("b", percent(accuracy.value)), `probably ${range(accuracy)}`),
     interval(accuracy, 1),
-    h("p", `So many of the ${noun()}s without a label would ${what}. This rests on your ${count(random, "answer")} to ${noun()}s drawn at random.`),
+    h("p", `Of the ${noun()}s that have no label, about this share would ${what}. It rests on your ${count(random, "answer")} to ${noun()}s drawn at random.`),
     skipped > 0 &&
       h("p.notice.caution", `You skipped ${number(skipped)} of those drawn at random. The model may be wrong on all of them, so the range is wider and the figure may be too high. `, h("a", { href: "#skipped" }, "Label them")),
     h(".row", go("Go on labelling", "#label", ".primary"), go("Narrow the range with random ones", link("label", "random"))),

@@ -9,6 +9,7 @@ const IDLE_MS = 2000; // without a key or a click, before the page may reload un
 
 const pick = (value, fields) => Object.fromEntries(Object.keys(fields).map((field) => [field, value[field]]));
 const holds = (value, fields) => JSON.stringify(pick(value, fields)) === JSON.stringify(fields);
+const isUndoable = (step) => step.undoes === undefined && !step.isUndone;
 
 export class Decisions {
   state; // the last that the server sent
@@ -88,9 +89,13 @@ export class Decisions {
     this.#changed();
   }
 
+  get canUndo() {
+    return this.#steps.some(isUndoable);
+  }
+
   // Reverses this tab's last change by another one, and returns its key.
   undo() {
-    const undoes = this.#steps.findLastIndex((step) => step.undoes === undefined && !step.isUndone);
+    const undoes = this.#steps.findLastIndex(isUndoable);
     if (undoes < 0) return this.tell("There is nothing to undo in this tab.");
     const step = Object.assign(this.#steps[undoes], { isUndone: true });
     this.#add({ key: step.key, change: step.seen, seen: step.change, undoes });
