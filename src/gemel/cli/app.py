@@ -27,7 +27,9 @@ DISTRIBUTED_COMMANDS = ("pretrain", "encode", "reuse")
 USER_ERROR, INTERRUPTED = 2, 130
 HELP = """Pretrain a small encoder on your own text, then classify from a few labels and search.
 
-Start with: gemel fit labels.csv --unlabelled pile/ -o classifier
+With no labels yet: gemel label pile.csv -o work
+
+With some: gemel fit labels.csv --unlabelled pile/ -o classifier
 
 gemel COMMAND --help lists a command's flags, and gemel --version shows the version.
 """

@@ -67,6 +67,9 @@ def demo(
     say()
     say(f"Try: gemel similar {saved} awful")
     say(f"     gemel predict {saved} {test} -o {out / 'predictions.csv'}")
+    say()
+    say("To label a pile of your own in a browser, with a classifier that learns as you go:")
+    say(f"     gemel label {pile} -o {out / 'work'}")
 
 
 def _find_reviews() -> Path:

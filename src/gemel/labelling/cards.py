@@ -51,7 +51,7 @@ def explain(fit: Fit, row: int) -> tuple[list[tuple[str, float]], dict[int, set[
     if not (fit.head and fit.features.data.kind == "text"):
         return guesses, {}
     column = fit.classes.index(guesses[0][0]) if fit.answers.has_tags else 0
-    found = fit.head.explain(fit.features.data.take(fit.locate([row])), column, 3)
+    (found,) = fit.head.explain(fit.features.data.take(fit.locate([row])), column, 3)
     return guesses, {each.index: _keep_strong(each.words) for each in found.items}
 
 
