@@ -2,7 +2,7 @@
 
 Three rules make that quick and keep it offline. Whatever its budget, a stage of training ends after
 `STEPS` steps. Seeds and folds are not repeated. And these lines are not run: installs (`pip`, `make`), and
-the commands that download (`hf:`), serve (`label`, `review`) or start ranks (`torchrun`), whose arguments must parse.
+the commands that download (`hf:`), serve a page or start ranks (`torchrun`), whose arguments must parse.
 """
 
 import re

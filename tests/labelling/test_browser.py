@@ -1,0 +1,78 @@
+"""The page's main paths, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from gemel.labelling import NONE, serve
+
+pytestmark = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
+
+HOSTILE = "<img src=x onerror=alert(1)> שלום"
+
+
+def saved(page):
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def test_from_topics_to_a_saved_classifier(page, serving, work, pile, truth):
+    page.goto(serving(serve, work))
+    page.locator(".topic").first.click()
+    page.locator(".tile").nth(1).click()
+    page.keyboard.type("ant\n")
+    saved(page)
+    assert list(work.labels.values()) == ["ant"] * 11
+    page.get_by_role("button", name="Undo").click()
+    saved(page)
+    assert work.classes == []
+
+    page.get_by_role("link", name="Explore").click()
+    for topic, name in ((0, "ant"), (1, "bee")):
+        page.get_by_role("searchbox").fill(pile.topics[topic][0])
+        page.keyboard.press("Enter")
+        expect(page.locator(".tile mark").first).to_have_text(pile.topics[topic][0])
+        page.keyboard.type(f"{name}\n")
+    expect(page.locator("#model")).to_contain_text("has learned from")
+    page.get_by_role("link", name="Label", exact=True).click()
+    for _ in range(3):
+        is_random = page.locator(".why .tag").inner_text() == "Drawn at random"
+        assert (page.locator(".stage mark, .panel .chance, .panel .best").count() == 0) == is_random
+        page.keyboard.press(
+            {"ant": "1", "bee": "2"}.get(truth[page.locator(".stage .text").inner_text()], "0")
+        )
+    saved(page)
+    assert all(label in (truth[work.pile.data.items[row]], NONE) for row, label in work.labels.items())
+    assert work.score().random == 1
+
+    page.get_by_role("link", name="Save").click()
+    page.get_by_role("button", name="Save the classifier").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="predictions.csv").click()
+    assert download.value.path().read_bytes() == (work.folder / "predictions.csv").read_bytes()
+    with page.expect_popup() as report:
+        page.get_by_role("link", name="Open the report").click()
+    report.value.get_by_role("link", name="worst mistakes").click()
+    expect(report.value.locator("h1")).to_be_visible()
+
+
+def test_text_stays_text_and_no_change_is_lost_or_overwritten(page, serving, opened, write):
+    work = opened(write(["text"], [[f"{HOSTILE} {number}"] for number in range(4)]))
+    page.goto(serving(serve, work) + "#label")
+    first = page.locator(".stage .text").inner_text()
+    page.route("**/decisions/*", lambda route: route.abort())
+    page.get_by_role("textbox").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.locator("#message")).to_contain_text("Not saved: 1 change")
+    work.label(row := work.pile.data.items.index(first), "theirs")
+    page.unroute("**/decisions/*")
+    page.get_by_role("button", name="Use mine").click()
+    saved(page)
+    assert (work.labels, page.locator("img").count()) == ({row: HOSTILE}, 0)
+
+    page.get_by_role("link", name="Classes").click()
+    page.get_by_role("button", name=f"Merge {HOSTILE}").click()
+    page.get_by_role("button", name="Merge", exact=True).click()
+    saved(page)
+    assert work.labels == {row: "theirs"}
+    page.keyboard.press("Control+z")
+    saved(page)
+    assert work.labels == {row: HOSTILE}
