@@ -133,7 +133,8 @@ class Labelling:
         """
         count, fit, data = as_count(n, "n", 1), self.refit(), self.pile.data
         if like is None:
-            drawn = draw_rows(self.pile.order, fit.chosen, fit.answers, count)
+            chosen = fit.chosen if count <= len(fit.chosen) else self._get_learner().choose(fit, count)
+            drawn = draw_rows(self.pile.order, chosen, fit.answers, count)
         else:
             drawn = dict.fromkeys(self.finder.like_class(like, fit.answers, fit)[:count], LIKE)
         guesses = (fit.guess(row) if how == CHOSEN else {} for row, how in drawn.items())
@@ -156,10 +157,9 @@ class Labelling:
     def refit(self) -> Fit:
         """Learn from the labels as they are now, unless that has been done."""
         with self._fitting:
-            self._learner = self._learner or Learner(self.model(), self.pile, self._config)
-            answers = self.store.read()
+            learner, answers = self._get_learner(), self.store.read()
             if not (self.fit and self.fit.answers is answers):
-                self.fit = self._learner.fit(answers, self.fit)
+                self.fit = learner.fit(answers, self.fit)
             return self.fit
 
     def score(self) -> Score:
@@ -199,6 +199,10 @@ class Labelling:
             facts = {"labels": result.rows, "digest": answers.digest, "classifier": bool(result.classifier)}
             self.store.record({EXPORT: facts})
         return result
+
+    def _get_learner(self) -> Learner:
+        self._learner = self._learner or Learner(self.model(), self.pile, self._config)
+        return self._learner
 
     def _key(self, row: int) -> str:
         if not 0 <= row < len(self.pile.keys):

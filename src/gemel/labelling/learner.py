@@ -70,7 +70,7 @@ class Learner:
                 fit = replace(last, answers=answers)
             else:
                 fit = self._fit_head(answers)
-            return replace(fit, chosen=self._choose(fit))
+            return replace(fit, chosen=self.choose(fit, CHOSEN_AHEAD))
 
     def _add(self, rows: Sequence[int]) -> None:
         if new := [row for row in rows if row not in self._places]:
@@ -95,12 +95,13 @@ class Learner:
         (decision,) = replace(head, novelty=None).predict_cached(features, np.arange(len(labels)))
         return replace(fit, head=head, classes=classes[""].tolist(), labels=labels, decision=decision)
 
-    def _choose(self, fit: Fit) -> list[int]:
+    def choose(self, fit: Fit, count: int) -> list[int]:
+        """Return the open rows most worth labelling, the best first, by the latest `fit`."""
         rows, answers = np.fromiter(fit.places, np.int64), fit.answers
         uncertainty = margin_uncertainty([fit.decision]) if fit.decision else np.ones(len(rows))
         done = fit.locate(row for row in answers.drawn if row in fit.places)
         rng = np.random.default_rng([self.config.seed, len(done)])
-        return list(map(int, rows[choose_next(self._points, uncertainty, done, CHOSEN_AHEAD, rng)]))
+        return list(map(int, rows[choose_next(self._points, uncertainty, done, count, rng)]))
 
 
 def _take_sample(pile: Pile) -> list[int]:
