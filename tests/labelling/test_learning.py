@@ -1,6 +1,7 @@
 """What is suggested, how it is scored, and what is exported."""
 
 import csv
+from contextlib import chdir
 
 import pytest
 
@@ -69,10 +70,8 @@ def test_the_export_is_what_fit_and_predict_read(opened, write, texts, truth, pi
     answer(work := opened(path), truth, 36)
     work.label(0, "ant")
     pile_model.save(tmp_path / "model")
-    with pytest.raises(SystemExit, match="0"):
-        main(
-            f"label {path} -o {work.folder} --model {tmp_path / 'model'} --export {tmp_path / 'out.csv'}".split()
-        )
+    with chdir(tmp_path), pytest.raises(SystemExit, match="0"):
+        main(["label", "pile.csv", "-o", "work", "--model", "model", "--export", "out.csv"])
     assert "Accuracy on the pile" in capsys.readouterr().out
     table = read(work.folder / "predictions.csv")
     assert list(table[0]) == ["id", "text", "label", "prediction", "confidence"]

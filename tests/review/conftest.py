@@ -66,4 +66,4 @@ def teachable(tmp_path, pile, pile_model):
 
 @pytest.fixture
 def served(serving):  # noqa: F811
-    return lambda folder, port=0, browser=False: serving(serve, Review(folder), port, browser)
+    return lambda folder, *more, **settings: serving(serve, Review(folder), *more, **settings)
