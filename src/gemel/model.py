@@ -20,7 +20,7 @@ from gemel.data.media import Kind
 from gemel.data.probing import read_as_stored
 from gemel.data.set_rows import gather_sets
 from gemel.data.values import is_one_item
-from gemel.errors import GemelError, warn
+from gemel.errors import GemelError, needing, warn
 from gemel.history import History
 from gemel.recipes import Recipe
 from gemel.recipes.stages import PUBLISHED, Network, Shape
@@ -290,6 +290,8 @@ def as_model(model: AnyModel) -> Model:
 
 
 def _download(name: str) -> Encoder:
+    with needing("hub"):  # first, or a missing PyTorch would name only the smaller extra
+        import transformers  # noqa: F401
     from gemel.neural.hub import Repository
     from gemel.neural.text import static
     from gemel.neural.text.encoder import TextEncoder

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -38,6 +39,8 @@ from gemel.data.labels import match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, with_least_size
+from gemel.progress import Progress, as_listener
+from gemel.published import SMALL_CORPUS, choose_published, find_published, join_published, would_gain
 from gemel.recipes import Recipe
 from gemel.recipes.settings import TRAINED_MERGES
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
@@ -57,6 +60,7 @@ class BaseClassifier(ModelMixin):
 
     With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
     or for `steps`. A given `model`, or list of them, is used as it is, and those three have no effect.
+    `published`, "auto" or "hf:NAME", downloads a model and uses it beside that one.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
     A fitted classifier is pickled without it, unless it is a path.
@@ -79,6 +83,7 @@ class BaseClassifier(ModelMixin):
         model: AnyModel | None = None,
         *,
         unlabelled: Any = None,
+        published: str | None = None,
         recipe: str | os.PathLike[str] | Recipe | None = None,
         budget: str | float | None = None,
         steps: int | None = None,
@@ -95,6 +100,7 @@ class BaseClassifier(ModelMixin):
     ) -> None:
         self.model = model
         self.unlabelled = unlabelled
+        self.published = published
         self.recipe = recipe
         self.budget = budget
         self.steps = steps
@@ -164,6 +170,8 @@ class BaseClassifier(ModelMixin):
     def check_parameters(self, data: Dataset) -> HeadConfig:
         """Refuse, before any long work, what is wrong or does not suit `data`. Return the head's settings."""
         check_device(self.device)
+        if self.published is not None:
+            choose_published(self.published, data.kind)
         if self.budget is not None:
             as_seconds(self.budget)
         if self.ngrams not in ("auto", True, False):
@@ -205,16 +213,30 @@ class BaseClassifier(ModelMixin):
             sampled = SampledSource(
                 pile.kind, [pile], pile.reading, of_sets=data.is_sets, seed=int(self.seed)
             )
+        listener = as_listener(pretraining.get("progress"))
+        sample = cache(lambda: sampled.sample(data) if sampled else None)
+
+        @cache
+        def published() -> Model | None:
+            if self.published is None:
+                return None
+            items = [*data.items, *(rows.items if (rows := sample()) else ())]
+            return find_published(self.published, data.kind, items, listener)
+
+        if not pile or pile.is_reiterable:  # so that a download that fails costs no pretraining
+            published()
         if model is None:
             own = {
                 name: getattr(self, name)
                 for name in ("recipe", "budget", "steps", "seed", "threads", "device")
             }
             model = pretrain_to_the_end(pretraining_source(sampled, data), **own, **pretraining)
+            if self.published is None and would_gain(model):
+                listener(Progress(SMALL_CORPUS))
         return FeatureCache(
-            model,
+            join_published(model, published(), as_threads(self.threads), listener),
             data,
-            sampled.sample(data) if sampled else None,
+            sample(),
             merge=self.merge if self.merge in MERGES else "auto",
             ngrams="auto" if self.ngrams == "auto" else bool(self.ngrams),  # a grid may give NumPy's booleans
             meta=self._meta,

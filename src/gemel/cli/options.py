@@ -74,6 +74,10 @@ Steps = Annotated[
 RecipeName = Annotated[
     str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
 ]
+Published = Annotated[
+    str | None,
+    Option("--published", metavar="NAME", help="auto or hf:NAME: download a model, and use it beside yours."),
+]
 Merge = Annotated[
     str,
     Option("--merge", metavar="NAME", help="How a set's vectors become one: mean, mean-var, minmax or all."),

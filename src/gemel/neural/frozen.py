@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
@@ -79,8 +80,9 @@ class FrozenTextEncoder(TextEncoder):
 
     @cached_property
     def _cache(self) -> VectorCache:
-        settings = self.shape.settings, self.transformer.pooling, self.longest, MOST_TOKENS, has_fast_int8()
-        return _open_cache(self.network, repr(settings), self.tokeniser.to_str())
+        pooling = self.shape.settings.output, asdict(self.transformer.pooling)
+        reading = self.tokeniser.to_str(), self.longest, MOST_TOKENS
+        return _open_cache(self.network, pooling, reading, has_fast_int8())
 
     @cached_property
     def _runner(self) -> TextNetwork:
@@ -88,6 +90,9 @@ class FrozenTextEncoder(TextEncoder):
 
     def _encode_new(self, texts: Sequence[str]) -> Iterator[dict[str, Floats]]:
         """Yield the vectors chunk by chunk. Threads are faster with a chunk each than on one together."""
+        if not texts:
+            return
+        self._runner.eval()  # it is made here, or each thread would make its own
         chunks = list(batches(sorted(texts, key=len), CHUNK_CHARACTERS, CHUNK_TEXTS))
         work, started = np.cumsum([sum(map(_estimate_tokens, chunk)) for chunk in chunks]), time.monotonic()
         pool = ThreadPoolExecutor(self.job.threads or torch.get_num_threads())
@@ -127,7 +132,7 @@ class FrozenVisionEncoder(VisionEncoder):
 
     @cached_property
     def _cache(self) -> VectorCache:
-        return _open_cache(self.network, repr((self.shape, self.inputs, self.width)))
+        return _open_cache(self.network, self.shape.encoder, self.inputs.size)
 
     def _batches(self, items: Sequence[Any]) -> Iterator[tuple[list[int], Bytes]]:
         started = time.monotonic()
@@ -140,9 +145,9 @@ def _estimate_tokens(text: str) -> float:
     return min(1 + len(text) / CHARACTERS_A_TOKEN, MOST_TOKENS)
 
 
-def _open_cache(network: nn.Module, *settings: str) -> VectorCache:
+def _open_cache(network: nn.Module, *settings: object) -> VectorCache:
     """Return the cache of these very weights: those under a name on the hub may change."""
-    digest = hashlib.sha256("\0".join(settings).encode())
+    digest = hashlib.sha256(json.dumps(settings).encode())
     for weights in network.state_dict().values():
         digest.update(weights.contiguous().numpy())
     return VectorCache(digest.digest())

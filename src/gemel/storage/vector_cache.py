@@ -36,7 +36,7 @@ class VectorCache:
     def read(self, items: Iterable[Item]) -> dict[Item, NDArray[np.float32]]:
         """Return the vectors of those `items` that it has, and note their use."""
         keys, found, today = {item: self._key(item) for item in items}, {}, _today()
-        with suppress(OSError, RuntimeError, sqlite3.Error), _transaction() as database:
+        with suppress(OSError, RuntimeError, sqlite3.Error), _transaction(create=False) as database:
             for item, key in keys.items():
                 for (vector,) in database.execute("SELECT vector FROM vectors WHERE key = ?", [key]):
                     found[item] = np.frombuffer(vector, np.float32)
@@ -47,7 +47,7 @@ class VectorCache:
     def write(self, vectors: Mapping[Item, NDArray[np.float32]]) -> None:
         """Add these, and remove those that were long unused, or are the oldest of too many."""
         rows = [(self._key(item), _today(), vector.tobytes()) for item, vector in vectors.items()]
-        with suppress(OSError, RuntimeError, sqlite3.Error), _transaction() as database:
+        with suppress(OSError, RuntimeError, sqlite3.Error), _transaction(create=True) as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
             database.execute("DELETE FROM vectors WHERE day < ?", [_today() - MOST_DAYS])
             database.execute(
@@ -60,12 +60,18 @@ class VectorCache:
 
 
 @contextmanager
-def _transaction() -> Iterator[sqlite3.Connection]:
+def _transaction(*, create: bool) -> Iterator[sqlite3.Connection]:
     """Open the cache, in a folder that only this user can read. A damaged one is removed."""
-    (path := cache_root() / FILE).parent.mkdir(0o700, parents=True, exist_ok=True)
-    path.touch(0o600)
+    path = cache_root() / FILE
+    if create:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+    path.stat()  # SQLite would make a file that is missing
     try:
-        with closing(sqlite3.connect(path, WAIT_SECONDS)) as database, database:
+        with (
+            closing(sqlite3.connect(path, WAIT_SECONDS)) as database,
+            database,
+        ):
             database.executescript(SCHEMA)
             yield database
     except sqlite3.DatabaseError as error:

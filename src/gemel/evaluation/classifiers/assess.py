@@ -44,7 +44,7 @@ from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
 from gemel.evaluation.classifiers.verdict import NO_VERDICT
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
-from gemel.model import image_shapes
+from gemel.model import Model, image_shapes
 from gemel.progress import Listener, Progress, as_listener
 from gemel.validation import as_count
 from gemel.vectors.splits import FOLDS
@@ -134,6 +134,7 @@ def assess(
     )
     if test and excluded:
         notify(describe_excluded(test, excluded[0]))
+    notes += _describe_published(features.model)
     noun = "sets" if train.is_sets else "rows"
     which = "labelled and unlabelled" if is_ranking else "labelled"
     listener(Progress(f"Fitting on {len(train):,} {which} {noun}, and scoring on held-out ones."))
@@ -307,6 +308,15 @@ def _choose_positives(positive: Label | None, classes: Classes, kind: str) -> li
     if positive is None:
         return defaults
     return [each.get(str(positive), default) for each, default in zip(by_name, defaults, strict=True)]
+
+
+def _describe_published(model: Model) -> list[str]:
+    """Return a note for each published model that stands beside another."""
+    return [
+        f"The published model {each.shape.encoder} is used too; its own training counts as pretraining."
+        for each in model.encoder.members
+        if each.is_published and each.shape and each is not model.encoder
+    ]
 
 
 def _describe_method(train: Dataset, rows: int, repeats: int, *, tested: bool, pretrained_here: bool) -> str:
