@@ -73,7 +73,7 @@ def score(name, seed, steps, threads):
 
 def main():
     parser = Parser(__doc__, threads=1, data=False)
-    parser.add_argument("--steps", type=int, default=20, help="of pretraining")
+    parser.add_argument("--steps", type=int, default=10, help="of pretraining")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse()
     scores = {name: [score(name, seed, args.steps, args.threads) for seed in args.seeds] for name in TASKS}
