@@ -80,8 +80,11 @@ def test_each_file_of_an_ome_set_gives_its_own_planes(tmp_path, caplog):
     assert not caplog.records
 
 
-def test_an_ome_file_that_states_endless_planes_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("size", "cause"), [('"900000"', "limit of 250,000"), ("1", "description is damaged")]
+)
+def test_a_broken_ome_description_is_refused(tmp_path, size, cause):
     tifffile.imwrite(path := tmp_path / "a.ome.tif", STACK[0, 0], metadata={"axes": "CYX"})
-    tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="1"', 'SizeT="900000"'))
-    with pytest.raises(GemelError, match="limit of 250,000"):
+    tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="1"', f"SizeT={size}"))
+    with pytest.raises(GemelError, match=cause):
         read(path)

@@ -94,7 +94,7 @@ def test_a_model_of_format_1_reads_each_page_on_its_own_range(tmp_path):
     model, rng = gemel.load(FIXTURES / "version-1" / "images"), np.random.default_rng(0)
     stacks = [rng.poisson(100 + swapped(rng, label)).astype(np.uint16) for label in LABELS[:6]]
     paths = [write(tmp_path / f"{number}.tif", each) for number, each in enumerate(stacks)]
-    pages = [[first, 3 * second] for first, second in stacks]
-    assert_allclose(model.encode(paths), model.encode(pages), atol=1e-3)
+    pages = [[first, 2 * second] for first, second in stacks]
+    assert_allclose(model.encode(paths), model.encode(pages), atol=1e-5)
     classifier = gemel.Classifier(model, threads=1).fit(pages, LABELS[:6])
-    assert_allclose(classifier.predict_proba(paths), classifier.predict_proba(pages), atol=1e-2)
+    assert_allclose(classifier.predict_proba(paths), classifier.predict_proba(pages), atol=1e-5)

@@ -88,6 +88,8 @@ def _by_axes(file: Any) -> list[Pages]:
     for tag in re.findall(r"<(?:\w+:)?Pixels\s[^>]*", file.ome_metadata or ""):
         planes += math.prod(map(int, re.findall(r"Size[CZT]=.(\d+)", tag)))
     check_size(Header(1, 1, planes))
+    if planes > 1 and len(file.pages) > 1 and file.series[0].kind == "generic":
+        raise BadItemError("its OME description is damaged, so its channels cannot be told from its frames")
     largest = max(file.series, key=lambda series: series.keyframe.imagelength * series.keyframe.imagewidth)
     kept = [series for series in file.series if not _is_beside(series, largest)] or [largest]
     frames = [pages for series in kept for pages in _group_channels(series)]
