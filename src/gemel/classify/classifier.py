@@ -38,7 +38,7 @@ from gemel.data import Dataset, DataSource, Reading, Schema, as_dataset, as_labe
 from gemel.data.labels import match_classes
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
-from gemel.model import AnyModel, Model, with_least_size
+from gemel.model import AnyModel, Model, frames_for, with_least_size
 from gemel.progress import Progress, as_listener
 from gemel.published import SMALL_CORPUS, choose_published, find_published, join_published, would_gain
 from gemel.recipes import Recipe
@@ -150,7 +150,7 @@ class BaseClassifier(ModelMixin):
     ) -> Dataset:
         """Return the rows as this classifier reads them. They must be of the `model`'s kind."""
         kind = model.kind if model else None
-        return as_dataset(
+        data = as_dataset(
             X,
             y,
             groups,
@@ -160,6 +160,7 @@ class BaseClassifier(ModelMixin):
             until=self.until,
             kind=kind,
         )
+        return frames_for(model.encoder, data) if model else data
 
     def add_negatives(self, positives: Dataset, unlabelled: Dataset | None, test: Dataset | None) -> Dataset:
         """Return the rows of one class, and as the other a sample of the pile without the `test` rows."""
