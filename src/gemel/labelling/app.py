@@ -42,6 +42,7 @@ class Listing(BaseModel):
 
 
 class Ahead(BaseModel):
+    shown: str | None = None
     only_random: bool = False
 
 
@@ -102,7 +103,7 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
 
     @app.post("/next")
     def next_cards(ahead: Ahead) -> Response:
-        return _as_json(views.next_cards(only_random=ahead.only_random))
+        return _as_json(views.next_cards(ahead.shown, only_random=ahead.only_random))
 
     @app.get("/topics")
     def topics() -> Response:

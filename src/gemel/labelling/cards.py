@@ -13,7 +13,7 @@ from gemel.text.terms import split_terms
 Card = dict[str, Any]
 
 # The most characters of a text and items of a set: alone, among others, and as an example of a topic.
-WHOLE, BRIEF, TINY = (30_000, 60), (3000, 6), (200, 2)
+WHOLE, BRIEF, TINY = (30_000, 100), (3000, 6), (200, 2)
 LEADING_CHARACTERS = 80  # before the first sought word of a long text
 GUESSES = 9
 

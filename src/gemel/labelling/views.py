@@ -13,7 +13,7 @@ from typing import Any, Literal
 from gemel.data.dataset import CHOSEN
 from gemel.errors import GemelError
 from gemel.labelling.answers import CLASS, TAGS, Answers, list_classes
-from gemel.labelling.cards import BRIEF, TINY, WHOLE, Card, explain, make_card
+from gemel.labelling.cards import BRIEF, TINY, WHOLE, explain, make_card
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.folder import CLASSIFIER
 from gemel.labelling.labelling import EXPORT, SCORE, Labelling
@@ -69,15 +69,18 @@ class Views:
             "isExporting": self.is_exporting,
         }
 
-    def next_cards(self, *, only_random: bool) -> list[Card]:
-        """A row that was drawn at random has no guess and no marked word, which would sway its label."""
+    def next_cards(self, shown: str | None, *, only_random: bool) -> Json:
+        """Return the next rows, and whether the one whose key is `shown` has been answered meanwhile.
+
+        A row that was drawn at random has no guess and no marked word, which would sway its label.
+        """
         answers, fit, cards = self._work.store.read(), self._work.fit, []
         chosen = fit.chosen if fit and not only_random else ()
         for row, how in draw_rows(self._pile.order, chosen, answers, AHEAD).items():
             guesses, reasons = self._explain(fit, row) if fit and how == CHOSEN else ([], {})
             card = make_card(self._pile, answers, row, WHOLE, reasons=reasons)
             cards.append(card | {"drawn": how, "guesses": guesses})
-        return cards
+        return {"cards": cards, "isAnswered": self._pile.rows.get(shown or "") in answers.drawn}
 
     def topics(self) -> list[Json]:
         self._check_model()

@@ -12,6 +12,7 @@ from gemel.labelling.scoring import Score
 from gemel.progress import Progress
 
 POLL_SECONDS = 1  # for the changes of other programs
+PAUSE_SECONDS = 0.3  # after a fit, in which the page fetches its new rows before any score is begun
 STOP_SECONDS = 5  # to end a step of pretraining, and tidy up
 # A score takes five fits. Unless somebody is looking at it, it waits for so many new labels and such a share.
 NEW_LABELS, NEW_SHARE = 10, 0.08
@@ -74,6 +75,7 @@ class Worker:
             if not (work.fit and work.fit.answers.revision == answers.revision):
                 work.refit()
                 self.fits, self.error = self.fits + 1, ""
+                self._wake.wait(PAUSE_SECONDS)
             elif steps:
                 if score := next(steps):
                     self.score, self.scored, steps = score, revision, None

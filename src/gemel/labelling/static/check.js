@@ -1,7 +1,7 @@
 // The labels that a model doubts which was fitted without them.
 import { busy, empty, failed, fill, go, h } from "./dom.js";
 import { drawItems, drawName } from "./items.js";
-import { NONE, className, classes, decisions, label, namesOf, term } from "./work.js";
+import { NONE, byName, className, classes, decisions, label, namesOf, term } from "./work.js";
 
 export function check() {
   const element = h("div");
@@ -29,7 +29,7 @@ export function check() {
       if (!--left) load();
     };
     const option = (text, names) => h("button", { onclick: () => settle(names) }, text, names.map((name) => className(name)));
-    const others = [...classes().map(({ name }) => name), NONE].map((name) => h("option", { value: name }, name));
+    const others = [...classes().sort(byName).map(({ name }) => name), NONE].map((name) => h("option", { value: name }, name));
     const other = h("select", { onchange: () => settle([other.value]), ariaLabel: `Another ${term()}` }, h("option", { value: "", hidden: true }, "Another…"), others);
     const row = h("article.box", h(".row.meta", drawName(card)), drawItems(card, "small"), h(".row", option("Keep", own ?? [NONE]), option("Change to", guess), other));
     return row;

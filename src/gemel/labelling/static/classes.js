@@ -1,6 +1,6 @@
 // Adding, renaming, merging and deleting classes. Each can be undone, so none asks first.
 import { count, drawn, empty, go, h, link } from "./dom.js";
-import { NONE, addClass, className, classes, decisions, findClass, hasTags, noun, renameClass, setValues, spelling, term, tidy } from "./work.js";
+import { NONE, addClass, byName, className, classes, decisions, findClass, hasTags, noun, renameClass, setValues, spelling, term, tidy } from "./work.js";
 
 const field = (properties) => h("input", { type: "text", dir: "auto", maxLength: 200, required: true, ...properties });
 const form = (submit, ...children) => h("form.row", { onsubmit: (event) => (event.preventDefault(), submit()) }, children);
@@ -67,7 +67,7 @@ export function classList() {
   function update() {
     screen.title = hasTags() ? "Tags" : "Classes";
     tags.checked = hasTags();
-    drawList(classes(), new Map(decisions.state.counts).get(NONE), decisions.state.skipped, editing, hasTags());
+    drawList(classes().sort(byName), new Map(decisions.state.counts).get(NONE), decisions.state.skipped, editing, hasTags());
   }
 
   screen.element = h(".narrow", form(add, input, h("button.primary", "Add")), list, h("label.switch", tags, `Use tags: one ${noun()} can have several, or none`));

@@ -37,6 +37,8 @@ export function searchForm(value, source) {
   return h("form.search", { onsubmit }, input, h("button", { value: source, hidden: true }), button("words", "By words"), button("meaning", "By meaning"));
 }
 
+export const drawWords = (words) => h("h2.words", { dir: "auto" }, words.map((word) => h("span", word)));
+
 function firstSteps() {
   const step = (title, text) => h("li", h("b", title), text);
   return h(
@@ -51,7 +53,7 @@ function drawTopic({ words, size, labelled, cards }, at, all) {
   return h(
     "a.box.topic",
     { href: link("topic", at) },
-    h("h2.words", words.length ? words.slice(0, WORDS).map((word) => h("bdi", word)) : `Topic ${at + 1}`),
+    drawWords(words.length ? words.slice(0, WORDS) : [`Topic ${at + 1}`]),
     h(".row.soft", bar(size / all[0].size), `${rows(size)} · ${percent(size / decisions.state.pile.size)}`, labelled > 0 && h("span.tag", `${number(labelled)} labelled`)),
     h(`.examples.of-${decisions.state.pile.kind}`, cards.map((card) => drawItems(card, "tiny"))),
   );

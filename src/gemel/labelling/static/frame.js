@@ -1,6 +1,6 @@
 // What stands round every screen: the side bar, whether all is saved, and the wait for the model.
 import { bar, count, drawn, go, h, link, number, percent } from "./dom.js";
-import { ALL, NONE, className, classes, decisions, rows, term } from "./work.js";
+import { ALL, NONE, byName, className, classes, decisions, rows, term } from "./work.js";
 
 const TABS = { explore: "Explore", label: "Label", check: "Check", classes: "Classes", progress: "Progress", save: "Save" };
 const at = (selector) => document.querySelector(selector);
@@ -12,7 +12,7 @@ export function drawFrame({ title, tab }) {
   drawTitle(title);
   drawPile(pile, labelled);
   drawTabs(tab, term(true), { check: score.doubts, progress: score.accuracy && percent(score.accuracy.value) });
-  drawClasses(classes(), new Map(counts).get(NONE));
+  drawClasses(classes().sort(byName), new Map(counts).get(NONE));
   drawModel(describeModel(model));
   drawWaiting(model.isPretrained, model.progress, model.error, tab);
   drawSaved(message.failed && decisions.unsaved(ALL, "waiting") ? "Not saved" : describeSaving());
@@ -67,7 +67,7 @@ const drawWaiting = drawn(at("#waiting"), (isPretrained, progress, error, tab) =
   return h(
     "section.box.waiting",
     h("h2", "gemel is reading your pile"),
-    h("p.soft", "It learns which items are alike, before it has any label. This happens once."),
+    h("p.soft", "It learns which items are alike, and will then show you their topics. This happens once."),
     bar(progress?.fraction ?? 0),
     h(".row", h("span.soft", progress ? `${percent(progress.fraction)}, about ${left} left` : "Getting ready…"), tab !== "label" && go("Label meanwhile", "#label")),
   );

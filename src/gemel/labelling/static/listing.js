@@ -1,6 +1,6 @@
 // A page of rows that belong together, of which the ticked ones are labelled at once.
-import { searchForm } from "./explore.js";
 import { busy, empty, failed, fill, go, h, link, number } from "./dom.js";
+import { drawWords, searchForm } from "./explore.js";
 import { drawItems, drawName } from "./items.js";
 import { Panel } from "./panel.js";
 import { className, decisions, isRow, label, namesOf, noun, rows, term } from "./work.js";
@@ -56,7 +56,7 @@ function listing(source, query) {
     );
     const grid = h(`.tiles.of-${decisions.state.pile.sets ? "sets" : decisions.state.pile.kind}`, tiles.map(({ element }) => element));
     const turns = h(".row.turns", back, h("span.soft", `Page ${number(pages.length + 1)}`), hasMore && h("button", { onclick: () => turn(true) }, "Next page"));
-    const heading = words.length > 0 && h("h2.words", words.map((word) => h("bdi", word)));
+    const heading = words.length > 0 && drawWords(words);
     fill(body, h(".split", h("div", heading, h("p.soft", about(size)), tools, grid, turns), panel.element));
     panel.offer({ guesses: source === "like" ? [[query, null]] : [], idea: isSearch ? query : undefined });
     update();

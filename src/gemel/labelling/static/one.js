@@ -31,10 +31,10 @@ export function oneByOne(mode) {
     isFetching = true;
     try {
       await decisions.sent();
-      const cards = await decisions.call("next", { only_random: mode === "random" });
+      const asked = queue[0];
+      const { cards, isAnswered } = await decisions.call("next", { shown: asked?.key, only_random: mode === "random" });
       const waiting = decisions.unsaved(ALL, "waiting") ?? {};
-      // Unless the user is elsewhere, perhaps in another tab, the row that they are reading stays.
-      const kept = document.hasFocus() || cards.some(({ key }) => key === queue[0]?.key) ? queue.slice(0, 1) : [];
+      const kept = isAnswered && queue[0] === asked ? [] : queue.slice(0, 1); // the row that is being read stays
       const ready = new Map(queue.map(({ key, media }) => [key, media]));
       const fresh = cards.filter(({ key }) => !answered.has(key) && !(key in waiting) && key !== kept[0]?.key);
       queue = [...kept, ...fresh.map((card) => ({ ...card, media: card.items[0].runs ? null : (ready.get(card.key) ?? drawItems(card, "large")) }))];
@@ -98,10 +98,10 @@ function drawAnswer([key, names]) {
   return h("div", h("span", { dir: "auto" }, words), names ? (names.length ? names : [NONE]).map((each) => className(each)) : h("span.class", "skipped"));
 }
 
-function describe({ drawn, guesses }) {
-  if (drawn === "random") return h("span.why", h("span.tag.random", "Drawn at random"), "No guess is shown, so that your answer can score the model.");
+function describe({ drawn, guesses, items }) {
+  if (drawn === "random") return h("span.why", h("span.tag.random", "Drawn at random"), "No guess is shown, to keep the score fair.");
   if (!guesses.length) return h("span.why", h("span.tag", "Typical"), "Many in the pile are like this one.");
-  return h("span.why", h("span.tag", "Chosen"), "Your answer here teaches the model most.");
+  return h("span.why", h("span.tag", "Chosen"), items[0].runs?.length > 1 ? "The marked words decided the guess." : "Your answer teaches the model most.");
 }
 
 function finished() {

@@ -1,10 +1,17 @@
 // The classes to choose from, by click, by number key or by typing. Tags are ticked, and then confirmed together.
 import { drawn, h, percent } from "./dom.js";
-import { NONE, className, classes, findClass, hasTags, spelling, term, tidy } from "./work.js";
+import { NONE, byName, className, classes, findClass, hasTags, spelling, term, tidy } from "./work.js";
 
 const KEYS = 9;
 const LONGEST_NAME = 200;
-const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
+
+// From 0 for the very name to 3 for one that only contains the typed words, or -1.
+function rankMatch(name, typed) {
+  const [words, parts] = [spelling(name), typed].map((text) => text.split(/[ _-]+/));
+  const hasAll = (test) => parts.every((part) => words.some((word) => test(word, part)));
+  const starts = words.join(" ").startsWith(parts.join(" "));
+  return [spelling(name) === typed, starts, hasAll((word, part) => word.startsWith(part)), hasAll((word, part) => word.includes(part))].indexOf(true);
+}
 
 export class Panel {
   #offer = { guesses: [] };
@@ -74,9 +81,8 @@ export class Panel {
     const known = [...all, ...[...this.#ticked].filter((name) => !findClass(name, all)).map((name) => ({ name }))];
     const fresh = (name) => (spelling(name) && !findClass(name, [...known, { name: NONE }]) ? [{ name: tidy(name), isNew: true }] : []);
     if (typed) {
-      const rank = ({ name }) => (spelling(name) === typed ? 0 : spelling(name).startsWith(typed) ? 1 : 2);
-      const found = known.filter(({ name }) => typed.split(" ").every((part) => spelling(name).includes(part)));
-      return [...found.sort((a, b) => rank(a) - rank(b) || byName(a, b)), ...(typed === NONE ? [{ name: NONE }] : fresh(this.#input.value))];
+      const found = known.map((each) => ({ ...each, rank: rankMatch(each.name, typed) })).filter(({ rank }) => rank >= 0);
+      return [...found.sort((a, b) => a.rank - b.rank || byName(a, b)).slice(0, KEYS), ...(typed === NONE ? [{ name: NONE }] : fresh(this.#input.value))];
     }
     const chances = new Map(this.#offer.guesses);
     const best = hasTags() ? undefined : this.#offer.guesses[0]?.[0];

@@ -12,6 +12,7 @@ export const decisions = new Decisions(document.body.dataset.version, {});
 const values = () => ({ ...decisions.saved(ALL), ...decisions.unsaved(ALL, "waiting") });
 export const tidy = (name) => name.replace(/[\u200b\ufeff]/g, "").normalize("NFC").trim().replace(/\s+/g, " ");
 export const spelling = (name) => tidy(name).normalize("NFKC").toLowerCase().replace(/(?<=\p{L})\.$/u, "");
+export const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
 export const isRow = (key) => key !== "tags" && !key.startsWith(CLASS);
 export const hasTags = () => Boolean(values().tags);
 
@@ -43,7 +44,8 @@ export function namesOf(value) {
 }
 
 export function className(name, hue = findClass(name)?.hue) {
-  return h("span.class", h(hue === undefined ? "i.none" : "i", { style: { "--hue": hue ?? 0 } }), h("bdi", name));
+  const parts = name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
+  return h("span.class", h(hue === undefined ? "i.none" : "i", { style: { "--hue": hue ?? 0 } }), h("bdi", parts));
 }
 
 // Gives the cards' rows these classes, of which some may be new. With null for the names, they are skipped.
