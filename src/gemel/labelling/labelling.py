@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
@@ -22,12 +21,13 @@ from gemel.labelling.answers import CLASS, NONE, TAGS
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.exporting import Export, save_classifier, write_labels, write_predictions
 from gemel.labelling.finding import Finder
-from gemel.labelling.folder import CLASSIFIER, LABELS, PREDICTIONS, open_folder, open_model
+from gemel.labelling.folder import CLASSIFIER, LABELS, MODEL, PREDICTIONS, open_folder
 from gemel.labelling.learner import Fit, Learner
+from gemel.labelling.models import Models
 from gemel.labelling.pile import Pile
 from gemel.labelling.scoring import Score, score_in_steps
 from gemel.labelling.store import Store
-from gemel.labelling.takeover import find_label_column, follow_sets, read_labels, take_over
+from gemel.labelling.takeover import describe_start, find_label_column, read_labels, take_over
 from gemel.model import Model
 from gemel.progress import Listener, Progress, as_listener
 from gemel.storage.atomic import lock_output
@@ -57,22 +57,19 @@ class Labelling:
         **parameters: Any,
     ) -> None:
         self.folder, self.listener, self._paths = Path(folder), as_listener(progress), as_paths(data)
-        self._settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), RLock()
+        settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), RLock()
         check_apart(self.folder, self._paths)
-        self.pile = Pile.read(self._paths, reading, as_count(self._settings.seed, "seed", 0))
-        self._model, self.column = self._settings.given_model(), find_label_column(self.pile, reading)
-        self._settings.as_dataset(self.pile.data.take([0]), model=self._model)  # refuses another kind
-        self._config = self._settings.check_parameters(self.pile.data)
+        self.pile = Pile.read(self._paths, reading, as_count(settings.seed, "seed", 0))
+        self.column = find_label_column(self.pile, reading)
         labelled = read_labels(self._paths, self.pile, self.column, reading)
+        self._models = Models(settings, self.pile.data, self.folder / MODEL, lambda each: self.listener(each))
+        self.finder = Finder(self.pile.data, self._models.for_whole_pile, settings.seed)
         self.id = open_folder(self.folder, self.pile.data.kind)
-        self.store, self.finder = (
-            Store(self.folder, self.pile),
-            Finder(self.pile.data, self.model, self._config.seed),
+        self.store = Store(self.folder, self.pile)
+        take_over(self.store, self.pile, labelled, has_tags=bool(reading.tags))
+        self.listener(
+            Progress(describe_start(self.pile, self.store.read(), self.column if labelled else None))
         )
-        answers = self.store.read()
-        self.store.record(follow_sets(self.pile, self.store.members, answers))
-        self.store.record({TAGS: True} if reading.tags and not answers.has_tags else {})
-        self.store.record(take_over(labelled, self.store.read()) if labelled else {})
         self._learner: Learner | None = None
         self.fit: Fit | None = None
         """What the last `refit` gave."""
@@ -147,12 +144,7 @@ class Labelling:
 
     def model(self) -> Model:
         """Return the model, which the first call may have to pretrain."""
-        if self._model is None:
-            with self._fitting:
-                self._model = self._model or open_model(
-                    self.folder, self.pile.data, self._settings, self.listener
-                )
-        return self._model
+        return self._models.joined()
 
     def refit(self) -> Fit:
         """Learn from the labels as they are now, unless that has been done."""
@@ -170,7 +162,7 @@ class Labelling:
 
     def score_in_steps(self) -> Iterator[Score | None]:
         """Yield None after each part of the work of `score`, and then its result."""
-        score = yield from score_in_steps(self.refit(), len(self.pile.data), self._config)
+        score = yield from score_in_steps(self.refit(), len(self.pile.data), self._models.config)
         point = asdict(score.accuracy) if score.accuracy else None
         if self.store.read().values.get(key := f"{SCORE}{score.labels}") != point:
             self.store.record({key: point})
@@ -189,8 +181,7 @@ class Labelling:
             result = Export(table, len(answers.labels))
             if len(set(answers.labels.values())) > 1:
                 with lock_output(predictions, force=True):
-                    classifier = copy(self._settings)
-                    classifier.model = self.model()
+                    classifier = self._models.make_classifier()
                     found = save_classifier(self.pile, answers, self.column, classifier, saved, self.listener)
                     self.listener(Progress(f"Predicting for all {len(self.pile.table):,} rows."))
                     write_predictions(self.pile, answers, self.column, classifier, predictions)
@@ -201,7 +192,7 @@ class Labelling:
         return result
 
     def _get_learner(self) -> Learner:
-        self._learner = self._learner or Learner(self.model(), self.pile, self._config)
+        self._learner = self._learner or Learner(self.model(), self.pile, self._models.config)
         return self._learner
 
     def _key(self, row: int) -> str:

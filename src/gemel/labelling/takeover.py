@@ -13,9 +13,10 @@ from gemel.data.columns import has_label_name, label_column, matches, plain_name
 from gemel.data.files import is_folder
 from gemel.data.labels import Tags, each_label, spelling_key
 from gemel.data.table import is_gap
-from gemel.errors import GemelError
+from gemel.errors import GemelError, warn
 from gemel.labelling.answers import CLASS, NONE, TAGS, Answers
 from gemel.labelling.pile import Pile, hash_items, hash_rows
+from gemel.labelling.store import Store
 from gemel.storage.disk import hash_json
 
 LABEL, FOLDER = "label", "folder"
@@ -46,7 +47,31 @@ def read_labels(paths: Sequence[Path], pile: Pile, column: str, reading: Reading
     return data.take(np.flatnonzero(data.is_labelled))
 
 
-def take_over(labelled: Dataset, answers: Answers) -> dict[str, Any]:
+def take_over(store: Store, pile: Pile, labelled: Dataset | None, *, has_tags: bool) -> None:
+    answers = store.read()
+    store.record(_follow_sets(pile, store.members, answers))
+    store.record({TAGS: True} if has_tags and not answers.has_tags else {})
+    store.record(_follow_file(labelled, store.read()) if labelled else {})
+
+
+def describe_start(pile: Pile, answers: Answers, column: str | None) -> str:
+    """Say what was read, and from which `column` any labels. Warn of those whose rows are gone."""
+    noun = "sets" if pile.data.is_sets else f"{pile.data.kind}s"
+    is_gone = (
+        isinstance(value, dict) and value.get("classes") is not None
+        for key, value in answers.values.items()
+        if key not in pile.rows
+    )
+    if gone := sum(is_gone):
+        warn(
+            f"Labelled {noun} that are not in {pile.name} ({gone:,}) are left out, and their labels kept; "
+            "to use them, give the files and the flags that you labelled them with."
+        )
+    source = f", some from the column {column!r}" if column else ""
+    return f"Read {len(pile.data):,} different {noun}. Labelled so far: {len(answers.labels):,}{source}."
+
+
+def _follow_file(labelled: Dataset, answers: Answers) -> dict[str, Any]:
     """Return the values that add these labels. They follow the file until the person changes them here."""
     values: dict[str, Any] = {TAGS: True} if labelled.has_tags and TAGS not in answers.values else {}
     ids = {spelling_key(name): id_ for id_, name in reversed(answers.names.items())}
@@ -73,7 +98,7 @@ def take_over(labelled: Dataset, answers: Answers) -> dict[str, Any]:
     return values
 
 
-def follow_sets(pile: Pile, members: Mapping[str, Sequence[str]], answers: Answers) -> dict[str, Any]:
+def _follow_sets(pile: Pile, members: Mapping[str, Sequence[str]], answers: Answers) -> dict[str, Any]:
     """Return the values that move the label of each set that is gone to the one with most of its items."""
     lost = {key: items for key, items in members.items() if key not in pile.rows and answers.values[key]}
     if not lost:

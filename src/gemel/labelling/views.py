@@ -51,7 +51,6 @@ class Views:
             "counts": list(answers.counts.items()),
             "revision": answers.revision,
             "model": {
-                "isPretrained": worker.has_model,
                 "progress": progress
                 and {"fraction": progress.fraction, "seconds": round(progress.seconds_left)},
                 "fits": worker.fits,
@@ -168,7 +167,7 @@ class Views:
         raise GemelError("This is no longer in the pile; go back to its topics.")
 
     def _check_model(self) -> None:
-        if not self._worker.has_model:
+        if not self._worker.fits:
             raise GemelError("gemel is still reading the pile; this will be ready when it has finished.")
 
 

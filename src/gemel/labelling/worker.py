@@ -20,7 +20,7 @@ NEW_LABELS, NEW_SHARE = 10, 0.08
 
 class Worker:
     def __init__(self, work: Labelling) -> None:
-        self.has_model, self.fits, self.error = False, 0, ""
+        self.fits, self.error = 0, ""
         self.progress: Progress | None = None
         self.score: Score | None = None
         self.scored = ""
@@ -52,17 +52,18 @@ class Worker:
 
     def _run(self) -> None:
         """After a failure, random rows can still be labelled, and the next change is tried anew."""
+        has_model = False
         with suppress(KeyboardInterrupt):
             while not self._stop.is_set():
                 try:
                     self._work.model()
-                    self.has_model = True
+                    has_model = True
                     self._keep_up()
                 except Exception as error:
                     is_expected = isinstance(error, GemelError | OSError)
                     self.error = str(error) if is_expected else "gemel failed; its terminal says why."
                     self._tell(Progress(f"Error: {error}" if is_expected else traceback.format_exc()))
-                    if not self.has_model:
+                    if not has_model:
                         return
                     self._wake.clear()
                     self._wake.wait()
@@ -72,7 +73,7 @@ class Worker:
         while not self._stop.is_set():
             self._wake.clear()
             answers = work.store.read()
-            if not (work.fit and work.fit.answers.revision == answers.revision):
+            if not (self.fits and work.fit and work.fit.answers.revision == answers.revision):
                 work.refit()
                 self.fits, self.error = self.fits + 1, ""
                 self._wake.wait(PAUSE_SECONDS)
@@ -88,7 +89,6 @@ class Worker:
         is_wanted, self._is_score_wanted = self._is_score_wanted, False
         if self.score is None:
             return True
-        is_far = abs(len(answers.labels) - self.score.labels) >= max(
-            NEW_LABELS, NEW_SHARE * self.score.labels
-        )
+        new = abs(len(answers.labels) - self.score.labels)
+        is_far = new >= max(NEW_LABELS, NEW_SHARE * self.score.labels)
         return (is_wanted or is_far) and self.scored != answers.revision

@@ -23,7 +23,7 @@ export function explore() {
   }
 
   const element = h("div", pile.kind === "text" && searchForm("", "words"), body);
-  return { title: "Explore", tab: "explore", element, update: () => !isLoaded && decisions.state.model.isPretrained && load() };
+  return { title: "Explore", tab: "explore", element, update: () => !isLoaded && decisions.state.model.fits > 0 && load() };
 }
 
 export function searchForm(value, source) {

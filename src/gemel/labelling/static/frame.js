@@ -14,7 +14,7 @@ export function drawFrame({ title, tab }) {
   drawTabs(tab, term(true), { check: score.doubts, progress: score.accuracy && percent(score.accuracy.value) });
   drawClasses(classes().sort(byName), new Map(counts).get(NONE));
   drawModel(describeModel(model));
-  drawWaiting(model.isPretrained, model.progress, model.error, tab);
+  drawWaiting(model.fits > 0, model.progress, model.error, tab);
   drawSaved(message.failed && decisions.unsaved(ALL, "waiting") ? "Not saved" : describeSaving());
   drawMessage(message.text, !decisions.problem && decisions.refused?.change);
   at("#undo").disabled = !decisions.canUndo;
@@ -60,14 +60,14 @@ const drawClasses = drawn(at("#classes"), (all, withNone) =>
   ),
 );
 
-const drawWaiting = drawn(at("#waiting"), (isPretrained, progress, error, tab) => {
+const drawWaiting = drawn(at("#waiting"), (isReady, progress, error, tab) => {
   if (error) return h("p.notice.failed", `The model has stopped: ${error} Your labels are safe, and you can go on labelling.`);
-  if (isPretrained) return [];
+  if (isReady || !(progress || tab === "explore")) return [];
   const left = progress && (progress.seconds < 90 ? count(Math.max(progress.seconds, 1), "second") : count(Math.round(progress.seconds / 60), "minute"));
   return h(
     "section.box.waiting",
     h("h2", "gemel is reading your pile"),
-    h("p.soft", "It learns which items are alike, and will then show you their topics. This happens once."),
+    h("p.soft", "It learns which items are alike, and will then show you their topics. This takes long only the first time."),
     bar(progress?.fraction ?? 0),
     h(".row", h("span.soft", progress ? `${percent(progress.fraction)}, about ${left} left` : "Getting ready…"), tab !== "label" && go("Label meanwhile", "#label")),
   );

@@ -30,6 +30,8 @@ function listing(source, query) {
   const ticked = () => tiles.filter(({ box }) => box.checked).map(({ card }) => card);
   const screen = { title: title(query), tab, element: h("div", isSearch && searchForm(query, source), body), update, key, undone };
 
+  fill(body, busy("This waits until gemel has read the pile."));
+
   async function load() {
     const request = (latest = {});
     tiles = [];
@@ -77,7 +79,7 @@ function listing(source, query) {
   }
 
   function update() {
-    if (!latest && (isOwn || needsNoModel || decisions.state.model.isPretrained)) load();
+    if (!latest && (isOwn || needsNoModel || decisions.state.model.fits > 0)) load();
     if (tiles.length) panel.update(`Which ${term(term() === "tag")} for the ${number(ticked().length)} ticked?`);
   }
 

@@ -50,7 +50,7 @@ export function oneByOne(mode) {
   function draw() {
     const [card] = queue;
     if (!card) return fill(element, busy(`Choosing the next ${noun()}…`));
-    const similar = decisions.state.model.isPretrained && card.drawn !== "random" && h("a", { href: link("similar", card.key) }, "Find similar");
+    const similar = decisions.state.model.fits > 0 && card.drawn !== "random" && h("a", { href: link("similar", card.key) }, "Find similar");
     fill(stage, h(".row.meta", describe(card), drawName(card), similar), card.media ?? drawItems(card, "large"));
     fill(recent, drawKeys(), [...answered].slice(-RECENT).reverse().map(drawAnswer));
     panel.offer(card);
