@@ -147,7 +147,7 @@ def _samples(page: Any) -> NDArray[Any]:
     """Return (height, width, samples), whether they are stored in planes or side by side."""
     planes, _, height, width, samples = page.keyframe.shaped
     pixels = page.asarray(maxworkers=1).reshape(planes, height, width, samples)
-    return np.moveaxis(pixels, 0, -1).reshape(height, width, -1)
+    return np.asarray(np.moveaxis(pixels, 0, -1).reshape(height, width, -1))
 
 
 def _colours(pixels: NDArray[Any], page: Any) -> Frame:
