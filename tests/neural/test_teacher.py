@@ -1,6 +1,8 @@
 """A tiny BERT with random weights teaches. No other target could find its vectors."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gemel
 from gemel.published import open_published
+from gemel.text.sampling import MOST_PASSAGE_BYTES, sample_passages
 from gemel.vectors import l2_normalise
 
 pytestmark = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")  # too little text
@@ -149,3 +152,25 @@ def test_what_cannot_work_is_refused_before_the_texts_are_read(settings, message
 
     with pytest.raises(gemel.GemelError, match=message):
         pretrain(texts(), **settings)
+
+
+def test_a_classifier_with_a_teacher_predicts_without_pytorch(lacking, published, tmp_path):
+    fitted = gemel.Classifier(teacher=published, unlabelled=lacking, steps=20, threads=1)
+    fitted.fit(lacking[:12], [0, 1, 2, 3] * 3).save(tmp_path / "classifier")
+    assert fitted.score(lacking[12:52], [0, 1, 2, 3] * 10) > 0.9
+    code = (
+        "import sys, gemel; "
+        "print(*gemel.load(sys.argv[1]).predict(sys.argv[2:])); assert 'torch' not in sys.modules"
+    )
+    command = [sys.executable, "-c", code, tmp_path / "classifier", *lacking[12:20]]
+    assert subprocess.check_output(command, text=True).split() == [*map(str, fitted.predict(lacking[12:20]))]
+    with pytest.raises(gemel.GemelError, match="cannot have a teacher"):
+        gemel.Classifier(fitted, teacher=published).fit(lacking[:4], [0, 1, 0, 1])
+
+
+def test_the_teacher_reads_a_bounded_sample_of_passages():
+    texts = [f"{number} " + "word 字 " * 300 for number in range(3000)]
+    passages = sample_passages(f"{text}{'字' * 200}{number}" for number, text in enumerate(texts))
+    sizes = [len(passage.encode()) for passage in passages]
+    assert 0.5 * MOST_PASSAGE_BYTES < sum(sizes) <= MOST_PASSAGE_BYTES and max(sizes) < 700
+    assert sample_passages(["a short text, whole", " ", "a short text, whole"]) == ["a short text, whole"]

@@ -61,6 +61,7 @@ class BaseClassifier(ModelMixin):
     With no `model`, `fit` pretrains one on `unlabelled` and its own items, by `recipe`, for at most `budget`
     or for `steps`. A given `model`, or list of them, is used as it is, and those three have no effect.
     `published`, "auto" or "hf:NAME", downloads a model and uses it beside that one.
+    `teacher`, named likewise, is learned from in pretraining, and is not needed to predict.
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
     A fitted classifier is pickled without it, unless it is a path.
@@ -84,6 +85,7 @@ class BaseClassifier(ModelMixin):
         *,
         unlabelled: Any = None,
         published: str | None = None,
+        teacher: str | None = None,
         recipe: str | os.PathLike[str] | Recipe | None = None,
         budget: str | float | None = None,
         steps: int | None = None,
@@ -101,6 +103,7 @@ class BaseClassifier(ModelMixin):
         self.model = model
         self.unlabelled = unlabelled
         self.published = published
+        self.teacher = teacher
         self.recipe = recipe
         self.budget = budget
         self.steps = steps
@@ -173,6 +176,8 @@ class BaseClassifier(ModelMixin):
         check_device(self.device)
         if self.published is not None:
             choose_published(self.published, data.kind)
+        if self.teacher is not None and self.model is not None:
+            raise GemelError("A given model is not pretrained, so it cannot have a teacher; drop either.")
         if self.budget is not None:
             as_seconds(self.budget)
         if self.ngrams not in ("auto", True, False):
@@ -229,10 +234,10 @@ class BaseClassifier(ModelMixin):
         if model is None:
             own = {
                 name: getattr(self, name)
-                for name in ("recipe", "budget", "steps", "seed", "threads", "device")
+                for name in ("recipe", "teacher", "budget", "steps", "seed", "threads", "device")
             }
             model = pretrain_to_the_end(pretraining_source(sampled, data), **own, **pretraining)
-            if self.published is None and would_gain(model):
+            if not (self.published or self.teacher) and would_gain(model):
                 listener(Progress(SMALL_CORPUS))
         return FeatureCache(
             join_published(model, published(), as_threads(self.threads), listener),

@@ -78,6 +78,10 @@ Published = Annotated[
     str | None,
     Option("--published", metavar="NAME", help="auto or hf:NAME: download a model, and use it beside yours."),
 ]
+Teacher = Annotated[
+    str | None,
+    Option("--teacher", metavar="NAME", help="auto or hf:NAME: download a model, learn from it, drop it."),
+]
 Merge = Annotated[
     str,
     Option("--merge", metavar="NAME", help="How a set's vectors become one: mean, mean-var, minmax or all."),

@@ -27,6 +27,7 @@ def pretrain(
     start_from: Annotated[
         str | None, Option("--from", metavar="MODEL", help="Train this model, or hf:NAME, further.")
     ] = None,
+    teacher: flags.Teacher = None,
     checkpoint_every: Annotated[
         str, Option("--checkpoint-every", metavar="TIME", help="The time between checkpoints.")
     ] = "1m",
@@ -52,6 +53,7 @@ def pretrain(
         steps=steps,
         options=flags.parse_options(option),
         start_from=start_from,
+        teacher=teacher,
         seed=seed,
         threads=threads,
         device=device,
@@ -71,6 +73,7 @@ def pretrain(
         {
             "out": out,
             "recipe": model.recipe and model.recipe.name,
+            "teacher": model.recipe and model.recipe.teacher,
             "vocabulary": model.table and len(model.table.rows),
             "parameters": model.parameters,
             "width": model.width,

@@ -17,9 +17,12 @@ from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import l2_normalise
 from gemel.vectors.teacher import TeacherVectors
 
-SMOOTHING = 1e-3
-MAP_PENALTY, ROW_PENALTY = 1.0, 0.05
-ITERATIONS = 12
+# A token of frequency p starts with the weight SMOOTHING / (SMOOTHING + p).
+SMOOTHING = 0.02
+MAP_PENALTY = 5.0
+ROW_PENALTY = 4.0  # a token that stands in so many passages is corrected about halfway
+TINY = np.float32(1e-6)
+ITERATIONS = 8  # more change nothing that a classifier notices
 
 
 def distil(
@@ -38,11 +41,8 @@ def distil(
     bags.data = 1 + np.log(bags.data)
     rows = (alone - np.average(alone, axis=0, weights=bags.sum(axis=0) * weights)) * weights[:, None]
     rows = rows @ _fit_map(l2_normalise(bags @ rows), sample.vectors)
-    scales = 1 / (np.linalg.norm(bags @ rows, axis=1) + 1e-6)
-    bags, seen = sparse.diags_array(scales) @ bags, np.flatnonzero(counts * weights)
-    freedom = np.sqrt(weights[seen]) / scales.mean()
-    features = bags[:, seen] @ sparse.diags_array(freedom)
-    rows[seen] += freedom[:, None] * _solve_ridge(features, sample.vectors - bags @ rows)
+    seen = np.flatnonzero(counts * weights)
+    rows[seen] += _fit_corrections(bags[:, seen], bags @ rows, sample.vectors)
     settings = Table.model_validate({"width": rows.shape[1], **UNCHANGED})
     ones, centre = np.ones(len(rows), np.float32), np.zeros(settings.width, np.float32)
     return TableEncoder(tokeniser, settings, "cosine", rows, counts, ones, centre, (), rows[:0])
@@ -80,6 +80,16 @@ def _fit_map(vectors: Floats, wanted: Floats) -> Floats:
     gram = vectors.T @ vectors + MAP_PENALTY * identity
     matrix: Floats = slope * identity + linalg.solve(gram, vectors.T @ (wanted - slope * vectors))
     return matrix
+
+
+def _fit_corrections(bags: sparse.csr_array, sums: Floats, wanted: Floats) -> Floats:
+    """Return what to add to the row of each column of `bags`, so that the `sums` turn towards `wanted`."""
+    scales = 1 / np.linalg.norm(sums, axis=1).clip(TINY)
+    ours, usual = l2_normalise(sums), np.median(scales)
+    # Stretched like this, the wanted vectors ask for a turn and not for shorter sums.
+    errors = wanted / max(np.vdot(ours, wanted) / len(ours), TINY) - ours
+    corrections: Floats = _solve_ridge(sparse.diags_array(scales / usual) @ bags, errors) / usual
+    return corrections
 
 
 def _solve_ridge(features: sparse.csr_array, wanted: Floats) -> Floats:

@@ -12,7 +12,7 @@ MOST_CHARACTERS_OF_SETS, MOST_TEXTS_A_SET = 20_000_000, 1000
 # A longer text, such as a book, enters the sample in pieces.
 LONGEST = 20_000
 # What a teacher reads, in bytes: in every script they count its tokens better than characters do.
-PASSAGE_BYTES, MOST_PASSAGE_BYTES = 300, 1_000_000
+PASSAGE_BYTES, MOST_PASSAGE_BYTES = 300, 600_000
 
 
 class Reservoir:

@@ -311,8 +311,10 @@ def _choose_positives(positive: Label | None, classes: Classes, kind: str) -> li
 
 
 def _describe_published(model: Model) -> list[str]:
-    """Return a note for each published model that stands beside another."""
-    return [
+    """Return a note for a teacher, and for each published model that stands beside another."""
+    teacher = model.recipe and model.recipe.teacher
+    notes = [f"The teacher was {teacher}; its own training counts as pretraining."] if teacher else []
+    return notes + [
         f"The published model {each.shape.encoder} is used too; its own training counts as pretraining."
         for each in model.encoder.members
         if each.is_published and each.shape and each is not model.encoder
