@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,12 +22,14 @@ from gemel.neural.device import seeded
 from gemel.recipes.stages import PUBLISHED
 
 with needing("hub"):
+    import huggingface_hub
     import transformers
 
 # Weights that a checkpoint may lack, because no vector depends on them. BERT's dense pooler is never read.
 UNREAD_WEIGHTS = re.compile(r"(^|\.)(pooler\.dense\.|mask_token$|num_batches_tracked$)")
 # Models with a tower for texts and one for images. They serve as encoders of images.
 TWO_TOWERS = ("clip", "siglip")
+HUB_TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,19 @@ class Repository:
 
     name: str
 
-    @property
+    @cached_property
     def place(self) -> str:
-        return self.name.removeprefix(PUBLISHED).partition("#")[0]
+        """Its folder, or its name on the hub. With no hub, transformers would retry each file for minutes."""
+        place = self.name.removeprefix(PUBLISHED).partition("#")[0]
+        if Path(place).is_dir() or _hub_answers(place):
+            return place
+        for name in ("config.json", "modules.json"):
+            if isinstance(found := huggingface_hub.try_to_load_from_cache(place, name), str):
+                return str(Path(found).parent)
+        raise self.refusal(
+            "it is not downloaded yet, and the hub cannot be reached",
+            "connect to the internet, or give hf:FOLDER for a copy on this disk",
+        )
 
     @property
     def option(self) -> str:
@@ -167,6 +180,18 @@ def silence_transformers() -> Iterator[None]:
         logging.set_verbosity(level)
         if bars:
             logging.enable_progress_bar()
+
+
+def _hub_answers(place: str) -> bool:
+    """A name that is wrong counts as answered, and is refused when its files are read."""
+    try:
+        url = huggingface_hub.hf_hub_url(place, "config.json")
+        huggingface_hub.get_hf_file_metadata(url, timeout=HUB_TIMEOUT_SECONDS)
+    except (huggingface_hub.errors.HfHubHTTPError, huggingface_hub.errors.HFValidationError):
+        return True
+    except Exception:  # its class depends on the library that this version of the client sends requests with
+        return False
+    return True
 
 
 def _first_sentence(error: Exception) -> str:

@@ -4,6 +4,7 @@ import csv
 import os
 import pickle
 import shutil
+import socket
 import stat
 import sys
 
@@ -191,6 +192,22 @@ def test_images_are_cached_and_cropped_as_the_recipe_says(tmp_path, encoded):
     assert not encoded
     with pytest.raises(GemelError, match="is for images, but the data holds texts"):
         Classifier(published=f"hf:{tmp_path / 'vit'}").fit(["a cat", "a dog"], [0, 1])
+
+
+def test_with_no_hub_a_downloaded_model_opens_and_another_is_refused(published, pile, tmp_path, monkeypatch):
+    folder = tmp_path / "hub" / "models--someone--bert"
+    shutil.copytree(published.removeprefix("hf:"), folder / "snapshots" / "1")
+    (folder / "refs").mkdir()
+    (folder / "refs" / "main").write_text("1")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(folder.parent))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_: address)
+        assert gemel.load("hf:someone/bert").width == 16
+        with pytest.raises(GemelError, match=r"not downloaded yet.*connect to the internet"):
+            Classifier(published="auto").fit(pile.texts[:16], LABELS)
 
 
 def test_mistakes_are_refused_before_pretraining(pile, tmp_path, monkeypatch):
