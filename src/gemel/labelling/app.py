@@ -22,7 +22,7 @@ from gemel.storage.disk import hash_json
 from gemel.web.server import run_server
 
 with needing("review"):
-    from fastapi import FastAPI
+    from fastapi import FastAPI, Request
     from fastapi.responses import HTMLResponse, Response
 
 STATIC = {
@@ -135,12 +135,14 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
         return HTMLResponse(LINK.sub(lambda at: f'href="{at[1]}?token={token}"', html.decode()))
 
     @app.get("/{form}/{key}/{at}")
-    def media(form: Literal["small", "large", "sound", "waveform"], key: str, at: int) -> Response:
+    def media(
+        form: Literal["small", "large", "sound", "waveform"], key: str, at: int, request: Request
+    ) -> Response:
         members = work.pile.data.members(work.pile.rows[key]) if key in work.pile.rows else ()
         if not (0 <= at < len(members) and isinstance(item := members[at], MediaItem)):
             return Response(status_code=404)
         if form == "sound":
-            return Response(encode_wave(item), media_type="audio/wav")
+            return _send_from(encode_wave(item), request.headers.get("range", ""))
         if form == "waveform":
             return Response(draw_waveform(item), media_type="image/svg+xml")
         return Response(draw_image(item, SIDES[form]), media_type="image/png")
@@ -151,6 +153,18 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
 def _as_json(value: object) -> Response:
     """In ASCII, since a text may hold half a surrogate pair."""
     return Response(json.dumps(value, default=list), media_type="application/json")
+
+
+def _send_from(wave: bytes, wanted: str) -> Response:
+    """A browser can seek in a sound only if it may ask for the bytes from some place on."""
+    found = re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", wanted)
+    start, end = (int(found[1]), int(found[2] or len(wave)) + 1) if found else (0, len(wave))
+    part = wave[start:end]
+    headers = {
+        "Accept-Ranges": "bytes",
+        "Content-Range": f"bytes {start}-{start + len(part) - 1}/{len(wave)}",
+    }
+    return Response(part, 206 if found else 200, headers, "audio/wav")
 
 
 def _read_result(path: Path) -> bytes:

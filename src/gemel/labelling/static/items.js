@@ -14,7 +14,7 @@ export function drawItems({ key, items, size: total }, size) {
       h(
         ".sound",
         h("img", { src: address("waveform", item), alt: "" }),
-        size !== "tiny" && h("audio", { src: address("sound", item), controls: true, preload: size === "large" && !sets ? "auto" : "none" }),
+        size !== "tiny" && h("audio", { src: address("sound", item), controls: true, controlsList: "nodownload", preload: size === "large" && !sets ? "auto" : "none" }),
       ),
   }[kind];
   const more = size !== "tiny" && total > items.length && h("p.rest", `and ${count(total - items.length, `more ${kind}`)}`);

@@ -7,7 +7,7 @@ import { className, decisions, isRow, label, namesOf, noun, rows, term } from ".
 
 const UNTICK = "Untick those that do not belong, and label the rest at once.";
 const SOURCES = {
-  topic: { title: () => "Topic", about: (size) => `${rows(size)} without a label, the most typical first. ${UNTICK}` },
+  topic: { title: (at) => `Topic ${Number(at) + 1}`, about: (size) => `${rows(size)} without a label, the most typical first. ${UNTICK}` },
   words: { title: () => "Search", about: (size) => `Found ${rows(size)} with any of these words, the best first. ${UNTICK}`, needsNoModel: true },
   meaning: { title: () => "Search", about: () => `The nearest in meaning that have no label yet. ${UNTICK}` },
   similar: { title: () => `Similar ${noun()}s`, about: () => `The most similar that have no label yet. ${UNTICK}` },
