@@ -54,7 +54,6 @@ def test_a_rare_label_in_a_sorted_file(order, given, model):
 def test_one_example_a_class_fits_without_cross_validation(given, model):
     classifier = Classifier(model if given else None, steps=2).fit(["cat", "car"], ["animal", "vehicle"])
     assert classifier.predict(["cat", "car"]).tolist() == ["animal", "vehicle"]
-    assert classifier.hyperparameters_["1"].chosen_by == "defaults"
 
 
 def test_sixty_random_labels_over_thirty_nine_classes(make_language):

@@ -16,7 +16,7 @@ def problem(rows, columns, classes):
 
 def fit(X, labels, regularisation, offsets=None, **options):
     offsets = np.zeros((len(X), labels.max() + 1), np.float32) if offsets is None else offsets
-    return fit_logistic(lambda a: X @ (X.T @ a), labels, offsets, regularisation, **options)
+    return fit_logistic(lambda a: a @ X @ X.T, labels, offsets.T.copy(), regularisation, **options).T
 
 
 @pytest.mark.parametrize("shape", [(30, 200, 3), (200, 10, 5), (60, 40, 2)])
@@ -44,8 +44,17 @@ def test_with_offsets_the_gradient_vanishes():
 def test_it_goes_on_from_a_start():
     X, labels = problem(50, 20, 4)
     best = fit(X, labels, 0.05)
-    warm, cold = (fit(X, labels, 0.05, start=start, iterations=1) for start in (best, None))
+    warm, cold = (fit(X, labels, 0.05, start=start, iterations=1) for start in (best.T, None))
     assert np.abs(X.T @ (warm - best)).max() < 0.05 < 1 < np.abs(X.T @ (cold - best)).max()
+
+
+def test_folds_that_are_fitted_at_once_are_those_fitted_apart():
+    X, labels = problem(50, 20, 4)
+    weights = np.float32([np.ones(50), np.arange(50) < 30])
+    offsets = np.zeros((2, 4, 50), np.float32)
+    whole, part = fit_logistic(lambda a: a @ X @ X.T, labels, offsets, 0.3, sample_weight=weights)
+    assert whole @ X == pytest.approx(fit(X, labels, 0.3).T @ X, abs=0.03)
+    assert part @ X == pytest.approx(fit(X[:30], labels[:30], 0.3).T @ X[:30], abs=0.03)
 
 
 def test_rows_that_say_nothing_give_no_weights():

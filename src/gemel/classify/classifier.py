@@ -65,10 +65,10 @@ class BaseClassifier(ModelMixin):
     `unlabelled`, a path or an iterable, helps the head too, so give it beside a `model` as well.
     A generator serves one fit; `clone` and cross-validation need a path or a list.
     A fitted classifier is pickled without it, unless it is a path.
-    `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to cross-validate.
+    `merge` turns a set's vectors into one: mean, mean-var, minmax, all, or auto to let the labels say.
     The merges recurrent and attention are trained, with a feed-forward head, on the frozen encoder.
     `finetune`, a time such as "5m" or a dict of settings, trains the encoder too. Neither uses n-grams.
-    `ngrams` is False for the vectors alone, and True to keep n-grams whatever cross-validation says.
+    `ngrams` is False for the vectors alone, and True to keep n-grams however little they earn.
     `shares` are the class shares to predict for: "equal", or such as {"spam": 0.03}, where the other classes
     divide the rest. By default they are those of the labels, with a lift for classes that have few.
     `item` names the column of items, or of texts several, where X is a data frame or a list of dicts.
@@ -121,7 +121,7 @@ class BaseClassifier(ModelMixin):
     # Fitting. `evaluation.assess` takes the same steps, and fits further heads from the same features.
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, *, sample_weight: Any = None) -> Self:
-        """Rows of one of the `groups` stay together when the head's settings are cross-validated.
+        """Rows of one of the `groups` do not vouch for each other when the head's settings are chosen.
 
         A row counts as often as its `sample_weight` says, and with 0 it is left out.
         With one class and `unlabelled` data, `predict_proba` ranks rows against a class such as "not spam".

@@ -91,7 +91,7 @@ def choose_likeliest(model: Model, data: Dataset, probabilities: Doubles, count:
 def project_rows(features: FeatureCache, rows: Ints) -> Floats:
     """Return points, (rows, width), whose inner products are about those that the linear head sees."""
     union = features.fit(rows)
-    blocks, weights = features.transform(union, rows), union.default_hyperparameters().weights
+    blocks, weights = features.transform(union, rows), union.default_weights
     points = np.zeros((len(rows), PROJECTED_WIDTH), np.float32)
     for number, name in enumerate(filter(weights.get, weights)):
         rng, width = np.random.default_rng(number), blocks[name].shape[1]
@@ -137,7 +137,7 @@ def _sample_candidates(
 def _compare_rows(features: FeatureCache) -> tuple[Floats, NDArray[np.bool_]]:
     """Return the similarity of each pair as the linear head sees it, and which are near-duplicates."""
     union = features.fit(rows := np.arange(len(features.data)))
-    blocks, weights = features.transform(union, rows), union.default_hyperparameters().weights
+    blocks, weights = features.transform(union, rows), union.default_weights
     similarities, duplicates = np.zeros((len(rows), len(rows)), np.float32), None
     for name in filter(weights.get, weights):
         gram = gram_matrix(blocks[name])

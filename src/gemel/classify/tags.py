@@ -4,8 +4,7 @@ Each tag has a ridge regression, whose scores Platt scaling turns into log-odds.
 hyperparameters, so one Cholesky factor of the Gram matrix serves any number of them.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logit
 
 from gemel.classify.decision import Bools, Doubles
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep, coordinate_search
+from gemel.classify.hyperparameters import Hyperparameters
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.splits import stratified_folds
 
@@ -28,48 +27,29 @@ TOLERANCE, MOST_ITERATIONS = 3e-3, 150
 class TagSettings(NamedTuple):
     """What held-out rows chose. A tag's log-odds are its slope times its score, plus its intercept."""
 
-    hyperparameters: Hyperparameters
     slopes: Doubles
     intercepts: Doubles
     thresholds: Doubles
 
 
-def search_tags(
-    grams: Mapping[str, Floats],
+def calibrate_tags(
+    gram: Floats,
     labels: Bools,
     weights: Floats,
-    defaults: Hyperparameters,
-    steps: Sequence[SearchStep],
+    hyperparameters: Hyperparameters,
     groups: Ints,
     rng: np.random.Generator,
 ) -> TagSettings:
-    """Cross-validate the hyperparameters, and fit the scaling and the thresholds to the held-out scores."""
-    folds, shares = stratified_folds(labels.astype(np.int64), groups, rng), _smooth_shares(labels, weights)
+    """Fit the scaling and the thresholds to held-out scores."""
+    shares, scores = _smooth_shares(labels, weights), np.zeros(labels.shape)
     spreads = np.sqrt(shares * (1 - shares))  # over these, the scores of rare and common tags are alike
-
-    def cross_val_scores(candidate: Hyperparameters) -> Doubles:
-        gram, scores = mix_grams(grams, candidate), np.zeros(labels.shape)
-        for train, test in folds:
-            columns, own = gram[:, train], weights[train]
-            products = columns @ solve_ridge(columns[train], labels[train], own, candidate)
-            scores[test] = products[test] - np.average(products[train], 0, own)
-        return scores / spreads
-
-    def losses(scores: Doubles) -> Doubles:
-        """Each row's squared error, at the best scale of the scores."""
-        targets = (labels - shares) / spreads
-        scale = max(np.vdot(scores, targets), 0) / (np.vdot(scores, scores) + 1e-12)
-        return np.asarray(np.square(scale * scores - targets).mean(axis=1) * weights)
-
-    defaults = replace(defaults, regularisation=RIDGE * defaults.regularisation)
-    best, scores = coordinate_search(defaults, steps, cross_val_scores, losses, len(labels) * bool(folds))
+    for train, test in stratified_folds(labels.astype(np.int64), groups, rng):
+        columns, own = gram[:, train], weights[train]
+        products = columns @ solve_ridge(columns[train], labels[train], own, hyperparameters)
+        scores[test] = (products[test] - np.average(products[train], 0, own)) / spreads
     slopes, intercepts = _fit_platt(scores, labels, weights, shares)
     thresholds = choose_thresholds(expit(slopes * scores + intercepts), labels, weights)
-    return TagSettings(best, slopes / spreads, intercepts, thresholds)
-
-
-def mix_grams(grams: Mapping[str, Floats], hyperparameters: Hyperparameters) -> Floats:
-    return np.asarray(sum(each * grams[name] for name, each in hyperparameters.weights.items() if each))
+    return TagSettings(slopes / spreads, intercepts, thresholds)
 
 
 def solve_ridge(

@@ -14,8 +14,8 @@ from gemel.vectors.logistic import softmax
 
 TEMPERATURES = np.geomspace(0.2, 20, 41, dtype=np.float32)
 NETWORK_TEMPERATURES = np.geomspace(0.25, 16, 37)
-# The standard deviation of the prior on the temperature's logarithm.
-PRIOR_SPREAD = 0.45
+# The prior on the temperature's logarithm is Student's t, of this scale and these degrees of freedom.
+PRIOR_SPREAD, PRIOR_DEGREES = 0.4, 6
 
 
 def fit_temperature(
@@ -38,7 +38,8 @@ def calibrate_confidence(logits: Floats, labels: Ints, expected: float) -> float
 
     def loss(proba: Floats, temperature: float) -> Any:
         likelihoods = np.where(is_absent, 1 - proba.max(axis=1), proba[rows, labels])
-        penalty = np.log(temperature / expected) ** 2 / (2 * PRIOR_SPREAD**2)
+        deviation = np.log(temperature / expected) / PRIOR_SPREAD
+        penalty = (PRIOR_DEGREES + 1) / 2 * np.log1p(deviation**2 / PRIOR_DEGREES)
         return penalty - np.log(likelihoods.clip(1e-9)).sum()
 
     return fit_temperature(logits, loss)[0]
@@ -56,13 +57,3 @@ def calibrate_cross_entropy(logits: Floats, labels: Ints) -> tuple[float, float]
         return float(-(1 - smoothing) * logs[np.arange(len(labels)), labels].mean() - smoothing * logs.mean())
 
     return fit_temperature(logits, loss, NETWORK_TEMPERATURES)
-
-
-def calibrated_brier_scores(logits: Floats, labels: Ints) -> Floats:
-    """Return each row's Brier score, less one, at the best temperature. It is a smoother error rate."""
-
-    def loss(proba: Floats, temperature: float) -> Any:
-        return (proba * proba).sum(axis=1) - 2 * proba[np.arange(len(labels)), labels]
-
-    scores: Floats = fit_temperature(logits, loss, TEMPERATURES[::2])[1]
-    return scores

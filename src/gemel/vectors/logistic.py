@@ -3,6 +3,8 @@
 The weights are a combination of the rows, so the unknowns are one number a row and class, however
 many columns there are. With a million n-gram columns and a few labels, that takes milliseconds where
 a solver over the weights takes minutes. It is the same model.
+
+The solver's arrays are (classes, rows), since NumPy sums over a few classes many times faster that way.
 """
 
 from collections import deque
@@ -26,11 +28,16 @@ INTERCEPT = 0.1
 DENSE_SHARE, DENSE_COLUMNS = 0.04, 4096
 
 
-def softmax(logits: NDArray[Precision]) -> NDArray[Precision]:
-    """Return each row's probabilities. On small arrays, SciPy's takes several times as long."""
-    proba: NDArray[Precision] = np.exp(logits - logits.max(axis=1, keepdims=True))
-    proba /= proba.sum(axis=1, keepdims=True)
+def softmax(logits: NDArray[Precision], axis: int = 1) -> NDArray[Precision]:
+    """Return probabilities that add up along `axis`. On small arrays, SciPy's takes several times as long."""
+    proba: NDArray[Precision] = np.exp(logits - logits.max(axis, keepdims=True))
+    proba /= proba.sum(axis, keepdims=True)
     return proba
+
+
+def multiply(stack: Floats, matrix: Floats) -> Floats:
+    """Return `stack @ matrix` by one product, which reads the matrix once however many are stacked."""
+    return np.reshape(stack.reshape(-1, len(matrix)) @ matrix, (*stack.shape[:-1], -1))
 
 
 def gram_matrix(rows: Any) -> Floats:
@@ -52,9 +59,10 @@ def centre_gram(gram: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
     """Return the `gram` function of the same rows once they are centred and have an intercept."""
 
     def centred(coefficients: Floats) -> Floats:
-        products = gram(coefficients - coefficients.mean(axis=0))
-        logits: Floats = products - products.mean(axis=0) + INTERCEPT * coefficients.sum(axis=0)
-        return logits
+        sums = coefficients.sum(axis=-1, keepdims=True)
+        products = gram(coefficients - sums / coefficients.shape[-1])
+        products += INTERCEPT * sums - products.mean(axis=-1, keepdims=True)
+        return products
 
     return centred
 
@@ -68,17 +76,17 @@ def fit_logistic(
     iterations: int = MOST_ITERATIONS,
     sample_weight: Floats | None = None,
 ) -> Floats:
-    """Return the (rows, classes) coefficients `a` of the weights `X.T @ a`; `gram(a)` is `X @ X.T @ a`.
+    """Return the (classes, rows) coefficients `a` of the weights `a @ X`; `gram(a)` is `a @ X @ X.T`.
 
     They minimise the cross-entropy of `offsets + gram(a)`, summed by `sample_weight`, plus `regularisation`
     times half the squared weights. This is L-BFGS on the weights, each vector held as a pair (a, gram(a)).
+    With `offsets` of (folds, classes, rows) and a `sample_weight` of (folds, rows), it fits all at once.
     """
-    truth = np.zeros_like(offsets)
-    truth[np.arange(len(labels)), labels] = 1
-    row_weights = np.float32(1) if sample_weight is None else sample_weight[:, None]
+    truth = (np.arange(offsets.shape[-2])[:, None] == labels).astype(np.float32)
+    row_weights = np.float32(1) if sample_weight is None else sample_weight[..., None, :]
 
     def errors(logits: Floats) -> Floats:
-        return row_weights * (softmax(offsets + logits) - truth)
+        return row_weights * (softmax(offsets + logits, -2) - truth)
 
     point = np.zeros((2, *offsets.shape), np.float32) if start is None else np.stack([start, gram(start)])
     memory: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)

@@ -93,4 +93,4 @@ def test_a_cache_of_the_pile_takes_more_rows_and_still_self_trains(model, few, u
     (cached,), (anew,) = head.predict_cached(grown, added[TEST]), head.predict(as_dataset(few[0][18:]))
     assert cached.probabilities == pytest.approx(anew.probabilities, abs=1e-5)
     assert np.mean(head.predict_cached(grown, np.arange(300))[0].predicted == np.arange(300) % 3) > 0.8
-    assert len(grown.self_training().points) == len(pile.data) == len(unlabelled)
+    assert grown.self_training().points.shape[1] == len(pile.data) == len(unlabelled)

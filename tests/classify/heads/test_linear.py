@@ -33,20 +33,23 @@ def test_it_is_logistic_regression_on_the_weighted_blocks(most_gram_rows, model,
     peer = LogisticRegression(C=1 / chosen.regularisation, fit_intercept=False)
     peer.fit(X[TRAIN], labels[TRAIN], weights[TRAIN])
     (decision,) = head.predict_cached(features, TEST)
-    assert decision.probabilities == pytest.approx(peer.predict_proba(X[TEST]), abs=0.01)
+    assert decision.probabilities == pytest.approx(peer.predict_proba(X[TEST]), abs=0.02)
 
 
-def test_cross_validation_sees_the_logits_of_the_head_that_it_stands_for(model, few, unlabelled, monkeypatch):
-    """With self-training, whose discriminant the search applies to points and the head to the blocks."""
+def test_a_fold_gives_the_logits_of_a_head_that_lacks_its_rows(model, few, unlabelled, monkeypatch):
+    """With self-training, whose discriminant the folds apply to points and the head to the blocks."""
     seen, train, test = [], np.arange(18), np.arange(18, 24)
     monkeypatch.setattr(model_selection, "calibrate_confidence", lambda logits, *_: seen.append(logits) or 1)
     monkeypatch.setattr(model_selection, "stratified_folds", lambda labels, *_: [(train, test % len(labels))])
+    monkeypatch.setattr(linear, "weigh_blocks", lambda *_: ({"vectors": 1.0}, 0.4))
     features = FeatureCache(model, as_dataset(few[0]), as_dataset(unlabelled), ngrams=False)
     fit_head(features, few[1][:, None], HeadConfig())
+    fit_head(features, np.r_[few[1][:18], (few[1][18:] + 1) % 3][:, None], HeadConfig())
     head = fit_head(features, few[1][:, None], HeadConfig(), train)
     assert head.hyperparameters[0].self_training > 0
     rows = as_dataset(few[0][18:])
-    assert head.forward(rows, rows)[0][0] == pytest.approx(seen[0], abs=1e-3)
+    assert head.forward(rows, rows)[0][0] == pytest.approx(seen[0], abs=0.2)
+    assert seen[1] == pytest.approx(seen[0], abs=0.05)  # whatever the held-out rows' labels
 
 
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):

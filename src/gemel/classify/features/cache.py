@@ -116,16 +116,12 @@ class FeatureCache:
     def self_training(self) -> SelfTraining | None:
         """Return the unlabelled rows, prepared for self-training, or None if that is not to be done."""
         names = tuple(name for name in self.names if not FEATURIZERS[name].per_fold)
-        scales = {
-            block: scale
-            for name in names
-            for block, scale in self._fit_once(name)[0].self_training_scales.items()
-        }
-        if not (self._self_trains and scales):
+        used = [block for name in names for block in self._fit_once(name)[0].self_training_blocks]
+        if not (self._self_trains and used):
             return None
         blocks, rows = self._blocks(), self.unlabelled_rows
         return self.cached(
-            names, lambda: SelfTraining.fit({name: _take(blocks[name], rows) for name in scales}, scales)
+            names, lambda: SelfTraining.fit({name: _take(blocks[name], rows) for name in used})
         )
 
     def clean(self, rows: Ints) -> Dataset:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,17 +19,17 @@ from gemel.classify.features.featurizer import (
     split_batches,
 )
 from gemel.classify.features.visits import VisitSlots
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.classify.hyperparameters import SETTLED, Prior
 from gemel.data import Dataset
 from gemel.storage.bundle import Bundle
+from gemel.table.encoder import TableEncoder
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.merges import MERGES, locate_visits, merge_sets
 from gemel.vectors.similarity import l2_normalise
 
 # A block's name tells its encoder's kind; then its number, from 2; then its part of the merge.
-OWN, PUBLISHED = "vectors", "published"
-WEIGHTS = {OWN: 0.3, PUBLISHED: 1.5}
-SELF_TRAINING_SCALES = {OWN: 1.0, PUBLISHED: 2.0}
+OWN, PUBLISHED, TAUGHT = "vectors", "published", "taught"
+PRIORS = {OWN: Prior(0.3, SETTLED), PUBLISHED: Prior(0.8, 1.5), TAUGHT: Prior(0.6, 1.5)}
 # The statistics differ in scale, so each part of a merge is a block, with a share of the encoder's weight.
 MEAN, VARIANCE, EXTREMES = "", " variance", " extremes"
 STATISTICS = {MEAN: ("mean",), VARIANCE: ("variance",), EXTREMES: ("minimum", "maximum")}
@@ -86,36 +86,22 @@ class EmbeddingFeatures(Featurizer):
 
     @property
     def default_weights(self) -> dict[str, float]:
-        return self._share_out({name: WEIGHTS[_kind(name)] for name in self.centres}, self.merge or "mean")
-
-    @property
-    def self_training_scales(self) -> dict[str, float]:
+        shares = SHARES[self.merge or "mean"]
         return {
-            name: SELF_TRAINING_SCALES[_kind(name)] for name, weight in self.default_weights.items() if weight
+            name + part: PRIORS[_kind(name)].weight * shares.get(part, 0)
+            for name, parts in self.centres.items()
+            for part in parts
         }
 
-    def adjust_defaults(self, defaults: Hyperparameters, trust: float) -> Hyperparameters:
-        return replace(defaults.scaled(trust, self.default_weights), merge=self.merge)
+    def priors(self, config: FeatureConfig) -> dict[str, Prior]:
+        return {
+            name: PRIORS[_kind(name)]._replace(weight=weight) if weight else Prior(0)
+            for name, weight in self.default_weights.items()
+        }
 
-    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
-        own, published = ([name for name in self.default_weights if _kind(name) == kind] for kind in WEIGHTS)
-
-        def try_merges(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            totals = {
-                name: sum(best.weights[name + part] for part in parts) for name, parts in self.centres.items()
-            }
-            for merge in SHARES if self.merge and config.merge == "auto" else ():
-                yield replace(best.with_weights(self._share_out(totals, merge)), merge=merge)
-
-        def try_published(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            yield from (best.scaled(factor, published) for factor in (1 / 5, 3, 0))
-
-        def try_own(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            if any(best.weights[name] for name in own) and len(best.weights) > len(own):
-                yield from (best.scaled(factor, own) for factor in (1 / 5, 5, 0))
-                yield replace(best.scaled(0, own), self_training=0.0)
-
-        return [SearchStep(try_merges), SearchStep(try_published), SearchStep(try_own)]
+    @property
+    def self_training_blocks(self) -> list[str]:
+        return [name for name, weight in self.default_weights.items() if weight]
 
     def select(self, blocks: Collection[str]) -> Self | None:
         centres = {
@@ -152,13 +138,6 @@ class EmbeddingFeatures(Featurizer):
     @classmethod
     def _choose_encoders(cls, config: FeatureConfig) -> dict[str, Encoder]:
         return _name_members(config.model.encoder)
-
-    def _share_out(self, totals: Mapping[str, float], merge: str) -> dict[str, float]:
-        """Return the blocks' weights under `merge`, from each encoder's total."""
-        shares = SHARES[merge]
-        return {
-            name + part: totals[name] * shares.get(part, 0) for name in totals for part in self.centres[name]
-        }
 
     def _encode(self, name: str, parts: Collection[str], data: Dataset) -> dict[str, Floats]:
         """Return one encoder's statistics of each row, by part of the merge."""
@@ -275,10 +254,21 @@ class _LeaveOneOut(Attribution):
         return falls / parts
 
 
+def name_merge(weights: Mapping[str, float]) -> str:
+    """Return the smallest merge that has all the parts in use."""
+    used = {
+        next(part for part in (VARIANCE, EXTREMES, MEAN) if name.endswith(part))
+        for name, weight in weights.items()
+        if weight and _kind(name) in PRIORS
+    }
+    return next(merge for merge, parts in SHARES.items() if used <= parts.keys())
+
+
 def _name_members(encoder: Encoder) -> dict[str, Encoder]:
     named, counts = {}, Counter[str]()
     for member in encoder.members:
-        counts[kind := PUBLISHED if member.is_published else OWN] += 1
+        is_taught = isinstance(member, TableEncoder) and member.is_taught
+        counts[kind := PUBLISHED if member.is_published else TAUGHT if is_taught else OWN] += 1
         named[kind if counts[kind] == 1 else f"{kind} {counts[kind]}"] = member
     return named
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol, Self
 
 from gemel.classify.explanation import Fact, Habit
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.classify.hyperparameters import Prior
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
@@ -47,7 +47,10 @@ class Featurizer(Protocol):
 
     @property
     def default_weights(self) -> Mapping[str, float]:
-        """The weight that each of its blocks starts with. Together, the usual blocks weigh about one."""
+        """Each block's weight before any label is seen. Together, the usual blocks weigh about one.
+
+        A block with 0 is left out unless the labels speak plainly for it.
+        """
 
     def transform(self, raw: Dataset, clean: Dataset) -> Blocks:
         """Return the blocks that `default_weights` names."""
@@ -62,18 +65,14 @@ class Featurizer(Protocol):
         """Return the fitted featurizer, and its blocks for these rows."""
         return (featurizer := cls()), featurizer.transform(raw, clean)
 
-    def adjust_defaults(self, defaults: Hyperparameters, trust: float) -> Hyperparameters:
-        """Return the defaults, changed if need be. As labels grow plentiful, `trust` falls from one."""
-        return defaults
-
-    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
-        """Return what cross-validation should try."""
-        return [SearchStep(lambda best: [best.scaled(factor, self.default_weights) for factor in (0, 5)])]
+    def priors(self, config: FeatureConfig) -> Mapping[str, Prior]:
+        """Return how far the evidence may move each block from its default weight."""
+        return {name: Prior(weight) for name, weight in self.default_weights.items()}
 
     @property
-    def self_training_scales(self) -> Mapping[str, float]:
-        """The blocks that self-training may learn from, and the factor by which each enters it."""
-        return {}
+    def self_training_blocks(self) -> Collection[str]:
+        """The blocks that self-training may learn from."""
+        return ()
 
     def select(self, blocks: Collection[str]) -> Self | None:
         """Return a featurizer that gives those of its blocks, or None if none of them is its own."""

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 import numpy as np
 
 from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
 from gemel.media import Bytes, ImageShape, Intensities, decode_items
 from gemel.media.images import measure_intensities
@@ -20,9 +19,6 @@ from gemel.vectors.merges import merge_sets
 
 PART = "intensities"
 WEIGHT = 0.025  # of a channel: little is lost where brightness is an accident
-# Where one channel or all of them lead, they weigh so much, and the other blocks keep this share.
-LEADING, BESIDE = 1.0, 0.1
-FEWEST_ROWS = 10  # a channel that decides shows in few rows
 QUIET = 0.1  # the deviation, in roots of levels, below which a statistic is not blown up
 
 
@@ -53,20 +49,6 @@ class IntensityFeatures(Featurizer):
     @property
     def default_weights(self) -> dict[str, float]:
         return {f"channel {number + 1}": WEIGHT for number in range(len(self.centre))}
-
-    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
-        names = list(self.default_weights)
-
-        def try_leads(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            for leaders in (names, *([name] for name in names)):
-                yield best.scaled(BESIDE, best.weights).with_weights(
-                    dict.fromkeys(leaders, LEADING / len(leaders))
-                )
-
-        return [
-            SearchStep(lambda best: [best.scaled(factor, names) for factor in (0, 6)]),
-            SearchStep(try_leads, FEWEST_ROWS),
-        ]
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         return _LeaveOneOut(self, raw)

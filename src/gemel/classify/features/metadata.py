@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 from unicodedata import normalize
@@ -16,21 +16,17 @@ import numpy as np
 
 from gemel.classify.explanation import Fact
 from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
 from gemel.data import Dataset
 from gemel.data.columns import named_column
 from gemel.data.labels import GAP_WORDS, cell_label
 from gemel.data.table import listed
 from gemel.errors import GemelError, warn
-from gemel.recipes.settings import META_REGULARISATION
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
-# Beside a few telling columns, thousands of features mostly add noise, so together they start with this much
-# weight and must earn more.
-BESIDE_METADATA = 0.03
-# Texts tell more than most scans do, so beside them it is the metadata that starts with little weight.
-BESIDE_TEXT = 0.05
+# Its default weights. Beside a few telling columns, a scan's thousands of features mostly add noise. Texts
+# tell more than most scans do, so beside them it is the metadata that must earn its weight.
+BESIDE_MEDIA, BESIDE_TEXT = 10.0, 0.05
 
 GAPS = {*GAP_WORDS, ".", "--", "n.a.", "<na>", "nat", "#div/0!", "#value!"}
 NUMERIC_SHARE = 0.8  # a column with this share of numbers is numeric, and anything else in it a slip
@@ -162,23 +158,7 @@ class MetadataFeatures(Featurizer):
 
     @property
     def default_weights(self) -> dict[str, float]:
-        return {self.block: 1.0}
-
-    def adjust_defaults(self, defaults: Hyperparameters, trust: float) -> Hyperparameters:
-        if self.beside_text and len(defaults.weights) > 1:
-            return defaults.with_weights({self.block: BESIDE_TEXT})
-        return self._lead(defaults)
-
-    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
-        def try_balances(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            own = {self.block}
-            if best.weights[self.block] == BESIDE_TEXT:
-                yield from (best.scaled(0, own), best.scaled(6, own), self._lead(best))
-            else:
-                level = best.scaled(1 / BESIDE_METADATA, best.weights.keys() - own)
-                yield from (level, level.scaled(0, own))
-
-        return [SearchStep(try_balances)]
+        return {self.block: BESIDE_TEXT if self.beside_text else BESIDE_MEDIA}
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         return _FactAttribution(self, raw)
@@ -204,14 +184,6 @@ class MetadataFeatures(Featurizer):
             return None
         saved: dict[str, Any] = json.loads(parts[cls.block].documents["metadata"])
         return cls(tuple(Field(**each) for each in saved["fields"]), encoder.kind == "text")
-
-    def _lead(self, other: Hyperparameters) -> Hyperparameters:
-        """Return hyperparameters under which the metadata leads, and the other blocks only add to it."""
-        rest = {name: weight for name, weight in other.weights.items() if name != self.block}
-        quiet = other.scaled(BESIDE_METADATA / (sum(rest.values()) or 1), rest).with_weights(
-            self.default_weights
-        )
-        return replace(quiet, regularisation=META_REGULARISATION, self_training=0.0)
 
     @classmethod
     def _read_ends(cls, data: Dataset, row: int, column: str) -> tuple[Value | None, Value | None]:

@@ -3,6 +3,9 @@
 A head fitted on a few labels gives the unlabelled texts soft labels. A discriminant fitted on those
 keeps the directions along which the texts really vary and averages the rest away. The labels then
 correct it, and the two take turns. All of it is linear, so the result is one more part of the head.
+
+Several folds take their turns together, so that the pile is read once for all. Logits are
+(folds, classes, rows), and a fold's held-out rows have a `sample_weight` of 0.
 """
 
 from __future__ import annotations
@@ -14,148 +17,166 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gemel.classify.features.featurizer import Blocks
-from gemel.classify.hyperparameters import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING
-from gemel.classify.shares import adjust_for_rarity
+from gemel.classify.hyperparameters import NOISE, REGULARISATION, invert
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.logistic import INTERCEPT, fit_logistic, softmax
+from gemel.vectors.logistic import INTERCEPT, fit_logistic, multiply, softmax
 
 FEWEST_UNLABELLED = 200
 SPARSE_COLUMNS = 512  # of a sparse block, only the commonest take part
-AXES = 512
-# Added to every axis's variance, so that faint axes stay faint.
-FLOOR = 0.004
+AXES = 192  # of each block
+SPREAD = 1.5  # of the logits that it adds to the head, if its blocks have all the weight
+# Over a block's weight, this is added to the variance of its axes, so that faint axes and blocks stay faint.
+FLOOR = 0.0009
 # The share of the spread between classes that the discriminant takes out of the covariance.
 BETWEEN = 0.9
 SHARPNESS = 5  # the spread of the logits that the soft labels come from
-CORRECTION = 0.3  # the weight with which the labels correct the discriminant
 # In the classes' means, the labelled rows together count for this share of the unlabelled ones. Without
 # them, a pile of one class is cut into all classes; with more, a sound pile teaches less.
 LABELLED_WEIGHT = 0.1
 CHANCE_DRIFT = 0.25  # an offset of this size, relative to the logits' variance, is half put down to chance
-ROUNDS, ITERATIONS_A_ROUND = 8, 8
+ROUNDS, ITERATIONS_A_ROUND = 6, 6
 
 
 class Discriminant(NamedTuple):
     """Its logits have a spread of at most one over the unlabelled rows."""
 
-    weights: Floats  # (axes + 1, classes), the bias last
-    labelled_logits: Floats  # (rows, classes), each without that row's own part in the weights
+    weights: Floats  # (folds, classes, axes)
+    bias: Floats  # (folds, classes, 1)
+    labelled_logits: Floats  # each without that row's own part in the weights
+
+
+class _Axes(NamedTuple):
+    """The principal axes of one block."""
+
+    width: int
+    columns: Ints  # those that take part
+    mean: Floats
+    axes: Floats  # (columns, axes)
+
+    @staticmethod
+    def fit(block: Any) -> _Axes:
+        is_dense, width = isinstance(block, np.ndarray), block.shape[1]
+        columns = np.arange(width) if is_dense else np.argsort(-block.power(2).sum(0))[:SPARSE_COLUMNS]
+        rows = _dense(block, columns)
+        mean = rows.mean(axis=0)
+        axes = np.linalg.eigh(rows.T @ rows / len(rows) - np.outer(mean, mean))[1]
+        return _Axes(width, columns, mean, np.ascontiguousarray(axes[:, -AXES:]))
+
+    def project(self, block: Any) -> Floats:
+        return np.asarray(_dense(block, self.columns) @ self.axes - self.mean @ self.axes)
 
 
 @dataclass(frozen=True, eq=False)
 class SelfTraining:
-    """The unlabelled rows on their principal axes. It holds no labels."""
+    """The unlabelled rows on each block's principal axes. It holds no labels."""
 
-    scales: Mapping[str, float]  # by block
-    columns: Mapping[str, Ints]  # those of each block that take part
-    widths: Mapping[str, int]
-    mean: Floats
-    axes: Floats  # (columns, axes)
-    variances: Floats
-    points: Floats  # (rows, axes)
+    blocks: Mapping[str, _Axes]
+    points: Floats  # (axes, rows)
+    covariance: Floats
 
     @staticmethod
-    def fit(blocks: Blocks, scales: Mapping[str, float]) -> SelfTraining:
-        """Find the principal axes of the unlabelled rows' `blocks`, each multiplied by its scale."""
-        widths = {name: block.shape[1] for name, block in blocks.items()}
-        columns = {name: _choose_columns(block) for name, block in blocks.items()}
-        rows = _join(blocks, columns, scales)
-        mean = rows.mean(axis=0)
-        rows -= mean
-        variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
-        axes = np.ascontiguousarray(axes[:, -AXES:])
-        return SelfTraining(scales, columns, widths, mean, axes, variances[-AXES:] + FLOOR, rows @ axes)
+    def fit(blocks: Blocks) -> SelfTraining:
+        axes = {name: _Axes.fit(block) for name, block in blocks.items()}
+        points = np.ascontiguousarray(
+            np.vstack([each.project(blocks[name]).T for name, each in axes.items()])
+        )
+        return SelfTraining(axes, points, points @ points.T / points.shape[1])
 
     def project(self, blocks: Blocks) -> Floats:
         """Return other rows as points, (rows, axes)."""
-        return (_join(blocks, self.columns, self.scales) - self.mean) @ self.axes
+        return np.hstack([each.project(blocks[name]) for name, each in self.blocks.items()])
+
+    def spread(self, weights: Mapping[str, float]) -> float:
+        """Return the factor of the discriminant's logits, beside blocks of these `weights`."""
+        return round(SPREAD * sum(weights[name] for name in self.blocks), 2)
 
     def fit_discriminant(
-        self, points: Floats, labels: Ints, sample_weight: Floats, gram: Callable[[Floats], Floats]
+        self,
+        points: Floats,
+        labels: Ints,
+        sample_weight: Floats,
+        gram: Callable[[Floats], Floats],
+        weights: Mapping[str, float],
+        adjustment: Floats,
     ) -> Discriminant:
-        """Take turns between the labelled rows, known by their `points` and `gram`, and the unlabelled."""
-        truth = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        anchors = truth * (sample_weight * LABELLED_WEIGHT * len(self.points) / sample_weight.sum())[:, None]
-        # Left out of what the labels teach, so that the guesses do not starve the rare classes.
-        imbalance = -adjust_for_rarity(labels, truth.shape[1])
-        result = Discriminant(np.zeros((len(self.variances) + 1, truth.shape[1]), np.float32), 0 * truth)
-        if truth.shape[1] == 1:  # a fold may have one class, and then nothing to tell apart
-            return result
-        centre, coefficients = points.mean(axis=0), None
+        """Take turns between the labelled rows, known by their `points` and `gram`, and the unlabelled.
+
+        The `adjustment` for rare classes is left out of what the labels teach, so that the guesses have it.
+        """
+        sizes = [each.axes.shape[1] for each in self.blocks.values()]
+        scales = np.repeat(np.float32([weights[name] + 1e-9 for name in self.blocks]), sizes)
+        precision = invert(self.covariance + np.diag(FLOOR / scales))[0]
+        lengths = np.vecdot(points @ precision, points)
+        shares = sample_weight / sample_weight.sum(axis=1, keepdims=True)
+        anchors = (np.arange(len(adjustment))[:, None] == labels) * shares[:, None]
+        anchors *= LABELLED_WEIGHT * self.points.shape[1]
+        result = Discriminant(np.zeros(1, np.float32), np.zeros(1, np.float32), 0 * anchors)
+        centre, spread, coefficients = points.mean(axis=0), self.spread(weights), None
         for _ in range(ROUNDS):
-            prior, offsets = (np.float32(DEFAULT_SELF_TRAINING) * each for each in result)
             coefficients = fit_logistic(
                 gram,
                 labels,
-                offsets + imbalance,
-                DEFAULT_REGULARISATION,
+                spread * result.labelled_logits - adjustment[:, None],
+                REGULARISATION * NOISE.weight,
                 coefficients,
                 ITERATIONS_A_ROUND,
                 sample_weight,
             )
-            correction = CORRECTION * (points - centre).T @ coefficients
-            prior += np.vstack([correction, INTERCEPT * coefficients.sum(axis=0) - centre @ correction])
-            logits = apply_discriminant(prior, self.points)
-            result = self._fit_fisher(softmax(logits * (SHARPNESS / _spread(logits))), points, anchors)
+            correction = scales * multiply(coefficients, points - centre)
+            bias = spread * result.bias + (INTERCEPT * coefficients.sum(-1) - correction @ centre)[..., None]
+            guess = spread * result.weights + correction
+            sharpness = SHARPNESS / self._measure_spread(guess, bias)
+            soft_labels = softmax(multiply(sharpness * guess, self.points) + sharpness * bias)
+            result = self._fit_fisher(soft_labels, points, anchors, precision, lengths)
         return result
 
-    def to_weights(self, discriminant: Floats) -> tuple[dict[str, Floats], Floats]:
-        """Return the discriminant as weights on the blocks themselves, and a bias."""
-        joined = self.axes @ discriminant[:-1]
-        parts = np.split(joined, np.cumsum([len(columns) for columns in self.columns.values()])[:-1])
-        weights = {
-            name: np.zeros((width, joined.shape[1]), np.float32) for name, width in self.widths.items()
-        }
-        for (name, columns), part in zip(self.columns.items(), parts, strict=True):
-            weights[name][columns] = self.scales[name] * part
-        return weights, discriminant[-1] - self.mean @ joined
+    def to_weights(self, weights: Floats) -> tuple[dict[str, Floats], Floats]:
+        """Return (classes, axes) `weights` as (columns, classes) on the blocks themselves, and a bias."""
+        parts = np.split(weights.T, np.cumsum([each.axes.shape[1] for each in self.blocks.values()])[:-1])
+        found = {name: np.zeros((each.width, len(weights)), np.float32) for name, each in self.blocks.items()}
+        bias = np.zeros(len(weights), np.float32)
+        for (name, each), part in zip(self.blocks.items(), parts, strict=True):
+            found[name][each.columns] = each.axes @ part
+            bias -= each.mean @ each.axes @ part
+        return found, bias
 
-    def _fit_fisher(self, soft_labels: Floats, labelled: Floats, anchors: Floats) -> Discriminant:
+    def _fit_fisher(
+        self, soft_labels: Floats, labelled: Floats, anchors: Floats, precision: Floats, lengths: Floats
+    ) -> Discriminant:
         """Return Fisher's discriminant, inverting the covariance within classes by Woodbury's identity.
 
-        `anchors`, (rows, classes), is the weight of each `labelled` point in the mean of its class.
+        `anchors` is the weight of each `labelled` point in the mean of its class, and `lengths` its squared
+        length under the pile's `precision`.
         """
-        deviations, sizes = np.sqrt(self.variances), soft_labels.sum(axis=0) + 1
-        sums, totals = soft_labels.T @ self.points / deviations, sizes + anchors.sum(axis=0)
-        between = np.sqrt(BETWEEN * sizes / sizes.sum())[:, None] * sums / sizes[:, None]
-        within = np.eye(len(sizes), dtype=np.float32) - between @ between.T
-        whitened, parts = labelled / deviations, anchors / totals
-        means = sums / totals[:, None] + parts.T @ whitened
-        weights = means.T + between.T @ np.linalg.solve(within, between @ means.T)
+        sizes, anchored = soft_labels.sum(axis=2, keepdims=True) + 1, anchors.sum(axis=2, keepdims=True)
+        sums, parts = multiply(soft_labels, self.points.T), anchors / (sizes + anchored)
+        between = np.sqrt(BETWEEN * sizes / sizes.sum(axis=1, keepdims=True)) * sums / sizes
+        means, solved = sums / (sizes + anchored) + multiply(parts, labelled), multiply(between, precision)
+        within = np.eye(sizes.shape[1], dtype=np.float32) - solved @ between.mT
+        weights = multiply(means, precision) + np.linalg.solve(within, solved @ means.mT).mT @ solved
         # A labelled row's noise lengthens the mean of its class, and raises its own logit. Both are undone.
-        own = parts * (whitened * whitened).sum(axis=1, keepdims=True)
-        bias = ((parts * own).sum(axis=0) - (means * weights.T).sum(axis=1)) / 2
-        result = np.vstack([weights / deviations[:, None], bias])
-        logits = apply_discriminant(result, labelled) - own
+        own = parts * lengths
+        bias = (np.vecdot(parts, own) - np.vecdot(means, weights))[..., None] / 2
+        logits = multiply(weights, labelled.T) + bias - own
         # Where the pile is unlike the labelled rows, their logits lie off centre. They are moved back,
         # and the discriminant is trusted less.
-        offset = (anchors.T @ logits / anchors.sum(axis=0)[:, None]).mean(axis=0)
-        drift = (_spread(offset[None]) / _spread(logits - offset)) ** 2
+        balanced = (anchors / anchored.clip(1e-9)).sum(axis=1, keepdims=True)
+        offset = logits @ balanced.mT / balanced.sum(axis=2, keepdims=True)
+        drift = _variance(offset) / _variance(logits - offset)
         offset *= drift / (drift + CHANCE_DRIFT)
-        result[-1] -= offset
-        spread = _spread(apply_discriminant(result, self.points[:2000])) * (1 + drift)
-        return Discriminant(result / spread, (logits - offset) / spread)
+        spread = self._measure_spread(weights, bias - offset) * (1 + drift)
+        return Discriminant(weights / spread, (bias - offset) / spread, (logits - offset) / spread)
+
+    def _measure_spread(self, weights: Floats, bias: Floats) -> Floats:
+        """Return for each fold how far the pile's logits lie from each row's mean, (folds, 1, 1)."""
+        centred = weights - weights.mean(axis=1, keepdims=True)
+        variances = np.vecdot(multiply(centred, self.covariance), centred).mean(axis=1).clip(0)
+        return np.asarray(np.sqrt(variances[:, None, None] + _variance(bias)))
 
 
-def apply_discriminant(discriminant: Floats, points: Floats) -> Floats:
-    logits: Floats = points @ discriminant[:-1] + discriminant[-1]
-    return logits
+def _variance(logits: Floats) -> Floats:
+    return np.asarray(logits.var(axis=1, keepdims=True).mean(axis=2, keepdims=True) + 1e-12)
 
 
-def _spread(logits: Floats) -> float:
-    return float((logits - logits.mean(axis=1, keepdims=True)).std()) + 1e-6
-
-
-def _choose_columns(block: Any) -> Ints:
-    if isinstance(block, np.ndarray):
-        return np.arange(block.shape[1])
-    return np.argsort(-block.power(2).sum(0))[:SPARSE_COLUMNS]
-
-
-def _join(blocks: Blocks, columns: Mapping[str, Ints], scales: Mapping[str, float]) -> Floats:
-    def dense(name: str) -> Any:
-        return (
-            blocks[name] if isinstance(blocks[name], np.ndarray) else blocks[name][:, columns[name]].toarray()
-        )
-
-    return np.hstack([scales[name] * dense(name) for name in columns])
+def _dense(block: Any, columns: Ints) -> Any:
+    return block if isinstance(block, np.ndarray) else block[:, columns].toarray()

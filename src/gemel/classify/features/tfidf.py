@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from gemel.classify.explanation import Words, add_effects
 from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
-from gemel.classify.hyperparameters import Hyperparameters, SearchStep
+from gemel.classify.hyperparameters import SETTLED, Prior
 from gemel.data import Dataset
 from gemel.data.dataset import factorize
 from gemel.storage.bundle import Bundle
@@ -29,8 +29,6 @@ UNSTRIPPED = "unstripped"
 # Of those, the ones that recur in the boilerplate and seldom outside it, such as a department's name.
 RECURRING = "recurring"
 WEIGHTS = {WORDS: 0.5, CHARACTERS: 0.5, UNSTRIPPED: 0.0, RECURRING: 0.0}
-# Without n-grams, self-training draws a task of style towards topics.
-SELF_TRAINING_SCALES = {WORDS: 1.4, CHARACTERS: 1.4}
 
 LEAST_RECURRING_SHARE, MOST_OUTSIDE_SHARE = 0.01, 0.25
 # From so many texts or sets on, an n-gram that only one of them has is noise.
@@ -73,30 +71,17 @@ class TfidfFeatures(Featurizer):
     def default_weights(self) -> dict[str, float]:
         return {name: WEIGHTS[name] for name in self.ngrams}
 
+    def priors(self, config: FeatureConfig) -> dict[str, Prior]:
+        """Boilerplate nearly always misleads, but where it holds the label, a few rows show that plainly."""
+        return {
+            name: Prior(weight, SETTLED, may_drop=config.ngrams == "auto") if weight else Prior(0)
+            for name, weight in self.default_weights.items()
+        }
+
     @property
-    def self_training_scales(self) -> dict[str, float]:
-        return SELF_TRAINING_SCALES
-
-    def search_steps(self, config: FeatureConfig) -> list[SearchStep]:
-        may_drop = config.ngrams == "auto"
-
-        def try_kinds(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            yield best.with_weights({WORDS: 1, CHARACTERS: 0})
-            yield best.with_weights({WORDS: 0, CHARACTERS: 1})
-            if may_drop:
-                yield best.with_weights({WORDS: 0, CHARACTERS: 0})
-            yield best.with_weights({UNSTRIPPED: 0.5})
-
-        def try_boilerplate(best: Hyperparameters) -> Iterator[Hyperparameters]:
-            yield best.with_weights({RECURRING: 1.5})
-            if may_drop and RECURRING in best.weights:
-                yield replace(best.scaled(0, best.weights).with_weights({RECURRING: 1.0}), self_training=0.0)
-
-        # Boilerplate nearly always misleads, but where it does hold the label, a few rows show that plainly.
-        return [
-            SearchStep(try_kinds),
-            SearchStep(try_boilerplate, min_rows=10, standard_errors=3, min_gain=0.05),
-        ]
+    def self_training_blocks(self) -> list[str]:
+        """Without n-grams, self-training draws a task of style towards topics."""
+        return [WORDS, CHARACTERS]
 
     def select(self, blocks: Collection[str]) -> Self | None:
         ngrams = {name: each for name, each in self.ngrams.items() if name in blocks}

@@ -8,19 +8,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gemel.classify.features.embeddings import EmbeddingFeatures, UntrainedEmbeddingFeatures
-from gemel.classify.features.featurizer import Blocks, Featurizer
+from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
 from gemel.classify.features.intensities import IntensityFeatures
 from gemel.classify.features.metadata import CountFeatures, MetadataFeatures
 from gemel.classify.features.stylometry import StylometricFeatures
 from gemel.classify.features.tfidf import TEXT_PART, TfidfFeatures
-from gemel.classify.hyperparameters import DEFAULT_REGULARISATION, DEFAULT_SELF_TRAINING, Hyperparameters
+from gemel.classify.hyperparameters import Prior
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.text.boilerplate import Boilerplate
 from gemel.vectors.encoder import Encoder
 
-# Cross-validation tunes their weights in this order.
 FEATURIZERS: dict[str, type[Featurizer]] = {
     "metadata": MetadataFeatures,
     "counts": CountFeatures,
@@ -31,8 +30,6 @@ FEATURIZERS: dict[str, type[Featurizer]] = {
     "tfidf": TfidfFeatures,
 }
 
-# Beyond so many labels a class, what was learned without them is trusted less, down to a share.
-PLENTY, LEAST_TRUST = 100, 0.15
 BOILERPLATE_SAMPLE = 2000
 # The code in a shortened link is random, so in sets, which have hundreds, only its site stays.
 SHORT_LINK = re.compile(r"(https?://[\w.-]{3,12}/)[A-Za-z0-9]{5,12}(?![\w/.?=-])")
@@ -46,7 +43,11 @@ class FeatureUnion:
     @property
     def blocks(self) -> set[str]:
         """The names of those that it gives."""
-        return {name for each in self.featurizers for name in each.default_weights}
+        return set(self.default_weights)
+
+    @property
+    def default_weights(self) -> dict[str, float]:
+        return {name: weight for each in self.featurizers for name, weight in each.default_weights.items()}
 
     def transform(self, data: Dataset, clean: Dataset | None = None) -> Blocks:
         """Return the blocks of all featurizers. `clean` is `data` after `clean_texts`, if that is at hand."""
@@ -61,17 +62,9 @@ class FeatureUnion:
             self, featurizers=tuple(filter(None, (each.select(blocks) for each in self.featurizers)))
         )
 
-    def default_hyperparameters(
-        self, labels_a_class: float = 1, *, self_training: bool = False
-    ) -> Hyperparameters:
-        """Return what a linear head uses until cross-validation finds better."""
-        trust = min(max(PLENTY / labels_a_class, LEAST_TRUST), 1)
-        weights = {name: weight for each in self.featurizers for name, weight in each.default_weights.items()}
-        spread = trust * DEFAULT_SELF_TRAINING * self_training
-        defaults = Hyperparameters(weights, trust * DEFAULT_REGULARISATION, spread)
-        for featurizer in reversed(self.featurizers):  # what is tuned first has the last word
-            defaults = featurizer.adjust_defaults(defaults, trust)
-        return defaults
+    def priors(self, config: FeatureConfig) -> dict[str, Prior]:
+        """Return what is believed of each block's weight before any label is seen."""
+        return {name: prior for each in self.featurizers for name, prior in each.priors(config).items()}
 
     def to_bundle(self) -> Bundle:
         """Return all but the encoders, which are saved with their model. Parts of one name are merged."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from gemel.classify.decision import (
 )
 from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache
+from gemel.classify.features.embeddings import name_merge
 from gemel.classify.features.featurizer import Blocks, split_batches
 from gemel.classify.features.union import FeatureUnion, clean_texts
 from gemel.classify.heads.gradients import (
@@ -31,16 +32,22 @@ from gemel.classify.heads.gradients import (
     trace_gradients,
 )
 from gemel.classify.heads.head import Head, HeadConfig, limit_blas
-from gemel.classify.hyperparameters import Hyperparameters
-from gemel.classify.model_selection import ABSENT, KernelProblem, search
+from gemel.classify.hyperparameters import (
+    REGULARISATION,
+    Hyperparameters,
+    mix_grams,
+    weigh_blocks,
+)
+from gemel.classify.model_selection import ABSENT, KernelProblem
 from gemel.classify.novelty import Novelty
 from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
-from gemel.classify.tags import mix_grams, search_tags, solve_ridge
+from gemel.classify.tags import RIDGE, calibrate_tags, solve_ridge
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
+from gemel.vectors.splits import sample_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,44 +190,39 @@ def _fit_columns(
     rng: np.random.Generator,
 ) -> dict[int, LinearModel]:
     """Choose each column's hyperparameters, on a sample if the rows are many, and fit it on all `rows`."""
-    is_sampled = len(rows) > MOST_GRAM_ROWS
-    sample = rng.permutation(rows)[:MOST_GRAM_ROWS] if is_sampled else rows
+    sample = rows[sample_rows(max(columns.values(), key=np.max)[rows], MOST_GRAM_ROWS, rng)]
+    is_sampled = len(sample) < len(rows)
     blocks, self_training = features.transform(union, sample), features.self_training()
-    grams = features.gram_matrices(blocks, sample)
+    grams, self_training = features.gram_matrices(blocks, sample), None if is_sampled else self_training
     points = self_training.project(blocks) if self_training else np.empty((len(sample), 0), np.float32)
     if is_sampled:
         del blocks  # before the next copy is made
         blocks = features.transform(union, rows)
-    steps = [step for each in union.featurizers for step in each.search_steps(features.config)]
     models, sample_weight = {}, features.data.sample_weight
     for number, column in columns.items():
         present, labels = np.unique(column[rows], return_inverse=True)
         sampled, sampled_labels = np.unique(column[sample], return_inverse=True)
         adjustment = adjust_for_rarity(column[rows], column.max() + 1) * (number not in shares)
+        best = _choose_hyperparameters(features, union, grams, sample, sampled_labels, rng)
+        if self_training and len(present) > 1:
+            best = replace(best, self_training=self_training.spread(best.weights))
         problem = KernelProblem(
             grams,
             sampled_labels,
             sample_weight[sample],
+            features.groups[sample],
+            adjustment[sampled],
             self_training,
             points,
-            union.default_hyperparameters().weights,
         )
-        defaults = union.default_hyperparameters(len(rows) / len(present), self_training=bool(self_training))
-        best, temperature = search(
-            problem, defaults, steps, features.groups[sample], rng, adjustment[sampled]
-        )
-        coefficients = (
-            _solve_without_grams(blocks, labels, sample_weight[rows], best)
-            if is_sampled
-            else problem.solve(best)
-        )
-        weights, bias = _to_primal(blocks, best, coefficients)
-        if self_training and best.self_training:
-            more_weights, more_bias = self_training.to_weights(problem.discriminant.weights)
-            weights |= {
-                name: weights.get(name, 0) + best.self_training * each for name, each in more_weights.items()
-            }
-            bias = bias + best.self_training * more_bias
+        coefficients, discriminant, temperature = problem.solve(best, rng)
+        if is_sampled:
+            coefficients = _solve_without_grams(blocks, labels, sample_weight[rows], best)
+        weights, bias = _to_primal(blocks, best, coefficients.T)
+        if self_training and discriminant:
+            more_weights, more_bias = self_training.to_weights(discriminant[0])
+            weights = {name: each + more_weights.get(name, 0) for name, each in weights.items()}
+            bias = bias + discriminant[1] + more_bias
         counts = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
         priors, bias = counts / counts.sum(), (bias + adjustment[present]) / temperature
         if number in shares:
@@ -239,28 +241,41 @@ def _fit_tags(
     is_sampled = len(rows) > MOST_GRAM_ROWS
     sample = rng.permutation(rows)[:MOST_GRAM_ROWS] if is_sampled else rows
     grams = features.gram_matrices(features.transform(union, sample), sample)
-    steps = [step for each in union.featurizers for step in each.search_steps(features.config)]
-    best, slopes, intercepts, thresholds = search_tags(
-        grams,
-        labels[sample],
-        weights[sample],
-        union.default_hyperparameters(),
-        steps,
-        features.groups[sample],
-        rng,
+    best = _choose_hyperparameters(features, union, grams, sample, labels[sample], rng)
+    best, gram = replace(best, regularisation=RIDGE * best.regularisation), mix_grams(grams, best.weights)
+    slopes, intercepts, thresholds = calibrate_tags(
+        gram, labels[sample], weights[sample], best, features.groups[sample], rng
     )
     blocks = features.transform(union, rows)
-    gram = _gram_function(blocks, best) if is_sampled else mix_grams(grams, best)
-    coefficients = (solve_ridge(gram, labels[rows], weights[rows], best) * slopes).astype(np.float32)
-    primal = _to_primal(blocks, best, coefficients)[0]
+    ridge = solve_ridge(
+        _gram_function(blocks, best) if is_sampled else gram, labels[rows], weights[rows], best
+    )
+    primal = _to_primal(blocks, best, (ridge * slopes).astype(np.float32))[0]
     bias = intercepts - np.average(_multiply(blocks, primal), 0, weights[rows])
     return LinearModel(
         primal, bias.astype(np.float32), np.average(labels[rows], 0, weights[rows]), best
     ), thresholds
 
 
+def _choose_hyperparameters(
+    features: FeatureCache,
+    union: FeatureUnion,
+    grams: Mapping[str, Floats],
+    rows: Ints,
+    labels: Any,
+    rng: np.random.Generator,
+) -> Hyperparameters:
+    """Weigh the blocks by their evidence. `grams` and `labels`, class numbers or tags, are of the `rows`."""
+    sample_weight, priors = features.data.sample_weight[rows], union.priors(features.config)
+    weights, noise = weigh_blocks(grams, priors, labels, sample_weight, features.groups[rows], rng)
+    merge = name_merge(weights) if features.config.merge == "auto" else features.config.merge
+    return Hyperparameters(
+        weights, round(REGULARISATION * noise, 6), 0.0, merge=merge if features.data.is_sets else None
+    )
+
+
 def _gram_function(blocks: Blocks, hyperparameters: Hyperparameters) -> Callable[[Floats], Floats]:
-    """Return what multiplies by the Gram matrix, without forming it."""
+    """Return what multiplies (rows, classes) by the Gram matrix, without forming it."""
     used = [(weight, blocks[name]) for name, weight in hyperparameters.weights.items() if weight]
     return lambda values: np.asarray(sum(block @ (block.T @ (weight * values)) for weight, block in used))
 
@@ -269,11 +284,10 @@ def _solve_without_grams(
     blocks: Blocks, labels: Ints, sample_weight: Floats, hyperparameters: Hyperparameters
 ) -> Floats:
     """Return the dual coefficients, in memory that grows with the rows and no faster."""
-    gram = _gram_function(blocks, hyperparameters)
-    offsets = np.zeros((len(labels), labels.max() + 1), np.float32)
-    return fit_logistic(
-        centre_gram(gram), labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight
-    )
+    product = _gram_function(blocks, hyperparameters)
+    gram = centre_gram(lambda coefficients: np.ascontiguousarray(product(coefficients.T).T))
+    offsets = np.zeros((labels.max() + 1, len(labels)), np.float32)
+    return fit_logistic(gram, labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight)
 
 
 def _to_primal(
@@ -282,9 +296,9 @@ def _to_primal(
     """Return the weights and the bias that these (rows, classes) `coefficients` of the centred rows make."""
     centred, intercept = coefficients - coefficients.mean(axis=0), INTERCEPT * coefficients.sum(axis=0)
     weights = {
-        name: each * (blocks[name].T @ centred) for name, each in hyperparameters.weights.items() if each
+        name: blocks[name].T @ (each * centred) for name, each in hyperparameters.weights.items() if each
     }
-    return weights, intercept - _multiply(blocks, weights).mean(axis=0)
+    return weights, intercept - sum(blocks[name].mean(axis=0) @ each for name, each in weights.items())
 
 
 def _widen(values: Floats, is_present: NDArray[np.bool_], filler: float) -> Floats:

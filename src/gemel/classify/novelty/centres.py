@@ -117,7 +117,7 @@ def _choose_features(features: FeatureCache, rows: Ints, free: Collection[str]) 
     names = {"tfidf", "embeddings", "untrained"} if is_table or {OWN, PUBLISHED} & {*free} else {"tfidf"}
     union = features.select(names & {*features.names}).fit(rows)
     wanted = {*free, WORDS, *[OWN] * is_table}
-    return union.select(wanted & {name for each in union.featurizers for name in each.self_training_scales})
+    return union.select(wanted & {name for each in union.featurizers for name in each.self_training_blocks})
 
 
 def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats) -> tuple[Doubles, Doubles]:

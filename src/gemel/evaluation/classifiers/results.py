@@ -25,7 +25,7 @@ SYSTEMS = {
     "tfidf": "TF-IDF alone",
     "majority": "The majority class",
 }
-NO_METADATA = "Cross-validation gave the metadata no weight, so the saved classifier does not read it."
+NO_METADATA = "The labels gave the metadata no weight, so the saved classifier does not read it."
 NO_DEVICE = "gemel is research software and no medical device; base no diagnosis or treatment on it."
 
 
@@ -121,7 +121,7 @@ class Assessment:
 
     @property
     def ignores_metadata(self) -> bool:
-        """Whether cross-validation left the fitted classifier without the metadata that it was given."""
+        """Whether the evidence left the fitted classifier without the metadata that it was given."""
         return bool(self.hyperparameters and self.hyperparameters.weights.get("metadata") == 0)
 
     @property

@@ -230,11 +230,11 @@ def _score_linear(features: Any, labels: Ints, split: Split, penalty: float) -> 
     known = features[train]
 
     def logits(rows: Any, coefficients: Floats) -> Any:
-        return rows @ (known.T @ coefficients) + coefficients.sum(axis=0)  # the sum is the intercept
+        return (rows @ (known.T @ coefficients.T) + coefficients.sum(axis=1)).T  # the sum is the intercept
 
-    offsets = np.zeros((len(train), labels.max() + 1), np.float32)
+    offsets = np.zeros((labels.max() + 1, len(train)), np.float32)
     fitted = fit_logistic(lambda each: logits(known, each), labels[train], offsets, penalty)
-    return 100 * float(np.mean(logits(features[test], fitted).argmax(axis=1) == labels[test]))
+    return 100 * float(np.mean(logits(features[test], fitted).argmax(axis=0) == labels[test]))
 
 
 def _with_mean(scores: Mapping[str, float | None], averaged: Sequence[str]) -> Parts:

@@ -136,14 +136,14 @@ class SetLearner(Learner):
         centred, weights = meta - centre, []
         priors = network.by_column(network.usual.numpy())
         for labels, prior in zip(self.labels[self._rows].T, priors, strict=True):
-            offsets = np.tile(prior, (len(meta), 1))
+            offsets = np.tile(prior[:, None], len(meta))
             dual = fit_logistic(
-                lambda a: centred @ (centred.T @ a),
+                lambda a: a @ centred @ centred.T,
                 labels,
                 offsets,
                 META_REGULARISATION,
                 sample_weight=self._sample_weight[self._rows],
             )
-            weights.append(centred.T @ dual)
+            weights.append((dual @ centred).T)
         network.direct[:] = torch.tensor(np.hstack(weights))
         network.usual -= torch.tensor(centre) @ network.direct
