@@ -49,8 +49,9 @@ MESSAGES = {
 def invent(draw):
     name = draw.choice(list(MESSAGES))
     first, second = (draw.choice(each.split(";")) for each in MESSAGES[name])
-    if draw.random() < 0.1:  # some say two things
-        second = draw.choice(draw.choice(list(MESSAGES.values()))[1].split(";"))
+    if draw.random() < 0.4:  # some say two things, and have the class of either
+        second = draw.choice(MESSAGES[other := draw.choice(list(MESSAGES))][1].split(";"))
+        name = draw.choice((name, other))
     opening = draw.choice(OPENINGS).format(draw.choice(THINGS))
     return f"{opening} {first}, and {second}. {draw.choice(ENDINGS)}", name
 

@@ -61,6 +61,14 @@ def test_labels_in_the_file_are_followed_until_they_are_changed_here(opened, wri
     assert opened(work.folder.with_name("pile.csv"), "anew", label="mood").labels == {}
 
 
+def test_only_some_files_need_have_labels_and_a_set_may_lie_in_several(opened, write, texts):
+    labelled = write(
+        ["user", "text", "label"], [("ann", texts[0], "a;b"), ("bo", texts[1], "[]")], "some.csv"
+    )
+    paths = [labelled, write(["user", "text"], [("ann", texts[2]), ("cy", texts[3])])]
+    assert opened(paths, set="user", tags="label").labels == {0: {"a", "b"}, 1: set()}
+
+
 def test_a_set_keeps_its_label_as_it_grows_but_not_by_its_name(opened, write, texts):
     def reopen(posts):
         return opened(write(["user", "text"], posts), set="user")

@@ -61,7 +61,7 @@ def load_dataset(
     if group:
         groups = _column(rows, group, "--group", paths)
         rows = replace(rows, groups=[None if each is None else str(each) for each in groups])
-    rows = replace(rows, labels=as_classes(rows, reading, classes), drawn=_read_drawn(rows))
+    rows = replace(rows, labels=as_classes(rows, reading, classes), drawn=read_drawn(rows))
     rows = _gather_apart(rows, reading) if test else _gather(rows, reading)
     rows = _drop_empty(rows, reading, until)
     _check_complete(rows, paths, group, split)
@@ -143,7 +143,7 @@ def _column(rows: Dataset, name: str, flag: str, paths: Sequence[Path] = ()) -> 
     return [cell_label(next((cells[c] for c in columns if c in cells), None), at) for cells, at in firsts]
 
 
-def _read_drawn(rows: Dataset) -> list[str | None]:
+def read_drawn(rows: Dataset) -> list[str | None]:
     """How each row was drawn. A column of that name with other values is the user's own, and says nothing."""
     columns = [column for column in rows.columns if matches(DRAWN, [column])]
     if not columns:

@@ -1,12 +1,14 @@
 """Finding rows anywhere in the pile: by words, by meaning, and by their likeness to a row or a class."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
 from functools import cached_property
 from threading import RLock
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gemel.classify.topics import Topic, find_topics
 from gemel.data import Dataset
 from gemel.errors import GemelError
 from gemel.labelling.answers import Answers, list_classes
@@ -15,6 +17,9 @@ from gemel.model import Model, encode_rows
 from gemel.search.bm25 import Bm25Index
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.similarity import l2_normalise
+
+if TYPE_CHECKING:
+    from gemel.classify.topics import Topic
 
 NEAREST = 1000  # rows; beyond them, a search by meaning finds nothing of use
 RERANKED = (
@@ -78,6 +83,8 @@ class Finder:
 
     @cached_property
     def _topics(self) -> list[Topic]:
+        from gemel.classify.topics import find_topics  # scikit-learn would slow every start
+
         return find_topics(self._get_model(), self._data, seed=self._seed)
 
     @cached_property

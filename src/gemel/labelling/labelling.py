@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from gemel.classify import Suggestion
 from gemel.classify.classifier import BaseClassifier
-from gemel.classify.topics import Topic
 from gemel.data import Reading
 from gemel.data.dataset import CHOSEN, LIKE
 from gemel.data.files import Location, Locations, as_paths
@@ -33,6 +32,9 @@ from gemel.progress import Listener, Progress, as_listener
 from gemel.storage.atomic import lock_output
 from gemel.validation import as_count
 from gemel.workflows.outputs import check_apart, check_file
+
+if TYPE_CHECKING:
+    from gemel.classify.topics import Topic
 
 Rows = int | Suggestion | Iterable[int | Suggestion]
 
@@ -114,7 +116,7 @@ class Labelling:
 
     # Finding rows
 
-    def topics(self) -> list[Topic]:
+    def topics(self) -> "list[Topic]":
         return self.finder.topics()
 
     def search(self, query: str, *, by: Literal["words", "meaning"] = "words") -> list[int]:

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from gemel.data import Dataset, Reading, load_dataset
+from gemel.data.classes import as_classes
 from gemel.data.columns import has_label_name, label_column, matches, plain_name
 from gemel.data.files import is_folder
-from gemel.data.labels import Tags, each_label, spelling_key
-from gemel.data.table import is_gap
+from gemel.data.labels import Tags, cell_label, each_label, spelling_key
+from gemel.data.load import read_drawn
+from gemel.data.table import listed
+from gemel.data.tags import list_tags
 from gemel.errors import GemelError, warn
 from gemel.labelling.answers import CLASS, NONE, TAGS, Answers
 from gemel.labelling.pile import Pile, hash_items, hash_rows
@@ -39,12 +42,39 @@ def find_label_column(pile: Pile, reading: Reading) -> str:
 
 def read_labels(paths: Sequence[Path], pile: Pile, column: str, reading: Reading) -> Dataset | None:
     """Return the files' labelled rows, if any. Subfolders are classes only if the column is `folder`."""
-    cells = (each.get(column) for each in pile.table.cells)
-    is_filled = any(not is_gap(cell) and str(cell).strip() for cell in cells)
-    if not (is_filled or (column == FOLDER and any(map(is_folder, paths)))):
+    if column == FOLDER and column not in pile.table.columns and any(map(is_folder, paths)):
+        data = load_dataset(paths, reading=reading)
+        return data.take(np.flatnonzero(data.is_labelled))
+    table = pile.table.drop_blank_items()
+    cells = [
+        list_tags(cell, place) if isinstance(cell := each.get(column), list) else cell_label(cell, place)
+        for each, place in zip(table.cells, table.locations, strict=True)
+    ]
+    if all(cell is None for cell in cells):
         return None
-    data = load_dataset(paths, reading=reading if reading.tags else replace(reading, label=column))
-    return data.take(np.flatnonzero(data.is_labelled))
+    items = replace(
+        Dataset.from_items(table.items, table.kind), locations=table.locations, labels={column: cells}
+    )
+    (labels,) = as_classes(items, reading).values()
+    rows = [
+        _join_labels({labels[at] for at in table.positions(row)} - {None}, table, row)
+        for row in range(len(table))
+    ]
+    data = replace(table, labels={column: rows}).take(
+        row for row, label in enumerate(rows) if label is not None
+    )
+    return replace(data, drawn=read_drawn(data))
+
+
+def _join_labels(labels: set[Any], table: Dataset, row: int) -> Any:
+    """Return the label of a row from those of its items."""
+    if labels and all(isinstance(each, Tags) for each in labels):
+        return Tags(each_label(labels))
+    if len(labels) > 1:
+        raise GemelError(
+            f"{table.location(row)} has the labels {listed(sorted(labels))}; give a set only one."
+        )
+    return next(iter(labels), None)
 
 
 def take_over(store: Store, pile: Pile, labelled: Dataset | None, *, has_tags: bool) -> None:
