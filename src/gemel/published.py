@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import regex
 
+from gemel.data import Dataset
 from gemel.data.media import Kind
 from gemel.errors import GemelError
+from gemel.media import Resize
 from gemel.model import Model, as_model, is_published
 from gemel.progress import Listener, Progress
 from gemel.vectors.encoder import Encoder, Joined
@@ -17,6 +20,7 @@ ENGLISH = "hf:intfloat/e5-small-v2"
 MULTILINGUAL = "hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 IMAGES = "hf:facebook/dinov2-small"
 PURPOSES = {ENGLISH: "English text", MULTILINGUAL: "text that is not all English", IMAGES: "images"}
+MOST_SAMPLE_TOKENS = 1_000_000  # about four minutes of one core
 SMALL_CORPUS_TOKENS, SMALL_CORPUS_IMAGES = 5_000_000, 100_000
 SMALL_CORPUS = "That is little data to learn from; --published auto adds a downloaded model, which may help."
 
@@ -61,13 +65,23 @@ def find_published(name: str, kind: Kind, items: Sequence[Any], listener: Listen
 
 def join_published(model: Model, published: Model | None, threads: int | None, listener: Listener) -> Model:
     """Return `model` for a fit, with `published` beside it in the place of any that an earlier fit added."""
-    own = [each for each in model.encoder.members if not hasattr(each, "job")]
-    added = [each for each in model.encoder.members if hasattr(each, "job")]
+    own = [each for each in model.encoder.members if not _is_frozen(each)]
+    added = list(filter(_is_frozen, model.encoder.members))
     if not (published or added):
         return model
     if published:
-        added = [_with_crop(published.encoder, model.encoder.members[0])]
+        added = [_match_view(published.encoder, model.encoder.members[0])]
     return replace(model, encoder=Joined((*own, *(_freeze(each, threads, listener) for each in added))))
+
+
+def limit_sample(sample: Dataset | None, model: Model) -> Dataset | None:
+    """Return as many of the first rows of a pile's `sample` as are worth a published encoder's time."""
+    if not (sample and sample.kind == "text" and any(map(_is_frozen, model.encoder.members))):
+        return sample
+    from gemel.neural.frozen import estimate_tokens
+
+    tokens = np.cumsum([0, *map(estimate_tokens, sample.items)])[sample.offsets[:-1]]
+    return sample.take(np.flatnonzero(tokens < MOST_SAMPLE_TOKENS))
 
 
 def would_gain(model: Model) -> bool:
@@ -85,11 +99,17 @@ def _freeze(encoder: Encoder, threads: int | None, listener: Listener | None) ->
     return freeze(encoder, Job(True, threads, listener))
 
 
-def _with_crop(published: Any, own: Any) -> Any:
-    """What a recipe crops away, such as a name burnt into a scan, is hidden from both encoders."""
-    if own.kind == "image" and own.inputs.crop:
-        return replace(published, inputs=replace(published.inputs, crop=own.inputs.crop))
-    return published
+def _is_frozen(encoder: Encoder) -> bool:
+    """Whether `_freeze` made it, told without loading PyTorch."""
+    return hasattr(encoder, "job")
+
+
+def _match_view(published: Any, own: Any) -> Any:
+    """Show it what the `own` encoder sees: an image's edges too, but nothing that the recipe crops away."""
+    if own.kind != "image":
+        return published
+    resize = Resize(resample=published.inputs.resize.resample)
+    return replace(published, inputs=replace(published.inputs, crop=own.inputs.crop, resize=resize))
 
 
 def _is_foreign(text: str) -> bool:

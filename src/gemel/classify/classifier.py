@@ -40,7 +40,14 @@ from gemel.data.table import listed
 from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, frames_for, with_least_size
 from gemel.progress import Progress, as_listener
-from gemel.published import SMALL_CORPUS, choose_published, find_published, join_published, would_gain
+from gemel.published import (
+    SMALL_CORPUS,
+    choose_published,
+    find_published,
+    join_published,
+    limit_sample,
+    would_gain,
+)
 from gemel.recipes import Recipe
 from gemel.recipes.settings import TRAINED_MERGES
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
@@ -239,10 +246,11 @@ class BaseClassifier(ModelMixin):
             model = pretrain_to_the_end(pretraining_source(sampled, data), **own, **pretraining)
             if not (self.published or self.teacher) and would_gain(model):
                 listener(Progress(SMALL_CORPUS))
+        model = join_published(model, published(), as_threads(self.threads), listener)
         return FeatureCache(
-            join_published(model, published(), as_threads(self.threads), listener),
+            model,
             data,
-            sample(),
+            limit_sample(sample(), model),
             merge=self.merge if self.merge in MERGES else "auto",
             ngrams="auto" if self.ngrams == "auto" else bool(self.ngrams),  # a grid may give NumPy's booleans
             meta=self._meta,

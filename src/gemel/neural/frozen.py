@@ -94,7 +94,7 @@ class FrozenTextEncoder(TextEncoder):
             return
         self._runner.eval()  # it is made here, or each thread would make its own
         chunks = list(batches(sorted(texts, key=len), CHUNK_CHARACTERS, CHUNK_TEXTS))
-        work, started = np.cumsum([sum(map(_estimate_tokens, chunk)) for chunk in chunks]), time.monotonic()
+        work, started = np.cumsum([sum(map(estimate_tokens, chunk)) for chunk in chunks]), time.monotonic()
         pool = ThreadPoolExecutor(self.job.threads or torch.get_num_threads())
         with on_threads(1):
             try:
@@ -141,7 +141,8 @@ class FrozenVisionEncoder(VisionEncoder):
             self.job.report(done := int(owners[-1]) + 1, done / len(items), started)
 
 
-def _estimate_tokens(text: str) -> float:
+def estimate_tokens(text: str) -> float:
+    """Return about how many tokens a `FrozenTextEncoder` reads of it."""
     return min(1 + len(text) / CHARACTERS_A_TOKEN, MOST_TOKENS)
 
 

@@ -108,6 +108,18 @@ def test_a_refit_encodes_nothing_and_the_cache_is_private(published, pile, pile_
     assert os.name == "nt" or [stat.S_IMODE(each.stat().st_mode) for each in (cache, file)] == [0o700, 0o600]
 
 
+def test_of_a_large_pile_only_a_sample_is_encoded(published, pile, pile_model, encoded, monkeypatch):
+    monkeypatch.setattr("gemel.published.MOST_SAMPLE_TOKENS", 2000)
+    Classifier(pile_model, unlabelled=pile.texts, published=published).fit(pile.texts[:16], LABELS)
+    assert 40 < sum(encoded) < 60
+
+
+def test_it_can_be_fine_tuned_too(published, pile, pile_model):
+    tuned = Classifier(pile_model, published=published, finetune={"steps": 4}, threads=1)
+    expected = tuned.fit(pile.texts[:16], LABELS).predict_proba(pile.texts[:4])
+    assert_allclose(pickle.loads(pickle.dumps(tuned)).predict_proba(pile.texts[:4]), expected, atol=1e-4)
+
+
 def test_other_weights_under_the_same_name_get_their_own_vectors(published, pile, tmp_path):
     folder = shutil.copytree(published.removeprefix("hf:"), tmp_path / "bert")
     before = open_published(f"hf:{folder}").encode(pile.texts[:3])
