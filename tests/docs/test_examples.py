@@ -2,7 +2,7 @@
 
 Three rules make that quick and keep it offline. Whatever its budget, a stage of training ends after
 `STEPS` steps. Seeds and folds are not repeated. And these lines are not run: installs (`pip`, `make`), and
-the commands that download (`hf:`), serve a page or start ranks (`torchrun`), whose arguments must parse.
+the commands that download, serve a page or start ranks (`torchrun`), whose arguments must parse.
 """
 
 import re
@@ -45,7 +45,8 @@ def typed(block):
 
 def needs_the_outside(words):
     serves = words[:2] in (["gemel", "label"], ["gemel", "review"]) and "--export" not in words
-    return serves or words[0] == "torchrun" or any(word.startswith("hf:") for word in words)
+    downloads = any(word.startswith(("hf:", "--published", "--teacher")) for word in words)
+    return serves or downloads or words[0] == "torchrun"
 
 
 def follow(words, commands, capsys):
