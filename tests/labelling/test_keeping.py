@@ -42,11 +42,19 @@ def test_classes_are_renamed_merged_and_deleted(work):
         (lambda: work.rename("ant", " "), "cannot be called"),
         (lambda: work.rename("fly", "gnat"), "no class 'fly'"),
         (lambda: work.label(120, "ant"), "no row 120"),
-        (lambda: work.label(5, {"ant", "emmet"}), "only one class"),
     ):
         with pytest.raises(GemelError, match=message):
             change()
-    assert len(work.labels) == 2
+    work.label(5, {"ant", "emmet"})
+    assert work.labels == {0: {"emmet"}, 4: {"ant"}, 5: {"ant", "emmet"}}
+
+
+def test_undoing_a_new_class_keeps_it_if_another_tab_has_used_it(work):
+    first = {"class:1": "ant", work.pile.keys[0]: {"classes": ["1"]}}
+    work.store.change(first)
+    work.label(1, "ant")
+    work.store.change(dict.fromkeys(first), seen=first)
+    assert work.labels == {1: "ant"}
 
 
 def test_labels_in_the_file_are_followed_until_they_are_changed_here(opened, write, texts):
@@ -108,9 +116,9 @@ def test_the_folder_is_private_holds_no_row_and_takes_no_strangers_place(work, o
         gemel.load(work.folder)
 
 
-def test_the_model_is_pretrained_once_and_again_for_a_pile_that_has_doubled(write, pile, tmp_path):
-    def documents(count):
-        path = write(["text"], zip(pile.texts[:count]))
+def test_the_model_is_pretrained_once_and_again_for_a_pile_that_is_mostly_new(write, pile, tmp_path):
+    def documents(start, end):
+        path = write(["text"], zip(pile.texts[start:end]))
         return gemel.Labelling(path, tmp_path / "work", steps=1, threads=1).model().history.documents
 
-    assert [documents(count) for count in (40, 60, 90)] == [40, 40, 90]
+    assert [documents(0, 40), documents(0, 60), documents(30, 80)] == [40, 40, 50]

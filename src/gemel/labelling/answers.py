@@ -1,7 +1,7 @@
 """What a person has said so far, as values by key, and what those mean for the rows of a pile.
 
     KEY OF A ROW   {"classes": [ID, ...], "drawn": ...}; [] is "none of these", and null a skip
-    class:ID       the class's name. Two of one name are one class, so that to rename is also to merge.
+    class:ID       its name, or false once deleted. Two of one name are one class, so a merge is a rename
     tags           true if a row may have several classes
 
 Null takes a value back. So every change, a merge too, is undone by writing the old values again.
@@ -84,6 +84,10 @@ class Answers:
         """It changes with any label or skip."""
         return f"{self.digest} {len(self.skipped)}"
 
+    def find_rows(self, name: str) -> list[int]:
+        """Return those that have a class or tag, the latest last."""
+        return [row for row, label in self.labels.items() if name in list_classes(label)]
+
     def find_ids(self, name: str) -> list[str]:
         wanted = spelling_key(cell_label(name, ""))
         return [id_ for id_, each in self.names.items() if spelling_key(each) == wanted]
@@ -91,7 +95,7 @@ class Answers:
     def with_prefix(self, prefix: str) -> dict[str, Any]:
         """Return the values whose keys start so, by the rest of their keys."""
         found = ((key, value) for key, value in self.values.items() if key.startswith(prefix))
-        return {key.removeprefix(prefix): value for key, value in found if value is not None}
+        return {key.removeprefix(prefix): value for key, value in found if value}
 
 
 def list_classes(label: Any) -> list[str]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from threading import RLock
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gemel.data import Dataset
 from gemel.errors import GemelError
-from gemel.labelling.answers import Answers, list_classes
+from gemel.labelling.answers import Answers
 from gemel.labelling.learner import Fit
 from gemel.model import Model, encode_rows
 from gemel.search.bm25 import Bm25Index
@@ -31,16 +31,17 @@ class Finder:
     """Each index is built when it is first needed, and once, however many threads ask."""
 
     def __init__(self, data: Dataset, get_model: Callable[[], Model], seed: int) -> None:
-        self._data, self._get_model, self._seed, self._lock = data, get_model, seed, RLock()
+        self._data, self._get_model, self._seed = data, get_model, seed
+        self._locks = {name: Lock() for name in ("topics", "words", "vectors")}
 
     def topics(self) -> list[Topic]:
-        with self._lock:
+        with self._locks["topics"]:
             return self._topics
 
     def with_words(self, query: str) -> list[int]:
         """Return the rows that have any word of `query`, the best first."""
         self._check_texts()
-        with self._lock:
+        with self._locks["words"]:
             return list(map(int, self._words.nearest(query, len(self._data)).positions))
 
     def with_meaning(self, query: str) -> list[int]:
@@ -55,7 +56,7 @@ class Finder:
 
     def like_class(self, name: str, answers: Answers, fit: Fit | None) -> list[int]:
         """Return the open rows most likely to have a class. Without a head that knows it, the nearest."""
-        members = {row for row, label in answers.labels.items() if name in list_classes(label)}
+        members = set(answers.find_rows(name))
         if not members:
             raise GemelError(f"Nothing is labelled {name!r} yet; label an item or two so first.")
         if not (fit and fit.head and fit.decision and name in fit.classes):
@@ -71,7 +72,7 @@ class Finder:
         return [row for row in ranked if row not in answers.drawn][:NEAREST]
 
     def _get_vectors(self) -> tuple[Floats, Floats]:
-        with self._lock:
+        with self._locks["vectors"]:
             return self._vectors
 
     def _encode(self, data: Dataset) -> Floats:

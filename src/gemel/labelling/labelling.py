@@ -1,7 +1,7 @@
 """`Labelling`: all that `gemel label` does, without a browser."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
@@ -64,14 +64,12 @@ class Labelling:
         self.pile = Pile.read(self._paths, reading, as_count(settings.seed, "seed", 0))
         self.column = find_label_column(self.pile, reading)
         labelled = read_labels(self._paths, self.pile, self.column, reading)
-        self._models = Models(settings, self.pile.data, self.folder / MODEL, lambda each: self.listener(each))
+        self.store = Store(self.folder, self.pile)
+        self._models = Models(settings, self.pile, self.store, self.folder / MODEL, self._tell)
         self.finder = Finder(self.pile.data, self._models.for_whole_pile, settings.seed)
         self.id = open_folder(self.folder, self.pile.data.kind)
-        self.store = Store(self.folder, self.pile)
         take_over(self.store, self.pile, labelled, has_tags=bool(reading.tags))
-        self.listener(
-            Progress(describe_start(self.pile, self.store.read(), self.column if labelled else None))
-        )
+        self._tell(Progress(describe_start(self.pile, self.store.read(), self.column if labelled else None)))
         self._learner: Learner | None = None
         self.fit: Fit | None = None
         """What the last `refit` gave."""
@@ -87,19 +85,19 @@ class Labelling:
     def classes(self) -> list[str]:
         return self.store.read().classes
 
-    def label(self, rows: Rows, label: str | Iterable[str] | None) -> None:
+    def label(self, rows: Rows, label: str | Set[str] | None) -> None:
         """Give rows a class, which may be new or `NONE`, or a set of tags. None skips them.
 
         Give a `Suggestion` and not its row, so that the score can tell how it was drawn.
         """
         answers, values, ids = self.store.read(), dict[str, Any](), list[str]()
-        names = [] if label is None else map(str, [label] if isinstance(label, str | int) else label)
+        names = [] if label is None else sorted(map(str, label if isinstance(label, Set) else [label]))
         for name in (name for name in names if spelling_key(name) != NONE):
             if not (found := answers.find_ids(name)):
                 found = [secrets.token_hex(4)]
                 values[CLASS + found[0]] = name
             ids.append(found[0])
-        values |= {TAGS: True} if len(ids) > 1 and not answers.labels else {}
+        values |= {TAGS: True} if isinstance(label, Set) and not answers.has_tags else {}
         for each in rows if isinstance(rows, Iterable) else [rows]:
             row, drawn = (each.row, each.drawn) if isinstance(each, Suggestion) else (each, LIKE)
             value = {"classes": None if label is None else ids, "drawn": answers.drawn.get(row, drawn)}
@@ -112,7 +110,7 @@ class Labelling:
 
     def delete(self, name: str) -> None:
         """Delete a class. Rows that have no other are unlabelled again."""
-        self.store.change(dict.fromkeys(self._class_keys(name)))
+        self.store.change(dict.fromkeys(self._class_keys(name), False))
 
     # Finding rows
 
@@ -136,10 +134,9 @@ class Labelling:
             drawn = draw_rows(self.pile.order, chosen, fit.answers, count)
         else:
             drawn = dict.fromkeys(self.finder.like_class(like, fit.answers, fit)[:count], LIKE)
-        guesses = (fit.guess(row) if how == CHOSEN else {} for row, how in drawn.items())
         return [
-            Suggestion(row, item, *next(iter(guess.items()), (None, None)), drawn=drawn[row])
-            for row, item, guess in zip(drawn, data.take(drawn).rows(), guesses, strict=True)
+            Suggestion(row, item, *(fit.predict(row) if how == CHOSEN else (None, None)), drawn=how)
+            for (row, how), item in zip(drawn.items(), data.take(drawn).rows(), strict=True)
         ]
 
     # Learning
@@ -192,6 +189,9 @@ class Labelling:
             facts = {"labels": result.rows, "digest": answers.digest, "classifier": bool(result.classifier)}
             self.store.record({EXPORT: facts})
         return result
+
+    def _tell(self, progress: Progress) -> None:
+        self.listener(progress)  # which a server replaces
 
     def _get_learner(self) -> Learner:
         self._learner = self._learner or Learner(self.model(), self.pile, self._models.config)

@@ -12,6 +12,7 @@ import numpy as np
 from gemel.classify import Decision, FeatureCache, Head, HeadConfig, encode_labels, fit_head
 from gemel.classify.features.cache import MOST_GRAM_ROWS
 from gemel.classify.heads.head import limit_blas
+from gemel.classify.labels import name_predictions
 from gemel.classify.suggest import choose_next, margin_uncertainty, project_rows
 from gemel.data import Dataset
 from gemel.labelling.answers import Answers
@@ -43,6 +44,13 @@ class Fit:
 
     def locate(self, rows: Any) -> Ints:
         return np.fromiter(map(self.places.__getitem__, rows), np.int64)
+
+    def predict(self, row: int) -> tuple[Any, float | None]:
+        """Return the class or tags of one of the `chosen` rows, and the confidence."""
+        if not self.head:
+            return None, None
+        (decision,) = self.head.predict_cached(self.features, self.locate([row]))
+        return name_predictions(np.array(self.classes), decision).tolist()[0], decision.confidence.item()
 
     def guess(self, row: int) -> dict[str, float]:
         """Return each class's probability for one of the `chosen` rows, the likeliest first."""

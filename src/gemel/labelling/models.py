@@ -1,12 +1,15 @@
 """The model of a labelling: given, or pretrained in its folder, and perhaps a published one beside it."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
 from gemel.classify.classifier import BaseClassifier
-from gemel.data import Dataset
+from gemel.labelling.pile import Pile, hash_items
+from gemel.labelling.store import Store
 from gemel.model import Model, as_model
 from gemel.progress import Listener
 from gemel.published import find_published, join_published
@@ -14,15 +17,19 @@ from gemel.storage.manifest import MANIFEST, read_manifest
 from gemel.text.sampling import MOST_ROWS
 from gemel.validation import as_threads
 
-OUTGROWN = 2  # a pile of so many times the items that the model saw is pretrained on anew
+PRETRAINED, SAMPLED_KEYS = "pretrained", 200  # in the log: keys of the items that the model has seen
+LEAST_SEEN = 0.5  # of the pile; with less, the model is pretrained anew
 PRETRAINING = ("recipe", "budget", "steps", "seed", "threads", "device")
 
 
 class Models:
     """What is wrong with the `settings`, or cannot be downloaded, fails at once. Pretraining waits."""
 
-    def __init__(self, settings: BaseClassifier, data: Dataset, out: Path, listener: Listener) -> None:
-        self._settings, self._data, self._out, self._listener = settings, data, out, listener
+    def __init__(
+        self, settings: BaseClassifier, pile: Pile, store: Store, out: Path, listener: Listener
+    ) -> None:
+        self._settings, self._pile, self._store, data = settings, pile, store, pile.data
+        self._out, self._listener = out, listener
         self._own, self._lock = settings.given_model(), Lock()
         settings.as_dataset(data.take([0]), model=self._own)  # refuses another kind
         self.config = settings.check_parameters(data)
@@ -40,7 +47,7 @@ class Models:
 
     def for_whole_pile(self) -> Model:
         """A published model is too slow for more rows than it has encoded for the learner."""
-        return self.joined() if len(self._data) <= MOST_ROWS else self.own()
+        return self.joined() if len(self._pile.data) <= MOST_ROWS else self.own()
 
     def make_classifier(self) -> BaseClassifier:
         classifier = copy(self._settings)
@@ -49,13 +56,22 @@ class Models:
 
     def _pretrain(self) -> Model:
         """Return the folder's model, or pretrain one there, or finish doing so."""
-        out, data = self._out, replace(self._data, labels={})
+        out, data = self._out, replace(self._pile.data, labels={})
+        keys = sorted(set(hash_items(data.items)) if data.is_sets else self._pile.keys)
         is_finished = (out / MANIFEST).exists() and "checkpoint" not in read_manifest(out).get("parts", ())
-        if is_finished and OUTGROWN * (model := as_model(out)).history.documents > len(data.items):
-            return model
+        if is_finished and _measure_overlap(keys, self._store.read().values.get(PRETRAINED)) > LEAST_SEEN:
+            return as_model(out)
         from gemel.training.pretrain import pretrain  # loads Numba, which reopening does not need
 
         settings = {name: getattr(self._settings, name) for name in PRETRAINING}
-        return pretrain(
-            data, **settings, out=out, resume=not is_finished, force=True, progress=self._listener
-        )
+        model = pretrain(data, **settings, out=out, resume=True, force=True, progress=self._listener)
+        self._store.record({PRETRAINED: keys[:SAMPLED_KEYS]})
+        return model
+
+
+def _measure_overlap(keys: Sequence[str], earlier: Sequence[str] | None) -> float:
+    """Estimate the share of the sorted `keys` that an earlier pile had, from its smallest ones (MinHash)."""
+    if not earlier:
+        return 0
+    sample = keys[: bisect_right(keys, earlier[-1])]
+    return len(set(sample).intersection(earlier)) / max(len(sample), 1)

@@ -51,6 +51,7 @@ class Store:
             with self._log.transaction() as append:
                 before = self.read().values
                 check_unchanged({key: before.get(key) for key in (*values, *(seen or ()))}, seen or {})
+                values = _keep_used_classes(values, before)
                 _check(values, Answers({**before, **values}, self._pile.rows))
                 for entry in self._to_entries(values):
                     append(entry)
@@ -74,6 +75,15 @@ class Store:
         return [Entry(key, json.dumps(value), "", time, describe(key)) for key, value in values.items()]
 
 
+def _keep_used_classes(values: Mapping[str, Any], before: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Leave out the undoing of a new class that another tab has given to a row since."""
+    if not (undone := {key for key, value in values.items() if key.startswith(CLASS) and value is None}):
+        return values
+    labels = (each.get("classes") for each in {**before, **values}.values() if isinstance(each, dict))
+    used = {CLASS + str(id_) for ids in labels if isinstance(ids, list) for id_ in ids}
+    return {key: value for key, value in values.items() if key not in undone & used}
+
+
 def _check(values: Mapping[str, Any], after: Answers) -> None:
     for key, value in values.items():
         if key.startswith(CLASS):
@@ -95,7 +105,7 @@ def _check(values: Mapping[str, Any], after: Answers) -> None:
 
 
 def _check_name(name: object) -> None:
-    if name is None:
+    if name is None or name is False:
         return
     if not (isinstance(name, str) and cell_label(name, "") and len(name) <= LONGEST_NAME):
         raise Conflict(f"A class cannot be called {name!r:.40}; use from 1 to {LONGEST_NAME} characters.")

@@ -5,14 +5,14 @@ import shlex
 import subprocess
 from collections.abc import Collection
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from pathlib import PurePath
 from typing import Any, Literal
 
 from gemel.data.dataset import CHOSEN
 from gemel.errors import GemelError
-from gemel.labelling.answers import CLASS, TAGS, Answers, list_classes
+from gemel.labelling.answers import CLASS, TAGS, Answers
 from gemel.labelling.cards import BRIEF, TINY, WHOLE, explain, make_card
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.folder import CLASSIFIER
@@ -31,7 +31,7 @@ EXAMPLES = {"text": 3, "image": 8, "sound": 4}  # of a topic
 class Views:
     def __init__(self, work: Labelling, worker: Worker) -> None:
         self._work, self._worker, self._pile = work, worker, work.pile
-        self._explain = lru_cache(maxsize=2 * AHEAD)(explain)
+        self._explainer = lru_cache(maxsize=1)(lambda fit: cache(partial(explain, fit)))
         self.is_exporting = False
 
     def state(self) -> Json:
@@ -76,7 +76,7 @@ class Views:
         answers, fit, cards = self._work.store.read(), self._work.fit, []
         chosen = fit.chosen if fit and not only_random else ()
         for row, how in draw_rows(self._pile.order, chosen, answers, AHEAD).items():
-            guesses, reasons = self._explain(fit, row) if fit and how == CHOSEN else ([], {})
+            guesses, reasons = self._explainer(fit)(row) if fit and how == CHOSEN else ([], {})
             card = make_card(self._pile, answers, row, WHOLE, reasons=reasons)
             cards.append(card | {"drawn": how, "guesses": guesses})
         return {"cards": cards, "isAnswered": self._pile.rows.get(shown or "") in answers.drawn}
@@ -148,9 +148,7 @@ class Views:
         """Return the rows, and a topic's words."""
         work = self._work
         if source == "class":
-            return [
-                row for row, label in reversed(answers.labels.items()) if query in list_classes(label)
-            ], ()
+            return answers.find_rows(query)[::-1], ()
         if source == "skipped":
             return answers.skipped, ()
         if source == "words":

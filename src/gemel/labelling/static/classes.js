@@ -33,7 +33,7 @@ export function classList() {
   }
 
   function remove(each) {
-    renameClass(each, null);
+    renameClass(each, false);
     decisions.tell(`Deleted “${each.name}”${each.count ? ` and its ${count(each.count, "label")}` : ""}. Undo brings it back.`);
   }
 

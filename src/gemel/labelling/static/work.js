@@ -26,7 +26,7 @@ export function classes() {
   const found = new Map();
   const counts = new Map(decisions.state.counts);
   for (const [key, name] of Object.entries(values())) {
-    if (!key.startsWith(CLASS) || name === null) continue;
+    if (!key.startsWith(CLASS) || !name) continue;
     const hue = (160 + found.size * GOLDEN_ANGLE) % 360;
     if (!found.has(spelling(name))) found.set(spelling(name), { name, ids: [], count: counts.get(name) ?? 0, hue });
     found.get(spelling(name)).ids.push(key.slice(CLASS.length));
@@ -66,7 +66,7 @@ export function addClass(name) {
   setValues(change);
 }
 
-// Another class's name merges the two, and null deletes the class.
+// Another class's name merges the two, and false deletes the class.
 export const renameClass = ({ ids }, name) => setValues(Object.fromEntries(ids.map((id) => [CLASS + id, name && tidy(name)])));
 
 export function setValues(change) {
