@@ -12,17 +12,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
-from gemel.text.tokeniser import list_tokens, tokenise_words
+from gemel.text.tokeniser import tokenise_words
 
 MOST_WORDS = 30_000
 # A script counts if it has this share of a sample's letters.
 LEAST_SHARE = 0.05
+# A tokeniser needs fewer pieces than this suggests for words of its own language, and more for others.
+LETTERS_A_PIECE = 3.3
 
 
 def choose_words(own: Tokenizer, teacher: Tokenizer, sample: Sequence[str]) -> dict[str, str]:
     """Return the teacher's words in the scripts of `sample`: each as `own` reads it, and as it is spelt.
 
-    Of too many, those are kept that `own` spells in the fewest pieces, which are mostly of its language.
+    Of too many, those are kept that `own` spells in the fewest pieces for their length.
     """
     scripts = Counter[str]()
     for character, count in Counter("".join(sample)).items():
@@ -36,28 +38,35 @@ def choose_words(own: Tokenizer, teacher: Tokenizer, sample: Sequence[str]) -> d
             if [each for each, _ in cut] == [word]:
                 words.setdefault(word, spelt)
     names = list(words)
-    pieces = np.diff(tokenise_words(own, names).offsets) / np.fromiter(map(len, names), int)
-    return {
-        names[number]: words[names[number]] for number in np.sort(pieces.argsort(kind="stable")[:MOST_WORDS])
-    }
+    pieces, lengths = np.diff(tokenise_words(own, names).offsets), np.fromiter(map(len, names), int)
+    kept = np.argsort(pieces - lengths / LETTERS_A_PIECE, kind="stable")[:MOST_WORDS]
+    return {names[number]: words[names[number]] for number in np.sort(kept)}
 
 
 def add_words(tokeniser: Tokenizer, words: Iterable[str]) -> Tokenizer:
-    """Return a copy with `words` after its own tokens. It takes each whole, and cuts the rest as before."""
-    return _with_tokens(tokeniser, [*list_tokens(tokeniser), *words], whole=True)
+    """Return a copy with `words` after its own tokens.
+
+    BPE takes them whole. Within longer runs of letters, as of Chinese, it merges them after all its own.
+    """
+    description = json.loads(tokeniser.to_str())
+    model, vocabulary = description["model"], description["model"]["vocab"]
+    new = [word for word in dict.fromkeys(words) if word not in vocabulary]
+    vocabulary |= {word: number for number, word in enumerate(new, len(vocabulary))}
+    if "merges" in model:
+        halves = ((word[:at], word[at:]) for word in new for at in range(1, len(word)))
+        model["merges"] += [pair for pair in halves if all(half in vocabulary for half in pair)]
+        model["ignore_merges"] = True
+    return Tokenizer.from_str(json.dumps(description))
 
 
 def remove_words(tokeniser: Tokenizer, size: int) -> Tokenizer:
     """Return the tokeniser of `size` tokens to which words were added."""
-    return _with_tokens(tokeniser, list_tokens(tokeniser)[:size], whole=False)
-
-
-def _with_tokens(tokeniser: Tokenizer, tokens: Sequence[str], *, whole: bool) -> Tokenizer:
     description = json.loads(tokeniser.to_str())
     model = description["model"]
-    model["vocab"] = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    model["vocab"] = {token: number for token, number in model["vocab"].items() if number < size}
     if "merges" in model:
-        model["ignore_merges"] = whole
+        model["merges"] = [pair for pair in model["merges"] if "".join(pair) in model["vocab"]]
+        model["ignore_merges"] = False
     return Tokenizer.from_str(json.dumps(description))
 
 
