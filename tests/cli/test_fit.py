@@ -31,6 +31,16 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     assert again.majority.accuracy.value == 0.5
 
 
+def test_classes_alone_give_a_classifier_that_says_it_is_unscored(fit, tmp_path, topics, pile_file):
+    texts, labels = zip(*topics.rows(100), strict=True)
+    lines = {label: f"{label}: {text}" for text, label in zip(texts, labels, strict=True)}
+    (classes := tmp_path / "classes.txt").write_text("\n".join(lines.values()), "utf-8")
+    result = fit("--classes", classes, "--unlabelled", pile_file, "--steps", 20, "--threads", 1)
+    assert "is unscored" in result.out
+    assert "is unscored" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert gemel.load(tmp_path / "out").score(texts, labels) > 0.8
+
+
 def test_test_rows_stay_out_of_pretraining_and_the_head(fit, tmp_path, topics, write_csv):
     secret = "ᚠᚢᚦ ᚨᚱ " * 10
     rows = [

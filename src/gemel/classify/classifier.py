@@ -15,6 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gemel.classify.decision import Decision
+from gemel.classify.descriptions import (
+    as_examples,
+    can_be_described,
+    choose_descriptions,
+    match_descriptions,
+)
 from gemel.classify.estimator import ModelMixin, pretrain_to_the_end
 from gemel.classify.explanation import Explanation, add_heat, join_tags
 from gemel.classify.features.cache import FeatureCache
@@ -78,6 +84,8 @@ class BaseClassifier(ModelMixin):
     `ngrams` is False for the vectors alone, and True to keep n-grams however little they earn.
     `shares` are the class shares to predict for: "equal", or such as {"spam": 0.03}, where the other classes
     divide the rest. By default they are those of the labels, with a lift for classes that have few.
+    `descriptions` say in words what classes of texts mean, as {class: text}, or are a list of classes. Like
+    the classes' names, they count as far as the labels bear them out. A described class needs no row.
     `item` names the column of items, or of texts several, where X is a data frame or a list of dicts.
     `meta` names further columns to learn from. An item cell may be a dict of visit -> set, and `until`
     leaves out the later visits.
@@ -100,6 +108,7 @@ class BaseClassifier(ModelMixin):
         ngrams: bool | Literal["auto"] = "auto",
         finetune: Finetune = None,
         shares: Shares = None,
+        descriptions: Mapping[Any, str] | Sequence[Any] | None = None,
         item: str | list[str] | None = None,
         meta: str | Sequence[str] = (),
         until: str | float | None = None,
@@ -118,6 +127,7 @@ class BaseClassifier(ModelMixin):
         self.ngrams = ngrams
         self.finetune = finetune
         self.shares = shares
+        self.descriptions = descriptions
         self.item = item
         self.meta = meta
         self.until = until
@@ -133,21 +143,36 @@ class BaseClassifier(ModelMixin):
         A row counts as often as its `sample_weight` says, and with 0 it is left out.
         With one class and `unlabelled` data, `predict_proba` ranks rows against a class such as "not spam".
         A `Dataset` brings its own labels. Its unlabelled rows join the pile, and its test rows are unused.
+        With `descriptions` and no labels at all, X joins the pile, and the classifier rests on them alone.
         """
         model = self.given_model()
-        train, test, unlabelled = self.as_dataset(
-            X, y, groups, sample_weight=sample_weight, model=model
-        ).split()
-        if is_ranking := has_positives_alone(train):
+        data = self.as_dataset(X, y, groups, sample_weight=sample_weight, model=model)
+        if self.lacks_labels(data):
+            return self.fit_descriptions(model, data)
+        train, test, unlabelled = data.split()
+        described = match_descriptions(self.descriptions, train)
+        if is_ranking := has_positives_alone(train, described):
             train = self.add_negatives(train, unlabelled, test)
-        classes, labels = encode_labels(train)
-        config = self.check_parameters(train)
+        classes, labels = encode_labels(train, described)
+        config = self.check_parameters(train, classes)
         features = self.featurize(model, train, unlabelled, test)
         head = (
             fit_ranking(features, labels, config).head if is_ranking else fit_head(features, labels, config)
         )
         attention = make_attention_trainer(features, labels, config)
         return self.set_fitted(features, classes, head, attention.fit() if attention else None)
+
+    def lacks_labels(self, data: Dataset) -> bool:
+        """Whether a fit on `data` has nothing but the `descriptions` to go by."""
+        return self.descriptions is not None and not data.is_labelled.any()
+
+    def fit_descriptions(self, model: Model | None, pile: Dataset, **pretraining: Any) -> Self:
+        """Fit without labels. The descriptions stand in for the labelled rows, but for the head."""
+        examples = as_examples(self.descriptions, pile)
+        classes, labels = encode_labels(examples)
+        config = self.check_parameters(examples, classes)
+        features = self.featurize(model, examples, replace(pile, labels={}), **pretraining)
+        return self.set_fitted(features, classes, fit_head(features, labels, config, np.arange(0)), None)
 
     def as_dataset(
         self,
@@ -178,7 +203,7 @@ class BaseClassifier(ModelMixin):
         pile = pile.without(test) if pile and test else pile
         return add_negatives(positives, pile, seed, has_metadata=bool(self._meta))
 
-    def check_parameters(self, data: Dataset) -> HeadConfig:
+    def check_parameters(self, data: Dataset, classes: Classes | None = None) -> HeadConfig:
         """Refuse, before any long work, what is wrong or does not suit `data`. Return the head's settings."""
         check_device(self.device)
         if self.published is not None:
@@ -201,7 +226,14 @@ class BaseClassifier(ModelMixin):
         config = HeadConfig.parse(self.finetune, merge, seed, as_threads(self.threads), self.device)
         if config.finetune is not None and self.ngrams not in ("auto", False):
             raise GemelError("Fine-tuning and the trained merges use no n-grams; leave ngrams at auto.")
-        return config if self.shares is None else replace(config, shares=parse_shares(self.shares, data))
+        if config.finetune is not None and self.descriptions is not None:
+            raise GemelError("Fine-tuning uses no descriptions of the classes; drop one of the two.")
+        if classes and can_be_described(data):
+            described = match_descriptions(self.descriptions, data)
+            config = replace(config, descriptions=choose_descriptions(classes, described))
+        if classes and self.shares is not None:
+            config = replace(config, shares=parse_shares(self.shares, data, classes))
+        return config
 
     def featurize(
         self,

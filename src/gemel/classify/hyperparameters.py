@@ -45,7 +45,7 @@ FAINT, NEGLIGIBLE = 0.005, 0.015  # the median of a block whose default weight i
 # How far the logarithms of a block's weight and of the noise may lie from their medians, and the limits of a
 # row's weight. They keep the covariance invertible in single precision.
 FURTHEST, FURTHEST_NOISE, ROW_WEIGHTS = 9, 3.5, (1e-3, 5)
-REGULARISATION = 0.1  # a logistic regression's, for each unit of noise
+REGULARISATION = 0.04  # a logistic regression's at the usual noise; it grows as the square root of that
 # A regression on more classes than these favours n-grams, which alone can fit so many columns, over vectors
 # that would classify better. So the evidence is summed over parts of the classes, and a few parts suffice.
 CLASSES_A_PART, MOST_PARTS = 20, 6
@@ -60,14 +60,14 @@ def weigh_blocks(
     groups: Ints,
     rng: np.random.Generator,
 ) -> tuple[dict[str, float], float]:
-    """Return the most probable weights of the blocks, which add up to one, and the noise beside them.
+    """Return the most probable weights of the blocks, which add up to one, and the regularisation.
 
-    `labels` are class numbers, or of tags booleans, (rows, tags). The `grams` may have further rows.
+    `labels` are class numbers, or of tags booleans, (rows, tags).
     """
     total = sum(each.weight for each in priors.values())
     beliefs = [each._replace(weight=each.weight / total or FAINT) for each in priors.values()]
     parts = []
-    for rows in _choose_rows(labels, groups, rng):
+    for rows in _choose_rows(labels, groups, rng) if len(labels) else ():
         targets = labels[rows] if labels.dtype == bool else labels[rows, None] == np.unique(labels[rows])
         matrices = [grams[name][rows][:, rows] for name in priors]
         matrices.append(np.diag(1 / sample_weight[rows].clip(*ROW_WEIGHTS)))
@@ -78,7 +78,7 @@ def weigh_blocks(
         name: 0.0 if share < NEGLIGIBLE and prior.may_drop else float(f"{share:.3g}")
         for (name, prior), share in zip(priors.items(), found, strict=False)
     }
-    return weights, float(f"{found[-1]:.3g}")
+    return weights, float(f"{REGULARISATION * (found[-1] / NOISE.weight) ** 0.5:.3g}")
 
 
 def mix_grams(grams: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:

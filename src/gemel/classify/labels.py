@@ -1,6 +1,6 @@
 """A classifier's label columns: their classes, and the labels as class numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -19,14 +19,18 @@ from gemel.vectors.encoder import Ints
 Classes = Mapping[str, NDArray[Any]]  # of each label column, by its name; sorted
 
 
-def encode_labels(data: Dataset) -> tuple[Classes, Ints]:
+def encode_labels(data: Dataset, described: Collection[Any] = ()) -> tuple[Classes, Ints]:
     """Return the classes, and each row's class numbers, (rows, label columns). One class alone is refused.
 
+    A single label column also gets the `described` classes, which need no row.
     Of tags, return the tags and which of them each row has: booleans, (rows, tags).
     """
     if data.has_tags:
         return _encode_tags(data)
-    found = {name: np.unique(np.array(labels), return_inverse=True) for name, labels in data.labels.items()}
+    further = list(described) if len(data) and len(data.labels) == 1 else []
+    found = {
+        name: np.unique([*labels, *further], return_inverse=True) for name, labels in data.labels.items()
+    }
     for name, (classes, _) in found.items():
         if len(classes) < 2:
             where = f" in column {name!r}" if len(found) > 1 else ""
@@ -35,7 +39,7 @@ def encode_labels(data: Dataset) -> tuple[Classes, Ints]:
             )
             raise GemelError(f"{problem}; give examples of two classes or more.")
     return {name: each[0] for name, each in found.items()}, np.column_stack(
-        [each[1] for each in found.values()]
+        [each[1][: len(data)] for each in found.values()]
     )
 
 

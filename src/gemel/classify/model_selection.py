@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gemel.classify.features.self_training import SelfTraining
-from gemel.classify.hyperparameters import Hyperparameters, mix_grams
+from gemel.classify.hyperparameters import Hyperparameters
 from gemel.vectors.calibration import calibrate_confidence
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import centre_gram, fit_logistic, multiply
@@ -32,9 +31,9 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class KernelProblem:
-    """Logistic regression on rows that are known by their inner products, so that blocks mix by a sum."""
+    """Logistic regression on rows that are known by their inner products."""
 
-    grams: Mapping[str, Floats]  # by block
+    gram: Floats
     labels: Ints  # every class from 0 up has a row
     sample_weight: Floats
     groups: Ints  # of the first rows; the others are never held out
@@ -48,7 +47,7 @@ class KernelProblem:
         sample_weight = np.tile(self.sample_weight, (1 + len(held_out), 1))
         for fold, rows in enumerate(held_out, 1):
             sample_weight[fold, rows] = 0
-        gram = centre_gram(partial(multiply, matrix=mix_grams(self.grams, hyperparameters.weights)))
+        gram = centre_gram(partial(multiply, matrix=self.gram))
         offsets = np.zeros((len(sample_weight), len(self.adjustment), len(self.labels)), np.float32)
         discriminant, expected = None, 1.0
         if self.self_training and spread:
@@ -67,7 +66,8 @@ class KernelProblem:
 
     def _hold_out(self, rng: np.random.Generator) -> list[Ints]:
         folds: list[Ints] = []
-        for _, test in stratified_folds(self.labels[: len(self.groups)], self.groups, rng):
+        labels = self.labels[: len(self.groups)]
+        for _, test in stratified_folds(labels, self.groups, rng) if len(labels) else ():
             if np.ptp(np.delete(self.labels, test)) and sum(map(len, folds)) < ENOUGH_HELD_OUT:
                 folds.append(test)
         return folds

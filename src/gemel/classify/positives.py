@@ -3,7 +3,7 @@
 Rows that are told from the pile rank as they would against true negatives (Elkan and Noto, 2008).
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,9 +34,9 @@ class Ranking:
     folds: Ints  # each row's
 
 
-def has_positives_alone(data: Dataset) -> bool:
-    """Whether there is one label column, with one class."""
-    labels = {label for column in data.labels.values() for label in column}
+def has_positives_alone(data: Dataset, described: Collection[Any] = ()) -> bool:
+    """Whether there is one label column, with one class, and no other is `described`."""
+    labels = {label for column in data.labels.values() for label in column} | {*described}
     return len(data.labels) == len(labels) == 1 and isinstance(labels.pop(), str | int)
 
 
@@ -78,6 +78,7 @@ def fit_ranking(features: FeatureCache, labels: Ints, config: HeadConfig) -> Ran
 
     Cross-validation finds those. Half of them outrank the median labelled row, which gives their share.
     """
+    config = replace(config, descriptions={})
     positive, rng = int(labels[0, 0]), np.random.default_rng(config.seed)
     folds, linear = (
         stratified_folds(labels, features.groups, rng),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gemel.classify.decision import Doubles, Hierarchies
-from gemel.classify.labels import class_numbers, encode_labels
+from gemel.classify.labels import Classes, class_numbers
 from gemel.data import Dataset
 from gemel.data.table import listed
 from gemel.errors import GemelError
@@ -44,11 +44,10 @@ def shift_priors(priors: Doubles, named: Doubles) -> tuple[Doubles, Floats]:
     return shares, np.log(ratios).astype(np.float32)
 
 
-def parse_shares(shares: Shares, data: Dataset) -> NamedShares:
+def parse_shares(shares: Shares, data: Dataset, classes: Classes) -> NamedShares:
     """Return a `Classifier`'s `shares` by the numbers of the label columns and classes that they name."""
     if data.has_tags:
         raise GemelError("Shares are for classes; drop them, since each tag gets a threshold of its own.")
-    classes = encode_labels(data)[0]
     if isinstance(shares, str) and shares == "equal":
         return {column: np.full(len(each), 1 / len(each)) for column, each in enumerate(classes.values())}
     if not isinstance(shares, Mapping):

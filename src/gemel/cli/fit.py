@@ -20,13 +20,18 @@ SHARE = r"(?>(.+?)= *(\d*\.?\d+(?:e-\d+)?)(%?)(?:,|$))"
 @flags.reads("label", "tags", "set", "visit", *flags.MEDIA)
 def fit(
     labelled: Annotated[
-        list[Path],
+        list[Path] | None,
         Argument(metavar="LABELLED", help="Tables, one folder a class, __label__ lines, or PAN's authors."),
-    ],
+    ] = None,
+    *,
     out: Annotated[Path, Option("-o", "--out", metavar="CLASSIFIER", help="The folder to save it in.")],
     unlabelled: Annotated[
         list[Path] | None,
         Option("--unlabelled", metavar="DATA", help="Data to pretrain on; may be repeated."),
+    ] = None,
+    classes: Annotated[
+        Path | None,
+        Option("--classes", metavar="FILE", help="The classes and what they mean; then labels are optional."),
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -79,7 +84,6 @@ def fit(
     no_examples: Annotated[
         bool, Option("--no-examples", help="Leave your items out of CLASSIFIER-private too.")
     ] = False,
-    *,
     reading: "Reading",
     seed: flags.Seed = 0,
     threads: flags.Threads = None,
@@ -98,8 +102,9 @@ def fit(
     if group and no_group:
         raise GemelError("--group and --no-group were both given; give one of them.")
     assessment = gemel.fit(
-        labelled,
+        labelled or (),
         out,
+        classes=classes,
         unlabelled=unlabelled or (),
         reading=reading,
         test=test,

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from gemel.classify.classifier import BaseClassifier, remembered_columns
-from gemel.data import Dataset, DataSource, Reading, load_dataset
+from gemel.data import Dataset, DataSource, Reading, Schema, load_dataset
+from gemel.data.descriptions import read_descriptions
 from gemel.data.files import Location, Locations, as_paths
 from gemel.data.labels import Label
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
+from gemel.errors import GemelError
 from gemel.evaluation.classifiers.assess import assess
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.progress import Listener, Progress, as_listener
@@ -24,6 +26,7 @@ def fit(
     out: Location,
     *,
     unlabelled: Locations = (),
+    classes: Location | None = None,
     reading: Reading = DEFAULT_READING,
     test: Location | None = None,
     split: str | None = None,
@@ -40,21 +43,31 @@ def fit(
 
     `load_dataset` explains `test`, `split` and `group`, and `assess` the next three. The held-out rows are
     written beside `out`, with their items unless `examples` is False. A run that was stopped is taken up.
+    `classes` is a file of the classes and their descriptions. With it, `labelled` may be empty.
     """
     classifier, folder, listener = BaseClassifier(**parameters), Path(out), as_listener(progress)
     models = classifier.model if isinstance(classifier.model, list | tuple) else [classifier.model]
     meta = (classifier.meta,) if isinstance(classifier.meta, str) else tuple(classifier.meta)
     reading = replace(reading, meta=meta, remembered=remembered_columns(models))
     pile = as_paths(unlabelled)
-    inputs = [*as_paths(labelled), *pile, *as_paths(test or ())]
+    inputs = [*as_paths(labelled), *pile, *as_paths(test or ()), *as_paths(classes or ())]
     check_apart(folder, inputs)
+    if classes:
+        classifier.descriptions = read_descriptions(classes, reading)
+    if not as_paths(labelled) and (classifier.descriptions is None or test or split or group or meta):
+        raise GemelError(
+            "There are no labelled rows; name their file, or give --classes without --test, --split, --group "
+            "and --meta."
+        )
     with lock_folder(folder, "classifier", force=force):
         if private := locate_private_folder(folder):
             check_apart(private, inputs)
-        data = load_dataset(
-            labelled, reading=reading, test=test, split=split, group=group, until=classifier.until
-        )
-        listener(Progress(_describe_columns(data)))
+        data = replace(Dataset.from_items([]), labels={"label": []}, schema=Schema(reading.text, ("label",)))
+        if as_paths(labelled):
+            data = load_dataset(
+                labelled, reading=reading, test=test, split=split, group=group, until=classifier.until
+            )
+            listener(Progress(_describe_columns(data)))
         if pile:  # it may lack the columns that the flags name for the labelled files
             optional = replace(
                 reading,

@@ -41,7 +41,7 @@ def test_a_fold_gives_the_logits_of_a_head_that_lacks_its_rows(model, few, unlab
     seen, train, test = [], np.arange(18), np.arange(18, 24)
     monkeypatch.setattr(model_selection, "calibrate_confidence", lambda logits, *_: seen.append(logits) or 1)
     monkeypatch.setattr(model_selection, "stratified_folds", lambda labels, *_: [(train, test % len(labels))])
-    monkeypatch.setattr(linear, "weigh_blocks", lambda *_: ({"vectors": 1.0}, 0.4))
+    monkeypatch.setattr(linear, "weigh_blocks", lambda *_: ({"vectors": 1.0}, 0.04))
     features = FeatureCache(model, as_dataset(few[0]), as_dataset(unlabelled), ngrams=False)
     fit_head(features, few[1][:, None], HeadConfig())
     fit_head(features, np.r_[few[1][:18], (few[1][18:] + 1) % 3][:, None], HeadConfig())

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -73,7 +74,7 @@ class FeatureCache:
         for name in (name for name in self.names if not FEATURIZERS[name].per_fold):
             featurizer, blocks = self._fit_once(name)
             added = featurizer.transform(more, clean)
-            stacked = {block: _stack(blocks[block], added[block]) for block in blocks}
+            stacked = {block: stack_rows(blocks[block], added[block]) for block in blocks}
             grown._memo[FEATURIZERS[name]] = featurizer, stacked
         return grown
 
@@ -100,6 +101,15 @@ class FeatureCache:
         blocks = {name: _take(block, rows) for name, block in self._blocks().items() if name in wanted}
         for featurizer in (each for each in union.featurizers if each.per_fold):
             blocks |= featurizer.transform(self.data.take(rows), self.clean(rows))
+        return blocks
+
+    def transform_texts(self, texts: Sequence[str]) -> Blocks:
+        """Return the blocks of texts that are no rows, such as descriptions, but for those of metadata."""
+        data, blocks = Dataset.from_items(texts), {}
+        for name in (name for name in self.names if not FEATURIZERS[name].per_fold):
+            blocks |= self.cached(
+                (name, tuple(texts)), partial(self._fit_once(name)[0].transform, data, data)
+            )
         return blocks
 
     def gram_matrices(self, blocks: Blocks, rows: Ints) -> dict[str, Floats]:
@@ -161,5 +171,5 @@ def _take(block: Any, rows: Ints) -> Any:
     return block if np.array_equal(rows, np.arange(block.shape[0])) else block[rows]
 
 
-def _stack(upper: Any, lower: Any) -> Any:
+def stack_rows(upper: Any, lower: Any) -> Any:
     return sparse.vstack([upper, lower], "csr") if sparse.issparse(upper) else np.vstack([upper, lower])

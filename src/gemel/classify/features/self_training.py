@@ -17,11 +17,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gemel.classify.features.featurizer import Blocks
-from gemel.classify.hyperparameters import NOISE, REGULARISATION, invert
+from gemel.classify.hyperparameters import REGULARISATION, invert
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, fit_logistic, multiply, softmax
 
 FEWEST_UNLABELLED = 200
+FEW_CLASSES, FEWEST_A_CLASS = 150, 20  # with more classes it is slow, and needs so many texts for each
 SPARSE_COLUMNS = 512  # of a sparse block, only the commonest take part
 AXES = 192  # of each block
 SPREAD = 1.5  # of the logits that it adds to the head, if its blocks have all the weight
@@ -48,7 +49,6 @@ class Discriminant(NamedTuple):
 class _Axes(NamedTuple):
     """The principal axes of one block."""
 
-    width: int
     columns: Ints  # those that take part
     mean: Floats
     axes: Floats  # (columns, axes)
@@ -60,7 +60,7 @@ class _Axes(NamedTuple):
         rows = _dense(block, columns)
         mean = rows.mean(axis=0)
         axes = np.linalg.eigh(rows.T @ rows / len(rows) - np.outer(mean, mean))[1]
-        return _Axes(width, columns, mean, np.ascontiguousarray(axes[:, -AXES:]))
+        return _Axes(columns, mean, np.ascontiguousarray(axes[:, -AXES:]))
 
     def project(self, block: Any) -> Floats:
         return np.asarray(_dense(block, self.columns) @ self.axes - self.mean @ self.axes)
@@ -86,8 +86,10 @@ class SelfTraining:
         """Return other rows as points, (rows, axes)."""
         return np.hstack([each.project(blocks[name]) for name, each in self.blocks.items()])
 
-    def spread(self, weights: Mapping[str, float]) -> float:
-        """Return the factor of the discriminant's logits, beside blocks of these `weights`."""
+    def spread(self, weights: Mapping[str, float], classes: int) -> float:
+        """Return the factor of the discriminant's logits beside blocks of these `weights`. It may be 0."""
+        if not 1 < classes <= max(self.points.shape[1] / FEWEST_A_CLASS, FEW_CLASSES):
+            return 0.0
         return round(SPREAD * sum(weights[name] for name in self.blocks), 2)
 
     def fit_discriminant(
@@ -111,13 +113,13 @@ class SelfTraining:
         anchors = (np.arange(len(adjustment))[:, None] == labels) * shares[:, None]
         anchors *= LABELLED_WEIGHT * self.points.shape[1]
         result = Discriminant(np.zeros(1, np.float32), np.zeros(1, np.float32), 0 * anchors)
-        centre, spread, coefficients = points.mean(axis=0), self.spread(weights), None
+        centre, spread, coefficients = points.mean(axis=0), self.spread(weights, len(adjustment)), None
         for _ in range(ROUNDS):
             coefficients = fit_logistic(
                 gram,
                 labels,
                 spread * result.labelled_logits - adjustment[:, None],
-                REGULARISATION * NOISE.weight,
+                REGULARISATION,
                 coefficients,
                 ITERATIONS_A_ROUND,
                 sample_weight,
@@ -130,15 +132,15 @@ class SelfTraining:
             result = self._fit_fisher(soft_labels, points, anchors, precision, lengths)
         return result
 
-    def to_weights(self, weights: Floats) -> tuple[dict[str, Floats], Floats]:
-        """Return (classes, axes) `weights` as (columns, classes) on the blocks themselves, and a bias."""
+    def add_weights(self, weights: Floats, to: Mapping[str, Floats]) -> Floats:
+        """Add (classes, axes) `weights` to those of the blocks, (columns, classes). Return a bias."""
         parts = np.split(weights.T, np.cumsum([each.axes.shape[1] for each in self.blocks.values()])[:-1])
-        found = {name: np.zeros((each.width, len(weights)), np.float32) for name, each in self.blocks.items()}
         bias = np.zeros(len(weights), np.float32)
         for (name, each), part in zip(self.blocks.items(), parts, strict=True):
-            found[name][each.columns] = each.axes @ part
-            bias -= each.mean @ each.axes @ part
-        return found, bias
+            if name in to:
+                to[name][each.columns] += each.axes @ part
+                bias -= each.mean @ each.axes @ part
+        return bias
 
     def _fit_fisher(
         self, soft_labels: Floats, labelled: Floats, anchors: Floats, precision: Floats, lengths: Floats

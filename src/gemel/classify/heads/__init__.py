@@ -24,12 +24,19 @@ HEADS = {"linear": ("linear", "LinearHead"), "tuned": ("finetuned", "FinetunedHe
 
 def fit_head(features: FeatureCache, labels: Ints, config: HeadConfig, rows: Ints | None = None) -> Head:
     """Return a head that has seen the `labels`, (rows, label columns), of these `rows`; by default of all."""
-    rows = np.arange(len(labels)) if rows is None else np.asarray(rows)
+    rows = np.arange(len(labels)) if rows is None else np.asarray(rows, np.int64)
     head: Any = _import_head("linear" if config.finetune is None else "tuned").fit(
         features, labels, rows, config
     )
+    if not len(rows):
+        return cast(Head, head)
     with limit_blas(config.threads):
-        return cast(Head, replace(head, novelty=Novelty.fit(features, labels, rows, head.features)))
+        novelty = Novelty.fit(features, labels, rows, head.features)
+    if any(
+        np.count_nonzero(head.priors.get(at, ())) > len(set(labels[rows, at])) for at in config.descriptions
+    ):
+        novelty = replace(novelty, subject=None)  # it would doubt every row of a class that is only described
+    return cast(Head, replace(head, novelty=novelty))
 
 
 def bundle_head(head: Head) -> Bundle:

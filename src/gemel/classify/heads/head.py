@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from threadpoolctl import ThreadpoolController
 
 from gemel.classify.decision import Decision, Doubles, Hierarchies, decide, decide_tags
+from gemel.classify.descriptions import Descriptions
 from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.featurizer import Blocks, split_batches
@@ -130,6 +131,8 @@ class HeadConfig:
     listener: Listener | None = None
     # For both heads. A label column with none is predicted for its labels' shares, adjusted for rarity.
     shares: NamedShares = field(default_factory=dict)
+    # For the linear head of single texts. With them, it can be fitted on no rows at all.
+    descriptions: Descriptions = field(default_factory=dict)
 
     @staticmethod
     def parse(finetune: Finetune, merge: str, seed: int, threads: int, device: str) -> HeadConfig:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from gemel.classify.decision import (
     Decision,
@@ -19,8 +21,9 @@ from gemel.classify.decision import (
     select_logits,
     select_tag,
 )
+from gemel.classify.descriptions import weigh_descriptions
 from gemel.classify.explanation import Explanation
-from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache
+from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache, stack_rows
 from gemel.classify.features.embeddings import name_merge
 from gemel.classify.features.featurizer import Blocks, split_batches
 from gemel.classify.features.union import FeatureUnion, clean_texts
@@ -33,20 +36,19 @@ from gemel.classify.heads.gradients import (
 )
 from gemel.classify.heads.head import Head, HeadConfig, limit_blas
 from gemel.classify.hyperparameters import (
-    REGULARISATION,
     Hyperparameters,
     mix_grams,
     weigh_blocks,
 )
 from gemel.classify.model_selection import ABSENT, KernelProblem
 from gemel.classify.novelty import Novelty
-from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares, shift_priors
+from gemel.classify.shares import adjust_for_rarity, refine_shares, shift_priors
 from gemel.classify.tags import RIDGE, calibrate_tags, solve_ridge
 from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic
+from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic, gram_matrix, multiply
 from gemel.vectors.splits import sample_rows
 
 
@@ -102,7 +104,7 @@ class LinearHead(Head):
         shares = refine_shares(config.shares, labels[rows], hierarchies)
         with limit_blas(config.threads):
             union = features.fit(rows)
-            models = _fit_columns(features, union, columns, rows, shares, np.random.default_rng(config.seed))
+            models = _fit_columns(features, union, columns, rows, replace(config, shares=shares))
         return cls(
             union.select({name for each in models.values() for name in each.weights}), models, hierarchies
         )
@@ -181,56 +183,85 @@ class LinearHead(Head):
         return {column: model.logits(blocks) for column, model in self.models.items()}
 
 
+class _Rows(NamedTuple):
+    """What one label column is fitted on."""
+
+    blocks: Blocks
+    labels: Ints
+    sample_weight: Floats
+
+
 def _fit_columns(
-    features: FeatureCache,
-    union: FeatureUnion,
-    columns: Mapping[int, Ints],
-    rows: Ints,
-    shares: NamedShares,
-    rng: np.random.Generator,
+    features: FeatureCache, union: FeatureUnion, columns: Mapping[int, Ints], rows: Ints, config: HeadConfig
 ) -> dict[int, LinearModel]:
     """Choose each column's hyperparameters, on a sample if the rows are many, and fit it on all `rows`."""
+    rng, sample_weight = np.random.default_rng(config.seed), features.data.sample_weight
     sample = rows[sample_rows(max(columns.values(), key=np.max)[rows], MOST_GRAM_ROWS, rng)]
-    is_sampled = len(sample) < len(rows)
-    blocks, self_training = features.transform(union, sample), features.self_training()
-    grams, self_training = features.gram_matrices(blocks, sample), None if is_sampled else self_training
-    points = self_training.project(blocks) if self_training else np.empty((len(sample), 0), np.float32)
+    is_sampled, blocks = len(sample) < len(rows), features.transform(union, sample)
+    grams = features.gram_matrices(blocks, sample)
     if is_sampled:
         del blocks  # before the next copy is made
         blocks = features.transform(union, rows)
-    models, sample_weight = {}, features.data.sample_weight
+    models = {}
     for number, column in columns.items():
-        present, labels = np.unique(column[rows], return_inverse=True)
-        sampled, sampled_labels = np.unique(column[sample], return_inverse=True)
-        adjustment = adjust_for_rarity(column[rows], column.max() + 1) * (number not in shares)
-        best = _choose_hyperparameters(features, union, grams, sample, sampled_labels, rng)
-        if self_training and len(present) > 1:
-            best = replace(best, self_training=self_training.spread(best.weights))
-        problem = KernelProblem(
-            grams,
+        texts = config.descriptions.get(number, ())
+        classes = max(column.max() + 1, len(texts))
+        best = _choose_hyperparameters(features, union, grams, sample, column[sample], rng)
+        gram, own = mix_grams(grams, best.weights), _Rows(blocks, column[rows], sample_weight[rows])
+        if texts and (described := features.transform_texts(texts)):
+            own, added = _add_descriptions(own, described, best)
+            gram = gram if is_sampled else np.hstack([np.vstack([gram, added[: len(gram)].T]), added])
+        adjustment = adjust_for_rarity(own.labels, classes) * (number not in config.shares)
+        present, labels = np.unique(own.labels, return_inverse=True)
+        self_training = None if is_sampled else features.self_training()
+        if self_training:
+            best = replace(best, self_training=self_training.spread(best.weights, len(present)))
+        sampled, sampled_labels = np.unique(column[sample] if is_sampled else own.labels, return_inverse=True)
+        coefficients, discriminant, temperature = KernelProblem(
+            gram,
             sampled_labels,
-            sample_weight[sample],
+            sample_weight[sample] if is_sampled else own.sample_weight,
             features.groups[sample],
             adjustment[sampled],
             self_training,
-            points,
-        )
-        coefficients, discriminant, temperature = problem.solve(best, rng)
+            self_training.project(own.blocks) if self_training else np.empty(0, np.float32),
+        ).solve(best, rng)
         if is_sampled:
-            coefficients = _solve_without_grams(blocks, labels, sample_weight[rows], best)
-        weights, bias = _to_primal(blocks, best, coefficients.T)
+            coefficients = _solve_on_all(own._replace(labels=labels), best)
+        weights, bias = _to_primal(own.blocks, best, coefficients.T / temperature)
         if self_training and discriminant:
-            more_weights, more_bias = self_training.to_weights(discriminant[0])
-            weights = {name: each + more_weights.get(name, 0) for name, each in weights.items()}
-            bias = bias + discriminant[1] + more_bias
-        counts = np.bincount(column[rows], sample_weight[rows], column.max() + 1)
-        priors, bias = counts / counts.sum(), (bias + adjustment[present]) / temperature
-        if number in shares:
-            priors, shift = shift_priors(priors, shares[number])
+            bias += self_training.add_weights(discriminant[0] / temperature, weights)
+            bias += discriminant[1] / temperature
+        counts = np.bincount(own.labels, own.sample_weight, classes)
+        priors, bias = counts / counts.sum(), bias + adjustment[present] / temperature
+        if number in config.shares:
+            priors, shift = shift_priors(priors, config.shares[number])
             bias += shift[present]
-        weights = {name: _widen(each / temperature, priors > 0, 0) for name, each in weights.items()}
+        weights = {name: _widen(each, priors > 0, 0) for name, each in weights.items()}
         models[number] = LinearModel(weights, _widen(bias, priors > 0, ABSENT), priors, best)
     return models
+
+
+def _add_descriptions(own: _Rows, described: Blocks, best: Hyperparameters) -> tuple[_Rows, Floats]:
+    """Return the rows with the descriptions that earn a weight, and the Gram matrix's columns for those."""
+    classes = next(iter(described.values())).shape[0]
+    described = {
+        name: described[name] if name in described else np.zeros((classes, each.shape[1]), np.float32)
+        for name, each in own.blocks.items()
+    }
+
+    def compare(blocks: Blocks) -> Floats:
+        products = {name: blocks[name] @ described[name].T for name, each in best.weights.items() if each}
+        dense = {name: each.toarray() if sparse.issparse(each) else each for name, each in products.items()}
+        return mix_grams(dense, best.weights)
+
+    similarities = compare(own.blocks)
+    weights = weigh_descriptions(similarities, own.labels)
+    if not len(kept := np.flatnonzero(weights)):
+        return own, similarities[:, kept]
+    blocks = {name: stack_rows(each, described[name][kept]) for name, each in own.blocks.items()}
+    grown = _Rows(blocks, np.r_[own.labels, kept], np.r_[own.sample_weight, weights[kept]])
+    return grown, np.vstack([similarities, compare(described)[kept]])[:, kept]
 
 
 def _fit_tags(
@@ -267,11 +298,9 @@ def _choose_hyperparameters(
 ) -> Hyperparameters:
     """Weigh the blocks by their evidence. `grams` and `labels`, class numbers or tags, are of the `rows`."""
     sample_weight, priors = features.data.sample_weight[rows], union.priors(features.config)
-    weights, noise = weigh_blocks(grams, priors, labels, sample_weight, features.groups[rows], rng)
+    weights, penalty = weigh_blocks(grams, priors, labels, sample_weight, features.groups[rows], rng)
     merge = name_merge(weights) if features.config.merge == "auto" else features.config.merge
-    return Hyperparameters(
-        weights, round(REGULARISATION * noise, 6), 0.0, merge=merge if features.data.is_sets else None
-    )
+    return Hyperparameters(weights, penalty, 0.0, merge=merge if features.data.is_sets else None)
 
 
 def _gram_function(blocks: Blocks, hyperparameters: Hyperparameters) -> Callable[[Floats], Floats]:
@@ -280,14 +309,20 @@ def _gram_function(blocks: Blocks, hyperparameters: Hyperparameters) -> Callable
     return lambda values: np.asarray(sum(block @ (block.T @ (weight * values)) for weight, block in used))
 
 
-def _solve_without_grams(
-    blocks: Blocks, labels: Ints, sample_weight: Floats, hyperparameters: Hyperparameters
-) -> Floats:
-    """Return the dual coefficients, in memory that grows with the rows and no faster."""
-    product = _gram_function(blocks, hyperparameters)
-    gram = centre_gram(lambda coefficients: np.ascontiguousarray(product(coefficients.T).T))
-    offsets = np.zeros((labels.max() + 1, len(labels)), np.float32)
-    return fit_logistic(gram, labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight)
+def _solve_on_all(own: _Rows, best: Hyperparameters) -> Floats:
+    """Return the dual coefficients. A Gram matrix is formed only if it is smaller than the weights are."""
+    offsets = np.zeros((own.labels.max() + 1, len(own.labels)), np.float32)
+    product = _gram_function(own.blocks, best)
+
+    def gram(coefficients: Floats) -> Floats:
+        return np.ascontiguousarray(product(coefficients.T).T)
+
+    if len(own.labels) ** 2 < len(offsets) * sum(each.shape[1] for each in own.blocks.values()):
+        parts = (each * gram_matrix(own.blocks[name]) for name, each in best.weights.items() if each)
+        gram = partial(multiply, matrix=sum(parts))
+    return fit_logistic(
+        centre_gram(gram), own.labels, offsets, best.regularisation, sample_weight=own.sample_weight
+    )
 
 
 def _to_primal(
@@ -298,7 +333,11 @@ def _to_primal(
     weights = {
         name: blocks[name].T @ (each * centred) for name, each in hyperparameters.weights.items() if each
     }
-    return weights, intercept - sum(blocks[name].mean(axis=0) @ each for name, each in weights.items())
+    return weights, intercept - sum(_mean_row(blocks[name]) @ each for name, each in weights.items())
+
+
+def _mean_row(block: Any) -> Floats:
+    return np.asarray(np.full(block.shape[0], 1 / block.shape[0], np.float32) @ block)
 
 
 def _widen(values: Floats, is_present: NDArray[np.bool_], filler: float) -> Floats:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gemel.classify import encode_labels, fit_head
+from gemel.classify.descriptions import match_descriptions
 from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
 from gemel.classify.positives import fit_ranking, has_positives_alone, name_negatives
@@ -42,7 +43,7 @@ from gemel.evaluation.classifiers.ranking import assess_ranking
 from gemel.evaluation.classifiers.results import Assessment, ClassifierScore
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags, score_tagger
-from gemel.evaluation.classifiers.verdict import NO_VERDICT
+from gemel.evaluation.classifiers.verdict import NO_VERDICT, UNSCORED
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
 from gemel.model import Model, image_shapes
 from gemel.progress import Listener, Progress, as_listener
@@ -111,24 +112,32 @@ def assess(
 
     # Check everything, and then take the steps of `Classifier.fit`.
     model = classifier.given_model()
-    train, marked, unlabelled = classifier.as_dataset(training, model=model).split()
-    test = marked if test is None else _align(classifier.as_dataset(test, model=model), train)
-    train = _keep_apart(train, test, find_groups, notify)
-    if is_ranking := has_positives_alone(train):
-        train = classifier.add_negatives(train, unlabelled, test)
-    classes, labels = encode_labels(train)
-    config = replace(classifier.check_parameters(train), listener=listener)
-    repeats = _choose_repeats(repeats, train, test, is_slow=config.finetune is not None)
-    if train.has_tags and positive is not None:
-        raise GemelError("--positive is for classes; drop it, since the report has a row for each tag.")
-    positives = [None] if train.has_tags else _choose_positives(positive, classes, train.kind)
-
+    data = classifier.as_dataset(training, model=model)
     pretraining = {
         "out": checkpoints,
         "resume": checkpoints is not None,
         "force": force,
         "progress": listener,
     }
+    if classifier.lacks_labels(data):
+        if test:
+            raise GemelError("There are test rows but no labels; fit without them, and evaluate on them.")
+        return _assess_descriptions(classifier.fit_descriptions(model, data, **pretraining))
+    train, marked, unlabelled = data.split()
+    test = marked if test is None else _align(classifier.as_dataset(test, model=model), train)
+    train = _keep_apart(train, test, find_groups, notify)
+    described = match_descriptions(classifier.descriptions, train)
+    if is_ranking := has_positives_alone(train, described):
+        train = classifier.add_negatives(train, unlabelled, test)
+    classes, labels = encode_labels(train, described)
+    config = replace(classifier.check_parameters(train, classes), listener=listener)
+    if rowless := [name for name in described if all(name not in each for each in train.labels.values())]:
+        notify(f"No training row has the class {listed(rowless)}, which is known by its description alone.")
+    repeats = _choose_repeats(repeats, train, test, is_slow=config.finetune is not None)
+    if train.has_tags and positive is not None:
+        raise GemelError("--positive is for classes; drop it, since the report has a row for each tag.")
+    positives = [None] if train.has_tags else _choose_positives(positive, classes, train.kind)
+
     features = classifier.featurize(
         model, train, unlabelled, test, on_excluded=excluded.append, **pretraining
     )
@@ -157,9 +166,11 @@ def assess(
             check_near_duplicates(features, folds[: len(folds) // repeats], notify)
     if held_out and held_out.unlearnable:
         label = "tag" if train.has_tags else "class"
+        is_named = config.descriptions and not head.finetuning
+        outcome = "only its name can tell" if is_named else "count as mistakes"
         notify(
             f"{held_out.unlearnable:,} of the {len(held_out.data):,} held-out rows have a {label} that the "
-            f"rows trained on lack, and count as mistakes; label more rows of each {label}."
+            f"rows trained on lack, and {outcome}; label more rows of each {label}."
         )
 
     on_pile = held_out and predict_pile(features, held_out.heads, unlabelled)
@@ -205,6 +216,22 @@ def assess(
             )
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
+
+
+def _assess_descriptions(classifier: BaseClassifier) -> Assessment:
+    ((column, classes),), history = classifier.labels_.items(), classifier.model_.history
+    return Assessment(
+        scores={},
+        verdict=UNSCORED,
+        method="Nothing was scored, because no row has a label.",
+        rows=(),
+        classes=tuple(classes.tolist()),
+        training_rows=0,
+        hyperparameters=classifier.hyperparameters_[column],
+        history=history,
+        notes=(*_describe_published(classifier.model_), *history.notes),
+        column=column,
+    )
 
 
 def score_classifier(

@@ -43,6 +43,12 @@ class Verdict:
 
 
 NO_VERDICT = Verdict("unclear", "The labels are too few to tell whether pretraining helped.", {})
+UNSCORED = Verdict(
+    "unclear",
+    "This classifier is unscored: it rests on the classes' names and descriptions alone, so its answers and "
+    "their confidence are guesses. Label some rows, and fit again.",
+    {},
+)
 
 
 def compare(ours: NDArray[Any], theirs: NDArray[Any], groups: Ints) -> Comparison:

@@ -28,7 +28,8 @@ def predict_training_rows(
     They are those of `held_out` if it has them all. Otherwise linear heads are cross-validated.
     Named shares are left out: they describe other data, and would hide or invent doubts about these rows.
     """
-    totals = [np.zeros((len(labels), classes)) for classes in labels.max(axis=0) + 1]
+    described = [len(config.descriptions.get(column, ())) for column in range(labels.shape[1])]
+    totals = [np.zeros((len(labels), classes)) for classes in np.maximum(labels.max(axis=0) + 1, described)]
     if held_out and not (held_out.is_test or config.shares) and len(np.unique(held_out.rows)) == len(labels):
         parts = [(held_out.rows, held_out.decisions["gemel"])]
     else:
@@ -57,7 +58,7 @@ def find_wrong_labels(
     less likely than is usual in its class, or every row of a rare or hard class would be listed.
     """
     own, best = probabilities[np.arange(len(labels)), labels], probabilities.argmax(axis=1)
-    usual = np.minimum(np.bincount(labels, own) / np.bincount(labels), 1 / len(classes))
+    usual = np.minimum(np.bincount(labels, own) / np.bincount(labels).clip(1), 1 / len(classes))
     groups = np.bincount(np.unique([labels, data.group_ids], axis=1)[0])
     is_listed = (own < FAR_LESS * usual[labels]) & (groups[labels] >= FEWEST_GROUPS)
     items = data.rows()
