@@ -69,10 +69,15 @@ def test_text_stays_text_and_no_change_is_lost_or_overwritten(page, serving, ope
     assert (work.labels, page.locator("img").count()) == ({row: HOSTILE}, 0)
 
     page.get_by_role("link", name="Classes").click()
+    page.get_by_role("button", name="Rename theirs").click()
+    page.keyboard.type("ours\n")
     page.get_by_role("button", name=f"Merge {HOSTILE}").click()
     page.get_by_role("button", name="Merge", exact=True).click()
     saved(page)
-    assert work.labels == {row: "theirs"}
+    assert work.labels == {row: "ours"}
     page.keyboard.press("Control+z")
     saved(page)
     assert work.labels == {row: HOSTILE}
+    page.get_by_role("button", name="Delete").first.dblclick()
+    saved(page)
+    assert len(work.classes) == 1

@@ -66,7 +66,10 @@ def test_labels_in_the_file_are_followed_until_they_are_changed_here(opened, wri
     work.rename("bee", "wasp")
     work.delete("cat")
     assert reopen("fly", "fly", "bee", "cat", "bee").labels == {0: "fly", 1: "dog", 2: "wasp", 4: "wasp"}
-    assert opened(work.folder.with_name("pile.csv"), "anew", label="mood").labels == {}
+    path = work.folder.with_name("pile.csv")
+    with pytest.raises(GemelError, match="labels for the column 'category'"):
+        opened(path, label="mood")
+    assert opened(path, "anew", label="mood").labels == opened(path, "anew").labels == {}
 
 
 def test_only_some_files_need_have_labels_and_a_set_may_lie_in_several(opened, write, texts):

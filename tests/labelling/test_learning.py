@@ -46,6 +46,18 @@ def test_picked_rows_give_no_score_and_skipped_ones_widen_it(work, texts, truth)
     assert (after.skipped, after.accuracy.low) == (12, pytest.approx(before.accuracy.low / 2, abs=0.02))
 
 
+def test_random_rows_count_only_as_far_as_they_are_a_sample_of_the_grown_pile(
+    work, opened, write, pile, truth
+):
+    answer(work, truth, 36)
+    grown = opened(write(["text"], zip(pile.texts[:480])))
+    assert (work.score().random, grown.score().accuracy) == (12, None)
+    for each in grown.suggest(6):
+        assert each.drawn == "random"
+        grown.label(each, "ant")
+    assert grown.score().random > 6
+
+
 def test_a_slip_is_doubted_unless_its_row_was_drawn_at_random(work, truth):
     answer(work, truth, 48)
     chosen, _, random = work.suggest(3)

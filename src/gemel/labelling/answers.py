@@ -13,9 +13,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
+from gemel.data.dataset import RANDOM
 from gemel.data.labels import Tags, cell_label, spelling_key
+from gemel.labelling.pile import Pile
 from gemel.storage.disk import hash_json
 
 CLASS, TAGS = "class:", "tags"
@@ -25,8 +28,7 @@ NONE = "none of these"  # the class of rows that have no other; tags need none
 @dataclass(frozen=True, eq=False)
 class Answers:
     values: Mapping[str, Any]
-    rows: Mapping[str, int]
-    """The pile's rows by their keys."""
+    pile: Pile
 
     @property
     def has_tags(self) -> bool:
@@ -46,7 +48,8 @@ class Answers:
     @cached_property
     def given(self) -> dict[int, Mapping[str, Any]]:
         """By row, the values of those in the pile, the latest last."""
-        return {self.rows[key]: value for key, value in self.values.items() if key in self.rows and value}
+        rows = self.pile.rows
+        return {rows[key]: value for key, value in self.values.items() if key in rows and value}
 
     @cached_property
     def labels(self) -> dict[int, Any]:
@@ -68,6 +71,18 @@ class Answers:
         return {row: self.given[row].get("drawn") for row in (*self.labels, *self.skipped)}
 
     @cached_property
+    def fairly_drawn(self) -> dict[int, str | None]:
+        """As `drawn`, but a row is random only up to the first open one in the pile's order.
+
+        Those behind it are no fair sample yet: they lack the rows that are new, or whose class was deleted.
+        """
+        sample = set(takewhile(self.drawn.__contains__, map(int, self.pile.order)))
+        return {
+            row: how if how != RANDOM or row in sample or self.given[row].get("file") else None
+            for row, how in self.drawn.items()
+        }
+
+    @cached_property
     def counts(self) -> Counter[str]:
         """The rows of each class."""
         return Counter(name for label in self.labels.values() for name in list_classes(label))
@@ -75,9 +90,9 @@ class Answers:
     @cached_property
     def digest(self) -> str:
         """It changes with any label."""
-        return hash_json([len(self.rows), *((row, str(self.labels[row])) for row in sorted(self.labels))])[
-            :16
-        ]
+        return hash_json(
+            [len(self.pile.rows), *((row, str(self.labels[row])) for row in sorted(self.labels))]
+        )[:16]
 
     @property
     def revision(self) -> str:

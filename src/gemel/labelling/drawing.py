@@ -2,27 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from gemel.classify.suggest import RANDOM_EVERY
 from gemel.data.dataset import CHOSEN, RANDOM
 from gemel.labelling.answers import Answers
-from gemel.vectors.encoder import Ints
 
 
-def draw_rows(order: Ints, chosen: Sequence[int], answers: Answers, count: int) -> dict[int, str]:
+def draw_rows(chosen: Sequence[int], answers: Answers, count: int) -> dict[int, str]:
     """Return up to `count` open rows, with how each was drawn. With none `chosen`, all are random.
 
-    The random ones follow a fixed `order`, so a hard one comes back until it is labelled or skipped.
+    The random ones follow the pile's order, so a hard one comes back until it is labelled or skipped.
     """
-    drawn, counts = dict[int, str](), Counter(answers.drawn.values())
-    sources = {
-        how: (row for row in map(int, rows) if row not in answers.drawn and row not in drawn)
-        for how, rows in ((RANDOM, order), (CHOSEN, chosen))
-    }
-    while len(drawn) < count:
-        how = RANDOM if RANDOM_EVERY * (counts[RANDOM] + 1) <= counts[RANDOM] + counts[CHOSEN] + 1 else CHOSEN
-        if (row := next(sources[how], None)) is None and (row := next(sources[how := RANDOM], None)) is None:
-            break
-        drawn[row] = how
-        counts[how] += 1
+    counts, hows = Counter(answers.fairly_drawn.values()), []
+    for _ in range(count):
+        is_due = RANDOM_EVERY * (counts[RANDOM] + 1) <= counts[RANDOM] + counts[CHOSEN] + 1
+        hows.append(RANDOM if is_due else CHOSEN)
+        counts[hows[-1]] += 1
+    still_open = list(
+        islice((row for row in map(int, answers.pile.order) if row not in answers.drawn), count)
+    )
+    kept, drawn = set(still_open[: hows.count(RANDOM)]), dict[int, str]()
+    picks = (row for row in chosen if row not in answers.drawn and row not in kept and row not in drawn)
+    at_random = (row for row in still_open if row not in drawn)
+    for how in hows:
+        if how == CHOSEN and (row := next(picks, None)) is not None:
+            drawn[row] = CHOSEN
+        elif (row := next(at_random, None)) is not None:
+            drawn[row] = RANDOM
     return drawn

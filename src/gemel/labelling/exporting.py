@@ -35,9 +35,10 @@ class Export:
 def write_labels(pile: Pile, answers: Answers, column: str, path: Path, *, force: bool) -> None:
     """Random rows that were skipped are written too, without a label, so that `fit` can warn of them."""
     shown = input_columns(pile.data, [column], ())
-    rows = sorted(row for row, how in answers.drawn.items() if row in answers.labels or how == RANDOM)
+    drawn = answers.fairly_drawn
+    rows = sorted(row for row, how in drawn.items() if row in answers.labels or how == RANDOM)
     table = (
-        [answers.labels.get(row), *map(cells.get, shown), answers.drawn[row]]
+        [answers.labels.get(row), *map(cells.get, shown), drawn[row]]
         for row in rows
         for cells in item_cells(pile.data, row, path.parent)
     )
@@ -52,7 +53,7 @@ def save_classifier(
     data = replace(
         pile.data,
         labels={column: list(map(answers.labels.get, rows))},
-        drawn=list(map(answers.drawn.get, rows)),
+        drawn=list(map(answers.fairly_drawn.get, rows)),
         schema=replace(pile.data.schema, labels=(column,)),
     )
     with lock_folder(folder, "classifier", force=True):

@@ -20,13 +20,13 @@ from gemel.labelling.answers import CLASS, NONE, TAGS
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.exporting import Export, save_classifier, write_labels, write_predictions
 from gemel.labelling.finding import Finder
-from gemel.labelling.folder import CLASSIFIER, LABELS, MODEL, PREDICTIONS, open_folder
+from gemel.labelling.folder import CLASSIFIER, LABELS, MODEL, PREDICTIONS, open_folder, read_seed
 from gemel.labelling.learner import Fit, Learner
 from gemel.labelling.models import Models
 from gemel.labelling.pile import Pile
 from gemel.labelling.scoring import Score, score_in_steps
 from gemel.labelling.store import Store
-from gemel.labelling.takeover import describe_start, find_label_column, read_labels, take_over
+from gemel.labelling.takeover import choose_column, describe_start, read_labels, take_over
 from gemel.model import Model
 from gemel.progress import Listener, Progress, as_listener
 from gemel.storage.atomic import lock_output
@@ -61,14 +61,15 @@ class Labelling:
         self.folder, self.listener, self._paths = Path(folder), as_listener(progress), as_paths(data)
         settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), RLock()
         check_apart(self.folder, self._paths)
-        self.pile = Pile.read(self._paths, reading, as_count(settings.seed, "seed", 0))
-        self.column = find_label_column(self.pile, reading)
-        labelled = read_labels(self._paths, self.pile, self.column, reading)
+        seed = read_seed(self.folder, as_count(settings.seed, "seed", 0))
+        self.pile = Pile.read(self._paths, reading, seed)
         self.store = Store(self.folder, self.pile)
+        reading = choose_column(self.pile, reading, self.store.read(), self.folder)
+        (self.column,), labelled = reading.labels, read_labels(self._paths, self.pile, reading)
         self._models = Models(settings, self.pile, self.store, self.folder / MODEL, self._tell)
         self.finder = Finder(self.pile.data, self._models.for_whole_pile, settings.seed)
-        self.id = open_folder(self.folder, self.pile.data.kind)
-        take_over(self.store, self.pile, labelled, has_tags=bool(reading.tags))
+        self.id = open_folder(self.folder, self.pile.data.kind, seed)
+        take_over(self.store, self.pile, labelled, reading)
         self._tell(Progress(describe_start(self.pile, self.store.read(), self.column if labelled else None)))
         self._learner: Learner | None = None
         self.fit: Fit | None = None
@@ -131,7 +132,7 @@ class Labelling:
         count, fit, data = as_count(n, "n", 1), self.refit(), self.pile.data
         if like is None:
             chosen = fit.chosen if count <= len(fit.chosen) else self._get_learner().choose(fit, count)
-            drawn = draw_rows(self.pile.order, chosen, fit.answers, count)
+            drawn = draw_rows(chosen, fit.answers, count)
         else:
             drawn = dict.fromkeys(self.finder.like_class(like, fit.answers, fit)[:count], LIKE)
         return [

@@ -60,8 +60,10 @@ class Score:
 def score_in_steps(fit: Fit, pile_rows: int, config: HeadConfig) -> Generator[None, None, Score]:
     """Yield after each fold, so that a new label need not wait for them all, and return the score."""
     answers, features = fit.answers, fit.features
-    rows, hows = list(answers.labels), [answers.drawn[row] for row in answers.labels]
-    score = Score(len(rows), hows.count(RANDOM), sum(answers.drawn[row] == RANDOM for row in answers.skipped))
+    rows, hows = list(answers.labels), [answers.fairly_drawn[row] for row in answers.labels]
+    score = Score(
+        len(rows), hows.count(RANDOM), sum(answers.fairly_drawn[row] == RANDOM for row in answers.skipped)
+    )
     if not fit.head or len(rows) < FEWEST_LABELS:
         return score
     places, others = fit.locate(rows), (row for row in fit.places if row not in answers.labels)
@@ -95,7 +97,11 @@ def score_in_steps(fit: Fit, pile_rows: int, config: HeadConfig) -> Generator[No
         (list_classes(label), list_classes(Tags(guess) if answers.has_tags else guess))
         for label, guess in zip(answers.labels.values(), predicted, strict=True)
     ]
-    doubts = [at for at in _find_doubts(fit, data, fit.labels[places], decision) if hows[at] != RANDOM]
+    doubts = [
+        at
+        for at in _find_doubts(fit, data, fit.labels[places], decision)
+        if answers.drawn[rows[at]] != RANDOM
+    ]
     return replace(
         score,
         classes=[_score_class(name, pairs, shares.get(name)) for name in fit.classes],

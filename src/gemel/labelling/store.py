@@ -28,7 +28,7 @@ class _Answer(BaseModel, extra="forbid", strict=True):
 class Store:
     def __init__(self, folder: Path, pile: Pile) -> None:
         self._log, self._pile, self._lock = Log(folder), pile, RLock()
-        self._answers, self._count = Answers({}, pile.rows), 0
+        self._answers, self._count = Answers({}, pile), 0
         self.members: dict[str, list[str]] = {}
         """By the key of each set that was ever labelled, the keys of some of its items."""
 
@@ -42,7 +42,7 @@ class Store:
                         values.pop(entry.key, None)  # to put it last
                     values[entry.key] = json.loads(entry.verdict or "null")
                 self.members |= {entry.key: entry.item["members"] for entry in entries if entry.item}
-                self._answers, self._count = Answers(values, self._pile.rows), self._count + len(entries)
+                self._answers, self._count = Answers(values, self._pile), self._count + len(entries)
             return self._answers
 
     def change(self, values: Mapping[str, Any], seen: Mapping[str, Any] | None = None) -> Answers:
@@ -52,7 +52,7 @@ class Store:
                 before = self.read().values
                 check_unchanged({key: before.get(key) for key in (*values, *(seen or ()))}, seen or {})
                 values = _keep_used_classes(values, before)
-                _check(values, Answers({**before, **values}, self._pile.rows))
+                _check(values, Answers({**before, **values}, self._pile))
                 for entry in self._to_entries(values):
                     append(entry)
             return self.read()
@@ -91,9 +91,9 @@ def _check(values: Mapping[str, Any], after: Answers) -> None:
         elif key == TAGS:
             if not value and any(_count_classes(each, after) > 1 for each in after.given.values()):
                 raise Conflict("Some items have several tags; give each of them one first.")
-        elif key not in after.rows:
+        elif key not in after.pile.rows:
             raise Conflict("This item is no longer in the pile; reload the page.")
-    for value in (value for key, value in values.items() if key in after.rows and value is not None):
+    for value in (value for key, value in values.items() if key in after.pile.rows and value is not None):
         try:
             ids = _Answer.model_validate(value).classes or ()
         except ValidationError:

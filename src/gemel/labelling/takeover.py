@@ -23,25 +23,31 @@ from gemel.labelling.store import Store
 from gemel.storage.disk import hash_json
 
 LABEL, FOLDER = "label", "folder"
+COLUMN = "column"  # in the log: its name, and whether its cells hold tags
 
 
-def find_label_column(pile: Pile, reading: Reading) -> str:
-    """Return the column that holds labels, or else the one that is to hold them."""
-    columns, schema = pile.table.columns, pile.table.schema
+def choose_column(pile: Pile, reading: Reading, answers: Answers, folder: Path) -> Reading:
+    """Return `reading` with the column that holds labels or is to hold them. A folder keeps to its own."""
+    columns, schema, saved = pile.table.columns, pile.table.schema, answers.values.get(COLUMN)
     if len(reading.labels) > 1:
-        raise GemelError(
-            "One column is labelled at a time; give --label once, and each column its own folder."
-        )
+        raise GemelError("One column is labelled at a time; give --label once, and each its own folder.")
     if reading.labels:
-        return next(iter(matches(reading.labels[0], columns)), reading.labels[0])
+        name = next(iter(matches(reading.labels[0], columns)), reading.labels[0])
+        if saved and answers.classes and not matches(name, [saved["name"]]):
+            raise GemelError(
+                f"{folder} holds labels for the column {saved['name']!r}; name another folder for {name!r}."
+            )
+        return replace(reading, label=name, tags=reading.tags and name)
+    if saved:
+        return replace(reading, label=saved["name"], tags=saved["name"] if saved["tags"] else None)
     free = [column for column in columns if column not in (*schema.text, schema.set)]
-    if any(has_label_name(column) or plain_name(column) == TAGS for column in free):
-        return label_column(free, pile.name, ())
-    return LABEL
+    has_labels = any(has_label_name(column) or plain_name(column) == TAGS for column in free)
+    return replace(reading, label=label_column(free, pile.name, ()) if has_labels else LABEL)
 
 
-def read_labels(paths: Sequence[Path], pile: Pile, column: str, reading: Reading) -> Dataset | None:
+def read_labels(paths: Sequence[Path], pile: Pile, reading: Reading) -> Dataset | None:
     """Return the files' labelled rows, if any. Subfolders are classes only if the column is `folder`."""
+    (column,) = reading.labels
     if column == FOLDER and column not in pile.table.columns and any(map(is_folder, paths)):
         data = load_dataset(paths, reading=reading)
         return data.take(np.flatnonzero(data.is_labelled))
@@ -77,10 +83,11 @@ def _join_labels(labels: set[Any], table: Dataset, row: int) -> Any:
     return next(iter(labels), None)
 
 
-def take_over(store: Store, pile: Pile, labelled: Dataset | None, *, has_tags: bool) -> None:
-    answers = store.read()
+def take_over(store: Store, pile: Pile, labelled: Dataset | None, reading: Reading) -> None:
+    answers, column = store.read(), {"name": reading.labels[0], "tags": bool(reading.tags)}
+    if column != answers.values.get(COLUMN):
+        store.record({COLUMN: column} | ({TAGS: True} if reading.tags else {}))
     store.record(_follow_sets(pile, store.members, answers))
-    store.record({TAGS: True} if has_tags and not answers.has_tags else {})
     store.record(_follow_file(labelled, store.read()) if labelled else {})
 
 
@@ -122,7 +129,7 @@ def _follow_file(labelled: Dataset, answers: Answers) -> dict[str, Any]:
     for key, (label, drawn) in firsts.items():
         said, old = repr(label) if isinstance(label, Tags) else str(label), answers.values.get(key)
         is_open = key not in answers.values or (old and old.get("file") not in (None, said))
-        if key in answers.rows and is_open:
+        if key in answers.pile.rows and is_open:
             classes = [find_id(name) for name in each_label([label]) if spelling_key(name) != NONE]
             values[key] = {"classes": classes, "drawn": drawn, "file": said}
     return values

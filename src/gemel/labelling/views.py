@@ -75,7 +75,7 @@ class Views:
         """
         answers, fit, cards = self._work.store.read(), self._work.fit, []
         chosen = fit.chosen if fit and not only_random else ()
-        for row, how in draw_rows(self._pile.order, chosen, answers, AHEAD).items():
+        for row, how in draw_rows(chosen, answers, AHEAD).items():
             guesses, reasons = self._explainer(fit)(row) if fit and how == CHOSEN else ([], {})
             card = make_card(self._pile, answers, row, WHOLE, reasons=reasons)
             cards.append(card | {"drawn": how, "guesses": guesses})
@@ -122,7 +122,8 @@ class Views:
             | {"guess": sorted(each.prediction) if isinstance(each.prediction, set) else [each.prediction]}
             for each in self._open_doubts(answers)[: PAGE["text"]]
         ]
-        return asdict(score) | {"curve": curve, "doubts": doubts}
+        waiting = sum(how != answers.fairly_drawn[row] for row, how in answers.drawn.items())
+        return asdict(score) | {"curve": curve, "doubts": doubts, "waiting": waiting}
 
     def _describe_export(self, answers: Answers) -> Json | None:
         if not (saved := answers.values.get(EXPORT)):

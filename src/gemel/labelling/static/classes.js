@@ -22,6 +22,7 @@ export function classList() {
     editing = name && { name, how };
     update();
     list.querySelector("input, select")?.focus();
+    list.querySelector("input")?.select();
   }
 
   function rename(each, name) {
@@ -40,7 +41,7 @@ export function classList() {
   function drawEditor(each, all) {
     const others = all.filter(({ name }) => name !== each.name).map(({ name }) => h("option", { value: name }, name));
     const control = editing.how === "Rename" ? field({ value: each.name, ariaLabel: "The new name" }) : h("select", { ariaLabel: "Merge into" }, others);
-    control.onkeydown = ({ key }) => key === "Escape" && edit();
+    control.addEventListener("keydown", ({ key }) => key === "Escape" && edit());
     const cancel = h("button", { type: "button", onclick: () => edit() }, "Cancel");
     return form(() => rename(each, control.value), editing.how === "Merge" && [className(each.name, each.hue), "into"], control, h("button.primary", editing.how), cancel);
   }

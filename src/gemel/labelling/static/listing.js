@@ -99,7 +99,7 @@ function makeTile(card, checked, onchange) {
   const box = h("input", { type: "checkbox", checked, onchange, ariaLabel: card.name });
   const isLong = card.items.length > 2 || card.items.some(({ runs = [] }) => runs.join("").length > LONG_TEXT || runs.join("").split("\n").length > 6);
   const unfold = ({ target }) => (target.textContent = element.classList.toggle("folded") ? "Show more" : "Show less");
-  const onclick = ({ target }) => target.closest("a, button, input, audio") || getSelection().type === "Range" || box.click();
+  const onclick = ({ target }) => void (target.closest("a, button, input, audio") || getSelection().type === "Range" || box.click());
   const element = h(
     `article.box.tile${isLong && card.items[0].runs ? ".folded" : ""}`,
     { onclick },

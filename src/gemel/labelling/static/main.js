@@ -53,6 +53,8 @@ addEventListener("keydown", (event) => {
     screen.key?.(event);
   }
 });
+// The second half of a double click would meet the next item's button, or the next class's.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("#screen button") && (event.stopPropagation(), event.preventDefault()), true);
 document.querySelector("#undo").onclick = () => {
   undo();
   main.focus({ preventScroll: true });

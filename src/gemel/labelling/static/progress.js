@@ -14,10 +14,11 @@ export function progress() {
 
   async function load() {
     try {
-      const { labels = 0, random = 0, skipped = 0, accuracy, classes = [], curve = [] } = await decisions.call("score");
+      const { labels = 0, random = 0, skipped = 0, accuracy, classes = [], curve = [], waiting } = await decisions.call("score");
       const chart = h("div");
       fill(
         element,
+        waiting > 0 && h("p.notice.caution", `The pile has grown, or a ${term()} was deleted, so ${count(waiting, "random answer")} of yours cannot score the model for now. They count again as you label on.`),
         h(
           ".figures",
           accuracy ? drawAccuracy(accuracy, random, skipped) : drawTooFew(random),
