@@ -93,6 +93,7 @@ class Inventor:
                 self.write(f"{folder}/{number}.txt", [text])
         for name in ("labels.csv", "round1.csv"):
             self.table(name, ("text", "label"), self.reviews(24))
+        self.write("classes.txt", {label: f"{label}: {text}" for text, label in self.reviews(8)}.values())
         tags = ("billing", "billing;urgent", "[]")
         self.table(
             "tickets.csv",
