@@ -65,7 +65,7 @@ def main():
         with start(pile, "-o", Path(scratch, "work"), "--steps", 100, "--threads", 1) as (_, client):
             for _ in range(6):
                 client.wait_for("model")
-                cards = client.next_cards()
+                cards = client.next_cards()[:8]
                 client.label(cards, [truth[read_card(card)] for card in cards])
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1180, "height": 560}, device_scale_factor=1.5)

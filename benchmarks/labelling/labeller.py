@@ -1,6 +1,6 @@
 """Whether 350 labels from `gemel label` are worth 500 random ones, and whether its estimate holds.
 
-The data's own labels stand in for a person's. They are given through the page's routes, eight at a time,
+The data's own labels stand in for a person's. They are given through the page's routes, ten at a time,
 and the model then catches up. Both kinds of labels fit the same `Classifier`, which is scored on the
 test rows.
 """
@@ -19,7 +19,7 @@ from benchmarks.labelling.client import read_card, squeeze, start
 from gemel.storage.tables import write_table
 
 TASKS = ("banking77", "airline-complaints", "newsgroups")
-LABELS, RANDOM_LABELS = 350, 500
+LABELS, RANDOM_LABELS, AT_ONCE = 350, 500, 10
 
 
 def label_in_app(task, model, seed):
@@ -31,7 +31,7 @@ def label_in_app(task, model, seed):
         with start(pile, *flags) as (_, client):
             while len(rows) < LABELS:
                 client.wait_for("model")
-                cards = client.next_cards()[: LABELS - len(rows)]
+                cards = client.next_cards()[: min(AT_ONCE, LABELS - len(rows))]
                 rows += (new := [numbers[read_card(card)] for card in cards])
                 client.label(cards, task.labels[new].tolist())
             estimate = client.wait_for("score")["score"]["accuracy"]

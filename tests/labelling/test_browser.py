@@ -64,6 +64,7 @@ def test_text_stays_text_and_no_change_is_lost_or_overwritten(page, serving, ope
     expect(page.locator("#message")).to_contain_text("Not saved: 1 change")
     work.label(row := work.pile.data.items.index(first), "theirs")
     page.unroute("**/decisions/*")
+    expect(page.locator("#message")).to_contain_text("is “theirs” there")
     page.get_by_role("button", name="Use mine").click()
     saved(page)
     assert (work.labels, page.locator("img").count()) == ({row: HOSTILE}, 0)

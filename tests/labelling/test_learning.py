@@ -58,6 +58,13 @@ def test_random_rows_count_only_as_far_as_they_are_a_sample_of_the_grown_pile(
     assert grown.score().random > 6
 
 
+def test_copies_count_in_the_shares_and_a_deleted_class_leaves_no_score(opened, write, texts, truth):
+    answer(work := opened(write(["text"], zip(texts + texts[:1] * 280))), truth, 36)
+    assert work.score().classes[0].share.value == pytest.approx(310 / 400, abs=0.05)
+    work.delete("bee")
+    assert work.score().accuracy is None
+
+
 def test_a_slip_is_doubted_unless_its_row_was_drawn_at_random(work, truth):
     answer(work, truth, 48)
     chosen, _, random = work.suggest(3)

@@ -102,12 +102,14 @@ def project_rows(features: FeatureCache, rows: Ints) -> Floats:
 
 
 def choose_next(
-    points: Floats, uncertainty: Doubles, done: Ints, count: int, rng: np.random.Generator
+    points: Floats, uncertainty: Doubles, copies: Ints, done: Ints, count: int, rng: np.random.Generator
 ) -> Ints:
     """Return at most `count` of the `points`, the most worth labelling first, given that some are `done`."""
     sizes = np.ones(len(points), np.int64)
     sizes[done] = 0
-    priorities = (weights := uncertainty**SHARPNESS + LEAST_WEIGHT) / (1 - rng.random(len(sizes))) * sizes
+    priorities = (
+        (weights := (uncertainty**SHARPNESS + LEAST_WEIGHT) * copies) / (1 - rng.random(len(sizes))) * sizes
+    )
     order = np.argsort(-priorities)[: sizes.sum()]
     weights = np.maximum(weights[order[:1000]], priorities[order[1000]] if len(order) > 1000 else 0)
     rows = np.r_[done[-1000:], order[:1000]]

@@ -29,7 +29,8 @@ def label(
     steps: flags.Steps = None,
     recipe: flags.RecipeName = None,
     port: Annotated[
-        int | None, Option("--port", metavar="N", min=1, max=65535, help="By default, a free one.")
+        int | None,
+        Option("--port", metavar="N", min=1, max=65535, help="By default 8643, or else a free one."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
     export: Annotated[

@@ -10,7 +10,7 @@ Null takes a value back. So every change, a merge too, is undone by writing the 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -98,6 +98,14 @@ class Answers:
     def revision(self) -> str:
         """It changes with any label or skip."""
         return f"{self.digest} {len(self.skipped)}"
+
+    @property
+    def grouping(self) -> list[list[str]]:
+        """The IDs of each class."""
+        return [self.find_ids(name) for name in self.classes]
+
+    def count_random(self, rows: Iterable[int]) -> int:
+        return sum(self.fairly_drawn[row] == RANDOM for row in rows)
 
     def find_rows(self, name: str) -> list[int]:
         """Return those that have a class or tag, the latest last."""

@@ -119,11 +119,7 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
 
     @app.post("/export")
     def export() -> Response:
-        views.is_exporting = True
-        try:
-            return _as_json({"rows": work.export().rows})
-        finally:
-            views.is_exporting = False
+        return _as_json({"rows": work.export().rows})
 
     @app.get("/{name}.csv")
     def table(name: Literal["labels", "predictions"]) -> Response:

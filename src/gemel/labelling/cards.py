@@ -1,8 +1,9 @@
 """A row as the page shows it. A text is sent in runs, of which the deciding or sought words are marked."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from gemel.classify.explanation import WORD
 from gemel.labelling.answers import Answers
@@ -11,6 +12,7 @@ from gemel.labelling.pile import Pile
 from gemel.text.terms import split_terms
 
 Card = dict[str, Any]
+Guess = tuple[list[tuple[str, float]], dict[int, set[str]]]
 
 # The most characters of a text and items of a set: alone, among others, and as an example of a topic.
 WHOLE, BRIEF, TINY = (30_000, 100), (3000, 6), (200, 2)
@@ -41,18 +43,29 @@ def make_card(
         "value": answers.values.get(key),
         "name": data.names[row] if data.names and data.names[row] else data.location(row),
         "size": len(members),
+        "copies": int(pile.copies[row]),
         "items": [_describe(members[at], at, marked.get(at, ()), size[0], bool(terms)) for at in shown],
     }
 
 
-def explain(fit: Fit, row: int) -> tuple[list[tuple[str, float]], dict[int, set[str]]]:
-    """Return the likeliest classes of a chosen row, and by item the words that decide for the first."""
-    guesses = list(islice(fit.guess(row).items(), GUESSES))
-    if not (fit.head and fit.features.data.kind == "text"):
-        return guesses, {}
-    column = fit.classes.index(guesses[0][0]) if fit.answers.has_tags else 0
-    (found,) = fit.head.explain(fit.features.data.take(fit.locate([row])), column, 3)
-    return guesses, {each.index: _keep_strong(each.words) for each in found.items}
+def explain(fit: Fit, rows: Sequence[int]) -> dict[int, Guess]:
+    """Return each chosen row's likeliest classes, and by item the words that decide for the first."""
+    if not (fit.head and rows):
+        return {}
+    places = fit.locate(rows)
+    proba = fit.head.predict_cached(fit.features, places)[0].probabilities
+    ranked, reasons = np.argsort(-proba)[:, :GUESSES], [dict[int, set[str]]() for _ in rows]
+    columns = ranked[:, 0] * fit.answers.has_tags  # classes are one column, and each tag is its own
+    for column in np.unique(columns).tolist() if fit.features.data.kind == "text" else ():
+        some = np.flatnonzero(columns == column)
+        for at, found in zip(
+            some, fit.head.explain(fit.features.data.take(places[some]), column, 3), strict=True
+        ):
+            reasons[at] = {each.index: _keep_strong(each.words) for each in found.items}
+    return {
+        row: ([(fit.classes[each], float(proba[at, each])) for each in ranked[at]], reasons[at])
+        for at, row in enumerate(rows)
+    }
 
 
 def _keep_strong(words: Sequence[Any]) -> set[str]:

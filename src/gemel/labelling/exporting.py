@@ -68,10 +68,16 @@ def write_predictions(
 ) -> None:
     """Write every row of the files, with the person's label, if any, before the prediction."""
     table = replace(pile.table, columns=tuple(each for each in pile.table.columns if each != column))
-    predictions, width = (
-        Predictions(classifier, iter([table]), 0, False, False, None, False),
-        len(table.columns),
+    predictions = Predictions(
+        classifier,
+        iter([table]),
+        min_confidence=0,
+        probabilities=False,
+        explain=False,
+        heat_maps=None,
+        force=False,
     )
+    width = len(table.columns)
 
     def join() -> Iterator[list[object]]:
         for row, cells in zip(pile.table_rows.tolist(), predictions, strict=True):

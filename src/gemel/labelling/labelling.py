@@ -2,9 +2,8 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import asdict
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 from typing import TYPE_CHECKING, Any, Literal
 
 from gemel.classify import Suggestion
@@ -17,6 +16,7 @@ from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.labelling.answers import CLASS, NONE, TAGS
+from gemel.labelling.curve import add_point
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.exporting import Export, save_classifier, write_labels, write_predictions
 from gemel.labelling.finding import Finder
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 Rows = int | Suggestion | Iterable[int | Suggestion]
 
-SCORE, EXPORT = "score:", "export"  # keys in the log: the accuracy at a number of labels, and the last export
+EXPORT = "export"  # in the log: what the page last saved
 
 
 class Labelling:
@@ -59,7 +59,7 @@ class Labelling:
         **parameters: Any,
     ) -> None:
         self.folder, self.listener, self._paths = Path(folder), as_listener(progress), as_paths(data)
-        settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), RLock()
+        settings, self._fitting, self._exporting = BaseClassifier(**parameters), RLock(), Lock()
         check_apart(self.folder, self._paths)
         seed = read_seed(self.folder, as_count(settings.seed, "seed", 0))
         self.pile = Pile.read(self._paths, reading, seed)
@@ -162,11 +162,13 @@ class Labelling:
 
     def score_in_steps(self) -> Iterator[Score | None]:
         """Yield None after each part of the work of `score`, and then its result."""
-        score = yield from score_in_steps(self.refit(), len(self.pile.data), self._models.config)
-        point = asdict(score.accuracy) if score.accuracy else None
-        if self.store.read().values.get(key := f"{SCORE}{score.labels}") != point:
-            self.store.record({key: point})
+        score = yield from score_in_steps(fit := self.refit())
+        add_point(self.store, fit.answers, score)
         yield score
+
+    @property
+    def is_exporting(self) -> bool:
+        return self._exporting.locked()
 
     def export(self, labels: Location | None = None, *, force: bool = False) -> Export:
         """Save in the folder a classifier with its report, and tables of the labels and the predictions.
@@ -175,6 +177,10 @@ class Labelling:
         """
         answers, table = self.store.read(), self.folder / LABELS if labels is None else Path(labels)
         saved, predictions = self.folder / CLASSIFIER, self.folder / PREDICTIONS
+        if not answers.labels:
+            raise GemelError(
+                f"{self.folder} holds no labels for {self.pile.name}; name the folder that you labelled in."
+            )
         check_file(table, self._paths)
         with self._exporting:
             write_labels(self.pile, answers, self.column, table, force=force or labels is None)

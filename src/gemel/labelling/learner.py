@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gemel.classify import Decision, FeatureCache, Head, HeadConfig, encode_labels, fit_head
+from gemel.classify.descriptions import can_be_described, choose_descriptions
 from gemel.classify.features.cache import MOST_GRAM_ROWS
 from gemel.classify.heads.head import limit_blas
 from gemel.classify.labels import name_predictions
@@ -22,7 +23,8 @@ from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS, MOST_R
 from gemel.vectors.encoder import Ints
 
 FEWEST_OPEN = 200  # unlabelled rows; the sample grows to keep so many
-CHOSEN_AHEAD = 24  # rows; enough for the quickest person until the next fit
+MOST_COPIED = 100  # so many of the rows that the files have most often join the sample
+CHOSEN_AHEAD = 32  # rows; enough for the quickest person until the next fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Fit:
     features: FeatureCache
     places: Mapping[int, int]
     """By row of the pile, its number among the `features`."""
+    config: HeadConfig
     head: Head | None = None
     classes: Sequence[str] = ()
     labels: Any = None
@@ -45,19 +48,16 @@ class Fit:
     def locate(self, rows: Any) -> Ints:
         return np.fromiter(map(self.places.__getitem__, rows), np.int64)
 
+    def fit_on(self, places: Ints) -> Head:
+        """Return a head that has seen only some of the labels."""
+        return fit_head(self.features, self.labels, self.config, np.sort(places))
+
     def predict(self, row: int) -> tuple[Any, float | None]:
         """Return the class or tags of one of the `chosen` rows, and the confidence."""
         if not self.head:
             return None, None
         (decision,) = self.head.predict_cached(self.features, self.locate([row]))
         return name_predictions(np.array(self.classes), decision).tolist()[0], decision.confidence.item()
-
-    def guess(self, row: int) -> dict[str, float]:
-        """Return each class's probability for one of the `chosen` rows, the likeliest first."""
-        if not self.head:
-            return {}
-        proba = self.head.predict_cached(self.features, self.locate([row]))[0].probabilities[0]
-        return {self.classes[at]: float(proba[at]) for at in np.argsort(-proba)}
 
 
 class Learner:
@@ -67,7 +67,9 @@ class Learner:
         with limit_blas(config.threads):
             self._features = FeatureCache.of_pile(model, pile.data.take(sample))
             self._points = project_rows(self._features, np.arange(len(sample)))
-        self._places = {row: place for place, row in enumerate(sample)}
+            self._places = {row: place for place, row in enumerate(sample)}
+            commonest = np.argsort(-pile.copies, kind="stable")[:MOST_COPIED]
+            self._add(commonest[pile.copies[commonest] > 1].tolist())
 
     def fit(self, answers: Answers, last: Fit | None) -> Fit:
         """Return the fit for `answers`. It keeps the head of the `last`, if that has seen the same labels."""
@@ -90,26 +92,26 @@ class Learner:
     def _fit_head(self, answers: Answers) -> Fit:
         given, features = list(answers.labels.values()), self._features
         features = features.select(features.names, self_training=len(given) <= MOST_GRAM_ROWS)
-        fit = Fit(answers, features, self._places)
+        fit = Fit(answers, features, self._places, self.config)
         if len(set(given)) < 2:
             return fit
         classes, encoded = encode_labels(replace(Dataset.from_items(given), labels={"": given}))
-        labels, places = (
-            np.zeros((len(self._places), encoded.shape[1]), encoded.dtype),
-            fit.locate(answers.labels),
-        )
-        labels[places] = encoded
-        head: Any = fit_head(features, labels, self.config, np.sort(places))
+        labels = np.zeros((len(self._places), encoded.shape[1]), encoded.dtype)
+        labels[places := fit.locate(answers.labels)] = encoded
+        fit = replace(fit, classes=classes[""].tolist(), labels=labels)
+        if can_be_described(features.data) and not answers.has_tags:
+            fit = replace(fit, config=replace(self.config, descriptions=choose_descriptions(classes, {})))
+        head: Any = fit.fit_on(places)
         (decision,) = replace(head, novelty=None).predict_cached(features, np.arange(len(labels)))
-        return replace(fit, head=head, classes=classes[""].tolist(), labels=labels, decision=decision)
+        return replace(fit, head=head, decision=decision)
 
     def choose(self, fit: Fit, count: int) -> list[int]:
         """Return the open rows most worth labelling, the best first, by the latest `fit`."""
         rows, answers = np.fromiter(fit.places, np.int64), fit.answers
         uncertainty = margin_uncertainty([fit.decision]) if fit.decision else np.ones(len(rows))
         done = fit.locate(row for row in answers.drawn if row in fit.places)
-        rng = np.random.default_rng([self.config.seed, len(done)])
-        return list(map(int, rows[choose_next(self._points, uncertainty, done, count, rng)]))
+        rng, copies = np.random.default_rng([self.config.seed, len(done)]), self._pile.copies[rows]
+        return list(map(int, rows[choose_next(self._points, uncertainty, copies, done, count, rng)]))
 
 
 def _take_sample(pile: Pile) -> list[int]:
@@ -118,6 +120,5 @@ def _take_sample(pile: Pile) -> list[int]:
     if data.kind != "text":
         return list(rows)
     ends = np.cumsum([sum(map(len, data.members(row))) for row in rows])
-    return list(
-        rows[: 1 + np.searchsorted(ends, MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS)]
-    )
+    most = MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS
+    return list(rows[: 1 + np.searchsorted(ends, most)])

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ class Pile:
     """All that the files hold, with copies and blank rows."""
     table_rows: Ints
     """The row of `data` for each of the `table`, or -1 for a blank one."""
+
+    @cached_property
+    def copies(self) -> Ints:
+        """How often the files have each row."""
+        return np.bincount(self.table_rows[self.table_rows >= 0])
 
     @staticmethod
     def read(paths: Sequence[Path], reading: Reading, seed: int) -> Pile:

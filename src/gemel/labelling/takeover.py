@@ -1,9 +1,10 @@
 """Labels that are there before the work starts: in the pile's files, and of sets that have grown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,10 @@ def _join_labels(labels: set[Any], table: Dataset, row: int) -> Any:
 def take_over(store: Store, pile: Pile, labelled: Dataset | None, reading: Reading) -> None:
     answers, column = store.read(), {"name": reading.labels[0], "tags": bool(reading.tags)}
     if column != answers.values.get(COLUMN):
+        if labelled is None and column["name"] not in (LABEL, *pile.table.columns):
+            warn(
+                f"{pile.name} has no column {column['name']!r}, so it is a new one and starts with no labels."
+            )
         store.record({COLUMN: column} | ({TAGS: True} if reading.tags else {}))
     store.record(_follow_sets(pile, store.members, answers))
     store.record(_follow_file(labelled, store.read()) if labelled else {})
@@ -104,6 +109,12 @@ def describe_start(pile: Pile, answers: Answers, column: str | None) -> str:
             f"Labelled {noun} that are not in {pile.name} ({gone:,}) are left out, and their labels kept; "
             "to use them, give the files and the flags that you labelled them with."
         )
+    if orphans := sum(
+        row not in answers.drawn and bool(each.get("file")) for row, each in answers.given.items()
+    ):
+        warn(
+            f"The file gives {noun} ({orphans:,}) a class that was deleted here, so they count as unlabelled."
+        )
     source = f", some from the column {column!r}" if column else ""
     return f"Read {len(pile.data):,} different {noun}. Labelled so far: {len(answers.labels):,}{source}."
 
@@ -121,18 +132,27 @@ def _follow_file(labelled: Dataset, answers: Answers) -> dict[str, Any]:
                 values[CLASS + ids[spelling]] = str(name)
         return ids[spelling]
 
-    (labels,) = labelled.labels.values()
-    rows = zip(hash_rows(labelled), labels, labelled.drawn or [None] * len(labelled), strict=True)
-    firsts: dict[str, tuple[Any, str | None]] = {}
-    for key, label, drawn in rows:
-        firsts.setdefault(key, (label, drawn))
-    for key, (label, drawn) in firsts.items():
+    for key, (label, drawn) in _vote(labelled).items():
         said, old = repr(label) if isinstance(label, Tags) else str(label), answers.values.get(key)
         is_open = key not in answers.values or (old and old.get("file") not in (None, said))
         if key in answers.pile.rows and is_open:
             classes = [find_id(name) for name in each_label([label]) if spelling_key(name) != NONE]
             values[key] = {"classes": classes, "drawn": drawn, "file": said}
     return values
+
+
+def _vote(labelled: Dataset) -> dict[str, tuple[Any, str | None]]:
+    """Return by key the label that most of a row's copies have, and how the first of them was drawn."""
+    (labels,), copies = labelled.labels.values(), defaultdict[str, list[int]](list)
+    for row, key in enumerate(hash_rows(labelled)):
+        copies[key].append(row)
+    if disputed := [rows for rows in copies.values() if len({labels[row] for row in rows}) > 1]:
+        warn(
+            f"{labelled.location(disputed[0][0])} has copies with another label; such rows "
+            f"({len(disputed):,}) get the commonest one."
+        )
+    drawn = labelled.drawn or [None] * len(labelled)
+    return {key: (mode(labels[row] for row in rows), drawn[rows[0]]) for key, rows in copies.items()}
 
 
 def _follow_sets(pile: Pile, members: Mapping[str, Sequence[str]], answers: Answers) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Collection
 from dataclasses import asdict
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePath
 from typing import Any, Literal
@@ -13,17 +13,18 @@ from typing import Any, Literal
 from gemel.data.dataset import CHOSEN
 from gemel.errors import GemelError
 from gemel.labelling.answers import CLASS, TAGS, Answers
-from gemel.labelling.cards import BRIEF, TINY, WHOLE, explain, make_card
+from gemel.labelling.cards import BRIEF, TINY, WHOLE, Guess, explain, make_card
+from gemel.labelling.curve import read_curve
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.folder import CLASSIFIER
-from gemel.labelling.labelling import EXPORT, SCORE, Labelling
-from gemel.labelling.scoring import Doubt
+from gemel.labelling.labelling import EXPORT, Labelling
+from gemel.labelling.scoring import Doubt, Score
 from gemel.labelling.worker import Worker
 
 Source = Literal["topic", "words", "meaning", "similar", "like", "class", "skipped"]
 Json = dict[str, Any]
 
-AHEAD = 8  # rows that the page holds, so that the next one never waits for the server
+AHEAD = 18  # texts that the page holds, so that the next one never waits; of sets and media, a third
 PAGE = {"text": 12, "image": 24, "sound": 12}
 EXAMPLES = {"text": 3, "image": 8, "sound": 4}  # of a topic
 
@@ -31,8 +32,7 @@ EXAMPLES = {"text": 3, "image": 8, "sound": 4}  # of a topic
 class Views:
     def __init__(self, work: Labelling, worker: Worker) -> None:
         self._work, self._worker, self._pile = work, worker, work.pile
-        self._explainer = lru_cache(maxsize=1)(lambda fit: cache(partial(explain, fit)))
-        self.is_exporting = False
+        self._guesses_of = lru_cache(maxsize=1)(lambda fit: dict[int, Guess]())
 
     def state(self) -> Json:
         work, worker, data = self._work, self._worker, self._pile.data
@@ -45,6 +45,7 @@ class Views:
                 "size": len(data),
                 "kind": data.kind,
                 "sets": data.is_sets,
+                "withCopies": int(self._pile.copies.sum()),
             },
             "labelled": len(answers.labels),
             "skipped": len(answers.skipped),
@@ -65,7 +66,7 @@ class Views:
                 "doubts": len(self._open_doubts(answers)),
             },
             "export": self._describe_export(answers),
-            "isExporting": self.is_exporting,
+            "isExporting": work.is_exporting,
         }
 
     def next_cards(self, shown: str | None, *, only_random: bool) -> Json:
@@ -75,8 +76,12 @@ class Views:
         """
         answers, fit, cards = self._work.store.read(), self._work.fit, []
         chosen = fit.chosen if fit and not only_random else ()
-        for row, how in draw_rows(chosen, answers, AHEAD).items():
-            guesses, reasons = self._explainer(fit)(row) if fit and how == CHOSEN else ([], {})
+        is_light = self._pile.data.kind == "text" and not self._pile.data.is_sets
+        drawn, known = draw_rows(chosen, answers, AHEAD if is_light else AHEAD // 3), self._guesses_of(fit)
+        if fit:
+            known |= explain(fit, [row for row, how in drawn.items() if how == CHOSEN and row not in known])
+        for row, how in drawn.items():
+            guesses, reasons = known[row] if how == CHOSEN and row in known else ([], {})
             card = make_card(self._pile, answers, row, WHOLE, reasons=reasons)
             cards.append(card | {"drawn": how, "guesses": guesses})
         return {"cards": cards, "isAnswered": self._pile.rows.get(shown or "") in answers.drawn}
@@ -111,19 +116,15 @@ class Views:
     def score(self) -> Json:
         self._worker.wake(for_score=True)
         answers, score = self._work.store.read(), self._worker.score
-        if score is None:
-            return {}
-        points = ({"labels": int(count), **each} for count, each in answers.with_prefix(SCORE).items())
-        curve = sorted(
-            (each for each in points if each["labels"] <= score.labels), key=lambda each: each["labels"]
-        )
+        score = score or Score(0, 0, 0)
         doubts = [
             make_card(self._pile, answers, each.row, BRIEF)
             | {"guess": sorted(each.prediction) if isinstance(each.prediction, set) else [each.prediction]}
             for each in self._open_doubts(answers)[: PAGE["text"]]
         ]
         waiting = sum(how != answers.fairly_drawn[row] for row, how in answers.drawn.items())
-        return asdict(score) | {"curve": curve, "doubts": doubts, "waiting": waiting}
+        live = {"random": answers.count_random(answers.labels), "curve": read_curve(answers)}
+        return asdict(score) | live | {"doubts": doubts, "waiting": waiting}
 
     def _describe_export(self, answers: Answers) -> Json | None:
         if not (saved := answers.values.get(EXPORT)):
@@ -133,6 +134,7 @@ class Views:
             "labels": saved["labels"],
             "isCurrent": saved["digest"] == answers.digest,
             "hasClassifier": saved["classifier"],
+            "folder": str(self._work.folder.resolve()),
             "command": subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words),
         }
 

@@ -27,6 +27,8 @@ export function drawCurve(points, width) {
     svg("text", { x: x(last.labels), y: HEIGHT - 5, "text-anchor": "end" }, `${number(last.labels)} labels`),
     svg("polygon", { points: `${trace("high")} ${trace("low", points.toReversed())}` }),
     svg("polyline", { points: trace("value") }),
-    points.map((point) => svg("circle", { cx: x(point.labels), cy: y(point.value), r: 3 }, svg("title", {}, describe(point)))),
+    points.map((point) =>
+      svg("circle", { cx: x(point.labels), cy: y(point.value), r: 3 }, svg("title", {}, describe(point))),
+    ),
   );
 }

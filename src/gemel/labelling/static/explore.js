@@ -15,36 +15,76 @@ export function explore() {
     fill(body, busy("Sorting the pile into topics…"));
     try {
       const topics = await decisions.call("topics");
-      if (!topics.length) return fill(body, empty("No topics were found", "The pile is too small for them.", go("Label one by one", "#label", ".primary")));
-      fill(body, labelled ? h("p.soft", `Open a topic to look at its ${noun()}s, and to label many at once.`) : firstSteps(), h(".topics", topics.map(drawTopic)));
+      if (!topics.length)
+        return fill(
+          body,
+          empty(
+            "No topics were found",
+            "The pile is too small for them.",
+            go("Label one by one", "#label", ".primary"),
+          ),
+        );
+      fill(
+        body,
+        labelled ? h("p.soft", `Open a topic to look at its ${noun()}s, and to label many at once.`) : firstSteps(),
+        h(".topics", topics.map(drawTopic)),
+      );
     } catch (error) {
       fill(body, failed(error, load));
     }
   }
 
   const element = h("div", pile.kind === "text" && searchForm("", "words"), body);
-  return { title: "Explore", tab: "explore", element, update: () => !isLoaded && decisions.state.model.fits > 0 && load() };
+  return {
+    title: "Explore",
+    tab: "explore",
+    element,
+    update: () => !isLoaded && decisions.state.model.fits > 0 && load(),
+  };
 }
 
 export function searchForm(value, source) {
-  const input = h("input", { type: "search", dir: "auto", value, required: true, placeholder: "Search the pile", ariaLabel: "Search the pile" });
+  const input = h("input", {
+    type: "search",
+    dir: "auto",
+    value,
+    required: true,
+    placeholder: "Search the pile",
+    ariaLabel: "Search the pile",
+  });
   const button = (by, text) => h(by === source ? "button.primary" : "button", { value: by }, text);
   const onsubmit = (event) => {
     event.preventDefault();
     location.hash = link(event.submitter.value, input.value.trim());
   };
   // Enter presses a form's first button.
-  return h("form.search", { onsubmit }, input, h("button", { value: source, hidden: true }), button("words", "By words"), button("meaning", "By meaning"));
+  return h(
+    "form.search",
+    { onsubmit },
+    input,
+    h("button", { value: source, hidden: true }),
+    button("words", "By words"),
+    button("meaning", "By meaning"),
+  );
 }
 
-export const drawWords = (words) => h("h2.words", { dir: "auto" }, words.map((word) => h("span", word)));
+export const drawWords = (words) =>
+  h(
+    "h2.words",
+    { dir: "auto" },
+    words.map((word) => h("span", word)),
+  );
 
 function firstSteps() {
   const step = (title, text) => h("li", h("b", title), text);
   return h(
     "ol.steps",
     step(`Make ${term(true)}.`, `Open a topic below, look at its ${noun()}s, and name those that belong together.`),
-    step("Label.", ["Go on ", h("a", { href: "#label" }, "one by one"), ". The model learns as you go, and picks what to ask."]),
+    step("Label.", [
+      "Go on ",
+      h("a", { href: "#label" }, "one by one"),
+      ". The model learns as you go, and picks what to ask.",
+    ]),
     step("Save.", "When the accuracy is good enough, take the classifier and its predictions."),
   );
 }
@@ -54,7 +94,15 @@ function drawTopic({ words, size, labelled, cards }, at, all) {
     "a.box.topic",
     { href: link("topic", at) },
     drawWords(words.length ? words.slice(0, WORDS) : [`Topic ${at + 1}`]),
-    h(".row.soft", bar(size / all[0].size), `${rows(size)} · ${percent(size / decisions.state.pile.size)}`, labelled > 0 && h("span.tag", `${number(labelled)} labelled`)),
-    h(`.examples.of-${decisions.state.pile.kind}`, cards.map((card) => drawItems(card, "tiny"))),
+    h(
+      ".row.soft",
+      bar(size / all[0].size),
+      `${rows(size)} · ${percent(size / decisions.state.pile.size)}`,
+      labelled > 0 && h("span.tag", `${number(labelled)} labelled`),
+    ),
+    h(
+      `.examples.of-${decisions.state.pile.kind}`,
+      cards.map((card) => drawItems(card, "tiny")),
+    ),
   );
 }

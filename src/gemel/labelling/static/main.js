@@ -3,7 +3,7 @@
 // A screen is a function of its query. It returns {title, tab, element}, and may add update(), key(event) and undone(change).
 import { check } from "./check.js";
 import { classList } from "./classes.js";
-import { count, fill } from "./dom.js";
+import { count, fill, focusScreen } from "./dom.js";
 import { explore } from "./explore.js";
 import { drawFrame } from "./frame.js";
 import { listings } from "./listing.js";
@@ -13,7 +13,6 @@ import { save } from "./save.js";
 import { decisions, isRow } from "./work.js";
 
 const SCREENS = { explore, label: oneByOne, check, classes: classList, progress, save, ...listings };
-const main = document.querySelector("main");
 let screen;
 
 function show() {
@@ -21,7 +20,7 @@ function show() {
   if (!Object.hasOwn(SCREENS, name)) return location.replace(decisions.state.labelled ? "#label" : "#explore");
   screen = SCREENS[name](decodeURIComponent(query ?? ""));
   fill(document.querySelector("#screen"), screen.element);
-  main.focus({ preventScroll: true });
+  focusScreen();
   scrollTo(0, 0);
   decisions.tell("");
 }
@@ -35,28 +34,45 @@ function redraw() {
 
 function undo() {
   if (!decisions.undo()) return;
-  const { change } = decisions.last;
+  const { change, seen } = decisions.last;
+  const names = [...new Set([change, seen].flatMap(Object.values).filter((value) => typeof value === "string"))];
   const rows = Object.keys(change).filter(isRow).length;
   decisions.refresh();
-  decisions.tell(rows ? `Took back ${count(rows, "label")}.` : "Took back the change to the classes.");
+  decisions.tell(
+    rows
+      ? `Took back ${count(rows, "label")}.`
+      : `Took back the change to ${names.length ? names.join(", ") : "the classes"}.`,
+  );
   screen.undone?.(change);
 }
 
 addEventListener("hashchange", () => decisions.state && show());
 addEventListener("keydown", (event) => {
-  if (!screen || event.isComposing || event.target.matches("input[type=text], input[type=search], select, audio")) return;
+  if (!screen || event.isComposing || event.target.matches("input[type=text], input[type=search], select, audio"))
+    return;
   const hasCommand = (event.ctrlKey || event.metaKey) && !event.altKey; // with Alt it is AltGr, which types letters
-  if (hasCommand ? event.key === "z" : event.key === "ArrowLeft" && !event.altKey && location.hash.startsWith("#label")) {
+  if (
+    hasCommand ? event.key === "z" : event.key === "ArrowLeft" && !event.altKey && location.hash.startsWith("#label")
+  ) {
     event.preventDefault();
     if (!event.repeat) undo();
-  } else if (!hasCommand && !event.repeat && !(event.target.matches("a, button, summary") && [" ", "Enter"].includes(event.key))) {
+  } else if (
+    !hasCommand &&
+    !event.repeat &&
+    !(event.target.matches("a, button, summary") && [" ", "Enter"].includes(event.key))
+  ) {
     screen.key?.(event);
   }
 });
 // The second half of a double click would meet the next item's button, or the next class's.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("#screen button") && (event.stopPropagation(), event.preventDefault()), true);
+addEventListener(
+  "click",
+  (event) =>
+    event.detail > 1 && event.target.closest("#screen button") && (event.stopPropagation(), event.preventDefault()),
+  true,
+);
 document.querySelector("#undo").onclick = () => {
   undo();
-  main.focus({ preventScroll: true });
+  focusScreen();
 };
 decisions.start(redraw);

@@ -21,14 +21,33 @@ export function save() {
   }
 
   const draw = drawn(element, (labelled, saved, isBusy) => {
-    if (!labelled) return empty("Nothing to save yet", `Label some ${noun()}s of two ${term(true)} or more first.`, go("Start labelling", "#label", ".primary"));
-    const button = h(saved?.isCurrent ? "button" : "button.primary", { onclick: start }, saved ? "Save again" : "Save the classifier and the tables");
+    if (!labelled)
+      return empty(
+        "Nothing to save yet",
+        `Label some ${noun()}s of two ${term(true)} or more first.`,
+        go("Start labelling", "#label", ".primary"),
+      );
+    const button = h(
+      saved?.isCurrent ? "button" : "button.primary",
+      { onclick: start },
+      saved ? "Save again" : "Save the classifier and the tables",
+    );
     return [
       h(
         "section.box",
-        h("h2", saved?.isCurrent ? `Saved from your ${count(saved.labels, "label")}` : `Make a classifier of your ${count(labelled, "label")}`),
-        h("p", "Your labels are kept as you give them. This fits the final classifier, writes its report, and predicts for the whole pile. You can go on labelling, and save again."),
-        isBusy ? h(".row", { role: "status" }, h(".spinner"), "Fitting and predicting. A large pile takes a few minutes.") : button,
+        h(
+          "h2",
+          saved?.isCurrent
+            ? `Saved from your ${count(saved.labels, "label")}`
+            : `Make a classifier of your ${count(labelled, "label")}`,
+        ),
+        h(
+          "p",
+          "Your labels are kept as you give them. This fits the final classifier, writes its report, and predicts for the whole pile. You can go on labelling, and save again.",
+        ),
+        isBusy
+          ? h(".row", { role: "status" }, h(".spinner"), "Fitting and predicting. A large pile takes a few minutes.")
+          : button,
       ),
       saved && !isBusy && drawResults(saved),
     ];
@@ -42,18 +61,39 @@ export function save() {
   return { title: "Save", tab: "save", element, update };
 }
 
-function drawResults({ isCurrent, hasClassifier, command }) {
-  const result = (title, text, action, code) => h("li", h("div", h("b", title), h("p.soft", text), code && h("code", code)), action);
+function drawResults({ isCurrent, hasClassifier, folder, command }) {
+  const result = (title, text, action, code) =>
+    h("li", h("div", h("b", title), h("p.soft", text), code && h("code", code)), action);
   const download = (name) => h("button", { onclick: () => decisions.download(name) }, `Download ${name}`);
-  const report = h("a.button", { href: "#save", target: "_blank", onclick: () => (report.href = decisions.address("classifier/report.html")) }, "Open the report");
+  const report = h(
+    "a.button",
+    { href: "#save", target: "_blank", onclick: () => (report.href = decisions.address("classifier/report.html")) },
+    "Open the report",
+  );
   return [
+    h("p.soft", "The files are in ", h("bdi", folder), "."),
     !isCurrent && h("p.notice.caution", "Your labels have changed since these were saved."),
-    !hasClassifier && h("p.notice.caution", `A classifier needs two different labels, so only their table was saved. “None of these” counts as one.`),
+    !hasClassifier &&
+      h(
+        "p.notice.caution",
+        `A classifier needs two different labels, so only their table was saved. “None of these” counts as one.`,
+      ),
     h(
       "ul.box.results",
-      hasClassifier && result("The pile with predictions", `Every row, with your label if it has one, the predicted ${term(hasTags())} and the confidence.`, download("predictions.csv")),
+      hasClassifier &&
+        result(
+          "The pile with predictions",
+          `Every row, with your label if it has one, the predicted ${term(hasTags())} and the confidence.`,
+          download("predictions.csv"),
+        ),
       result("Your labels", `With how each ${noun()} was drawn.`, download("labels.csv")),
-      hasClassifier && result("The classifier", `It holds none of your ${noun()}s, so you can pass it on. To use it on a new file:`, report, command),
+      hasClassifier &&
+        result(
+          "The classifier",
+          `It holds none of your ${noun()}s, so you can pass it on. Its report scores it anew, so expect a slightly different figure there. To use it on a new file:`,
+          report,
+          command,
+        ),
     ),
   ];
 }

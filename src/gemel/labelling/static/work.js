@@ -9,9 +9,20 @@ const GOLDEN_ANGLE = 137.5; // gives any number of hues that lie far apart
 
 export const decisions = new Decisions(document.body.dataset.version, {});
 
+export const labelled = new Map(); // the cards that were labelled in this tab, by key
+
 const values = () => ({ ...decisions.saved(ALL), ...decisions.unsaved(ALL, "waiting") });
-export const tidy = (name) => name.replace(/[\u200b\ufeff]/g, "").normalize("NFC").trim().replace(/\s+/g, " ");
-export const spelling = (name) => tidy(name).normalize("NFKC").toLowerCase().replace(/(?<=\p{L})\.$/u, "");
+export const tidy = (name) =>
+  name
+    .replace(/[\u200b\ufeff]/g, "")
+    .normalize("NFC")
+    .trim()
+    .replace(/\s+/g, " ");
+export const spelling = (name) =>
+  tidy(name)
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/(?<=\p{L})\.$|(?<=^-?\d+)[.,]00?$/u, "");
 export const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
 export const isRow = (key) => key !== "tags" && !key.startsWith(CLASS);
 export const hasTags = () => Boolean(values().tags);
@@ -19,6 +30,7 @@ export const hasTags = () => Boolean(values().tags);
 // What the pile's rows and the labels are called.
 export const noun = () => (decisions.state.pile.sets ? "set" : decisions.state.pile.kind);
 export const rows = (number) => count(number, noun());
+export const question = () => (hasTags() ? "Which tags" : "Which class");
 export const term = (plural) => (hasTags() ? (plural ? "tags" : "tag") : plural ? "classes" : "class");
 
 // [{name, ids, count, hue}], in the order in which they were made.
@@ -51,13 +63,17 @@ export function className(name, hue = findClass(name)?.hue) {
 // Gives the cards' rows these classes, of which some may be new. With null for the names, they are skipped.
 export function label(cards, names, more = {}) {
   const change = {};
-  const ids = names?.filter((name) => spelling(name) !== NONE).map((name) => findClass(name)?.ids[0] ?? addTo(change, name));
+  const ids = names
+    ?.filter((name) => spelling(name) !== NONE)
+    .map((name) => findClass(name)?.ids[0] ?? addTo(change, name));
   const seen = Object.fromEntries(Object.keys(change).map((key) => [key, null]));
   for (const { key, value, drawn } of cards) {
     seen[key] = value;
     change[key] = { classes: ids ?? null, drawn: drawn ?? (value ? value.drawn : "like"), ...more };
   }
+  cards.forEach((card) => labelled.set(card.key, card));
   save(change, seen);
+  return change;
 }
 
 export function addClass(name) {
@@ -67,7 +83,8 @@ export function addClass(name) {
 }
 
 // Another class's name merges the two, and false deletes the class.
-export const renameClass = ({ ids }, name) => setValues(Object.fromEntries(ids.map((id) => [CLASS + id, name && tidy(name)])));
+export const renameClass = ({ ids }, name) =>
+  setValues(Object.fromEntries(ids.map((id) => [CLASS + id, name && tidy(name)])));
 
 export function setValues(change) {
   save(change, Object.fromEntries(Object.keys(change).map((key) => [key, values()[key] ?? null])));
