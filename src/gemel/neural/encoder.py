@@ -63,7 +63,9 @@ def state_arrays(module: nn.Module) -> dict[str, NDArray[Any]]:
 
 
 def load_arrays(module: nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
-    module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    module.load_state_dict(
+        {name: torch.from_numpy(np.require(array, requirements="W")) for name, array in arrays.items()}
+    )
 
 
 def copy_matching(old: nn.Module, new: nn.Module) -> None:
