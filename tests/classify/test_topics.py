@@ -42,3 +42,9 @@ def test_there_are_no_more_topics_than_different_rows(pile, model):
 def test_a_wrong_number_is_refused(pile, model):
     with pytest.raises(gemel.GemelError, match="n cannot be 0"):
         gemel.find_topics(model, pile.texts, 0)
+
+
+def test_links_and_lone_letters_are_no_words(pile, model):
+    texts = [text if row % 4 else f"{text} https://t.co/x y" for row, text in enumerate(pile.texts[:200])]
+    words = {word for topic in gemel.find_topics(model, texts, 4) for word in topic.words}
+    assert words and not words & {"https", "co", "y"}

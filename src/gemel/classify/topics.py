@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,7 +25,9 @@ ROWS_A_SQUARED_TOPIC, MOST_TOPICS = 10, 30
 CLUSTERED_ROWS, RESTARTS = 10_000, 4  # the other rows only join their nearest centre
 WORDS_A_TOPIC = 10
 READ_ROWS, READ_CHARACTERS = 300, 5000  # of each topic and of each row, to find its words
-LEAST_RATIO = 1.5  # by which a telling word is more frequent in its topic than in the others
+LEAST_RATIO = 2  # by which a telling word is more frequent in its topic than in the others
+FEWEST_ROWS = 3  # of its topic, that have a telling word
+LINK = re.compile(r"https?://\S+")
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,9 @@ def _fit_centres(vectors: Floats, n: int, seed: int) -> Floats:
 
 def _split_words(text: str, encoder: Encoder) -> list[str]:
     """Where a script has no spaces, the tokens learned from the pile are the nearest thing to words."""
+    text = LINK.sub(" ", text)
     if encoder.is_published or not is_unspaced(text):
-        return split_terms(text)
+        return [term for term in split_terms(text) if len(term) > 1 or not term.isascii()]
     parts = encoder.parts(text)
     tokens = (text[start:end].strip().casefold() for start, end in zip(parts.starts, parts.ends, strict=True))
     return [token for token in tokens if len(token) > 1 and token[0].isalnum()]
@@ -92,7 +96,7 @@ def _find_words(topics: Sequence[Dataset], encoder: Encoder) -> list[tuple[str, 
         inside: Ints = has_term[start:end].sum(axis=0).A1
         outside = total - inside
         ratios = inside / max(inside.sum(), 1) / ((outside + 1) / (outside.sum() + 1))
-        scores = np.sqrt(inside) * np.log(np.maximum(ratios / LEAST_RATIO, 1)) * (inside > 1)
+        scores = np.sqrt(inside) * np.log(np.maximum(ratios / LEAST_RATIO, 1)) * (inside >= FEWEST_ROWS)
         best = np.argsort(-scores, kind="stable")[:WORDS_A_TOPIC]
         found.append(tuple(terms[best[scores[best] > 0]]))
     return found
