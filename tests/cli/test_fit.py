@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -111,3 +113,18 @@ def test_mistakes_are_refused_before_any_work(command, fit, tmp_path, topics, cl
     assert command("fit", labels, "-o", classifier_folder).refused("--force")
     held_out = classifier_folder.with_name("saved-private") / "held-out.csv"
     assert command("fit", held_out, "-o", classifier_folder, "--force").refused("would replace the input")
+
+
+def test_fit_and_predict_import_no_slow_library(tmp_path, topics, write_csv):
+    labels = write_csv(tmp_path / "labels.csv", HEADER, rows := topics.rows(40))
+    gemel.pretrain([text for text, _ in rows], steps=2, threads=1).save(tmp_path / "model")
+    script = """
+import sys, gemel
+gemel.fit(sys.argv[1], "out", model="model", threads=1)
+print(len(list(gemel.predict("out", sys.argv[1], explain=True))))
+print(*{"sklearn", "scipy.stats", "matplotlib", "numba", "torch"} & set(sys.modules))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, labels], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["40"], done.stderr
