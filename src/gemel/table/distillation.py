@@ -21,6 +21,7 @@ from gemel.vectors.teacher import TeacherVectors
 SMOOTHING = 0.02
 MAP_PENALTY = 5.0
 ROW_PENALTY = 4.0  # a token that stands in so many passages is corrected about halfway
+TAUGHT_SCALE = 2.0  # of the taught columns' values beside gemel's own; at 1, search finds less
 TINY = np.float32(1e-6)
 ITERATIONS = 8  # more change nothing that a classifier notices
 
@@ -49,7 +50,7 @@ def distil(
 
 
 def join_tables(own: TableEncoder, taught: TableEncoder) -> TableEncoder:
-    """Return one table with the tokens and the columns of both, in which they weigh about the same.
+    """Return one table with the tokens and the columns of both.
 
     Where one of them lacks a token, its row is the sum of the pieces into which it would cut that token.
     """
@@ -59,7 +60,11 @@ def join_tables(own: TableEncoder, taught: TableEncoder) -> TableEncoder:
     counts, weights = np.pad(own.counts, added), np.pad(own.weights, added, constant_values=1)
     left = np.vstack([own.rows, own.centre + _sum_pieces(own, tokens[len(own.rows) :])])
     right = _sum_pieces(taught, tokens)
-    right *= root_mean_square(own.weighted_rows, own.counts) / (root_mean_square(right, counts) or 1)
+    right *= (
+        TAUGHT_SCALE
+        * root_mean_square(own.weighted_rows, own.counts)
+        / (root_mean_square(right, counts) or 1)
+    )
     right /= np.where(weights, weights, np.inf)[:, None]
     rows = np.hstack([left, right])
     settings = own.settings.model_copy(update={"width": rows.shape[1]})
