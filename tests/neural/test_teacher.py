@@ -35,21 +35,39 @@ def test_layers_learn_the_teachers_vectors_and_drop_its_head(train, pile, publis
     assert taught.history.stages[-1].discarded == 17 * 16
 
 
-def test_images_have_a_teacher_too(tmp_path):
+@pytest.fixture(scope="module")
+def of_images(tmp_path_factory):
     torch.manual_seed(0)
-    sizes = {"hidden_sizes": [8, 12], "depths": [1, 1], "embedding_size": 4}
-    transformers.ResNetModel(transformers.ResNetConfig(**sizes)).save_pretrained(tmp_path)
+    folder, sizes = tmp_path_factory.mktemp("resnet"), {"hidden_sizes": [8, 12], "depths": [1, 1]}
+    transformers.ResNetModel(transformers.ResNetConfig(embedding_size=4, **sizes)).save_pretrained(folder)
     processing = {"image_processor_type": "ViTImageProcessor", "size": {"height": 64, "width": 64}}
-    (tmp_path / "preprocessor_config.json").write_text(json.dumps(processing))
+    (folder / "preprocessor_config.json").write_text(json.dumps(processing))
+    return f"hf:{folder}"
+
+
+def test_images_have_a_teacher_too(of_images):
     rng = np.random.default_rng(0)
     images = (rng.integers(200, size=(40, 1, 1, 3)) + rng.integers(50, size=(40, 16, 16, 3))).astype(np.uint8)
     options = {"filters": 4, "width": 8, "batch": 16, "colour": False}
-    model = gemel.pretrain(images, teacher=f"hf:{tmp_path}", options=options, steps=30, threads=1)
+    model = gemel.pretrain(images, teacher=of_images, options=options, steps=30, threads=1)
     (stage,) = model.history.stages
     assert stage.targets == ("crops", "teacher") and not model.encoder.is_published
     assert stage.samples[-1].losses["teacher"] < 0.6 * stage.samples[0].losses["teacher"]
     with pytest.raises(gemel.GemelError, match="is for images, but the data holds texts"):
-        gemel.pretrain(["a cat", "a cat too", "one cat"], teacher=f"hf:{tmp_path}", steps=1)
+        gemel.pretrain(["a cat", "a cat too", "one cat"], teacher=of_images, steps=1)
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(3, np.uint8), (5, np.uint16)])
+def test_the_teacher_does_not_see_what_is_cropped_away(channels, dtype, of_images):
+    def losses(images):
+        options = {"filters": 4, "width": 8, "batch": 8, "crop": "0,0,16,16"}
+        model = gemel.pretrain(list(images), teacher=of_images, options=options, steps=2, threads=1)
+        return model.history.stages[0].samples[-1].losses
+
+    images = np.random.default_rng(0).integers(250, size=(12, 24, 16, channels)).astype(dtype)
+    named = images.copy()
+    named[::2, 16:] = 0
+    assert losses(named) == losses(images)
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +115,12 @@ def test_nothing_tells_which_of_the_teachers_words_stood_in_too_few_texts(lackin
     alone = np.pad(open_published(published).encode(words), ((0, 0), (0, 1)), constant_values=1)
     rows = table.rows[numbers, 12:]
     assert_allclose(alone[0] @ np.linalg.lstsq(alone[1:], rows[1:])[0], rows[0], atol=1e-3)
+
+
+@pytest.mark.parametrize("texts", [["a b"], ["a b", "c d", "e f"], ["雨 " * 400, "", "."]])
+def test_a_handful_of_texts_gives_a_usable_table(texts, published):
+    vectors = pretrain(texts, teacher=published, steps=0).encode(texts[0])
+    assert np.linalg.norm(vectors) == pytest.approx(1, abs=1e-4)
 
 
 def test_it_exports_as_any_table(taught, pile, in_onnxruntime, tmp_path):

@@ -60,11 +60,8 @@ def join_tables(own: TableEncoder, taught: TableEncoder) -> TableEncoder:
     counts, weights = np.pad(own.counts, added), np.pad(own.weights, added, constant_values=1)
     left = np.vstack([own.rows, own.centre + _sum_pieces(own, tokens[len(own.rows) :])])
     right = _sum_pieces(taught, tokens)
-    right *= (
-        TAUGHT_SCALE
-        * root_mean_square(own.weighted_rows, own.counts)
-        / (root_mean_square(right, counts) or 1)
-    )
+    size = TAUGHT_SCALE * root_mean_square(own.weighted_rows, own.counts)
+    right *= size / (root_mean_square(right, counts) or 1)
     right /= np.where(weights, weights, np.inf)[:, None]
     rows = np.hstack([left, right])
     settings = own.settings.model_copy(update={"width": rows.shape[1]})

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from gemel.errors import GemelError
-from gemel.media import MediaCorpus
+from gemel.media import ImageShape, MediaCorpus, Resize
 from gemel.model import Model
 from gemel.progress import Progress
 from gemel.published import AUTO, choose_published, open_published
@@ -68,6 +68,7 @@ def encode_sample(recipe: Recipe, corpus: Corpus | MediaCorpus, config: RunConfi
     teacher = _open_teacher(recipe, config)
     if isinstance(corpus, Corpus):
         return _encode_passages(teacher, corpus, config)
+    teacher = _match_view(teacher, cast(ImageShape, corpus.shape))
     numbers = np.sort(np.random.default_rng(0).permutation(len(corpus))[:MOST_IMAGES]).tolist()
     config.listener(Progress(f"The teacher reads {len(numbers):,} images."))
     return TeacherVectors(numbers, _centre(teacher.encode([corpus.items[at] for at in numbers])))
@@ -90,8 +91,15 @@ def _open_teacher(recipe: Recipe, config: RunConfig) -> Any:
     return open_published(str(recipe.teacher), config.threads, config.listener).encoder
 
 
+def _match_view(teacher: Any, shape: ImageShape) -> Any:
+    """Show the teacher what the student sees: the edges too, the same ranges, and nothing that is cropped."""
+    resize = Resize(resample=teacher.inputs.resize.resample)
+    inputs = replace(teacher.inputs, crop=shape.crop, resize=resize, intensities=shape.intensities)
+    return replace(teacher, inputs=inputs)
+
+
 def _encode_passages(teacher: Any, corpus: Corpus, config: RunConfig) -> TeacherVectors:
-    lengths = np.diff(tokenise_whole(corpus.tokeniser, corpus.passages).offsets)
+    lengths = np.diff(tokenise_whole(corpus.tokeniser, corpus.passages).drop_unknown().offsets)
     passages = list(compress(corpus.passages, lengths))
     config.listener(Progress(f"The teacher reads {len(passages):,} passages."))
     return TeacherVectors(passages, _centre(teacher.encode(passages)))

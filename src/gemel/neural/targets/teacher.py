@@ -24,7 +24,7 @@ class Teacher(Target):
         self.sample = cast(TeacherVectors, context.teacher)
         self.head = nn.Linear(context.network.trained_width, self.sample.vectors.shape[1])
         if isinstance(context, TextContext):
-            self.tokens = tokenise_whole(context.corpus.tokeniser, self.sample.items)
+            self.tokens = tokenise_whole(context.corpus.tokeniser, self.sample.items).drop_unknown()
 
     def draw(self, rng: np.random.Generator) -> Drawn | None:
         """The passages are no spans of the corpus, so they have no part in the shared pass."""
