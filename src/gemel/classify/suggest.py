@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gemel.classify.decision import Decision, Doubles
 from gemel.classify.features.cache import FeatureCache
@@ -21,7 +20,6 @@ from gemel.data.dataset import CHOSEN, LIKE, RANDOM
 from gemel.model import Model
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import gram_matrix
-from gemel.vectors.similarity import l2_normalise
 
 # All pairs of the candidates are compared. Of more rows, the unsure are the likelier to be among them.
 CANDIDATES, CANDIDATES_A_ROW = 4000, 3
@@ -29,7 +27,6 @@ MOST_CHARACTERS = 20_000_000
 RANDOM_EVERY = 3  # rows; spread so, a round that is labelled only in part still has its share of them
 SHARPNESS = 2  # a row's weight is its uncertainty to this power
 LEAST_WEIGHT = 1e-6
-PROJECTED_WIDTH = 1024
 # Rows this alike are near-duplicates: texts by their character n-grams, and other items by their vectors.
 SAME_TEXT, SAME_ITEM = 0.8, 0.98
 
@@ -86,36 +83,6 @@ def choose_likeliest(model: Model, data: Dataset, probabilities: Doubles, count:
         duplicates = _compare_rows(FeatureCache(model, data.take(rows), merge="mean"))[1]
         chosen = list(compress(rows, np.tril(duplicates, -1).sum(axis=1) == 0))
     return dict.fromkeys(chosen[:count], LIKE)
-
-
-def project_rows(features: FeatureCache, rows: Ints) -> Floats:
-    """Return points, (rows, width), whose inner products are about those that the linear head sees."""
-    union = features.fit(rows)
-    blocks, weights = features.transform(union, rows), union.default_weights
-    points = np.zeros((len(rows), PROJECTED_WIDTH), np.float32)
-    for number, name in enumerate(filter(weights.get, weights)):
-        rng, width = np.random.default_rng(number), blocks[name].shape[1]
-        signs = rng.choice(np.float32([-1, 1]), width) * np.float32(weights[name] ** 0.5)
-        cells = np.arange(width), rng.permutation(max(width, PROJECTED_WIDTH))[:width] % PROJECTED_WIDTH
-        points += blocks[name] @ sparse.csr_array((signs, cells), (width, PROJECTED_WIDTH))
-    return l2_normalise(points)
-
-
-def choose_next(
-    points: Floats, uncertainty: Doubles, copies: Ints, done: Ints, count: int, rng: np.random.Generator
-) -> Ints:
-    """Return at most `count` of the `points`, the most worth labelling first, given that some are `done`."""
-    sizes = np.ones(len(points), np.int64)
-    sizes[done] = 0
-    priorities = (
-        (weights := (uncertainty**SHARPNESS + LEAST_WEIGHT) * copies) / (1 - rng.random(len(sizes))) * sizes
-    )
-    order = np.argsort(-priorities)[: sizes.sum()]
-    weights = np.maximum(weights[order[:1000]], priorities[order[1000]] if len(order) > 1000 else 0)
-    rows = np.r_[done[-1000:], order[:1000]]
-    similarities, given = gram_matrix(points[rows]), len(done[-1000:])
-    weights = np.pad(weights, (given, 0)).astype(np.float32)
-    return rows[_cover(similarities, weights, similarities > SAME_ITEM, given + count, given)]
 
 
 def _measure_rows(data: Dataset) -> Ints:

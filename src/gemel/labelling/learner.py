@@ -14,9 +14,10 @@ from gemel.classify.descriptions import can_be_described, choose_descriptions
 from gemel.classify.features.cache import MOST_GRAM_ROWS
 from gemel.classify.heads.head import limit_blas
 from gemel.classify.labels import name_predictions
-from gemel.classify.suggest import choose_next, margin_uncertainty, project_rows
+from gemel.classify.suggest import margin_uncertainty
 from gemel.data import Dataset
 from gemel.labelling.answers import Answers
+from gemel.labelling.choosing import choose_next, project_rows
 from gemel.labelling.pile import Pile
 from gemel.model import Model
 from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS, MOST_ROWS
