@@ -129,7 +129,8 @@ function listing(source, query) {
 
   function update() {
     if (!latest && (isOwn || needsNoModel || decisions.state.model.fits > 0)) load();
-    if (tiles.length) panel.update(`${question()} for the ${number(ticked().length)} ticked?`);
+    const { length } = ticked();
+    if (tiles.length) panel.update(length ? `${question()} for the ${number(length)} ticked?` : "Tick some first");
   }
 
   function key(event) {
