@@ -8,6 +8,7 @@ import random
 import sys
 import tempfile
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from string import ascii_lowercase
 from threading import Timer
@@ -53,6 +54,7 @@ def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse()
+    import_module("gemel.training.pretrain")  # once, and not in each fork
     draw, confirmed, counts = (
         random.Random(args.seed),
         {},

@@ -48,7 +48,7 @@ class Finder:
         self._check_texts()
         vectors, mean = self._get_vectors()
         vector = self._encode(Dataset.from_items([query]))[0]
-        return _rank(vectors @ (vector - mean)).tolist() if vector.any() else []  # type: ignore[no-any-return]
+        return _rank(vectors @ (vector - mean)).tolist() if vector.any() else []
 
     def like_rows(self, rows: Collection[int]) -> list[int]:
         vectors, _ = self._get_vectors()

@@ -136,7 +136,7 @@ class Labelling:
         else:
             drawn = dict.fromkeys(self.finder.like_class(like, fit.answers, fit)[:count], LIKE)
         return [
-            Suggestion(row, item, *(fit.predict(row) if how == CHOSEN else (None, None)), drawn=how)
+            Suggestion(row, item, *(fit.predict(row) if how == CHOSEN else (None, None)), how)
             for (row, how), item in zip(drawn.items(), data.take(drawn).rows(), strict=True)
         ]
 
