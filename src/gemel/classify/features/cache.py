@@ -134,6 +134,11 @@ class FeatureCache:
             names, lambda: SelfTraining.fit({name: _take(blocks[name], rows) for name in used})
         )
 
+    def ngram_blocks(self) -> Blocks:
+        """Return the sparse blocks that self-training learns from, for `data` and the unlabelled rows."""
+        used = self_training.blocks if (self_training := self.self_training()) else {}
+        return {name: each for name, each in self._blocks().items() if name in used and sparse.issparse(each)}
+
     def clean(self, rows: Ints) -> Dataset:
         """Return `rows` without the boilerplate of their texts."""
         return self._clean.take(rows)

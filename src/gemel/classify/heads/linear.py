@@ -41,6 +41,7 @@ from gemel.classify.hyperparameters import (
     weigh_blocks,
 )
 from gemel.classify.model_selection import ABSENT, KernelProblem
+from gemel.classify.naive_bayes import fit_naive_bayes, weigh_naive_bayes
 from gemel.classify.novelty import Novelty
 from gemel.classify.shares import adjust_for_rarity, refine_shares, shift_priors
 from gemel.classify.tags import RIDGE, calibrate_tags, solve_ridge
@@ -229,9 +230,9 @@ def _fit_columns(
         if is_sampled:
             coefficients = _solve_on_all(own._replace(labels=labels), best)
         weights, bias = _to_primal(own.blocks, best, coefficients.T / temperature)
-        if self_training and discriminant:
-            bias += self_training.add_weights(discriminant[0] / temperature, weights)
-            bias += discriminant[1] / temperature
+        if discriminant:
+            numbered = own._replace(labels=labels)
+            bias += _add_self_training(features, discriminant, temperature, numbered, best, weights)
         counts = np.bincount(own.labels, own.sample_weight, classes)
         priors, bias = counts / counts.sum(), bias + adjustment[present] / temperature
         if number in config.shares:
@@ -240,6 +241,30 @@ def _fit_columns(
         weights = {name: _widen(each, priors > 0, 0) for name, each in weights.items()}
         models[number] = LinearModel(weights, _widen(bias, priors > 0, ABSENT), priors, best)
     return models
+
+
+def _add_self_training(
+    features: FeatureCache,
+    discriminant: tuple[Floats, Floats],
+    temperature: float,
+    own: _Rows,
+    best: Hyperparameters,
+    to: Mapping[str, Floats],
+) -> Floats:
+    """Add the discriminant, mixed with naive Bayes on its guesses, to the blocks' weights. Return a bias."""
+    self_training, pile, (slopes, bias) = features.self_training(), features.unlabelled_rows, discriminant
+    assert self_training
+    logits = slopes @ self_training.points + bias[:, None]
+    blocks = {name: each for name, each in features.ngram_blocks().items() if name in to}
+    share = weigh_naive_bayes(blocks, logits, best) if blocks else 0
+    rest = (1 - share) / temperature
+    added = rest * bias + self_training.add_weights(rest * slopes, to)
+    if share:
+        weights, more = fit_naive_bayes(blocks, pile, share / temperature * logits, own.blocks, own.labels)
+        for name, each in weights.items():
+            to[name][:] += each
+        added += more
+    return added
 
 
 def _add_descriptions(own: _Rows, described: Blocks, best: Hyperparameters) -> tuple[_Rows, Floats]:
