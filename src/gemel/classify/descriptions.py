@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -17,10 +17,18 @@ from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.vectors.encoder import Floats, Ints
 
-Descriptions = Mapping[int, Sequence[str]]  # by label column, a text for each class
+
+class Description(NamedTuple):
+    text: str  # the class's name in words, and then what was given
+    is_given: bool
+
+
+Descriptions = Mapping[int, Sequence[Description]]  # by label column, one for each class
 
 # Underscores, dots and dashes between words, and where a word of CamelCase begins.
 WORD_BREAKS = re.compile(r"_|(?<=\w)[./-](?=\w)|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# The prior log-odds that a bare name is like a row of its class, beside those of a description.
+BARE_NAME = -3
 LEAST_WEIGHT = 0.05  # a description of less is left out
 
 
@@ -29,12 +37,12 @@ def spell_name(name: Any) -> str:
     return " ".join(WORD_BREAKS.sub(" ", str(name)).split())
 
 
-def describe_classes(classes: Sequence[Any], given: Mapping[Any, str]) -> list[str]:
-    """Return each class's name in words, followed by any description that is `given` for it."""
-    return [": ".join(filter(None, (spell_name(name), given.get(name)))) for name in classes]
+def describe_classes(classes: Sequence[Any], given: Mapping[Any, str]) -> list[Description]:
+    parts = ((spell_name(name), given.get(name, "")) for name in classes)
+    return [Description(f"{name}: {text}" if text else name, bool(text)) for name, text in parts]
 
 
-def weigh_descriptions(similarities: Floats, labels: Ints) -> Floats:
+def weigh_descriptions(descriptions: Sequence[Description], similarities: Floats, labels: Ints) -> Floats:
     """Return for each class the probability that its description is like one of its rows.
 
     `similarities` are those of the labelled rows to the descriptions, (rows, classes). The evidence is how
@@ -42,7 +50,8 @@ def weigh_descriptions(similarities: Floats, labels: Ints) -> Floats:
     A class with more rows has less to gain, so it needs more evidence, and one with none needs none.
     """
     counts = np.bincount(labels, minlength=similarities.shape[1])
-    log_odds, present = np.where(counts > 0, -2 * np.log(counts.clip(1)), np.inf), np.flatnonzero(counts)
+    priors = np.where([each.is_given for each in descriptions], 0, BARE_NAME) - 2 * np.log(counts.clip(1))
+    log_odds, present = np.where(counts > 0, priors, np.inf), np.flatnonzero(counts)
     if len(present) > 1:
         means = (labels == present[:, None]) @ similarities[:, present] / counts[present, None]
         means += means.mean() - means.mean(axis=0) - means.mean(axis=1, keepdims=True)
@@ -80,7 +89,8 @@ def as_examples(descriptions: Any, pile: Dataset) -> Dataset:
     given = match_descriptions(descriptions, replace(pile, labels={}))
     if len(given) < 2:
         raise GemelError("There are no labels, and fewer than two classes; describe two or more.")
-    rows, classes = Dataset.from_items(describe_classes(list(given), given)), as_labels(list(given)).tolist()
+    rows = Dataset.from_items([each.text for each in describe_classes(list(given), given)])
+    classes = as_labels(list(given)).tolist()
     return replace(rows, labels={next(iter(pile.labels), "1"): classes}, schema=pile.schema)
 
 

@@ -1,9 +1,9 @@
-"""Fitting one label column on Gram matrices, together with the folds that set its temperature."""
+"""Fitting one label column on its Gram matrix, together with the folds that set its temperature."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from gemel.classify.features.self_training import SelfTraining
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.vectors.calibration import calibrate_confidence
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.logistic import centre_gram, fit_logistic, multiply
-from gemel.vectors.splits import resample, stratified_folds
+from gemel.vectors.logistic import MOST_ITERATIONS, fit_logistic
+from gemel.vectors.splits import resample, stratified_folds, stratified_split
 
 # Once so many rows have been held out, further folds would add time and little else.
 ENOUGH_HELD_OUT = 200
+# A large problem holds out so many rows, or this share if that is fewer, and then learns them in a few steps.
+LARGE_HELD_OUT, LARGEST_SHARE, LAST_ITERATIONS = 600, 0.1, 5
 ABSENT = -1e4  # the logit of a class that training did not see
 # Of the pile's margins, the usual standard deviation over the mean; the power of its ratio to that by which
 # the expected temperature is scaled; and the limits of that factor. Measured on thirteen tasks.
@@ -33,7 +35,7 @@ class Solution(NamedTuple):
 class KernelProblem:
     """Logistic regression on rows that are known by their inner products."""
 
-    gram: Floats
+    gram: Callable[[Floats], Floats]  # multiplies (..., classes, rows) by that of the centred rows
     labels: Ints  # every class from 0 up has a row
     sample_weight: Floats
     groups: Ints  # of the first rows; the others are never held out
@@ -47,22 +49,36 @@ class KernelProblem:
         sample_weight = np.tile(self.sample_weight, (1 + len(held_out), 1))
         for fold, rows in enumerate(held_out, 1):
             sample_weight[fold, rows] = 0
-        gram = centre_gram(partial(multiply, matrix=self.gram))
         offsets = np.zeros((len(sample_weight), len(self.adjustment), len(self.labels)), np.float32)
         discriminant, expected = None, 1.0
         if self.self_training and spread:
             weights, bias, logits = self.self_training.fit_discriminant(
-                self.points, self.labels, sample_weight, gram, hyperparameters.weights, self.adjustment
+                self.points, self.labels, sample_weight, self.gram, hyperparameters.weights, self.adjustment
             )
             offsets, discriminant = spread * logits, (spread * weights[0], spread * bias[0, :, 0])
             expected = _expect_temperature(spread, weights[0] @ self.self_training.points + bias[0])
         coefficients = fit_logistic(
-            gram, self.labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight
+            self.gram, self.labels, offsets, hyperparameters.regularisation, sample_weight=sample_weight
         )
         if held_out:
-            logits = offsets[1:] + gram(coefficients[1:]) + self.adjustment[:, None]
+            logits = offsets[1:] + self.gram(coefficients[1:]) + self.adjustment[:, None]
             expected = self._calibrate(logits, held_out, expected)
         return Solution(coefficients[0], discriminant, expected)
+
+    def solve_large(self, hyperparameters: Hyperparameters, rng: np.random.Generator) -> Solution:
+        """As `solve`, without self-training and in about the time of one fit."""
+        labels, penalty = self.labels[: len(self.groups)], hyperparameters.regularisation
+        test = stratified_split(labels, self.groups, min(LARGE_HELD_OUT / len(labels), LARGEST_SHARE), rng)[1]
+        offsets = np.zeros((len(self.adjustment), len(self.labels)), np.float32)
+        sample_weight = self.sample_weight.copy()
+        sample_weight[test] = 0
+        start = fit_logistic(self.gram, self.labels, offsets, penalty, sample_weight=sample_weight)
+        if not len(test):
+            return Solution(start, None, 1.0)
+        temperature = self._calibrate(self.gram(start)[None] + self.adjustment[:, None], [test], 1.0)
+        iterations = LAST_ITERATIONS if len(test) <= 2 * LARGE_HELD_OUT else MOST_ITERATIONS  # of big groups
+        whole = fit_logistic(self.gram, self.labels, offsets, penalty, start, iterations, self.sample_weight)
+        return Solution(whole, None, temperature)
 
     def _hold_out(self, rng: np.random.Generator) -> list[Ints]:
         folds: list[Ints] = []

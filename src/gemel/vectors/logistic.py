@@ -21,7 +21,8 @@ Precision = TypeVar("Precision", np.float32, np.float64)
 MOST_ITERATIONS = 150
 MEMORY = 8
 # Stop once the gradient is this share of its length at the start. Predictions settle long before.
-TOLERANCE = 3e-3
+# With more than so many classes the share grows with them, since each step costs more and does more.
+TOLERANCE, MANY_CLASSES = 3e-3, 40
 # The inner product that all rows share, which stands for the intercept.
 INTERCEPT = 0.1
 # A sparse column with values in more than this share of the rows multiplies faster as a dense one.
@@ -96,7 +97,7 @@ def fit_logistic(
         residuals = errors(point[1]) + regularisation * point[0]
         gradient = np.stack([residuals, gram(residuals)])
         length = _dot(gradient, gradient)
-        goal = goal or length * TOLERANCE**2
+        goal = goal or length * (TOLERANCE * max(len(truth) / MANY_CLASSES, 1)) ** 2
         if length <= max(goal, 1e-10):
             break
         if iteration and (curvature := _dot(step, gradient - before)) > 0:

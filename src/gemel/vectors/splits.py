@@ -11,7 +11,6 @@ import numpy as np
 from gemel.vectors.encoder import Floats, Ints
 
 FOLDS = 5
-ROWS_A_RUN = 8
 
 
 def stratified_folds(labels: Ints, groups: Ints, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
@@ -54,12 +53,10 @@ def ranks_in_class(labels: Ints, rng: np.random.Generator) -> Ints:
     return ranks
 
 
-def sample_rows(classes: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """Return up to `most` rows, in runs of one class, since a row says little without others of its class."""
-    order = np.lexsort((rng.random(len(classes)), classes))
-    ranks = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
-    runs = np.cumsum(ranks % ROWS_A_RUN == 0) - 1
-    return np.sort(order[np.argsort(rng.permutation(len(order))[runs], kind="stable")[:most]])
+def sample_rows(labels: Ints, most_rows: int, most_classes: int, rng: np.random.Generator) -> Ints:
+    """Return random rows of random classes, in order. A row says little without others of its class."""
+    rows = np.flatnonzero(np.isin(labels, rng.permutation(np.unique(labels))[:most_classes]))
+    return np.sort(rng.permutation(rows)[:most_rows])
 
 
 def resample(rows: Ints, sample_weight: Floats) -> Ints:

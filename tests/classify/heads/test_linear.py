@@ -52,6 +52,15 @@ def test_a_fold_gives_the_logits_of_a_head_that_lacks_its_rows(model, few, unlab
     assert seen[1] == pytest.approx(seen[0], abs=0.05)  # whatever the held-out rows' labels
 
 
+def test_a_large_problem_is_calibrated_and_learns_its_held_out_rows(make_language, monkeypatch):
+    monkeypatch.setattr(linear, "MOST_CLASSES", 10)
+    language = make_language(topics=30, words=12)
+    rows, (texts, labels) = (language.draw(count, count, length=6, on_topic=0.3) for count in (900, 600))
+    classifier = Classifier(language.model(signal=1), threads=1).fit(*rows)
+    assert classifier.confidence(texts).mean() == pytest.approx(classifier.score(texts, labels), abs=0.1)
+    assert classifier.score(*rows) > 0.97
+
+
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
     monkeypatch.setattr(linear, "MOST_GRAM_ROWS", 20)
     texts, labels = language.draw(4000, length=4)

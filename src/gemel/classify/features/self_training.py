@@ -22,7 +22,6 @@ from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.logistic import INTERCEPT, fit_logistic, multiply, softmax
 
 FEWEST_UNLABELLED = 200
-FEW_CLASSES, FEWEST_A_CLASS = 150, 20  # with more classes it is slow, and needs so many texts for each
 SPARSE_COLUMNS = 512  # of a sparse block, only the commonest take part
 AXES = 192  # of each block
 SPREAD = 1.5  # of the logits that it adds to the head, if its blocks have all the weight
@@ -86,10 +85,8 @@ class SelfTraining:
         """Return other rows as points, (rows, axes)."""
         return np.hstack([each.project(blocks[name]) for name, each in self.blocks.items()])
 
-    def spread(self, weights: Mapping[str, float], classes: int) -> float:
-        """Return the factor of the discriminant's logits beside blocks of these `weights`. It may be 0."""
-        if not 1 < classes <= max(self.points.shape[1] / FEWEST_A_CLASS, FEW_CLASSES):
-            return 0.0
+    def spread(self, weights: Mapping[str, float]) -> float:
+        """Return the factor of the discriminant's logits beside blocks of these `weights`."""
         return round(SPREAD * sum(weights[name] for name in self.blocks), 2)
 
     def fit_discriminant(
@@ -113,7 +110,7 @@ class SelfTraining:
         anchors = (np.arange(len(adjustment))[:, None] == labels) * shares[:, None]
         anchors *= LABELLED_WEIGHT * self.points.shape[1]
         result = Discriminant(np.zeros(1, np.float32), np.zeros(1, np.float32), 0 * anchors)
-        centre, spread, coefficients = points.mean(axis=0), self.spread(weights, len(adjustment)), None
+        centre, spread, coefficients = points.mean(axis=0), self.spread(weights), None
         for _ in range(ROUNDS):
             coefficients = fit_logistic(
                 gram,

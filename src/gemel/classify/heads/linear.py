@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -21,7 +21,7 @@ from gemel.classify.decision import (
     select_logits,
     select_tag,
 )
-from gemel.classify.descriptions import weigh_descriptions
+from gemel.classify.descriptions import Description, weigh_descriptions
 from gemel.classify.explanation import Explanation
 from gemel.classify.features.cache import MOST_GRAM_ROWS, FeatureCache, stack_rows
 from gemel.classify.features.embeddings import name_merge
@@ -49,8 +49,12 @@ from gemel.data import Dataset
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
-from gemel.vectors.logistic import INTERCEPT, centre_gram, fit_logistic, gram_matrix, multiply
+from gemel.vectors.logistic import INTERCEPT, centre_gram, gram_matrix, multiply
 from gemel.vectors.splits import sample_rows
+
+# With more classes, or over `MOST_GRAM_ROWS` rows, a sample weighs the blocks, and nothing is self-trained.
+MOST_CLASSES = 400
+SAMPLED_ROWS, SAMPLED_CLASSES = 1500, 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,38 +201,43 @@ def _fit_columns(
 ) -> dict[int, LinearModel]:
     """Choose each column's hyperparameters, on a sample if the rows are many, and fit it on all `rows`."""
     rng, sample_weight = np.random.default_rng(config.seed), features.data.sample_weight
-    sample = rows[sample_rows(max(columns.values(), key=np.max)[rows], MOST_GRAM_ROWS, rng)]
-    is_sampled, blocks = len(sample) < len(rows), features.transform(union, sample)
+    finest = max(columns.values(), key=np.max)[rows]
+    is_large = len(rows) > MOST_GRAM_ROWS or len(np.unique(finest)) > MOST_CLASSES
+    sample = rows[sample_rows(finest, SAMPLED_ROWS, SAMPLED_CLASSES, rng)] if is_large else rows
+    blocks = features.transform(union, sample)
     grams = features.gram_matrices(blocks, sample)
-    if is_sampled:
+    if is_large:
         del blocks  # before the next copy is made
         blocks = features.transform(union, rows)
     models = {}
     for number, column in columns.items():
-        texts = config.descriptions.get(number, ())
-        classes = max(column.max() + 1, len(texts))
+        descriptions = config.descriptions.get(number, ())
+        classes = max(column.max() + 1, len(descriptions))
         best = _choose_hyperparameters(features, union, grams, sample, column[sample], rng)
-        gram, own = mix_grams(grams, best.weights), _Rows(blocks, column[rows], sample_weight[rows])
-        if texts and (described := features.transform_texts(texts)):
-            own, added = _add_descriptions(own, described, best)
-            gram = gram if is_sampled else np.hstack([np.vstack([gram, added[: len(gram)].T]), added])
+        own, added = _Rows(blocks, column[rows], sample_weight[rows]), np.empty((len(rows), 0), np.float32)
+        if descriptions:
+            own, added = _add_descriptions(own, descriptions, features, best)
         adjustment = adjust_for_rarity(own.labels, classes) * (number not in config.shares)
         present, labels = np.unique(own.labels, return_inverse=True)
-        self_training = None if is_sampled else features.self_training()
+        self_training = None if is_large or not 1 < len(present) <= MOST_CLASSES else features.self_training()
         if self_training:
-            best = replace(best, self_training=self_training.spread(best.weights, len(present)))
-        sampled, sampled_labels = np.unique(column[sample] if is_sampled else own.labels, return_inverse=True)
-        coefficients, discriminant, temperature = KernelProblem(
-            gram,
-            sampled_labels,
-            sample_weight[sample] if is_sampled else own.sample_weight,
-            features.groups[sample],
-            adjustment[sampled],
+            best = replace(best, self_training=self_training.spread(best.weights))
+        if is_large:
+            gram = _large_gram(own.blocks, best, len(present))
+        else:
+            known = np.vstack([mix_grams(grams, best.weights), added[: len(rows)].T])
+            gram = partial(multiply, matrix=np.hstack([known, added]))
+        problem = KernelProblem(
+            centre_gram(gram),
+            labels,
+            own.sample_weight,
+            features.groups[rows],
+            adjustment[present],
             self_training,
             self_training.project(own.blocks) if self_training else np.empty(0, np.float32),
-        ).solve(best, rng)
-        if is_sampled:
-            coefficients = _solve_on_all(own._replace(labels=labels), best)
+        )
+        solve = problem.solve_large if is_large else problem.solve
+        coefficients, discriminant, temperature = solve(best, rng)
         weights, bias = _to_primal(own.blocks, best, coefficients.T / temperature)
         if discriminant:
             numbered = own._replace(labels=labels)
@@ -267,9 +276,11 @@ def _add_self_training(
     return added
 
 
-def _add_descriptions(own: _Rows, described: Blocks, best: Hyperparameters) -> tuple[_Rows, Floats]:
+def _add_descriptions(
+    own: _Rows, descriptions: Sequence[Description], features: FeatureCache, best: Hyperparameters
+) -> tuple[_Rows, Floats]:
     """Return the rows with the descriptions that earn a weight, and the Gram matrix's columns for those."""
-    classes = next(iter(described.values())).shape[0]
+    described, classes = features.transform_texts([each.text for each in descriptions]), len(descriptions)
     described = {
         name: described[name] if name in described else np.zeros((classes, each.shape[1]), np.float32)
         for name, each in own.blocks.items()
@@ -281,7 +292,7 @@ def _add_descriptions(own: _Rows, described: Blocks, best: Hyperparameters) -> t
         return mix_grams(dense, best.weights)
 
     similarities = compare(own.blocks)
-    weights = weigh_descriptions(similarities, own.labels)
+    weights = weigh_descriptions(descriptions, similarities, own.labels)
     if not len(kept := np.flatnonzero(weights)):
         return own, similarities[:, kept]
     blocks = {name: stack_rows(each, described[name][kept]) for name, each in own.blocks.items()}
@@ -334,20 +345,14 @@ def _gram_function(blocks: Blocks, hyperparameters: Hyperparameters) -> Callable
     return lambda values: np.asarray(sum(block @ (block.T @ (weight * values)) for weight, block in used))
 
 
-def _solve_on_all(own: _Rows, best: Hyperparameters) -> Floats:
-    """Return the dual coefficients. A Gram matrix is formed only if it is smaller than the weights are."""
-    offsets = np.zeros((own.labels.max() + 1, len(own.labels)), np.float32)
-    product = _gram_function(own.blocks, best)
-
-    def gram(coefficients: Floats) -> Floats:
-        return np.ascontiguousarray(product(coefficients.T).T)
-
-    if len(own.labels) ** 2 < len(offsets) * sum(each.shape[1] for each in own.blocks.values()):
-        parts = (each * gram_matrix(own.blocks[name]) for name, each in best.weights.items() if each)
-        gram = partial(multiply, matrix=sum(parts))
-    return fit_logistic(
-        centre_gram(gram), own.labels, offsets, best.regularisation, sample_weight=own.sample_weight
-    )
+def _large_gram(blocks: Blocks, best: Hyperparameters, classes: int) -> Callable[[Floats], Floats]:
+    """Return what multiplies (classes, rows) by the Gram matrix. It is formed if the weights are larger."""
+    rows = next(iter(blocks.values())).shape[0]
+    if rows**2 < classes * sum(each.shape[1] for each in blocks.values()):
+        parts = (each * gram_matrix(blocks[name]) for name, each in best.weights.items() if each)
+        return partial(multiply, matrix=sum(parts))
+    product = _gram_function(blocks, best)
+    return lambda coefficients: np.ascontiguousarray(product(np.ascontiguousarray(coefficients.T)).T)
 
 
 def _to_primal(
