@@ -63,6 +63,7 @@ def test_a_large_problem_is_calibrated_and_learns_its_held_out_rows(make_languag
 
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
     monkeypatch.setattr(linear, "MOST_GRAM_ROWS", 20)
+    monkeypatch.setattr(linear, "SAMPLED_ROWS", 20)
     texts, labels = language.draw(4000, length=4)
     features = FeatureCache(model, as_dataset(texts), ngrams=False)
     fit_head(
