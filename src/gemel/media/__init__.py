@@ -1,7 +1,7 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
 from gemel.media.corpus import MediaCorpus, Shape, decode_items, write_corpus
-from gemel.media.images import ImageShape, Resize, square
+from gemel.media.images import ImageShape, Picture, Resize, resample, square
 from gemel.media.intensities import Bytes, Intensities, to_rgb
 from gemel.media.sounds import SoundShape, hop
 
@@ -10,11 +10,13 @@ __all__ = [
     "ImageShape",
     "Intensities",
     "MediaCorpus",
+    "Picture",
     "Resize",
     "Shape",
     "SoundShape",
     "decode_items",
     "hop",
+    "resample",
     "square",
     "to_rgb",
     "write_corpus",

@@ -18,8 +18,9 @@ from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.media.images import ImageShape
+from gemel.media.images import ImageShape, Picture, square
 from gemel.media.intensities import Bytes
+from gemel.media.memo import MEMO
 from gemel.media.sounds import SoundShape
 
 Shape = ImageShape | SoundShape
@@ -124,7 +125,7 @@ def write_corpus(
 
 
 def decode_items(
-    items: Sequence[MediaItem], shape: Shape, reading: Reading = DEFAULT_READING, threads: int = 1
+    items: Sequence[MediaItem], shape: Shape | Picture, reading: Reading = DEFAULT_READING, threads: int = 1
 ) -> Iterator[tuple[int, Bytes]]:
     """Yield each item's position and array: `(side, side, channels)`, or a sound's `(frames, mels)`.
 
@@ -151,7 +152,7 @@ def decode_items(
 
 
 def _results(
-    items: Sequence[MediaItem], shape: Shape, threads: int, outside: list[MediaItem]
+    items: Sequence[MediaItem], shape: Shape | Picture, threads: int, outside: list[MediaItem]
 ) -> Iterator[Bytes | BadItem]:
     if threads == 1:
         for job in _jobs(items):
@@ -177,15 +178,29 @@ def _jobs(items: Sequence[MediaItem]) -> Iterator[list[MediaItem]]:
     yield job
 
 
-def _convert(job: Sequence[MediaItem], shape: Shape, outside: list[MediaItem]) -> list[Bytes | BadItem]:
+def _convert(job: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]) -> list[Bytes | BadItem]:
     results: list[Bytes | BadItem] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
         try:
-            results += shape.decode(items, outside)
+            results += _decode(items, shape, outside)
         except BadItemError as error:
             results += [BadItem(items[0], str(error))] * len(items)
     return results
+
+
+def _decode(items: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]) -> list[Bytes]:
+    """Decode frames of one file, unless that has been done. An array is the user's, and is not kept."""
+    if isinstance(shape, ImageShape) and shape.squeezes_picture:
+        return [square(each, shape.side, shape.channels) for each in _decode(items, shape.picture, outside)]
+    if not isinstance(items[0].source, Path):
+        return shape.decode(items, outside)
+    if len(kept := [each for item in items if (each := MEMO.get(item, shape)) is not None]) == len(items):
+        return kept
+    arrays = shape.decode(items, outside)
+    for item, array in zip(items, arrays, strict=True):
+        MEMO.put(item, shape, array)
+    return arrays
 
 
 def _codes(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:

@@ -18,6 +18,7 @@ from gemel.recipes.settings import Media
 
 STEP = 16  # a chosen side or length can be halved four times
 LARGEST_SIDE = 128  # the cost of a step grows with the square of the side
+PICTURE_PIXELS = 512**2  # bounds the time and memory of looking for small details
 SAMPLE_IMAGES, SAMPLE_SIDE = 128, 32  # on which the channels and their ranges are measured
 
 
@@ -40,6 +41,37 @@ class Resize:
 
         (left, right), (top, bottom) = span(width), span(height)
         return left, top, right, bottom
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image in its own proportions and channels, cut to `crop`, and with at most `PICTURE_PIXELS`."""
+
+    crop: Box | None
+    intensities: Intensities | None = field(hash=False)
+    kind: ClassVar[Kind] = "image"
+
+    def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:
+        """Return `(height, width, channels)` for each of these frames of one file."""
+        pictures = []
+        for pixels in self.read(items, round(PICTURE_PIXELS**0.5 / 2), outside):
+            height, width, channels = pixels.shape
+            scale = (PICTURE_PIXELS / (height * width)) ** 0.5
+            size = max(round(height * scale), 1), max(round(width * scale), 1), channels
+            pictures.append(resample(pixels, size) if scale < 1 else pixels)
+        return pictures
+
+    def read(
+        self, items: Sequence[MediaItem], least: int | None, outside: list[MediaItem]
+    ) -> Iterator[Bytes]:
+        """Yield the frames as bytes. A JPEG may come smaller, as `read_frames` says."""
+        for item, whole in zip(items, read_frames(items, None if self.crop else least), strict=True):
+            frame = _crop(whole, self.crop)
+            pixels, is_outside = (
+                self.intensities.scale(frame) if self.intensities else (scale_as_format_1(frame), False)
+            )
+            outside += [item] if is_outside else []
+            yield pixels
 
 
 @dataclass(frozen=True)
@@ -96,22 +128,24 @@ class ImageShape:
         """The height, width and channels of a piece, which is what an encoder reads at once."""
         return self.side, self.side, self.channels
 
+    @property
+    def picture(self) -> Picture:
+        return Picture(self.crop, self.intensities)
+
+    @property
+    def squeezes_picture(self) -> bool:
+        """Whether its squares are made from the `picture`. Published and older models read the file itself."""
+        return bool(self.intensities and not self.resize and self.side <= LARGEST_SIDE)
+
     def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:
         """Return `(side, side, channels)` for each of these frames of one file. A crop box is shown whole.
 
         The items that lie outside the saved range are added to `outside`.
         """
-        least = None if self.crop or self.resize else self.side  # a published model expects every pixel read
+        least = None if self.resize else self.side  # a published model expects every pixel read
         resize = Resize(resample=self.resize.resample) if self.crop and self.resize else self.resize
-        squares = []
-        for item, whole in zip(items, read_frames(items, least), strict=True):
-            frame = _crop(whole, self.crop)
-            pixels, is_outside = (
-                self.intensities.scale(frame) if self.intensities else (scale_as_format_1(frame), False)
-            )
-            outside += [item] if is_outside else []
-            squares.append(square(pixels, self.side, self.channels, resize))
-        return squares
+        frames = self.picture.read(items, least, outside)
+        return [square(pixels, self.side, self.channels, resize) for pixels in frames]
 
     def pieces(self, image: Bytes) -> Bytes:
         """Return `(pieces, height, width, channels)`, of which an image has one."""
@@ -119,16 +153,28 @@ class ImageShape:
 
 
 def square(pixels: Bytes, side: int, channels: int, resize: Resize | None = None) -> Bytes:
-    """Return `(side, side, channels)`. Stains that are not so many are mixed into colour or grey."""
+    """Return `(side, side, channels)`."""
+    resize = resize or Resize()
+    box = resize.visible(pixels.shape[1], pixels.shape[0], side)
+    return resample(pixels, (side, side, channels), resize.resample, box)
+
+
+def resample(
+    pixels: Bytes,
+    size: tuple[int, int, int],
+    method: int = Resize.resample,
+    box: tuple[float, float, float, float] | None = None,
+) -> Bytes:
+    """Return an image of this `size`. Stains that are not so many are mixed into colour or grey."""
     with needing("images"):
         from PIL import Image
 
+    height, width, channels = size
     if pixels.shape[2] not in (1, channels):
         pixels = to_rgb(pixels)
-    (height, width, count), resize = pixels.shape, resize or Resize()
+    count = pixels.shape[2]
     layers = [pixels] if count == 3 else np.moveaxis(pixels, 2, 0)
-    box = resize.visible(width, height, side)
-    images = [Image.fromarray(each).resize((side, side), resize.resample, box) for each in layers]
+    images = [Image.fromarray(each).resize((width, height), method, box) for each in layers]
     if count != channels:
         images = [images[0].convert("L" if channels == 1 else "RGB")]
     return np.dstack([np.asarray(image) for image in images])

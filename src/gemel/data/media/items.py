@@ -91,7 +91,7 @@ class Header:
     """Whether the frames follow a TIFF's axes, and are not just its pages."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class MediaItem:
     """One image or sound, not decoded yet."""
 

@@ -1,0 +1,36 @@
+"""What has been computed from an image or sound, kept while its item lives, so that a run decodes it once."""
+
+from collections.abc import Hashable
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from numpy.typing import NDArray
+
+from gemel.data.media import MediaItem
+
+MOST_BYTES = 1 << 28
+
+
+class Memo:
+    """Arrays by item, and by the shape or encoder that made them. When it is full, it starts again empty."""
+
+    def __init__(self) -> None:
+        self._arrays: WeakKeyDictionary[MediaItem, dict[Hashable, NDArray[Any]]] = WeakKeyDictionary()
+        self._bytes, self._lock = 0, Lock()  # the bytes include those of items that have since gone
+
+    def get(self, item: MediaItem, maker: Hashable) -> NDArray[Any] | None:
+        return self._arrays.get(item, {}).get(maker)
+
+    def put(self, item: MediaItem, maker: Hashable, array: NDArray[Any]) -> None:
+        with self._lock:
+            if self._bytes > MOST_BYTES:
+                self._bytes = sum(each.nbytes for made in self._arrays.values() for each in made.values())
+                if self._bytes > 0.9 * MOST_BYTES:  # or it would soon be counted again
+                    self._arrays.clear()
+                    self._bytes = 0
+            self._arrays.setdefault(item, {})[maker] = array
+            self._bytes += array.nbytes
+
+
+MEMO = Memo()
