@@ -9,7 +9,7 @@ from copy import copy, deepcopy
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +22,12 @@ from gemel.classify.descriptions import (
     match_descriptions,
 )
 from gemel.classify.estimator import ModelMixin, pretrain_to_the_end
-from gemel.classify.explanation import Explanation, add_heat, join_tags
+from gemel.classify.explanation import Explanation, join_tags
 from gemel.classify.features.cache import FeatureCache
 from gemel.classify.features.metadata import check_metadata
-from gemel.classify.heads import Head, HeadConfig, bundle_head, fit_head, load_head, make_attention_trainer
+from gemel.classify.heads import Head, HeadConfig, bundle_head, fit_head, load_head
 from gemel.classify.heads.head import Finetune, FinetuneResult, limit_blas
+from gemel.classify.heat import add_heat
 from gemel.classify.hyperparameters import Hyperparameters
 from gemel.classify.labels import (
     Classes,
@@ -159,8 +160,7 @@ class BaseClassifier(ModelMixin):
         head = (
             fit_ranking(features, labels, config).head if is_ranking else fit_head(features, labels, config)
         )
-        attention = make_attention_trainer(features, labels, config)
-        return self.set_fitted(features, classes, head, attention.fit() if attention else None)
+        return self.set_fitted(features, classes, head)
 
     def lacks_labels(self, data: Dataset) -> bool:
         """Whether a fit on `data` has nothing but the `descriptions` to go by."""
@@ -288,16 +288,10 @@ class BaseClassifier(ModelMixin):
             meta=self._meta,
         )
 
-    def set_fitted(
-        self, features: FeatureCache, classes: Classes, head: Head, attention: AttentionMaps | None
-    ) -> Self:
-        """Take a `head` that was fitted from `features`, and for images or sounds the heat maps' layer."""
-        self.model_, self.head_, self.attention_, self.labels_ = (
-            features.model,
-            head,
-            attention,
-            dict(classes),
-        )
+    def set_fitted(self, features: FeatureCache, classes: Classes, head: Head) -> Self:
+        """Take a `head` that was fitted from `features`."""
+        self.model_, self.head_, self.labels_ = features.model, head, dict(classes)
+        self.attention_: AttentionMaps | None = None  # only classifiers of format 1 have one
         self.takes_sets_, self.columns_ = (
             features.data.is_sets,
             replace(features.data.schema, tags=self.has_tags_),
@@ -362,16 +356,14 @@ class BaseClassifier(ModelMixin):
         instead, whether or not it was predicted.
         """
         data, names, k = self._as_fitted_form(X), list(self.labels_), as_count(k, "k", 1)
-        if heat and not self.attention_:
+        if heat and data.kind == "text":
             raise GemelError("Heat maps are for images and sounds; the deciding words explain a text.")
         if self.has_tags_:
             return self._explain_tags(data, k, label, heat)
         if label is not None and str(label) not in names:
             raise GemelError(f"There is no label column {label!r}; give one of {listed(names)}.")
         column = 0 if label is None else names.index(str(label))
-        found = self.head_.explain(data, column, k)
-        if heat and self.attention_:
-            found = [add_heat(each, self.attention_, column) for each in found]
+        found = self._explain_column(data, column, k, heat)
         classes = self.labels_[names[column]].tolist()
         return [replace(each, prediction=classes[each.prediction]) for each in found]
 
@@ -454,7 +446,7 @@ class BaseClassifier(ModelMixin):
             "file_digests": self.file_digests_,
         }
         parts = {"model": self.model_.to_bundle(), "predictor": bundle_head(self.head_)}
-        parts |= {"attention": self.attention_.to_bundle()} if self.attention_ else {}
+        parts |= {"attention": self.attention_.bundle} if self.attention_ else {}
         save_bundle(Bundle(KIND, {KIND: json.dumps(saved, default=_to_json)}, parts=parts), path)
 
     @classmethod
@@ -472,7 +464,7 @@ class BaseClassifier(ModelMixin):
         if "attention" in bundle.parts:
             from gemel.neural.attention_maps import AttentionMaps  # loads PyTorch
 
-            loaded.attention_ = AttentionMaps.from_bundle(bundle.parts["attention"], model.encoder)
+            loaded.attention_ = AttentionMaps(cast(Any, model.encoder.members[0]), bundle.parts["attention"])
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
@@ -517,6 +509,15 @@ class BaseClassifier(ModelMixin):
             )
         return replace(data, is_sets=self.takes_sets_)
 
+    def _explain_column(self, data: Dataset, column: int, k: int, heat: bool) -> list[Explanation]:
+        found = self.head_.explain(data, column, k)
+        return [
+            add_heat(each, data.take([row]), column, self.head_, self.model_, self.attention_)
+            if heat
+            else each
+            for row, each in enumerate(found)
+        ]
+
     def _explain_tags(self, data: Dataset, k: int, label: Any, heat: bool) -> list[Explanation]:
         (decision,), tags = self.head_.predict(data), self.classes_.tolist()
         asked = None if label is None else class_numbers([label], tags)
@@ -524,8 +525,7 @@ class BaseClassifier(ModelMixin):
             raise GemelError(f"There is no tag {label!r}; give one of {listed(tags)}.")
 
         def explain(rows: NDArray[Any], tag: int) -> Iterator[Explanation]:
-            for row, found in zip(rows, self.head_.explain(data.take(rows), tag, k), strict=True):
-                found = add_heat(found, self.attention_, tag) if heat and self.attention_ else found
+            for row, found in zip(rows, self._explain_column(data.take(rows), tag, k, heat), strict=True):
                 yield replace(found, prediction=tags[tag], confidence=float(decision.probabilities[row, tag]))
 
         if asked is not None:

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import regex
@@ -13,9 +13,6 @@ from numpy.typing import NDArray
 from gemel.data import Dataset
 from gemel.vectors.encoder import Floats, Ints
 from gemel.vectors.grouping import sum_by
-
-if TYPE_CHECKING:
-    from gemel.neural.attention_maps import AttentionMaps
 
 # A link, a character of a script without spaces, a word with its # or @, or any other sign.
 WORD = regex.compile(
@@ -32,10 +29,13 @@ class Word:
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """Where a learned attention layer looks. A map has a share for each patch, and sums to one."""
+    """What each cell of an image or sound adds to each class's logit.
 
-    picture: NDArray[np.uint8]  # (height, width, channels): the item as the encoder sees it
-    overall: NDArray[np.float32]  # (rows, columns): the one map for all classes
+    A class's map sums to its logit. What has no place, such as the intercept, is spread evenly.
+    """
+
+    picture: NDArray[np.uint8]  # (height, width, channels): the item, which the maps cover
+    overall: NDArray[np.float32]  # (rows, columns): each cell's share in what stands out for any class
     classes: NDArray[np.float32]  # (classes, rows, columns): one map a class, in the order of `classes_`
     predicted: int  # the place of the prediction among those
 
@@ -122,13 +122,6 @@ def join_tags(row: Dataset, tags: Mapping[Any, Explanation], confidence: float, 
         effects[reason.index] += reason.effect
         words[reason.index].update({each.word: each.effect for each in reason.words})
     return Explanation(set(tags), confidence, rank_items(row, 0, effects, k, words.__getitem__), tags=tags)
-
-
-def add_heat(explanation: Explanation, attention: "AttentionMaps", column: int) -> Explanation:
-    """Return `explanation`, whose class is still a number, with heat maps on its deciding item."""
-    first, *others = explanation.items
-    heat = Heat(*attention.compute(first.item, column), explanation.prediction)
-    return replace(explanation, items=(replace(first, heat=heat), *others))
 
 
 class Words:

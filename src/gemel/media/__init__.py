@@ -3,6 +3,7 @@
 from gemel.media.corpus import MediaCorpus, Shape, decode_items, write_corpus
 from gemel.media.images import ImageShape, Picture, Resize, resample, square
 from gemel.media.intensities import Bytes, Intensities, to_rgb
+from gemel.media.regions import Regions
 from gemel.media.sounds import SoundShape, hop
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Intensities",
     "MediaCorpus",
     "Picture",
+    "Regions",
     "Resize",
     "Shape",
     "SoundShape",

@@ -178,7 +178,9 @@ def _jobs(items: Sequence[MediaItem]) -> Iterator[list[MediaItem]]:
     yield job
 
 
-def _convert(job: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]) -> list[Bytes | BadItem]:
+def _convert(
+    job: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]
+) -> list[Bytes | BadItem]:
     results: list[Bytes | BadItem] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
         items = list(group)
@@ -195,12 +197,7 @@ def _decode(items: Sequence[MediaItem], shape: Shape | Picture, outside: list[Me
         return [square(each, shape.side, shape.channels) for each in _decode(items, shape.picture, outside)]
     if not isinstance(items[0].source, Path):
         return shape.decode(items, outside)
-    if len(kept := [each for item in items if (each := MEMO.get(item, shape)) is not None]) == len(items):
-        return kept
-    arrays = shape.decode(items, outside)
-    for item, array in zip(items, arrays, strict=True):
-        MEMO.put(item, shape, array)
-    return arrays
+    return MEMO.compute(items, shape, lambda new: shape.decode(new, outside))
 
 
 def _codes(names: Iterable[Hashable], known: Iterable[Hashable]) -> NDArray[np.int32]:

@@ -134,7 +134,7 @@ class ImageShape:
 
     @property
     def squeezes_picture(self) -> bool:
-        """Whether its squares are made from the `picture`. Published and older models read the file itself."""
+        """Whether its squares are made from the `picture`. Published and older models read the file."""
         return bool(self.intensities and not self.resize and self.side <= LARGEST_SIDE)
 
     def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:

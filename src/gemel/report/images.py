@@ -15,11 +15,10 @@ from gemel.errors import needing
 Pixels = NDArray[np.uint8]  # (height, width, channels)
 
 THUMBNAIL_SIDE, MOST_THUMBNAILS = 96, 3
-SIDE, WIDEST, GAP, CAPTION = 256, 768, 8, 22  # of a heat map's panels, in pixels
-CAPTIONS = ("as the encoder sees it", "attention for the predicted class", "attention for all classes")
+SIDE, WIDEST, GAP, CAPTION = 256, 784, 8, 22  # of a heat map's panels, in pixels
+WIDE = 2  # the panels of a picture that is so many times as wide as high are stacked
+CAPTIONS = ("as it was read", "what spoke for the predicted class", "what spoke for any class")
 WARM, OPACITY, INK = (255, 60, 0), 0.65, (92, 101, 96)
-# Attention is drawn at full strength from so many even shares up, so that a nearly flat map stays faint.
-FULL_STRENGTH = 4
 
 
 def to_png(pixels: Pixels) -> bytes:
@@ -45,21 +44,25 @@ def draw_thumbnails(row: Any, intensities: media.Intensities | None) -> list[Pix
 
 
 def draw_heat_map(heat: Heat) -> Pixels:
-    """Return three panels side by side: the item, its attention for the predicted class, and for all."""
+    """Return three panels: the item, what stands out in its map for the predicted class, and for any."""
     with needing("images"):
         from PIL import Image, ImageDraw
 
-    height, width, _ = heat.picture.shape
-    size = min(max(round(SIDE * width / height), SIDE), WIDEST), SIDE
-    picture = Image.fromarray(media.to_rgb(heat.picture))
-    panels = [picture.resize(size, Image.Resampling.BICUBIC).convert("RGB")]
-    for shares in (heat.classes[heat.predicted], heat.overall):
-        excess = (shares * shares.size - 1).clip(0)
-        cover = Image.fromarray(np.uint8(255 * OPACITY * np.sqrt(excess / max(excess.max(), FULL_STRENGTH))))
-        grey, mask = panels[0].convert("L").convert("RGB"), cover.resize(size, Image.Resampling.BICUBIC)
-        panels.append(Image.composite(Image.new("RGB", size, WARM), grey, mask))
-    sheet = Image.new("RGB", (len(panels) * (size[0] + GAP) - GAP, SIDE + CAPTION), "white")
+    ratio = heat.picture.shape[1] / heat.picture.shape[0]
+    width = WIDEST if ratio >= WIDE else round(SIDE * max(ratio, 1))
+    size = width, max(min(round(width / ratio), WIDEST), CAPTION)
+    panels = [Image.fromarray(media.to_rgb(heat.picture)).resize(size, Image.Resampling.BICUBIC)]
+    excess = (heat.classes - np.median(heat.classes, axis=(1, 2), keepdims=True)).clip(0)
+    overall = (heat.overall - np.median(heat.overall)).clip(0)
+    for cells, logits in ((excess[heat.predicted], excess[heat.predicted].sum()), (overall, excess.sum())):
+        cover = OPACITY * min(logits, 1) * cells / (cells.max() or 1)  # a map that adds little stays faint
+        mask = Image.fromarray(np.uint8(255 * cover)).resize(size, Image.Resampling.BICUBIC)
+        panels.append(
+            Image.composite(Image.new("RGB", size, WARM), panels[0].convert("L").convert("RGB"), mask)
+        )
+    across, down = (0, size[1] + CAPTION) if ratio >= WIDE else (width + GAP, 0)
+    sheet = Image.new("RGB", (width + 2 * across, size[1] + CAPTION + 2 * down), "white")
     for number, (panel, caption) in enumerate(zip(panels, CAPTIONS, strict=True)):
-        sheet.paste(panel, (left := number * (size[0] + GAP), 0))
-        ImageDraw.Draw(sheet).text((left + 2, SIDE + 4), caption, INK, font_size=13)
+        sheet.paste(panel, (left := number * across, top := number * down))
+        ImageDraw.Draw(sheet).text((left + 2, top + size[1] + 4), caption, INK, font_size=13)
     return np.asarray(sheet)

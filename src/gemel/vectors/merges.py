@@ -46,6 +46,17 @@ def merge_sets(name: str, vectors: Array, offsets: Sequence[int] | Array) -> Arr
     return xp.concat(parts, axis=0)[xp.asarray(places, device=device(vectors))]
 
 
+def differentiate_merges(vectors: Array, item: int) -> dict[str, Array]:
+    """Return how each statistic of one set changes with this item's vector, number by number."""
+    own, count = vectors[item], len(vectors)
+    return {
+        "mean": np.full_like(own, 1 / count),
+        "variance": 2 * (own - vectors.mean(axis=0)) / count,
+        "minimum": vectors.argmin(axis=0) == item,
+        "maximum": vectors.argmax(axis=0) == item,
+    }
+
+
 def locate_visits(places: Ints, offsets: Any, count: int) -> tuple[Ints, Ints]:
     """Return the offsets of the visits among the items, and each set's visit at each of `count` places.
 

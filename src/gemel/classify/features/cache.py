@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
+from gemel.classify.features.detector import Detector
 from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
 from gemel.classify.features.intensities import calibrate
 from gemel.classify.features.self_training import FEWEST_UNLABELLED, SelfTraining
@@ -19,11 +21,13 @@ from gemel.data import Dataset
 from gemel.model import Model
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.logistic import gram_matrix
+from gemel.vectors.splits import stratified_folds
 
 T = TypeVar("T")
 
 # Gram matrices are formed for so many rows at most. With more, the labels say enough without self-training.
 MOST_GRAM_ROWS = 2500
+FEWEST_SUPERVISED = 10  # among fewer rows, what a detector finds is chance
 
 
 class FeatureCache:
@@ -52,6 +56,7 @@ class FeatureCache:
         self.names = tuple(name for name, each in FEATURIZERS.items() if each.applies(data, self.config))
         self._self_trains = len(unlabelled or ()) >= FEWEST_UNLABELLED and len(data) <= MOST_GRAM_ROWS
         self._memo: dict[Hashable, Any] = {}
+        self._learned: dict[Detector, Floats] = {}  # in a view from `supervise`, each with its rows' block
         # The numbers by which `clean` and `transform` know the unlabelled rows.
         self.unlabelled_rows: Ints = np.arange(len(data), len(self._raw))
 
@@ -85,6 +90,25 @@ class FeatureCache:
         view._self_trains = self._self_trains and self_training
         return view
 
+    def supervise(self, labels: NDArray[Any], rows: Ints, seed: int) -> FeatureCache:
+        """Return a view for one fit on these `rows`, whose detectors have learned from their `labels`."""
+        view, labels = copy(self), labels[rows]
+        view._learned = {}
+        kinds = [each for name in self.names if issubclass(each := FEATURIZERS[name], Detector)]
+        if not kinds or len(rows) < FEWEST_SUPERVISED:
+            return view
+        folds = stratified_folds(labels.astype(np.int64), self.groups[rows], np.random.default_rng(seed))
+        classes = [labels] if labels.dtype == bool else [c[:, None] == np.unique(c) for c in labels.T]
+        targets = np.hstack(classes, dtype=np.float32)
+        for kind in kinds:
+            prepared = self.cached(kind, partial(kind.prepare, self.data, self.config))
+            described = self._describe(prepared, rows)
+            detector, block = prepared.learn(described, targets, self.data.sample_weight[rows], folds)
+            if block.any():
+                view._learned[detector] = np.zeros((len(self.data), block.shape[1]), np.float32)
+                view._learned[detector][rows] = block
+        return view
+
     def fit(self, rows: Ints) -> FeatureUnion:
         """Return the fitted featurizers. Those that are fitted for each fold see only these `rows`."""
 
@@ -93,14 +117,20 @@ class FeatureCache:
                 return FEATURIZERS[name].fit_transform(self.data.take(rows), self.clean(rows), self.config)[0]
             return self._fit_once(name)[0]
 
-        return FeatureUnion(tuple(map(fitted, self.names)), self.config.boilerplate)
+        names = (name for name in self.names if not issubclass(FEATURIZERS[name], Detector))
+        return FeatureUnion((*map(fitted, names), *self._learned), self.config.boilerplate)
 
     def transform(self, union: FeatureUnion, rows: Ints) -> Blocks:
         """Return the blocks of `rows`, for a `union` that `fit` gave."""
         wanted = union.blocks
         blocks = {name: _take(block, rows) for name, block in self._blocks().items() if name in wanted}
         for featurizer in (each for each in union.featurizers if each.per_fold):
-            blocks |= featurizer.transform(self.data.take(rows), self.clean(rows))
+            if not isinstance(featurizer, Detector):
+                blocks |= featurizer.transform(self.data.take(rows), self.clean(rows))
+            elif featurizer in self._learned:
+                blocks[featurizer.block] = self._learned[featurizer][rows]
+            else:
+                blocks |= featurizer.score(self._describe(featurizer, rows))
         return blocks
 
     def transform_texts(self, texts: Sequence[str]) -> Blocks:
@@ -158,6 +188,12 @@ class FeatureCache:
         """Return those that are the same in every fold, for `data` and then the unlabelled rows."""
         parts = (self._fit_once(name)[1] for name in self.names if not FEATURIZERS[name].per_fold)
         return {name: block for part in parts for name, block in part.items()}
+
+    def _describe(self, detector: Detector, rows: Ints) -> list[Floats]:
+        known: dict[int, Floats] = self.cached(detector.block, dict)
+        if new := [row for row in rows.tolist() if row not in known]:
+            known |= zip(new, detector.describe(self.data.take(new)), strict=True)
+        return [known[row] for row in rows.tolist()]
 
     def _fit_once(self, name: str) -> tuple[Featurizer, Blocks]:
         featurizer = FEATURIZERS[name]

@@ -21,10 +21,11 @@ from gemel.classify.features.featurizer import (
 from gemel.classify.features.visits import VisitSlots
 from gemel.classify.hyperparameters import SETTLED, Prior
 from gemel.data import Dataset
+from gemel.media import Regions
 from gemel.storage.bundle import Bundle
 from gemel.table.encoder import TableEncoder
 from gemel.vectors.encoder import Encoder, Floats, Ints
-from gemel.vectors.merges import MERGES, locate_visits, merge_sets
+from gemel.vectors.merges import MERGES, differentiate_merges, locate_visits, merge_sets
 from gemel.vectors.similarity import l2_normalise
 
 # A block's name tells its encoder's kind; then its number, from 2; then its part of the merge.
@@ -113,6 +114,24 @@ class EmbeddingFeatures(Featurizer):
 
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         return _LeaveOneOut(self, clean)
+
+    def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
+        slots, found = self.assign_slots(row), []
+        visits, (by_slot,) = locate_visits(slots, row.offsets, self.slots.count if self.slots else 1)
+        is_its_slot, is_beside = visits.searchsorted(item, "right") - 1 == by_slot, slots == slots[item]
+        for name, centres in self.centres.items():
+            encoder: Any = self.encoders[name]
+            vectors, statistics = encoder.encode(row.items), self._encode(name, centres, row)
+            length = 1 if row.is_sets else np.linalg.norm(vectors)  # which only a merge takes out
+            slopes = differentiate_merges(l2_normalise(vectors[is_beside]), int(is_beside[:item].sum()))
+            directions: Any = 0
+            for part, centre in centres.items():
+                own = weights[name + part].reshape(len(by_slot), len(STATISTICS[part]), encoder.width, -1)
+                chain = np.array([slopes[each] for each in STATISTICS[part]], np.float32)[..., None]
+                gain = length / (np.linalg.norm(statistics[part] - centre) or 1)
+                directions += gain * (own[is_its_slot].sum(axis=0) * chain).sum(axis=0)
+            found += encoder.locate(row.items[item], directions)
+        return found
 
     def to_bundles(self) -> dict[str, Bundle]:
         slots = self.slots.to_bundles() if self.slots else {}

@@ -9,10 +9,12 @@ from typing import Any, ClassVar, Literal, Protocol, Self
 from gemel.classify.explanation import Fact, Habit
 from gemel.classify.hyperparameters import Prior
 from gemel.data import Dataset
+from gemel.media import Regions
+from gemel.media.images import PICTURE_PIXELS
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.text.boilerplate import Boilerplate
-from gemel.vectors.encoder import Encoder, Ints
+from gemel.vectors.encoder import Encoder, Floats, Ints
 
 # By name, a float32 matrix (rows, columns), dense or sparse, whose rows have a length of about one, or zero.
 Blocks = dict[str, Any]
@@ -22,6 +24,7 @@ Gradients = Mapping[str, Any]
 
 # Rows are transformed in batches of about so many characters or items.
 BATCH_CHARACTERS, BATCH_ITEMS = 2_000_000, 4096
+PIXELS_A_CHARACTER = 32  # so that the pictures of a batch stay in the memo
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,10 @@ class Featurizer(Protocol):
         """Return the blocks, ready to be traced back to what the rows hold."""
         return Attribution(self.transform(raw, clean))
 
+    def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
+        """Return what the places of a row's image or sound add to its logits, from each block's `weights`."""
+        return []
+
     def to_bundles(self) -> dict[str, Bundle]:
         """Return its parts of the saved features, by name. They must hold no row."""
         return {type(self).__name__: Bundle("featurizer")}
@@ -119,7 +126,11 @@ def split_batches(
     """Yield `data` in parts that end once they hold so many characters or items."""
     offsets, start, size = data.offsets.tolist(), 0, 0
     for end in range(1, len(offsets)):
-        size += sum(map(len, data.items[offsets[end - 1] : offsets[end]])) if data.kind == "text" else 0
+        size += sum(map(len if data.kind == "text" else _weigh, data.items[offsets[end - 1] : offsets[end]]))
         if size >= characters or offsets[end] - offsets[start] >= items or end == len(data):
             yield data if end - start == len(data) else data.take(range(start, end))
             start, size = end, 0
+
+
+def _weigh(item: Any) -> int:
+    return int(min(item.header.height * item.header.width, PICTURE_PIXELS)) // PIXELS_A_CHARACTER

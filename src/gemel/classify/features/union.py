@@ -7,10 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
+from gemel.classify.features.attention import AttentionFeatures, UntrainedAttentionFeatures
 from gemel.classify.features.embeddings import EmbeddingFeatures, UntrainedEmbeddingFeatures
 from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
 from gemel.classify.features.intensities import IntensityFeatures
 from gemel.classify.features.metadata import CountFeatures, MetadataFeatures
+from gemel.classify.features.patches import PatchFeatures
 from gemel.classify.features.stylometry import StylometricFeatures
 from gemel.classify.features.tfidf import TEXT_PART, TfidfFeatures
 from gemel.classify.hyperparameters import Prior
@@ -27,6 +29,9 @@ FEATURIZERS: dict[str, type[Featurizer]] = {
     "intensities": IntensityFeatures,
     "embeddings": EmbeddingFeatures,
     "untrained": UntrainedEmbeddingFeatures,
+    "patches": PatchFeatures,
+    "attention": AttentionFeatures,
+    "untrained attention": UntrainedAttentionFeatures,
     "tfidf": TfidfFeatures,
 }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,10 +13,7 @@ from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Ints
 
-if TYPE_CHECKING:
-    from gemel.neural.attention_maps import AttentionMapTrainer
-
-__all__ = ["Head", "HeadConfig", "bundle_head", "fit_head", "load_head", "make_attention_trainer"]
+__all__ = ["Head", "HeadConfig", "bundle_head", "fit_head", "load_head"]
 
 # By the kind that each is saved as: its module here, which is imported only if it is used, and its class.
 HEADS = {"linear": ("linear", "LinearHead"), "tuned": ("finetuned", "FinetunedHead")}
@@ -53,19 +50,6 @@ def load_head(bundle: Bundle, model: Model) -> Head:
     head: Any = _import_head(bundle.kind).from_bundle(bundle, model)
     saved = bundle.parts.get("novelty")
     return cast(Head, replace(head, novelty=Novelty.from_bundle(saved, model)) if saved else head)
-
-
-def make_attention_trainer(
-    features: FeatureCache, labels: Ints, config: HeadConfig
-) -> "AttentionMapTrainer | None":
-    """Return what fits the layer that draws heat maps on images and sounds. Texts have none."""
-    if features.data.kind == "text":
-        return None
-    from gemel.neural.attention_maps import AttentionMapTrainer  # loads PyTorch
-
-    return AttentionMapTrainer(
-        features.model.encoder, features.data, labels.astype(np.int64), config.seed, config.threads
-    )
 
 
 def _import_head(kind: str) -> type[Head]:

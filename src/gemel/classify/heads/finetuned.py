@@ -35,6 +35,7 @@ from gemel.classify.shares import NamedShares, adjust_for_rarity, refine_shares,
 from gemel.classify.tags import choose_thresholds
 from gemel.data import Dataset
 from gemel.history import StageHistory
+from gemel.media import Regions
 from gemel.model import Model
 from gemel.neural.device import as_device, on_threads, seeded
 from gemel.neural.finetune import FinetuneStage, Frozen, SetLearner, SetNetwork, Trainable, make_trainable
@@ -163,6 +164,18 @@ class FinetunedHead(Head):
         tables = cast(Sequence[MetadataFeatures], self.features.featurizers)
         facts = tables[0].facts(row, occlusion.metadata()) if tables else ()
         return Explanation(decision.predicted.item(), decision.confidence.item(), reasons, facts=facts)
+
+    def locate(self, row: Dataset, item: int, column: int, slopes: Floats) -> list[Regions]:
+        """The network is not linear, so its gradient at the item's vector stands in for weights."""
+        inputs, members = self._inputs(row, row), cast(Sequence[Any], self.encoder.members)
+        directions = self._by_column(self.network.differentiate(inputs, item))[column] @ slopes
+        directions *= np.linalg.norm(inputs[item, : self.encoder.width]) / len(members) ** 0.5
+        parts = np.split(directions.astype(np.float32), np.cumsum([each.width for each in members]))
+        return [
+            regions
+            for member, part in zip(members, parts, strict=False)
+            for regions in member.locate(row.items[item], part)
+        ]
 
     @property
     def finetuning(self) -> FinetuneResult:

@@ -25,13 +25,14 @@ from gemel.classify.shares import NamedShares
 from gemel.data import Dataset
 from gemel.errors import GemelError
 from gemel.history import StageHistory
+from gemel.media import Regions
 from gemel.model import Model
 from gemel.progress import Listener
 from gemel.recipes import Recipe
 from gemel.recipes.settings import TRAINED_MERGES, FineTuning
 from gemel.storage.bundle import Bundle
 from gemel.validation import as_count, as_seconds
-from gemel.vectors.encoder import Ints
+from gemel.vectors.encoder import Floats, Ints
 
 Finetune = str | float | Mapping[str, Any] | None
 
@@ -69,6 +70,9 @@ class Head(Protocol):
 
         Of tags, `column` is the number of one, and the explanation is of what speaks for that.
         """
+
+    def locate(self, row: Dataset, item: int, column: int, slopes: Floats) -> list[Regions]:
+        """Return what the places of a row's image or sound add to a column's logits times `slopes`."""
 
     def to_bundle(self) -> Bundle: ...
 

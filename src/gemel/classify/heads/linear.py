@@ -46,6 +46,7 @@ from gemel.classify.novelty import Novelty
 from gemel.classify.shares import adjust_for_rarity, refine_shares, shift_priors
 from gemel.classify.tags import RIDGE, calibrate_tags, solve_ridge
 from gemel.data import Dataset
+from gemel.media import Regions
 from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
@@ -99,6 +100,8 @@ class LinearHead(Head):
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
+        with limit_blas(config.threads):
+            features = features.supervise(labels, rows, config.seed)
         if labels.dtype == bool:
             with limit_blas(config.threads):
                 union = features.fit(rows)
@@ -145,6 +148,11 @@ class LinearHead(Head):
             slopes[:, column] = 1
         gradients = {name: chain_gradient(blocks[name], each, slopes) for name, each in model.weights.items()}
         return trace_gradients(raw, decision, parts, gradients, k)
+
+    def locate(self, row: Dataset, item: int, column: int, slopes: Floats) -> list[Regions]:
+        weights = {name: each @ slopes for name, each in self.models[column].weights.items()}
+        featurizers = self.features.select(weights).featurizers
+        return [regions for each in featurizers for regions in each.locate(row, item, weights)]
 
     @property
     def hyperparameters(self) -> list[Hyperparameters]:

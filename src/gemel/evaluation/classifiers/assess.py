@@ -12,7 +12,6 @@ import numpy as np
 
 from gemel.classify import encode_labels, fit_head
 from gemel.classify.descriptions import match_descriptions
-from gemel.classify.heads import make_attention_trainer
 from gemel.classify.labels import Classes, class_numbers, match_columns
 from gemel.classify.positives import fit_ranking, has_positives_alone, name_negatives
 from gemel.data import Dataset, Reading, as_dataset, infer_groups, load_dataset
@@ -150,8 +149,7 @@ def assess(
     each_fit = share_time(config, 0 if test else FOLDS * repeats if repeats > 1 else 1)
     ranking = fit_ranking(features, labels, config) if is_ranking else None
     head = ranking.head if ranking else fit_head(features, labels, each_fit)
-    attention = make_attention_trainer(features, labels, config)
-    classifier.set_fitted(features, classes, head, attention.fit() if attention else None)
+    classifier.set_fitted(features, classes, head)
     if ranking:
         return assess_ranking(classifier, ranking, train, test, notes)
 
@@ -204,10 +202,10 @@ def assess(
             wrong = find_wrong_labels(train, assessment.classes, labels[:, column], out_of_fold[column])
             assessment = replace(assessment, wrong_labels=wrong)
         if held_out and train.has_tags:
-            assessment = assess_tags(assessment, held_out, attention)
+            assessment = assess_tags(assessment, held_out, features.model)
         elif held_out:
             assessment = explain_surest(
-                score_column(assessment, held_out, column), held_out, column, attention
+                score_column(assessment, held_out, column), held_out, column, features.model
             )
         if held_out:
             answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None

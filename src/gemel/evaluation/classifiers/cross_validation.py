@@ -23,6 +23,7 @@ ENOUGH_ROWS = 1000
 # So many rows of the pile are asked about, or fewer sets if these have more texts, or images or sounds.
 PILE_ROWS, PILE_TEXTS, PILE_MEDIA, FEWEST_IN_PILE = 1000, 20_000, 1000, 30
 # The systems that are fine-tuned if the classifier is. The others have a linear head.
+UNTRAINED = {"embeddings": "untrained", "attention": "untrained attention"}  # what that baseline swaps
 FINETUNED = ("gemel", "untrained")
 
 
@@ -47,7 +48,7 @@ def choose_baselines(features: FeatureCache) -> dict[str, FeatureCache]:
         baselines["metadata"] = features.select({"metadata"})
     if features.data.kind != "text" and features.data.is_sets:
         baselines["counts"] = features.select({"counts"})
-    baselines["untrained"] = features.select(own - {"embeddings"} | {"untrained"})
+    baselines["untrained"] = features.select({UNTRAINED.get(name, name) for name in own})
     if features.data.kind == "text":
         baselines["tfidf"] = features.select({"tfidf"}, self_training=False)
     return baselines

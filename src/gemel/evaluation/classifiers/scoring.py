@@ -4,26 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gemel.classify import Decision
 from gemel.classify.decision import Bools
-from gemel.classify.explanation import add_heat
+from gemel.classify.heat import add_heat
 from gemel.classify.labels import class_numbers
 from gemel.evaluation.classifiers.cross_validation import HeldOut
 from gemel.evaluation.classifiers.metrics import diagnose, score_predictions
 from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
 from gemel.evaluation.classifiers.results import Answer, Assessment, Explained, HeldOutRow, Threshold
 from gemel.evaluation.classifiers.verdict import give_verdict
+from gemel.model import Model
 from gemel.vectors.encoder import Ints
 
-if TYPE_CHECKING:
-    from gemel.neural.attention_maps import AttentionMapTrainer
-
 EXPLAINED_CLASSES, ROWS_A_CLASS, ITEMS_A_ROW = 12, 2, 3
-SHOWN_SHARE = 0.25  # of the labelled rows, so many at most are kept from the heat maps' layer and shown
 THRESHOLDS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 FEWEST_ANSWERED = 20  # the accuracy of fewer rows swings too wildly to choose a threshold by
 
@@ -71,9 +67,7 @@ def score_column(assessment: Assessment, held_out: HeldOut, column: int) -> Asse
     )
 
 
-def explain_surest(
-    assessment: Assessment, held_out: HeldOut, column: int, attention: AttentionMapTrainer | None
-) -> Assessment:
+def explain_surest(assessment: Assessment, held_out: HeldOut, column: int, model: Model) -> Assessment:
     """Return `assessment` with explanations of each class's surest rows, by heads that had not seen them."""
     shown = _find_surest(held_out.decisions["gemel"][column], held_out.rows)
     places, folds = np.array(shown, np.int64), held_out.folds[shown].tolist()
@@ -82,10 +76,11 @@ def explain_surest(
         for fold, head in enumerate(held_out.heads)
     ]
     found = [next(by_fold[fold]) for fold in folds]
-    if attention:
-        count = len(shown) if held_out.is_test else max(int(SHOWN_SHARE * assessment.training_rows), 1)
-        maps = attention.fit(without=() if held_out.is_test else held_out.rows[shown[:count]].tolist())
-        found[:count] = (add_heat(each, maps, column) for each in found[:count])
+    if model.kind != "text":
+        found = [
+            add_heat(each, held_out.data.take([at]), column, held_out.heads[held_out.folds[at]], model)
+            for at, each in zip(shown, found, strict=True)
+        ]
     return replace(assessment, explained=tuple(map(Explained, (assessment.rows[at] for at in shown), found)))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gemel.classify.decision import Bools
-from gemel.classify.explanation import add_heat
+from gemel.classify.heat import add_heat
 from gemel.classify.labels import binarize_tags, name_tags
 from gemel.data import Dataset
 from gemel.data.labels import each_label, match_classes
@@ -25,18 +25,16 @@ from gemel.evaluation.classifiers.results import (
     HeldOutRow,
     TagResult,
 )
-from gemel.evaluation.classifiers.scoring import EXPLAINED_CLASSES, ITEMS_A_ROW, SHOWN_SHARE, sweep_thresholds
+from gemel.evaluation.classifiers.scoring import EXPLAINED_CLASSES, ITEMS_A_ROW, sweep_thresholds
 from gemel.evaluation.classifiers.verdict import Comparison, compare, state_verdict
+from gemel.model import Model
 from gemel.vectors.encoder import Ints
 
 if TYPE_CHECKING:
     from gemel.classify.classifier import BaseClassifier
-    from gemel.neural.attention_maps import AttentionMapTrainer
 
 
-def assess_tags(
-    assessment: Assessment, held_out: HeldOut, attention: AttentionMapTrainer | None
-) -> Assessment:
+def assess_tags(assessment: Assessment, held_out: HeldOut, model: Model) -> Assessment:
     """Return `assessment` with every system's scores and answers, and with explanations."""
     data, labels = held_out.data, held_out.data.labels[assessment.column]
     tags, truth = _with_unknown(labels, assessment.classes)
@@ -79,7 +77,7 @@ def assess_tags(
             )
         ),
     )
-    return replace(assessment, explained=_explain_surest(assessment, held_out, attention))
+    return replace(assessment, explained=_explain_surest(assessment, held_out, model))
 
 
 def score_tagger(classifier: BaseClassifier, data: Dataset, notify: Notify) -> ClassifierScore:
@@ -112,9 +110,7 @@ def _compare_micro_f1(truth: Bools, ours: Bools, theirs: Bools, groups: Ints) ->
     return compare(terms, np.zeros(len(terms)), groups)
 
 
-def _explain_surest(
-    assessment: Assessment, held_out: HeldOut, attention: AttentionMapTrainer | None
-) -> tuple[Explained, ...]:
+def _explain_surest(assessment: Assessment, held_out: HeldOut, model: Model) -> tuple[Explained, ...]:
     """Explain each of the tags most often given in its surest row, by a head that had not seen that row."""
     (decision,) = held_out.decisions["gemel"]
     given = decision.predicted.sum(axis=0)
@@ -124,10 +120,11 @@ def _explain_surest(
         held_out.heads[held_out.folds[at]].explain(held_out.data.take([at]), tag, ITEMS_A_ROW)[0]
         for at, tag in zip(shown, tags, strict=True)
     ]
-    if attention and found:
-        count = len(shown) if held_out.is_test else max(int(SHOWN_SHARE * assessment.training_rows), 1)
-        maps = attention.fit(without=() if held_out.is_test else held_out.rows[shown[:count]].tolist())
-        found[:count] = (add_heat(each, maps, tag) for each, tag in zip(found[:count], tags, strict=False))
+    if model.kind != "text":
+        found = [
+            add_heat(each, held_out.data.take([at]), tag, held_out.heads[held_out.folds[at]], model)
+            for at, tag, each in zip(shown, tags, found, strict=True)
+        ]
     return tuple(
         Explained(assessment.rows[at], replace(each, prediction=assessment.classes[tag]))
         for at, tag, each in zip(shown, tags, found, strict=True)

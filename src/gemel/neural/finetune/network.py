@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.autograd.functional import jacobian
 
 from gemel.neural.device import seeded
 from gemel.neural.encoder import load_arrays, state_arrays
@@ -142,6 +143,17 @@ class SetNetwork(nn.Module):
         """Run `forward` on NumPy arrays."""
         logits: Floats = self(torch.as_tensor(vectors, device=self.usual.device), offsets).cpu().numpy()
         return logits
+
+    def differentiate(self, vectors: Floats, item: int) -> Floats:
+        """Return (inputs, logits): how the `logits` of one set change with the vector of this item."""
+        items, bounds, _ = self.parts(vectors, np.array([0, len(vectors)]))
+
+        def logits(own: Tensor) -> Tensor:
+            inputs = torch.tensor(vectors).index_put((torch.tensor(item),), own)
+            return cast(Tensor, self(inputs[items], bounds).mean(dim=0))
+
+        slopes = jacobian(logits, torch.tensor(vectors[item]))  # type: ignore[no-untyped-call]
+        return cast(Floats, slopes[:, : self.inputs].T.numpy())
 
     def logits(self, vectors: Floats, offsets: Ints) -> Floats:
         """Return (sets, logits): the mean of those of each set's parts."""

@@ -14,8 +14,10 @@ from gemel import media
 from gemel.data import as_dataset
 from gemel.data.media import Kind, MediaItem
 from gemel.media import Bytes
+from gemel.media.memo import MEMO
 from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder, copy_matching, load_arrays, state_arrays
+from gemel.neural.vision.activation_maps import map_activations
 from gemel.neural.vision.augmentation import as_pixels
 from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.resnet import Backbone, Residual
@@ -88,11 +90,15 @@ class VisionEncoder(NetworkEncoder):
 
     def encode(self, items: Sequence[Any], *, sublinear_tf: bool = False) -> Floats:
         """Return (items, width). A stack of frames or a long sound gets the mean of its pieces."""
-        places = {id(item): place for place, item in enumerate(items)} if isinstance(items, list) else {}
-        if 0 < len(places) < len(items):  # a repeated item is read once
-            numbers = {key: number for number, key in enumerate(places)}
-            vectors = self.encode([items[place] for place in places.values()])
-            return vectors[[numbers[id(each)] for each in items]]
+        if len(items) and all(isinstance(item, MediaItem) for item in items):
+            return np.stack(MEMO.compute(items, self, self._encode))
+        distinct = {id(item): item for item in items} if isinstance(items, list) else {}
+        if not 0 < len(distinct) < len(items):
+            return self._encode(items)
+        vectors = dict(zip(distinct, self._encode(list(distinct.values())), strict=True))
+        return np.stack([vectors[id(item)] for item in items])  # a repeated item is read once
+
+    def _encode(self, items: Sequence[Any]) -> Floats:
         sums = np.zeros((len(items), self.width), np.float32)
         counts = np.zeros((len(items), 1), np.float32)
         for owners, arrays in self._batches(items):
@@ -115,6 +121,19 @@ class VisionEncoder(NetworkEncoder):
 
     def parts(self, item: Any) -> Patches:
         return locate_patches(item, self.inputs, self.network.backbone)
+
+    def locate(self, item: MediaItem, directions: Floats) -> list[media.Regions]:
+        """Return what each place adds to the unit vector along `directions`, (width, classes)."""
+        pieces = as_pixels(self.decode_pieces([item])[0])
+        maps = [each.numpy() for each in map_activations(self.network, pieces, torch.tensor(directions))]
+        if not isinstance(inputs := self.inputs, media.ImageShape):
+            return [media.Regions.of_cells(each[:, ::-1]) for each in maps]
+        if inputs.crop or not inputs.resize:
+            return list(map(media.Regions.of_cells, maps))
+        ((_, picture),) = media.decode_items([item], inputs.picture)
+        height, width, _ = picture.shape
+        box = np.divide(inputs.resize.visible(width, height, inputs.side), [width, height] * 2)
+        return [media.Regions.of_cells(each, box) for each in maps]
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> VisionEncoder:
         return VisionEncoder.build(

@@ -38,9 +38,17 @@ class VisionNetwork(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         """The vectors of whole items. Pretraining flips its views itself, and goes by `vectors`."""
-        features = self.backbone.pooled(self.backbone(pixels))
-        if self.mirror:
-            features = features.lerp(self.backbone.pooled(self.backbone(pixels.flip(3))), self.mirror)
+        return self.finish(self.pool(self.maps(pixels)), pixels)
+
+    def maps(self, pixels: Tensor) -> list[list[Tensor]]:
+        """The backbone's maps of the items, and then of any mirror images."""
+        return [self.backbone(pixels), *([self.backbone(pixels.flip(3))] if self.mirror else [])]
+
+    def pool(self, maps: list[list[Tensor]]) -> Tensor:
+        features = self.backbone.pooled(maps[0])
+        return features.lerp(self.backbone.pooled(maps[1]), self.mirror) if self.mirror else features
+
+    def finish(self, features: Tensor, pixels: Tensor) -> Tensor:
         if not self.profile:
             return self._top(features)
         plain = self.profile(torch.cat([pixels.mean(dim=(1, 3)), pixels.std(dim=(1, 3))], dim=1))
