@@ -38,18 +38,3 @@ def pretrain_on_budget(args, name, data, **settings):
     """Return the cached model `name`, pretrained for --budget on --threads."""
     limit = {} if "steps" in settings else {"budget": args.budget}
     return cached_model(args.runs / name, data, threads=getattr(args, "threads", 1), **limit | settings)
-
-
-class CachingEncoder:
-    """An encoder that encodes each item once, however many classifiers ask for it."""
-
-    def __init__(self, encoder):
-        self._encoder, self._vectors = encoder, {}
-
-    def __getattr__(self, name):
-        return getattr(self._encoder, name)
-
-    def encode(self, items, **_):
-        if new := [item for item in dict.fromkeys(items) if item not in self._vectors]:
-            self._vectors.update(zip(new, self._encoder.encode(new), strict=True))
-        return np.stack([self._vectors[item] for item in items])

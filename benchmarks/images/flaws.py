@@ -131,6 +131,16 @@ def measure(args, name, seed):
     return [accuracy, *(judge_maps(classifier, task, np.random.default_rng(seed)) if args.maps else ())]
 
 
+def print_scores(scores):
+    """By task and draw: the accuracy, and then any figures from `judge_maps`."""
+    rows = []
+    for name, draws in scores.items():
+        found = np.transpose(draws)
+        rows.append((name, *map(format_percent, found[:2]), *(f"{each.mean():.2f}" for each in found[2:])))
+    header = ("Task", "Accuracy", f"Peak within {NEAR} pixels", "Hottest tenth hidden", "A random tenth")
+    print_table("Per cent ± standard error, and the change in log-odds", header[: len(rows[0])], rows)
+
+
 def main():
     parser = Parser(__doc__, threads=1)
     parser.add_argument("--steps", type=int, default=1, help="of pretraining")
@@ -138,17 +148,14 @@ def main():
     parser.add_argument("--only", nargs="+", default=TASKS, choices=TASKS)
     parser.add_argument("--models", nargs="+", default=["own"], help="own, or hf:NAME; several are joined")
     parser.add_argument("--no-maps", dest="maps", action="store_false", help="measure the accuracy alone")
-    args, rows = parser.parse(), []
+    args, scores = parser.parse(), {}
     args.runs = args.cache / f"flaws-{args.steps}-steps"
     for name in args.only:
         title = " ".join([name, *(each.rpartition("/")[2] for each in args.models), *["maps"] * args.maps])
-        found = [cached_json(args.runs / f"{title} {at}.json", measure, args, name, at) for at in args.seeds]
-        accuracy, *maps = np.transpose(found)
-        judged = [format_percent(maps[0]), *(f"{each.mean():.2f}" for each in maps[1:])] if maps else []
-        rows.append((name, format_percent(accuracy), *judged))
-    header = ("Task", "Accuracy", f"Peak within {NEAR} pixels", "Hottest tenth hidden", "A random tenth")
-    title = f"Per cent over {len(args.seeds)} draws ± standard error, and the change in log-odds"
-    print_table(title, header[: len(rows[0])], rows)
+        scores[name] = [
+            cached_json(args.runs / f"{title} {at}.json", measure, args, name, at) for at in args.seeds
+        ]
+    print_scores(scores)
     print_machine()
 
 

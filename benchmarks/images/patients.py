@@ -4,18 +4,18 @@ The bags use the model that few_labels.py leaves in the same cache, or pretrain 
 """
 
 from argparse import Namespace
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 
 import numpy as np
-from PIL import Image
 
 import gemel
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.cache import CachingEncoder, cached_json, cached_model, pretrain_on_budget
+from benchmarks.harness.cache import cached_json, cached_model, pretrain_on_budget
 from benchmarks.harness.cifar import read_cifar
 from benchmarks.harness.data import unpack
 from benchmarks.harness.tables import format_percent, print_machine, print_table
+from benchmarks.images.flaws import judge_maps, plant_marks, print_scores
 from gemel.classify import FeatureCache, fit_head
 from gemel.data import Dataset, as_dataset, load_dataset
 from gemel.evaluation import assess
@@ -23,8 +23,8 @@ from gemel.evaluation import assess
 MACULAR, HANNOVER, KERMANY = "oct_macular_hole", "cxr_hannover_visits", "oct_kermany_sample"
 BASELINE = ("age", "sex", "pseudophakic", "mh_duration", "elevated_edge", "mh_size", "va_baseline")
 LABORATORY = ("sex", "crp", "d_dimer", "ldh", "lymphocytes", "neutrophils", "pco2", "po2")
-BAG, BAGS, MERGES = 8, 200, ("mean", "minmax", "attention")
-MARKED, MARKED_TESTS, MARK_RADIUS, NEAR, DRAWS = 120, 120, 8, 12, 3
+BAG, BAGS, MERGES = 8, 200, ("mean", "minmax", "attention", "auto")
+DRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def bag_setting(**settings):
     pile, *parts = read_cifar(args)
     model = pretrain_on_budget(args, "images", pile.images)
     listed = [(as_dataset(list(part.images)).items, part.labels) for part in parts]
-    return replace(model, encoder=CachingEncoder(model.encoder)), listed
+    return model, listed  # the encoder keeps the vectors of these items
 
 
 def draw_bags(items, labels, wanted, rng):
@@ -93,7 +93,7 @@ def bags(args, wanted):
     for merge in MERGES:
         config = gemel.Classifier(merge=merge, threads=args.threads).check_parameters(train)
         features = FeatureCache(model, train, merge=merge if config.finetune is None else "auto")
-        head = fit_head(features, holds[:, None], config)  # `fit` would also train a layer for heat maps
+        head = fit_head(features, holds[:, None], config)
         reasons = head.explain(test.take(range(1, BAGS, 2)), 0, 1)
         named = [
             each.prediction and each.items[0].index == at for each, at in zip(reasons, places, strict=True)
@@ -103,30 +103,11 @@ def bags(args, wanted):
 
 
 def marks(args, seed):
-    """A third of the scans get a bright spot and a third a patch of stripes, anywhere.
-
-    The share of marked test scans on which each map is strongest near the mark, and a random point is.
-    """
-    rows, rng = unpack(args, MACULAR), np.random.default_rng(seed)
-    chosen = rng.permutation(len(rows))[: MARKED + MARKED_TESTS]
-    scans = np.stack([np.asarray(Image.open(rows[at]["path"])) for at in chosen])
-    side, labels = scans.shape[1], np.arange(len(scans)) % 3
-    centres = rng.integers(NEAR, side - NEAR, (len(scans), 2))
-    down, across = np.mgrid[:side, :side]
-    away = np.hypot(down - centres[:, :1, None], across - centres[:, 1:, None]) / MARK_RADIUS
-    added = np.choose(
-        labels[:, None, None], [0, 70 * np.exp(-4 * away**2), 30 * (away < 1) * np.sin(1.2 * across)]
-    )
-    scans = (scans + added).clip(0, 255).astype(np.uint8)
-    classifier = gemel.Classifier(scan_model(args, MACULAR), threads=args.threads)
-    classifier.fit(scans[:MARKED], labels[:MARKED])
-    tested, hits = MARKED + np.flatnonzero(labels[MARKED:]), []
-    for at, explanation in zip(tested, classifier.explain(scans[tested], heat=True), strict=True):
-        heat = explanation.items[0].heat
-        points = (np.indices(heat.overall.shape).reshape(2, -1).T + 0.5) * side / heat.overall.shape[0]
-        near = np.hypot(*(points - centres[at]).T) <= NEAR
-        hits.append((near[heat.classes[labels[at]].argmax()], near[heat.overall.argmax()], near.mean()))
-    return [*np.mean(hits, axis=0), classifier.score(scans[MARKED:], labels[MARKED:])]
+    """The classifier's accuracy on planted marks, and what `judge_maps` finds."""
+    task = plant_marks(args, seed)
+    (train, test), (labels, truth) = (np.split(each, [task.labelled]) for each in (task.images, task.labels))
+    classifier = gemel.Classifier(scan_model(args, MACULAR), threads=args.threads).fit(train, labels)
+    return [classifier.score(test, truth), *judge_maps(classifier, task, np.random.default_rng(seed))]
 
 
 def print_bags(args):
@@ -158,9 +139,7 @@ def main():
     if "marks" in args.only:
         name = f"marks {args.scan_budget:g} s"
         found = [cached_json(args.runs / f"{name} {seed}.json", marks, args, seed) for seed in range(DRAWS)]
-        header = ("The class's map", "The map for all", "Chance", "The classifier's accuracy")
-        title = f"Strongest within {NEAR} pixels of the mark, per cent over {DRAWS} draws ± standard error"
-        print_table(title, header, [[*map(format_percent, np.transpose(found))]])
+        print_scores({"marks": found})
     if "bags" in args.only:
         print_bags(args)
     print_machine()

@@ -87,8 +87,8 @@ def test_so_do_those_of_a_tag_and_of_a_coarse_class(strips, model):
     tagger = gemel.Classifier(model).fit(images, [{"dot", f"dot {y}"} if y else set() for y in labels])
     logits = [each.classes[1].sum() for each in heat_of(tagger, images[:3], label="dot 2")]
     assert_allclose(expit(logits), tagger.predict_proba(images[:3])[:, 2], atol=1e-4)
-    both = gemel.Classifier(model).fit(images, {"kind": labels, "any": labels > 0})
-    logits = [each.classes.sum(axis=(1, 2)) for each in heat_of(both, images[:3], label="any")]
+    both = gemel.Classifier(model).fit(images, np.column_stack([labels, labels > 0]))
+    logits = [each.classes.sum(axis=(1, 2)) for each in heat_of(both, images[:3], label="2")]
     assert_allclose(softmax(logits, axis=1), both.predict_proba(images[:3])[1], atol=1e-4)
 
 

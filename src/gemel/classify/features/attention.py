@@ -17,8 +17,8 @@ from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 from gemel.vectors.similarity import l2_normalise
 
-SAMPLE_ITEMS, DIRECTIONS = 1024, 256  # that whitening is measured on, and keeps
-QUIET = 0.4  # the variance this far down among those directions is added to all, so that noise stays small
+SAMPLE_ITEMS, AXES = 1024, 256  # that the principal axes are measured on; and how many are kept
+SETS_AN_AXIS = 2  # one axis for so many sets is whitened; more would add noise
 SHARPNESS, ROUNDS = 1.5, 4  # the spread of the items' scores before their softmax; and of learning
 
 
@@ -32,7 +32,7 @@ class AttentionFeatures(Detector):
     block = "attention"
     encoder: Any
     centre: Floats
-    whitening: Floats  # (the encoder's width, directions)
+    axes: Floats  # (the encoder's width, principal axes)
 
     @classmethod
     def applies(cls, data: Dataset, config: FeatureConfig) -> bool:
@@ -43,21 +43,21 @@ class AttentionFeatures(Detector):
         encoder, drawn = cls._choose_encoder(config), np.random.default_rng(0).permutation(len(data.items))
         sample = l2_normalise(encoder.encode([data.items[at] for at in np.sort(drawn[:SAMPLE_ITEMS])]))
         centred = sample - (centre := sample.mean(axis=0))
-        squares, left = (each[..., ::-1][..., :DIRECTIONS] for each in np.linalg.eigh(centred @ centred.T))
-        squares = squares.clip(1e-4)
-        whitening = centred.T @ left / np.sqrt(squares * (squares + squares[int(QUIET * len(squares))]))
-        return cls(encoder, centre, whitening, **UNLEARNED)
+        squares, left = (each[..., ::-1][..., :AXES] for each in np.linalg.eigh(centred @ centred.T))
+        return cls(encoder, centre, centred.T @ left / np.sqrt(squares.clip(1e-4)), **UNLEARNED)
 
     def describe(self, data: Dataset) -> list[Floats]:
         vectors = l2_normalise(self.encoder.encode(data.items))
-        return np.split((vectors - self.centre) @ self.whitening, data.offsets[1:-1])
+        return np.split((vectors - self.centre) @ self.axes, data.offsets[1:-1])
 
     def solve(self, rows: Sequence[Floats], targets: Floats) -> Floats:
         items, sizes = np.concatenate(rows), np.array(list(map(len, rows)))
         starts, pulls = sizes.cumsum() - sizes, targets.repeat(sizes, axis=0)
-        attention = np.ones_like(pulls)
+        attention, variances = np.ones_like(pulls), items.var(axis=0) + np.float32(1e-9)
+        variances += variances[: len(rows) // SETS_AN_AXIS + 1].min()
         for _ in range(ROUNDS):
             weights = items.T @ (pulls * attention / np.add.reduceat(attention, starts).repeat(sizes, axis=0))
+            weights /= variances[:, None]
             weights *= SHARPNESS / ((items @ weights).std(axis=0) + np.float32(1e-9))
             attention = np.exp((items @ weights).clip(-30, 30))
         return np.asarray(weights)
@@ -68,13 +68,13 @@ class AttentionFeatures(Detector):
 
     def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
         shares = softmax(self.describe(row)[0] @ self.weights, axis=0)[item]
-        directions = self.whitening @ (self.weights * shares * self.scale) @ weights[self.block]
+        directions = self.axes @ (self.weights * shares * self.scale) @ weights[self.block]
         return list(self.encoder.locate(row.items[item], directions))
 
     def to_bundles(self) -> dict[str, Bundle]:
-        """Only the classes' directions are saved, since the whitening of a few items would tell them."""
+        """Only the classes' directions are saved, since the axes of a few items would tell them."""
         folded = replace(
-            self, whitening=self.whitening @ self.weights, weights=np.eye(len(self.scale), dtype=np.float32)
+            self, axes=self.axes @ self.weights, weights=np.eye(len(self.scale), dtype=np.float32)
         )
         arrays = {name: each for name, each in vars(folded).items() if isinstance(each, np.ndarray)}
         return {self.block: Bundle(self.block, arrays=arrays)}

@@ -20,7 +20,7 @@ from gemel.model import image_shapes
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
 
-SMALLEST_SIDE = 48  # the vector of a smaller image misses no detail
+SMALLEST_SIDE = 24  # the vector of a smaller image misses no detail
 SAMPLE_IMAGES = 64  # that the filters are learned from
 SATURATION = 2  # in standard deviations: a response far beyond is no surer a sign
 # A response weighs as this power of its correlation with a class, so that the few best of thousands decide.
