@@ -172,7 +172,7 @@ class BaseClassifier(ModelMixin):
         classes, labels = encode_labels(examples)
         config = self.check_parameters(examples, classes)
         features = self.featurize(model, examples, replace(pile, labels={}), **pretraining)
-        return self.set_fitted(features, classes, fit_head(features, labels, config, np.arange(0)), None)
+        return self.set_fitted(features, classes, fit_head(features, labels, config, np.arange(0)))
 
     def as_dataset(
         self,
