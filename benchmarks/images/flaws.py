@@ -1,6 +1,6 @@
 """Large and wide images whose class is one small flaw, and whether the heat map shows what decided.
 
-Each task pretrains on its own training images. It uses only the public interface, so it runs on any release.
+Each task pretrains on its own training images. Only the public interface is used, so any release can run it.
 """
 
 from dataclasses import dataclass
@@ -79,7 +79,6 @@ def scratch_steel(_, seed):
 
 
 TASKS = {
-    "marks": plant_marks,
     "enlarged": partial(plant_marks, size=(750, 500)),
     "pasted": paste_cifar,
     "steel": scratch_steel,

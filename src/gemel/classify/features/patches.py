@@ -39,8 +39,10 @@ class PatchFeatures(Detector):
 
     @classmethod
     def applies(cls, data: Dataset, config: FeatureConfig) -> bool:
-        sizes = (item.header.height * item.header.width for item in data.items)
-        return data.kind == "image" and bool(np.median(list(sizes)) >= SMALLEST_SIDE**2)
+        if data.kind != "image" or (data.is_sets and config.merge != "auto"):
+            return False
+        sizes = [item.header.height * item.header.width for item in data.items]
+        return bool(np.median(sizes) >= SMALLEST_SIDE**2)
 
     @classmethod
     def prepare(cls, data: Dataset, config: FeatureConfig) -> Self:
