@@ -109,4 +109,4 @@ def _solve_ridge(features: sparse.csr_array, wanted: Floats) -> Floats:
         step = size / np.vdot(direction, image)
         solution += step * direction
         residual -= step * image
-    return solution
+    return np.asarray(solution)
