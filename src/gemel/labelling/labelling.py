@@ -135,9 +135,12 @@ class Labelling:
             drawn = draw_rows(chosen, fit.answers, count)
         else:
             drawn = dict.fromkeys(self.finder.like_class(like, fit.answers, fit)[:count], LIKE)
+        guesses = (fit.predict(row) if how == CHOSEN else (None, None) for row, how in drawn.items())
         return [
-            Suggestion(row, item, *(fit.predict(row) if how == CHOSEN else (None, None)), how)
-            for (row, how), item in zip(drawn.items(), data.take(drawn).rows(), strict=True)
+            Suggestion(row, item, prediction, confidence, drawn[row])
+            for row, item, (prediction, confidence) in zip(
+                drawn, data.take(drawn).rows(), guesses, strict=True
+            )
         ]
 
     # Learning
