@@ -109,6 +109,10 @@ def test_mistakes_are_refused_before_any_work(command, fit, tmp_path, topics, cl
     assert fit(labels, "--model", classifier_folder, "--budget", "1s").refused("--model")
     assert fit(labels, "--unlabelled", tmp_path / "missing").refused("missing")
     assert fit("-", "--unlabelled", "-").refused("only once")
+    (classes := tmp_path / "classes.txt").write_text("animal\nvehicle", "utf-8")
+    assert fit("--unlabelled", labels).refused("list the classes with --classes")
+    assert fit("--classes", classes, "--tags", "label").refused("--tags needs labelled rows")
+    assert fit("--classes", classes, "--test", labels).refused("gemel evaluate")
     assert not (tmp_path / "out").exists()
     assert command("fit", labels, "-o", classifier_folder).refused("--force")
     held_out = classifier_folder.with_name("saved-private") / "held-out.csv"

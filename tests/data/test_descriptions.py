@@ -11,6 +11,9 @@ CLASSES = {"billing": "invoices, and refunds", "lost card": ""}
     [
         ("classes.txt", "billing: invoices, and refunds\n\nlost card\n"),
         ("classes.txt", "billing\tinvoices, and refunds\r\nlost card\t\r\n"),
+        ("classes.md", "# Classes\n\n- billing: invoices,\n  and refunds\n- lost card\n"),
+        ("classes.txt", "  billing\N{FULLWIDTH COLON}invoices, and refunds\n  lost card\n"),
+        ("classes.csv", 'id,name,about\n0,billing,"invoices, and refunds"\n1,lost card,\n'),
         ("classes.csv", 'description,Class\n"invoices, and refunds",billing\n,lost card\n,\n'),
         (
             "classes.jsonl",

@@ -12,7 +12,8 @@ from gemel.data.reading import DEFAULT_READING, Reading
 from gemel.data.table import joined_text
 from gemel.errors import GemelError
 
-AFTER_NAME = re.compile(r":\s|:$|\t")
+AFTER_NAME = re.compile(r":\s|:$|\N{FULLWIDTH COLON}|\t")
+BULLET, HEADING = re.compile(r"^[-*•]\s+"), re.compile(r"#+ ")
 
 
 def read_descriptions(path: Location, reading: Reading = DEFAULT_READING) -> dict[str, str]:
@@ -34,18 +35,37 @@ def read_descriptions(path: Location, reading: Reading = DEFAULT_READING) -> dic
 
 
 def _read_rows(path: Path, reading: Reading) -> Iterator[tuple[str, object, str]]:
-    """Yield each row's place, class and description. All of a table's other columns describe."""
+    """Yield each row's place, class and description. A table's other columns describe, if they are words."""
     table = read_table(path, reading)
     names = [each for each in table.columns if plain_name(each) in LABEL_NAMES]
     names += [each for each in table.columns if plain_name(each) == "name"]
     if names and not table.plain:
         others = [each for each in table.columns if each != names[0]]
         for record in table:
-            words = [each for each in others if isinstance(record.cells.get(each), str)]
+            words = [each for each in others if _has_words(record.cells.get(each))]
             yield f"{table.file}:{record.line}", record.cells.get(names[0]), joined_text(record.cells, words)
     elif {each.lower() for each in path.suffixes} & {*TABLE_ENDINGS}:
         raise GemelError(f"{table.file} has no column of classes; give it the columns class and description.")
     else:
-        for number, line in enumerate(read_text(path, reading).splitlines(), 1):
-            name, *text = AFTER_NAME.split(line.strip(), maxsplit=1)
-            yield f"{table.file}:{number}", name, "".join(text)
+        for number, entry in _join_lines(read_text(path, reading)).items():
+            name, *text = AFTER_NAME.split(BULLET.sub("", entry.strip()), maxsplit=1)
+            yield f"{table.file}:{number}", name.strip(), "".join(text)
+
+
+def _join_lines(text: str) -> dict[int, str]:
+    """Return a list's entries by their first lines' numbers. An indented line goes on with a description."""
+    entries, last = dict[int, str](), 0
+    for number, line in enumerate(text.splitlines(), 1):
+        if last and _indent(line) > _indent(entries[last]) and AFTER_NAME.search(entries[last].strip()):
+            entries[last] += f" {line}"
+        elif line.strip() and not HEADING.match(line):
+            entries[last := number] = line
+    return entries
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _has_words(cell: object) -> bool:
+    return isinstance(cell, str) and any(map(str.isalpha, cell))

@@ -1,5 +1,6 @@
 """`fit`: from labelled files to a saved classifier with its report."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,11 +54,12 @@ def fit(
     inputs = [*as_paths(labelled), *pile, *as_paths(test or ()), *as_paths(classes or ())]
     check_apart(folder, inputs)
     if classes:
-        classifier.descriptions = read_descriptions(classes, reading)
-    if not as_paths(labelled) and (classifier.descriptions is None or test or split or group or meta):
-        raise GemelError(
-            "There are no labelled rows; name their file, or give --classes without --test, --split, --group "
-            "and --meta."
+        classifier.descriptions = described = read_descriptions(classes, reading)
+        listener(Progress(f"Read the classes {listed(described)}."))
+    if not as_paths(labelled):
+        flags = {"test": test, "split": split, "group": group, "repeats": repeats, "positive": positive}
+        _check_unlabelled(
+            classifier, flags | {"meta": meta or None, "tags": reading.tags, "set": reading.set}
         )
     with lock_folder(folder, "classifier", force=force):
         if private := locate_private_folder(folder):
@@ -103,6 +105,15 @@ def save_with_report(
         write_figures(assessment, draft, private)
     if private:
         write_held_out(assessment, private, folder, examples=examples)
+
+
+def _check_unlabelled(classifier: BaseClassifier, flags: Mapping[str, object]) -> None:
+    """Refuse a fit without labelled files, unless it has classes and none of these `flags`."""
+    if classifier.descriptions is None:
+        raise GemelError("There are no labelled rows; name their file, or list the classes with --classes.")
+    if given := next((name for name, value in flags.items() if value is not None), None):
+        remedy = "drop it, and score with gemel evaluate" if given == "test" else "drop it"
+        raise GemelError(f"--{given} needs labelled rows to fit on; name their file, or {remedy}.")
 
 
 def _describe_columns(data: Dataset) -> str:
