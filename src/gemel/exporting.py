@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from safetensors.numpy import save
@@ -23,7 +23,7 @@ from gemel.storage.atomic import atomic_folder, atomic_write, lock_output
 from gemel.storage.manifest import MANIFEST, read_manifest
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import list_tokens
-from gemel.vectors.encoder import Floats
+from gemel.vectors.encoder import Floats, Joined
 
 STATIC_MODEL_FILES = {
     # By their older names, which every version of sentence-transformers knows.
@@ -50,6 +50,11 @@ def export(model: AnyModel, format: str, out: str | os.PathLike[str], *, force: 
     if format not in FORMATS:
         raise GemelError(f"There is no format {format!r}; choose one of {', '.join(FORMATS)}.")
     opened = as_model(getattr(model, "model_", model))
+    if isinstance(opened.encoder, Joined):
+        raise GemelError(
+            "An export holds one encoder, and this model joins several; export each by itself, "
+            "or fit with --teacher in place of --published."
+        )
     if opened.kind != "text" and format != "onnx":
         raise GemelError(f"The format {format} is for text, and this model for {opened.kind}s; choose onnx.")
     FORMATS[format](opened, Path(out), force)
@@ -155,8 +160,7 @@ def _write_onnx(model: Model, out: Path, force: bool) -> None:
     if table and table is encoder:
         network = Network(activation="none", output="mean")
         encoder = TextEncoder.from_table(table, Shape(similarity=table.similarity, network=network), 0)
-    if not isinstance(encoder, TextEncoder | VisionEncoder):
-        raise GemelError("The format onnx holds one encoder; export each of the joined models by itself.")
+    encoder = cast(TextEncoder | VisionEncoder, encoder)
     with atomic_folder(out, force=force) as draft:
         if isinstance(encoder, VisionEncoder):
             (draft / "model.onnx").write_bytes(trace_vision(encoder))
