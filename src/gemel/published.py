@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from gemel.data import Dataset
+from gemel.data.markup import strip_markup
 from gemel.data.media import Kind
 from gemel.errors import GemelError
 from gemel.media import Resize
@@ -113,8 +114,9 @@ def _match_view(published: Any, own: Any) -> Any:
 
 
 def _is_foreign(text: str) -> bool:
+    """Markup is left out, since it is English in every language."""
     import simplemma  # slow to import
 
-    words = list(filter(None, WORD.findall(text[:SAMPLE_CHARACTERS].lower())))
+    words = list(filter(None, WORD.findall(strip_markup(text)[:SAMPLE_CHARACTERS].lower())))
     known = sum(len(word) for word in words if simplemma.is_known(word, "en"))
     return known < FEWEST_KNOWN * sum(map(len, words))

@@ -60,6 +60,15 @@ def freeze(encoder: Encoder, job: Job) -> Encoder:
     return encoder
 
 
+def thaw(encoder: Encoder) -> Encoder:
+    """Undo `freeze` before training: int8 would blur what is learned, and the cache fill with its vectors."""
+    if isinstance(encoder, FrozenTextEncoder):
+        return TextEncoder(encoder.shape, encoder.network, encoder.tokeniser, None)
+    if isinstance(encoder, FrozenVisionEncoder):
+        return VisionEncoder(encoder.shape, encoder.inputs, encoder.views, encoder.network)
+    return encoder
+
+
 @dataclass(frozen=True, eq=False)
 class FrozenTextEncoder(TextEncoder):
     """It reads at most `MOST_TOKENS` of a text, and in int8 where that is faster."""

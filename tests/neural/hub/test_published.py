@@ -57,6 +57,8 @@ def test_auto_is_multilingual_once_a_fair_share_is_not_english(foreign):
     assert choose_published("auto", "text", [foreign]) == MULTILINGUAL
     assert choose_published("auto", "text", IN_ENGLISH * 800 + [foreign] * 800) == MULTILINGUAL
     assert choose_published("auto", "text", IN_ENGLISH * 10 + [foreign]) == ENGLISH
+    page = f"<html><head><style>{'body {color: black} ' * 40}</style></head><p>{foreign}</p></html>"
+    assert choose_published("auto", "text", [page]) == MULTILINGUAL
     assert choose_published("auto", "image") == IMAGES
 
 
@@ -114,10 +116,18 @@ def test_of_a_large_pile_only_a_sample_is_encoded(published, pile, pile_model, e
     assert 40 < sum(encoded) < 60
 
 
-def test_it_can_be_fine_tuned_too(published, pile, pile_model):
+def test_it_can_be_fine_tuned_too_and_then_caches_nothing(published, pile, pile_model, cache):
     tuned = Classifier(pile_model, published=published, finetune={"steps": 4}, threads=1)
     expected = tuned.fit(pile.texts[:16], LABELS).predict_proba(pile.texts[:4])
     assert_allclose(pickle.loads(pickle.dumps(tuned)).predict_proba(pile.texts[:4]), expected, atol=1e-4)
+    assert not cache.exists()
+
+
+def test_its_classifier_has_no_export(published, pile, pile_model, tmp_path):
+    fitted = Classifier(pile_model, published=published, threads=1).fit(pile.texts[:16], LABELS)
+    for format in ("sentence-transformers", "word2vec", "onnx"):
+        with pytest.raises(GemelError, match="--teacher in place of --published"):
+            gemel.export(fitted, format, tmp_path / "out")
 
 
 def test_other_weights_under_the_same_name_get_their_own_vectors(published, pile, tmp_path):

@@ -9,6 +9,7 @@ from gemel.neural.finetune.network import SetNetwork
 from gemel.neural.finetune.stage import FinetuneStage
 from gemel.neural.finetune.text import TrainableTable, TrainableText
 from gemel.neural.finetune.trainable import Frozen, Trainable, TrainableJoined, TrainableVision
+from gemel.neural.frozen import thaw
 from gemel.neural.text.encoder import TextEncoder
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.table.encoder import TableEncoder
@@ -19,6 +20,7 @@ __all__ = ["FinetuneStage", "Frozen", "SetLearner", "SetNetwork", "Trainable", "
 
 def make_trainable(encoder: Encoder, items: Sequence[Any]) -> Trainable:
     """Return a copy of `encoder` that can be trained on `items`."""
+    encoder = thaw(encoder)
     if isinstance(encoder, Joined):
         return TrainableJoined([make_trainable(member, items) for member in encoder.members])
     if isinstance(encoder, TextEncoder):
