@@ -81,7 +81,8 @@ def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
     assert peak(4000) < min(4.4 * peak(1000), 4000 * 4000)
 
 
-def test_only_the_weights_in_use_are_saved(fitted):
+def test_only_the_weights_in_use_are_saved(model, few, unlabelled):
+    fitted = Classifier(model, unlabelled=unlabelled[:150], threads=1).fit(*few)  # too few to self-train
     saved = fitted.head_.to_bundle().parts["head0"].parts["words"].arrays
     assert len(saved["weights"]) == saved["used"].sum() < len(saved["used"]) / 2
 

@@ -34,6 +34,7 @@ SHARPNESS = 5  # the spread of the logits that the soft labels come from
 # them, a pile of one class is cut into all classes; with more, a sound pile teaches less.
 LABELLED_WEIGHT = 0.1
 CHANCE_DRIFT = 0.25  # an offset of this size, relative to the logits' variance, is half put down to chance
+MOST_EXCESS = 25  # the labelled rows' logits may have so many times the variance of the pile's
 ROUNDS, ITERATIONS_A_ROUND = 6, 6
 
 
@@ -124,7 +125,7 @@ class SelfTraining:
             correction = scales * multiply(coefficients, points - centre)
             bias = spread * result.bias + (INTERCEPT * coefficients.sum(-1) - correction @ centre)[..., None]
             guess = spread * result.weights + correction
-            sharpness = SHARPNESS / self._measure_spread(guess, bias)
+            sharpness = SHARPNESS / np.sqrt(self._measure_variance(guess) + _variance(bias))
             soft_labels = softmax(multiply(sharpness * guess, self.points) + sharpness * bias)
             result = self._fit_fisher(soft_labels, points, anchors, precision, lengths)
         return result
@@ -163,14 +164,17 @@ class SelfTraining:
         offset = logits @ balanced.mT / balanced.sum(axis=2, keepdims=True)
         drift = _variance(offset) / _variance(logits - offset)
         offset *= drift / (drift + CHANCE_DRIFT)
-        spread = self._measure_spread(weights, bias - offset) * (1 + drift)
+        # So it is where they vary along directions in which the pile does not, as beside another language.
+        variance = self._measure_variance(weights)
+        excess = np.maximum(_variance(logits - offset) / (MOST_EXCESS * variance), 1)
+        spread = np.sqrt(variance + _variance(bias - offset)) * (1 + drift) * excess
         return Discriminant(weights / spread, (bias - offset) / spread, (logits - offset) / spread)
 
-    def _measure_spread(self, weights: Floats, bias: Floats) -> Floats:
-        """Return for each fold how far the pile's logits lie from each row's mean, (folds, 1, 1)."""
+    def _measure_variance(self, weights: Floats) -> Floats:
+        """Return for each fold the variance of the pile's logits without their bias, (folds, 1, 1)."""
         centred = weights - weights.mean(axis=1, keepdims=True)
-        variances = np.vecdot(multiply(centred, self.covariance), centred).mean(axis=1).clip(0)
-        return np.asarray(np.sqrt(variances[:, None, None] + _variance(bias)))
+        variances = np.vecdot(multiply(centred, self.covariance), centred).mean(axis=1)
+        return np.asarray(variances[:, None, None].clip(1e-12))
 
 
 def _variance(logits: Floats) -> Floats:
