@@ -87,7 +87,7 @@ def fit_logistic(
     row_weights = np.float32(1) if sample_weight is None else sample_weight[..., None, :]
 
     def errors(logits: Floats) -> Floats:
-        return row_weights * (softmax(offsets + logits, -2) - truth)
+        return np.asarray(row_weights * (softmax(offsets + logits, -2) - truth))
 
     point = np.zeros((2, *offsets.shape), np.float32) if start is None else np.stack([start, gram(start)])
     memory: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)

@@ -135,7 +135,7 @@ class FeatureCache:
 
     def transform_texts(self, texts: Sequence[str]) -> Blocks:
         """Return the blocks of texts that are no rows, such as descriptions, but for those of metadata."""
-        data, blocks = Dataset.from_items(texts), {}
+        data, blocks = Dataset.from_items(texts), Blocks()
         for name in (name for name in self.names if not FEATURIZERS[name].per_fold):
             blocks |= self.cached(
                 (name, tuple(texts)), partial(self._fit_once(name)[0].transform, data, data)

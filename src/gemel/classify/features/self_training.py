@@ -104,7 +104,7 @@ class SelfTraining:
         The `adjustment` for rare classes is left out of what the labels teach, so that the guesses have it.
         """
         sizes = [each.axes.shape[1] for each in self.blocks.values()]
-        scales = np.repeat(np.float32([weights[name] + 1e-9 for name in self.blocks]), sizes)
+        scales = np.repeat(np.array([weights[name] + 1e-9 for name in self.blocks], np.float32), sizes)
         precision = invert(self.covariance + np.diag(FLOOR / scales))[0]
         lengths = np.vecdot(points @ precision, points)
         shares = sample_weight / sample_weight.sum(axis=1, keepdims=True)
@@ -153,7 +153,8 @@ class SelfTraining:
         between = np.sqrt(BETWEEN * sizes / sizes.sum(axis=1, keepdims=True)) * sums / sizes
         means, solved = sums / (sizes + anchored) + multiply(parts, labelled), multiply(between, precision)
         within = np.eye(sizes.shape[1], dtype=np.float32) - solved @ between.mT
-        weights = multiply(means, precision) + np.linalg.solve(within, solved @ means.mT).mT @ solved
+        weights = multiply(means, precision)
+        weights += np.linalg.solve(within, solved @ means.mT).mT @ solved
         # A labelled row's noise lengthens the mean of its class, and raises its own logit. Both are undone.
         own = parts * lengths
         bias = (np.vecdot(parts, own) - np.vecdot(means, weights))[..., None] / 2

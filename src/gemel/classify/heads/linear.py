@@ -358,7 +358,7 @@ def _large_gram(blocks: Blocks, best: Hyperparameters, classes: int) -> Callable
     rows = next(iter(blocks.values())).shape[0]
     if rows**2 < classes * sum(each.shape[1] for each in blocks.values()):
         parts = (each * gram_matrix(blocks[name]) for name, each in best.weights.items() if each)
-        return partial(multiply, matrix=sum(parts))
+        return partial(multiply, matrix=np.asarray(sum(parts)))
     product = _gram_function(blocks, best)
     return lambda coefficients: np.ascontiguousarray(product(np.ascontiguousarray(coefficients.T)).T)
 
