@@ -17,6 +17,7 @@ from benchmarks.harness.suite import OUT_OF_SCOPE, draw_balanced
 from benchmarks.harness.tables import format_percent, print_machine, print_table
 
 TASKS = ("banking77", "clinc150")
+CANDIDATES = ("auto", f"hf:{MINILM}", "hf:sentence-transformers/all-mpnet-base-v2")
 LABELS_A_CLASS, DRAWS = 10, 5
 VALIDATION_SEED, VALIDATION_ROWS = 100, 1500
 
@@ -32,7 +33,7 @@ def read_whole_task(data, name):
 
 def main():
     parser = Parser(__doc__, threads=1)
-    parser.add_argument("--published", nargs="+", default=["auto", f"hf:{MINILM}"], help="to choose from")
+    parser.add_argument("--published", nargs="+", default=CANDIDATES, help="to choose from")
     args = parser.parse()
     tasks = {name: read_whole_task(args.data, name) for name in TASKS}
 

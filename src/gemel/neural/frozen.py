@@ -103,6 +103,8 @@ class FrozenTextEncoder(TextEncoder):
             return
         self._runner.eval()  # it is made here, or each thread would make its own
         chunks = list(batches(sorted(texts, key=len), CHUNK_CHARACTERS, CHUNK_TEXTS))
+        if len(chunks) > 1 and self.job.listener:
+            self.job.listener(Progress(f"Encoding {len(texts):,} texts that are not in the cache."))
         work, started = np.cumsum([sum(map(estimate_tokens, chunk)) for chunk in chunks]), time.monotonic()
         pool = ThreadPoolExecutor(self.job.threads or torch.get_num_threads())
         with on_threads(1):
