@@ -88,6 +88,7 @@ def test_numbers_keep_their_type(descriptions, model, few):
         ("first", ["a", "b"], ["x", "y"], "give a dict"),
         ({"x": 3}, ["a", "b"], ["x", "y"], "is no text"),
         ({"x": "", "X": ""}, ["a", "b"], ["x", "y"], "described twice"),
+        (["billing", "tech"], ["a", "b"], ["0", "1"], "spell them as the labels do"),
         ({"z": ""}, ["a", "b"], [0, 1], "no class 'z'"),
         ({"x": ""}, [["a"], ["b"]], ["x", "y"], "single texts"),
         ({"x": ""}, ["a", "b"], [{"x"}, {"y"}], "single texts"),

@@ -81,6 +81,11 @@ def match_descriptions(descriptions: Any, data: Dataset) -> dict[Label, str]:
         if found in matched:
             raise GemelError(f"The class {found!r} is described twice; keep one description.")
         matched[found] = (text or "").strip()
+    if len(known) > 1 and len(matched) > 1 and matched.keys().isdisjoint(known):  # as of names and codes
+        raise GemelError(
+            f"None of the classes {listed(matched)} is among the labels {listed(known)}; "
+            "spell them as the labels do, or if all are new, list the labelled ones too."
+        )
     return matched
 
 

@@ -58,9 +58,8 @@ def fit(
         listener(Progress(f"Read the classes {listed(described)}."))
     if not as_paths(labelled):
         flags = {"test": test, "split": split, "group": group, "repeats": repeats, "positive": positive}
-        _check_unlabelled(
-            classifier, flags | {"meta": meta or None, "tags": reading.tags, "set": reading.set}
-        )
+        columns = {"meta": meta or None, "tags": reading.tags, "set": reading.set}
+        _check_unlabelled(classifier, {**flags, **columns})
     with lock_folder(folder, "classifier", force=force):
         if private := locate_private_folder(folder):
             check_apart(private, inputs)
