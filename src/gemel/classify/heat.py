@@ -35,10 +35,11 @@ def add_heat(
     A classifier of format 1 has an `attention` layer, which draws its maps instead.
     """
     first, *others = explanation.items
-    maps = (
+    picture, overall, classes = (
         attention.compute(first.item, column) if attention else _draw(row, first.index, column, head, model)
     )
-    return replace(explanation, items=(replace(first, heat=Heat(*maps, explanation.prediction)), *others))
+    heat = Heat(picture, overall, classes, explanation.prediction)
+    return replace(explanation, items=(replace(first, heat=heat), *others))
 
 
 def _draw(row: Dataset, item: int, column: int, head: Head, model: Model) -> tuple[Bytes, Any, Any]:

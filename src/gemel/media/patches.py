@@ -63,7 +63,7 @@ class MatchedFilters:
         responses, (_, height, width) = np.hstack([*self._respond(planes, stride)]), planes.shape
         places = np.append(responses.argmax(axis=1), responses.argmin(axis=1))
         centres = stride * np.column_stack(np.divmod(places, -(-width // stride))[::-1]) + 0.5
-        return np.hstack([centres - PATCH / 2, centres + PATCH / 2]) / [width, height, width, height]
+        return np.asarray(np.hstack([centres - PATCH / 2, centres + PATCH / 2]) / ([width, height] * 2))
 
     def _respond(self, planes: NDArray[Any], stride: int) -> Iterator[Floats]:
         """Yield (responses, patches) for a few rows of patches at a time."""
@@ -149,7 +149,7 @@ def _fit_whitening(sample: Floats) -> tuple[Floats, Floats]:
         noise = 1 + 1e-3 * variances[:-1].mean()  # at least a level of the bytes
         whitening = (axes[:, -DIRECTIONS:] / np.sqrt(variances + noise)).T
         squares = _squares(whitening @ centred)
-        median = max(np.median(squares), 0.1)  # where most patches are blank, it is 0
+        median = max(float(np.median(squares)), 0.1)  # where most patches are blank, it is 0
         weights = 1 / (squares + median / 4)
     return centre, np.ascontiguousarray(whitening / median**0.5, np.float32)
 

@@ -8,6 +8,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import expit, softmax
 
 import gemel
+from gemel.classify import FeatureCache, fit_head
+from gemel.classify.heads import HeadConfig
+from gemel.data import as_dataset, load_dataset
 from gemel.data.media import images as formats
 from gemel.evaluation import assess
 
@@ -111,10 +114,16 @@ def test_one_image_of_many_decides_by_attention(gratings, image_model, tmp_path)
     assert fitted.score(bags[40:], np.arange(40) % 2) > 0.9 > mean.score(bags[40:], np.arange(40) % 2)
 
 
-def test_labels_that_mean_nothing_give_no_confidence(strips, model):
-    labels = np.random.default_rng(0).permutation(30) % 2
-    classifier = gemel.Classifier(model, threads=1).fit(strips.images[:30], labels)
-    assert classifier.predict_proba(strips.images[30:]).max(axis=1).mean() < 0.7
+def test_labels_that_mean_nothing_gain_no_confidence(strips, model):
+    """Among thousands of responses, some fit any labels."""
+    features, rng = FeatureCache(model, as_dataset(list(strips.images))), np.random.default_rng(0)
+    draws = [rng.permutation(48)[:, None] % 2 for _ in range(10)]
+
+    def confidence(view):
+        heads = (fit_head(view, labels, HeadConfig(), np.arange(30)) for labels in draws)
+        return np.mean([each.predict_cached(view, np.arange(30, 48))[0].confidence for each in heads])
+
+    assert confidence(features) < confidence(features.select(["embeddings"])) + 0.05
 
 
 def test_blank_and_thin_images_are_no_fault(strips, model, classifier):
@@ -130,5 +139,5 @@ def test_a_fit_with_its_report_decodes_each_file_once(strips, model, tmp_path, m
         Image.fromarray(image).save(folder / f"{number}.png")
     decoded, decode = [], formats._decode_picture
     monkeypatch.setattr(formats, "_decode_picture", lambda *given: decoded.append(given[0]) or decode(*given))
-    assess(gemel.Classifier(model, threads=1), gemel.data.load_dataset(tmp_path))
+    assess(gemel.Classifier(model, threads=1), load_dataset(tmp_path))
     assert len(decoded) == len(set(decoded)) == 15

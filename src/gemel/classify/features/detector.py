@@ -57,7 +57,7 @@ class Detector(Featurizer):
         """
 
         def fit(train: Ints) -> tuple[Floats, Floats]:
-            centred = targets[train] - np.average(targets[train], 0, sample_weight[train])
+            centred: Any = targets[train] - np.average(targets[train], 0, sample_weight[train])
             weights = self.solve([rows[at] for at in train], centred * sample_weight[train, None])
             return weights, np.stack([self.pool(row, weights) for row in rows])
 

@@ -1,7 +1,7 @@
 """Class activation maps (Zhou et al., 2016): what each cell of a network's maps adds to a linear score."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gemel.neural.vision.network import VisionNetwork
 
@@ -16,13 +16,13 @@ def map_activations(network: VisionNetwork, pieces: Tensor, directions: Tensor) 
     passes = [[each.requires_grad_() for each in maps] for maps in network.maps(pieces)]
     vector = network.finish(features := network.pool(passes), pieces).mean(dim=0)
     directions = directions / vector.norm().detach().clamp(min=1e-9)
-    if not isinstance(network.standard, nn.BatchNorm1d):
+    if (usual := getattr(network.standard, "running_mean", None)) is None:
         return _map_patches(passes[0][0].detach(), directions)
     maps = [(each, is_mirrored) for is_mirrored, some in enumerate(passes) for each in some]
     with torch.no_grad():
         # Each cell times a feature's slope there adds up to this, and not to the feature, if that is a root.
         sums = features * (network.pool([[2 * each for each in some] for some in passes]) / features).log2()
-        shares = ((features - network.standard.running_mean) / sums).nan_to_num(0, 0, 0).clamp(min=0)
+        shares = ((features - usual) / sums).nan_to_num(0, 0, 0).clamp(min=0)
     by_class = []
     for score in vector @ directions:
         (weights,) = torch.autograd.grad(score, features, retain_graph=True)
