@@ -108,7 +108,7 @@ def test_thresholds_come_from_held_out_rows(model, language):
 
 
 def test_many_rows_need_no_gram_matrix(model, tagged, new, monkeypatch):
-    monkeypatch.setattr("gemel.classify.heads.linear.MOST_GRAM_ROWS", 60)
+    monkeypatch.setattr("gemel.classify.heads.linear_fitting.MOST_GRAM_ROWS", 60)
     assert gemel.Classifier(model, threads=1).fit(*tagged).score(*new) > 0.8
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from gemel import Classifier
 from gemel.classify import FeatureCache, HeadConfig, fit_head, model_selection
-from gemel.classify.heads import linear
+from gemel.classify.heads import linear_fitting
 from gemel.data import as_dataset
 from gemel.vectors.logistic import INTERCEPT
 
@@ -19,7 +19,7 @@ TRAIN, TEST = np.arange(29), np.arange(29, 50)
 
 @pytest.mark.parametrize("most_gram_rows", [2500, 20])
 def test_it_is_logistic_regression_on_the_weighted_blocks(most_gram_rows, model, unseen, monkeypatch):
-    monkeypatch.setattr(linear, "MOST_GRAM_ROWS", most_gram_rows)
+    monkeypatch.setattr(linear_fitting, "MOST_GRAM_ROWS", most_gram_rows)
     monkeypatch.setattr(model_selection, "calibrate_confidence", lambda *_: 1)
     labels, weights = unseen[1][:50], np.linspace(0.5, 3, 50)
     features = FeatureCache(model, as_dataset(unseen[0][:50], sample_weight=weights))
@@ -41,7 +41,7 @@ def test_a_fold_gives_the_logits_of_a_head_that_lacks_its_rows(model, few, unlab
     seen, train, test = [], np.arange(18), np.arange(18, 24)
     monkeypatch.setattr(model_selection, "calibrate_confidence", lambda logits, *_: seen.append(logits) or 1)
     monkeypatch.setattr(model_selection, "stratified_folds", lambda labels, *_: [(train, test % len(labels))])
-    monkeypatch.setattr(linear, "weigh_blocks", lambda *_: ({"vectors": 1.0}, 0.04))
+    monkeypatch.setattr(linear_fitting, "weigh_blocks", lambda *_: ({"vectors": 1.0}, 0.04))
     features = FeatureCache(model, as_dataset(few[0]), as_dataset(unlabelled), ngrams=False)
     fit_head(features, few[1][:, None], HeadConfig())
     fit_head(features, np.r_[few[1][:18], (few[1][18:] + 1) % 3][:, None], HeadConfig())
@@ -53,7 +53,7 @@ def test_a_fold_gives_the_logits_of_a_head_that_lacks_its_rows(model, few, unlab
 
 
 def test_a_large_problem_is_calibrated_and_learns_its_held_out_rows(make_language, monkeypatch):
-    monkeypatch.setattr(linear, "MOST_CLASSES", 10)
+    monkeypatch.setattr(linear_fitting, "MOST_CLASSES", 10)
     language = make_language(topics=30, words=12)
     rows, (texts, labels) = (language.draw(count, count, length=6, on_topic=0.3) for count in (900, 600))
     classifier = Classifier(language.model(signal=1), threads=1).fit(*rows)
@@ -62,8 +62,8 @@ def test_a_large_problem_is_calibrated_and_learns_its_held_out_rows(make_languag
 
 
 def test_memory_grows_no_faster_than_the_rows(model, language, monkeypatch):
-    monkeypatch.setattr(linear, "MOST_GRAM_ROWS", 20)
-    monkeypatch.setattr(linear, "SAMPLED_ROWS", 20)
+    monkeypatch.setattr(linear_fitting, "MOST_GRAM_ROWS", 20)
+    monkeypatch.setattr(linear_fitting, "SAMPLED_ROWS", 20)
     texts, labels = language.draw(4000, length=4)
     features = FeatureCache(model, as_dataset(texts), ngrams=False)
     fit_head(
