@@ -76,6 +76,10 @@ class FrozenTextEncoder(TextEncoder):
     job: Job
     batch_tokens: ClassVar[int] = 512  # whose activations stay in one core's cache
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves out the int8 network, which may not suit the CPU that opens it."""
+        return FrozenTextEncoder, (self.shape, self.network, self.tokeniser, None, self.job)
+
     def encode(self, items: Sequence[str], *, sublinear_tf: bool = False) -> Floats:
         found = self._cache.read(items)
         for new in self._encode_new([text for text in dict.fromkeys(items) if text not in found]):

@@ -82,6 +82,14 @@ def test_vectors_are_the_models_own_whatever_the_batch_and_threads(published, pi
     assert_allclose([alone.encode([text])[0] for text in texts[:8]], together[:8], atol=1e-4)
 
 
+def test_a_pickle_does_not_grow_with_use(published, pile):
+    model = open_published(published)
+    size, vectors = len(pickle.dumps(model)), model.encode(pile.texts[:3])
+    pickled = pickle.dumps(model)
+    assert b"Int8" not in pickled and len(pickled) < 1.05 * size
+    assert_allclose(pickle.loads(pickled).encode(pile.texts[:3]), vectors)
+
+
 def test_of_a_long_text_only_the_ends_are_read(published, pile):
     start, end = " ".join(pile.texts[:5]), " ".join(pile.texts[5:10])
     texts = [f"{start} {pile.texts[10]} {end}", f"{start} {end}", f"{start} {start}"]
