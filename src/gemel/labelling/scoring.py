@@ -77,6 +77,7 @@ def score_in_steps(fit: Fit) -> Generator[None, None, Score]:
         (then,) = replace(earlier, novelty=None).predict_cached(fit.features, sample)
         differs = (then.predicted != fit.decision.predicted[sample]).reshape(len(sample), -1).any(axis=1)
         score = replace(score, changed=float(differs.mean()))
+        yield
 
     # The rows' numbers stand in for their items, which nothing below reads.
     data = replace(Dataset.from_items(list(map(str, rows))), labels={"": list(answers.labels.values())})
