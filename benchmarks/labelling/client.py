@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import httpx
 
-POLL_SECONDS = 0.03
+POLL_SECONDS = 0.1  # more often, the asking would slow what is waited for
 
 
 class Client:

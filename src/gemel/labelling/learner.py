@@ -63,7 +63,8 @@ class Fit:
 
 class Learner:
     def __init__(self, model: Model, pile: Pile, config: HeadConfig) -> None:
-        self._pile, self.config = pile, config
+        # A refit's matrices are too small for more threads, which would only slow the browser.
+        self._pile, self.config = pile, replace(config, threads=1)
         sample = _take_sample(pile)
         with limit_blas(config.threads):
             self._features = FeatureCache.of_pile(model, pile.data.take(sample))

@@ -52,6 +52,8 @@ def read_labels(paths: Sequence[Path], pile: Pile, reading: Reading) -> Dataset 
     if column == FOLDER and column not in pile.table.columns and any(map(is_folder, paths)):
         data = load_dataset(paths, reading=reading)
         return data.take(np.flatnonzero(data.is_labelled))
+    if not any(column in cells for cells in pile.table.cells):
+        return None
     table = pile.table.drop_blank_items()
     cells = [
         list_tags(cell, place) if isinstance(cell := each.get(column), list) else cell_label(cell, place)
