@@ -17,7 +17,6 @@ from gemel.storage.saved_folder import lock_folder
 from gemel.storage.tables import write_table
 from gemel.workflows.fit import save_with_report
 from gemel.workflows.predict import Predictions, rename_clashes
-from gemel.workflows.suggest import input_columns, item_cells
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Export:
 
 def write_labels(pile: Pile, answers: Answers, column: str, path: Path, *, force: bool) -> None:
     """Random rows that were skipped are written too, without a label, so that `fit` can warn of them."""
+    from gemel.workflows.suggest import input_columns, item_cells  # scikit-learn would slow every start
+
     shown = input_columns(pile.data, [column], ())
     drawn = answers.fairly_drawn
     rows = sorted(row for row, how in drawn.items() if row in answers.labels or how == RANDOM)

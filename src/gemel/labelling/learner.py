@@ -20,9 +20,10 @@ from gemel.labelling.answers import Answers
 from gemel.labelling.choosing import choose_next, project_rows
 from gemel.labelling.pile import Pile
 from gemel.model import Model
-from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS, MOST_ROWS
+from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS
 from gemel.vectors.encoder import Ints
 
+MOST_ROWS = 6000  # of the sample; more would slow the start and each refit
 FEWEST_OPEN = 200  # unlabelled rows; the sample grows to keep so many
 MOST_COPIED = 100  # so many of the rows that the files have most often join the sample
 CHOSEN_AHEAD = 32  # rows; enough for the quickest person until the next fit
@@ -117,7 +118,7 @@ class Learner:
 
 
 def _take_sample(pile: Pile) -> list[int]:
-    """Return as many rows as a classifier takes of its unlabelled ones."""
+    """Return the first rows of the random order, but no more text than a classifier takes of a pile."""
     rows, data = pile.order[:MOST_ROWS].tolist(), pile.data
     if data.kind != "text":
         return list(rows)

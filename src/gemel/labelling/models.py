@@ -8,13 +8,13 @@ from pathlib import Path
 from threading import Lock
 
 from gemel.classify.classifier import BaseClassifier
+from gemel.labelling.learner import MOST_ROWS
 from gemel.labelling.pile import Pile, hash_items
 from gemel.labelling.store import Store
 from gemel.model import Model, as_model
 from gemel.progress import Listener
 from gemel.published import find_published, join_published
 from gemel.storage.manifest import MANIFEST, read_manifest
-from gemel.text.sampling import MOST_ROWS
 from gemel.validation import as_threads
 
 PRETRAINED, SAMPLED_KEYS = "pretrained", 200  # in the log: keys of the items that the model has seen

@@ -5,6 +5,7 @@ import { count, h } from "./dom.js";
 export const NONE = "none of these";
 export const ALL = "labels"; // the one decision, whose fields are the keys of rows and classes
 const CLASS = "class:";
+const IDLE_ENDING = /(?<=\p{L})\.$|(?<=^-?\d+)[.,]00?$/u; // "spam." is "spam", and 1.0 is 1, as in spelling_key
 const GOLDEN_ANGLE = 137.5; // gives any number of hues that lie far apart
 
 export const decisions = new Decisions(document.body.dataset.version, {});
@@ -18,11 +19,11 @@ export const tidy = (name) =>
     .normalize("NFC")
     .trim()
     .replace(/\s+/g, " ");
-export const spelling = (name) =>
-  tidy(name)
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/(?<=\p{L})\.$|(?<=^-?\d+)[.,]00?$/u, "");
+const spellings = new Map(); // each key press compares every class with every other
+export function spelling(name) {
+  if (!spellings.has(name)) spellings.set(name, tidy(name).normalize("NFKC").toLowerCase().replace(IDLE_ENDING, ""));
+  return spellings.get(name);
+}
 export const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
 export const isRow = (key) => key !== "tags" && !key.startsWith(CLASS);
 export const hasTags = () => Boolean(values().tags);
