@@ -144,7 +144,7 @@ class Words:
             owners = first + np.searchsorted([match.end() for match in found[:-1]], part_ends)
             words.append(self.numbers[owners if found else owners[:0]])
             parts.append(part_vectors[: len(words[-1])])
-        return sum_by(np.concatenate(words), np.concatenate(parts), len(self.names))
+        return np.asarray(sum_by(np.concatenate(words), np.concatenate(parts), len(self.names)))
 
     def name(self, effects: NDArray[Any]) -> list[dict[str, float]]:
         """Return for each text the `effects` of the distinct words, by their names."""

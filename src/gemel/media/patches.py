@@ -63,7 +63,8 @@ class MatchedFilters:
         responses, (_, height, width) = np.hstack([*self._respond(planes, stride)]), planes.shape
         places = np.append(responses.argmax(axis=1), responses.argmin(axis=1))
         centres = stride * np.column_stack(np.divmod(places, -(-width // stride))[::-1]) + 0.5
-        return np.asarray(np.hstack([centres - PATCH / 2, centres + PATCH / 2]) / ([width, height] * 2))
+        corners = np.hstack([centres - PATCH / 2, centres + PATCH / 2])
+        return np.asarray(corners / ([width, height] * 2), np.float64)
 
     def _respond(self, planes: NDArray[Any], stride: int) -> Iterator[Floats]:
         """Yield (responses, patches) for a few rows of patches at a time."""

@@ -78,10 +78,10 @@ class Plot:
         xs, ys = np.vstack([np.empty((0, 2)), *(shape.points for shape in self.shapes)]).T
         across, up, right, bottom = self.x.span(xs), self.y.span(ys), WIDTH - RIGHT, self.height - BOTTOM
 
-        def place_x(values: ArrayLike) -> Any:
+        def place_x(values: Any) -> Any:
             return np.interp(values, across, (LEFT, right)).round(1).tolist()
 
-        def place_y(values: ArrayLike) -> Any:
+        def place_y(values: Any) -> Any:
             return np.interp(values, up, (bottom, TOP)).round(1).tolist()
 
         return render(
@@ -103,7 +103,8 @@ def _pair(x: ArrayLike, y: ArrayLike) -> NDArray[Any]:
     """Return the finite points, thinned evenly if they are many."""
     points = np.column_stack(np.broadcast_arrays(x, y)).astype(float)
     points = points[np.isfinite(points).all(axis=1)]
-    return points[np.linspace(0, len(points) - 1, min(len(points), MOST_POINTS)).round().astype(int)]
+    kept = np.linspace(0, len(points) - 1, min(len(points), MOST_POINTS)).round().astype(int)
+    return np.asarray(points[kept])
 
 
 def assign_styles(names: Iterable[str]) -> dict[str, Style]:

@@ -31,6 +31,9 @@ from gemel.vectors.similarity import l2_normalise
 # A block's name tells its encoder's kind; then its number, from 2; then its part of the merge.
 OWN, PUBLISHED, TAUGHT = "vectors", "published", "taught"
 PRIORS = {OWN: Prior(0.3, SETTLED), PUBLISHED: Prior(0.8, 1.5), TAUGHT: Prior(0.6, 1.5)}
+# A table that has read fewer tokens fits its own texts far better than new ones, which the evidence cannot
+# see. So its prior weight falls in proportion.
+ENOUGH_TOKENS = 50_000
 # The statistics differ in scale, so each part of a merge is a block, with a share of the encoder's weight.
 MEAN, VARIANCE, EXTREMES = "", " variance", " extremes"
 STATISTICS = {MEAN: ("mean",), VARIANCE: ("variance",), EXTREMES: ("minimum", "maximum")}
@@ -95,9 +98,13 @@ class EmbeddingFeatures(Featurizer):
         }
 
     def priors(self, config: FeatureConfig) -> dict[str, Prior]:
+        weights, history = self.default_weights, config.model.history
+        if config.model.kind == "text" and not history.earlier and 0 < history.tokens < ENOUGH_TOKENS:
+            for part in self.centres.get(OWN, ()):
+                weights[OWN + part] *= history.tokens / ENOUGH_TOKENS
         return {
             name: PRIORS[_kind(name)]._replace(weight=weight) if weight else Prior(0)
-            for name, weight in self.default_weights.items()
+            for name, weight in weights.items()
         }
 
     @property
