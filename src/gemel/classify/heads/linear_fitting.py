@@ -114,7 +114,8 @@ def _add_self_training(
     rest = (1 - share) / temperature
     added = rest * bias + self_training.add_weights(rest * slopes, to)
     if share:
-        weights, more = fit_naive_bayes(blocks, pile, share / temperature * logits, own.blocks, own.labels)
+        guesses = np.float32(share / temperature) * logits
+        weights, more = fit_naive_bayes(blocks, pile, guesses, own.blocks, own.labels)
         for name, each in weights.items():
             to[name][:] += each
         added += more
