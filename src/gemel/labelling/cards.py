@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gemel.classify.explanation import WORD
+from gemel.classify.explanation import WORD, Word
 from gemel.labelling.answers import Answers
 from gemel.labelling.learner import Fit
 from gemel.labelling.pile import Pile
@@ -17,7 +17,7 @@ Guess = tuple[list[tuple[str, float]], dict[int, set[str]]]
 # The most characters of a text and items of a set: alone, among others, and as an example of a topic.
 WHOLE, BRIEF, TINY = (30_000, 100), (3000, 6), (200, 2)
 LEADING_CHARACTERS = 80  # before the first sought word of a long text
-GUESSES = 9
+GUESSES, MARKED = 9, 3
 
 
 def make_card(
@@ -68,11 +68,10 @@ def explain(fit: Fit, rows: Sequence[int]) -> dict[int, Guess]:
     }
 
 
-def _keep_strong(words: Sequence[Any]) -> set[str]:
-    """In a short text, five words would be nearly all."""
-    return {
-        each.word for each in words if 3 * each.effect > words[0].effect and any(map(str.isalnum, each.word))
-    }
+def _keep_strong(words: Sequence[Word]) -> set[str]:
+    """Return the few with a real share of the effect. In a short text, five words would be nearly all."""
+    strong = (each.word for each in words[:MARKED] if 2 * each.effect > words[0].effect)
+    return {word for word in strong if any(map(str.isalnum, word))}
 
 
 def _describe(item: Any, at: int, words: Collection[str], limit: int, is_sought: bool) -> dict[str, Any]:
