@@ -24,7 +24,7 @@ ENDINGS = ("Order {}.", "Reference {}.", "Customer number {}.")
 MESSAGES = {  # how each may begin, and go on
     "late delivery": (
         "My {} still has not arrived;The courier never came with the {};Tracking has shown nothing for my {}",
-        "I have waited ten days;it was due on Monday;nobody knows where the parcel is;the delay spoils a trip",
+        "I have waited ten days;it was due on Monday;nobody knows where the parcel is;we need it soon",
     ),
     "damaged": (
         "The {} came with a cracked handle;Somebody crushed the box of my {};One side of the {} is scratched",
@@ -32,7 +32,7 @@ MESSAGES = {  # how each may begin, and go on
     ),
     "billing": (
         "You charged my card twice for the {};The invoice for my {} is wrong;No discount came off the {}",
-        "the extra payment is not back;my bank confirms the amount;the receipt says otherwise;I was overcharged",
+        "the extra payment is not back;my bank confirms the amount;the receipt says otherwise",
     ),
     "return": (
         "I have changed my mind about the {};This {} is the wrong colour for us;We were given a second {}",
@@ -66,8 +66,11 @@ def main():
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1180, "height": 560}, device_scale_factor=1.5)
             page.goto(client.address)
-            for _ in range(6):
+            for number in range(40):  # until the history is full, and no short word is marked
                 page.keyboard.type(truth[squeeze(page.inner_text(".stage .text"))] + "\n")
+                marked = page.locator("mark").all_inner_texts()
+                if number >= 2 and len(marked) > 1 and min(map(len, marked)) > 4:
+                    break
             page.wait_for_selector("#saved .done")
             client.wait_for("score")
             page.wait_for_timeout(1500)
