@@ -1,5 +1,5 @@
 // What stands round every screen: the side bar, whether all is saved, and the wait for the model.
-import { bar, count, drawn, go, h, link, number, percent } from "./dom.js";
+import { bar, count, drawn, go, h, link, number, percent, range } from "./dom.js";
 import { excerpt } from "./items.js";
 import { ALL, NONE, byName, className, classes, decisions, labelled as cards, namesOf, rows, term } from "./work.js";
 
@@ -19,7 +19,7 @@ export function drawFrame({ title, tab }) {
   document.title = `${title} · ${pile.name} · gemel`;
   drawTitle(title);
   drawPile(pile, labelled);
-  drawTabs(tab, term(true), { check: score.doubts, progress: score.accuracy && percent(score.accuracy.value) });
+  drawTabs(tab, term(true), { check: score.doubts, progress: score.accuracy && range(score.accuracy) });
   drawClasses(classes().sort(byName), new Map(counts).get(NONE));
   drawModel(describeModel(model));
   drawWaiting(model.fits > 0, model.progress, model.error, tab);
