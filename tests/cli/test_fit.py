@@ -19,11 +19,11 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     labels = write_csv(tmp_path / "labels.csv", HEADER, topics.rows(12))
     test = write_csv(tmp_path / "test.csv", HEADER, topics.rows(200))
     result = fit(labels, "--unlabelled", pile_file, "--test", test, "--steps", 20, "--threads", 1)
-    assert "Pretraining helped" in result.out
+    assert "beats TF-IDF" in result.out
     assert ("Self-training" in result.out) == bool(
         gemel.load(tmp_path / "out").hyperparameters_["label"].self_training
     )
-    assert "Pretraining helped" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "beats TF-IDF" in (tmp_path / "out/report.html").read_text("utf-8")
     rows = read_csv(tmp_path / "out-private/held-out.csv")
     accuracy = sum(row["label"] == row["prediction"] for row in rows) / 200
     assert accuracy > 0.9
@@ -31,6 +31,9 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     again = gemel.evaluate(tmp_path / "out", test)
     assert again.classifier.accuracy.value == pytest.approx(accuracy)
     assert again.majority.accuracy.value == 0.5
+    # On these texts self-training alone is perfect, so the model's worth shows only without the pile.
+    assert "Pretraining helped" in fit(labels, "--model", tmp_path / "out", "--test", test, "--force").out
+    assert "Pretraining helped" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_classes_alone_give_a_classifier_that_says_it_is_unscored(fit, tmp_path, topics, pile_file):

@@ -59,8 +59,9 @@ def follow(words, commands, capsys):
         return
     assert words[0] == "gemel", f"no rule says how to run {words[0]}"
     arguments, redirected = (words[1:-2], words[-1]) if words[-2] == ">" else (words[1:], None)
+    is_unscored = arguments[:2] == ["fit", "--classes"]
     with pytest.raises(SystemExit) as end:
-        main([*arguments, *ONCE.get(arguments[0], ())])
+        main([*arguments, *(() if is_unscored else ONCE.get(arguments[0], ()))])
     printed = capsys.readouterr()
     assert end.value.code == 0, f"{shlex.join(words)}\n{printed.err}"
     if redirected:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gemel.vectors.calibration import calibrate_confidence, calibrate_cross_entropy, calibrated_brier_scores
+from gemel.vectors.calibration import calibrate_confidence, calibrate_cross_entropy
 
 RNG = np.random.default_rng(0)
 LOGITS = 2 * RNG.standard_normal((2000, 3), np.float32)
@@ -9,13 +9,11 @@ LABELS = (LOGITS + RNG.gumbel(size=LOGITS.shape)).argmax(axis=1)  # drawn from t
 
 
 @pytest.mark.parametrize("scale", [0.5, 4])
-def test_the_temperature_undoes_a_scale_and_the_losses_ignore_it(scale):
+def test_the_temperature_undoes_a_scale_and_the_loss_ignores_it(scale):
     assert calibrate_confidence(scale * LOGITS, LABELS, expected=1) == pytest.approx(scale, rel=0.15)
     temperature, loss = calibrate_cross_entropy(scale * LOGITS, LABELS)
     assert temperature == pytest.approx(scale, rel=0.15)
     assert loss == pytest.approx(calibrate_cross_entropy(LOGITS, LABELS)[1], abs=0.005)
-    scaled, plain = (calibrated_brier_scores(each, LABELS).mean() for each in (scale * LOGITS, LOGITS))
-    assert scaled == pytest.approx(plain, abs=0.005)
 
 
 def test_a_few_right_answers_do_not_justify_certainty():

@@ -45,8 +45,8 @@ def demo(
     note(f"$ gemel fit {labels} --unlabelled {pile} --test {test} -o {saved} --force")
     fit(
         [labels],
-        saved,
-        [pile],
+        out=saved,
+        unlabelled=[pile],
         test=test,
         budget=budget or (BUDGET if steps is None else None),
         steps=steps,

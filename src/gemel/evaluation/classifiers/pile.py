@@ -22,7 +22,8 @@ MOST_ROWS = 3000  # held-out ones; more would hardly narrow an interval
 FEWEST_RANDOM, FEWEST_OF_A_CLASS = 10, 5  # rows; a figure from fewer would be noise
 MOST_SHIFTED_CLASSES = 100  # solving for the shares takes time as the cube of their number
 MOST_PICKED = 0.1  # held-out rows of which a greater share was picked are no fair sample, and need no test
-# A gap counts from this size. Self-training is surer of the pile, which it has seen, than of new rows.
+# A gap counts from this size. Self-training is surer of the pile, which it has seen, than of new rows, and of
+# a small pile by far. So held-out rows differ by their confidence only if it is the higher.
 SIGNIFICANCE, LEAST_RATIO, LEAST_RANK_GAP = 0.005, 1.2, 0.15
 # A weak normal prior on the intercept and slope of a right answer's log-odds, against the confidence's rank.
 PRIOR, PRIOR_PRECISION, NEWTON_STEPS = np.array([0, 3.0]), np.array([0.01, 0.2]), 12
@@ -132,7 +133,7 @@ def _differ(held_out: Decision, on_pile: Decision, rows: int) -> bool:
     other_ranks = np.mean(by_luck[:, -1] >= seen[-1]) < SIGNIFICANCE
     return bool(
         (other_shares and (ratios.max() > LEAST_RATIO or ratios.min() < 1 / LEAST_RATIO))
-        or (other_ranks and abs(gaps[-1]) > LEAST_RANK_GAP)
+        or (other_ranks and gaps[-1] > LEAST_RANK_GAP)
     )
 
 
