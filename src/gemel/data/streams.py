@@ -76,24 +76,26 @@ def _unpack(path: Path, file: str) -> Iterator[bytes]:
             yield block
 
 
+def file_version(path: Path) -> tuple[int, int, int] | None:
+    """Return numbers that change when the file does, or None for a pipe."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else on_disk(path).stat()
+    except (OSError, ValueError):  # the reader says why it cannot be opened
+        return None
+    is_pipe = not stat.S_ISREG(status.st_mode)
+    return None if is_pipe else (status.st_ino, status.st_size, status.st_mtime_ns)
+
+
 def watch_file(path: Path) -> Callable[[], None]:
     """Return a check, to call after each read, that raises if the file has changed since this call."""
 
-    def version() -> tuple[int, int, int] | None:
-        try:
-            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else on_disk(path).stat()
-        except (OSError, ValueError):  # the reader says why it cannot be opened
-            return None
-        is_pipe = not stat.S_ISREG(status.st_mode)
-        return None if is_pipe else (status.st_ino, status.st_size, status.st_mtime_ns)
-
     def check() -> None:
-        if version() != before:
+        if file_version(path) != before:
             raise GemelError(
                 f"{display_name(path)} changed while it was being read; run again once nothing writes to it."
             )
 
-    before = version()
+    before = file_version(path)
     return check
 
 

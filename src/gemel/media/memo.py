@@ -1,6 +1,7 @@
 """What has been computed from an image or sound, kept while its item lives, so that a run decodes it once."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,12 +9,13 @@ from weakref import WeakKeyDictionary
 from numpy.typing import NDArray
 
 from gemel.data.media import MediaItem
+from gemel.data.streams import file_version
 
 MOST_BYTES = 1 << 28
 
 
 class Memo:
-    """Arrays by item, and by the shape, encoder or filters that made them. When full, it starts anew."""
+    """Arrays by item, version of its file, and maker: a shape, encoder or filters. When full, it empties."""
 
     def __init__(self) -> None:
         self._arrays: WeakKeyDictionary[MediaItem, dict[Hashable, NDArray[Any]]] = WeakKeyDictionary()
@@ -26,21 +28,22 @@ class Memo:
         make: Callable[[Sequence[MediaItem]], Iterable[NDArray[Any]]],
     ) -> list[NDArray[Any]]:
         """Return an array for each item. `make` is asked for those that are not kept, each of them once."""
-        found: dict[MediaItem, Any] = {item: self._arrays.get(item, {}).get(maker) for item in items}
+        keys = {item: (maker, isinstance(item.source, Path) and file_version(item.source)) for item in items}
+        found: dict[MediaItem, Any] = {item: self._arrays.get(item, {}).get(keys[item]) for item in keys}
         if new := [item for item, array in found.items() if array is None]:
             for item, array in zip(new, list(make(new)), strict=True):
-                found[item] = array
-                self._keep(item, maker, array)
+                found[item] = array.copy()  # a view would keep a whole image, or a mapped file open
+                self._keep(item, keys[item], found[item])
         return [found[item] for item in items]
 
-    def _keep(self, item: MediaItem, maker: Hashable, array: NDArray[Any]) -> None:
+    def _keep(self, item: MediaItem, key: Hashable, array: NDArray[Any]) -> None:
         with self._lock:
             if self._bytes > MOST_BYTES:
                 self._bytes = sum(each.nbytes for made in self._arrays.values() for each in made.values())
                 if self._bytes > 0.9 * MOST_BYTES:  # or it would soon be counted again
                     self._arrays.clear()
                     self._bytes = 0
-            self._arrays.setdefault(item, {})[maker] = array
+            self._arrays.setdefault(item, {})[key] = array
             self._bytes += array.nbytes
 
 
