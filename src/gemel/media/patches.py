@@ -25,6 +25,7 @@ MOST_PATCHES = 70_000  # of a scale; beyond, every second one across and down is
 BAND = 2048  # patches at once, which stay in the processor's cache
 # So many filters are clustered from a sample of all patches, and as many from the most unusual ones.
 FILTERS, USUAL, UNUSUAL, ROUNDS = 48, 10_000, 2400, 6
+FEWEST_PICTURES = 3  # that a filter is the mean of; a single patch could be read from the saved filters
 BLOBS = (0.7, 1, 1.4, 2, 9)  # the spreads of further, round filters
 # A response also counts relative to its patch's contrast, or to this share of the median one's.
 FLAT = 0.5
@@ -40,16 +41,14 @@ class MatchedFilters:
 
     @staticmethod
     def fit(planes: Sequence[NDArray[Any]], rng: np.random.Generator) -> MatchedFilters:
-        windows = [_windows(each, 2) for each in planes]
-        drawn = [(each, rng.integers(each.shape[3:], size=(USUAL // len(planes), 2)).T) for each in windows]
-        sample = np.hstack([_flatten(each[..., down, across]) for each, (down, across) in drawn])
-        centre, whitening = _fit_whitening(sample)
-        unusual = []
-        for each in windows:
-            white = whitening @ (_flatten(each) - centre)
+        sample = [_draw_patches(_windows(each, 2), USUAL // len(planes), rng) for each in planes]
+        centre, whitening = _fit_whitening(np.hstack(sample))
+        usual, unusual = [whitening @ (each - centre) for each in sample], []
+        for each in planes:
+            white = whitening @ (_flatten(_windows(each, 2)) - centre)
             count = min(UNUSUAL // len(planes), white.shape[1] // 20 + 1)
             unusual.append(white[:, np.argpartition(_squares(white), -count)[-count:]])
-        clustered = [_cluster(each.T, rng) for each in (whitening @ (sample - centre), np.hstack(unusual))]
+        clustered = [_cluster(each, rng) for each in (usual, unusual)]
         blobs = _unit(_draw_blobs(len(planes[0])) @ whitening.T)
         return MatchedFilters(centre, whitening, np.vstack([*clustered, blobs], dtype=np.float32))
 
@@ -139,6 +138,11 @@ def _flatten(windows: Floats) -> Floats:
     return windows.reshape(len(windows) * PATCH**2, -1)
 
 
+def _draw_patches(windows: Floats, count: int, rng: np.random.Generator) -> Floats:
+    down, across = rng.integers(windows.shape[3:], size=(count, 2)).T
+    return _flatten(windows[..., down, across])
+
+
 def _fit_whitening(sample: Floats) -> tuple[Floats, Floats]:
     """As in Tyler's estimator, strong patches are weighed down, or a few edges would set every direction."""
     weights = np.ones(sample.shape[1], np.float32)
@@ -155,15 +159,27 @@ def _fit_whitening(sample: Floats) -> tuple[Floats, Floats]:
     return centre, np.ascontiguousarray(whitening / median**0.5, np.float32)
 
 
-def _cluster(points: Floats, rng: np.random.Generator) -> Floats:
+def _cluster(by_picture: Sequence[Floats], rng: np.random.Generator) -> Floats:
     """Return the centres of spherical k-means. A point may join a centre or its negative."""
-    points = _unit(points)
+    points = _unit(np.hstack(by_picture).T)
+    owners = np.repeat(np.arange(len(by_picture)), [each.shape[1] for each in by_picture])
     centres = points[np.resize(rng.permutation(len(points)), FILTERS)]
     for _ in range(ROUNDS):
         cosines = points @ centres.T
         is_nearest = np.abs(cosines).argmax(axis=1)[:, None] == np.arange(FILTERS)
         centres = _unit(centres + (cosines * is_nearest).T @ points)
-    return centres
+    for centre, is_member in zip(centres, is_nearest.T, strict=True):
+        if len(set(owners[is_member])) < FEWEST_PICTURES:
+            centre[:] = _sum_nearest(centre, points, owners)
+    return _unit(centres)
+
+
+def _sum_nearest(centre: Floats, points: Floats, owners: NDArray[Any]) -> Floats:
+    """Return the sum of the nearest point of each of the `FEWEST_PICTURES` pictures that come nearest."""
+    cosines = points @ centre
+    order = np.argsort(-np.abs(cosines))
+    nearest = order[np.sort(np.unique(owners[order], return_index=True)[1])[:FEWEST_PICTURES]]
+    return np.asarray(np.sign(cosines[nearest]) @ points[nearest])
 
 
 def _draw_blobs(channels: int) -> Floats:

@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 
 import gemel
 from gemel.classify import FeatureCache, fit_head
+from gemel.classify.features.patches import PatchFeatures
 from gemel.classify.heads import HeadConfig
 from gemel.data import as_dataset, load_dataset
 from gemel.data.media import images as formats
@@ -141,3 +142,11 @@ def test_a_fit_with_its_report_decodes_each_file_once(strips, model, tmp_path, m
     monkeypatch.setattr(formats, "_decode_picture", lambda *given: decoded.append(given[0]) or decode(*given))
     assess(gemel.Classifier(model, threads=1), load_dataset(tmp_path))
     assert len(decoded) == len(set(decoded)) == 15
+
+
+def test_very_many_channels_are_searched_as_colours():
+    images = list(np.random.default_rng(0).integers(256, size=(10, 40, 40, 17), dtype=np.uint8))
+    options = {"filters": 8, "width": 16, "batch": 4, "side": 16}
+    features = FeatureCache(gemel.pretrain(images, options=options, steps=1, threads=1), as_dataset(images))
+    patches = PatchFeatures.prepare(features.data, features.config)
+    assert patches.pyramid.channels == 3 and np.isfinite(patches.describe(features.data)).all()

@@ -22,6 +22,7 @@ from gemel.vectors.encoder import Encoder, Floats
 
 SMALLEST_SIDE = 24  # the vector of a smaller image misses no detail
 SAMPLE_IMAGES = 64  # that the filters are learned from
+MOST_CHANNELS = 16  # more are mixed into colours, since whitening takes time by their cube
 SATURATION = 2  # in standard deviations: a response far beyond is no surer a sign
 # A response weighs as this power of its correlation with a class, so that the few best of thousands decide.
 POWER = 8
@@ -48,7 +49,8 @@ class PatchFeatures(Detector):
     def prepare(cls, data: Dataset, config: FeatureConfig) -> Self:
         shape, rng = image_shapes(config.model.encoder)[0], np.random.default_rng(0)
         items = [data.items[at] for at in np.sort(rng.permutation(len(data.items))[:SAMPLE_IMAGES])]
-        pyramid = Pyramid.fit([each for _, each in decode_items(items, shape.picture)], shape.channels, rng)
+        channels = shape.channels if shape.channels <= MOST_CHANNELS else 3
+        pyramid = Pyramid.fit([each for _, each in decode_items(items, shape.picture)], channels, rng)
         sample = _find_extremes(items, shape.picture, pyramid)
         spread = SATURATION * sample.std(axis=0) + np.float32(1e-3)
         return cls(shape.picture, pyramid, sample.mean(axis=0), spread, **UNLEARNED)
