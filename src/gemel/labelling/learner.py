@@ -24,6 +24,7 @@ from gemel.text.sampling import MOST_CHARACTERS, MOST_CHARACTERS_OF_SETS
 from gemel.vectors.encoder import Ints
 
 MOST_ROWS = 6000  # of the sample; more would slow the start and each refit
+MOST_MEDIA = 500  # images or sounds in it, since the first refits search a large image for 0.2 seconds
 FEWEST_OPEN = 200  # unlabelled rows; the sample grows to keep so many
 MOST_COPIED = 100  # so many of the rows that the files have most often join the sample
 CHOSEN_AHEAD = 32  # rows; enough for the quickest person until the next fit
@@ -118,10 +119,11 @@ class Learner:
 
 
 def _take_sample(pile: Pile) -> list[int]:
-    """Return the first rows of the random order, but no more text than a classifier takes of a pile."""
+    """Return the first rows of the random order, with no more text than a classifier takes of a pile."""
     rows, data = pile.order[:MOST_ROWS].tolist(), pile.data
-    if data.kind != "text":
-        return list(rows)
-    ends = np.cumsum([sum(map(len, data.members(row))) for row in rows])
-    most = MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS
+    if data.kind == "text":
+        ends = np.cumsum([sum(map(len, data.members(row))) for row in rows])
+        most = MOST_CHARACTERS_OF_SETS if data.is_sets else MOST_CHARACTERS
+    else:
+        ends, most = np.cumsum(np.diff(data.offsets)[rows]), MOST_MEDIA
     return list(rows[: 1 + np.searchsorted(ends, most)])
