@@ -100,7 +100,7 @@ class Inventor:
             ("text", "topics"),
             [(text, tags[row % 3]) for row, (text, _) in enumerate(self.reviews(12))],
         )
-        for name, count in (("pile.csv", 120), ("new.csv", 4)):
+        for name, count in (("pile.csv", 260), ("new.csv", 4)):
             self.table(name, ("text",), [(text,) for text, _ in self.reviews(count)])
         rows = [(text, int(mood == "good"), "imdb") for text, mood in self.reviews(80)]
         self.table("demo-reviews.csv", ("text", "label", "source"), rows)
