@@ -1,4 +1,4 @@
 """The scripts behind every published figure. Run one from the repository's root:
 
-python -m benchmarks.text.few_labels --data DIR
+python -m benchmarks.text.suite --data DIR
 """

@@ -14,18 +14,20 @@ def fit_logistic(features, labels, C=10, max_iter=1000, **settings):
     return LogisticRegression(C=C, max_iter=max_iter, **settings).fit(features, labels)
 
 
+def fit_predictor(known, labels, **settings):
+    """Return `predict(features)` by a logistic regression."""
+    if not sparse.issparse(known) or known.shape[0] > SPAN_ROWS:
+        return fit_logistic(known, labels, **settings).predict
+    gram = (known @ known.T).toarray().astype(float)
+    values, axes = np.linalg.eigh(gram)
+    basis = axes[:, values > 1e-6] / np.sqrt(values[values > 1e-6])
+    head = fit_logistic(gram @ basis, labels, **settings)
+    return lambda new: head.predict((new @ known.T) @ basis)
+
+
 def logistic(train, test, **settings):
     """Return `predict(rows, labels)`, which fits to those rows of `train` and predicts all of `test`."""
-
-    def predict(rows, labels):
-        known, new = train[rows], test
-        if sparse.issparse(known) and known.shape[0] <= SPAN_ROWS:
-            values, axes = np.linalg.eigh((known @ known.T).toarray())
-            basis = axes[:, values > 1e-6] / np.sqrt(values[values > 1e-6])
-            known, new = (known @ known.T) @ basis, (new @ known.T) @ basis
-        return fit_logistic(known, labels, **settings).predict(new)
-
-    return predict
+    return lambda rows, labels: fit_predictor(train[rows], labels, **settings)(test)
 
 
 def make_tfidf(characters=(2, 5)):

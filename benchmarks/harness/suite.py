@@ -20,6 +20,7 @@ SUITE = (
     "chnsenticorp",
     "wisesight-th",
 )
+NOT_ENGLISH = ("germeval18-de", "muchocine", "chnsenticorp", "wisesight-th")
 PILE_ROWS = 6000
 TEST_ROWS = 1500
 OUT_OF_SCOPE = "oos"  # clinc150's rows of no class

@@ -1,61 +1,100 @@
-"""Accuracy, macro-F1 and calibration error on the suite's thirteen tasks.
+"""gemel beside TF-IDF, MiniLM, model2vec and SetFit on the suite's thirteen tasks, from few labels.
 
-Each task has one model, pretrained on its pile by the default recipe. The classifier gets that pile too, or
-with --pile a part of it. Its labels are 100 random rows (500 with over 30 classes), or 8 of each class.
+Every system gets the same pile, test rows and draws: 8 labels a class, or 100 random rows (500 with over 30
+classes), with seeds 0 to 4. Each draw's result is kept in --cache, under results/SYSTEM, and the tables show
+all that is there. Times are processor seconds on one thread.
 """
 
-import numpy as np
-from sklearn.metrics import f1_score
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache, partial
+from pathlib import Path
+from unittest.mock import patch
 
-import gemel
+from sklearn.metrics import accuracy_score, f1_score
+
+from benchmarks.harness import systems
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.suite import SUITE, calibration_error, draw_balanced, draw_random, load_suite_task
-from benchmarks.harness.tables import format_percent, note, print_machine, print_table
+from benchmarks.harness.authors import AUTHOR_TASKS, read_author_task
+from benchmarks.harness.cache import cached_json
+from benchmarks.harness.suite import NOT_ENGLISH, SUITE, draw_balanced, draw_random, read_suite_task
+from benchmarks.harness.tables import print_machine
+from benchmarks.harness.timing import ONE_THREAD
+from benchmarks.text.suite_tables import SETFIT_DRAWS, TIMED_DRAW, TITLES, list_draws, locate, print_tables
 
-DRAWS = {"random": draw_random, "balanced": draw_balanced}
-# The share of the pile that is left to the other classes, beside the largest.
-PILES = {"whole": None, "skewed": 0.03, "one-class": 0}
-
-
-def thin_pile(task, others):
-    """Return the texts of the largest class, and so many of the rest that they have the share `others`."""
-    if others is None:
-        return task.unlabelled
-    classes, counts = np.unique(task.labels, return_counts=True)
-    is_largest = task.labels == classes[counts.argmax()]
-    rest = np.flatnonzero(~is_largest)[: round(counts.max() * others / (1 - others))]
-    return task.take([*np.flatnonzero(is_largest), *rest])[0]
+DRAWS = {"balanced": draw_balanced, "random": draw_random}
 
 
-def score(task, model, rows, pile):
-    """Return accuracy, macro-F1 and calibration error."""
-    classifier = gemel.Classifier(model, unlabelled=pile, threads=1).fit(*task.take(rows))
-    (decision,) = classifier.decide(task.test)
-    predicted = classifier.classes_[decision.predicted]
-    right, f1 = predicted == task.truth, f1_score(task.truth, predicted, average="macro")
-    return right.mean(), f1, calibration_error(decision.confidence, right)
+def list_systems(args):
+    def read_foreign():
+        tasks = [read_suite_task(args.data, name) for name in NOT_ENGLISH]
+        return [text for task in tasks for text in (*task.train, *task.test)]
+
+    return {
+        "tfidf": systems.tfidf,
+        "minilm": systems.minilm,
+        "model2vec": partial(
+            systems.model2vec, distilled=args.cache / "model2vec", read_foreign=read_foreign
+        ),
+        "setfit": systems.setfit,
+        "baseline": partial(systems.with_gemel, folder="baseline"),
+        "gemel": partial(systems.with_gemel, folder="gemel"),
+        "teacher": partial(systems.with_gemel, folder="teacher", pretraining={"teacher": "auto"}),
+        "published": partial(systems.with_gemel, folder="gemel", published="auto"),
+    }
+
+
+def score(prepare, task, rows):
+    start = time.process_time()
+    predict = prepare()(*task.take(rows))
+    fitted = time.process_time()
+    predicted = predict(task.test)
+    return {
+        "rate": len(task.test) / (time.process_time() - fitted),
+        "seconds": fitted - start,
+        "f1": f1_score(task.truth, predicted, average="macro"),
+        "accuracy": accuracy_score(task.truth, predicted),
+    }
+
+
+def measure(name, system, task, folder):
+    """Score each draw that has no result yet."""
+    prepare = cache(lambda: system(task, folder))
+
+    def score_draw(regime, seed):
+        rows = DRAWS[regime](task, seed)
+        if task.name not in SETFIT_DRAWS or (regime, seed) != TIMED_DRAW:
+            return score(prepare, task, rows)
+        prepare()  # so that imports and downloads are not timed
+        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, GEMEL_CACHE=empty):
+            return score(lambda: system(task, Path(empty)), task, rows)
+
+    for draw in reversed(list_draws(name, task.name)):  # the timed one last
+        cached_json(locate(folder, name, task.name, *draw), score_draw, *draw)
 
 
 def main():
     parser = Parser(__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=SUITE, default=SUITE)
-    parser.add_argument("--labels", choices=DRAWS, default="random")
-    parser.add_argument("--pile", choices=[*PILES, "none"], default="whole")
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(5), help="tune on those from 100")
+    parser.add_argument("--tasks", nargs="+", choices=SUITE + AUTHOR_TASKS, default=SUITE + AUTHOR_TASKS)
+    parser.add_argument("--systems", nargs="*", choices=TITLES, default=list(TITLES))
+    parser.add_argument("--baseline", type=Path, help="the checkout of gemel that is the system baseline")
+    parser.add_argument("--worker", action="store_true", help="measure in this process, and print no tables")
     args = parser.parse()
-    print_machine()
-    scores = {}  # by task, (seeds, measures)
-    for name in args.tasks:
-        task, model = load_suite_task(args.data, name, args.cache)
-        pile = None if args.pile == "none" else thin_pile(task, PILES[args.pile])
-        draws = (DRAWS[args.labels](task, seed) for seed in args.seeds)
-        scores[name] = np.array([score(task, model, rows, pile) for rows in draws])
-        note(f"{name}: {scores[name].round(4).tolist()}")
-    scores["mean"] = np.mean(list(scores.values()), axis=0)
-    rows = [[name, *map(format_percent, each.T)] for name, each in scores.items()]
-    print_table(
-        f"Labels: {args.labels}; pile: {args.pile}", ["", "Accuracy", "Macro-F1", "Calibration"], rows
-    )
+    for name in args.systems:
+        if args.worker:
+            for task in args.tasks:
+                read = read_suite_task if task in SUITE else read_author_task
+                measure(name, list_systems(args)[name], read(args.data, task), args.cache)
+        elif name != "baseline" or args.baseline:
+            source = {"PYTHONPATH": str(args.baseline / "src")} if name == "baseline" else {}
+            command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--worker", "--systems", name]
+            subprocess.run(command, env=os.environ | ONE_THREAD | source, check=True)
+    if not args.worker:
+        print_machine()
+        print_tables(args.cache)
 
 
 if __name__ == "__main__":
