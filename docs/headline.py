@@ -1,41 +1,75 @@
 """Draw the README's picture from the figures in benchmarks.md: python docs/headline.py"""
 
 from pathlib import Path
+from statistics import fmean
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 HERE = Path(__file__).parent
+GREEN, LIGHT, AMBER, GREY, RULE = "#1b6b50", "#5fb596", "#d08f2f", "#8a94a6", "#e3e5df"
+# By the title of a column: the name in the picture, and the marker's shape, colour and filling.
 SYSTEMS = {
-    "gemel": ("gemel, trained for at most 30 s", "#1b6b50"),
-    "TF-IDF": ("TF-IDF", "#b9bec4"),
-    "MiniLM": ("MiniLM, a published model", "#e0a458"),
+    "TF-IDF": ("TF-IDF", "s", GREY, GREY),
+    "model2vec": ("model2vec", "s", AMBER, "none"),
+    "MiniLM": ("MiniLM", "s", AMBER, AMBER),
+    "gemel": ("gemel", "o", GREEN, "none"),
+    "`--teacher`": ("gemel --teacher", "o", LIGHT, LIGHT),
+    "`--published`": ("gemel --published", "o", GREEN, GREEN),
 }
-BAR = 0.27
+
+Table = dict[str, dict[str, float]]  # by row, and by system
 
 
-def published() -> tuple[list[str], dict[str, list[float]]]:
-    """The tasks, and each system's accuracies from 8 labels a class."""
-    lines = (HERE / "benchmarks.md").read_text("utf-8").splitlines()
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line.startswith("|")]
-    first = {name: next(row[1:] for row in rows if row[0] == name) for name in SYSTEMS}
-    return rows[0][1:], {name: [float(cell.split()[0]) for cell in cells] for name, cells in first.items()}
+def read_tables() -> tuple[Table, Table]:
+    """Return the page's first two tables. A cell of two regimes gives their mean."""
+    blocks = (HERE / "benchmarks.md").read_text("utf-8").split("\n\n")
+    tables = []
+    for block in [block for block in blocks if block.startswith("|")][:2]:
+        header, _, *rows = (
+            [cell.strip(" *") for cell in line.split("|")[1:-1]] for line in block.splitlines()
+        )
+        cells = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+        tables.append(
+            {name: {system: _parse(row[system]) for system in SYSTEMS} for name, row in cells.items()}
+        )
+    return tables[0], tables[1]
+
+
+def _parse(cell: str) -> float:
+    return fmean(map(float, cell.replace(",", "").split("/")))
+
+
+def _mark(axes: Axes, system: str, x: object, y: object, size: float) -> None:
+    label, marker, colour, filling = SYSTEMS[system]
+    axes.plot(x, y, marker, color=colour, markerfacecolor=filling, markeredgewidth=1.4, ms=size, label=label)
 
 
 def draw(path: Path) -> None:
-    tasks, accuracies = published()
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
-    axes = figure.subplots()
-    for place, (name, (label, colour)) in enumerate(SYSTEMS.items(), -1):
-        places = [task + place * BAR for task in range(len(tasks))]
-        bars = axes.bar(places, accuracies[name], BAR * 0.92, color=colour, label=label)
-        axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=9)
-    axes.set_xticks(range(len(tasks)), tasks)
-    axes.set(yticks=[], ylim=(0, 108))
-    axes.margins(x=0.01)
-    axes.tick_params(length=0)
-    axes.spines[["left", "top", "right"]].set_visible(False)
-    axes.set_title("Accuracy in per cent, from 8 labels a class", loc="left", weight="bold")
-    axes.legend(loc="upper left", ncols=len(SYSTEMS), frameon=False, borderaxespad=0)
+    scores, timed = read_tables()
+    tasks = sorted(
+        (name for name in scores if not name.startswith("Mean")), key=lambda name: scores[name]["gemel"]
+    )
+    figure = Figure(figsize=(9.5, 4.6), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+    for place, system in enumerate(SYSTEMS):
+        heights = [row + (0.14 if place < 3 else -0.14) for row in range(len(tasks))]
+        _mark(left, system, [scores[task][system] for task in tasks], heights, 6)
+        point = timed["Texts a second"][system], scores["Mean"][system]
+        _mark(right, system, *point, 9)
+        label = f"{SYSTEMS[system][0]}\n{point[1]:.1f}"
+        right.annotate(label, point, (0, 8), textcoords="offset points", ha="center", fontsize=9)
+    left.set_yticks(range(len(tasks)), tasks)
+    left.set_title("Macro-F1 from few labels", loc="left", weight="bold")
+    left.legend(loc="lower right", fontsize=9, edgecolor=RULE, reverse=True)
+    right.set(xscale="log", xlabel="Short texts predicted a second, on one thread")
+    right.set_title("Its mean, against speed", loc="left", weight="bold")
+    right.xaxis.set_major_formatter("{x:,.0f}")
+    right.margins(0.25, 0.15)
+    for axes in (left, right):
+        axes.grid(color=RULE)
+        axes.tick_params(length=0, which="both")
+        axes.spines[:].set_visible(False)
     figure.savefig(path, dpi=130)
 
 

@@ -30,18 +30,18 @@ def logistic(train, test, **settings):
     return lambda rows, labels: fit_predictor(train[rows], labels, **settings)(test)
 
 
-def make_tfidf(characters=(2, 5)):
+def make_tfidf():
     """Return an unfitted vectorizer of word and character n-grams."""
     shared = {"sublinear_tf": True, "min_df": 2, "dtype": np.float32}
     return make_union(
         TfidfVectorizer(ngram_range=(1, 2), **shared),
-        TfidfVectorizer(analyzer="char_wb", ngram_range=characters, **shared),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **shared),
     )
 
 
-def tfidf(train, test, characters=(2, 5)):
+def tfidf(train, test):
     """Return `logistic` on the TF-IDF of these texts."""
-    vectorizer = make_tfidf(characters)
+    vectorizer = make_tfidf()
     return logistic(vectorizer.fit_transform(train), vectorizer.transform(test))
 
 

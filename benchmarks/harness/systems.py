@@ -9,6 +9,7 @@ import hashlib
 import tempfile
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import gemel
 from benchmarks.harness.baselines import fit_predictor, make_tfidf
@@ -33,8 +34,10 @@ def on_features(encode):
 
 
 def tfidf(task, cache):
-    characters = (1, 2) if task.name == "chnsenticorp" else (2, 5)  # a Chinese character is nearly a word
-    return on_features(make_tfidf(characters).fit(task.unlabelled).transform)
+    chinese = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    return on_features(
+        (chinese if task.name == "chnsenticorp" else make_tfidf()).fit(task.unlabelled).transform
+    )
 
 
 def minilm(task, cache):
