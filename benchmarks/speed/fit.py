@@ -20,7 +20,7 @@ from benchmarks.harness.timing import measure_python
 
 TASKS, SIZES = ("airline-complaints", "banking77"), (300, 3000)
 PREDICTED = {"airline-complaints": 50_000, "imdb": 6000}  # so many rows that starting up is a small part
-CLASSES, ROWS_A_CLASS = (100, 1000), 5
+CLASSES = ((1000, 3), (100, 30), (100, 3))  # with the rows of each
 
 
 class Checkout:
@@ -51,7 +51,7 @@ class Checkout:
         )
 
 
-def make_classes(rows, count):
+def make_classes(rows, count, size):
     """A made-up class is a pair of intents, and each of its texts joins a request of either."""
     rng, by_intent = np.random.default_rng(0), {}
     for row in rows:
@@ -61,7 +61,7 @@ def make_classes(rows, count):
     return [
         {"text": " ".join(rng.choice(by_intent[each]) for each in pairs[at]), "label": " ".join(pairs[at])}
         for at in rng.permutation(len(pairs))[:count]
-        for _ in range(ROWS_A_CLASS)
+        for _ in range(size)
     ]
 
 
@@ -102,9 +102,10 @@ def main():
         add(f"`predict`, {size:,} rows of {task}, against the baseline", *results)
         add("with `--explain`, against without", ours.predict(labelled, data, "--explain"), results[0])
     intents = read_labelled(args.data, "banking77-train")
-    labelled = [write(f"{count}-classes", make_classes(intents, count)) for count in CLASSES]
-    few, many = (ours.fit(each, first("banking77", PILE_ROWS)) for each in labelled)
-    add(f"`fit`, {CLASSES[1]:,} classes of {ROWS_A_CLASS} rows, against {CLASSES[0]}", many, few)
+    labelled = [write(f"{count}-of-{size}", make_classes(intents, count, size)) for count, size in CLASSES]
+    many, *others = (ours.fit(each, first("banking77", PILE_ROWS)) for each in labelled)
+    for few, (count, size) in zip(others, CLASSES[1:], strict=True):
+        add("`fit`, {:,} classes of {} rows, against {} of {}".format(*CLASSES[0], count, size), many, few)
     print_machine()
     print_table("Whole commands", ["", "Seconds", "Peak GB", "Against, s", "Ratio"], table)
 
