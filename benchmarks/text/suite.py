@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
@@ -19,7 +20,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from benchmarks.harness import systems
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.authors import AUTHOR_TASKS, read_author_task
-from benchmarks.harness.cache import cached_json
+from benchmarks.harness.cache import cached_json, remembering_features
 from benchmarks.harness.suite import NOT_ENGLISH, SUITE, draw_balanced, draw_random, read_suite_task
 from benchmarks.harness.tables import print_machine
 from benchmarks.harness.timing import ONE_THREAD
@@ -62,18 +63,22 @@ def score(prepare, task, rows):
 
 def measure(name, system, task, folder):
     """Score each draw that has no result yet."""
-    prepare = cache(lambda: system(task, folder))
+    prepare, draws = cache(lambda: system(task, folder)), list_draws(name, task.name)
 
-    def score_draw(regime, seed):
-        rows = DRAWS[regime](task, seed)
-        if task.name not in SETFIT_DRAWS or (regime, seed) != TIMED_DRAW:
-            return score(prepare, task, rows)
+    def score_cached(regime, seed):
+        return score(prepare, task, DRAWS[regime](task, seed))
+
+    def score_uncached(regime, seed):
         prepare()  # so that imports and downloads are not timed
         with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, GEMEL_CACHE=empty):
-            return score(lambda: system(task, Path(empty)), task, rows)
+            return score(lambda: system(task, Path(empty)), task, DRAWS[regime](task, seed))
 
-    for draw in reversed(list_draws(name, task.name)):  # the timed one last
-        cached_json(locate(folder, name, task.name, *draw), score_draw, *draw)
+    timed = [TIMED_DRAW] if task.name in SETFIT_DRAWS else []
+    with nullcontext() if name == "baseline" else remembering_features():
+        for draw in (draw for draw in draws if draw not in timed):
+            cached_json(locate(folder, name, task.name, *draw), score_cached, *draw)
+    for draw in timed:
+        cached_json(locate(folder, name, task.name, *draw), score_uncached, *draw)
 
 
 def main():

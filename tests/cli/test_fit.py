@@ -123,8 +123,8 @@ def test_mistakes_are_refused_before_any_work(command, fit, tmp_path, topics, cl
 
 
 def test_fit_and_predict_import_no_slow_library(tmp_path, topics, write_csv):
-    labels = write_csv(tmp_path / "labels.csv", HEADER, rows := topics.rows(40))
-    gemel.pretrain([text for text, _ in rows], steps=2, threads=1).save(tmp_path / "model")
+    labels = write_csv(tmp_path / "labels.csv", HEADER, topics.rows(40))
+    gemel.pretrain([text for text, _ in topics.rows(2000, 10)], steps=2, threads=1).save(tmp_path / "model")
     script = """
 import sys, gemel
 gemel.fit(sys.argv[1], "out", model="model", threads=1)
