@@ -18,7 +18,7 @@ from benchmarks.harness.suite import PILE_ROWS
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import measure_python
 
-TASKS, SIZES = ("airline-complaints", "banking77"), (300, 3000)
+FITTED = {"airline-complaints": (300, 3000), "banking77": (300, 3000), "imdb": (300,)}  # rows
 PREDICTED = {"airline-complaints": 50_000, "imdb": 6000}  # so many rows that starting up is a small part
 CLASSES = ((1000, 3), (100, 30), (100, 3))  # with the rows of each
 
@@ -89,15 +89,13 @@ def main():
         ratio = [f"{other[0]:.1f}", f"{result[0] / other[0]:.2f}"] if other else ["", ""]
         table.append([name, f"{result[0]:.1f}", f"{result[1]:.2f}", *ratio])
 
-    for task in TASKS:
-        for size in SIZES:
+    for task, sizes in FITTED.items():
+        for size in sizes:
             results = [each.fit(first(task, size), first(task, PILE_ROWS)) for each in checkouts]
             add(f"`fit`, {size:,} rows of {task}, against the baseline", *results)
     for task, size in PREDICTED.items():
-        rows, labelled = read_labelled(args.data, f"{task}-train"), first(task, SIZES[0])
+        rows, labelled = read_labelled(args.data, f"{task}-train"), first(task, FITTED[task][0])
         data = write(f"{task}-new", [{"text": rows[at % len(rows)]["text"]} for at in range(size)])
-        for each in checkouts:
-            each.fit(labelled, first(task, PILE_ROWS))
         results = [each.predict(labelled, data) for each in checkouts]
         add(f"`predict`, {size:,} rows of {task}, against the baseline", *results)
         add("with `--explain`, against without", ours.predict(labelled, data, "--explain"), results[0])
