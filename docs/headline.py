@@ -37,7 +37,8 @@ def read_tables() -> tuple[Table, Table]:
 
 
 def _parse(cell: str) -> float:
-    return fmean(map(float, cell.replace(",", "").split("/")))
+    """A dash stands for what was not measured, which is left out of the picture."""
+    return fmean(map(float, cell.replace(",", "").replace("-", "nan").split("/")))
 
 
 def _mark(axes: Axes, system: str, x: object, y: object, size: float) -> None:
@@ -59,15 +60,18 @@ def draw(path: Path) -> None:
         _mark(right, system, *point, 9)
         label = f"{SYSTEMS[system][0]}\n{point[1]:.1f}"
         right.annotate(label, point, (0, 8), textcoords="offset points", ha="center", fontsize=9)
+    for row in range(0, len(tasks), 2):
+        left.axhspan(row - 0.5, row + 0.5, color=RULE, alpha=0.4, linewidth=0)
+    left.set_ylim(-0.5, len(tasks) - 0.5)
     left.set_yticks(range(len(tasks)), tasks)
     left.set_title("Macro-F1 from few labels", loc="left", weight="bold")
     left.legend(loc="lower right", fontsize=9, edgecolor=RULE, reverse=True)
-    right.set(xscale="log", xlabel="Short texts predicted a second, on one thread")
+    right.set(xscale="log", xlabel="Short texts a second, on one thread")
     right.set_title("Its mean, against speed", loc="left", weight="bold")
     right.xaxis.set_major_formatter("{x:,.0f}")
     right.margins(0.25, 0.15)
     for axes in (left, right):
-        axes.grid(color=RULE)
+        axes.grid(color=RULE, axis="x" if axes is left else "both")
         axes.tick_params(length=0, which="both")
         axes.spines[:].set_visible(False)
     figure.savefig(path, dpi=130)

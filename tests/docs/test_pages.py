@@ -132,7 +132,8 @@ def test_every_setting_is_explained(manual):
 
 def test_the_picture_is_drawn_from_the_published_table(tmp_path):
     script = run_path(str(ROOT / "docs" / "headline.py"))
-    tasks, accuracies = script["published"]()
-    assert all(len(row) == len(tasks) == 5 for row in accuracies.values())
+    scores, timed = script["read_tables"]()
+    assert len(scores) == 13 + 2
+    assert timed["Texts a second"].keys() == scores["Mean"].keys()
     script["draw"](tmp_path / "headline.png")
     assert (tmp_path / "headline.png").read_bytes().startswith(b"\x89PNG")
