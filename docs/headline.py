@@ -37,8 +37,7 @@ def read_tables() -> tuple[Table, Table]:
 
 
 def _parse(cell: str) -> float:
-    """A dash stands for what was not measured, which is left out of the picture."""
-    return fmean(map(float, cell.replace(",", "").replace("-", "nan").split("/")))
+    return fmean(map(float, cell.replace(",", "").split("/")))
 
 
 def _mark(axes: Axes, system: str, x: object, y: object, size: float) -> None:
