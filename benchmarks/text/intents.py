@@ -17,7 +17,7 @@ from benchmarks.harness.suite import OUT_OF_SCOPE, draw_balanced
 from benchmarks.harness.tables import format_percent, print_machine, print_table
 
 TASKS = ("banking77", "clinc150")
-CANDIDATES = ("auto", f"hf:{MINILM}")
+CANDIDATES = ("auto", f"hf:{MINILM}", "hf:sentence-transformers/all-mpnet-base-v2")
 LABELS_A_CLASS, DRAWS = 10, 5
 VALIDATION_SEED, VALIDATION_ROWS = 100, 1500
 
