@@ -33,10 +33,7 @@ def fit(
         Path | None,
         Option("--classes", metavar="FILE", help="The classes and what they mean; then labels are optional."),
     ] = None,
-    model: Annotated[
-        list[str] | None,
-        Option("--model", metavar="MODEL", help="A model, classifier or hf:NAME to use; may be repeated."),
-    ] = None,
+    model: flags.Models = None,
     published: flags.Published = None,
     teacher: flags.Teacher = None,
     budget: flags.Budget = None,

@@ -20,19 +20,13 @@ def label(
     out: Annotated[
         Path, Option("-o", "--out", metavar="FOLDER", help="Keeps your work; give the same one to go on.")
     ],
-    model: Annotated[
-        list[str] | None,
-        Option("--model", metavar="MODEL", help="A model, classifier or hf:NAME to use; may be repeated."),
-    ] = None,
+    model: flags.Models = None,
     published: flags.Published = None,
     budget: flags.Budget = None,
     steps: flags.Steps = None,
     recipe: flags.RecipeName = None,
-    port: Annotated[
-        int | None,
-        Option("--port", metavar="N", min=1, max=65535, help="By default 8643, or else a free one."),
-    ] = None,
-    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
+    port: flags.Port = None,
+    no_browser: flags.NoBrowser = False,
     export: Annotated[
         Path | None,
         Option(

@@ -93,6 +93,15 @@ Threads = Annotated[
 ]
 Device = Annotated[str, Option("--device", metavar="NAME", help="auto, cpu, cuda or mps.")]
 
+Models = Annotated[
+    list[str] | None,
+    Option("--model", metavar="MODEL", help="A model, classifier or hf:NAME to use; may be repeated."),
+]
+Port = Annotated[
+    int | None,
+    Option("--port", metavar="N", min=1, max=65535, help="By default 8643, or else a free one."),
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open the page.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier output of gemel's.")]
 

@@ -11,11 +11,8 @@ from gemel.cli.printing import note, say, say_json
 
 def review(
     out: Annotated[Path, Argument(metavar="OUT", help="A folder that gemel reuse wrote.")],
-    port: Annotated[
-        int | None,
-        Option("--port", metavar="N", min=1, max=65535, help="By default 8643, or else a free one."),
-    ] = None,
-    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
+    port: flags.Port = None,
+    no_browser: flags.NoBrowser = False,
     export: Annotated[
         Path | None,
         Option("--export", metavar="FILE", help="Write the decisions to a .csv or .jsonl file, and stop."),
