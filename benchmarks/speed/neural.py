@@ -1,6 +1,7 @@
 """A step of the PyTorch engine against a plain loop over the same network and the same sentences.
 
-The plain loop pads each batch to its longest sentence, and trains table and layers with Adam in float32.
+The plain loop pads each batch to its longest sentence, and trains the table and PyTorch's own layers with
+Adam in float32.
 """
 
 import copy
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -24,6 +26,7 @@ from gemel.neural.stage import NeuralStage
 from gemel.neural.targets.target import MultiTargetLearner
 from gemel.neural.targets.text_context import TextContext
 from gemel.neural.text.encoder import TextEncoder
+from gemel.neural.text.layers import Gru, Recurrent
 from gemel.recipes import Preparation
 from gemel.table import TableEncoder
 from gemel.table.parameters import TableParameters
@@ -38,6 +41,7 @@ def plain_loop(encoder, ids, drawn, temperature):
     network = copy.deepcopy(encoder.network).train().requires_grad_(True)
     optimiser = torch.optim.Adam([*table.parameters(), *network.parameters()])
 
+    @patch.object(Gru, "read", Recurrent.read)
     def run():
         for examples in drawn:
             spans = examples.spans

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gemel.neural.text.gru import run_grus
 from gemel.recipes.stages import ENCODERS, Network
 
 
@@ -44,17 +45,25 @@ class Recurrent(Layers):
 
     def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         for layer in self.stack:
-            outputs, states = [], []
-            for cell, backwards in zip(layer.children(), self.backwards, strict=True):
-                read = cell(_reverse(rows, lengths) if backwards else rows)[0]
-                states.append(last_state(read, lengths))
-                outputs.append(_reverse(read, lengths) if backwards else read)
-            rows = torch.cat(outputs, dim=2)
-        return rows, torch.cat(states, dim=1)
+            reads = self.read(layer, self._turn([rows] * len(self.backwards), lengths))
+            rows = torch.cat(self._turn(reads, lengths), dim=2)
+        return rows, torch.cat([last_state(read, lengths) for read in reads], dim=1)
+
+    def read(self, layer: nn.Module, rows: list[Tensor]) -> list[Tensor]:
+        """Return the outputs of each direction of `layer` for its own rows."""
+        return [cell(each)[0] for cell, each in zip(layer.children(), rows, strict=True)]
+
+    def _turn(self, rows: list[Tensor], lengths: Tensor) -> list[Tensor]:
+        directions = zip(rows, self.backwards, strict=True)
+        return [_reverse(each, lengths) if backwards else each for each, backwards in directions]
 
 
 class Gru(Recurrent):
     cell = nn.GRU
+
+    def read(self, layer: nn.Module, rows: list[Tensor]) -> list[Tensor]:
+        by_hand = self.training and rows[0].is_cpu  # a GPU has a fused kernel, and ONNX an operator
+        return run_grus(layer.children(), rows) if by_hand else super().read(layer, rows)
 
 
 class Lstm(Recurrent):
