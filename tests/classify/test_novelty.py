@@ -47,6 +47,15 @@ def test_a_subject_of_the_pile_that_no_class_covers(make_language, finetune, tmp
     assert decision.familiarity[truth < 3].mean() > 0.9
 
 
+def test_a_broad_class_takes_the_subjects_that_its_labels_lack(make_language):
+    language = make_language(topics=16)
+    (texts, labels), pile, new = (language.draw(count, count, on_topic=0.9) for count in (128, 800, 160))
+    rows = [*np.flatnonzero(labels < 5), *range(5, 11)]
+    classifier = Classifier(language.model(), unlabelled=pile[0], threads=1)
+    classifier.fit([texts[row] for row in rows], labels[rows].clip(max=5))
+    assert classifier.decide(new[0])[0].familiarity.min() > 0.9
+
+
 def test_a_class_of_one_label_is_familiar(model, language, unlabelled):
     (texts, labels), (new, truth) = language.draw(60, on_topic=0.9), language.draw(90, seed=1, on_topic=0.9)
     rows = [*np.flatnonzero(labels < 2), 2]

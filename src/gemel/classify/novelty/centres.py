@@ -40,6 +40,9 @@ PRIOR_ROWS = 4  # a class's usual score is drawn towards that of all classes, as
 MOST_KNOWN = 0.98  # the share of rows that fit a class, if the pile does not show that it is lower
 # How many standard deviations lower the rows of no class are taken to score, at least and at most.
 GAPS = (2.0, 5.0)
+# A class is broad if its rows' cosine to its centre is under this share of a pile's row's to its clusters.
+# Among many classes of few rows, one falls short by chance, so that lowers the limit.
+BROAD, BROAD_BY_CHANCE = 0.35, 0.3
 SHARPNESS = 2  # a head is as sure of unknown subjects as of known ones, so these odds must outweigh its own
 
 
@@ -54,7 +57,10 @@ class ClassCentres:
 
     @staticmethod
     def fit(features: FeatureCache, rows: Ints, classes: Ints, free: Collection[str]) -> ClassCentres | None:
-        """Return None if the rows or the pile are too few. The `free` blocks are those that the head has."""
+        """Return None if the rows or the pile are too few, or if a class is too broad to have a subject.
+
+        The `free` blocks are those that the head has.
+        """
         if len(features.unlabelled_rows) < FEWEST_UNLABELLED:
             return None
         if not (union := _choose_features(features, rows, free)).featurizers:
@@ -71,6 +77,8 @@ class ClassCentres:
         borrowed = np.argsort(-sums[is_small] @ pile.points.T)[:, :BORROWED_ROWS]
         sums[is_small] += pile.points[borrowed].sum(axis=1)
         cosines = _score_held_out(points, members, features.groups[rows[distinct]], sums)[is_scored]
+        if _has_broad_class(cosines, members[is_scored], pile.crowding):
+            return None
         scores = cosines.max(axis=1) - _crowding(points[is_scored] @ pile.clusters.T)
         centres = l2_normalise(sums)
         slope, intercept = _fit_odds(scores, cosines.argmax(axis=1), pile.points @ centres.T, pile.crowding)
@@ -118,6 +126,16 @@ def _choose_features(features: FeatureCache, rows: Ints, free: Collection[str]) 
     union = features.select(names & {*features.names}).fit(rows)
     wanted = {*free, WORDS, *[OWN] * is_table}
     return union.select(wanted & {name for each in union.featurizers for name in each.self_training_blocks})
+
+
+def _has_broad_class(cosines: Floats, members: Ints, crowding: Floats) -> bool:
+    """Whether the rows of a class are hardly more alike than any rows, so that it may take any subject.
+
+    So it is with "other", with a tone, and with a class that fills the pile.
+    """
+    _, members_here, sizes = np.unique(members, return_inverse=True, return_counts=True)
+    own = np.bincount(members_here, cosines[np.arange(len(members)), members]) / sizes
+    return bool((own < crowding.mean() * (BROAD - BROAD_BY_CHANCE * np.log(len(sizes)) / sizes)).any())
 
 
 def _fit_odds(scores: Doubles, nearest: Ints, cosines: Floats, crowding: Floats) -> tuple[Doubles, Doubles]:
