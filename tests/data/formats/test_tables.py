@@ -98,6 +98,47 @@ def test_quotes_that_were_typed_into_a_csv_stay_text(write, typed, text):
     assert rows.location(2).endswith("a.csv:5")
 
 
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('text,label\n"Great,pos\na nail of 5",neg\n', 2),
+        ('text,label\n"Great, really,1\n\nfine,0\nthe end",0\nnice,1\n', 2),
+        ('text,label\n"two\nlines",a\n' + "plain,a\nplain,b\n" * 300 + '"Great,a\nthe end",b\n', 604),
+        ('id,text\n1,plain\n2,"Great\n3,fine\n4,a nail of 5"\n', 3),
+        ('text,label,size\nplain,a,3\n"Great,a,2\nfine,b,4\nnail,b,5"\n', 3),
+        ('text,label\n"Great,\n' + "fine,\n" * 5 + 'a nail of 5",\n', 2),
+    ],
+)
+def test_an_open_quote_that_a_later_one_closes_is_refused(write, separator, content, line):
+    with pytest.raises(GemelError, match=f"a.csv, line {line}: a double quote .* close it"):
+        list(read_texts(write("a.csv", content.replace(",", separator))))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear Sir, hello\nthanks",
+        "Dear Sir,\n\nit broke,\nBob 5",
+        "a,b\nc,d\ne",
+        "one,two\nthree,four",
+        "it costs 1,000\nor 2",
+        "房间不错,服务好\n早餐一般,下次再来\n2008",
+        'my table:\ngood,pos\nbad,neg\nis 5"',
+    ],
+)
+def test_a_cell_of_several_lines_is_not_taken_for_rows(tmp_path, reading, notices, text):
+    texts = [text, *"abcdefg"]
+    pd.DataFrame({"text": texts, "label": ["pos", "neg"] * 4}).to_csv(tmp_path / "a.csv", index=False)
+    assert (list(read_texts(tmp_path / "a.csv", reading=reading())), notices) == (texts, [])
+
+
+def test_a_lone_column_cannot_show_merged_rows_and_draws_a_warning(write, reading, notices):
+    path = write("a.csv", 'text\nplain\n"Great\nfine\na nail of 5"\n')
+    assert list(read_texts(path, reading=reading())) == ["plain", "Great\nfine\na nail of 5"]
+    assert "line 3: a double quote opens a cell that runs on to line 5" in notices[0]
+
+
 def test_a_quoted_tsv_longer_than_the_sample(tmp_path):
     texts = [f'line "{number}"\nand\nmore' for number in range(700)]
     pd.DataFrame({"text": texts, "label": 1}).to_csv(tmp_path / "a.tsv", sep="\t", index=False)

@@ -11,6 +11,7 @@ from gemel.data.columns import LONGEST_NAME, is_known_name, is_text_name, matche
 from gemel.data.files import NotTextError
 from gemel.data.formats.grid import LONE_TITLES, TITLE_ROWS, Row, grid_table
 from gemel.data.formats.input_file import InputFile
+from gemel.data.formats.merged_rows import refuse_merged_rows
 from gemel.data.reading import Reading
 from gemel.data.table import Table, peek
 from gemel.errors import GemelError
@@ -94,7 +95,7 @@ def read_delimited(file: InputFile) -> Table:
         rows = _maybe_quoted_rows(lines, separator, first, file.name)
     else:
         rows = _parse_rows(lines, first, file.name, separator, is_spaced=is_spaced)
-    return grid_table(rows, file.name, file.reading)
+    return grid_table(refuse_merged_rows(rows, separator + " " * is_spaced, file), file.name, file.reading)
 
 
 def _without_quoting(lines: Iterable[str]) -> list[str]:
