@@ -16,7 +16,8 @@ from gemel.neural.device import embedding_bag
 from gemel.neural.finetune.trainable import Trainable
 from gemel.neural.table import SparseTable
 from gemel.neural.text.encoder import BATCH_TOKENS, UNKNOWN_GAIN, TextEncoder
-from gemel.neural.text.spans import Spans, bucket_by_length
+from gemel.neural.text.layers import Recurrent
+from gemel.neural.text.spans import FEWEST_RECURRENT_ROWS, FEWEST_ROWS, Spans, bucket_by_length
 from gemel.table.encoder import TableEncoder
 from gemel.table.ngrams import average_ngrams
 from gemel.table.parameters import TableParameters
@@ -65,7 +66,7 @@ class TokenEmbedding(nn.Module):
         spelt = unknown_gain * average_ngrams(list(words), start.ngram_numbers)
         own = sparse.eye_array(known + len(words), known, dtype=np.float32)
         self._spelling = sparse.hstack([own, sparse.vstack([rows.ngram_means, spelt])], "csr")
-        self.tokens = Tokens(ids, tokens.offsets)
+        self.tokens = Tokens(ids, tokens.offsets).drop_unknown()
         self.weights = np.append(start.weights, np.diff(spelt.indptr) > 0)
 
     def draw(self, ids: Ints) -> Bags:
@@ -164,7 +165,9 @@ class TrainableText(Trainable):
         chunk = (np.arange(len(owners)) + turns[owners]) % counts[owners]
         first, last = (at * sizes[owners] // counts[owners] for at in (chunk, chunk + 1))
         spans = Spans(starts[owners] + first, last - first)
-        batches = bucket_by_length(spans.lengths, BATCH_TOKENS if self.vocabulary else BATCH_TOKENS // 8)
+        most = BATCH_TOKENS if self.vocabulary else BATCH_TOKENS // 8
+        fewest = FEWEST_RECURRENT_ROWS if isinstance(self.network.layers, Recurrent) else FEWEST_ROWS
+        batches = bucket_by_length(spans.lengths, most, fewest)
         padded = [
             self._start.add_special_tokens(
                 self._tokens.ids[spans[each].padded()].astype(np.int64), spans.lengths[each]
