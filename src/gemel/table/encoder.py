@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -237,11 +237,19 @@ class TableEncoder:
         rows = self.unknown_rows(text)
         return _activate(rows[rows.any(axis=1)], self.settings) - self.centre
 
-    def unknown_rows(self, text: str) -> Floats:
-        """Return the mean n-gram row of each unknown word of `text`, in order; zero where it has none."""
-        cut = self.tokeniser.pre_tokenizer.pre_tokenize_str(self.normalise(text))
-        unknown = [word for word, _ in cut if self.tokeniser.token_to_id(word) is None]
-        return np.asarray(average_ngrams(unknown, self.ngram_numbers) @ self.ngram_rows)
+    def unknown_rows(self, *texts: str) -> Floats:
+        """Return the mean n-gram row of each unknown word of `texts`, in order; zero where it has none."""
+        return np.asarray(average_ngrams(self.unknown_words(texts), self.ngram_numbers) @ self.ngram_rows)
+
+    def unknown_words(self, texts: Sequence[str]) -> list[str]:
+        """Return the words of `texts` that have no token, in order."""
+
+        @cache
+        def find(string: str) -> list[str]:
+            cut = self.tokeniser.pre_tokenizer.pre_tokenize_str(self.normalise(string))
+            return [word for word, _ in cut if self.tokeniser.token_to_id(word) is None]
+
+        return [word for text in texts for string in text.split(" ") for word in find(string)]
 
     @cached_property
     def ngram_numbers(self) -> dict[str, int]:

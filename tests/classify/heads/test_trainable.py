@@ -12,10 +12,12 @@ def models(pile, pile_model, pan_model, tiny_bert):
     options = {"width": 16, "ngrams": True}
     spelling = gemel.pretrain(pile.texts, recipe="dissertation-words-jaccard", options=options, steps=3)
     named = {"table": pile_model, "spelling": spelling, "gru": pan_model, "hf": tiny_bert}
+    options = {"width": 16, "positives": "spans"}
+    named["words"] = gemel.pretrain(pile.texts, recipe="dissertation-st", options=options, steps=3)
     return named | {"joined": as_model([pile_model, pan_model])}
 
 
-@pytest.mark.parametrize("name", ["table", "spelling", "gru", "hf", "joined"])
+@pytest.mark.parametrize("name", ["table", "spelling", "gru", "words", "hf", "joined"])
 def test_what_is_trained_is_what_encodes(models, pile, name):
     word, start = pile.topics[0][0], models[name].encoder
     texts = [pile.texts[0], "", f"{word}s {word} {word} {word}s", " ".join(pile.texts[:9]), "§§", word]

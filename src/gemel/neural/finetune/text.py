@@ -60,8 +60,7 @@ class TokenEmbedding(nn.Module):
         tokens, known = tokenise(start.tokeniser, texts), len(start.rows)
         ids, words = tokens.ids.copy(), dict[str, int]()
         if start.spells_unknown_words:
-            cut, is_known = start.tokeniser.pre_tokenizer.pre_tokenize_str, start.tokeniser.token_to_id
-            unknown = (w for text in texts for w, _ in cut(start.normalise(text)) if is_known(w) is None)
+            unknown = start.unknown_words(texts)
             ids[ids == UNKNOWN_ID] = [known + words.setdefault(word, len(words)) for word in unknown]
         spelt = unknown_gain * average_ngrams(list(words), start.ngram_numbers)
         own = sparse.eye_array(known + len(words), known, dtype=np.float32)

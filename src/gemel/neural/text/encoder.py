@@ -204,8 +204,7 @@ class TextEncoder(NetworkEncoder):
         """Return an embedding from n-grams for each unknown word of the texts, if the table has them."""
         if not (self.table and self.table.spells_unknown_words):
             return np.empty((0, 0), np.float32)
-        rows = np.concatenate([self.table.unknown_rows(text) for text in texts])
-        return self.table.activate(UNKNOWN_GAIN * rows)
+        return self.table.activate(UNKNOWN_GAIN * self.table.unknown_rows(*texts))
 
 
 def _published(shape: Shape, layers: Transformer, tokeniser: Tokenizer, seed: int) -> TextEncoder:
