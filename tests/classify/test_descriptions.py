@@ -67,6 +67,24 @@ def test_descriptions_alone_give_a_classifier(descriptions, model, unlabelled, u
         assert classifier.score(unseen[0], NAMES[unseen[1]]) > 0.8
 
 
+def test_without_labels_telling_names_give_confidence_and_noise_has_none(make_language):
+    language = make_language(topics=20, words=10)
+    (pile, _), (unseen, truth) = (language.draw(n, n, length=6, on_topic=0.7) for n in (600, 200))
+    names = np.array([" ".join(words[:2]) for words in language.words[:20]])
+    for rows in (pile, pile[:100]):
+        classifier = Classifier(language.model(), descriptions=names.tolist(), threads=1).fit(rows)
+        assert min(classifier.confidence(unseen).mean(), classifier.score(unseen, names[truth])) > 0.55
+        assert classifier.confidence(make_language(seed=1).draw(40)[0]).max() < 0.01
+
+
+def test_without_labels_a_description_in_common_words_takes_no_more_rows(
+    descriptions, model, language, unlabelled, unseen
+):
+    wordy = descriptions | {"first": " ".join([descriptions["first"], *language.draw(3, on_topic=0)[0]])}
+    predicted = Classifier(model, descriptions=wordy, threads=1).fit(unlabelled).predict(unseen[0])
+    assert np.mean(predicted == "first") == pytest.approx(1 / 3, abs=0.06)
+
+
 @pytest.mark.parametrize("rowless", [0, 2])
 def test_the_scores_are_those_of_labelled_rows_alone(rowless, descriptions, model, few, unlabelled):
     texts, labels = (np.array(each)[few[1] != rowless] for each in few)

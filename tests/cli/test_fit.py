@@ -36,11 +36,18 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     assert "Pretraining helped" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
-def test_classes_alone_give_a_classifier_that_says_it_is_unscored(fit, tmp_path, topics, pile_file):
+@pytest.mark.parametrize("columns", [(), ("text",), ("text", "label")])
+def test_classes_alone_give_a_classifier_that_says_it_is_unscored(
+    fit, tmp_path, topics, pile_file, write_csv, columns
+):
     texts, labels = zip(*topics.rows(100), strict=True)
     lines = {label: f"{label}: {text}" for text, label in zip(texts, labels, strict=True)}
     (classes := tmp_path / "classes.txt").write_text("\n".join(lines.values()), "utf-8")
-    result = fit("--classes", classes, "--unlabelled", pile_file, "--steps", 20, "--threads", 1)
+    pile = ["--unlabelled", pile_file]
+    if columns:
+        rows = [(text, "")[: len(columns)] for text in pile_file.read_text("utf-8").splitlines()]
+        pile = [write_csv(tmp_path / "new.csv", columns, rows)]
+    result = fit(*pile, "--classes", classes, "--steps", 20, "--threads", 1)
     assert "is unscored" in result.out
     assert "is unscored" in (tmp_path / "out/report.html").read_text("utf-8")
     assert gemel.load(tmp_path / "out").score(texts, labels) > 0.8

@@ -28,6 +28,10 @@ CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 LONGEST_NAME = 200  # forms put a whole question in the header; a longer cell is a text
 
 
+class NoLabelsError(GemelError):
+    """The files hold no labelled row."""
+
+
 class UnclearColumnError(GemelError):
     """No column, or more than one, has a usual name."""
 
@@ -143,6 +147,8 @@ def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str
         or [column for column in free if plain_name(column) in CLINICAL_LABEL_NAMES]
         or [column for column in free if plain_name(column) == "tags"]
     )
+    if not free:
+        raise NoLabelsError(f"{file} has no column beside {listed(columns)}; add one called 'label'.")
     if len(found) != 1:
         raise _unclear("label", columns, file, "--label")
     return found[0]

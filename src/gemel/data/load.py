@@ -10,7 +10,7 @@ import numpy as np
 
 from gemel.data.batches import table_batches
 from gemel.data.classes import as_classes
-from gemel.data.columns import matches, named_column, plain_name, with_nested_columns
+from gemel.data.columns import NoLabelsError, matches, named_column, plain_name, with_nested_columns
 from gemel.data.dataset import DRAWN, DRAWS, Dataset
 from gemel.data.files import Location, Locations, as_paths, display_name, is_folder
 from gemel.data.folders import SPLITS, Split
@@ -258,13 +258,13 @@ def _check_complete(rows: Dataset, paths: Sequence[Path], group: str | None, spl
         raise GemelError(f"No labelled row has {missing!r} in {split!r}; mark some, or drop --split.")
 
 
-def _no_labels(paths: Sequence[Path], kind: Kind) -> GemelError:
+def _no_labels(paths: Sequence[Path], kind: Kind) -> NoLabelsError:
     remedy = "a table with a column of paths and a label column, or one folder a class"
     if kind == "text":
         remedy = (
             "a table with a text and a label column, one folder a class, lines that open with __label__, "
             "or PAN's XML with its truth.txt"
         )
-    return GemelError(
+    return NoLabelsError(
         f"There are no labelled {kind}s in {', '.join(map(display_name, paths))}; give {remedy}."
     )

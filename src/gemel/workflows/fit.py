@@ -7,8 +7,9 @@ from typing import Any
 
 from gemel.classify.classifier import BaseClassifier, remembered_columns
 from gemel.data import Dataset, DataSource, Reading, Schema, load_dataset
+from gemel.data.columns import NoLabelsError
 from gemel.data.descriptions import read_descriptions
-from gemel.data.files import Location, Locations, as_paths
+from gemel.data.files import Location, Locations, as_paths, is_pipe
 from gemel.data.labels import Label
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
@@ -44,7 +45,7 @@ def fit(
 
     `load_dataset` explains `test`, `split` and `group`, and `assess` the next three. The held-out rows are
     written beside `out`, with their items unless `examples` is False. A run that was stopped is taken up.
-    `classes` is a file of the classes and their descriptions. With it, `labelled` may be empty.
+    `classes` is a file of the classes and their descriptions. With it, `labelled` needs no label, or no file.
     """
     classifier, folder, listener = BaseClassifier(**parameters), Path(out), as_listener(progress)
     models = classifier.model if isinstance(classifier.model, list | tuple) else [classifier.model]
@@ -56,19 +57,27 @@ def fit(
     if classes:
         classifier.descriptions = described = read_descriptions(classes, reading)
         listener(Progress(f"Read the classes {listed(described)}."))
-    if not as_paths(labelled):
-        flags = {"test": test, "split": split, "group": group, "repeats": repeats, "positive": positive}
-        columns = {"meta": meta or None, "tags": reading.tags, "set": reading.set}
-        _check_unlabelled(classifier, {**flags, **columns})
+    flags: dict[str, object]
+    flags = {"test": test, "split": split, "group": group, "repeats": repeats, "positive": positive}
+    flags |= {"meta": meta or None, "tags": reading.tags, "set": reading.set}
+    if not (paths := as_paths(labelled)):
+        _check_unlabelled(classifier, flags)
     with lock_folder(folder, "classifier", force=force):
         if private := locate_private_folder(folder):
             check_apart(private, inputs)
         data = replace(Dataset.from_items([]), labels={"label": []}, schema=Schema(reading.text, ("label",)))
-        if as_paths(labelled):
-            data = load_dataset(
-                labelled, reading=reading, test=test, split=split, group=group, until=classifier.until
-            )
-            listener(Progress(_describe_columns(data)))
+        try:
+            if paths:
+                data = load_dataset(
+                    paths, reading=reading, test=test, split=split, group=group, until=classifier.until
+                )
+                listener(Progress(_describe_columns(data)))
+        except NoLabelsError:
+            if classifier.descriptions is None or any(map(is_pipe, paths)):  # a pipe is spent by now
+                raise
+            _check_unlabelled(classifier, flags)
+            listener(Progress("No row has a label, so all are taken as unlabelled."))
+            pile = [*paths, *pile]
         if pile:  # it may lack the columns that the flags name for the labelled files
             optional = replace(
                 reading,

@@ -25,8 +25,6 @@ def fit_head(features: FeatureCache, labels: Ints, config: HeadConfig, rows: Int
     head: Any = _import_head("linear" if config.finetune is None else "tuned").fit(
         features, labels, rows, config
     )
-    if not len(rows):
-        return cast(Head, head)
     with limit_blas(config.threads):
         novelty = Novelty.fit(features, labels, rows, head.features)
     if any(

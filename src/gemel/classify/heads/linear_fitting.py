@@ -19,6 +19,7 @@ from gemel.classify.features.featurizer import Blocks
 from gemel.classify.features.union import FeatureUnion
 from gemel.classify.heads.head import HeadConfig
 from gemel.classify.heads.linear_model import LinearModel, multiply_blocks
+from gemel.classify.heads.zero_shot import calibrate_without_labels
 from gemel.classify.hyperparameters import Hyperparameters, mix_grams, weigh_blocks
 from gemel.classify.model_selection import ABSENT, KernelProblem
 from gemel.classify.naive_bayes import fit_naive_bayes, weigh_naive_bayes
@@ -72,6 +73,9 @@ def fit_columns(
         else:
             known = np.vstack([mix_grams(grams, best.weights), added[: len(rows)].T])
             gram = partial(multiply, matrix=np.hstack([known, added]))
+        points = self_training.project(own.blocks) if self_training else np.empty(0, np.float32)
+        if self_training and not len(rows):  # descriptions are unlike texts, and only their differences count
+            points -= points.mean(axis=0)
         problem = KernelProblem(
             centre_gram(gram),
             labels,
@@ -79,7 +83,7 @@ def fit_columns(
             features.groups[rows],
             adjustment[present],
             self_training,
-            self_training.project(own.blocks) if self_training else np.empty(0, np.float32),
+            points,
         )
         solve = problem.solve_large if is_large else problem.solve
         coefficients, discriminant, temperature = solve(best, rng)
@@ -87,6 +91,8 @@ def fit_columns(
         if discriminant:
             numbered = own._replace(labels=labels)
             bias += _add_self_training(features, discriminant, temperature, numbered, best, weights)
+        if not len(rows):
+            weights, bias = calibrate_without_labels(features, union, own.blocks, best, (weights, bias))
         counts = np.bincount(own.labels, own.sample_weight, classes)
         priors, bias = counts / counts.sum(), bias + adjustment[present] / temperature
         if number in config.shares:

@@ -37,6 +37,8 @@ class Novelty:
     @staticmethod
     def fit(features: FeatureCache, labels: Ints, rows: Ints, union: FeatureUnion) -> Novelty:
         """Fit it to these `rows`, for a head whose `union` computes some blocks anyway."""
+        if not len(rows):
+            return Novelty(features.model, WordCoverage.fit_pile(features), None)
         classes = _choose_classes(labels[rows])
         surface = _surface_test(features.model).fit(features, rows, classes)
         return Novelty(features.model, surface, ClassCentres.fit(features, rows, classes, union.blocks))

@@ -26,6 +26,7 @@ NOT_LETTERS = re.compile(r"[\W\d_](?<! )")  # digits and signs are the same in e
 OF_MEDIAN = 0.5
 # It is lower if need be, so that nine labelled rows in ten, and half of each class, are well above it.
 LOW_QUANTILE, OF_LOWEST = 0.1, 0.75
+PILE_ROWS, FEWEST_PILE_ROWS = 500, 30
 STEEPNESS = 7  # the log-odds at twice the threshold
 
 
@@ -44,7 +45,20 @@ class WordCoverage:
         cells = np.sort(groups * counts.shape[1] + counts.indices)
         once_a_group = cells[np.diff(cells, prepend=-1) > 0] % counts.shape[1]
         background = features.cached(WordCoverage, lambda: _read_background(features))
-        buckets, frequencies = np.unique(np.append(background, once_a_group), return_counts=True)
+        return WordCoverage._from_counts(counts, np.append(background, once_a_group), classes)
+
+    @staticmethod
+    def fit_pile(features: FeatureCache) -> WordCoverage | None:
+        """As `fit`, where no row has a label and those of the pile stand in."""
+        if len(rows := features.unlabelled_rows[:PILE_ROWS]) < FEWEST_PILE_ROWS:
+            return None
+        counts, words = _count_words(features.clean(rows)), _read_background(features)
+        return WordCoverage._from_counts(counts, words, np.zeros_like(rows))
+
+    @staticmethod
+    def _from_counts(counts: sparse.csr_array, words: Ints, classes: Ints) -> WordCoverage | None:
+        """`words` has a bucket once for each group that has it, those of the `counts` among them."""
+        buckets, frequencies = np.unique(words, return_counts=True)
         # A labelled row is judged as a new one would be, without its own group's words.
         coverage = _measure_coverage(counts, buckets[frequencies > FEWEST_ROWS])
         medians = [np.median(coverage[classes == each]) for each in np.unique(classes)]
