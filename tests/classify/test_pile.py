@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gemel import Classifier, GemelError
+from gemel import Classifier, GemelError, GemelWarning
 from gemel.classify import Decision
 from gemel.evaluation import Examples, assess, estimate_pile
 from gemel.report import write_report
@@ -33,6 +33,31 @@ def test_the_estimate_holds_where_the_chosen_rows_are_hard():
     ):
         assert np.mean([each.value for each in estimates]) == pytest.approx(true, abs=0.04)
         assert sum(each.low <= true <= each.high for each in estimates) >= 35
+
+
+def test_heads_that_lacked_a_fold_stand_for_a_slightly_better_one():
+    (truth, answers), (_, pile) = (simulate(np.random.default_rng(seed), 100) for seed in (0, 1))
+    data = Examples.of(list(map(str, range(100))), truth, drawn=["random"] * 100)
+    own, whole = (
+        estimate_pile(data, *data.labels, [0, 1], answers, pile, by_folds=each).accuracy
+        for each in (False, True)
+    )
+    assert own.low == whole.low < own.value < whole.value < own.value + 0.02
+
+
+def test_a_class_of_one_label_stands_for_those_with_none_even_if_its_name_finds_it(make_language):
+    language = make_language(topics=20, words=10)
+    model, names = language.model(), np.array([" ".join(words[:10]) for words in language.words[:20]])
+    texts, topics = language.draw(400, on_topic=0.9)
+    rows = np.random.default_rng(0).permutation(400)[:24]
+    examples = Examples.of([texts[row] for row in rows], names[topics[rows]], drawn=["random"] * 24)
+    recurring = 1 - np.sum(np.bincount(topics[rows]) == 1) / 24
+    assert recurring < 0.7
+    for descriptions, expected in ((None, recurring), (names.tolist(), 1)):
+        classifier = Classifier(model, unlabelled=texts, descriptions=descriptions, threads=1)
+        with pytest.warns(GemelWarning):
+            found = assess(classifier, examples).pile.accuracy
+        assert found.value == pytest.approx(expected, abs=0.1)
 
 
 def test_a_class_that_is_rarer_in_the_pile_is_noticed(language, model, few):

@@ -72,6 +72,19 @@ def test_labels_in_the_file_are_followed_until_they_are_changed_here(opened, wri
     assert opened(path, "anew", label="mood").labels == opened(path, "anew").labels == {}
 
 
+def test_an_emptied_cell_removes_the_label_that_came_from_it(opened, write, texts):
+    def reopen(*labels):
+        return opened(write(["text", "label"], zip(texts, labels, strict=False)))
+
+    reopen("ant", "ant", "bee").label(1, "dog")
+    assert opened(write(["text"], zip(texts))).labels == {0: "ant", 1: "dog", 2: "bee"}
+    with pytest.warns(gemel.GemelWarning, match=r"is empty now \(1\)"):
+        assert reopen("", "", "bee").labels == {1: "dog", 2: "bee"}
+    with pytest.warns(gemel.GemelWarning, match=r"is empty now \(1\)"):
+        assert reopen("", "", "").labels == {1: "dog"}
+    assert reopen("ant", "ant", "bee").labels == {0: "ant", 1: "dog", 2: "bee"}
+
+
 def test_only_some_files_need_have_labels_and_a_set_may_lie_in_several(opened, write, texts):
     labelled = write(
         ["user", "text", "label"], [("ann", texts[0], "a;b"), ("bo", texts[1], "[]")], "some.csv"

@@ -100,6 +100,14 @@ def test_the_export_is_what_fit_and_predict_read(opened, write, texts, truth, pi
     assert gemel.load_dataset(tmp_path / "out.csv").drawn.count("random") == 12
 
 
+def test_the_saved_report_gives_the_accuracy_that_the_page_gave(work, truth):
+    for number, each in enumerate(work.suggest(45)):
+        work.label(each, truth[each.item] if number % 4 else "ant")
+    work.label(work.suggest(3), None)
+    assert work.export().assessment.pile.accuracy == work.score().accuracy
+    assert f"{work.score().accuracy.value:.1%}" in (work.folder / "classifier/report.html").read_text("utf-8")
+
+
 def test_tags_of_sets_are_learned_and_exported(opened, write, texts):
     work = opened(
         write(["user", "text"], ((at % 40, text) for at, text in enumerate(texts))), set="user", tags="about"

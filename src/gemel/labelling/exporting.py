@@ -7,6 +7,7 @@ from pathlib import Path
 from gemel.classify.classifier import BaseClassifier
 from gemel.data.dataset import DRAWN, RANDOM
 from gemel.evaluation import assess
+from gemel.evaluation.classifiers.metrics import Estimate
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.labelling.answers import Answers
 from gemel.labelling.pile import Pile
@@ -48,9 +49,15 @@ def write_labels(pile: Pile, answers: Answers, column: str, path: Path, *, force
 
 
 def save_classifier(
-    pile: Pile, answers: Answers, column: str, classifier: BaseClassifier, folder: Path, listener: Listener
+    answers: Answers,
+    column: str,
+    classifier: BaseClassifier,
+    accuracy: Estimate | None,
+    folder: Path,
+    listener: Listener,
 ) -> Assessment:
-    rows = range(len(pile.data))
+    """The report states the page's `accuracy` on the pile, since other folds would give a second figure."""
+    pile, rows = answers.pile, range(len(answers.pile.data))
     data = replace(
         pile.data,
         labels={column: list(map(answers.labels.get, rows))},
@@ -60,6 +67,8 @@ def save_classifier(
     with lock_folder(folder, "classifier", force=True):
         private = locate_private_folder(folder)
         assessment = assess(classifier, data, progress=listener)
+        if accuracy and assessment.pile and assessment.pile.accuracy:
+            assessment = replace(assessment, pile=replace(assessment.pile, accuracy=accuracy))
         save_with_report(classifier, assessment, folder, private, examples=True)
     return assessment
 

@@ -15,7 +15,9 @@ from gemel.data.labels import spelling_key
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.labelling.answers import CLASS, NONE, TAGS
+from gemel.evaluation.classifiers.metrics import Estimate
+from gemel.evaluation.classifiers.pile import FEWEST_RANDOM
+from gemel.labelling.answers import CLASS, NONE, TAGS, Answers
 from gemel.labelling.curve import add_point
 from gemel.labelling.drawing import draw_rows
 from gemel.labelling.exporting import Export, save_classifier, write_labels, write_predictions
@@ -165,9 +167,10 @@ class Labelling:
 
     def score_in_steps(self) -> Iterator[Score | None]:
         """Yield None after each part of the work of `score`, and then its result."""
-        score = yield from score_in_steps(fit := self.refit())
-        add_point(self.store, fit.answers, score)
-        yield score
+        for score in score_in_steps(fit := self.refit()):
+            if score:
+                add_point(self.store, fit.answers, score)
+            yield score
 
     @property
     def is_exporting(self) -> bool:
@@ -190,8 +193,8 @@ class Labelling:
             result = Export(table, len(answers.labels))
             if len(set(answers.labels.values())) > 1:
                 with lock_output(predictions, force=True):
-                    classifier = self._models.make_classifier()
-                    found = save_classifier(self.pile, answers, self.column, classifier, saved, self.listener)
+                    classifier, accuracy = self._models.make_classifier(), self._estimate(answers)
+                    found = save_classifier(answers, self.column, classifier, accuracy, saved, self.listener)
                     self.listener(Progress(f"Predicting for all {len(self.pile.table):,} rows."))
                     write_predictions(self.pile, answers, self.column, classifier, predictions)
                 result = Export(table, result.rows, saved, predictions, found)
@@ -199,6 +202,15 @@ class Labelling:
             facts = {"labels": result.rows, "digest": answers.digest, "classifier": bool(result.classifier)}
             self.store.record({EXPORT: facts})
         return result
+
+    def _estimate(self, answers: Answers) -> Estimate | None:
+        """Return the accuracy that `score` gives for `answers`, which may no longer be the latest."""
+        if answers.count_random(answers.labels) < FEWEST_RANDOM:
+            return None
+        with self._fitting:
+            fit = self._get_learner().fit(answers, self.fit)
+        *_, score = score_in_steps(fit)
+        return score.accuracy if score else None
 
     def _tell(self, progress: Progress) -> None:
         self.listener(progress)  # which a server replaces

@@ -1,7 +1,7 @@
 """How good the classifier is by now, from heads that were each fitted without a fifth of the labels."""
 
 from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -62,12 +62,13 @@ class Score:
     """Never a random row: to correct only those on which the model differs would flatter it."""
 
 
-def score_in_steps(fit: Fit) -> Generator[None, None, Score]:
-    """Yield after each fit, so that a new label need not wait for them all, and return the score."""
+def score_in_steps(fit: Fit) -> Iterator[Score | None]:
+    """Yield None after each fit, so that a new label need not wait for them all, and then the score."""
     answers, rows = fit.answers, list(fit.answers.labels)
     score = Score(len(rows), answers.count_random(rows), answers.count_random(answers.skipped))
     if not (fit.decision and len(rows) >= FEWEST_LABELS):
-        return score
+        yield score
+        return
     places, others = fit.locate(rows), (row for row in fit.places if row not in answers.labels)
     sample = fit.locate(islice(others, PILE_ROWS))
     sample = sample if len(sample) >= FEWEST_IN_PILE else sample[:0]
@@ -77,17 +78,17 @@ def score_in_steps(fit: Fit) -> Generator[None, None, Score]:
         (then,) = replace(earlier, novelty=None).predict_cached(fit.features, sample)
         differs = (then.predicted != fit.decision.predicted[sample]).reshape(len(sample), -1).any(axis=1)
         score = replace(score, changed=float(differs.mean()))
-        yield
+        yield None
 
     # The rows' numbers stand in for their items, which nothing below reads.
     data = replace(Dataset.from_items(list(map(str, rows))), labels={"": list(answers.labels.values())})
     data, shares = replace(data, drawn=[answers.fairly_drawn[row] for row in rows]), {}
     known = np.flatnonzero(list(map(bool, data.drawn)))  # those of a file may be many, and say nothing here
-    estimate = (
-        estimate_pile(data.take(known), "", fit.classes, held_out.take(known), on_pile)
-        if score.random
-        else None
-    )
+    estimate, lone = None, {name for name, count in answers.counts.items() if count == 1}
+    if score.random:
+        estimate = estimate_pile(
+            data.take(known), "", fit.classes, held_out.take(known), on_pile, by_folds=True, lone=lone
+        )
     if estimate and estimate.accuracy:
         unknown = score.skipped / (score.skipped + score.random)
         score = replace(score, accuracy=_widen(estimate.accuracy, unknown))
@@ -98,7 +99,7 @@ def score_in_steps(fit: Fit) -> Generator[None, None, Score]:
     predicted = dict(zip(rows, name_predictions(np.array(fit.classes), held_out).tolist(), strict=True))
     guesses = {row: list_classes(Tags(each) if answers.has_tags else each) for row, each in predicted.items()}
     doubts = (row for row in _find_doubts(fit, data, held_out) if answers.drawn[row] != RANDOM)
-    return replace(
+    yield replace(
         score,
         classes=[_score_class(name, answers, guesses, shares.get(name)) for name in fit.classes],
         doubts=[Doubt(row, predicted[row]) for row in doubts if predicted[row] != answers.labels[row]],

@@ -25,6 +25,7 @@ from gemel.storage.disk import hash_json
 
 LABEL, FOLDER = "label", "folder"
 COLUMN = "column"  # in the log: its name, and whether its cells hold tags
+EMPTIED = "emptied:"  # in the log, before the key of a row whose label went when its cell was emptied
 
 
 def choose_column(pile: Pile, reading: Reading, answers: Answers, folder: Path) -> Reading:
@@ -96,6 +97,7 @@ def take_over(store: Store, pile: Pile, labelled: Dataset | None, reading: Readi
         store.record({COLUMN: column} | ({TAGS: True} if reading.tags else {}))
     store.record(_follow_sets(pile, store.members, answers))
     store.record(_follow_file(labelled, store.read()) if labelled else {})
+    store.record(_follow_empty_cells(labelled, store.read(), reading.labels[0]))
 
 
 def describe_start(pile: Pile, answers: Answers, column: str | None) -> str:
@@ -136,11 +138,29 @@ def _follow_file(labelled: Dataset, answers: Answers) -> dict[str, Any]:
 
     for key, (label, drawn) in _vote(labelled).items():
         said, old = repr(label) if isinstance(label, Tags) else str(label), answers.values.get(key)
-        is_open = key not in answers.values or (old and old.get("file") not in (None, said))
+        was_emptied = answers.values.get(EMPTIED + key)
+        is_open = old.get("file") not in (None, said) if old else was_emptied or key not in answers.values
         if key in answers.pile.rows and is_open:
             classes = [find_id(name) for name in each_label([label]) if spelling_key(name) != NONE]
             values[key] = {"classes": classes, "drawn": drawn, "file": said}
+            values |= {EMPTIED + key: None} if was_emptied else {}
     return values
+
+
+def _follow_empty_cells(labelled: Dataset | None, answers: Answers, column: str) -> dict[str, Any]:
+    """Return the values that remove the labels which came from cells that are empty now."""
+    pile, filled = answers.pile, set(hash_rows(labelled) if labelled else ())
+    rows = np.repeat(pile.table_rows, pile.table.sizes).tolist()
+    has_cell = {row for row, cells in zip(rows, pile.table.cells, strict=False) if column in cells}
+    from_file = (
+        pile.keys[row] for row, value in answers.given.items() if value.get("file") and row in has_cell
+    )
+    if emptied := [key for key in from_file if key not in filled]:
+        warn(
+            f"Rows of {pile.name} whose cell in {column!r} is empty now ({len(emptied):,}) have lost their "
+            "labels; to get those back, give a file that has them."
+        )
+    return dict.fromkeys(emptied) | {EMPTIED + key: True for key in emptied}
 
 
 def _vote(labelled: Dataset) -> dict[str, tuple[Any, str | None]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -209,9 +210,12 @@ def assess(
             )
         if held_out:
             answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None
-            assessment = replace(
-                assessment, pile=estimate_pile(held_out.data, name, assessment.classes, *answers)
+            counts = Counter(() if test else each_label(train.labels[name]))
+            lone = {label for label, count in counts.items() if count == 1} - described.keys()
+            pile = estimate_pile(
+                held_out.data, name, assessment.classes, *answers, by_folds=not test, lone=lone
             )
+            assessment = replace(assessment, pile=pile)
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
 

@@ -4,7 +4,7 @@ The answers on the pile say how many of its rows are easy, and of which class th
 how far such answers are right. Intervals come from a Bayesian bootstrap of the held-out rows' groups.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -27,6 +27,10 @@ MOST_PICKED = 0.1  # held-out rows of which a greater share was picked are no fa
 SIGNIFICANCE, LEAST_RATIO, LEAST_RANK_GAP = 0.005, 1.2, 0.15
 # A weak normal prior on the intercept and slope of a right answer's log-odds, against the confidence's rank.
 PRIOR, PRIOR_PRECISION, NEWTON_STEPS = np.array([0, 3.0]), np.array([0.01, 0.2]), 12
+# Both were measured on five tasks, with 90 to 360 labels. A chosen row lies far from the other labels, so
+# when it is held out, its log-odds of being right are so much lower than those of an equally sure row.
+CHOSEN_HANDICAP = 0.15
+LAST_FOLD_GAIN = 0.035  # the share of its mistakes that a head loses with the last fifth of the labels
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,22 @@ class PileEstimate:
 
 
 def estimate_pile(
-    data: Dataset, column: str, classes: Sequence[Label], held_out: Decision, on_pile: Decision | None
+    data: Dataset,
+    column: str,
+    classes: Sequence[Label],
+    held_out: Decision,
+    on_pile: Decision | None,
+    *,
+    by_folds: bool = False,
+    lone: Collection[Label] = (),
 ) -> PileEstimate | None:
     """Return the estimates for one label `column` of `data`, whose `drawn` tells how each row was drawn.
 
     `held_out` has the answers for `data`, by heads that had not seen those labels, and `on_pile` the same
     heads' answers for a random sample of the unlabelled rows. With neither that nor `drawn`, return None.
+    With `by_folds` the heads lacked a fold of the labels each, and the accuracy is that of one with all.
+    The `lone` classes have one label each, without which they would be unknown. Their random rows count as
+    wrong even if the class's name found them, since they stand for the classes that have no label yet.
     """
     if len(data) > MOST_ROWS:
         sample = np.random.default_rng(0).permutation(len(data))[:MOST_ROWS]
@@ -93,13 +107,15 @@ def estimate_pile(
         shares = _shift_shares(truth, held_out.probabilities, on_pile.probabilities, weights)
         return replace(estimate, shares=dict(zip(classes, shares, strict=True)))
 
-    is_right = (truth == predicted).all(axis=1)
+    is_lone = truth[:, [name in lone for name in classes]].any(axis=1)
+    is_right = (truth == predicted).all(axis=1) & ~(is_lone & is_random)
     accuracy, draws = average(is_right, is_random), _average(truth[is_random], weights[:, is_random])
     if on_pile is not None:
         # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
         is_chosen = drawn == CHOSEN
         trust = min(estimate.random_rows / max(count(is_chosen), 1), 1)
-        ranked = _regress_on_rank(is_right, held_out, on_pile, weights * (is_random + trust * is_chosen))
+        counted = weights * (is_random + trust * is_chosen)
+        ranked = _regress_on_rank(is_right, held_out, on_pile, counted, CHOSEN_HANDICAP * is_chosen)
         accuracy = _include(
             _summarise(ranked, round(estimate.random_rows + trust * count(is_chosen))), accuracy.value
         )
@@ -107,6 +123,9 @@ def estimate_pile(
         seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
         draws = (draws + on_pile.probabilities.mean(axis=0) - seeming).clip(0, 1)
         draws /= 1 if data.has_tags else draws.sum(axis=1, keepdims=True)
+    if by_folds:  # the lower bound stays, since more labels need not help
+        value, high = (each + LAST_FOLD_GAIN * (1 - each) for each in (accuracy.value, accuracy.high))
+        accuracy = replace(accuracy, value=value, high=high)
     return replace(
         estimate,
         accuracy=accuracy,
@@ -144,7 +163,9 @@ def _rank(answers: Decision, on_pile: Decision) -> Doubles:
     return np.asarray((below + up_to) / (2 * len(pile)) - 0.5)
 
 
-def _regress_on_rank(is_right: Bools, held_out: Decision, on_pile: Decision, weights: Doubles) -> Doubles:
+def _regress_on_rank(
+    is_right: Bools, held_out: Decision, on_pile: Decision, weights: Doubles, handicaps: Doubles
+) -> Doubles:
     """Return the pile's accuracy for each draw of `weights`, (draws, rows).
 
     It is the mean over the pile of a logistic regression of `is_right` on the rank of an answer's confidence
@@ -153,14 +174,12 @@ def _regress_on_rank(is_right: Bools, held_out: Decision, on_pile: Decision, wei
     inputs, pile = (np.vander(_rank(each, on_pile), 2, increasing=True) for each in (held_out, on_pile))
     coefficients = np.tile(PRIOR, (len(weights), 1))
     for _ in range(NEWTON_STEPS):
-        proba = expit(coefficients @ inputs.T)
+        proba = expit(coefficients @ inputs.T - handicaps)
         gradient = (weights * (is_right - proba)) @ inputs - PRIOR_PRECISION * (coefficients - PRIOR)
-        hessian = np.einsum("dr,ri,rj->dij", weights * proba * (1 - proba), inputs, inputs) + np.diag(
-            PRIOR_PRECISION
-        )
-        coefficients += np.linalg.solve(hessian, gradient[..., None])[..., 0].clip(
-            -1, 1
-        )  # long steps can diverge
+        hessian = np.einsum("dr,ri,rj->dij", weights * proba * (1 - proba), inputs, inputs)
+        hessian += np.diag(PRIOR_PRECISION)
+        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
+        coefficients += step.clip(-1, 1)  # long steps can diverge
     return np.asarray(expit(coefficients @ pile.T).mean(axis=1))
 
 

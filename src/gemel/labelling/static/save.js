@@ -90,7 +90,7 @@ function drawResults({ isCurrent, hasClassifier, folder, command }) {
       hasClassifier &&
         result(
           "The classifier",
-          `It holds none of your ${noun()}s, so you can pass it on. Its report scores it anew, so expect a slightly different figure there. To use it on a new file:`,
+          `It holds none of your ${noun()}s, so you can pass it on. To use it on a new file:`,
           report,
           command,
         ),
