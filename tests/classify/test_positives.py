@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 import gemel
 from gemel import Classifier, GemelError
 from gemel.evaluation import Examples, assess
-from gemel.evaluation.classifiers.assess import score_classifier
+from gemel.evaluation.classifiers.fitted import score_classifier
 
 
 @pytest.fixture(scope="module")

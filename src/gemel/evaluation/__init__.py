@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gemel.evaluation.classifiers.assess import Examples, assess
+    from gemel.evaluation.classifiers.assess import assess
+    from gemel.evaluation.classifiers.examples import Examples
     from gemel.evaluation.classifiers.pile import estimate_pile
     from gemel.evaluation.cooccurrence import Cooccurrences
     from gemel.evaluation.evaluating import evaluate
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from gemel.evaluation.word_similarity import WordScores, known_to, score_word_pairs, word_scorer
 
 _NAMES = {
-    "classifiers.assess": ("Examples", "assess"),
+    "classifiers.assess": ("assess",),
+    "classifiers.examples": ("Examples",),
     "classifiers.pile": ("estimate_pile",),
     "cooccurrence": ("Cooccurrences",),
     "evaluating": ("evaluate",),

@@ -10,7 +10,7 @@ from gemel.api import load
 from gemel.data.files import STANDARD_INPUT, existing
 from gemel.data.reading import Reading
 from gemel.errors import GemelError
-from gemel.evaluation.classifiers.assess import score_classifier
+from gemel.evaluation.classifiers.fitted import score_classifier
 from gemel.evaluation.classifiers.results import ClassifierScore
 from gemel.evaluation.cooccurrence import Cooccurrences
 from gemel.evaluation.reuse import DEFAULT_K, ReuseScores, read_known, score_reuse
