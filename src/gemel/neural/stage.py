@@ -1,4 +1,4 @@
-"""A stage of the PyTorch engine, as the loop sees it: AdamW and a linear schedule around a learner."""
+"""A stage of the PyTorch engine, as the loop sees it: an optimiser and a linear schedule around a learner."""
 
 import math
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from gemel.distributed import ALONE, Ranks
 from gemel.neural.device import precision_on, seeded
 from gemel.neural.encoder import count_parameters, load_arrays, state_arrays
 from gemel.neural.losses import PairLoss
+from gemel.neural.muon import Muon
 from gemel.neural.parallel import average_gradients
 from gemel.neural.table import SparseTable
 from gemel.recipes.stages import Network
@@ -65,7 +66,8 @@ class NeuralStage:
                 module.ranks = ranks
         self._tables = [each for each in learner.modules() if isinstance(each, SparseTable)]
         groups = [{"params": group, "share": share} for share, group in learner.parameter_groups()]
-        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
+        optimiser = Muon if settings.optimiser == "muon" else torch.optim.AdamW
+        self._optimiser = optimiser(groups, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
         self._dense = [each for group in self._optimiser.param_groups for each in group["params"]]
         self._ahead: tuple[int, Future[Any]] | None = None
         self.enough_steps, self.discarded = math.ceil(learner.enough_steps / parts), learner.discarded

@@ -39,6 +39,7 @@ class Network(Settings):
     distance: bool = False
     frozen: bool = False
     dropout: float = Field(default=0, ge=0, lt=1)
+    optimiser: Literal["adamw", "muon"] = "adamw"
     rate: float = Field(default=OPEN, gt=0)
     table_rate: float = Field(default=0.1, gt=0)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -48,10 +49,12 @@ class Resnet(Settings):
     """The residual CNN. Its widest block has the network's `width`."""
 
     filters: int = Field(default=0, ge=0, le=2048)
+    growth: int = Field(default=3, ge=1, le=32)
     patch: int = Field(default=0, ge=0, le=16)
     stride: int = Field(default=0, ge=0, le=16)
     levels: int = Field(default=1, ge=1, le=8)
     grid: int = Field(default=2, ge=1, le=8)
+    components: int = Field(default=0, ge=0, le=4096)
     mirror: float = Field(default=0, ge=0, le=0.5)
     projection: int = Field(default=0, ge=0, le=4096)
 
