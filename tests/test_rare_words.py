@@ -182,7 +182,7 @@ def test_the_model_of_found_quotations_holds_no_rare_word(common, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "texts", [["good", "bad"], ["很好", "太差", "不错", "糟糕"], [NAME, "splendid", "dreadful", "okay"]]
+    "texts", [["good", "poor"], ["很好", "太差", "不错", "糟糕"], [NAME, "splendid", "dreadful", "okay"]]
 )
 def test_texts_that_share_nothing_are_fitted_and_told_apart(texts, tmp_path):
     labels = [0, 1, 0, 1][: len(texts)]

@@ -96,3 +96,17 @@ def test_a_vectorizer_with_no_model_pretrains(unlabelled):
     vectors = vectorizer.fit_transform(iter(unlabelled))
     assert vectorizer.model_.history.documents == 300
     assert np.array_equal(vectors, vectorizer.model_.encode(unlabelled))
+
+
+def test_an_encoder_of_a_few_labelled_texts_alone_is_left_out(few, unlabelled, unseen):
+    def fit(**parameters):
+        classifier = Classifier(steps=20, threads=1, **parameters)
+        return classifier, assess(classifier, Examples.of(*few))
+
+    classifier, found = fit()
+    assert set(found.hyperparameters.weights) == {"words", "characters"}
+    assert "Pretraining is not used" in found.verdict.sentence
+    assert classifier.explain(unseen[0][:1])[0].items
+    assert len(classifier.suggest(unseen[0], 6)) == 6
+    for parameters in ({"unlabelled": unlabelled}, {"recipe": "fast"}, {"ngrams": False}):
+        assert "vectors" in fit(**parameters)[1].hyperparameters.weights

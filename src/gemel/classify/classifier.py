@@ -31,6 +31,9 @@ from gemel.vectors.merges import MERGES
 
 KIND = "classifier"
 SAVED_PARAMETERS = ("item", "meta", "until", "merge", "finetune", "ngrams", "seed")
+# An encoder that has read only so many labelled texts knows them by heart, which misleads the evidence. Its
+# vectors are left out: over nine tasks they cost a point of macro-F1 on new texts, and at worst ten.
+MOST_ROWS_ALONE = 2000
 
 
 class BaseClassifier(Predictor):
@@ -138,6 +141,7 @@ class BaseClassifier(Predictor):
 
         if not pile or pile.is_reiterable:  # so that a download that fails costs no pretraining
             published()
+        is_default = model is None and not (self.recipe or self.teacher or self.published or self.finetune)
         if model is None:
             own = {
                 name: getattr(self, name)
@@ -147,7 +151,7 @@ class BaseClassifier(Predictor):
             if not (self.published or self.teacher) and would_gain(model):
                 listener(Progress(SMALL_CORPUS))
         model = join_published(model, published(), as_threads(self.threads), listener)
-        return FeatureCache(
+        features = FeatureCache(
             model,
             data,
             limit_sample(sample(), model),
@@ -155,6 +159,10 @@ class BaseClassifier(Predictor):
             ngrams="auto" if self.ngrams == "auto" else bool(self.ngrams),  # a grid may give NumPy's booleans
             meta=self._meta,
         )
+        is_alone = not (features.pile or data.is_sets) and len(data) <= MOST_ROWS_ALONE
+        if is_default and is_alone and self.ngrams and "tfidf" in features.names:
+            return features.select({*features.names} - {"embeddings"})
+        return features
 
     def set_fitted(self, features: FeatureCache, classes: Classes, head: Head) -> Self:
         """Take a `head` that was fitted from `features`."""

@@ -102,5 +102,16 @@ def state_verdict(comparisons: Mapping[str, Comparison], *, of_tags: bool = Fals
     return Verdict(untrained.outcome, " ".join(sentences), comparisons)
 
 
+def without_encoder(verdict: Verdict) -> Verdict:
+    """Return the verdict on a classifier that has left its encoder out, and so equals two baselines."""
+    sentence = (
+        "Pretraining is not used, since so few texts teach too little: the classifier rests on their words. "
+        "Give unlabelled texts too, or a published model."
+    )
+    if verdict.comparisons["majority"].outcome != "better":
+        sentence += " It is not shown to be more accurate than always giving the commonest answer."
+    return Verdict("level", sentence, verdict.comparisons)
+
+
 def _points(gain: float) -> str:
     return f"{abs(gain) * 100:.1f} points"
