@@ -6,7 +6,7 @@ import pytest
 import gemel
 from gemel.cli import main
 from gemel.evaluation import word_scorer
-from gemel.recipes import Table
+from gemel.recipes import TableSettings
 from gemel.table import TableEncoder
 from gemel.text.tokeniser import blank_tokeniser, with_words
 
@@ -19,7 +19,7 @@ def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tokeniser = with_words(blank_tokeniser(lowercase=True, punctuation=False), list(ROWS))
     rows = np.array([(0, 0), *ROWS.values()], np.float32)
-    encoder = TableEncoder.from_rows(tokeniser, Table(width=2), "cosine", rows, np.ones(5, np.int64))
+    encoder = TableEncoder.from_rows(tokeniser, TableSettings(width=2), "cosine", rows, np.ones(5, np.int64))
     model = gemel.Model(encoder, dict.fromkeys(ROWS, 1))
     model.save("model")
     (tmp_path / "pairs.txt").write_text("Dog hound 9\ndog cat 6\ndog car 1\ndog yak 5\n")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gemel import Model
-from gemel.recipes import Table
+from gemel.recipes import TableSettings
 from gemel.table import TableEncoder
 from gemel.text.tokeniser import blank_tokeniser, with_words
 
@@ -17,7 +17,7 @@ def model_of():
         rows = np.random.default_rng(0).standard_normal((len(WORDS) + 1, 70), np.float32) * 2
         rows[0], rows[2] = 0, rows[1] + rows[2] / 10
         activation = "sigmoid" if "jaccard" in similarity else "none"
-        settings = Table(width=70, activation=activation, bits=bits, centre=False, smoothing=0)
+        settings = TableSettings(width=70, activation=activation, bits=bits, centre=False, smoothing=0)
         tokeniser = with_words(blank_tokeniser(lowercase=True, punctuation=False), WORDS)
         encoder = TableEncoder.from_rows(tokeniser, settings, similarity, rows, np.ones(len(rows), np.int64))
         return Model(encoder, dict.fromkeys(WORDS, 1))

@@ -21,7 +21,7 @@ from gemel.recipes.settings import (
     Preparation,
     Settings,
     Similarity,
-    Table,
+    TableSettings,
     default_network,
     default_table,
     default_words,
@@ -44,7 +44,7 @@ class Recipe(Settings):
     name: str = "custom"
     description: str = ""
     preparation: Preparation = Preparation()
-    table: Table = Table()
+    table: TableSettings = TableSettings()
     media: Media | None = None  # None for text
     stages: tuple[Stage, ...] = Field(min_length=1)
     finetune: FineTuning | None = None

@@ -69,7 +69,7 @@ class Preparation(Settings):
         return self
 
 
-class Table(Settings):
+class TableSettings(Settings):
     """The encoder: one row a token."""
 
     width: int = Field(default=256, ge=2, le=8192)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 from tokenizers import Tokenizer
 
-from gemel.recipes.settings import Table
+from gemel.recipes.settings import TableSettings
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import UNCHANGED
 from gemel.table.parameters import root_mean_square
@@ -44,7 +44,7 @@ def distil(
     rows = rows @ _fit_map(l2_normalise(bags @ rows), sample.vectors)
     seen = np.flatnonzero(counts * weights)
     rows[seen] += _fit_corrections(bags[:, seen], bags @ rows, sample.vectors)
-    settings = Table.model_validate({"width": rows.shape[1], **UNCHANGED})
+    settings = TableSettings.model_validate({"width": rows.shape[1], **UNCHANGED})
     ones, centre = np.ones(len(rows), np.float32), np.zeros(settings.width, np.float32)
     return TableEncoder(tokeniser, settings, "cosine", rows, counts, ones, centre, (), rows[:0])
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gemel.data.media import Kind
-from gemel.recipes.settings import Similarity, Table, default_table
+from gemel.recipes.settings import Similarity, TableSettings, default_table
 from gemel.storage.bundle import Bundle
 from gemel.table.ngrams import average_ngrams, find_ngrams
 from gemel.text.teacher_words import remove_words
@@ -35,7 +35,7 @@ class TableEncoder:
     """Rows as they were trained. Activation, centre and token weights are folded in on first use."""
 
     tokeniser: Tokenizer
-    settings: Table
+    settings: TableSettings
     similarity: Similarity
     rows: Floats  # (tokens, width), each with the mean of its n-gram rows already added
     counts: NDArray[np.int64]  # (tokens,): how often training saw each
@@ -60,7 +60,7 @@ class TableEncoder:
     @staticmethod
     def from_rows(
         tokeniser: Tokenizer,
-        settings: Table,
+        settings: TableSettings,
         similarity: Similarity,
         rows: Floats,
         counts: NDArray[np.int64],
@@ -87,7 +87,11 @@ class TableEncoder:
 
     @staticmethod
     def random(
-        tokeniser: Tokenizer, counts: NDArray[np.int64], settings: Table, similarity: Similarity, seed: int
+        tokeniser: Tokenizer,
+        counts: NDArray[np.int64],
+        settings: TableSettings,
+        similarity: Similarity,
+        seed: int,
     ) -> TableEncoder:
         """Return the table before training: Gaussian rows for the tokens, and zero rows for any n-grams."""
         ngrams = find_ngrams(list_tokens(tokeniser)) if settings.ngrams else ()
@@ -99,7 +103,7 @@ class TableEncoder:
         self,
         tokeniser: Tokenizer,
         counts: NDArray[np.int64],
-        settings: Table,
+        settings: TableSettings,
         similarity: Similarity,
         seed: int,
     ) -> TableEncoder:
@@ -272,7 +276,7 @@ class TableEncoder:
         saved = json.loads(bundle.documents["table"])
         encoder = TableEncoder(
             Tokenizer.from_str(bundle.documents["tokenizer"]),
-            Table.model_validate(saved["table"]),
+            TableSettings.model_validate(saved["table"]),
             saved["similarity"],
             ngrams=tuple(saved["ngrams"]),
             own_shape=tuple(saved.get("own_shape", ())) or None,
@@ -284,14 +288,14 @@ class TableEncoder:
         return encoder
 
 
-def _draw_rows(count: int, settings: Table, seed: int) -> Floats:
+def _draw_rows(count: int, settings: TableSettings, seed: int) -> Floats:
     rows = np.random.default_rng(seed).standard_normal((count, settings.width), np.float32)
     rows *= np.float32(settings.spread or default_table("dot")["spread"])  # imported vectors name none
     rows[UNKNOWN_ID] = 0
     return rows
 
 
-def _activate(rows: Floats, settings: Table) -> Floats:
+def _activate(rows: Floats, settings: TableSettings) -> Floats:
     if settings.bits:
         return (rows > 0).astype(np.float32)
     if settings.activation == "tanh":

@@ -10,7 +10,7 @@ from tokenizers import AddedToken, Tokenizer
 from gemel.data.table import listed
 from gemel.data.word_vectors import read_word_vectors
 from gemel.errors import GemelError, warn
-from gemel.recipes.settings import Table
+from gemel.recipes.settings import TableSettings
 from gemel.table.encoder import TableEncoder
 from gemel.text.tokeniser import UNKNOWN, blank_tokeniser, list_tokens, with_words
 
@@ -26,7 +26,7 @@ def import_vectors(path: Path) -> TableEncoder:
     file = read_word_vectors(path)
     width = file.vectors.shape[1]
     try:
-        settings = Table.model_validate({"width": width, **UNCHANGED})
+        settings = TableSettings.model_validate({"width": width, **UNCHANGED})
     except ValidationError as error:
         reason = error.errors()[0]["msg"].lower()
         raise GemelError(f"{path} has vectors of width {width} ({reason}); give other vectors.") from None

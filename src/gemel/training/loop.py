@@ -38,7 +38,7 @@ class Budget:
         return 1.0 if seconds + next_step >= self.seconds else max(by_steps, seconds / self.seconds)
 
 
-class Stage(Protocol):
+class TrainingStage(Protocol):
     """What an engine offers the loop."""
 
     enough_steps: int  # more than these would over-train on this corpus
@@ -53,7 +53,7 @@ class Stage(Protocol):
 
 
 def train(
-    stage: Stage, budget: Budget, history: StageHistory, ranks: Ranks = ALONE
+    stage: TrainingStage, budget: Budget, history: StageHistory, ranks: Ranks = ALONE
 ) -> Iterator[StageHistory]:
     """Go on from `history` until `budget` is spent, giving the history after each step.
 

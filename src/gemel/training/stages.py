@@ -22,7 +22,7 @@ from gemel.table.parameters import TableParameters
 from gemel.table.stage import TableStage
 from gemel.text.corpus import KEPT_WORDS, Corpus
 from gemel.training.config import RunConfig
-from gemel.training.loop import Stage
+from gemel.training.loop import TrainingStage
 from gemel.vectors.encoder import Encoder
 from gemel.vectors.teacher import TeacherVectors
 
@@ -80,7 +80,7 @@ def open_stage(
     seed: int,
     config: RunConfig,
     teacher: TeacherVectors | None,
-) -> Iterator[Stage]:
+) -> Iterator[TrainingStage]:
     """Yield a stage that trains a copy of `model`. `settings` has a network unless the kernel does it all."""
     table, threads, ranks, kernel = model.table, config.threads, config.ranks, None
     with ThreadPoolExecutor(threads) as pool:
@@ -121,7 +121,7 @@ def open_stage(
 class _TableUnderLayers:
     """The kernel trains the table of an earlier model, whose layers wait for their own stage."""
 
-    def __init__(self, kernel: Stage, layered: Any) -> None:
+    def __init__(self, kernel: TrainingStage, layered: Any) -> None:
         self._kernel, self._layered = kernel, layered
         self.enough_steps, self.parameters, self.discarded = kernel.enough_steps, kernel.parameters, 0
         self.stride, self.state, self.restore = kernel.stride, kernel.state, kernel.restore
@@ -138,7 +138,7 @@ class _TableUnderLayers:
 class _Alternating:
     """`words` stays in the kernel beside PyTorch's targets: they take turns on the same rows."""
 
-    def __init__(self, kernel: Stage, neural: Stage) -> None:
+    def __init__(self, kernel: TrainingStage, neural: TrainingStage) -> None:
         self._kernel, self._neural = kernel, neural
         self.enough_steps, self.discarded = kernel.enough_steps, neural.discarded
         self.parameters, self.stride, self.encoder = neural.parameters, neural.stride, neural.encoder

@@ -19,7 +19,7 @@ from gemel.text.corpus import Corpus
 from gemel.training.checkpoint import Checkpoint
 from gemel.training.config import RunConfig
 from gemel.training.diagnostics import check_encoder
-from gemel.training.loop import Budget, Stage, train
+from gemel.training.loop import Budget, TrainingStage, train
 from gemel.training.stages import open_stage
 from gemel.vectors.teacher import TeacherVectors
 
@@ -53,7 +53,9 @@ class Trainer:
                         return model
         return model.with_history(finished=True)
 
-    def _start_stage(self, number: int, checkpoint: Checkpoint, engine: ExitStack) -> tuple[Stage, Model]:
+    def _start_stage(
+        self, number: int, checkpoint: Checkpoint, engine: ExitStack
+    ) -> tuple[TrainingStage, Model]:
         """Build the stage, and either restore it or add it to the model's history."""
         model, settings, config = checkpoint.model, self.recipe.stages[number], self.config
         own = config.targets if number == len(self.recipe.stages) - 1 else {}
@@ -73,7 +75,7 @@ class Trainer:
         )
         return stage, model.with_history(stages=(*model.history.stages, history))
 
-    def _run_stage(self, stage: Stage, model: Model, signals: list[int]) -> Model:
+    def _run_stage(self, stage: TrainingStage, model: Model, signals: list[int]) -> Model:
         config, budget, history = self.config, self._budget(stage, model), model.history.stages[-1]
         last_saved, before = time.monotonic(), self._progress(model, budget, history).fraction
         stopped = False
@@ -105,11 +107,11 @@ class Trainer:
         signals += received
         return bool(received)
 
-    def _save_stopped(self, stage: Stage, model: Model) -> None:
+    def _save_stopped(self, stage: TrainingStage, model: Model) -> None:
         if self.config.out and self.config.ranks.is_first:
             Checkpoint(model, stage.state()).save(self.config.out)
 
-    def _budget(self, stage: Stage, model: Model) -> Budget:
+    def _budget(self, stage: TrainingStage, model: Model) -> Budget:
         """Return the stage's share of what the stages before it have left."""
         *done, _ = model.history.stages
         shares = [settings.share for settings in self.recipe.stages[len(done) :]]
@@ -120,7 +122,7 @@ class Trainer:
         seconds = self.config.budget - sum(each.seconds for each in done)
         return Budget(stage.enough_steps, share * seconds, stage.stride)
 
-    def _snapshot(self, stage: Stage, model: Model, history: StageHistory) -> Model:
+    def _snapshot(self, stage: TrainingStage, model: Model, history: StageHistory) -> Model:
         """Return the model as it stands. Raises if it has diverged or collapsed."""
         *done, _ = model.history.stages
         model = replace(model, encoder=stage.encoder())

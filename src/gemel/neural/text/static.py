@@ -6,7 +6,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from gemel.neural.hub import Repository
-from gemel.recipes.settings import Table
+from gemel.recipes.settings import TableSettings
 from gemel.table.encoder import TableEncoder
 from gemel.table.imported import UNCHANGED
 from gemel.text.tokeniser import tokenise, tokenise_whole
@@ -26,7 +26,7 @@ def download(name: str) -> TableEncoder:
             raise repository.refusal("its tokens hold the spaces between words, and a table reads each alone")
         rows = _read_rows(repository, folder, tokeniser)
     count, width = rows.shape
-    settings = Table.model_validate({"width": width, **UNCHANGED})
+    settings = TableSettings.model_validate({"width": width, **UNCHANGED})
     counts, weights = np.ones(count, np.int64), np.asarray(rows.any(axis=1), np.float32)
     centre = np.zeros(width, np.float32)
     return TableEncoder(tokeniser, settings, "cosine", rows, counts, weights, centre, (), rows[:0])
