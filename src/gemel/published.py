@@ -11,7 +11,6 @@ from gemel.data import Dataset
 from gemel.data.markup import strip_markup
 from gemel.data.media import Kind
 from gemel.errors import GemelError
-from gemel.media import Resize
 from gemel.model import Model, as_model, is_published
 from gemel.progress import Listener, Progress
 from gemel.vectors.encoder import Encoder, Joined
@@ -106,11 +105,13 @@ def _is_frozen(encoder: Encoder) -> bool:
 
 
 def _match_view(published: Any, own: Any) -> Any:
-    """Show it what the `own` encoder sees: an image's edges too, but nothing that the recipe crops away."""
+    """Show it what the `own` encoder sees: an image's edges too, but in its crop and its ranges of values."""
     if own.kind != "image":
         return published
-    resize = Resize(resample=published.inputs.resize.resample)
-    return replace(published, inputs=replace(published.inputs, crop=own.inputs.crop, resize=resize))
+    crop, intensities = own.inputs.crop, own.inputs.intensities or published.inputs.intensities
+    return replace(
+        published, inputs=replace(published.inputs, crop=crop, resize=None, intensities=intensities)
+    )
 
 
 def _is_foreign(text: str) -> bool:

@@ -1,8 +1,13 @@
 """The page's main paths, in Chromium."""
 
+import io
+
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+import gemel
 from gemel.labelling import NONE, serve
 
 pytestmark = pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
@@ -82,3 +87,20 @@ def test_text_stays_text_and_no_change_is_lost_or_overwritten(page, serving, ope
     page.get_by_role("button", name="Delete").first.dblclick()
     saved(page)
     assert len(work.classes) == 1
+
+
+def test_an_image_is_shown_in_the_models_crop_and_range(page, serving, tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    for level in range(1, 5):
+        Image.fromarray(np.pad(np.full((16, 32), 1000 * level, np.uint16), (0, 32))).save(
+            folder / f"{level}.png"
+        )
+    model = gemel.pretrain(
+        folder, steps=1, threads=1, options={"crop": "0,0,32,16", "filters": 4, "width": 4}
+    )
+    page.goto(serving(serve, gemel.Labelling(folder, tmp_path / "work", model=model, threads=1)) + "#label")
+    shown = page.locator(".stage img")
+    box, level = shown.bounding_box(), int(shown.get_attribute("alt")[-5])
+    pixels = np.asarray(Image.open(io.BytesIO(page.request.get(shown.evaluate("each => each.src")).body())))
+    assert box["width"] / box["height"] == pytest.approx(2, 0.02)
+    assert np.ptp(pixels) == 0 and pixels.max() == pytest.approx(255 * (level - 1) / 3, abs=20)

@@ -5,6 +5,7 @@ from PIL import Image
 
 from gemel.data import as_dataset
 from gemel.media import ImageShape, decode_items
+from gemel.media.memo import MEMO
 
 
 def decode(data, crop=None):
@@ -38,3 +39,14 @@ def test_a_mapped_file_is_let_go(tmp_path):
     data = as_dataset([path], kind="image")
     ((_, picture),) = decode_items(data.items, ImageShape(16, 1).picture)
     assert picture.flags.owndata and picture.max() == 7
+
+
+def test_an_array_that_is_changed_in_place_is_read_again():
+    data = as_dataset([array := np.zeros((2, 16, 16, 3), np.uint8)], kind="image")
+
+    def means():
+        return MEMO.compute(data.items, "mean", lambda new: (array[each.frame].mean()[None] for each in new))
+
+    assert means() == [0, 0]
+    array[1] = 9
+    assert means() == [0, 9]

@@ -141,7 +141,7 @@ def create_app(work: Labelling, worker: Worker) -> FastAPI:
             return _send_from(encode_wave(item), request.headers.get("range", ""))
         if form == "waveform":
             return Response(draw_waveform(item), media_type="image/svg+xml")
-        return Response(draw_image(item, SIDES[form]), media_type="image/png")
+        return Response(draw_image(item, work.image_shape, SIDES[form]), media_type="image/png")
 
     return app
 

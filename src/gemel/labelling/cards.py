@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gemel.classify.explanation import WORD, Word
+from gemel.data.media import Box
 from gemel.labelling.answers import Answers
 from gemel.labelling.learner import Fit
 from gemel.labelling.pile import Pile
@@ -26,6 +27,7 @@ def make_card(
     row: int,
     size: tuple[int, int],
     *,
+    crop: Box | None,
     query: str = "",
     reasons: dict[int, set[str]] | None = None,
 ) -> Card:
@@ -44,6 +46,7 @@ def make_card(
         "name": data.names[row] if data.names and data.names[row] else data.location(row),
         "size": len(members),
         "copies": int(pile.copies[row]),
+        "ratio": crop and (crop.right - crop.left) / (crop.bottom - crop.top),
         "items": [_describe(members[at], at, marked.get(at, ()), size[0], bool(terms)) for at in shown],
     }
 

@@ -29,6 +29,7 @@ from gemel.labelling.pile import Pile
 from gemel.labelling.scoring import Score, score_in_steps
 from gemel.labelling.store import Store
 from gemel.labelling.takeover import choose_column, describe_start, read_labels, take_over
+from gemel.media import ImageShape
 from gemel.model import Model
 from gemel.progress import Listener, Progress, as_listener
 from gemel.storage.atomic import lock_output
@@ -146,6 +147,11 @@ class Labelling:
         ]
 
     # Learning
+
+    @property
+    def image_shape(self) -> ImageShape:
+        """The crop and the ranges of values by which images are read, and shown."""
+        return self._models.image_shape
 
     def model(self) -> Model:
         """Return the model, which the first call may have to pretrain."""

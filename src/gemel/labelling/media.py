@@ -13,10 +13,10 @@ from gemel.report.images import to_png
 BARS = 120  # of a waveform
 
 
-def draw_image(item: MediaItem, most: int) -> bytes:
-    """Return a PNG of the image, squeezed into a square of at `most` that side, for the page to stretch."""
+def draw_image(item: MediaItem, shape: ImageShape, most: int) -> bytes:
+    """Return a PNG in the crop and ranges of `shape`, at `most` that side square, for the page to stretch."""
     side = int(np.clip(max(item.header.width, item.header.height), 4, most))
-    ((_, pixels),) = decode_items([item], ImageShape(side, 3))
+    ((_, pixels),) = decode_items([item], ImageShape(side, 3, shape.crop, intensities=shape.intensities))
     return to_png(pixels)
 
 

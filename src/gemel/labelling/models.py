@@ -4,16 +4,22 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from threading import Lock
+from typing import cast
 
 from gemel.classify.classifier import BaseClassifier
+from gemel.classify.features.intensities import calibrate
 from gemel.labelling.learner import MOST_ROWS
 from gemel.labelling.pile import Pile, hash_items
 from gemel.labelling.store import Store
-from gemel.model import Model, as_model
+from gemel.media import ImageShape
+from gemel.model import Model, as_model, image_shapes
 from gemel.progress import Listener
 from gemel.published import find_published, join_published
+from gemel.recipes import Recipe
+from gemel.recipes.settings import Media
 from gemel.storage.manifest import MANIFEST, read_manifest
 from gemel.validation import as_threads
 
@@ -48,6 +54,14 @@ class Models:
     def for_whole_pile(self) -> Model:
         """A published model is too slow for more rows than it has encoded for the learner."""
         return self.joined() if len(self._pile.data) <= MOST_ROWS else self.own()
+
+    @cached_property
+    def image_shape(self) -> ImageShape:
+        """The crop and ranges by which the model reads images, or will once it is pretrained."""
+        data, recipe = self._pile.data, self._settings.recipe
+        if self._own:
+            return cast(ImageShape, image_shapes(calibrate(self._own, data).encoder)[0])
+        return ImageShape.choose(data.items, (Recipe.load(recipe).media if recipe else None) or Media())
 
     def make_classifier(self) -> BaseClassifier:
         classifier = copy(self._settings)

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Collection
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import PurePath
 from typing import Any, Literal
@@ -33,6 +33,8 @@ class Views:
     def __init__(self, work: Labelling, worker: Worker) -> None:
         self._work, self._worker, self._pile = work, worker, work.pile
         self._guesses_of = lru_cache(maxsize=1)(lambda fit: dict[int, Guess]())
+        crop = work.image_shape.crop if work.pile.data.kind == "image" else None
+        self._card = partial(make_card, work.pile, crop=crop)
 
     def state(self) -> Json:
         work, worker, data = self._work, self._worker, self._pile.data
@@ -82,7 +84,7 @@ class Views:
             known |= explain(fit, [row for row, how in drawn.items() if how == CHOSEN and row not in known])
         for row, how in drawn.items():
             guesses, reasons = known[row] if how == CHOSEN and row in known else ([], {})
-            card = make_card(self._pile, answers, row, WHOLE, reasons=reasons)
+            card = self._card(answers, row, WHOLE, reasons=reasons)
             cards.append(card | {"drawn": how, "guesses": guesses})
         return {"cards": cards, "isAnswered": self._pile.rows.get(shown or "") in answers.drawn}
 
@@ -94,9 +96,7 @@ class Views:
                 "words": topic.words,
                 "size": len(topic.rows),
                 "labelled": sum(row in answers.labels for row in topic.rows),
-                "cards": [
-                    make_card(self._pile, answers, row, TINY) for row in topic.rows[: EXAMPLES[data.kind]]
-                ],
+                "cards": [self._card(answers, row, TINY) for row in topic.rows[: EXAMPLES[data.kind]]],
             }
             for topic in self._work.topics()
         ]
@@ -109,7 +109,7 @@ class Views:
             rows = [row for row in rows if row not in answers.drawn]
         shown = islice((row for row in rows if pile.keys[row] not in passed), PAGE[pile.data.kind] + 1)
         sought = query if source in ("words", "meaning") else ""
-        cards = [make_card(pile, answers, row, BRIEF, query=sought) for row in shown]
+        cards = [self._card(answers, row, BRIEF, query=sought) for row in shown]
         page = cards[: PAGE[pile.data.kind]]
         return {"size": len(rows), "words": words, "cards": page, "hasMore": len(cards) > len(page)}
 
@@ -118,7 +118,7 @@ class Views:
         answers, score = self._work.store.read(), self._worker.score
         score = score or Score(0, 0, 0)
         doubts = [
-            make_card(self._pile, answers, each.row, BRIEF)
+            self._card(answers, each.row, BRIEF)
             | {"guess": sorted(each.prediction) if isinstance(each.prediction, set) else [each.prediction]}
             for each in self._open_doubts(answers)[: PAGE["text"]]
         ]

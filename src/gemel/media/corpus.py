@@ -18,7 +18,7 @@ from gemel.data.media.checks import BadItem, BadItemError, report_bad_items
 from gemel.data.reading import DEFAULT_READING
 from gemel.data.table import listed
 from gemel.errors import GemelError
-from gemel.media.images import ImageShape, Picture, square
+from gemel.media.images import ImageShape, Picture
 from gemel.media.intensities import Bytes
 from gemel.media.memo import MEMO
 from gemel.media.sounds import SoundShape
@@ -193,8 +193,8 @@ def _convert(
 
 def _decode(items: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]) -> list[Bytes]:
     """Decode frames of one file, unless that has been done. An array is the user's, and is not kept."""
-    if isinstance(shape, ImageShape) and shape.squeezes_picture:
-        return [square(each, shape.side, shape.channels) for each in _decode(items, shape.picture, outside)]
+    if isinstance(shape, ImageShape) and all(map(shape.can_use_picture, items)):
+        return list(map(shape.squeeze, _decode(items, shape.picture, outside)))
     if not isinstance(items[0].source, Path):
         return shape.decode(items, outside)
     return MEMO.compute(items, shape, lambda new: shape.decode(new, outside))

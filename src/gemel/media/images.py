@@ -132,20 +132,23 @@ class ImageShape:
     def picture(self) -> Picture:
         return Picture(self.crop, self.intensities)
 
-    @property
-    def squeezes_picture(self) -> bool:
-        """Whether its squares are made from the `picture`. Published and older models read the file."""
-        return bool(self.intensities and not self.resize and self.side <= LARGEST_SIDE)
+    def can_use_picture(self, item: MediaItem) -> bool:
+        """Whether the square is made from the `picture`, which may be reduced, rather than from the file."""
+        if self.resize:  # a published model's own way, which expects every pixel read
+            return item.header.height * item.header.width <= PICTURE_PIXELS
+        return bool(self.intensities and self.side <= 2 * LARGEST_SIDE)
 
     def decode(self, items: Sequence[MediaItem], outside: list[MediaItem]) -> list[Bytes]:
-        """Return `(side, side, channels)` for each of these frames of one file. A crop box is shown whole.
+        """Return `(side, side, channels)` for each of these frames of one file.
 
         The items that lie outside the saved range are added to `outside`.
         """
-        least = None if self.resize else self.side  # a published model expects every pixel read
+        return list(map(self.squeeze, self.picture.read(items, None if self.resize else self.side, outside)))
+
+    def squeeze(self, pixels: Bytes) -> Bytes:
+        """Return `(side, side, channels)`. A crop box is shown whole."""
         resize = Resize(resample=self.resize.resample) if self.crop and self.resize else self.resize
-        frames = self.picture.read(items, least, outside)
-        return [square(pixels, self.side, self.channels, resize) for pixels in frames]
+        return square(pixels, self.side, self.channels, resize)
 
     def pieces(self, image: Bytes) -> Bytes:
         """Return `(pieces, height, width, channels)`, of which an image has one."""

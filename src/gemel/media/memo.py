@@ -1,21 +1,24 @@
 """What has been computed from an image or sound, kept while its item lives, so that a run decodes it once."""
 
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from numpy.typing import NDArray
 
-from gemel.data.media import MediaItem
+from gemel.data.media import MediaItem, Sound
+from gemel.data.media.decoding import read_frames
 from gemel.data.streams import file_version
 
 MOST_BYTES = 1 << 28
 
 
 class Memo:
-    """Arrays by item, version of its file, and maker: a shape, encoder or filters. When full, it empties."""
+    """Arrays by item, its version, and maker: a shape, encoder or filters. When full, it empties."""
 
     def __init__(self) -> None:
         self._arrays: WeakKeyDictionary[MediaItem, dict[Hashable, NDArray[Any]]] = WeakKeyDictionary()
@@ -28,7 +31,7 @@ class Memo:
         make: Callable[[Sequence[MediaItem]], Iterable[NDArray[Any]]],
     ) -> list[NDArray[Any]]:
         """Return an array for each item. `make` is asked for those that are not kept, each of them once."""
-        keys = {item: (maker, isinstance(item.source, Path) and file_version(item.source)) for item in items}
+        keys = {item: (maker, _version(item)) for item in items}
         found: dict[MediaItem, Any] = {item: self._arrays.get(item, {}).get(keys[item]) for item in keys}
         if new := [item for item, array in found.items() if array is None]:
             for item, array in zip(new, list(make(new)), strict=True):
@@ -45,6 +48,14 @@ class Memo:
                     self._bytes = 0
             self._arrays.setdefault(item, {})[key] = array
             self._bytes += array.nbytes
+
+
+def _version(item: MediaItem) -> Hashable:
+    """An array is the user's, who may change it in place."""
+    if isinstance(source := item.source, Path):
+        return file_version(source)
+    values = source.samples if isinstance(source, Sound) else next(read_frames([item])).pixels
+    return zlib.crc32(values.ravel("K").view(np.uint8).data)
 
 
 MEMO = Memo()

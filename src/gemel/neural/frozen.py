@@ -13,8 +13,9 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from gemel.data.media import MediaItem
 from gemel.media import Bytes
 from gemel.neural.device import on_threads
 from gemel.neural.quantisation import has_fast_int8, quantise
@@ -141,6 +142,19 @@ class FrozenVisionEncoder(VisionEncoder):
             if self.job.writes_cache:
                 self._cache.write(new)
         return np.array([found[each] for each in pixels])
+
+    def map_cells(self, items: Sequence[MediaItem], grid: tuple[int, int], pixels: int) -> Iterator[Floats]:
+        started = time.monotonic()
+        for done, cells in enumerate(super().map_cells(items, grid, pixels), 1):
+            self.job.report(done, done / len(items), started)
+            yield cells
+
+    def map_square(self, square: Bytes) -> list[Tensor]:
+        """The vector comes with the maps. Unless the image is long, it is the one that `encode` will want."""
+        maps = super().map_square(square)
+        if self.job.writes_cache:
+            self._cache.write({square.tobytes(): self.network.vectors(maps)[0].numpy()})
+        return maps
 
     def to_bundle(self) -> Bundle:
         return Bundle("frozen", parts={"encoder": super().to_bundle()})

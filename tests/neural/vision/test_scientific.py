@@ -53,6 +53,14 @@ def test_the_default_classifier_tells_them_apart(draw, tmp_path):
     assert gemel.load(tmp_path / "saved").score(paths[16:], LABELS[16:]) >= 0.95
 
 
+def test_the_heat_of_a_channel_lies_on_its_speck(tmp_path):
+    paths = files(tmp_path, in_channel_5)
+    classifier = gemel.Classifier(steps=2, threads=1).fit(paths[:16], LABELS[:16])
+    for path, explanation in zip(paths[17:25:2], classifier.explain(paths[17:25:2], heat=True), strict=True):
+        speck = tifffile.imread(path)[4].reshape(4, 4, 4, 4).max(axis=(1, 3)) > 250
+        assert speck.flat[explanation.items[0].heat.classes[1].argmax()]
+
+
 def test_a_published_model_of_three_channels_reads_five(tmp_path):
     import transformers
 

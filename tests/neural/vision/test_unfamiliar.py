@@ -23,3 +23,13 @@ def test_hiss_gets_no_confidence(sound_model, sweep):
     classifier = gemel.Classifier(sound_model, threads=1).fit(sounds[:16], ends[:16, 0] < ends[:16, 1])
     assert classifier.confidence([gemel.Sound(rng.uniform(-1, 1, 2400), 8000)]).item() < 0.25
     assert classifier.decide(sounds[16:])[0].familiarity.mean() > 0.9
+
+
+def test_a_subject_of_the_pile_that_no_class_covers(sound_model, sweep, tmp_path):
+    subjects, pitches = np.arange(240) % 4, np.random.default_rng(0).uniform(0.98, 1.02, (240, 2))
+    ends = np.array([(400, 900), (900, 400), (1200, 2600), (2600, 1200)])[subjects] * pitches
+    sounds, known = [sweep(*each) for each in ends], np.flatnonzero(subjects[:60] < 3)
+    classifier = gemel.Classifier(sound_model, unlabelled=sounds[60:200], threads=1)
+    classifier.fit([sounds[at] for at in known], subjects[known]).save(tmp_path)
+    familiarity = gemel.load(tmp_path).decide(sounds[200:])[0].familiarity
+    assert familiarity[subjects[200:] == 3].mean() < 0.2 and familiarity[subjects[200:] < 3].mean() > 0.9

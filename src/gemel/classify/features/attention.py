@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from gemel.classify.features.detector import UNLEARNED, Detector
+from gemel.classify.features.detector import UNLEARNED, Detector, reduce_others
 from gemel.classify.features.featurizer import FeatureConfig
 from gemel.data import Dataset
 from gemel.media import Regions
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats
-from gemel.vectors.similarity import l2_normalise
+from gemel.vectors.similarity import TINY, l2_normalise
 
 SAMPLE_ITEMS, AXES = 1024, 256  # that the principal axes are measured on; and how many are kept
 SETS_AN_AXIS = 2  # one axis for so many sets is whitened; more would add noise
-SHARPNESS, ROUNDS = 1.5, 4  # the spread of the items' scores before their softmax; and of learning
+ROUNDS = 4  # of learning
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,7 @@ class AttentionFeatures(Detector):
     """Each class has a direction among the whitened vectors, along which an item weighs and scores.
 
     It is the difference between the class's sets and the others, with their items weighed by its last value.
+    That is taken without the set's own part in it, or any item that once stood out would confirm itself.
     """
 
     block = "attention"
@@ -46,29 +47,49 @@ class AttentionFeatures(Detector):
         squares, left = (each[..., ::-1][..., :AXES] for each in np.linalg.eigh(centred @ centred.T))
         return cls(encoder, centre, centred.T @ left / np.sqrt(squares.clip(1e-4)), **UNLEARNED)
 
-    def describe(self, data: Dataset) -> list[Floats]:
+    @property
+    def sharpness(self) -> float:
+        """The spread of the scores before their softmax."""
+        return 1.5
+
+    def describe(self, data: Dataset) -> Iterable[Floats]:
         vectors = l2_normalise(self.encoder.encode(data.items))
         return np.split((vectors - self.centre) @ self.axes, data.offsets[1:-1])
 
     def solve(self, rows: Sequence[Floats], targets: Floats) -> Floats:
-        items, sizes = np.concatenate(rows), np.array(list(map(len, rows)))
-        starts, pulls = sizes.cumsum() - sizes, targets.repeat(sizes, axis=0)
-        attention, variances = np.ones_like(pulls), items.var(axis=0) + np.float32(1e-9)
-        variances += variances[: len(rows) // SETS_AN_AXIS + 1].min()
+        variances = np.mean([np.square(_as_parts(row)).mean(axis=0) for row in rows], axis=0)[:, None]
+        damped = variances + variances[: len(rows) // SETS_AN_AXIS + 1].min() + TINY
+        attention = [np.full((row[..., 0].size, 1), 1 / row[..., 0].size, np.float32) for row in rows]
+
+        def pull(parts: Floats, at: int) -> Floats:
+            return np.asarray(parts.T @ (attention[at] * targets[at]) / damped)
+
+        def sharpen(weights: Floats) -> Floats:
+            return np.asarray(self.sharpness / (np.sqrt((variances * weights**2).sum(axis=0)) + TINY))
+
+        weights: Any = sum(pull(_as_parts(row), at) for at, row in enumerate(rows))
         for _ in range(ROUNDS):
-            weights = items.T @ (pulls * attention / np.add.reduceat(attention, starts).repeat(sizes, axis=0))
-            weights /= variances[:, None]
-            weights *= SHARPNESS / ((items @ weights).std(axis=0) + np.float32(1e-9))
-            attention = np.exp((items @ weights).clip(-30, 30))
-        return np.asarray(weights)
+            last, weights, gain = weights, 0, sharpen(weights)
+            for at, parts in enumerate(map(_as_parts, rows)):
+                attention[at] = softmax(parts @ ((last - pull(parts, at)) * gain), axis=0)
+                weights += pull(parts, at)
+        return np.asarray(weights * sharpen(weights))
 
     def pool(self, row: Floats, weights: Floats) -> Floats:
-        scores = row @ weights
-        return np.asarray((softmax(scores, axis=0) * scores).sum(axis=0))
+        return _soft_maximum(_as_parts(row) @ weights)
+
+    def pool_others(self, row: Floats) -> Floats:
+        by_item = np.stack([self.pool(item, self.weights) for item in row])
+        return np.asarray(reduce_others(np.logaddexp, by_item) - np.log(len(row) - 1))
+
+    def attend(self, row: Dataset, item: int) -> Floats:
+        """Return (..., classes): the share of the row's attention that this item, or each part of it, has."""
+        (described,) = self.describe(row)
+        scores = described @ self.weights
+        return np.asarray(softmax(scores, axis=tuple(range(scores.ndim - 1)))[item])
 
     def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
-        shares = softmax(self.describe(row)[0] @ self.weights, axis=0)[item]
-        directions = self.axes @ (self.weights * shares * self.scale) @ weights[self.block]
+        directions = self.axes @ (self.weights * self.attend(row, item) * self.scale) @ weights[self.block]
         return list(self.encoder.locate(row.items[item], directions))
 
     def to_bundles(self) -> dict[str, Bundle]:
@@ -105,3 +126,13 @@ class UntrainedAttentionFeatures(AttentionFeatures):
 
 def _strongest(encoder: Encoder) -> Encoder:
     return max(encoder.members, key=lambda member: member.is_published)
+
+
+def _as_parts(row: Floats) -> Floats:
+    return row.reshape(-1, row.shape[-1]).astype(np.float32, copy=False)
+
+
+def _soft_maximum(scores: Floats) -> Floats:
+    """Return the logarithm of the mean of the exponentials, which does not grow with their number."""
+    highest = scores.max(axis=0)
+    return np.asarray(highest + np.log(np.exp(scores - highest).mean(axis=0)))

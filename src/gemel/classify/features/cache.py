@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
 from gemel.classify.features.intensities import calibrate
 from gemel.classify.features.self_training import FEWEST_UNLABELLED, SelfTraining
 from gemel.classify.features.union import FEATURIZERS, FeatureUnion, clean_texts, find_boilerplate
-from gemel.data import Dataset
+from gemel.data import Dataset, Reading
+from gemel.media import decode_items
 from gemel.model import Model
 from gemel.vectors.encoder import Encoder, Floats, Ints
 from gemel.vectors.logistic import gram_matrix
@@ -28,6 +29,7 @@ T = TypeVar("T")
 # Gram matrices are formed for so many rows at most. With more, the labels say enough without self-training.
 MOST_GRAM_ROWS = 2500
 FEWEST_SUPERVISED = 10  # among fewer rows, what a detector finds is chance
+PILE_MEDIA = 500  # images or sounds that are encoded to find the pile's subjects
 
 
 class FeatureCache:
@@ -100,7 +102,7 @@ class FeatureCache:
         folds = stratified_folds(labels.astype(np.int64), self.groups[rows], np.random.default_rng(seed))
         classes = [labels] if labels.dtype == bool else [c[:, None] == np.unique(c) for c in labels.T]
         targets = np.hstack(classes, dtype=np.float32)
-        for kind in kinds:
+        for kind in (kind for kind in kinds if targets.shape[1] <= kind.most_classes):
             prepared = self.cached(kind, partial(kind.prepare, self.data, self.config))
             described = self._describe(prepared, rows)
             detector, block = prepared.learn(described, targets, self.data.sample_weight[rows], folds)
@@ -132,6 +134,16 @@ class FeatureCache:
             else:
                 blocks |= featurizer.score(self._describe(featurizer, rows))
         return blocks
+
+    def transform_pile(self, union: FeatureUnion) -> Blocks:
+        """Return the blocks of the unlabelled texts, or of some of the pile's single images or sounds."""
+        if self.data.kind == "text":
+            return self.transform(union, self.unlabelled_rows)
+        if not self.pile or self.data.is_sets:
+            return {}
+        items, encoder = self.pile.items[:PILE_MEDIA], cast(Any, self.model.encoder.members[0])
+        readable = [at for at, _ in decode_items(items, encoder.inputs, Reading(skip_bad=True).quiet())]
+        return union.transform(self.pile.take(readable))
 
     def transform_texts(self, texts: Sequence[str]) -> Blocks:
         """Return the blocks of texts that are no rows, such as descriptions, but for those of metadata."""
@@ -190,9 +202,11 @@ class FeatureCache:
         return {name: block for part in parts for name, block in part.items()}
 
     def _describe(self, detector: Detector, rows: Ints) -> list[Floats]:
-        known: dict[int, Floats] = self.cached(detector.block, dict)
+        """They are kept in half precision, since the tiles of one image are 50,000 numbers."""
+        known: dict[int, Any] = self.cached(detector.block, dict)
         if new := [row for row in rows.tolist() if row not in known]:
-            known |= zip(new, detector.describe(self.data.take(new)), strict=True)
+            described = (each.astype(np.float16) for each in detector.describe(self.data.take(new)))
+            known |= zip(new, described, strict=True)
         return [known[row] for row in rows.tolist()]
 
     def _fit_once(self, name: str) -> tuple[Featurizer, Blocks]:

@@ -22,6 +22,7 @@ class Detector(Featurizer):
 
     per_fold = True
     block: ClassVar[str]
+    most_classes: ClassVar[float] = np.inf  # with more, it is left out
     weights: Floats = field(kw_only=True)  # (what describes an item, classes)
     offset: Floats = field(kw_only=True)  # (classes,), like the scale; they standardise the scores
     scale: Floats = field(kw_only=True)
@@ -31,16 +32,20 @@ class Detector(Featurizer):
         """Return one that can describe rows, but has learned nothing."""
         raise NotImplementedError
 
-    def describe(self, data: Dataset) -> list[Floats]:
-        """Return (items, width) for each row."""
+    def describe(self, data: Dataset) -> Iterable[Floats]:
+        """Return (items, ..., width) for each row."""
         raise NotImplementedError
 
     def solve(self, rows: Sequence[Floats], targets: Floats) -> Floats:
-        """Return the `weights` for these descriptions, and their centred `targets`, (rows, classes)."""
+        """Return the `weights` for these descriptions, and each column of centred `targets`, one a row."""
         raise NotImplementedError
 
     def pool(self, row: Floats, weights: Floats) -> Floats:
         """Return the score of each class."""
+        raise NotImplementedError
+
+    def pool_others(self, row: Floats) -> Floats:
+        """Return (items, classes): the scores of a set without each of its items."""
         raise NotImplementedError
 
     def learn(
@@ -48,26 +53,25 @@ class Detector(Featurizer):
         rows: Sequence[Floats],
         targets: Floats,
         sample_weight: Floats,
-        folds: Iterable[tuple[Ints, Ints]],
+        folds: Sequence[tuple[Ints, Ints]],
     ) -> tuple[Self, Floats]:
         """Return what all `rows` teach, and as their block the scores that each fold got from the others.
 
         So the head weighs the scores as they will be for new rows. A class's are scaled by their correlation
         with its `targets`, (rows, classes), unless that is negative, which is chance.
         """
-
-        def fit(train: Ints) -> tuple[Floats, Floats]:
-            centred: Any = targets[train] - np.average(targets[train], 0, sample_weight[train])
-            weights = self.solve([rows[at] for at in train], centred * sample_weight[train, None])
-            return weights, np.stack([self.pool(row, weights) for row in rows])
-
+        by_fit = []  # all fits are columns of one problem, in which a held-out row has no target
+        for train in (*(train for train, _ in folds), np.arange(len(rows))):
+            known = np.bincount(train, sample_weight[train], len(rows))
+            by_fit.append((targets - np.average(targets, 0, known)) * known[:, None])
+        weights = self.solve(rows, np.hstack(by_fit, dtype=np.float32))
+        *by_fold, found = np.hsplit(np.stack([self.pool(row, weights) for row in rows]), len(by_fit))
         scores = np.zeros_like(targets)
-        for train, test in folds:
-            _, found = fit(train)
-            scores[test] = _standardise(found, found[train])[test]
+        for each, (train, test) in zip(by_fold, folds, strict=True):
+            scores[test] = _standardise(each, each[train])[test]
         gains = np.mean(_standardise(scores, scores) * _standardise(targets, targets), axis=0).clip(0)
         gains /= np.linalg.norm(gains) or 1
-        weights, found = fit(np.arange(len(rows)))
+        weights = np.hsplit(weights, len(by_fit))[-1].copy()
         learned = replace(self, weights=weights, offset=found.mean(axis=0), scale=gains / _deviation(found))
         return learned, scores * gains
 
@@ -89,17 +93,22 @@ class Detector(Featurizer):
 UNLEARNED: dict[str, Any] = dict.fromkeys(("weights", "offset", "scale"), np.empty(0, np.float32))
 
 
+def reduce_others(combine: np.ufunc, values: Floats) -> Floats:
+    """Return for each of the `values` what all the others `combine` to. Minus infinity must be neutral."""
+    padded = np.pad(values, [(1, 1), (0, 0)], constant_values=-np.inf)
+    return np.asarray(combine(combine.accumulate(padded)[:-2], combine.accumulate(padded[::-1])[-3::-1]))
+
+
 class _LeaveOneOut(Attribution):
     def __init__(self, detector: Detector, data: Dataset) -> None:
-        self._detector, self._rows = detector, detector.describe(data)
+        self._detector, self._rows = detector, list(detector.describe(data))
         self.blocks = detector.score(self._rows)
 
     def items(self, gradients: Gradients) -> Any:
-        name, effects = self._detector.block, []
+        detector, name, effects = self._detector, self._detector.block, []
         for row, scores, gradient in zip(self._rows, self.blocks[name], gradients[name], strict=True):
-            others = (np.delete(row, at, axis=0) for at in range(len(row)))
-            without = self._detector.score(others)[name] if len(row) > 1 else 0 * scores[None]
-            effects.append((scores - without) @ gradient)
+            others = detector.pool_others(row) if len(row) > 1 else detector.offset[None]
+            effects.append((scores - (others - detector.offset) * detector.scale) @ gradient)
         return np.concatenate(effects)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from gemel.classify.features.featurizer import Attribution, Blocks, FeatureConfig, Featurizer, Gradients
 from gemel.data import Dataset
-from gemel.media import Bytes, ImageShape, Intensities, decode_items
-from gemel.media.images import measure_intensities
+from gemel.media import Bytes, ImageShape, Intensities, Regions, decode_items
+from gemel.media.images import LARGEST_SIDE, measure_intensities
 from gemel.model import Model, image_shapes
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Encoder, Floats, Joined
@@ -53,6 +53,19 @@ class IntensityFeatures(Featurizer):
     def attribution(self, raw: Dataset, clean: Dataset) -> Attribution:
         return _LeaveOneOut(self, raw)
 
+    def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
+        """What a statistic adds above its usual level goes to the pixels, by their shares in it."""
+        ((_, pixels),) = decode_items([row.items[item]], self.shape)
+        above, found = self.standardise(_measure(pixels)[None]), []
+        for name, values in zip(self.default_weights, np.moveaxis(pixels, 2, 0).astype(float), strict=True):
+            if name in weights:
+                peaks = np.pad(_average_pairs(values), (0, 1))
+                shares = np.stack([values, (values - values.mean()) ** 2, peaks == peaks.max()])
+                shares /= shares.sum(axis=(1, 2), keepdims=True) + 1e-9
+                added = above[name].T.clip(0) * weights[name] / len(row.items)
+                found.append(Regions.of_cells(np.tensordot(added.T, shares, 1)))
+        return found
+
     def to_bundles(self) -> dict[str, Bundle]:
         return {PART: Bundle(PART, arrays={"centre": self.centre, "scale": self.scale})}
 
@@ -88,10 +101,11 @@ def calibrate(model: Model, data: Dataset) -> Model:
 
 
 def _calibrated_shape(encoder: Encoder) -> ImageShape | None:
-    """Return how the first calibrated member reads an image, but with no stains mixed into colours."""
+    """Return the first calibrated member's view of an image, but whole, and with no stains mixed."""
     for shape in image_shapes(encoder):
         if shape.is_calibrated:
-            return cast(ImageShape, replace(shape, channels=shape.intensities.stains or shape.channels))
+            side, channels = min(shape.side, LARGEST_SIDE), shape.intensities.stains or shape.channels
+            return ImageShape(side, channels, shape.crop, intensities=shape.intensities)
     return None
 
 
@@ -125,8 +139,13 @@ def _describe(data: Dataset, shape: ImageShape) -> Floats:
 
 
 def _measure(pixels: Bytes) -> Floats:
-    """The peak is that of 2 by 2 pixels, so that a hot one counts little. Roots even out photon noise."""
+    """Return (channels, statistics). Roots even out photon noise."""
     values = np.ascontiguousarray(np.moveaxis(pixels, 2, 0), np.float32)
-    rows = values[:, 1:] + values[:, :-1]
-    peaks = (rows[..., 1:] + rows[..., :-1]).max(axis=(1, 2)) / 4
+    peaks = _average_pairs(values).max(axis=(1, 2))
     return np.asarray(np.sqrt([values.mean(axis=(1, 2)), values.std(axis=(1, 2)), peaks]).T)
+
+
+def _average_pairs(values: Any) -> Any:
+    """Return the mean of every 2 by 2 pixels, in which a hot one counts little."""
+    rows = values[..., 1:, :] + values[..., :-1, :]
+    return (rows[..., 1:] + rows[..., :-1]) / 4

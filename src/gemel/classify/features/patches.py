@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from gemel.classify.features.detector import UNLEARNED, Detector
+from gemel.classify.features.detector import UNLEARNED, Detector, reduce_others
 from gemel.classify.features.featurizer import FeatureConfig
 from gemel.data import Dataset
 from gemel.data.media import MediaItem
@@ -60,7 +60,7 @@ class PatchFeatures(Detector):
         return np.split(np.tanh((extremes - self.centre) / self.spread), data.offsets[1:-1])
 
     def solve(self, rows: Sequence[Floats], targets: Floats) -> Floats:
-        highest = np.stack([each.max(axis=0) for each in rows])
+        highest = np.stack([each.max(axis=0) for each in rows], dtype=np.float32)
         deviations = highest.std(axis=0)[:, None] + np.float32(0.01)
         correlations = highest.T @ targets / deviations
         correlations /= np.abs(correlations).max(axis=0) + np.float32(1e-9)
@@ -68,6 +68,9 @@ class PatchFeatures(Detector):
 
     def pool(self, row: Floats, weights: Floats) -> Floats:
         return np.asarray(row.max(axis=0) @ weights)
+
+    def pool_others(self, row: Floats) -> Floats:
+        return np.asarray(reduce_others(np.maximum, row) @ self.weights)
 
     def locate(self, row: Dataset, item: int, weights: Mapping[str, Floats]) -> list[Regions]:
         """A response belongs to its patch. One below the usual is an absence, which has no place."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 from gemel.classify.features.attention import AttentionFeatures, UntrainedAttentionFeatures
+from gemel.classify.features.detector import Detector
 from gemel.classify.features.embeddings import EmbeddingFeatures, UntrainedEmbeddingFeatures
 from gemel.classify.features.featurizer import Blocks, FeatureConfig, Featurizer
 from gemel.classify.features.intensities import IntensityFeatures
@@ -15,6 +16,7 @@ from gemel.classify.features.metadata import CountFeatures, MetadataFeatures
 from gemel.classify.features.patches import PatchFeatures
 from gemel.classify.features.stylometry import StylometricFeatures
 from gemel.classify.features.tfidf import TEXT_PART, TfidfFeatures
+from gemel.classify.features.tiles import TileFeatures, UntrainedTileFeatures
 from gemel.classify.hyperparameters import Prior
 from gemel.data import Dataset
 from gemel.model import Model
@@ -32,6 +34,8 @@ FEATURIZERS: dict[str, type[Featurizer]] = {
     "patches": PatchFeatures,
     "attention": AttentionFeatures,
     "untrained attention": UntrainedAttentionFeatures,
+    "tiles": TileFeatures,
+    "untrained tiles": UntrainedTileFeatures,
     "tfidf": TfidfFeatures,
 }
 
@@ -70,6 +74,18 @@ class FeatureUnion:
     def priors(self, config: FeatureConfig) -> dict[str, Prior]:
         """Return what is believed of each block's weight before any label is seen."""
         return {name: prior for each in self.featurizers for name, prior in each.priors(config).items()}
+
+    def revise_priors(self, priors: Mapping[str, Prior], weights: Mapping[str, float]) -> dict[str, Prior]:
+        """Return other priors if these `weights` show that a part of the row decides, and else none.
+
+        The vectors must then earn their place. The evidence can hardly tell a useless one from noise, so
+        it would keep much of its default weight, and the head would learn the hard rows by heart with it.
+        """
+        if sum(weights[each.block] for each in self.featurizers if isinstance(each, Detector)) <= 1 / 2:
+            return {}
+        vectors = (each.default_weights for each in self.featurizers if isinstance(each, EmbeddingFeatures))
+        found = {name: prior._replace(weight=weights[name]) for name, prior in priors.items()}
+        return found | {name: Prior(0) for names in vectors for name in names}
 
     def to_bundle(self) -> Bundle:
         """Return all but the encoders, which are saved with their model. Parts of one name are merged."""

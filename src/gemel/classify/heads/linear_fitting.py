@@ -187,6 +187,8 @@ def _choose_hyperparameters(
     """Weigh the blocks by their evidence. `grams` and `labels`, class numbers or tags, are of the `rows`."""
     sample_weight, priors = features.data.sample_weight[rows], union.priors(features.config)
     weights, penalty = weigh_blocks(grams, priors, labels, sample_weight, features.groups[rows], rng)
+    if revised := union.revise_priors(priors, weights):
+        weights, penalty = weigh_blocks(grams, revised, labels, sample_weight, features.groups[rows], rng)
     merge = name_merge(weights) if features.config.merge == "auto" else features.config.merge
     return Hyperparameters(weights, penalty, 0.0, merge=merge if features.data.is_sets else None)
 

@@ -61,7 +61,7 @@ class ClassCentres:
 
         The `free` blocks are those that the head has.
         """
-        if len(features.unlabelled_rows) < FEWEST_UNLABELLED:
+        if len(features.pile or features.unlabelled_rows) < FEWEST_UNLABELLED:
             return None
         if not (union := _choose_features(features, rows, free)).featurizers:
             return None
@@ -109,7 +109,9 @@ class _Pile:
 
     @staticmethod
     def fit(features: FeatureCache, union: FeatureUnion) -> _Pile | None:
-        points = _join(features.transform(union, features.unlabelled_rows))
+        if not (blocks := features.transform_pile(union)):
+            return None
+        points = _join(blocks)
         if len(points := points[_find_distinct(points)]) < FEWEST_UNLABELLED:
             return None
         points = l2_normalise(points - (mean := points.mean(axis=0)))

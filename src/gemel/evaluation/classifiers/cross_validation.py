@@ -22,8 +22,9 @@ Fold = tuple[Ints, Ints]  # the rows trained on, and those held out
 ENOUGH_ROWS = 1000
 # So many rows of the pile are asked about, or fewer sets if these have more texts, or images or sounds.
 PILE_ROWS, PILE_TEXTS, PILE_MEDIA, FEWEST_IN_PILE = 1000, 20_000, 1000, 30
+# The featurizers that the untrained baseline swaps.
+UNTRAINED = {"embeddings": "untrained", "attention": "untrained attention", "tiles": "untrained tiles"}
 # The systems that are fine-tuned if the classifier is. The others have a linear head.
-UNTRAINED = {"embeddings": "untrained", "attention": "untrained attention"}  # what that baseline swaps
 FINETUNED = ("gemel", "untrained")
 
 

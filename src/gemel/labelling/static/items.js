@@ -7,7 +7,7 @@ const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{s
 const fileName = (path) => path.split(/[/\\]/).at(-1);
 
 // `size` is "large", "small", or "tiny" for an example that cannot be played.
-export function drawItems({ key, name, items, size: total }, size) {
+export function drawItems({ key, name, items, ratio, size: total }, size) {
   const { kind, sets } = decisions.state.pile;
   const address = (form, { at }) => decisions.address(`${form}/${key}/${at}`);
   const draw = {
@@ -21,7 +21,7 @@ export function drawItems({ key, name, items, size: total }, size) {
       h("img", {
         src: address(size === "large" && !sets ? size : "small", item),
         alt: name,
-        style: { "--ratio": item.width / item.height },
+        style: { "--ratio": ratio ?? item.width / item.height },
       }),
     sound: (item) =>
       h(

@@ -5,17 +5,25 @@ from torch import Tensor
 
 from gemel.neural.vision.network import VisionNetwork
 
+PIECES = 16  # at once; a long sound has thousands, and their maps and slopes would not fit in memory
 
-@torch.enable_grad()
+
 def map_activations(network: VisionNetwork, pieces: Tensor, directions: Tensor) -> list[Tensor]:
     """Return each map's part in an item's unit vector along `directions`, (width, classes).
 
     A part is (classes, rows, columns), with the pieces side by side. What a pooled feature adds above its
     usual level goes to the cells, by their shares in it. One below is an absence, which has no place.
     """
+    batches = pieces.split(PIECES)
+    length = torch.cat([network(each) for each in batches]).sum(dim=0).norm().clamp(min=1e-9)
+    parts = [_map_batch(network, each, directions / length) for each in batches]
+    return [torch.cat(each, dim=2) for each in zip(*parts, strict=True)]
+
+
+@torch.enable_grad()
+def _map_batch(network: VisionNetwork, pieces: Tensor, directions: Tensor) -> list[Tensor]:
     passes = [[each.requires_grad_() for each in maps] for maps in network.maps(pieces)]
-    vector = network.finish(features := network.pool(passes), pieces).mean(dim=0)
-    directions = directions / vector.norm().detach().clamp(min=1e-9)
+    vector = network.finish(features := network.pool(passes), pieces).sum(dim=0)
     if (usual := getattr(network.standard, "running_mean", None)) is None:
         return _map_patches(passes[0][0].detach(), directions)
     maps = [(each, is_mirrored) for is_mirrored, some in enumerate(passes) for each in some]

@@ -19,6 +19,7 @@ from gemel.neural.device import seeded
 from gemel.neural.encoder import NetworkEncoder, copy_matching, load_arrays, state_arrays
 from gemel.neural.vision.activation_maps import map_activations
 from gemel.neural.vision.augmentation import as_pixels
+from gemel.neural.vision.cells import map_folded, map_whole
 from gemel.neural.vision.network import VisionNetwork
 from gemel.neural.vision.resnet import Backbone, Residual
 from gemel.recipes.stages import Resnet, Shape, Views
@@ -118,6 +119,20 @@ class VisionEncoder(NetworkEncoder):
         """Return the vectors of `(pieces, height, width, channels)`, before they are normalised."""
         starts = range(0, len(arrays), self.batch)
         return torch.cat([self.network(as_pixels(arrays[i : i + self.batch])) for i in starts]).numpy()
+
+    def map_cells(self, items: Sequence[MediaItem], grid: tuple[int, int], pixels: int) -> Iterator[Floats]:
+        """Yield (cells, channels) for the `grid` of each image, which is read in its own proportions."""
+        shape = cast(media.ImageShape, self.inputs)
+        for _, picture in media.decode_items(items, shape.picture):
+            if self.is_published:
+                cells = map_folded(self.map_square, picture, shape, grid)
+            else:
+                cells = map_whole(self.network.backbone, picture, shape, grid, pixels)
+            yield cells.flatten(1).T.numpy()
+
+    def map_square(self, square: Bytes) -> list[Tensor]:
+        """Return the backbone's maps of one image."""
+        return cast(list[Tensor], self.network.backbone(as_pixels(square[None])))
 
     def parts(self, item: Any) -> Patches:
         return locate_patches(item, self.inputs, self.network.backbone)
