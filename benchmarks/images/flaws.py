@@ -79,6 +79,7 @@ def scratch_steel(_, seed):
 
 
 TASKS = {
+    "marks": plant_marks,
     "enlarged": partial(plant_marks, size=(750, 500)),
     "pasted": paste_cifar,
     "steel": scratch_steel,
@@ -123,9 +124,14 @@ def judge_maps(classifier, task, rng):
 def measure(args, name, seed):
     task = TASKS[name](args, seed)
     train, test = np.split(task.images, [task.labelled])
-    own = cached_model(args.runs / f"{name} {seed}", train, steps=args.steps, threads=args.threads)
-    models = [own if each == "own" else gemel.load(each) for each in args.models]
-    classifier = gemel.Classifier(models, threads=args.threads).fit(train, task.labels[: task.labelled])
+    if args.model:
+        model = gemel.load(args.model)
+    else:
+        model = cached_model(args.runs / f"{name} {seed}", train, steps=args.steps, threads=args.threads)
+    beside = {"published": args.published} if args.published else {}
+    classifier = gemel.Classifier(model, threads=args.threads, **beside).fit(
+        train, task.labels[: task.labelled]
+    )
     accuracy = classifier.score(test, task.labels[task.labelled :])
     return [accuracy, *(judge_maps(classifier, task, np.random.default_rng(seed)) if args.maps else ())]
 
@@ -145,12 +151,14 @@ def main():
     parser.add_argument("--steps", type=int, default=1, help="of pretraining")
     parser.add_argument("--seeds", type=int, nargs="+", default=range(3))
     parser.add_argument("--only", nargs="+", default=TASKS, choices=TASKS)
-    parser.add_argument("--models", nargs="+", default=["own"], help="own, or hf:NAME; several are joined")
+    parser.add_argument("--model", default="", help="hf:NAME, in the place of gemel's own")
+    parser.add_argument("--published", default="", help="auto or hf:NAME, beside gemel's own")
     parser.add_argument("--no-maps", dest="maps", action="store_false", help="measure the accuracy alone")
     args, scores = parser.parse(), {}
     args.runs = args.cache / f"flaws-{args.steps}-steps"
     for name in args.only:
-        title = " ".join([name, *(each.rpartition("/")[2] for each in args.models), *["maps"] * args.maps])
+        models = [args.model or "own", args.published, "maps" * args.maps]
+        title = " ".join([name, *(each.rpartition("/")[2] for each in models if each)])
         scores[name] = [
             cached_json(args.runs / f"{title} {at}.json", measure, args, name, at) for at in args.seeds
         ]
