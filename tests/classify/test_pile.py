@@ -35,6 +35,15 @@ def test_the_estimate_holds_where_the_chosen_rows_are_hard():
         assert sum(each.low <= true <= each.high for each in estimates) >= 35
 
 
+def test_a_head_that_is_surer_of_its_own_pile_is_not_taken_for_a_better_one():
+    (truth, answers), (_, pile) = (simulate(np.random.default_rng(seed), 150) for seed in (0, 1))
+    data = Examples.of(list(map(str, range(150))), truth, drawn=["random"] * 50 + ["chosen"] * 100)
+    squared = pile.probabilities**2
+    surer = Decision.from_probabilities(squared / squared.sum(axis=1, keepdims=True))
+    usual, other = (estimate_pile(data, *data.labels, [0, 1], answers, each) for each in (pile, surer))
+    assert other.accuracy.value == pytest.approx(usual.accuracy.value, abs=0.01)
+
+
 def test_heads_that_lacked_a_fold_stand_for_a_slightly_better_one():
     (truth, answers), (_, pile) = (simulate(np.random.default_rng(seed), 100) for seed in (0, 1))
     data = Examples.of(list(map(str, range(100))), truth, drawn=["random"] * 100)

@@ -1,7 +1,7 @@
 """Figures that hold for the pile, from held-out rows that may be no fair sample of it.
 
-The answers on the pile say how many of its rows are easy, and of which class they seem. The held-out rows say
-how far such answers are right. Intervals come from a Bayesian bootstrap of the held-out rows' groups.
+The answers on the pile say of which class its rows seem. The held-out rows say how far such answers are
+right. Intervals come from a Bayesian bootstrap of the held-out rows' groups.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -29,7 +29,7 @@ SIGNIFICANCE, LEAST_RATIO, LEAST_RANK_GAP = 0.005, 1.2, 0.15
 PRIOR, PRIOR_PRECISION, NEWTON_STEPS = np.array([0, 3.0]), np.array([0.01, 0.2]), 12
 # Both were measured on five tasks, with 90 to 360 labels. A chosen row lies far from the other labels, so
 # when it is held out, its log-odds of being right are so much lower than those of an equally sure row.
-CHOSEN_HANDICAP = 0.15
+CHOSEN_HANDICAP = 0.25
 LAST_FOLD_GAIN = 0.035  # the share of its mistakes that a head loses with the last fifth of the labels
 
 
@@ -110,15 +110,17 @@ def estimate_pile(
     is_lone = truth[:, [name in lone for name in classes]].any(axis=1)
     is_right = (truth == predicted).all(axis=1) & ~(is_lone & is_random)
     accuracy, draws = average(is_right, is_random), _average(truth[is_random], weights[:, is_random])
-    if on_pile is not None:
+    if (is_chosen := drawn == CHOSEN).any():
         # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
-        is_chosen = drawn == CHOSEN
-        trust = min(estimate.random_rows / max(count(is_chosen), 1), 1)
+        trust = min(estimate.random_rows / count(is_chosen), 1)
         counted = weights * (is_random + trust * is_chosen)
-        ranked = _regress_on_rank(is_right, held_out, on_pile, counted, CHOSEN_HANDICAP * is_chosen)
+        ranks = _rank(held_out, held_out.take(np.flatnonzero(is_random)))
+        proba = _regress_on_rank(is_right, ranks, counted, CHOSEN_HANDICAP * is_chosen)
+        ranked = np.average(proba, axis=1, weights=weights * is_random)
         accuracy = _include(
             _summarise(ranked, round(estimate.random_rows + trust * count(is_chosen))), accuracy.value
         )
+    if on_pile is not None:
         # Prediction-powered inference: correct for how the random rows happen to differ from the pile.
         seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
         draws = (draws + on_pile.probabilities.mean(axis=0) - seeming).clip(0, 1)
@@ -156,22 +158,20 @@ def _differ(held_out: Decision, on_pile: Decision, rows: int) -> bool:
     )
 
 
-def _rank(answers: Decision, on_pile: Decision) -> Doubles:
-    """Return the rank of each answer's confidence among those on the pile, from -0.5 to 0.5."""
-    pile = np.sort(on_pile.confidence)
-    below, up_to = pile.searchsorted(answers.confidence), pile.searchsorted(answers.confidence, "right")
-    return np.asarray((below + up_to) / (2 * len(pile)) - 0.5)
+def _rank(answers: Decision, among: Decision) -> Doubles:
+    """Return the rank of each answer's confidence `among` others, from -0.5 to 0.5."""
+    others = np.sort(among.confidence)
+    below, up_to = others.searchsorted(answers.confidence), others.searchsorted(answers.confidence, "right")
+    return np.asarray((below + up_to) / (2 * len(others)) - 0.5)
 
 
-def _regress_on_rank(
-    is_right: Bools, held_out: Decision, on_pile: Decision, weights: Doubles, handicaps: Doubles
-) -> Doubles:
-    """Return the pile's accuracy for each draw of `weights`, (draws, rows).
+def _regress_on_rank(is_right: Bools, ranks: Doubles, weights: Doubles, handicaps: Doubles) -> Doubles:
+    """Return how likely each answer is right, for each draw of `weights`. Both are (draws, rows).
 
-    It is the mean over the pile of a logistic regression of `is_right` on the rank of an answer's confidence
-    among the pile's. The confidence itself would not do, since it was calibrated on the chosen rows.
+    It is a logistic regression on the rank of the confidence, which owes nothing to calibration. The pile's
+    own confidence would mislead here, since a head is surer of the rows on which it has self-trained.
     """
-    inputs, pile = (np.vander(_rank(each, on_pile), 2, increasing=True) for each in (held_out, on_pile))
+    inputs = np.vander(ranks, 2, increasing=True)
     coefficients = np.tile(PRIOR, (len(weights), 1))
     for _ in range(NEWTON_STEPS):
         proba = expit(coefficients @ inputs.T - handicaps)
@@ -180,7 +180,7 @@ def _regress_on_rank(
         hessian += np.diag(PRIOR_PRECISION)
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         coefficients += step.clip(-1, 1)  # long steps can diverge
-    return np.asarray(expit(coefficients @ pile.T).mean(axis=1))
+    return np.asarray(expit(coefficients @ inputs.T))
 
 
 def _shift_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles) -> list[Estimate]:
