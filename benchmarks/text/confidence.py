@@ -17,6 +17,7 @@ from benchmarks.harness.tables import format_percent, print_table
 
 SEEDS = range(5)
 THRESHOLD = 0.8
+PILE_ROWS = 600  # that are predicted too, since a head is surer of rows on which it has self-trained
 STRANGERS = 200  # of each kind
 LANGUAGES = {
     "Spanish": "muchocine",
@@ -26,7 +27,7 @@ LANGUAGES = {
 }
 HOSTS = ("sms-spam", "imdb", "banking77")  # the tasks whose classifiers are shown the strangers
 UNKNOWN_CLASSES = ("banking77", "clinc150")
-SUITE_COLUMNS = ("accuracy", "calibration error", "unfamiliar")
+SUITE_COLUMNS = ("accuracy", "calibration error", "unfamiliar", "overconfidence", "on the pile")
 KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
@@ -66,8 +67,14 @@ def score_draw(task, model, seed, strangers):
     classifier = fit(task, model, rows)
     (decision,) = classifier.decide(task.test)
     right = classifier.classes_[decision.predicted] == task.truth
+    texts, labels = task.take(np.setdiff1d(np.arange(PILE_ROWS), rows))
+    (on_pile,) = classifier.decide(texts)
     scores = {
         "accuracy": right.mean(),
+        "overconfidence": float(np.mean(decision.confidence - right)),
+        "on the pile": float(
+            np.mean(on_pile.confidence - (classifier.classes_[on_pile.predicted] == labels))
+        ),
         "calibration error": calibration_error(decision.confidence, right),
         "unfamiliar": np.mean(decision.familiarity < 0.5),
     }

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from gemel import Classifier
 from gemel.classify import naive_bayes
@@ -32,3 +33,11 @@ def test_the_rarest_ngrams_do_not_enlarge_the_saved_classifier(rare_words, monke
         Classifier(model, unlabelled=pile, threads=1).fit(*few).save(folder := tmp_path / str(columns))
         sizes.append(sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()))
     assert sizes[1] < sizes[0] - 50_000
+
+
+def test_a_row_of_the_pile_does_not_vouch_for_its_own_guess():
+    # Rows 0 and 1 are guessed to be of class 0, and rows 2 and 3 of class 1. Only row 0 has the last n-gram.
+    block = sparse.csr_array(np.float32([[1, 0, 1], [1, 0, 0], [0, 1, 0], [0, 1, 0]]))
+    logits, labelled = np.float32([[1, 1, 0, 0], [0, 0, 1, 1]]), {"words": block[[1, 2]]}
+    weights, _ = naive_bayes.fit_naive_bayes({"words": block}, np.arange(4), logits, labelled, np.arange(2))
+    assert (weights["words"] > 0).tolist() == [[True, False], [False, True], [False, False]]

@@ -3,6 +3,9 @@
 The discriminant sees only the commonest n-grams, and the labelled rows hold few of the others. Counting
 them by guessed class finds the rarer words that give a class away. The two err differently, so their
 logits are mixed.
+
+A row of the pile would vouch for its own guess through its rarest n-grams, and so get too high a confidence.
+Hence each sum is discounted by one row, and heavily smoothed.
 """
 
 import numpy as np
@@ -14,8 +17,8 @@ from gemel.classify.hyperparameters import Hyperparameters
 from gemel.vectors.encoder import Floats, Ints
 
 SHARE = 0.7  # of the discriminant's logits, the most that it replaces
-GAIN = 1.6  # its logits spread less on new rows than on those that were counted
-SMOOTHING = 0.1  # added to each n-gram's sum in a class of average size
+GAIN = 1.25  # its logits spread less on new rows than on those that were counted
+SMOOTHING = 3  # added to each n-gram's sum in a class of average size
 LABELLED_WEIGHT = 3  # of a labelled row, beside a guessed one
 MOST_COLUMNS = 50_000  # of a block; rarer n-grams would only enlarge the saved classifier
 MEASURED_ROWS = 600
@@ -39,9 +42,11 @@ def fit_naive_bayes(
 
     Those are the discriminant's, (classes, rows), for the rows `pile` of the sparse `blocks`.
     """
-    classes, weights = len(logits), {}
+    classes, guesses, weights = len(logits), logits.argmax(axis=0), {}
     for name, block in blocks.items():
-        guessed = _sum_by_class(block, pile, logits.argmax(axis=0), classes)
+        guessed = _sum_by_class(block, pile, guesses, classes)
+        has_ngram = sparse.csr_array((np.ones_like(block.data), block.indices, block.indptr), block.shape)
+        guessed -= guessed * _sum_by_class(has_ngram, pile, guesses, classes).power(-1)
         known = _sum_by_class(labelled[name], np.arange(len(labels)), labels, classes)
         weights[name] = _log_ratios(guessed + LABELLED_WEIGHT * known)
     some = slice(None, None, -(-len(pile) // MEASURED_ROWS))
