@@ -34,7 +34,7 @@ _NAMED = Path(__file__).parent / "named"
 _TEXT_ONLY = (
     *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),
     *(".layers", ".bidirectional", ".reverse", ".window", ".heads", ".attend", ".output"),
-    ".table_rate",
+    *(".table_rate", ".bottleneck", ".whiten"),
 )
 
 
@@ -76,7 +76,7 @@ class Recipe(Settings):
             raise ValueError("only the last stage can have a teacher")
         if self.teacher and self.kind == "sound":
             raise ValueError("a teacher is for texts or images, so leave it out for sounds")
-        if self.teacher and self.stages[-1].gives_table and not self.can_hold_taught_columns:
+        if self.teacher and self.stages[-1].takes_taught_columns and not self.can_hold_taught_columns:
             raise ValueError(
                 "a teacher needs a table with the similarity cosine, no activation and no ngrams"
             )
@@ -90,6 +90,8 @@ class Recipe(Settings):
                 raise ValueError(f"the {name} target {remedy}")
         if self.media and stage.encoder != "resnet" and not stage.published:
             raise ValueError(f"the encoder for {self.kind}s must be resnet or hf:NAME")
+        if self.media and (stage.settings.whiten or stage.settings.bottleneck):
+            raise ValueError("whiten and bottleneck are for text")
         if not self.media and (stage.encoder == "resnet" or stage.resnet or stage.views):
             raise ValueError("resnet and views need a [media] table")
 
@@ -105,9 +107,9 @@ class Recipe(Settings):
 
     @property
     def can_hold_taught_columns(self) -> bool:
-        """Whether it gives a table in which a text's vector is the plain sum of rows, at unit length."""
+        """Whether a text's vector is a plain sum of rows at unit length, or holds such a sum whitened."""
         is_plain = self.table.activation in ("none", OPEN) and not self.table.ngrams
-        return self.stages[-1].gives_table and self.similarity == "cosine" and is_plain
+        return self.stages[-1].takes_taught_columns and self.similarity == "cosine" and is_plain
 
     @property
     def needs_labels(self) -> bool:

@@ -18,7 +18,7 @@ ENCODERS = {
     "resnet": "vision.resnet:Residual",
 }
 PUBLISHED = "hf:"
-Output = Literal["last", "first", "sum", "max", "mean", "mean-var", "minmax", "all"]
+Output = Literal["last", "first", "sum", "max", "mean", "mean-last", "mean-var", "minmax", "all"]
 _SIGMOID = ("sigmoid", OPEN)
 
 
@@ -27,6 +27,7 @@ class Network(Settings):
 
     width: int = Field(default=256, ge=2, le=8192)
     layers: int = Field(default=1, ge=1, le=48)
+    bottleneck: int = Field(default=0, ge=0, le=8192)
     bidirectional: bool = False
     reverse: bool = False
     window: int = Field(default=3, ge=1, le=31)
@@ -36,6 +37,7 @@ class Network(Settings):
     activation: Activation = OPEN
     output: Output = OPEN
     beside: float = Field(default=0, ge=0, lt=1)
+    whiten: bool = False
     distance: bool = False
     frozen: bool = False
     dropout: float = Field(default=0, ge=0, lt=1)
@@ -43,6 +45,11 @@ class Network(Settings):
     rate: float = Field(default=OPEN, gt=0)
     table_rate: float = Field(default=0.1, gt=0)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+    @property
+    def whitens(self) -> bool:
+        """Whether there is a table's vector beside the layers, and it is whitened."""
+        return self.whiten and self.beside > 0
 
 
 class Resnet(Settings):
@@ -98,8 +105,13 @@ class Shape(Settings):
         """Whether the result is a plain table, which needs no PyTorch."""
         network = self.settings
         plain = network.output in (OPEN, "mean") and network.activation in (OPEN, "none")
-        extras = network.dense or network.attend or network.beside or self.similarity == "learned"
-        return self.encoder == "table" and plain and not extras
+        extras = network.bottleneck or network.dense or network.attend or network.beside
+        return self.encoder == "table" and plain and not extras and self.similarity != "learned"
+
+    @property
+    def takes_taught_columns(self) -> bool:
+        """Whether a teacher adds columns to its table. Else its layers predict the teacher's vectors."""
+        return self.gives_table or self.settings.whitens
 
 
 class Stage(Shape):
@@ -121,7 +133,7 @@ class Stage(Shape):
             raise ValueError("the words target needs a table of gemel's and a similarity that is not learned")
         if list(self.targets.named()) == ["words"] and not self.gives_table:
             raise ValueError("the words target trains the table alone, so layers need another")
-        if list(self.targets.named()) == ["teacher"] and self.gives_table:
+        if list(self.targets.named()) == ["teacher"] and self.takes_taught_columns:
             raise ValueError("a teacher adds columns to a table, whose own columns need another target")
         sentences = self.targets.sentences
         if sentences and sentences.negatives == "document" and sentences.positives != "adjacent":
@@ -137,7 +149,7 @@ class Stage(Shape):
     def _check_network(self, network: Network) -> None:
         if (self.encoder == "attention" or network.attend) and network.width % network.heads:
             raise ValueError("the network's width must be a multiple of its heads")
-        if network.attend and network.output == "last":
+        if network.attend and network.output in ("last", "mean-last"):
             raise ValueError("self-attention on top has no last state, so choose another output")
         if network.bidirectional and network.width % 2:
             raise ValueError("two directions need an even width")
@@ -145,6 +157,8 @@ class Stage(Shape):
             raise ValueError(f'{self.similarity} needs activation = "sigmoid"')
         if network.beside and (self.published or self.similarity not in ("cosine", "dot")):
             raise ValueError("beside needs a table of gemel's and the similarity cosine")
+        if network.bottleneck and self.published:
+            raise ValueError("a bottleneck needs a table of gemel's")
         if network.frozen and self.targets.words:
             raise ValueError("the words target cannot train a frozen table")
         if network.frozen and not network.dense and (self.published or self.encoder in ("table", "resnet")):

@@ -99,6 +99,7 @@ class NextToken(SpanTarget):
     """Each direction picks the token that it will read next."""
 
     asked: float = Field(default=0.5, gt=0, le=1)
+    frequent: int = Field(default=0, ge=0)
 
 
 class Pos(SpanTarget):

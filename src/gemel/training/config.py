@@ -23,7 +23,7 @@ _FIXED = {
     "table": ("width", "activation", "ngrams"),
     "preparation": ("tokeniser", "lowercase", "punctuation"),
 }
-_FIXED_IN_LAYERS = ("width", "bidirectional", "reverse", "window")
+_FIXED_IN_LAYERS = ("width", "bottleneck", "bidirectional", "reverse", "window")
 
 
 @dataclass(frozen=True)

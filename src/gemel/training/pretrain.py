@@ -18,7 +18,6 @@ from gemel.model import Model, as_model
 from gemel.progress import Listener, Progress, as_listener, clock_time
 from gemel.recipes import Recipe
 from gemel.storage.saved_folder import lock_folder
-from gemel.table.distillation import join_tables
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
 from gemel.training import diagnostics
@@ -26,7 +25,14 @@ from gemel.training.checkpoint import Checkpoint, saved_min_documents
 from gemel.training.config import MEDIA_BUDGET, RunConfig, default_budget, default_recipe, resolve_recipe
 from gemel.training.prepare import CorpusReader
 from gemel.training.stages import build_network, download_start, initial_model
-from gemel.training.teacher import check_teacher, encode_sample, name_teacher, split_taught, teach_table
+from gemel.training.teacher import (
+    check_teacher,
+    encode_sample,
+    join_taught,
+    name_teacher,
+    split_taught,
+    teach_table,
+)
 from gemel.training.trainer import Trainer
 from gemel.validation import as_count, as_seconds, as_threads, check_device, check_one_limit
 
@@ -137,7 +143,7 @@ def _train(
 ) -> Model:
     """Train on from `checkpoint`. A table does so as if it had no teacher, and then gets `taught` columns."""
     sample = None
-    if recipe.teacher and recipe.stages[-1].gives_table:
+    if recipe.teacher and recipe.stages[-1].takes_taught_columns:
         taught = config.ranks.run_on_first(partial(teach_table, recipe, cast(Corpus, corpus), config))
         recipe = recipe.with_teacher(None)
     elif recipe.teacher:
@@ -147,7 +153,7 @@ def _train(
         model = _untrained(checkpoint.model, recipe, config.seed)
     else:
         model = Trainer(corpus, recipe, config, sample).run(checkpoint)
-    return replace(model, encoder=join_tables(cast(TableEncoder, model.encoder), taught)) if taught else model
+    return join_taught(model, taught) if taught else model
 
 
 def _lock_out(config: RunConfig, stack: ExitStack) -> RunConfig:

@@ -12,7 +12,7 @@ from gemel.model import Model
 from gemel.progress import Progress
 from gemel.published import AUTO, choose_published, open_published
 from gemel.recipes import Recipe
-from gemel.table.distillation import distil
+from gemel.table.distillation import distil, join_tables
 from gemel.table.encoder import TableEncoder
 from gemel.text.corpus import Corpus
 from gemel.text.teacher_words import add_words, choose_words
@@ -60,7 +60,12 @@ def split_taught(earlier: Model | None, recipe: Recipe) -> tuple[Model | None, T
             f"The recipe {recipe.name} would lose what the model to start from has learned from its teacher; "
             "keep its recipe, or give --teacher again."
         )
-    return replace(earlier, encoder=own), None if recipe.teacher else taught
+    return _with_table(earlier, own), None if recipe.teacher else taught
+
+
+def join_taught(model: Model, taught: TableEncoder) -> Model:
+    """Return the model with the `taught` columns beside those of its own table."""
+    return _with_table(model, join_tables(cast(TableEncoder, model.table), taught))
 
 
 def encode_sample(recipe: Recipe, corpus: Corpus | MediaCorpus, config: RunConfig) -> TeacherVectors:
@@ -84,6 +89,11 @@ def teach_table(recipe: Recipe, corpus: Corpus, config: RunConfig) -> TableEncod
     alone = teacher.encode([words.get(token, token) for token in tokens])
     free = np.array([at < len(corpus.counts) or token in corpus.words for at, token in enumerate(tokens)])
     return distil(tokeniser, alone, sample, free)
+
+
+def _with_table(model: Model, table: TableEncoder) -> Model:
+    old: Any = model.encoder
+    return replace(model, encoder=table if old is model.table else old.adapt(old.shape, table, 0))
 
 
 def _open_teacher(recipe: Recipe, config: RunConfig) -> Any:

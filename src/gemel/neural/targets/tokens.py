@@ -17,6 +17,8 @@ from gemel.vectors.encoder import Ints
 
 # Of the next token's heads. Small first scores keep the softmax soft while the heads are random.
 QUERY_WIDTH, QUERY_SCALE = 128, 0.3
+# The free vectors of frequent tokens learn this many times as fast as the layers.
+FREE_RATE = 6.0
 
 
 class Tokens(Target):
@@ -71,7 +73,10 @@ class Masked(Tokens):
 
 
 class NextToken(Target):
-    """Each direction of a recurrent layer picks the token that it will read next, among the batch's."""
+    """Each direction of a recurrent layer picks the token that it will read next, among the batch's.
+
+    A row tells little of a token's grammar, so the `frequent` tokens' answers also get a free vector each.
+    """
 
     context: TextContext
     settings: targets.NextToken
@@ -84,18 +89,31 @@ class NextToken(Target):
         own, static = network.token_width // len(self.steps), len(network.centre)
         self.guesses = nn.ModuleList(nn.Linear(own, QUERY_WIDTH) for _ in self.steps)
         self.answers = nn.ModuleList(nn.Linear(static, QUERY_WIDTH) for _ in self.steps)
+        ranks = np.argsort(np.argsort(-context.corpus.counts, kind="stable"))
+        self.ranks = np.minimum(ranks, settings.frequent)
+        # They are kept flat, since Muon is not for embeddings and takes every matrix.
+        size = (int(self.ranks.max()) + 1) * QUERY_WIDTH
+        self.free = nn.ParameterList(torch.zeros(size) for _ in self.steps if settings.frequent)
 
     def forward(self, shared: SharedPass) -> Tensor | None:
         directions = shared.outputs.chunk(len(self.steps), dim=1)
         losses = []
-        for outputs, step, query, key in zip(directions, self.steps, self.guesses, self.answers, strict=True):
+        for way, (outputs, step) in enumerate(zip(directions, self.steps, strict=True)):
             if len(chosen := self._choose(shared, step)):
                 following = self.context.corpus.ids[shared.batch.places[chosen + step]]
                 distinct, right = np.unique(following.astype(np.int64), return_inverse=True)
-                static = self.context.network.standardise(self.context.static(shared.tensor(distinct)))
-                scores = QUERY_SCALE * query(outputs.index_select(0, shared.tensor(chosen))) @ key(static).T
+                guesses = self.guesses[way](outputs.index_select(0, shared.tensor(chosen)))
+                scores = QUERY_SCALE * guesses @ self._embed_answers(shared, way, distinct).T
                 losses.append(functional.cross_entropy(scores, shared.tensor(right)))
         return torch.stack(losses).mean() if losses else None
+
+    def _embed_answers(self, shared: SharedPass, way: int, ids: Ints) -> Tensor:
+        static = self.context.network.standardise(self.context.static(shared.tensor(ids)))
+        answers: Tensor = self.answers[way](static)
+        if self.free:
+            free = self.free[way].view(-1, QUERY_WIDTH).index_select(0, shared.tensor(self.ranks[ids]))
+            answers = answers + FREE_RATE * free
+        return answers
 
     def _choose(self, shared: SharedPass, step: int) -> Ints:
         """Return a random share of the tokens after which their span goes on in this direction."""

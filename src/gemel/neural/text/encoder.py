@@ -22,6 +22,7 @@ from gemel.neural.text.spans import Spans, bucket_by_length
 from gemel.recipes.stages import Shape
 from gemel.storage.bundle import Bundle
 from gemel.table.encoder import TableEncoder
+from gemel.table.whitening import fit_whitening
 from gemel.text.tokeniser import UNKNOWN_ID, Tokens, batches, tokenise, tokenise_whole
 from gemel.vectors.encoder import Floats, Ints, Parts
 from gemel.vectors.similarity import l2_normalise
@@ -50,15 +51,15 @@ class TextEncoder(NetworkEncoder):
     @staticmethod
     def from_table(table: TableEncoder, shape: Shape, seed: int) -> TextEncoder:
         """Return random layers over `table`. Their input is centred and, unless bare, of unit variance."""
-        with seeded(seed):
-            network = TextNetwork(
-                shape, build_layers(shape.encoder, table.width, shape.settings), table.width
-            )
+        encoder = _over_table(shape, table, seed)
+        network = encoder.network
         network.centre[:] = torch.tensor(table.centre)
         if shape.encoder != "table":
-            squares = np.square(table.activated - table.centre).mean(axis=1)
+            squares = np.square(table.activated - table.centre)[:, : network.inputs].mean(axis=1)
             network.gain.fill_(float(np.average(squares, weights=table.counts * table.weights)) ** -0.5)
-        return TextEncoder(shape, network, table.tokeniser, table)
+        if network.whitening is not None:
+            network.whitening[:] = torch.tensor(fit_whitening(table, network.inputs))
+        return encoder
 
     @staticmethod
     def from_pretrained(shape: Shape, seed: int = 0) -> TextEncoder:
@@ -132,6 +133,8 @@ class TextEncoder(NetworkEncoder):
             else replace(self, shape=shape).untrained(seed)
         )
         copy_matching(self.network, new.network)
+        shared = min(len(self.network.centre), len(new.network.centre))  # one table may have taught columns
+        new.network.centre[:shared] = self.network.centre[:shared]
         return new
 
     def to_bundle(self) -> Bundle:
@@ -145,7 +148,7 @@ class TextEncoder(NetworkEncoder):
     def from_bundle(bundle: Bundle) -> TextEncoder:
         shape = Shape.model_validate(json.loads(bundle.documents["shape"]))
         if "table" in bundle.parts:
-            encoder = TextEncoder.from_table(TableEncoder.from_bundle(bundle.parts["table"]), shape, 0)
+            encoder = _over_table(shape, TableEncoder.from_bundle(bundle.parts["table"]), 0)
         else:
             from gemel.neural.text.published import Transformer
 
@@ -205,6 +208,14 @@ class TextEncoder(NetworkEncoder):
         if not (self.table and self.table.spells_unknown_words):
             return np.empty((0, 0), np.float32)
         return self.table.activate(UNKNOWN_GAIN * self.table.unknown_rows(*texts))
+
+
+def _over_table(shape: Shape, table: TableEncoder, seed: int) -> TextEncoder:
+    own = table.own_shape[1] if table.own_shape else table.width
+    with seeded(seed):
+        layers = build_layers(shape.encoder, shape.settings.bottleneck or own, shape.settings)
+        network = TextNetwork(shape, layers, own, table.width - own)
+    return TextEncoder(shape, network, table.tokeniser, table)
 
 
 def _published(shape: Shape, layers: Transformer, tokeniser: Tokenizer, seed: int) -> TextEncoder:

@@ -11,25 +11,33 @@ from gemel.vectors.similarity import l2_normalise
 
 # Further from zero than any output, and still finite in bfloat16.
 FAR = 1e30
+OUTPUTS = MERGES | {"mean-last": ("mean", "last")}
 
 
 class TextNetwork(nn.Module):
-    """Everything that an encoder keeps, but for gemel's table, whose rows are handed in."""
+    """Everything that an encoder keeps, but for gemel's table, whose rows are handed in.
+
+    The layers read the first `inputs` columns. The `taught` ones count only `beside` the layers.
+    """
 
     centre: Tensor
     gain: Tensor
+    whitening: Tensor | None
 
-    def __init__(self, shape: Shape, layers: Layers, inputs: int) -> None:
+    def __init__(self, shape: Shape, layers: Layers, inputs: int, taught: int = 0) -> None:
         super().__init__()
         settings = self.settings = shape.settings
-        self.weighted = shape.encoder == "table"
-        self.register_buffer("centre", torch.zeros(inputs))
+        self.weighted, self.inputs = shape.encoder == "table", inputs
+        self.register_buffer("centre", torch.zeros(inputs + taught))
         self.register_buffer("gain", torch.ones(()))
+        self.register_buffer("whitening", torch.eye(inputs + taught, inputs) if settings.whitens else None)
+        self.bottleneck = nn.Linear(inputs, settings.bottleneck, bias=False) if settings.bottleneck else None
         self.layers, self.dropout = layers, nn.Dropout(settings.dropout)
         self.block = TransformerBlock(layers.width, settings.heads) if settings.attend else None
         self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
         self.token_width = settings.dense or layers.width
-        self.width = self.token_width * len(MERGES.get(settings.output, "1")) + inputs * (settings.beside > 0)
+        self.statistics = OUTPUTS.get(settings.output, (settings.output,))
+        self.width = self.token_width * len(self.statistics) + inputs * (settings.beside > 0)
         self.trained_width = self.width
         self.judge = (
             LearnedSimilarity(self.width, settings.distance) if shape.similarity == "learned" else None
@@ -38,18 +46,20 @@ class TextNetwork(nn.Module):
     def forward(self, rows: Tensor, weights: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Rows (batch, tokens, inputs) and their weights -> outputs (batch, tokens, ...) and vectors."""
         inputs, real = self.standardise(rows), real_tokens(rows, lengths)
-        outputs, last = self.layers(self.dropout(inputs), lengths)
+        read = self.dropout(inputs[:, :, : self.inputs])
+        outputs, last = self.layers(self.bottleneck(read) if self.bottleneck else read, lengths)
         if self.block:
             outputs = self.block(outputs, lengths)
         outputs, weights = self._top(outputs), weights * real
-        if self.settings.output == "last":
-            vectors = self._top(last)
-        else:
-            shares = weights if self.weighted else real.to(weights.dtype)
-            names = MERGES.get(self.settings.output, (self.settings.output,))
-            vectors = torch.cat([_pool(name, outputs, real, shares) for name in names], dim=1)
+        shares = weights if self.weighted else real.to(weights.dtype)
+        pooled = [
+            self._top(last) if name == "last" else _pool(name, outputs, real, shares)
+            for name in self.statistics
+        ]
+        vectors = torch.cat(pooled, dim=1)
         if share := self.settings.beside:
-            plain = l2_normalise(_pool("sum", inputs, real, weights).float())
+            plain = _pool("sum", inputs, real, weights)
+            plain = l2_normalise((plain if self.whitening is None else plain @ self.whitening).float())
             vectors = torch.cat(
                 [l2_normalise(vectors.float()) * (1 - share) ** 0.5, plain * share**0.5], dim=1
             )
