@@ -1,6 +1,6 @@
 """`multi-target` on the three large corpora, with and without a teacher, by SentEval's probe.
 
-The teacher's time, from an empty cache, is taken off the budget.
+A teacher only adds columns afterwards, so one run gives both models. Its time counts, from an empty cache.
 """
 
 import os
@@ -9,50 +9,54 @@ from unittest.mock import patch
 
 import gemel
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.cache import cached_json, pretrain_on_budget
+from benchmarks.harness.cache import cached_json
 from benchmarks.harness.data import LARGE_CORPORA, corpus_path, read_senteval
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import timed
 from gemel.evaluation import score_sentences
+from gemel.training.teacher import split_taught
 
 SEEDS = (0, 1)
 
 
-def corpora(args):
-    return [corpus_path(args.data, name) for name in LARGE_CORPORA]
-
-
-def time_teacher(args):
-    """Return the seconds of a run of no steps, less those of tokenising the corpus."""
-    settings = {"recipe": "multi-target", "teacher": "auto", "steps": 0, "threads": args.threads}
+def pretrain(args, seed):
+    """Save the taught model. Return the seconds of the whole call, less those of tokenising the corpus."""
+    paths = [corpus_path(args.data, name) for name in LARGE_CORPORA]
+    settings = {"budget": args.budget, "threads": args.threads, "seed": seed}
     with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, GEMEL_CACHE=empty):
-        model, seconds = timed(gemel.pretrain, corpora(args), **settings)
+        model, seconds = timed(gemel.pretrain, paths, recipe="multi-target", teacher="auto", **settings)
+    model.save(args.runs / f"multi-target-{seed}")
     return seconds - model.history.preparation_seconds
 
 
-def pretrain(args, seed, teacher):
-    spent = cached_json(args.runs / "teacher's seconds.json", time_teacher, args) if teacher else 0
-    settings = {"recipe": "multi-target", "seed": seed, "teacher": teacher, "budget": args.budget - spent}
-    return pretrain_on_budget(args, f"multi-target-{seed}-{teacher}", corpora(args), **settings)
+def load_variants(args, seed):
+    """Return the seconds and the model of each row of the table."""
+    seconds = cached_json(args.runs / f"multi-target-{seed}.json", pretrain, args, seed)
+    taught = gemel.load(args.runs / f"multi-target-{seed}")
+    own, _ = split_taught(taught, taught.recipe)
+    return {
+        "no teacher": (own.history.seconds, own),
+        "no teacher, untrained layers": (None, own.untrained(keep_table=True)),
+        "teacher": (seconds, taught),
+        "teacher, untrained layers": (None, taught.untrained(keep_table=True)),
+    }
 
 
-def score(model, suite, protocol="probe"):
-    scores = score_sentences(model.encode, suite, protocol=protocol)
+def score(model, suite):
+    scores = score_sentences(model.encode, suite)
     return [f"{number:.1f}" for number in (*scores.accuracies.values(), scores.mean, scores.stsb.spearman)]
 
 
 def main():
-    args = Parser(__doc__, budget=600, threads=1).parse()
+    args = Parser(__doc__, budget=450, threads=1).parse()
     print_machine()
     suite, table = read_senteval(args.data), []
-    for teacher in (None, "auto"):
-        for seed in SEEDS:
-            model = pretrain(args, seed, teacher)
-            for layers, each in (("trained", model), ("untrained", model.untrained(keep_table=True))):
-                path = args.runs / f"multi-target-{seed}-{teacher}-{layers}.json"
-                table.append([teacher or "", str(seed), layers, *cached_json(path, score, each, suite)])
+    for seed in SEEDS:
+        for name, (seconds, model) in load_variants(args, seed).items():
+            scores = cached_json(args.runs / f"multi-target-{seed}, {name}.json", score, model, suite)
+            table.append([name, str(seed), f"{seconds:.0f}" if seconds else "", *scores])
     tasks = [task.name for task in suite.tasks if task.name != "STS-B"]
-    print_table("SentEval", ["Teacher", "Seed", "Layers", *tasks, "Mean", "STS-B"], table)
+    print_table("SentEval", ["", "Seed", "Seconds", *tasks, "Mean", "STS-B"], table)
 
 
 if __name__ == "__main__":

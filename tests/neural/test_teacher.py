@@ -198,3 +198,35 @@ def test_the_teacher_reads_a_bounded_sample_of_passages():
     sizes = [len(passage.encode()) for passage in passages]
     assert 0.5 * MOST_PASSAGE_BYTES < sum(sizes) <= MOST_PASSAGE_BYTES and max(sizes) < 700
     assert sample_passages(["a short text, whole", " ", "a short text, whole"]) == ["a short text, whole"]
+
+
+@pytest.fixture(scope="module")
+def layered(lacking, published):
+    return pretrain(lacking, recipe="multi-target", teacher=published)
+
+
+def test_layers_beside_a_whitened_table_train_as_without_a_teacher(layered, lacking, pile, published):
+    plain, texts = pretrain(lacking, recipe="multi-target"), lacking[:100]
+    ours, untaught = layered.encode(texts), plain.encode(texts)
+    assert_allclose(ours[:, :-12], untaught[:, :-12], atol=1e-5)
+    unseen = [word for topic in pile.topics for word in topic[:2]]
+    teacher = gemel.load(published)
+    assert agreement(ours, teacher.encode(texts)) > 0.1 + agreement(untaught, teacher.encode(texts))
+    assert agreement(layered.encode(unseen)[:, -12:], teacher.encode(unseen)) > 0.5
+
+
+def test_taught_layers_are_saved_exported_and_trained_further(layered, pile, in_onnxruntime, tmp_path):
+    texts = pile.texts[:20]
+    layered.save(tmp_path / "model")
+    assert_array_equal(gemel.load(tmp_path / "model").encode(texts), layered.encode(texts))
+    assert_allclose(in_onnxruntime(layered, texts), layered.encode(texts), atol=1e-4)
+    assert_allclose(
+        pretrain(texts, start_from=layered, steps=0).encode(texts)[:, :-12],
+        layered.encode(texts)[:, :-12],
+        atol=0.05,
+    )
+    further = pretrain(pile.texts, start_from=layered)
+    assert further.table.is_taught and further.recipe.teacher is None
+    assert agreement(further.encode(texts), layered.encode(texts)) > 0.7
+    tuned = gemel.Classifier(layered, head="finetune", steps=10, threads=1).fit(texts, [0, 1, 2, 3] * 5)
+    assert tuned.score(pile.texts[20:60], [0, 1, 2, 3] * 10) > 0.5

@@ -6,7 +6,7 @@ from gemel.table.encoder import TableEncoder
 from gemel.vectors.encoder import Floats
 
 # Directions with less than this share of the mean variance are mostly noise, and are lifted no further.
-LEAST_VARIANCE = 0.3
+LEAST_VARIANCE = 0.5
 
 
 def fit_whitening(table: TableEncoder, width: int) -> Floats:

@@ -25,6 +25,7 @@ from gemel.storage.cache import cache_key, cached_folder
 from gemel.text.boilerplate import Boilerplate
 from gemel.text.corpus import Corpus, Groups, prepare, prepare_with
 from gemel.text.sampling import Reservoir, sample_passages
+from gemel.text.shards import split_sentences
 from gemel.text.tokeniser import batches
 from gemel.training.config import RunConfig
 from gemel.vectors.encoder import Ints
@@ -144,7 +145,10 @@ def tokenise_corpus(
             sets=sets.to_array,
             min_documents=config.min_documents,
         )
-    passages = sample_passages(reservoir.texts())
+    sample = reservoir.texts()
+    if recipe.needs_sentences:  # whole sentences then teach better than parts of paragraphs
+        sample = [sentence for text in sample for sentence in split_sentences(text)]
+    passages = sample_passages(sample)
     return replace(corpus, sets=sets.to_array(), labels=labels.to_array(), passages=passages)
 
 
