@@ -35,10 +35,10 @@ def load_variants(args, seed):
     taught = gemel.load(args.runs / f"multi-target-{seed}")
     own, _ = split_taught(taught, taught.recipe)
     return {
-        "no teacher": (own.history.seconds, own),
-        "no teacher, untrained layers": (None, own.untrained(keep_table=True)),
-        "teacher": (seconds, taught),
-        "teacher, untrained layers": (None, taught.untrained(keep_table=True)),
+        "its table alone": (None, own.table),
+        "untrained layers": (None, own.untrained(keep_table=True)),
+        "trained layers": (own.history.seconds, own),
+        "with a teacher": (seconds, taught),
     }
 
 

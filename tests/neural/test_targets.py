@@ -54,16 +54,23 @@ def test_each_target_learns_alone(train, name, settings):
     )
 
 
-@pytest.mark.parametrize("network", [{"reverse": True}, {"bidirectional": True}], ids=str)
+@pytest.mark.parametrize(
+    ("network", "frequent"), [({"reverse": True}, 0), ({"bidirectional": True}, 8)], ids=str
+)
 @pytest.mark.filterwarnings("ignore:.*too little")
-def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pile, network):
+def test_the_next_token_is_learned_where_it_can_be_told_and_never_seen(train, pile, network, frequent):
     words, rng = pile.topics[0][:16], np.random.default_rng(0)
     in_order = [" ".join(np.roll(words, shift)) for shift in range(16)]
     at_random = [" ".join(rng.choice(words, 16)) for _ in range(400)]
 
     def last_loss(texts):
         texts = [f"{text} {number}" for number, text in enumerate(texts)]
-        model = train("lstm", {"next-token": {"span": 8, "batch": 32}}, data=texts, network=network)
+        model = train(
+            "lstm",
+            {"next-token": {"span": 8, "batch": 32, "frequent": frequent}},
+            data=texts,
+            network=network,
+        )
         return model.history.stages[-1].samples[-1].losses["next-token"]
 
     assert last_loss(in_order * 25) < 1 < 2.5 < last_loss(at_random)

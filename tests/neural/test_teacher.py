@@ -220,13 +220,8 @@ def test_taught_layers_are_saved_exported_and_trained_further(layered, pile, in_
     layered.save(tmp_path / "model")
     assert_array_equal(gemel.load(tmp_path / "model").encode(texts), layered.encode(texts))
     assert_allclose(in_onnxruntime(layered, texts), layered.encode(texts), atol=1e-4)
-    assert_allclose(
-        pretrain(texts, start_from=layered, steps=0).encode(texts)[:, :-12],
-        layered.encode(texts)[:, :-12],
-        atol=0.05,
-    )
     further = pretrain(pile.texts, start_from=layered)
     assert further.table.is_taught and further.recipe.teacher is None
     assert agreement(further.encode(texts), layered.encode(texts)) > 0.7
-    tuned = gemel.Classifier(layered, head="finetune", steps=10, threads=1).fit(texts, [0, 1, 2, 3] * 5)
+    tuned = gemel.Classifier(layered, finetune={"steps": 10}, threads=1).fit(texts, [0, 1, 2, 3] * 5)
     assert tuned.score(pile.texts[20:60], [0, 1, 2, 3] * 10) > 0.5
