@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,6 +15,8 @@ from gemel.neural.targets.target import Context, Drawn, Target
 from gemel.neural.vision.augmentation import as_pixels, augment
 from gemel.neural.vision.encoder import VisionEncoder
 from gemel.neural.vision.network import VisionNetwork
+from gemel.neural.vision.resnet import Residual
+from gemel.neural.vision.slow_features import PairCovariances
 from gemel.recipes.stages import Stage
 from gemel.recipes.targets import MediaTarget
 from gemel.text.corpus import Groups
@@ -23,6 +26,8 @@ Collated = dict[str, tuple[Bytes, Ints]]
 
 # The filters and the batch statistics are measured on so many items, in batches of about so many.
 SAMPLE_SIZE, SAMPLE_BATCH = 512, 128
+# For the slow features, each step shows so many items twice, in crops of at least this share of the side.
+SLOW, SLOW_BATCH, SLOW_CROP = "slow features", 16, 0.6
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,15 @@ class MediaContext(Context):
 
     corpus: MediaCorpus
     network: VisionNetwork
+    measured: PairCovariances | None
 
     def __init__(self, start: VisionEncoder, corpus: MediaCorpus, stage: Stage) -> None:
         self._start, self.corpus, self.stage, self.default_settings = start, corpus, stage, MediaTarget()
         self.network, self.table = start.network.train().requires_grad_(True), None
         self.network.backbone.requires_grad_(not stage.settings.frozen)
         self._edges: dict[int, Ints] = {}  # of the sounds drawn so far, since finding them reads it all
+        if slow := self.network.slow:
+            self.measured = PairCovariances(len(slow.directions))
 
     def augment(self, pixels: Tensor, *crop: float) -> Tensor:
         """Return a random view of each item, as `views` allow. Calibrated values keep their level."""
@@ -73,6 +81,8 @@ class MediaContext(Context):
 
     def collate(self, targets: Mapping[str, Target], rng: np.random.Generator) -> Collated:
         drawn = {name: each for name, target in targets.items() if (each := target.draw(rng))}
+        if self.measured:
+            drawn[SLOW] = self.draw_default(rng, MediaTarget(batch=SLOW_BATCH))
         return {name: (self._pieces(each.items, rng), each.groups) for name, each in drawn.items()}
 
     def batches(self, collated: Collated) -> Iterator[tuple[str, PixelBatch]]:
@@ -81,7 +91,10 @@ class MediaContext(Context):
             with torch.autocast("cpu", enabled=False):
                 filters.fit(as_pixels(self._sample()))
         for name, (arrays, groups) in collated.items():
-            yield name, PixelBatch(as_pixels(arrays, device), torch.tensor(groups, device=device))
+            if name == SLOW:
+                self._measure_pairs(as_pixels(arrays, device))
+            else:
+                yield name, PixelBatch(as_pixels(arrays, device), torch.tensor(groups, device=device))
 
     def projection_head(self) -> nn.Module | None:
         """As in SimCLR, a head over the last block learns to forget how two views differ."""
@@ -104,8 +117,17 @@ class MediaContext(Context):
 
     def trained_encoder(self) -> VisionEncoder:
         network, sample = copy.deepcopy(self.network).cpu(), self._sample()
+        if network.slow and self.measured and self.measured.steps:
+            network.slow.fit(self.measured)
         network.calibrate(map(as_pixels, np.array_split(sample, math.ceil(len(sample) / SAMPLE_BATCH))))
         return replace(self._start, network=network)
+
+    @torch.no_grad()
+    def _measure_pairs(self, pixels: Tensor) -> None:
+        backbone = cast(Residual, self.network.backbone)
+        with torch.autocast(pixels.device.type, enabled=False):
+            features = backbone.pooled(backbone(self.augment(torch.cat([pixels, pixels]), SLOW_CROP)))
+            cast(PairCovariances, self.measured).add(*backbone.by_window(features).chunk(2))
 
     def _sample(self) -> Bytes:
         """Return a fixed sample in random order, so that every batch of it is like the whole."""

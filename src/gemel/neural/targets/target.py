@@ -70,6 +70,7 @@ class Context(Protocol):
     stage: Stage
     default_settings: targets.Target
     teacher: TeacherVectors | None = None
+    measured: nn.Module | None = None  # statistics that the steps gather, and that a checkpoint keeps
 
     def groups(self, name: str) -> Groups:
         """Return the items of each of the corpus's "sets" or "labels"."""
@@ -114,6 +115,7 @@ class MultiTargetLearner(Learner):
         }
         self._targets |= {name: make(context) for name, make in own.items()}
         self.heads = nn.ModuleList(self._targets.values())
+        self.measured = context.measured
         self.weights = {name: target.settings.weight for name, target in self._targets.items()}
         kept = set(map(id, self.network.parameters()))
         self.discarded = count_parameters(each for each in self.heads.parameters() if id(each) not in kept)

@@ -158,7 +158,7 @@ class VisionEncoder(NetworkEncoder):
     def adapt(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:
         """Return a copy to train further. New parts, such as the blocks for larger images, are random."""
         if old := self.shape.resnet:
-            filters = old.model_dump(include={"filters", "patch", "stride"})
+            filters = old.model_dump(include={"filters", "growth", "patch", "stride"})
             shape = shape.model_copy(update={"resnet": (shape.resnet or old).model_copy(update=filters)})
         new = replace(self, shape=shape, inputs=inputs, views=views).untrained(seed)
         copy_matching(self.network, new.network)

@@ -78,11 +78,10 @@ class PatchFilters(nn.Module):
         """Compute `forward` by its definition, in PyTorch's own layers."""
         weights = self.whitening.view(self.patch, self.patch, -1, self.filters.shape[1]).permute(3, 2, 0, 1)
         white = functional.conv2d(self._pad(values), weights, -self.centre @ self.whitening, self.stride)
-        both = torch.cat([self.filters, -self.filters])
-        responses = (
-            functional.conv2d(_normalise_contrast(white, self.floor), both[:, :, None, None]) - self.threshold
-        )
-        return functional.avg_pool2d(responses.relu(), self.settings.pool)
+        unit = _normalise_contrast(white, self.floor).permute(0, 2, 3, 1)
+        responses = (unit @ torch.cat([self.filters, -self.filters]).T).sub_(self.threshold).relu_()
+        maps, pool = responses.permute(0, 3, 1, 2), self.settings.pool
+        return functional.avg_pool2d(maps, pool) if pool > 1 else maps
 
     def _by_cells(self, values: Tensor) -> Tensor:
         """Compute the same a few cells at a time, so that no response leaves the cache before it is pooled.
@@ -133,14 +132,14 @@ def _spherical_k_means(points: Tensor, random: Tensor) -> Tensor:
 
 
 class KMeansFilters(nn.Module):
-    """Two layers: `count` filters on pixels, and three times as many on each 2 x 2 of their cells."""
+    """Two layers: `count` filters on pixels, and `growth` times as many on each 2 x 2 of their cells."""
 
     learned: Tensor
 
-    def __init__(self, channels: int, count: int, patch: int, stride: int) -> None:
+    def __init__(self, channels: int, count: int, growth: int, patch: int, stride: int) -> None:
         super().__init__()
         self.first = PatchFilters(channels, count, patch, stride, ON_PIXELS)
-        self.second = PatchFilters(self.first.width, 3 * count, 2, 1, ON_CELLS)
+        self.second = PatchFilters(self.first.width, growth * count, 2, 1, ON_CELLS)
         self.register_buffer("learned", torch.tensor(False))
 
     def fit(self, pixels: Tensor) -> None:

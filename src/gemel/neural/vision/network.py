@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gemel.neural.losses import LearnedSimilarity
-from gemel.neural.vision.resnet import Backbone
+from gemel.neural.vision.resnet import Backbone, Residual
+from gemel.neural.vision.slow_features import SlowFeatures
 from gemel.recipes.stages import Shape
 
 QUIET = 1e-4  # the variance below which a feature is not blown up to the others' size
@@ -19,6 +20,9 @@ class VisionNetwork(nn.Module):
 
     With `beside`, the vector ends in the mean and spread of each of the item's `rows`, which no target
     trains. For a sound that is its steady spectrum, which pairs of views teach the layers to ignore.
+
+    `slow` features take the place of the maps between the first filters and the last block. They are fitted
+    last, so a network with trained layers on top has none.
     """
 
     def __init__(self, shape: Shape, backbone: Backbone, mirror: float, rows: int) -> None:
@@ -28,7 +32,12 @@ class VisionNetwork(nn.Module):
         self.standard = nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET)
         self.dropout = nn.Dropout(settings.dropout)
         self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
-        self.trained_width = settings.dense or backbone.width
+        self.trained_width, self.slow = settings.dense or backbone.width, None
+        is_bare = not settings.dense and shape.similarity != "learned"
+        if isinstance(backbone, Residual) and backbone.settings.components and is_bare:
+            count = min(backbone.settings.components, sum(backbone.channels) // 3)
+            self.slow = SlowFeatures(sum(backbone.channels), count, backbone.windows)
+            self.trained_width = backbone.finest + backbone.windows * (backbone.top + count)
         self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
         self.width = self.trained_width + (2 * rows if self.profile else 0)
         self.judge = (
@@ -83,6 +92,11 @@ class VisionNetwork(nn.Module):
         self.eval()
 
     def _top(self, features: Tensor) -> Tensor:
-        values: Tensor = self.dense(self.dropout(self.standard(features.float()))).float()
+        values: Tensor = self.standard(features.float())
+        if self.slow and isinstance(backbone := self.backbone, Residual):
+            last = values[:, -backbone.windows * backbone.top :]
+            slow = self.slow(backbone.by_window(features.float()))
+            values = torch.cat([values[:, : backbone.finest], last, slow], dim=1)
+        values = self.dense(self.dropout(values)).float()
         activation = self.settings.activation
         return values if activation == "none" else getattr(torch, activation)(values)

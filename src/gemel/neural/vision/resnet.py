@@ -59,7 +59,9 @@ class Residual(Backbone):
         super().__init__()
         self.settings = settings
         if settings.filters:
-            self.filters = KMeansFilters(channels, settings.filters, settings.patch, settings.stride)
+            self.filters = KMeansFilters(
+                channels, settings.filters, settings.growth, settings.patch, settings.stride
+            )
             under, first = self.filters.first.width, max(widest // 2, 1)
             self.entry = nn.Sequential(nn.BatchNorm2d(under, affine=False), *conv_norm(under, first, 1))
             narrow = [2, 1] if settings.stride > 1 else [1]  # large images have more cells than they need
@@ -74,12 +76,10 @@ class Residual(Backbone):
             ResidualBlock(*each, second) for each in zip(widths, widths[1:], strides, strict=False)
         )
         self.top, kept = widths[-1], widths[1:][-settings.levels :]
-        self.width = sum(kept) * settings.grid**2
-        if self.filters:
-            self.width += (
-                self.filters.first.width * (settings.grid + 1) ** 2
-                + self.filters.second.width * settings.grid**2
-            )
+        self.windows = settings.grid**2
+        self.finest = self.filters.first.width * (settings.grid + 1) ** 2 if self.filters else 0
+        self.channels = [self.filters.second.width, *kept] if self.filters else kept
+        self.width = self.finest + self.windows * sum(self.channels)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         maps = self.filters(pixels) if self.filters else []
@@ -99,6 +99,11 @@ class Residual(Backbone):
         features = [root(grid_pool(each, grid + 1 - number)) for number, each in enumerate(maps[:first])]
         features += [grid_pool(each, grid) for each in maps[first:]]
         return torch.cat(features, dim=1)
+
+    def by_window(self, features: Tensor) -> Tensor:
+        """Return (batch, windows, channels) of the pooled maps, but for the first filters' finer one."""
+        maps = features[:, self.finest :].split([self.windows * each for each in self.channels], dim=1)
+        return torch.cat([each.unflatten(1, (self.windows, -1)) for each in maps], dim=2)
 
 
 def plain_widths(widest: int, side: float) -> list[int]:

@@ -1,0 +1,58 @@
+"""Slow features (Wiskott and Sejnowski, 2002): the directions in which two views of one window agree most.
+
+They are a generalised eigenvector problem, so pairs of views are only counted, and need no backward pass.
+"""
+
+import torch
+from torch import Tensor, nn
+
+# A step counts as this power of its number, since the trained layers were others in the early steps.
+RECENCY = 3
+NOISE = 0.03  # added to each feature's variance between views, as a share of its whole variance
+QUIET = 1e-6  # the variance below which a feature is not blown up to the others' size
+
+
+class PairCovariances(nn.Module):
+    """Running covariances of the means of pairs, and of their halves' distances from those."""
+
+    between: Tensor
+    within: Tensor
+    steps: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("between", torch.zeros(width, width))
+        self.register_buffer("within", torch.zeros(width, width))
+        self.register_buffer("steps", torch.tensor(0))
+
+    def add(self, a: Tensor, b: Tensor) -> None:
+        """Count the pairs of `a` and `b`, which are (items, windows, width)."""
+        share = (RECENCY + 1) / (RECENCY + int(self.steps.add_(1)))
+        for covariance, values in ((self.between, a + b - (a + b).mean(dim=0)), (self.within, a - b)):
+            rows = values.flatten(0, 1) / 2
+            covariance.addmm_(rows.T, rows, beta=1 - share, alpha=share / len(rows))
+
+
+class SlowFeatures(nn.Module):
+    """Maps each window's features to `count` whitened ones. Until `fit`, the map is random."""
+
+    directions: Tensor
+
+    def __init__(self, width: int, count: int, windows: int) -> None:
+        super().__init__()
+        self.register_buffer("directions", torch.randn(width, count) / width**0.5)
+        self.standard = nn.BatchNorm1d(windows * count, eps=QUIET, affine=False)
+
+    def fit(self, pairs: PairCovariances) -> None:
+        between, within = pairs.between.cpu(), pairs.within.cpu()
+        variances = between.diag() + within.diag() + QUIET
+        root = torch.linalg.cholesky(within + NOISE * variances.diag())
+        half = torch.linalg.solve_triangular(root, between, upper=False)
+        _, axes = torch.linalg.eigh(torch.linalg.solve_triangular(root, half.T, upper=False))
+        slowest = axes[:, -self.directions.shape[1] :]
+        self.directions.copy_(torch.linalg.solve_triangular(root.T, slowest, upper=True))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """Return (items, windows * count) for (items, windows, width)."""
+        features: Tensor = self.standard((windows @ self.directions).flatten(1))
+        return features
