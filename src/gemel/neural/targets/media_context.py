@@ -27,7 +27,7 @@ Collated = dict[str, tuple[Bytes, Ints]]
 # The filters and the batch statistics are measured on so many items, in batches of about so many.
 SAMPLE_SIZE, SAMPLE_BATCH = 512, 128
 # For the slow features, each step shows so many items twice, in crops of at least this share of the side.
-SLOW, SLOW_BATCH, SLOW_CROP = "slow features", 16, 0.6
+SLOW, SLOW_BATCH, SLOW_CROP = "slow features", 8, 0.6
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gemel.neural.targets.media_context import draw_distinct
+from gemel.neural.targets.media_context import MediaContext, draw_distinct
 from gemel.neural.targets.target import Context, Drawn, Target
 from gemel.neural.targets.text_context import TextContext
 from gemel.neural.text.spans import Spans
 from gemel.recipes import targets
 from gemel.text.tokeniser import tokenise_whole
+from gemel.vectors.encoder import Ints
 from gemel.vectors.teacher import TeacherVectors
+
+# An image's crops, and the size at which they are shown: larger than in pairs, to hold what the teacher saw.
+CROP = (0.6, 0.95, 0.75)
+# The loss on pairs of crops is divided by a temperature of about 0.1, and would drown the teacher's.
+IMAGE_WEIGHT = 20
 
 
 class Teacher(Target):
@@ -22,7 +28,9 @@ class Teacher(Target):
     def __init__(self, context: Context, settings: targets.Teacher) -> None:
         super().__init__(context, settings)
         self.sample = cast(TeacherVectors, context.teacher)
-        self.head = nn.Linear(context.network.trained_width, self.sample.vectors.shape[1])
+        self.reads_block = isinstance(context, MediaContext) and context.network.slow is not None
+        width = context.network.backbone.top if self.reads_block else context.network.trained_width
+        self.head = nn.Linear(width, self.sample.vectors.shape[1])
         if isinstance(context, TextContext):
             self.tokens = tokenise_whole(context.corpus.tokeniser, self.sample.items).drop_unknown()
 
@@ -38,7 +46,12 @@ class Teacher(Target):
             spans = Spans(self.tokens.offsets[:-1], np.diff(self.tokens.offsets))
             chosen = draw_distinct(batch.rng, len(spans), self.settings.batch)
             vectors = self.context.read(self.tokens.ids, spans[chosen].crop(batch.rng, self.settings))
-        else:
-            chosen, vectors = batch.groups.cpu().numpy(), self.context.embed(batch, None)
-        wanted = torch.as_tensor(self.sample.vectors[chosen], device=vectors.device)
-        return 1 - functional.cosine_similarity(self.head(vectors).float(), wanted).mean()
+            return self._distance(self.head(vectors), chosen)
+        context, chosen = cast(MediaContext, self.context), batch.groups.cpu().numpy()
+        if not self.reads_block:
+            return self._distance(self.head(context.embed(batch, None)), chosen)
+        return IMAGE_WEIGHT * self._distance(context.vectors(context.augment(batch.pixels, *CROP), self.head), chosen)
+
+    def _distance(self, predicted: Tensor, chosen: Ints) -> Tensor:
+        wanted = torch.as_tensor(self.sample.vectors[chosen], device=predicted.device)
+        return 1 - functional.cosine_similarity(predicted.float(), wanted).mean()
