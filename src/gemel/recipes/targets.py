@@ -126,11 +126,15 @@ class MediaTarget(Target):
 
 
 class Crops(MediaTarget, PairTarget):
-    """Two crops of one item are a positive pair. They are shown at `size` times the item's side."""
+    """Two crops of one item are a positive pair. They are shown at `size` times the item's side.
+
+    With `patches`, and a projection head, each cell of the last map is paired with the same cell of the other.
+    """
 
     smallest: float = Field(default=0.5, gt=0, le=1)
     largest: float = Field(default=1.0, gt=0, le=1)
     size: float = Field(default=0.75, gt=0, le=1)
+    patches: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

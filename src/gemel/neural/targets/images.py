@@ -26,16 +26,26 @@ class Crops(Paired):
         corpus = context.corpus
         each = corpus.shape.frames if isinstance(corpus.shape, SoundShape) else 1
         self.ends = np.maximum(np.diff(corpus.offsets) // each, 1).cumsum()
+        self.crop = settings.smallest, settings.largest, settings.size
 
     def draw(self, rng: np.random.Generator) -> Drawn:
         """Each piece is drawn once, for both halves."""
         pieces = draw_distinct(rng, int(self.ends[-1]), self.settings.batch)
         return Drawn(np.searchsorted(self.ends, pieces, side="right"), pieces)
 
+    def forward(self, batch: PixelBatch) -> Tensor:
+        if not (self.settings.patches and self.head):
+            return super().forward(batch)
+        views = self.context.augment_twice(batch.pixels, *self.crop)
+        cells = self.context.network.backbone.last(views).flatten(2).transpose(1, 2)
+        a, b = self.head(cells.flatten(0, 1)).float().chunk(2)
+        groups = batch.groups[:, None] * cells.shape[1] + torch.arange(cells.shape[1], device=a.device)
+        loss: Tensor = self.loss(a, b, groups.flatten())  # an item's other cells are negatives too
+        return loss
+
     def embed(self, batch: PixelBatch) -> Tensor:
-        settings, twice = self.settings, torch.cat([batch.pixels, batch.pixels])
-        views = self.context.augment(twice, settings.smallest, settings.largest, settings.size)
-        return self.context.vectors(views, self.head)
+        twice = torch.cat([batch.pixels, batch.pixels])
+        return self.context.vectors(self.context.augment(twice, *self.crop), self.head)
 
 
 class Neighbours(Paired):

@@ -50,15 +50,22 @@ class MediaContext(Context):
         self.network, self.table = start.network.train().requires_grad_(True), None
         self.network.backbone.requires_grad_(not stage.settings.frozen)
         self._edges: dict[int, Ints] = {}  # of the sounds drawn so far, since finding them reads it all
+        self._views = start.views
+        if isinstance(start.inputs, ImageShape) and start.inputs.is_calibrated:  # its values keep their level
+            self._views = start.views.model_copy(update={"colour": False})
         if slow := self.network.slow:
             self.measured = PairCovariances(len(slow.directions))
 
     def augment(self, pixels: Tensor, *crop: float) -> Tensor:
-        """Return a random view of each item, as `views` allow. Calibrated values keep their level."""
-        views, shape = self._start.views, self._start.inputs
-        if isinstance(shape, ImageShape) and shape.is_calibrated:
-            views = views.model_copy(update={"colour": False})
-        return augment(pixels, views, self._start.kind, *crop)
+        """Return a random view of each item, as `views` allow."""
+        return augment(pixels, self._views, self._start.kind, *crop)
+
+    def augment_twice(self, pixels: Tensor, *crop: float) -> Tensor:
+        """Return all first views, then all second ones. Both are mirrored or neither, so their cells match."""
+        if self._views.flips and self._start.kind == "image":
+            pixels = torch.cat([pixels[: len(pixels) // 2].flip(3), pixels[len(pixels) // 2 :]])
+        views = self._views.model_copy(update={"flips": False})
+        return augment(torch.cat([pixels, pixels]), views, self._start.kind, *crop)
 
     def vectors(self, pixels: Tensor, head: nn.Module | None = None) -> Tensor:
         """Return the trained part of each item's vector, or the output of a projection `head`."""
