@@ -7,25 +7,29 @@ from benchmarks.harness.cache import cached_json, pretrain_on_budget
 from benchmarks.harness.cifar import probe_draws, read_cifar
 from benchmarks.harness.tables import print_machine, print_table
 
+TAUGHT_SECONDS = 330  # of training; with the teacher's own encoding that is under ten minutes
+
 
 def main():
     args = Parser(__doc__, budget=180, threads=1).parse()
     pile, train, test = read_cifar(args)
-    model = pretrain_on_budget(args, "images", pile.images)
-    encoders = {
-        "images": model.encode,
-        "images after one step": pretrain_on_budget(args, "one step", pile.images, steps=1).encode,
-        "untrained": model.untrained().encode,
+    runs = {
+        "images": {},
+        "a tenth of the time": {"budget": args.budget / 10},
+        "one step": {"steps": 1},
+        "untrained": {"steps": 0},
+        "with a teacher": {"teacher": "auto", "budget": TAUGHT_SECONDS},
     }
-    scores = {
-        name: cached_json(args.runs / f"{name}.json", probe_draws, encode, train, test)
-        for name, encode in encoders.items()
-    }
-    rows = [
-        (name, f"{np.mean(each):.1f}", " ".join(f"{s:.1f}" for s in each)) for name, each in scores.items()
-    ]
-    title = f"20 labels a class; {model.history.stages[0].steps} steps in {model.history.seconds:.0f} s"
-    print_table(title, ("Encoder", "Accuracy", "Draws"), rows)
+
+    def measure(name):
+        model = pretrain_on_budget(args, name, pile.images, **runs[name])
+        return model.history.stages[0].steps, probe_draws(model.encode, train, test)
+
+    rows = []
+    for name in runs:
+        steps, scores = cached_json(args.runs / f"{name}.json", measure, name)
+        rows.append((name, f"{steps:,}", f"{np.mean(scores):.1f}", " ".join(f"{s:.1f}" for s in scores)))
+    print_table("20 labels a class", ("Encoder", "Steps", "Accuracy", "Draws"), rows)
     print_machine()
 
 

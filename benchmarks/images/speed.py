@@ -1,6 +1,7 @@
 """Training speed: gemel beside a plain float32 loop with a DataLoader and augmentation image by image.
 
-Both train the recipe images: the same network, loss, batch, size of view and kinds of augmentation.
+Both train the recipe images: the same network, loss, optimiser, batch, size of view and kinds of
+augmentation. Both go without the slow features, which no gradient trains.
 The plain loop opens each file with Pillow, as an ImageFolder does, in the same process, so both have the
 same cores. It runs twice: with the clustered filters in PyTorch's own layers, and with gemel's faster code
 for them. All take turns, and the median round counts.
@@ -22,6 +23,7 @@ import gemel
 from benchmarks.harness.arguments import Parser
 from benchmarks.harness.data import unpack
 from benchmarks.harness.tables import print_machine, print_table
+from gemel.neural.muon import Muon
 
 ROUNDS, WARM_UP, STEPS, IMAGES = 3, 1, 7, 256
 
@@ -35,6 +37,7 @@ class Pairs(Dataset):
 
     def __getitem__(self, number):
         image = Image.open(self.paths[number % len(self.paths)]).convert(self.mode)
+        image = ImageOps.mirror(image) if random.random() < 0.5 else image
         return self.changed(image), self.changed(image)
 
     def changed(self, image):
@@ -45,8 +48,6 @@ class Pairs(Dataset):
         image = image.resize(
             (self.view, self.view), Image.Resampling.BILINEAR, (left, top, left + width, top + height)
         )
-        if random.random() < 0.5:
-            image = ImageOps.mirror(image)
         for change in (ImageEnhance.Brightness, ImageEnhance.Contrast):
             image = change(image).enhance(random.uniform(0.7, 1.3))
         if self.mode == "RGB":
@@ -68,11 +69,12 @@ def plain_loop(model, paths, own_layers):
     head = nn.Sequential(
         nn.Linear(backbone.top, 2 * width), nn.BatchNorm1d(2 * width), nn.ReLU(), nn.Linear(2 * width, width)
     )
-    optimiser = torch.optim.AdamW([*backbone.parameters(), *head.parameters()])
+    optimiser = Muon([*backbone.parameters(), *head.parameters()])
     pairs = Pairs(paths, crops, round(inputs.side * crops.size), "RGB" if inputs.channels == 3 else "L")
     times = []
     for views in islice(DataLoader(pairs, crops.batch, shuffle=True), WARM_UP + STEPS):
-        a, b = nn.functional.normalize(head(backbone.last(torch.cat(views)).mean(dim=(2, 3)))).chunk(2)
+        cells = backbone.last(torch.cat(views)).permute(0, 2, 3, 1).flatten(0, 2)
+        a, b = nn.functional.normalize(head(cells)).chunk(2)
         logits, right = a @ b.T / crops.temperature, torch.arange(len(a))
         loss = nn.functional.cross_entropy(logits, right) + nn.functional.cross_entropy(logits.T, right)
         optimiser.zero_grad()
@@ -89,6 +91,7 @@ def our_loop(paths, threads):
         paths,
         steps=WARM_UP + STEPS,
         threads=threads,
+        options={"components": 0},
         progress=lambda each: each.step and times.append(time.perf_counter()),
     )
     return model, statistics.median(np.diff(times[WARM_UP:]))

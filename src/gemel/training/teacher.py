@@ -22,7 +22,9 @@ from gemel.vectors.encoder import Floats
 from gemel.vectors.similarity import l2_normalise
 from gemel.vectors.teacher import TeacherVectors
 
-MOST_IMAGES = 5000
+MOST_IMAGES, MOST_PIXELS = 20_000, 5000 * 224**2  # that the teacher reads
+# `auto` reads images of up to this side at that one, in a quarter of the time.
+SMALL_SIDE, SMALL_TEACHER_SIDE = 64, 112
 
 
 def check_teacher(recipe: Recipe) -> None:
@@ -46,8 +48,10 @@ def name_teacher(recipe: Recipe, corpus: Corpus | MediaCorpus) -> Recipe:
     """Return the recipe with the published model that suits the corpus in the place of `auto`."""
     if recipe.teacher != AUTO:
         return recipe
-    passages = corpus.passages if isinstance(corpus, Corpus) else ()
-    return recipe.with_teacher(choose_published(AUTO, recipe.kind, passages))
+    if isinstance(corpus, Corpus):
+        return recipe.with_teacher(choose_published(AUTO, recipe.kind, corpus.passages))
+    name, is_small = choose_published(AUTO, recipe.kind), cast(ImageShape, corpus.shape).side <= SMALL_SIDE
+    return recipe.with_teacher(f"{name}#{SMALL_TEACHER_SIDE}" if is_small else name)
 
 
 def split_taught(earlier: Model | None, recipe: Recipe) -> tuple[Model | None, TableEncoder | None]:
@@ -74,7 +78,8 @@ def encode_sample(recipe: Recipe, corpus: Corpus | MediaCorpus, config: RunConfi
     if isinstance(corpus, Corpus):
         return _encode_passages(teacher, corpus, config)
     teacher = _match_view(teacher, cast(ImageShape, corpus.shape))
-    numbers = np.sort(np.random.default_rng(0).permutation(len(corpus))[:MOST_IMAGES]).tolist()
+    most = min(MOST_PIXELS // teacher.inputs.side**2, MOST_IMAGES)
+    numbers = np.sort(np.random.default_rng(0).permutation(len(corpus))[:most]).tolist()
     config.listener(Progress(f"The teacher reads {len(numbers):,} images."))
     return TeacherVectors(numbers, _centre(teacher.encode([corpus.items[at] for at in numbers])))
 

@@ -50,7 +50,9 @@ class Teacher(Target):
         context, chosen = cast(MediaContext, self.context), batch.groups.cpu().numpy()
         if not self.reads_block:
             return self._distance(self.head(context.embed(batch, None)), chosen)
-        return IMAGE_WEIGHT * self._distance(context.vectors(context.augment(batch.pixels, *CROP), self.head), chosen)
+        return IMAGE_WEIGHT * self._distance(
+            context.vectors(context.augment(batch.pixels, *CROP), self.head), chosen
+        )
 
     def _distance(self, predicted: Tensor, chosen: Ints) -> Tensor:
         wanted = torch.as_tensor(self.sample.vectors[chosen], device=predicted.device)
