@@ -128,7 +128,7 @@ class MediaTarget(Target):
 class Crops(MediaTarget, PairTarget):
     """Two crops of one item are a positive pair. They are shown at `size` times the item's side.
 
-    With `patches`, and a projection head, each cell of the last map is paired with the same cell of the other.
+    With `patches`, and a projection head, each cell of the last map is paired with its twin in the other.
     """
 
     smallest: float = Field(default=0.5, gt=0, le=1)

@@ -125,7 +125,7 @@ class MediaContext(Context):
     def trained_encoder(self) -> VisionEncoder:
         network, sample = copy.deepcopy(self.network).cpu(), self._sample()
         if network.slow and self.measured and self.measured.steps:
-            network.slow.fit(self.measured)
+            network.slow.fit(self.measured, min(SLOW_BATCH * int(self.measured.steps), self.corpus.pieces))
         network.calibrate(map(as_pixels, np.array_split(sample, math.ceil(len(sample) / SAMPLE_BATCH))))
         return replace(self._start, network=network)
 

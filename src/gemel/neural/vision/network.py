@@ -1,7 +1,7 @@
 """A vision network: pixels -> maps -> pooled features -> one vector."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -21,8 +21,8 @@ class VisionNetwork(nn.Module):
     With `beside`, the vector ends in the mean and spread of each of the item's `rows`, which no target
     trains. For a sound that is its steady spectrum, which pairs of views teach the layers to ignore.
 
-    `slow` features take the place of all maps but that of the first filters. They are fitted
-    last, so a network with trained layers on top has none.
+    `slow` features take the place of the pooled ones. They are fitted last, so a network with trained layers
+    on top has none.
     """
 
     def __init__(self, shape: Shape, backbone: Backbone, mirror: float, rows: int) -> None:
@@ -35,9 +35,8 @@ class VisionNetwork(nn.Module):
         self.trained_width, self.slow = settings.dense or backbone.width, None
         is_bare = not settings.dense and shape.similarity != "learned"
         if isinstance(backbone, Residual) and backbone.settings.components and is_bare:
-            count = min(backbone.settings.components, sum(backbone.channels) // 2)
-            self.slow = SlowFeatures(sum(backbone.channels), count, backbone.windows)
-            self.trained_width = backbone.finest + backbone.windows * count
+            self.slow = SlowFeatures(sum(backbone.channels), backbone.settings)
+            self.trained_width = self.slow.width
         self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
         self.width = self.trained_width + (2 * rows if self.profile else 0)
         self.judge = (
@@ -92,10 +91,9 @@ class VisionNetwork(nn.Module):
         self.eval()
 
     def _top(self, features: Tensor) -> Tensor:
-        values: Tensor = self.standard(features.float())
-        if self.slow and isinstance(backbone := self.backbone, Residual):
-            slow = self.slow(backbone.by_window(features.float()))
-            values = torch.cat([values[:, : backbone.finest], slow], dim=1)
+        values: Tensor = self.standard(features.float())  # heat maps need its means even beside `slow`
+        if self.slow:
+            values = self.slow(cast(Residual, self.backbone).by_window(features.float()))
         values = self.dense(self.dropout(values)).float()
         activation = self.settings.activation
         return values if activation == "none" else getattr(torch, activation)(values)

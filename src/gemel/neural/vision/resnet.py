@@ -76,10 +76,11 @@ class Residual(Backbone):
             ResidualBlock(*each, second) for each in zip(widths, widths[1:], strides, strict=False)
         )
         self.top, kept = widths[-1], widths[1:][-settings.levels :]
-        self.windows = settings.grid**2
-        self.finest = self.filters.first.width * (settings.grid + 1) ** 2 if self.filters else 0
-        self.channels = [self.filters.second.width, *kept] if self.filters else kept
-        self.width = self.finest + self.windows * sum(self.channels)
+        self.channels = [self.filters.first.width, self.filters.second.width, *kept] if self.filters else kept
+        self.grids = [settings.grid] * len(self.channels)
+        if self.filters and not settings.components:  # which need the same windows on every map
+            self.grids[0] += 1
+        self.width = sum(each * grid**2 for each, grid in zip(self.channels, self.grids, strict=True))
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         maps = self.filters(pixels) if self.filters else []
@@ -95,15 +96,14 @@ class Residual(Backbone):
         return maps[1:]
 
     def pooled(self, maps: list[Tensor]) -> Tensor:
-        grid, first = self.settings.grid, 2 * bool(self.filters)
-        features = [root(grid_pool(each, grid + 1 - number)) for number, each in enumerate(maps[:first])]
-        features += [grid_pool(each, grid) for each in maps[first:]]
-        return torch.cat(features, dim=1)
+        features, fixed = list(map(grid_pool, maps, self.grids)), 2 * bool(self.filters)
+        return torch.cat([*map(root, features[:fixed]), *features[fixed:]], dim=1)
 
     def by_window(self, features: Tensor) -> Tensor:
-        """Return (batch, windows, channels) of the pooled maps, but for the first filters' finer one."""
-        maps = features[:, self.finest :].split([self.windows * each for each in self.channels], dim=1)
-        return torch.cat([each.unflatten(1, (self.windows, -1)) for each in maps], dim=2)
+        """Return pooled features as (batch, windows, the channels of all maps)."""
+        windows = self.settings.grid**2
+        maps = features.split([windows * each for each in self.channels], dim=1)
+        return torch.cat([each.unflatten(1, (windows, -1)) for each in maps], dim=2)
 
 
 def plain_widths(widest: int, side: float) -> list[int]:

@@ -6,9 +6,12 @@ They are a generalised eigenvector problem, so pairs of views are only counted, 
 import torch
 from torch import Tensor, nn
 
+from gemel.recipes.stages import Resnet
+
 # A step counts as this power of its number, since the trained layers were others in the early steps.
 RECENCY = 3
-NOISE = 0.03  # added to each feature's variance between views, as a share of its whole variance
+# This share of a feature's variance is added to that between views, and more if the items are few.
+NOISE, FEW_ITEMS = 0.03, 16
 QUIET = 1e-6  # the variance below which a feature is not blown up to the others' size
 
 
@@ -34,25 +37,28 @@ class PairCovariances(nn.Module):
 
 
 class SlowFeatures(nn.Module):
-    """Maps each window's features to `count` whitened ones. Until `fit`, the map is random."""
+    """Maps each window's features to fewer, whitened ones. Until `fit`, the map is random."""
 
     directions: Tensor
 
-    def __init__(self, width: int, count: int, windows: int) -> None:
+    def __init__(self, channels: int, settings: Resnet) -> None:
         super().__init__()
-        self.register_buffer("directions", torch.randn(width, count) / width**0.5)
-        self.standard = nn.BatchNorm1d(windows * count, eps=QUIET, affine=False)
+        count = min(settings.components, channels // 2)
+        self.width = settings.grid**2 * count
+        self.register_buffer("directions", torch.randn(channels, count) / channels**0.5)
+        self.standard = nn.BatchNorm1d(self.width, eps=QUIET, affine=False)
 
-    def fit(self, pairs: PairCovariances) -> None:
+    def fit(self, pairs: PairCovariances, items: int) -> None:
+        """Find the directions. The pairs are of so many distinct `items`."""
         between, within = pairs.between.cpu(), pairs.within.cpu()
-        variances = between.diag() + within.diag() + QUIET
-        root = torch.linalg.cholesky(within + NOISE * variances.diag())
+        noise = (NOISE + FEW_ITEMS / items) * (between.diag() + within.diag() + QUIET)
+        root = torch.linalg.cholesky(within + noise.diag())
         half = torch.linalg.solve_triangular(root, between, upper=False)
         _, axes = torch.linalg.eigh(torch.linalg.solve_triangular(root, half.T, upper=False))
         slowest = axes[:, -self.directions.shape[1] :]
         self.directions.copy_(torch.linalg.solve_triangular(root.T, slowest, upper=True))
 
     def forward(self, windows: Tensor) -> Tensor:
-        """Return (items, windows * count) for (items, windows, width)."""
+        """Return (items, width) for (items, windows, channels)."""
         features: Tensor = self.standard((windows @ self.directions).flatten(1))
         return features
