@@ -30,6 +30,8 @@ from gemel.recipes.stages import PUBLISHED, Network, Resnet, Stage, Views
 from gemel.recipes.targets import MediaTarget, Members, Teacher
 
 _NAMED = Path(__file__).parent / "named"
+# The loss on pairs of crops is divided by a small temperature, and would drown a teacher's at equal weight.
+_TEACHER_OVER_FILTERS = {"batch": 128, "weight": 20}
 # The ends of the paths of settings that do nothing in a recipe with `media`.
 _TEXT_ONLY = (
     *(".preparation", ".table", ".span", ".shortest", ".subspans", ".sets.rate", ".labels.rate"),
@@ -167,7 +169,8 @@ class Recipe(Settings):
         """Return a copy whose last stage learns from this published model or, with None, from none."""
         data = self.model_dump()
         targets = data["stages"][-1]["targets"]
-        targets["teacher"] = model and (targets["teacher"] or {}) | {"model": model}
+        defaults = _TEACHER_OVER_FILTERS if (resnet := self.stages[-1].resnet) and resnet.filters else {}
+        targets["teacher"] = model and (targets["teacher"] or defaults) | {"model": model}
         return _validate(_drop_open(data), f"the recipe {self.name}")
 
     def has(self, key: str) -> bool:

@@ -24,6 +24,22 @@ def test_the_default_recipe_learns_and_beats_the_untrained_encoder(gratings, ima
     )
 
 
+def test_slow_features_are_fitted_to_ignore_what_views_change(gratings):
+    def likeness(model):
+        """Of two shifted crops of one image, over that of different images."""
+        a, b = (model.encode(gratings.images[:, at : at + 13, at : at + 13]) for at in (0, 3))
+        return np.diag(a @ b.T).mean() - (a @ b.T).mean()
+
+    trained = gratings.train({"rate": 1e-9}, steps=20)
+    pooled = gratings.train({"rate": 1e-9, "components": 0}, steps=20)
+    print(likeness(trained), likeness(pooled))
+    assert trained.width < pooled.width and likeness(trained) > likeness(pooled) + 0.05
+
+
+def test_a_dense_layer_takes_the_place_of_the_slow_features(gratings):
+    assert gratings.train({"dense": 5}, steps=2).width == 5
+
+
 def test_a_vector_is_the_same_in_any_batch_and_from_any_source(gratings, image_model, scans):
     first = gratings.images[0]
     expected = image_model.encode(gratings.images)[0]

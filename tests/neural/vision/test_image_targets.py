@@ -22,6 +22,16 @@ def test_each_target_learns(gratings, name):
     assert fell(model, name) < 0.95
 
 
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_pairs_of_patches_learn_against_all_other_patches(gratings, optimiser):
+    crops = {"batch": 16, "patches": True, "smallest": 0.9, "size": 1}
+    model = gratings.train_on(
+        {"crops": crops}, 25, resnet={"projection": 8}, network={"optimiser": optimiser}
+    )
+    assert model.history.stages[0].samples[0].losses["crops"] > np.log(16) + 0.5
+    assert fell(model, "crops") < 0.8
+
+
 @pytest.mark.parametrize("similarity", ["euclidean", "weighted-jaccard", "learned"])
 def test_each_similarity_learns_the_classes(gratings, similarity):
     model = gratings.train_on(

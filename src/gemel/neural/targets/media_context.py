@@ -61,7 +61,7 @@ class MediaContext(Context):
         return augment(pixels, self._views, self._start.kind, *crop)
 
     def augment_twice(self, pixels: Tensor, *crop: float) -> Tensor:
-        """Return all first views, then all second ones. Both are mirrored or neither, so their cells match."""
+        """Return all first views, then all second ones. Both are mirrored or neither."""
         if self._views.flips and self._start.kind == "image":
             pixels = torch.cat([pixels[: len(pixels) // 2].flip(3), pixels[len(pixels) // 2 :]])
         views = self._views.model_copy(update={"flips": False})

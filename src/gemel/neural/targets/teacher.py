@@ -18,8 +18,6 @@ from gemel.vectors.teacher import TeacherVectors
 
 # An image's crops, and the size at which they are shown: larger than in pairs, to hold what the teacher saw.
 CROP = (0.6, 0.95, 0.75)
-# The loss on pairs of crops is divided by a temperature of about 0.1, and would drown the teacher's.
-IMAGE_WEIGHT = 20
 
 
 class Teacher(Target):
@@ -28,6 +26,7 @@ class Teacher(Target):
     def __init__(self, context: Context, settings: targets.Teacher) -> None:
         super().__init__(context, settings)
         self.sample = cast(TeacherVectors, context.teacher)
+        # Slow features are fitted only after training, so the head reads the last block in their place.
         self.reads_block = isinstance(context, MediaContext) and context.network.slow is not None
         width = context.network.backbone.top if self.reads_block else context.network.trained_width
         self.head = nn.Linear(width, self.sample.vectors.shape[1])
@@ -47,12 +46,12 @@ class Teacher(Target):
             chosen = draw_distinct(batch.rng, len(spans), self.settings.batch)
             vectors = self.context.read(self.tokens.ids, spans[chosen].crop(batch.rng, self.settings))
             return self._distance(self.head(vectors), chosen)
-        context, chosen = cast(MediaContext, self.context), batch.groups.cpu().numpy()
-        if not self.reads_block:
-            return self._distance(self.head(context.embed(batch, None)), chosen)
-        return IMAGE_WEIGHT * self._distance(
-            context.vectors(context.augment(batch.pixels, *CROP), self.head), chosen
-        )
+        context = cast(MediaContext, self.context)
+        if self.reads_block:
+            predicted = context.vectors(context.augment(batch.pixels, *CROP), self.head)
+        else:
+            predicted = self.head(context.embed(batch, None))
+        return self._distance(predicted, batch.groups.cpu().numpy())
 
     def _distance(self, predicted: Tensor, chosen: Ints) -> Tensor:
         wanted = torch.as_tensor(self.sample.vectors[chosen], device=predicted.device)
