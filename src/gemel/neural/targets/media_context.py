@@ -28,6 +28,7 @@ Collated = dict[str, tuple[Bytes, Ints]]
 SAMPLE_SIZE, SAMPLE_BATCH = 512, 128
 # For the slow features, each step shows so many items twice, in crops of at least this share of the side.
 SLOW, SLOW_BATCH, SLOW_CROP = "slow features", 8, 0.6
+FIRST_PAIRS = 128  # that the first step counts, so that the shortest run has a fair estimate
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,9 @@ class MediaContext(Context):
         if filters and not filters.learned:  # in the first step, so that it is on the clock
             with torch.autocast("cpu", enabled=False):
                 filters.fit(as_pixels(self._sample()))
+        if self.measured and not self.measured.steps:
+            for pixels in as_pixels(self._sample()[:FIRST_PAIRS], device).split(SLOW_BATCH):
+                self._measure_pairs(pixels)
         for name, (arrays, groups) in collated.items():
             if name == SLOW:
                 self._measure_pairs(as_pixels(arrays, device))

@@ -29,14 +29,15 @@ class VisionNetwork(nn.Module):
         super().__init__()
         settings = self.settings = shape.settings
         self.backbone, self.mirror = backbone, mirror
-        self.standard = nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET)
-        self.dropout = nn.Dropout(settings.dropout)
-        self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
         self.trained_width, self.slow = settings.dense or backbone.width, None
         is_bare = not settings.dense and shape.similarity != "learned"
         if isinstance(backbone, Residual) and backbone.settings.components and is_bare:
             self.slow = SlowFeatures(sum(backbone.channels), backbone.settings)
             self.trained_width = self.slow.width
+        standard = nn.BatchNorm1d(backbone.width, eps=QUIET, affine=not self.slow)
+        self.standard = nn.Identity() if shape.published else standard
+        self.dropout = nn.Dropout(settings.dropout)
+        self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
         self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
         self.width = self.trained_width + (2 * rows if self.profile else 0)
         self.judge = (
@@ -91,9 +92,10 @@ class VisionNetwork(nn.Module):
         self.eval()
 
     def _top(self, features: Tensor) -> Tensor:
-        values: Tensor = self.standard(features.float())  # heat maps need its means even beside `slow`
-        if self.slow:
-            values = self.slow(cast(Residual, self.backbone).by_window(features.float()))
+        values: Tensor = self.standard(features.float())
+        if self.slow:  # they are fitted to the features at their own scale
+            centred = values * (cast(Tensor, self.standard.running_var) + QUIET).sqrt()
+            values = self.slow(cast(Residual, self.backbone).by_window(centred))
         values = self.dense(self.dropout(values)).float()
         activation = self.settings.activation
         return values if activation == "none" else getattr(torch, activation)(values)

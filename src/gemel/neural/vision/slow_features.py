@@ -37,7 +37,7 @@ class PairCovariances(nn.Module):
 
 
 class SlowFeatures(nn.Module):
-    """Maps each window's features to fewer, whitened ones. Until `fit`, the map is random."""
+    """Maps each window's features to fewer, in which views vary alike. Until `fit`, the map is random."""
 
     directions: Tensor
 
@@ -46,7 +46,6 @@ class SlowFeatures(nn.Module):
         count = min(settings.components, channels // 2)
         self.width = settings.grid**2 * count
         self.register_buffer("directions", torch.randn(channels, count) / channels**0.5)
-        self.standard = nn.BatchNorm1d(self.width, eps=QUIET, affine=False)
 
     def fit(self, pairs: PairCovariances, items: int) -> None:
         """Find the directions. The pairs are of so many distinct `items`."""
@@ -60,5 +59,4 @@ class SlowFeatures(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         """Return (items, width) for (items, windows, channels)."""
-        features: Tensor = self.standard((windows @ self.directions).flatten(1))
-        return features
+        return (windows @ self.directions).flatten(1)
