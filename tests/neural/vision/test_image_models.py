@@ -13,6 +13,8 @@ from gemel.neural.finetune import make_trainable
 from gemel.neural.vision.decoder import Decoder
 from gemel.neural.vision.filters import ON_PIXELS, PatchFilters
 from gemel.neural.vision.resnet import plain_widths
+from gemel.neural.vision.slow_features import PairCovariances, SlowFeatures
+from gemel.recipes.stages import Resnet
 
 
 def test_the_default_recipe_learns_and_beats_the_untrained_encoder(gratings, image_model):
@@ -24,16 +26,14 @@ def test_the_default_recipe_learns_and_beats_the_untrained_encoder(gratings, ima
     )
 
 
-def test_slow_features_are_fitted_to_ignore_what_views_change(gratings):
-    def likeness(model):
-        """Of two shifted crops of one image, over that of different images."""
-        a, b = (model.encode(gratings.images[:, at : at + 13, at : at + 13]) for at in (0, 3))
-        return np.diag(a @ b.T).mean() - (a @ b.T).mean()
-
-    trained = gratings.train({"rate": 1e-9}, steps=20)
-    pooled = gratings.train({"rate": 1e-9, "components": 0}, steps=20)
-    print(likeness(trained), likeness(pooled))
-    assert trained.width < pooled.width and likeness(trained) > likeness(pooled) + 0.05
+def test_slow_features_keep_what_pairs_share_however_faint():
+    rng = np.random.default_rng(0)
+    shared, scales = rng.normal(size=(500, 1, 1)), [0.01, 5, 3, 0]
+    a, b = (torch.tensor(np.dstack([shared, rng.normal(size=(500, 1, 3))]) * scales).float() for _ in "ab")
+    pairs, slow = PairCovariances(4), SlowFeatures(4, Resnet(grid=1, components=1))
+    pairs.add(a, b)
+    slow.fit(pairs, 500)
+    assert abs(np.corrcoef(slow(a)[:, 0], shared.flatten())[0, 1]) > 0.95
 
 
 def test_a_dense_layer_takes_the_place_of_the_slow_features(gratings):

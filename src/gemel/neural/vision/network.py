@@ -34,8 +34,7 @@ class VisionNetwork(nn.Module):
         if isinstance(backbone, Residual) and backbone.settings.components and is_bare:
             self.slow = SlowFeatures(sum(backbone.channels), backbone.settings)
             self.trained_width = self.slow.width
-        standard = nn.BatchNorm1d(backbone.width, eps=QUIET, affine=not self.slow)
-        self.standard = nn.Identity() if shape.published else standard
+        self.standard = nn.Identity() if shape.published else nn.BatchNorm1d(backbone.width, eps=QUIET)
         self.dropout = nn.Dropout(settings.dropout)
         self.dense = nn.Linear(backbone.width, settings.dense) if settings.dense else nn.Identity()
         self.profile = nn.BatchNorm1d(2 * rows, eps=QUIET, affine=False) if settings.beside else None
@@ -93,8 +92,8 @@ class VisionNetwork(nn.Module):
 
     def _top(self, features: Tensor) -> Tensor:
         values: Tensor = self.standard(features.float())
-        if self.slow:  # they are fitted to the features at their own scale
-            centred = values * (cast(Tensor, self.standard.running_var) + QUIET).sqrt()
+        if self.slow:  # they are fitted to the features at their own scale, so they take only the means
+            centred = features.float() - cast(Tensor, self.standard.running_mean)
             values = self.slow(cast(Residual, self.backbone).by_window(centred))
         values = self.dense(self.dropout(values)).float()
         activation = self.settings.activation
