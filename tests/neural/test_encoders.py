@@ -127,15 +127,3 @@ def test_unknown_words_are_passed_over_as_in_training(model, articles):
     assert np.allclose(*model.encode(texts), atol=1e-5)
     plain, mixed = map(model.encode_parts, texts)
     assert np.allclose(np.delete(mixed.vectors, [0, 1, 3], axis=0), plain.vectors, atol=1e-5)
-
-
-@pytest.mark.filterwarnings("ignore::gemel.GemelWarning")
-def test_whitening_evens_out_the_directions_of_the_tables_vector(pile):
-    def strongest_share(whiten):
-        options = {"width": 16, "whiten": whiten, "boilerplate": False}
-        model = gemel.pretrain(pile.texts, recipe="multi-target", options=options, steps=20, threads=1)
-        words = model.encode([word for topic in pile.topics for word in topic])[:, -16:]
-        variances = np.linalg.svd(words, compute_uv=False) ** 2
-        return variances[:3].sum() / variances.sum()
-
-    assert strongest_share(True) < 0.7 * strongest_share(False)

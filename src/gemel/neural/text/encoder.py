@@ -211,7 +211,7 @@ class TextEncoder(NetworkEncoder):
 
 
 def _over_table(shape: Shape, table: TableEncoder, seed: int) -> TextEncoder:
-    own = table.own_shape[1] if table.own_shape else table.width
+    own = table.own_shape[1] if table.own_shape and shape.settings.whitens else table.width
     with seeded(seed):
         layers = build_layers(shape.encoder, shape.settings.bottleneck or own, shape.settings)
         network = TextNetwork(shape, layers, own, table.width - own)
