@@ -18,7 +18,7 @@ class Muon(torch.optim.AdamW):
     """Muon for matrices and convolutions, and AdamW for the rest."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weights in group["params"]:
                 if weights.ndim > 1 and weights.grad is not None:

@@ -99,7 +99,7 @@ class MediaContext(Context):
             with torch.autocast("cpu", enabled=False):
                 filters.fit(as_pixels(self._sample()))
         if self.measured and not self.measured.steps:
-            for pixels in as_pixels(self._sample()[:FIRST_PAIRS], device).split(SLOW_BATCH):
+            for pixels in torch.split(as_pixels(self._sample()[:FIRST_PAIRS], device), SLOW_BATCH):
                 self._measure_pairs(pixels)
         for name, (arrays, groups) in collated.items():
             if name == SLOW:

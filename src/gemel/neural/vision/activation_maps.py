@@ -14,7 +14,7 @@ def map_activations(network: VisionNetwork, pieces: Tensor, directions: Tensor) 
     A part is (classes, rows, columns), with the pieces side by side. What a pooled feature adds above its
     usual level goes to the cells, by their shares in it. One below is an absence, which has no place.
     """
-    batches = pieces.split(PIECES)
+    batches = torch.split(pieces, PIECES)
     length = torch.cat([network(each) for each in batches]).sum(dim=0).norm().clamp(min=1e-9)
     parts = [_map_batch(network, each, directions / length) for each in batches]
     return [torch.cat(each, dim=2) for each in zip(*parts, strict=True)]

@@ -91,10 +91,10 @@ class VisionNetwork(nn.Module):
         self.eval()
 
     def _top(self, features: Tensor) -> Tensor:
-        values: Tensor = self.standard(features.float())
+        values = self.standard(features.float())
         if self.slow:  # they are fitted to the features at their own scale, so they take only the means
             centred = features.float() - cast(Tensor, self.standard.running_mean)
             values = self.slow(cast(Residual, self.backbone).by_window(centred))
-        values = self.dense(self.dropout(values)).float()
+        top: Tensor = self.dense(self.dropout(values)).float()
         activation = self.settings.activation
-        return values if activation == "none" else getattr(torch, activation)(values)
+        return top if activation == "none" else getattr(torch, activation)(top)

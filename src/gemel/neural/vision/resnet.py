@@ -102,7 +102,7 @@ class Residual(Backbone):
     def by_window(self, features: Tensor) -> Tensor:
         """Return pooled features as (batch, windows, the channels of all maps)."""
         windows = self.settings.grid**2
-        maps = features.split([windows * each for each in self.channels], dim=1)
+        maps = torch.split(features, [windows * each for each in self.channels], dim=1)
         return torch.cat([each.unflatten(1, (windows, -1)) for each in maps], dim=2)
 
 
