@@ -17,6 +17,7 @@ from gemel.neural.losses import PairLoss
 from gemel.neural.muon import Muon
 from gemel.neural.parallel import average_gradients
 from gemel.neural.table import SparseTable
+from gemel.neural.vision.slow_features import PairCovariances
 from gemel.recipes.stages import Network
 from gemel.vectors.encoder import Encoder
 
@@ -62,7 +63,7 @@ class NeuralStage:
         self._learner, self._settings, self._seed, self._pool = learner.to(device), settings, seed, pool
         self._device, self._ranks, self._parts, self.stride = device, ranks, parts, ranks.size // parts
         for module in learner.modules():
-            if isinstance(module, PairLoss):
+            if isinstance(module, PairLoss | PairCovariances):
                 module.ranks = ranks
         self._tables = [each for each in learner.modules() if isinstance(each, SparseTable)]
         groups = [{"params": group, "share": share} for share, group in learner.parameter_groups()]

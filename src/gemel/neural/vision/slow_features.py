@@ -6,6 +6,7 @@ They are a generalised eigenvector problem, so pairs of views are only counted, 
 import torch
 from torch import Tensor, nn
 
+from gemel.distributed import ALONE
 from gemel.recipes.stages import Resnet
 
 # A step counts as this power of its number, since the trained layers were others in the early steps.
@@ -24,6 +25,7 @@ class PairCovariances(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
+        self.ranks = ALONE  # all count the first one's pairs, so that they end with the same model
         self.register_buffer("between", torch.zeros(width, width))
         self.register_buffer("within", torch.zeros(width, width))
         self.register_buffer("steps", torch.tensor(0))
@@ -33,6 +35,7 @@ class PairCovariances(nn.Module):
         share = (RECENCY + 1) / (RECENCY + int(self.steps.add_(1)))
         for covariance, values in ((self.between, a + b - (a + b).mean(dim=0)), (self.within, a - b)):
             rows = values.flatten(0, 1) / 2
+            self.ranks.broadcast(rows)
             covariance.addmm_(rows.T, rows, beta=1 - share, alpha=share / len(rows))
 
 
