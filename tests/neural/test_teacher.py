@@ -225,3 +225,13 @@ def test_taught_layers_are_saved_exported_and_trained_further(layered, pile, in_
     assert agreement(further.encode(texts), layered.encode(texts)) > 0.7
     tuned = gemel.Classifier(layered, finetune={"steps": 10}, threads=1).fit(texts, [0, 1, 2, 3] * 5)
     assert tuned.score(pile.texts[20:60], [0, 1, 2, 3] * 10) > 0.5
+
+
+def test_taught_layers_are_as_wide_untrained(layered):
+    assert layered.untrained().width == layered.untrained(keep_table=True).width == layered.width
+
+
+def test_a_table_that_is_trained_further_is_whitened_anew(lacking, pile):
+    further = pretrain(pile.texts, start_from=pretrain(lacking, recipe="multi-target"), steps=20)
+    anew = further.untrained(keep_table=True)
+    assert_allclose(further.encoder.network.whitening, anew.encoder.network.whitening, atol=1e-4)

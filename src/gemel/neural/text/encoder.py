@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -116,7 +117,8 @@ class TextEncoder(NetworkEncoder):
 
     def untrained(self, seed: int, *, keep_table: bool = False) -> TextEncoder:
         if self.table:
-            return TextEncoder.from_table(self.table.untrained(seed, keep_table=keep_table), self.shape, seed)
+            own = self.table.members[0]  # taught columns would become inputs of the layers
+            return TextEncoder.from_table(self.table if keep_table else own.untrained(seed), self.shape, seed)
         with seeded(seed):
             layers = self.transformer.from_json(self.transformer.to_json())
         return _published(self.shape, layers, self.tokeniser, seed)
@@ -132,7 +134,9 @@ class TextEncoder(NetworkEncoder):
             if table
             else replace(self, shape=shape).untrained(seed)
         )
+        whitening = copy.deepcopy(new.network.whitening)
         copy_matching(self.network, new.network)
+        new.network.whitening = whitening  # it goes by the table, which may have been trained since
         shared = min(len(self.network.centre), len(new.network.centre))  # one table may have taught columns
         new.network.centre[:shared] = self.network.centre[:shared]
         return new
