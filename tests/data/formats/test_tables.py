@@ -133,6 +133,13 @@ def test_a_cell_of_several_lines_is_not_taken_for_rows(tmp_path, reading, notice
     assert (list(read_texts(tmp_path / "a.csv", reading=reading())), notices) == (texts, [])
 
 
+@pytest.mark.parametrize("text", ["Hello, team\n1,000 units are missing", "Hi, thanks\n2, not 3 of order 55"])
+def test_the_comma_of_a_sentence_ends_no_row(tmp_path, text):
+    texts = [*"abcdefg", text]
+    pd.DataFrame({"id": range(8), "text": texts, "label": "pos"}).to_csv(tmp_path / "a.csv", index=False)
+    assert list(read_texts(tmp_path / "a.csv")) == texts
+
+
 def test_a_lone_column_cannot_show_merged_rows_and_draws_a_warning(write, reading, notices):
     path = write("a.csv", 'text\nplain\n"Great\nfine\na nail of 5"\n')
     assert list(read_texts(path, reading=reading())) == ["plain", "Great\nfine\na nail of 5"]

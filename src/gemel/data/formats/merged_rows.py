@@ -81,7 +81,7 @@ class _Columns:
             return KNOWN_VALUE if cell else 0
         if _shape(cell) in shapes:
             return len(values) / len(self._rows)
-        return -FITS
+        return MISFITS if cell.startswith(" ") else -FITS  # a space follows the comma of a sentence
 
     @cached_property
     def _width(self) -> int:
