@@ -36,6 +36,20 @@ def test_slow_features_keep_what_pairs_share_however_faint():
     assert abs(np.corrcoef(slow(a)[:, 0], shared.flatten())[0, 1]) > 0.95
 
 
+def test_training_further_on_a_few_images_keeps_the_slow_features(gratings, image_model):
+    further = gemel.pretrain(gratings.images, start_from=image_model, steps=1, threads=1)
+    assert_array_equal(further.encoder.network.slow.directions, image_model.encoder.network.slow.directions)
+
+
+def test_no_filter_is_a_patch_of_one_image():
+    torch.manual_seed(0)
+    pixels, filters = torch.rand(6, 3, 4, 4), PatchFilters(3, 64, 3, 1, ON_PIXELS)
+    filters.fit(pixels)
+    patches = filters._pad(pixels).unfold(2, 3, 1).unfold(3, 3, 1).permute(0, 2, 3, 4, 5, 1).reshape(-1, 27)
+    white = torch.nn.functional.normalize((patches - filters.centre) @ filters.whitening)
+    assert (white @ filters.filters.T).abs().max() < 0.98
+
+
 def test_a_dense_layer_takes_the_place_of_the_slow_features(gratings):
     assert gratings.train({"dense": 5}, steps=2).width == 5
 

@@ -55,7 +55,10 @@ class MediaContext(Context):
         if isinstance(start.inputs, ImageShape) and start.inputs.is_calibrated:  # its values keep their level
             self._views = start.views.model_copy(update={"colour": False})
         if slow := self.network.slow:
-            self.measured = PairCovariances(len(slow.directions))
+            filters = self.network.backbone.filters
+            self.measured = PairCovariances(
+                len(slow.directions), is_further=bool(filters and filters.learned)
+            )
 
     def augment(self, pixels: Tensor, *crop: float) -> Tensor:
         """Return a random view of each item, as `views` allow."""

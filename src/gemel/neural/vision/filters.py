@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 PATCHES, ROUNDS = 16_000, 6
+FEWEST_IMAGES = 3  # whose patches a filter must mix, or a saved model would hold a piece of one image
 DIRECTIONS = 96  # the most that whitening keeps of a patch
 # A patch is divided by its length, or about this share of the usual one, so that flat patches stay quiet.
 FLAT = 0.5
@@ -64,7 +65,7 @@ class PatchFilters(nn.Module):
         self.whitening = self.whitening.contiguous()  # as it is after loading, so that no digit changes
         white = (patches - self.centre) @ self.whitening
         self.floor = (FLAT * white.norm(dim=1).median()).clamp(min=1e-3) ** 2
-        self.filters = _spherical_k_means(_normalise_contrast(white, self.floor), self.filters)
+        self.filters = _spherical_k_means(_normalise_contrast(white, self.floor), places[0], self.filters)
 
     def forward(self, values: Tensor) -> Tensor:
         """Return the mean response in each cell of `pool` by `pool` patches."""
@@ -120,15 +121,16 @@ def _normalise_contrast(white: Tensor, floor: Tensor) -> Tensor:
     return white * ((white * white).sum(dim=1, keepdim=True) + floor).rsqrt()
 
 
-def _spherical_k_means(points: Tensor, random: Tensor) -> Tensor:
-    """Return the centres. A point may join a centre or its negative."""
+def _spherical_k_means(points: Tensor, images: Tensor, random: Tensor) -> Tensor:
+    """Return the centres, or `random` ones where too few `images` have a point. It may join a negative."""
     centres = functional.normalize(points[: len(random)] + 0.01 * random)
     for _ in range(ROUNDS):
         cosines = points @ centres.T
         nearest = cosines.abs().argmax(dim=1)
         pulls = points * cosines.gather(1, nearest[:, None])
         centres = functional.normalize(centres.index_add(0, nearest, pulls))
-    return centres
+    holds = torch.zeros(len(centres), int(images.max()) + 1).index_put_((nearest, images), torch.ones(()))
+    return torch.where(holds.sum(dim=1, keepdim=True) >= FEWEST_IMAGES, centres, random)
 
 
 class KMeansFilters(nn.Module):

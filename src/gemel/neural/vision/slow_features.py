@@ -13,6 +13,7 @@ from gemel.recipes.stages import Resnet
 RECENCY = 3
 # This share of a feature's variance is added to that between views, and more if the items are few.
 NOISE, FEW_ITEMS = 0.03, 16
+FEWEST_TO_REFIT = 256  # on fewer items, a model that is trained further does better with its own directions
 QUIET = 1e-6  # the variance below which a feature is not blown up to the others' size
 
 
@@ -22,13 +23,15 @@ class PairCovariances(nn.Module):
     between: Tensor
     within: Tensor
     steps: Tensor
+    is_further: Tensor  # whether the run began with a trained model
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, is_further: bool = False) -> None:
         super().__init__()
         self.ranks = ALONE  # all count the first one's pairs, so that they end with the same model
         self.register_buffer("between", torch.zeros(width, width))
         self.register_buffer("within", torch.zeros(width, width))
         self.register_buffer("steps", torch.tensor(0))
+        self.register_buffer("is_further", torch.tensor(is_further))
 
     def add(self, a: Tensor, b: Tensor) -> None:
         """Count the pairs of `a` and `b`, which are (items, windows, width)."""
@@ -52,6 +55,8 @@ class SlowFeatures(nn.Module):
 
     def fit(self, pairs: PairCovariances, items: int) -> None:
         """Find the directions. The pairs are of so many distinct `items`."""
+        if pairs.is_further and items < FEWEST_TO_REFIT:
+            return
         between, within = pairs.between.cpu(), pairs.within.cpu()
         noise = (NOISE + FEW_ITEMS / items) * (between.diag() + within.diag() + QUIET)
         root = torch.linalg.cholesky(within + noise.diag())
