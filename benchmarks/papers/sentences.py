@@ -1,4 +1,4 @@
-"""Tables 3.43 to 3.47 of Bryan's dissertation, with Doc2Vec and `multi-target`, all at equal time.
+"""Tables 3.43 to 3.47 of Bryan's dissertation, with Doc2Vec, all at equal time.
 
 Each system trains on news-en and is scored by SentEval's cheap probe.
 """
@@ -26,10 +26,9 @@ RECIPES = {
     "Same-document negatives": "dissertation-same-document",
     "Hybrid": "dissertation-hybrid",
     "S+T+M, self-attention": "dissertation-self-attention",
-    "`multi-target`": "multi-target",
 }
 # One recipe of each kind of layers is also scored with those layers untrained.
-CONTROLS = ("S, cosine", "S+T+M", "`multi-target`")
+CONTROLS = ("S, cosine", "S+T+M")
 DOC2VEC = {"dm": 0, "vector_size": 256, "negative": 5, "sample": 1e-4, "alpha": 0.05}
 INFERENCE_PASSES, RANKED_TEXTS = 20, 5000
 
