@@ -26,7 +26,7 @@ def score(args, suite, name, steps, seed):
 def main():
     parser = Parser(__doc__, threads=1)
     parser.add_argument("--width", type=int, default=64)
-    parser.add_argument("--steps", type=int, default=8000, help="of pretraining the layers")
+    parser.add_argument("--steps", type=int, default=2000, help="of pretraining the layers")
     parser.add_argument("--seeds", type=int, default=1)
     args = parser.parse()
     print_machine()
