@@ -45,9 +45,9 @@ def test_images_are_classified_with_or_without_a_model(gratings, image_model, tm
 @pytest.mark.parametrize("finetune", [None, {"steps": 2}])
 def test_a_pile_of_images_is_held_against_the_labels(kinds, image_model, finetune):
     """The pile repeats the labelled images, and has one class more often."""
-    classifier = gemel.Classifier(image_model, unlabelled=[*kinds[0], *kinds[1][:12]], finetune=finetune)
+    classifier = gemel.Classifier(image_model, unlabelled=[*kinds[0], *kinds[1][:16]], finetune=finetune)
     pile = assess(classifier, Examples.of([*kinds[0][:8], *kinds[1][:8]], [0] * 8 + [1] * 8)).pile
-    assert pile.shares[1].low <= 4 / 36 <= pile.shares[1].high
+    assert pile.shares[1].low <= 8 / 40 <= pile.shares[1].high
     assert finetune or pile.shares[1].high < 0.5
 
 
