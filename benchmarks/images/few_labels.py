@@ -7,7 +7,7 @@ from benchmarks.harness.cache import cached_json, pretrain_on_budget
 from benchmarks.harness.cifar import probe_draws, read_cifar
 from benchmarks.harness.tables import print_machine, print_table
 
-TAUGHT_SECONDS = 330  # of training; with the teacher's own encoding that is under ten minutes
+TAUGHT_SECONDS = 330  # of training; with the teacher's own encoding that is about ten minutes
 
 
 def main():
@@ -15,9 +15,7 @@ def main():
     pile, train, test = read_cifar(args)
     runs = {
         "images": {},
-        "a tenth of the time": {"budget": args.budget / 10},
         "one step": {"steps": 1},
-        "untrained": {"steps": 0},
         "with a teacher": {"teacher": "auto", "budget": TAUGHT_SECONDS},
     }
 
