@@ -7,7 +7,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
@@ -132,6 +132,10 @@ class FrozenVisionEncoder(VisionEncoder):
     """An image is cached by its pixels as the network reads them."""
 
     job: Job
+
+    def quantised(self) -> FrozenVisionEncoder:
+        """Return a copy in int8 where that is faster. It serves as a teacher, and cannot be saved."""
+        return replace(self, network=cast(Any, quantise(self.network))) if has_fast_int8() else self
 
     def encode_pieces(self, arrays: Bytes) -> Floats:
         pixels = [each.tobytes() for each in arrays]

@@ -77,7 +77,7 @@ def encode_sample(recipe: Recipe, corpus: Corpus | MediaCorpus, config: RunConfi
     teacher = _open_teacher(recipe, config)
     if isinstance(corpus, Corpus):
         return _encode_passages(teacher, corpus, config)
-    teacher = _match_view(teacher, cast(ImageShape, corpus.shape))
+    teacher = _match_view(teacher, cast(ImageShape, corpus.shape)).quantised()
     most = min(MOST_PIXELS // teacher.inputs.side**2, MOST_IMAGES)
     numbers = np.sort(np.random.default_rng(0).permutation(len(corpus))[:most]).tolist()
     config.listener(Progress(f"The teacher reads {len(numbers):,} images."))
