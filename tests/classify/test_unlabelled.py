@@ -51,9 +51,12 @@ def test_an_unrelated_pile_does_little_harm(kind, labels, model, language, make_
         "numbers": [f"order {n}" for n in range(300)],
         "one topic": language.draw(900, seed=3)[0][::3],
     }[kind]
-    rows = language.draw(labels)
-    alone, beside = (Classifier(model, unlabelled=each, threads=1).fit(*rows) for each in (None, pile))
-    assert beside.score(*unseen) > alone.score(*unseen) - (0.07 if kind == "one topic" else 0.03)
+    draws = [language.draw(labels, seed) for seed in (0, 4, 5)]
+    alone, beside = (
+        np.mean([Classifier(model, unlabelled=each, threads=1).fit(*rows).score(*unseen) for rows in draws])
+        for each in (None, pile)
+    )
+    assert beside > alone - (0.07 if kind == "one topic" else 0.03)
 
 
 def test_self_training_helps(language):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gemel.data.batches import BATCH_ROWS, coalesce, table_batches
-from gemel.data.columns import UnclearColumnError
+from gemel.data.columns import NoLabelsError, UnclearColumnError
 from gemel.data.dataset import Dataset, dedup_key
 from gemel.data.files import existing, files_in, is_folder, is_pipe, on_disk
 from gemel.data.from_python import names_a_path, python_batch
@@ -188,7 +188,7 @@ class DataSource:
         if self.labels or (self.kind != "text" and self.reading.labels):
             return with_labels(table, schema, self.reading)
         if self.kind != "text":
-            with suppress(UnclearColumnError):
+            with suppress(NoLabelsError, UnclearColumnError):
                 return with_labels(table, schema, self.reading)
         return table, schema
 
