@@ -7,7 +7,7 @@ from benchmarks.harness.cache import cached_json, pretrain_on_budget
 from benchmarks.harness.cifar import probe_draws, read_cifar
 from benchmarks.harness.tables import print_machine, print_table
 
-TAUGHT_SECONDS = 385  # of training; with the teacher's own encoding that is about ten minutes
+TAUGHT_SECONDS = 385  # of training; with the teacher's own encoding that is under ten minutes
 
 
 def main():
