@@ -103,7 +103,7 @@ class Residual(Backbone):
         """Return pooled features as (batch, windows, the channels of all maps)."""
         windows = self.settings.grid**2
         maps = torch.split(features, [windows * each for each in self.channels], dim=1)
-        return torch.cat([each.unflatten(1, (windows, -1)) for each in maps], dim=2)
+        return torch.cat([torch.unflatten(each, 1, (windows, -1)) for each in maps], dim=2)
 
 
 def plain_widths(widest: int, side: float) -> list[int]:
