@@ -5,6 +5,7 @@ augmentation. Both go without the slow features, which no gradient trains.
 The plain loop opens each file with Pillow, as an ImageFolder does, in the same process, so both have the
 same cores. It runs twice: with the clustered filters in PyTorch's own layers, and with gemel's faster code
 for them. All take turns, and the median round counts.
+Most of a step goes to the trained layers and their optimiser, which all share.
 """
 
 import copy
