@@ -140,6 +140,12 @@ def test_the_comma_of_a_sentence_ends_no_row(tmp_path, text):
     assert list(read_texts(tmp_path / "a.csv")) == texts
 
 
+def test_a_line_that_opens_with_a_label_and_a_comma_is_no_row(tmp_path):
+    texts = ["hello", "Did it work?\nno, it did not", "fine"]
+    pd.DataFrame({"label": ["yes", "no", "no"], "text": texts}).to_csv(tmp_path / "a.csv", index=False)
+    assert list(read_texts(tmp_path / "a.csv")) == texts
+
+
 def test_a_lone_column_cannot_show_merged_rows_and_draws_a_warning(write, reading, notices):
     path = write("a.csv", 'text\nplain\n"Great\nfine\na nail of 5"\n')
     assert list(read_texts(path, reading=reading())) == ["plain", "Great\nfine\na nail of 5"]

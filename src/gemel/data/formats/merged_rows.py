@@ -68,7 +68,8 @@ class _Columns:
             expected = width if number < len(lines) else column + 1 + width - len(cells)
             around = dict(zip(range(width - 1, column, -1), ends, strict=False))
             around |= enumerate(starts[:column])
-            if len(starts) == expected and len(around) == width - 1:
+            is_sentence = any(text.startswith(" ") for text in starts[column : column + 1] if column)
+            if len(starts) == expected and len(around) == width - 1 and not is_sentence:
                 evidence += FITS + sum(map(self._weigh_cell, around, around.values()))
             else:
                 evidence += MISFITS
