@@ -41,3 +41,13 @@ def test_books_that_share_stock_phrases_have_only_their_quotation_above_zero(boo
     assert len(matches) == 200
     assert LINE[:-1] in likely[0]
     assert len(likely) <= 2
+
+
+def test_french_in_two_english_books_matches_only_where_it_is_quoted(books):
+    quoted = "Le chagrin est un locataire économe, et la joie une invitée prodigue."
+    sources = ["Je vous prie, il faut que je parte.", "Mais oui, c'est la vie, et je ne sais pas pourquoi."]
+    targets = ["Il faut que vous mangiez de la soupe.", "Qui est là? Je ne sais pas, dit le garçon."]
+    source = books.prose(*sources, quoted, seed=3, length=4000)
+    target = books.prose(quoted, *targets, seed=4, length=4000)
+    matches = gemel.find_reuse([source], [target], model=books.model, threads=1).matches
+    assert [match.target.text for match in matches if match.score > 0] == [quoted[:-1]]

@@ -63,12 +63,12 @@ def _strip_accents(spelling: str) -> str:
     return str(_ACCENTS.sub("", unicodedata.normalize("NFKD", spelling))).casefold()
 
 
+STOP_WORDS = {code: frozenset(map(normalise_word, words.split())) for code, words in _STOP_WORDS.items()}
+
+
 def detect_language(counts: Mapping[str, int]) -> str:
     """Return the language's code, or "" for another, by the share of stop words in these counts of forms."""
-    hits = {
-        language: sum(counts.get(normalise_word(word), 0) for word in words.split())
-        for language, words in _STOP_WORDS.items()
-    }
+    hits = {language: sum(counts.get(form, 0) for form in forms) for language, forms in STOP_WORDS.items()}
     likeliest = max(hits, key=hits.__getitem__)
     return likeliest if hits[likeliest] >= _MIN_STOP_WORD_SHARE * sum(counts.values()) else ""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -11,11 +11,12 @@ from itertools import count
 import numpy as np
 import regex
 from numpy.typing import NDArray
+from scipy.ndimage import convolve1d
 
 from gemel.reuse.books import Book
 from gemel.reuse.books.hyphens import LINE_END_HYPHEN, SOFT_HYPHEN, are_broken_words
 from gemel.reuse.matches import Passage
-from gemel.reuse.stemming import detect_language, normalise_word, stem_forms
+from gemel.reuse.stemming import STOP_WORDS, detect_language, normalise_word, stem_forms
 
 Ints = NDArray[np.int32]
 Indices = NDArray[np.int64]
@@ -24,6 +25,9 @@ Indices = NDArray[np.int64]
 # Latin has endings where English has small words.
 COMMON_ONE_IN, COMMON_ONE_IN_LATIN = 800, 150
 FEWEST_TO_BE_COMMON = 12
+# A foreign passage has, so near a word, so many stop words of one language, and more than of the books' own.
+PASSAGE_REACH, MIN_STOP_WORDS = 6, 2
+FOREIGN_SHARE = 0.25  # of a foreign stem's uses stand there, at least; the rest are in shorter phrases
 
 # What stands between a word and the one before, as bits.
 COMMA, STOP, OPENING, CLOSING, INDENTED = 1, 2, 4, 8, 16
@@ -140,6 +144,23 @@ class TokenisedBooks:
         """Whether each stem is frequent enough to be a stop word, shape (stems,)."""
         one_in = COMMON_ONE_IN_LATIN if self.language == "la" else COMMON_ONE_IN
         return self.counts > max(len(self) / one_in, FEWEST_TO_BE_COMMON)
+
+    @cached_property
+    def is_foreign(self) -> NDArray[np.bool_]:
+        """Whether each stem belongs to the passages in another language, shape (stems,)."""
+        if not (own := STOP_WORDS.get(self.language)):  # its own stop words would pass for foreign ones
+            return np.zeros(len(self.counts), bool)
+        in_passage, own_nearby = np.zeros(len(self), bool), self._count_nearby(own)
+        for others in STOP_WORDS.values():
+            nearby = self._count_nearby(form for form in others - own if len(form) > 1)
+            in_passage |= (nearby >= MIN_STOP_WORDS) & (nearby > own_nearby)
+        uses = np.bincount(self.stems[in_passage], minlength=len(self.counts))
+        return uses > FOREIGN_SHARE * self.counts
+
+    def _count_nearby(self, forms: Iterable[str]) -> NDArray[np.int8]:
+        is_listed = np.zeros(len(self.form_numbers), np.int8)
+        is_listed[[self.form_numbers[form] for form in forms if form in self.form_numbers]] = 1
+        return np.asarray(convolve1d(is_listed[self.forms], np.ones(2 * PASSAGE_REACH + 1), mode="constant"))
 
     @cached_property
     def runs(self) -> Ints:

@@ -76,7 +76,7 @@ def lexical_features(
     counts = candidates.sum_links(is_rare)
     in_source, in_target = (_context_stems(side, words) for side in (candidates.source, candidates.target))
     shared = in_source.multiply(in_target) > (bags > 0)
-    rarity = np.log(len(words) / np.maximum(words.counts, 1))
+    rarity = np.log(len(words) / np.maximum(words.counts, 1)) * ~words.is_foreign
     topicality = np.zeros(len(candidates))
     if vectors is not None:
         crossed = np.square(bags @ vectors).sum(axis=1) - bags.power(2) @ np.square(vectors).sum(axis=1)

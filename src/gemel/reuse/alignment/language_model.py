@@ -100,7 +100,7 @@ def _number_pairs(left: Ints, right: Ints) -> Ints:
 
 def compute_surprisals(words: TokenisedBooks, ngrams: Sequence[Ngrams], skipgrams: Ngrams) -> Floats:
     """Return each stem's leave-one-out surprisal where it stands, in nats, shape (words,)."""
-    unigrams = _estimate_unigrams(words)[words.stems]
+    unigrams = _estimate_by_language(words)
     kinds = *ngrams[1:], skipgrams
     discounted = [kind.discount_counts(words) for kind in kinds]
     stock = [
@@ -145,12 +145,22 @@ def _interpolate(
     return np.asarray(np.minimum(-np.log(np.maximum(proba, unigrams)), MAX_SURPRISAL))
 
 
-def _estimate_unigrams(words: TokenisedBooks) -> Floats:
-    """Return the smoothed probability of each stem, shape (stems,)."""
+def _estimate_by_language(words: TokenisedBooks) -> Floats:
+    """Return each word's probability, shape (words,). Once French has begun, "vous" is no rare word."""
+    is_foreign = words.is_foreign[words.stems]
+    goes_on = is_foreign & (np.roll(is_foreign, 1) | np.roll(is_foreign, 2))
+    unigrams = _estimate_unigrams(words, words.stems)[words.stems]
+    unigrams[goes_on] = _estimate_unigrams(words, words.stems[is_foreign])[words.stems[goes_on]]
+    return unigrams
+
+
+def _estimate_unigrams(words: TokenisedBooks, text: Ints) -> Floats:
+    """Return the smoothed probability of each stem in `text`, shape (stems,)."""
     letters = np.array([*map(_count_letters, words.spellings)])
     prior = PRIOR_WORDS * np.exp(-np.clip(NATS_PER_LETTER * letters, 3, MAX_SURPRISAL))
-    others = np.maximum(words.counts - 2, 0)  # neither the quotation nor its source
-    return np.asarray((others + prior) / (len(words) + PRIOR_WORDS), np.float32)
+    counts = np.bincount(text, minlength=len(letters))
+    others = np.maximum(counts - 2, 0)  # neither the quotation nor its source
+    return np.asarray((others + prior) / (len(text) + PRIOR_WORDS), np.float32)
 
 
 def _count_letters(spelling: str) -> int:

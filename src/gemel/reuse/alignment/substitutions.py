@@ -19,7 +19,7 @@ SHORTEST_RESPELT, PREFIX_LETTERS = 5, 5
 MAX_BUCKET = 40  # more stems than this with one opening share a prefix, not a root
 # If the sources have a target's word so often, it is a word of its own and no spelling of another.
 OWN_WORD_COUNT = 3
-# The vector of a rarer word is that of the few passages it stands in.
+# The vector of a rarer word is that of the few passages it stands in, and a foreign word's is its language.
 MIN_COUNT = 8
 NEIGHBOURS, MIN_COSINE = 5, 0.45
 
@@ -42,7 +42,8 @@ def score_substitutions(words: TokenisedBooks, vectors: NDArray[np.float32] | No
 def _score_synonyms(
     words: TokenisedBooks, vectors: NDArray[np.float32], *sides: NDArray[np.bool_]
 ) -> PairScores:
-    targets, sources = (np.flatnonzero(side & (words.counts >= MIN_COUNT)) for side in sides)
+    has_meaning = (words.counts >= MIN_COUNT) & ~words.is_foreign
+    targets, sources = (np.flatnonzero(side & has_meaning) for side in sides)
     queries, rows, cosines = search_exact(vectors[targets], vectors[sources], NEIGHBOURS + 1)
     found = zip(targets[queries].tolist(), sources[rows].tolist(), cosines.tolist(), strict=True)
     return {
