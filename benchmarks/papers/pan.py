@@ -62,15 +62,23 @@ class Experiment:
 
 
 def plot(experiment, args):
-    """The first seed's accuracy against pretraining time."""
-    points = {0: experiment.fine_tuned(WORDS, 0, 0)}
-    for steps in sorted({*args.curve, args.steps}):
-        points[PAN.seconds(args, 0, steps)] = experiment.fine_tuned(WHOLE, steps, 0)
-    levels, panels = experiment.fine_tuned(NONE, 0, 0).mean(axis=1), {}
+    """Draw the seeds' mean accuracy against pretraining time, and print what each longer run gains."""
+    seeds, points = range(args.seeds), sorted({*args.curve, args.steps})
+
+    def score(name, steps):
+        return np.array([experiment.fine_tuned(name, steps, seed) for seed in seeds])
+
+    seconds = [0, *(np.mean([PAN.seconds(args, seed, steps) for seed in seeds]) for steps in points)]
+    scores, panels = np.array([score(WORDS, 0), *(score(WHOLE, steps) for steps in points)]), {}
     for at, size in enumerate(SIZES):
-        curve = [(seconds, scores[at].mean()) for seconds, scores in points.items()]
-        panels[f"From {size} tweets"] = levels[at], {"pan-2019": curve}
-        print(size, *(f"{seconds:.0f} s: {accuracy:.1f}" for seconds, accuracy in curve), sep=" | ")
+        own = scores[:, :, at]
+        curve = list(zip(seconds, own.mean(axis=(1, 2)), strict=True))
+        panels[f"From {size} tweets"] = score(NONE, 0)[:, at].mean(), {"pan-2019": curve}
+        table = [
+            (steps, f"{time:.0f}", format_interval(new), format_seeds(new), format_interval(new - old, "+"))
+            for steps, time, old, new in zip(points, seconds[1:], own[:-1], own[1:], strict=True)
+        ]
+        print_table(f"Longer runs, {size} tweets", ("Steps", "Seconds", "Accuracy", "By seed", "Gain"), table)
     plot_curves(panels, args.plot)
 
 
