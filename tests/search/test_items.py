@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from gemel import GemelError, GemelWarning, Index, Reading
@@ -42,5 +44,16 @@ def test_mistakes_with_paths_are_pointed_out(model, tmp_path):
         Index(model, [str(path) for path in paths])
     with pytest.raises(GemelError, match="no file or folder"):
         Index(model, "a cat")
+
+
+def test_adding_a_folder_again_adds_only_what_is_new(model, tmp_path):
+    (tmp_path / "a.txt").write_text("cat")
+    index = Index(model, tmp_path)
+    (tmp_path / "b.txt").write_text("cat")
+    index.add(tmp_path)
+    index.add(tmp_path)
+    assert [Path(item.file).name for item in list_items(index)] == ["a.txt", "b.txt"]
+    (tmp_path / "b.txt").write_text("rain")
     with pytest.warns(GemelWarning, match=r"b\.txt' already"):
-        Index(model, paths).add(paths[1])
+        index.add(tmp_path)
+    assert len(index) == 3

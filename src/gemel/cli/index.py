@@ -41,7 +41,7 @@ def index(
         built = Index.load(out, model=model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
         built.add(data, sentences=sentences, reading=reading)
-        if len(built) == before:
+        if not len(built):
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
         built.save(out)
     added, items = len(built) - before, f"{built.model.kind}s"

@@ -38,6 +38,18 @@ class Items:
         self.files.extend(other.files)
         self.lines.extend(other.lines)
 
+    def without(self, other: Items) -> Items:
+        """Return the items, but for those that `other` has at the same line of the same file."""
+        files = set(self.files) - {None}
+        if not files:
+            return self
+        known = {item for item in zip(other.texts, other.files, other.lines, strict=True) if item[1] in files}
+        rest = Items()
+        for item in zip(self.texts, self.files, self.lines, strict=True):
+            if item not in known:
+                rest.append(*item)
+        return rest
+
     def to_bundle(self) -> Bundle:
         numbers = {file: number for number, file in enumerate(dict.fromkeys(self.files))}
         places = {
