@@ -62,7 +62,7 @@ def test_standard_input_is_not_read_twice(command, classifier_folder):
 
 
 def test_swapped_arguments_are_explained(command, classifier_folder, pile_file):
-    assert command("predict", pile_file, classifier_folder).refused("give first a folder")
+    assert command("predict", pile_file, classifier_folder).refused("holds no classifier")
 
 
 def test_a_model_is_no_classifier(command, model_folder):

@@ -20,7 +20,7 @@ def reuse(command, model_folder, tmp_path, monkeypatch):
 
 def test_it_writes_the_matches_and_replaces_them_only_when_forced(reuse, read_csv, tmp_path):
     result = reuse("play.txt", "novel.txt")
-    assert "gemel review found" in result.out
+    assert "which score above 0: 1." in result.out and "gemel review found" in result.out
     assert (tmp_path / "found" / "report.html").exists()
     best = read_csv(tmp_path / "found" / "matches.csv")[0]
     assert (best["source_line"], best["target_line"], best["target_text"]) == ("2", "5", LINE)

@@ -83,7 +83,7 @@ def test_wrong_labels_are_counted_in_the_report_and_listed_only_beside_it(tmp_pa
     wrong = (WrongLabel("labels.csv:7", "a secret", "a", 0.01, "b"),) * 60
     made = replace(assessment(row("a", "a", 1)), wrong_labels=wrong)
     page, private = write(made, tmp_path)
-    assert "60 are probably wrong" in page and "../clf-private/held-out.html" in page
+    assert "60 may be wrong" in page and "../clf-private/held-out.html" in page
     assert "secret" not in page and "labels.csv" not in page
     assert private.count("a secret") == 50 and "Shown are 50 of 60" in private
     table = tmp_path / "clf-private/wrong-labels.csv"

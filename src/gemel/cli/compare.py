@@ -54,7 +54,10 @@ def compare(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Compare recipes on your corpus and tasks, for 30 seconds a run unless told otherwise."""
+    """Compare recipes on your corpus and tasks.
+
+    A run takes 30 seconds unless told otherwise.
+    """
     from gemel.data import Schema
     from gemel.report.comparison import write_comparison
 

@@ -58,11 +58,11 @@ def demo(
     if json:
         return
     classifier = load(saved)
-    answers = zip(classifier.predict(NEW_TEXTS), classifier.predict_proba(NEW_TEXTS), NEW_TEXTS, strict=True)
+    answers = zip(classifier.predict(NEW_TEXTS), classifier.confidence(NEW_TEXTS), NEW_TEXTS, strict=True)
     say()
     say_table(
         ("Prediction", "Confidence", "New text"),
-        ((label, f"{proba.max():.0%}", text) for label, proba, text in answers),
+        ((label, f"{confidence:.0%}", text) for label, confidence, text in answers),
     )
     say()
     say(f"Try: gemel similar {saved} awful")

@@ -54,7 +54,10 @@ def evaluate(
     threads: flags.Threads = None,
     json: flags.Json = False,
 ) -> None:
-    """Score a model on word pairs or SentEval, a classifier on labelled texts, or found quotations."""
+    """Score a classifier, a model or found quotations.
+
+    Give labelled rows, word pairs or SentEval, or known quotations.
+    """
     from gemel import evaluation
 
     scored: object = thing

@@ -187,6 +187,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
         say_scores(f"{heading}{assessment.held_out:,} held-out {kind}{again}", titled)
     else:
         say(assessment.method)
+    if assessment.self_training and assessment.scores:
+        say("Self-training on the pile was used for the first two, and not for TF-IDF.")
     if (pile := assessment.pile) and pile.differs:
         say(pile.caveat)
     if pile and (found := pile.accuracy):
@@ -208,10 +210,8 @@ def _say_assessment(assessment: "Assessment", heading: str) -> None:
     say()
     say(assessment.verdict.sentence)
     if wrong := len(assessment.wrong_labels):
-        say(f"Labels that are probably wrong: {wrong:,}. The report links to them.")
+        say(f"Labels that may be wrong: {wrong:,}. The report links to them.")
     if assessment.ignores_metadata:
         say(NO_METADATA)
     if assessment.kind != "text" and assessment.are_sets:
         say(NO_DEVICE)
-    if assessment.self_training and assessment.scores:
-        say("Self-training on the unlabelled texts was used; it is open to both encoders, and not to TF-IDF.")

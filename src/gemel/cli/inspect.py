@@ -50,7 +50,7 @@ def inspect(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Show what models are and how they use their features, or a recipe as editable TOML."""
+    """Describe models, or print a recipe as editable TOML."""
     if toml or any(map(_is_recipe, things)):
         if len(things) > 1 or on or query or out:
             raise GemelError("A recipe is only printed; give it alone, and keep it with > mine.toml.")

@@ -40,7 +40,7 @@ def predict(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Add a prediction and its confidence to each row, or give one for each set."""
+    """Add a prediction and its confidence to each row or set."""
     import gemel
 
     out = None if out == Path("-") else out

@@ -65,7 +65,7 @@ def reuse(
 
     if len(books) not in ((2,) if query is None else (1, 2)):
         raise GemelError(
-            f"gemel reuse takes SOURCES and TARGETS, not {len(books)} path(s); "
+            f"gemel reuse takes two paths, SOURCES and TARGETS, not {len(books)}; "
             "name two files or folders, and put a pattern in quotes."
         )
     check_apart(out, [*books, *(background or ()), *(further or ())])
@@ -89,21 +89,18 @@ def reuse(
         reading=reading,
         distributed=True,
     )
-    page = out / PAGE
     if json:
-        say_json({"out": out, "page": page, "matches": len(found.matches), "counts": found.counts})
+        say_json({"out": out, "page": out / PAGE, "matches": len(found.matches), "counts": found.counts})
     else:
-        _summarise(found, out, page)
-        is_open_search = pipeline == "alignment" and not (query or keywords)
-        if is_open_search and found.matches and found.matches[0].score <= 0:
-            say("Found no clear reuse: unrelated books have matches as good as these.")
+        _summarise(found, out, is_calibrated=pipeline == "alignment" and not (query or keywords))
 
 
-def _summarise(found: "Reuse", out: Path, page: Path) -> None:
+def _summarise(found: "Reuse", out: Path, *, is_calibrated: bool) -> None:
     from gemel.reuse.find import LEFT_OUT
+    from gemel.reuse.saving import PAGE
 
-    searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
     if not found.matches:
+        searched = ", ".join(f"{name}: {count:,}" for name, count in found.counts.items())
         hint = " --top N lists those left out." if LEFT_OUT in found.counts else ""
         say(f"Found no reuse ({searched}).{hint}")
         return
@@ -117,5 +114,9 @@ def _summarise(found: "Reuse", out: Path, page: Path) -> None:
         for match in found.matches[:SHOWN_MATCHES]
     )
     say_table(("Score", "Source", "Target", "Words"), rows)
-    say(f"Wrote {out / 'matches.csv'} (matches: {len(found.matches):,}, {searched}).")
-    say(f"Read them in {page}, or accept and reject them with: gemel review {out}")
+    if is_calibrated and (likely := sum(match.score > 0 for match in found.matches)):
+        say(f"Likely quotations, which score above 0: {likely:,}.")
+    elif is_calibrated:
+        say("Found no clear reuse: unrelated books have matches as good as these.")
+    say(f"Wrote {len(found.matches):,} match{'es' * (len(found.matches) > 1)} to {out / 'matches.csv'}")
+    say(f"Read them in {out / PAGE}, or accept and reject them with: gemel review {out}")

@@ -44,7 +44,7 @@ def suggest(
     json: flags.Json = False,
     force: flags.Force = False,
 ) -> None:
-    """Choose the rows most worth labelling, as a table to fill in and give to fit."""
+    """Choose the rows most worth labelling, as a table to fill in."""
     import gemel
     from gemel.data.dataset import DRAWN, RANDOM
     from gemel.data.files import existing

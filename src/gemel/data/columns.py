@@ -148,7 +148,9 @@ def label_column(columns: Sequence[str], file: str, taken: Sequence[str]) -> str
         or [column for column in free if plain_name(column) == "tags"]
     )
     if not free:
-        raise NoLabelsError(f"{file} has no column beside {listed(columns)}; add one called 'label'.")
+        raise NoLabelsError(
+            f"{file} has no column beside {listed(columns)}; add one called 'label', or run gemel label."
+        )
     if len(found) != 1:
         raise _unclear("label", columns, file, "--label")
     return found[0]

@@ -38,7 +38,7 @@ REPORT_START = re.compile(rb"<title>Classifier report|place,(\w+,)?label,predict
 def write_report(assessment: Assessment, folder: str | os.PathLike[str], *, examples: bool = True) -> Path:
     """Write `report.html` into `folder` and return its path. It holds figures, and nothing of any one row.
 
-    The labels that are probably wrong, the worst mistakes and every held-out row go into `FOLDER-private`
+    The labels that may be wrong, the worst mistakes and every held-out row go into `FOLDER-private`
     beside it, which only its owner can read; without `examples`, they leave out the items. A second label
     column gets `report-2.html`, and so on.
     """

@@ -50,7 +50,7 @@ def predict(
     """
     if not isinstance(classifier, BaseClassifier):
         if Path(classifier).is_file() or (bundle := load_bundle(classifier)).kind != KIND:
-            raise GemelError(f"{classifier} holds no classifier; give first a folder that gemel fit wrote.")
+            raise GemelError(f"{classifier} holds no classifier; name first one that gemel fit saved.")
         classifier = BaseClassifier.from_bundle(bundle)
     kind = classifier.model_.kind
     if heat_maps and kind == "text":
