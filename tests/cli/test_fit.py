@@ -19,6 +19,7 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
     labels = write_csv(tmp_path / "labels.csv", HEADER, topics.rows(12))
     test = write_csv(tmp_path / "test.csv", HEADER, topics.rows(200))
     result = fit(labels, "--unlabelled", pile_file, "--test", test, "--steps", 20, "--threads", 1)
+    assert "Read 12 labelled rows and 200 to test on" in result.err
     assert "beats TF-IDF" in result.out
     assert ("Self-training" in result.out) == bool(
         gemel.load(tmp_path / "out").hyperparameters_["label"].self_training

@@ -215,9 +215,8 @@ def _new_history(
 def _announce(history: History, recipe: Recipe, config: RunConfig) -> None:
     limit = f"at most {clock_time(config.budget)}" if config.budget else f"{config.steps} steps"
     ranks = f"{config.ranks.size} ranks of " if config.ranks.size > 1 else ""
-    config.listener(
-        Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{config.threads} thread(s).")
-    )
+    threads = f"{config.threads} thread{'s' * (config.threads > 1)}"
+    config.listener(Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{threads}."))
     for note in history.notes:
         warn(note, stacklevel=5)
 

@@ -125,7 +125,12 @@ def _check_unlabelled(classifier: BaseClassifier, flags: Mapping[str, object]) -
 
 
 def _describe_columns(data: Dataset) -> str:
-    read = f"Read {data.is_labelled.sum():,} labelled {'sets' if data.is_sets else 'rows'}"
+    tests = sum(
+        bool(is_test and is_labelled)
+        for is_test, is_labelled in zip(data.is_test, data.is_labelled, strict=False)
+    )
+    read = f"Read {data.is_labelled.sum() - tests:,} labelled {'sets' if data.is_sets else 'rows'}"
+    read += f" and {tests:,} to test on" if tests else ""
     is_table = not {"file", "line"} <= set(data.cells[0]) if data.kind == "text" else data.items[0].origin
     noun = "tags" if data.has_tags else "label"
     columns = f", with the {data.kind} in {listed(data.schema.text)} and the {noun} in {listed(data.labels)}"
