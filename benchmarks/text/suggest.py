@@ -86,13 +86,15 @@ def find_rare_class(pile, others, model, seed):
     classifier = gemel.Classifier(model, unlabelled=list(texts), seed=seed, threads=1)
     found = assess(classifier, Examples.of(others[0][rows], np.where(others[1][rows], RARE, "other")))
     stated = [row.label == RARE for row in found.rows if row.answer.prediction == RARE]
+    low, high = found.pile.share_bounds[RARE]
     like = [each.row for each in classifier.suggest(texts, ROUND_ROWS, like=RARE)]
     return {
         "Precision is withheld": found.pile.differs,
         "Held-out precision": np.mean(stated or [0]),
         "True precision": is_rare[classifier.predict(texts) == RARE].mean(),
-        "Estimated share": found.pile.shares[RARE].value,
-        "Its interval holds": holds(found.pile.shares[RARE], RARE_SHARE),
+        "Least share": low,
+        "Most share": high,
+        "The bounds hold": low <= RARE_SHARE <= high,
         "Positives with --like": is_rare[like].mean(),
     }
 

@@ -35,12 +35,28 @@ def test_the_estimate_holds_where_the_chosen_rows_are_hard():
         assert sum(each.low <= true <= each.high for each in estimates) >= 35
 
 
+@pytest.mark.parametrize("self_trained", [0, 200])
+def test_a_small_pile_is_easier_once_its_hard_rows_are_labelled(self_trained):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(25):
+        truth, answers = simulate(rng, 350)
+        order = 50 + np.argsort(answers.confidence[50:])
+        rows, left = np.r_[:50, order[:100]], order[100:]
+        data = Examples.of(list(map(str, rows)), truth[rows], drawn=["random"] * 50 + ["chosen"] * 100)
+        both = answers.take(rows), answers.take(left)
+        found = estimate_pile(data, *data.labels, [0, 1], *both, self_trained=self_trained).accuracy
+        errors.append(found.value - np.mean(answers.predicted[left] == truth[left]))
+    assert abs(np.mean(errors)) < 0.03  # the random rows are 0.08 harder than those left
+
+
 def test_a_head_that_is_surer_of_its_own_pile_is_not_taken_for_a_better_one():
     (truth, answers), (_, pile) = (simulate(np.random.default_rng(seed), 150) for seed in (0, 1))
     data = Examples.of(list(map(str, range(150))), truth, drawn=["random"] * 50 + ["chosen"] * 100)
     squared = pile.probabilities**2
     surer = Decision.from_probabilities(squared / squared.sum(axis=1, keepdims=True))
-    usual, other = (estimate_pile(data, *data.labels, [0, 1], answers, each) for each in (pile, surer))
+    usual, other = (
+        estimate_pile(data, *data.labels, [0, 1], answers, each, self_trained=5000) for each in (pile, surer)
+    )
     assert other.accuracy.value == pytest.approx(usual.accuracy.value, abs=0.01)
 
 
@@ -69,19 +85,22 @@ def test_a_class_of_one_label_stands_for_those_with_none_even_if_its_name_finds_
         assert found.value == pytest.approx(expected, abs=0.1)
 
 
-def test_a_class_that_is_rarer_in_the_pile_is_noticed(language, model, few):
+def test_a_class_that_is_rarer_in_the_pile_is_noticed_and_only_bounded(language, model, few, tmp_path):
     texts, labels = language.draw(450, seed=3, on_topic=0.7)
     pile = [text for at, text in enumerate(texts) if labels[at] != 2 or at < 30]
-    found = assess(Classifier(model, unlabelled=pile, threads=1), Examples.of(*few)).pile
-    assert found.differs and found.accuracy is None and not found.precision
-    assert found.shares[2].low <= 10 / 310 <= found.shares[2].high < 1 / 3
+    assessment = assess(Classifier(model, unlabelled=pile, threads=1), Examples.of(*few))
+    found, (low, high) = assessment.pile, assessment.pile.share_bounds[2]
+    assert found.differs and found.accuracy is None and not found.precision and not found.shares
+    assert low <= 10 / 310 <= high < 1 / 3
     assert "gemel suggest" in found.caveat
+    (tmp_path / "clf").mkdir()
+    assert f">{100 * low:.1f} to {high:.1%}<" in write_report(assessment, tmp_path / "clf").read_text("utf-8")
 
 
 def test_a_fair_sample_draws_no_caveat(model, few, unlabelled):
     found = assess(Classifier(model, unlabelled=unlabelled, threads=1), Examples.of(*few)).pile
     assert not found.differs and not found.caveat
-    assert all(each.low <= 1 / 3 <= each.high for each in found.shares.values())
+    assert [low <= 1 / 3 <= high for low, high in found.share_bounds.values()] == [True] * 3
 
 
 def test_sets_are_scored_by_the_random_ones(language, model):

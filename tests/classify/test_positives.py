@@ -55,6 +55,7 @@ def test_fit_says_what_was_scored(model, positives, unlabelled, unseen, tmp_path
     assert (assessment.scores, assessment.training_rows) == ({}, 12)
     page = (tmp_path / "clf" / "report.html").read_text("utf-8")
     assert all(words in page for words in ("AUROC of 0.", "precision were not scored", "probability_pet"))
+    assert "At most about" in assessment.method and "for an estimate, label" in assessment.method
     assert (
         "probability_pet"
         in gemel.predict(tmp_path / "clf", tmp_path / "rows.csv", probabilities=True).columns

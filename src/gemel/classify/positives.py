@@ -29,7 +29,7 @@ EQUAL = np.full(2, 0.5)
 class Ranking:
     head: Head
     positive: int  # the number of the labelled class
-    share: float  # of that class in the pile, as estimated
+    most: float  # about the largest share that this class can have of the pile
     held_out: Decision  # on every row, by a linear head that had not seen it
     folds: Ints  # each row's
 
@@ -76,7 +76,8 @@ def name_negatives(labels: Sequence[Any], classes: Sequence[Any]) -> Sequence[An
 def fit_ranking(features: FeatureCache, labels: Ints, config: HeadConfig) -> Ranking:
     """Fit a head on the rows that `add_negatives` gave, without the pile's rows that are probably positive.
 
-    Cross-validation finds those. Half of them outrank the median labelled row, which gives their share.
+    Cross-validation finds those. Half of them outrank the median labelled row. So do some others, the more
+    the weaker the head, so twice the rows that do is an upper bound on their number.
     """
     config = replace(config, descriptions={})
     positive, rng = int(labels[0, 0]), np.random.default_rng(config.seed)
@@ -93,10 +94,10 @@ def fit_ranking(features: FeatureCache, labels: Ints, config: HeadConfig) -> Ran
 
     scores, pile = held_out.probabilities[:, positive], np.flatnonzero(labels[:, 0] != positive)
     above = int(np.sum(scores[pile] >= np.median(np.delete(scores, pile))))
-    estimate = min(max(2 * above, 1) / len(pile), LARGEST_SHARE)
-    named = config.shares.get(0, np.where(np.arange(2) == positive, estimate, np.nan))
+    most = min(max(2 * above, 1) / len(pile), 1)
+    named = config.shares.get(0, np.where(np.arange(2) == positive, min(most, LARGEST_SHARE), np.nan))
     shares, _ = shift_priors(EQUAL, named)
     doubtful = pile[np.argsort(-scores[pile])[: int(min(float(shares[positive]), LARGEST_SHARE) * len(pile))]]
     rows = np.delete(np.arange(len(labels)), doubtful)
     head = fit_head(features, labels, replace(config, shares={0: shares}), rows)
-    return Ranking(head, positive, estimate, held_out, fold_of)
+    return Ranking(head, positive, most, held_out, fold_of)

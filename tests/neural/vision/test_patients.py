@@ -47,8 +47,9 @@ def test_a_pile_of_images_is_held_against_the_labels(kinds, image_model, finetun
     """The pile repeats the labelled images, and has one class more often."""
     classifier = gemel.Classifier(image_model, unlabelled=[*kinds[0], *kinds[1][:16]], finetune=finetune)
     pile = assess(classifier, Examples.of([*kinds[0][:8], *kinds[1][:8]], [0] * 8 + [1] * 8)).pile
-    assert pile.shares[1].low <= 8 / 40 <= pile.shares[1].high
-    assert finetune or pile.shares[1].high < 0.5
+    low, high = pile.share_bounds[1]
+    assert low <= 8 / 40 <= high
+    assert finetune or high < 0.5
 
 
 @pytest.mark.parametrize("settings", [{"merge": "minmax"}, {"merge": "attention", "finetune": {"steps": 25}}])

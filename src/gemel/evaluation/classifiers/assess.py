@@ -173,8 +173,15 @@ def assess(
             answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None
             counts = Counter(() if test else each_label(train.labels[name]))
             lone = {label for label, count in counts.items() if count == 1} - described.keys()
+            has_self_trained = assessment.hyperparameters and assessment.hyperparameters.self_training
             pile = estimate_pile(
-                held_out.data, name, assessment.classes, *answers, by_folds=not test, lone=lone
+                held_out.data,
+                name,
+                assessment.classes,
+                *answers,
+                by_folds=not test,
+                lone=lone,
+                self_trained=len(features.unlabelled_rows) if has_self_trained else 0,
             )
             assessment = replace(assessment, pile=pile)
         if held_out and "embeddings" not in features.names:

@@ -43,6 +43,8 @@ class PileEstimate:
     shares: Mapping[Label, Estimate] = field(default_factory=dict)  # by class, as are the next two
     precision: Mapping[Label, Estimate] = field(default_factory=dict)
     recall: Mapping[Label, Estimate] = field(default_factory=dict)
+    # Too few random rows give no `shares`, but only the least and the most that each may be.
+    share_bounds: Mapping[Label, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def caveat(self) -> str:
@@ -62,6 +64,7 @@ def estimate_pile(
     *,
     by_folds: bool = False,
     lone: Collection[Label] = (),
+    self_trained: int = 0,
 ) -> PileEstimate | None:
     """Return the estimates for one label `column` of `data`, whose `drawn` tells how each row was drawn.
 
@@ -70,6 +73,7 @@ def estimate_pile(
     With `by_folds` the heads lacked a fold of the labels each, and the accuracy is that of one with all.
     The `lone` classes have one label each, without which they would be unknown. Their random rows count as
     wrong even if the class's name found them, since they stand for the classes that have no label yet.
+    If the heads self-trained on the pile without `data`, and so are surer of it, `self_trained` is its size.
     """
     if len(data) > MOST_ROWS:
         sample = np.random.default_rng(0).permutation(len(data))[:MOST_ROWS]
@@ -104,8 +108,8 @@ def estimate_pile(
         can_shift = not data.has_tags and len(classes) <= MOST_SHIFTED_CLASSES and truth.any(axis=0).all()
         if on_pile is None or are_picked or not can_shift:
             return estimate
-        shares = _shift_shares(truth, held_out.probabilities, on_pile.probabilities, weights)
-        return replace(estimate, shares=dict(zip(classes, shares, strict=True)))
+        bounds = _bound_shares(truth, held_out.probabilities, on_pile.probabilities, weights)
+        return replace(estimate, share_bounds=dict(zip(classes, bounds, strict=True)))
 
     is_lone = truth[:, [name in lone for name in classes]].any(axis=1)
     is_right = (truth == predicted).all(axis=1) & ~(is_lone & is_random)
@@ -113,13 +117,19 @@ def estimate_pile(
     if (is_chosen := drawn == CHOSEN).any():
         # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
         trust = min(estimate.random_rows / count(is_chosen), 1)
-        counted = weights * (is_random + trust * is_chosen)
-        ranks = _rank(held_out, held_out.take(np.flatnonzero(is_random)))
-        proba = _regress_on_rank(is_right, ranks, counted, CHOSEN_HANDICAP * is_chosen)
-        ranked = np.average(proba, axis=1, weights=weights * is_random)
-        accuracy = _include(
-            _summarise(ranked, round(estimate.random_rows + trust * count(is_chosen))), accuracy.value
-        )
+        counted, handicaps = weights * (is_random + trust * is_chosen), CHOSEN_HANDICAP * is_chosen
+        if on_pile is not None and not self_trained:
+            found = _regress_on_rank(is_right, held_out, on_pile, counted, handicaps).mean(axis=1)
+        else:
+            # The pile's confidence would mislead, so the random rows stand in. But the pile has since
+            # become easier: each chosen row that left raised its mean by their gap over the rows left.
+            at_random = held_out.take(np.flatnonzero(is_random))
+            proba = _regress_on_rank(is_right, held_out, at_random, counted, handicaps)
+            found = np.average(proba, axis=1, weights=weights[:, is_random])
+            gap = found - _average(is_right[is_chosen], weights[:, is_chosen])
+            found = (found + gap * np.log1p(count(is_chosen) / (self_trained or np.inf))).clip(0, 1)
+        rows = round(estimate.random_rows + trust * count(is_chosen))
+        accuracy = _include(_summarise(found, rows), accuracy.value)
     if on_pile is not None:
         # Prediction-powered inference: correct for how the random rows happen to differ from the pile.
         seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
@@ -165,13 +175,14 @@ def _rank(answers: Decision, among: Decision) -> Doubles:
     return np.asarray((below + up_to) / (2 * len(others)) - 0.5)
 
 
-def _regress_on_rank(is_right: Bools, ranks: Doubles, weights: Doubles, handicaps: Doubles) -> Doubles:
-    """Return how likely each answer is right, for each draw of `weights`. Both are (draws, rows).
+def _regress_on_rank(
+    is_right: Bools, held_out: Decision, others: Decision, weights: Doubles, handicaps: Doubles
+) -> Doubles:
+    """Return how likely the `others` are right, (draws, others), for the `weights` of the `held_out` rows.
 
-    It is a logistic regression on the rank of the confidence, which owes nothing to calibration. The pile's
-    own confidence would mislead here, since a head is surer of the rows on which it has self-trained.
+    It is a logistic regression on the rank of the confidence, which owes nothing to calibration.
     """
-    inputs = np.vander(ranks, 2, increasing=True)
+    inputs, asked = (np.vander(_rank(each, others), 2, increasing=True) for each in (held_out, others))
     coefficients = np.tile(PRIOR, (len(weights), 1))
     for _ in range(NEWTON_STEPS):
         proba = expit(coefficients @ inputs.T - handicaps)
@@ -180,14 +191,17 @@ def _regress_on_rank(is_right: Bools, ranks: Doubles, weights: Doubles, handicap
         hessian += np.diag(PRIOR_PRECISION)
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         coefficients += step.clip(-1, 1)  # long steps can diverge
-    return np.asarray(expit(coefficients @ inputs.T))
+    return np.asarray(expit(coefficients @ asked.T))
 
 
-def _shift_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles) -> list[Estimate]:
+def _bound_shares(
+    truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles
+) -> list[tuple[float, float]]:
     """Black-box shift estimation: the mix of the classes' mean probabilities that gives the pile's mean.
 
     It assumes that a class's labelled rows are typical of it. As they may not be, each interval also holds
-    the share that the probabilities give uncorrected.
+    the share that the probabilities give uncorrected. The estimate itself is left out, since for a rare
+    class it is often 0.
     """
     from scipy.optimize import nnls  # slow to import
 
@@ -198,7 +212,7 @@ def _shift_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Do
         shares = nnls(means.T, mean, maxiter=50 * len(mean))[0]
         draws.append(shares / shares.sum())
     found = (_summarise(each, len(on_pile)) for each in np.transpose(draws))
-    return list(map(_include, found, seeming.tolist()))
+    return [(each.low, each.high) for each in map(_include, found, seeming.tolist())]
 
 
 def _average(values: Bools | Doubles, weights: Doubles) -> Doubles:

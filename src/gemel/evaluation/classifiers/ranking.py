@@ -1,6 +1,7 @@
 """The assessment of a classifier that was fitted on positives alone, which is scored as a ranking."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,8 +28,8 @@ def assess_ranking(
     method = (
         f"Every label is {label!r}, so {len(train) - positives:,} unlabelled rows stood in for the others. "
         f"Under a linear head, held-out {label!r} rows rank above them with an AUROC of {_format(found)}; "
-        f"any {label!r} among them lowers that. They suggest that about {ranking.share:.1%} of the pile "
-        "is alike, which is a rough figure. "
+        f"any {label!r} among them lowers that. At most about {ceil(100 * ranking.most)}% of the pile is {label!r}, "
+        "and it may be far less; for an estimate, label a round from gemel suggest. "
     )
     on_test = None
     if test:
