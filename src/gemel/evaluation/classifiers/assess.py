@@ -174,6 +174,7 @@ def assess(
             counts = Counter(() if test else each_label(train.labels[name]))
             lone = {label for label, count in counts.items() if count == 1} - described.keys()
             has_self_trained = assessment.hyperparameters and assessment.hyperparameters.self_training
+            seen = len(features.unlabelled_rows) if has_self_trained else 0
             pile = estimate_pile(
                 held_out.data,
                 name,
@@ -181,7 +182,7 @@ def assess(
                 *answers,
                 by_folds=not test,
                 lone=lone,
-                self_trained=len(features.unlabelled_rows) if has_self_trained else 0,
+                self_trained=seen,
             )
             assessment = replace(assessment, pile=pile)
         if held_out and "embeddings" not in features.names:

@@ -17,6 +17,8 @@ from gemel.data.dataset import CHOSEN, LIKE, RANDOM
 from gemel.data.labels import Label
 from gemel.evaluation.classifiers.metrics import Estimate, make_interval
 
+Bounds = tuple[float, float]
+
 RESAMPLES, NULL_DRAWS = 400, 2000
 MOST_ROWS = 3000  # held-out ones; more would hardly narrow an interval
 FEWEST_RANDOM, FEWEST_OF_A_CLASS = 10, 5  # rows; a figure from fewer would be noise
@@ -44,7 +46,7 @@ class PileEstimate:
     precision: Mapping[Label, Estimate] = field(default_factory=dict)
     recall: Mapping[Label, Estimate] = field(default_factory=dict)
     # Too few random rows give no `shares`, but only the least and the most that each may be.
-    share_bounds: Mapping[Label, tuple[float, float]] = field(default_factory=dict)
+    share_bounds: Mapping[Label, Bounds] = field(default_factory=dict)
 
     @property
     def caveat(self) -> str:
@@ -117,19 +119,22 @@ def estimate_pile(
     if (is_chosen := drawn == CHOSEN).any():
         # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
         trust = min(estimate.random_rows / count(is_chosen), 1)
-        counted, handicaps = weights * (is_random + trust * is_chosen), CHOSEN_HANDICAP * is_chosen
+        counted = weights * (is_random + trust * is_chosen)
+        at_random = held_out.take(np.flatnonzero(is_random))
+        curves = _regress_on_rank(is_right, _rank(held_out, at_random), counted, CHOSEN_HANDICAP * is_chosen)
         if on_pile is not None and not self_trained:
-            found = _regress_on_rank(is_right, held_out, on_pile, counted, handicaps).mean(axis=1)
+            found = _follow(curves, _rank(on_pile, at_random)).mean(axis=1)
+            rows = estimate.random_rows + trust * count(is_chosen)
         else:
             # The pile's confidence would mislead, so the random rows stand in. But the pile has since
             # become easier: each chosen row that left raised its mean by their gap over the rows left.
-            at_random = held_out.take(np.flatnonzero(is_random))
-            proba = _regress_on_rank(is_right, held_out, at_random, counted, handicaps)
-            found = np.average(proba, axis=1, weights=weights[:, is_random])
+            found = np.average(_follow(curves, _rank(at_random, at_random)), 1, weights[:, is_random])
             gap = found - _average(is_right[is_chosen], weights[:, is_chosen])
             found = (found + gap * np.log1p(count(is_chosen) / (self_trained or np.inf))).clip(0, 1)
-        rows = round(estimate.random_rows + trust * count(is_chosen))
-        accuracy = _include(_summarise(found, rows), accuracy.value)
+            rows = estimate.random_rows
+        if on_pile is not None:  # the luck of a small pile's own rows adds to that of the labelled ones
+            rows /= 1 + rows / len(on_pile.confidence)
+        accuracy = _include(_summarise(found, round(rows)), accuracy.value)
     if on_pile is not None:
         # Prediction-powered inference: correct for how the random rows happen to differ from the pile.
         seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
@@ -175,14 +180,12 @@ def _rank(answers: Decision, among: Decision) -> Doubles:
     return np.asarray((below + up_to) / (2 * len(others)) - 0.5)
 
 
-def _regress_on_rank(
-    is_right: Bools, held_out: Decision, others: Decision, weights: Doubles, handicaps: Doubles
-) -> Doubles:
-    """Return how likely the `others` are right, (draws, others), for the `weights` of the `held_out` rows.
+def _regress_on_rank(is_right: Bools, ranks: Doubles, weights: Doubles, handicaps: Doubles) -> Doubles:
+    """Return the intercept and slope of a right answer's log-odds, for each draw of `weights`, (draws, rows).
 
     It is a logistic regression on the rank of the confidence, which owes nothing to calibration.
     """
-    inputs, asked = (np.vander(_rank(each, others), 2, increasing=True) for each in (held_out, others))
+    inputs = np.vander(ranks, 2, increasing=True)
     coefficients = np.tile(PRIOR, (len(weights), 1))
     for _ in range(NEWTON_STEPS):
         proba = expit(coefficients @ inputs.T - handicaps)
@@ -191,12 +194,15 @@ def _regress_on_rank(
         hessian += np.diag(PRIOR_PRECISION)
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         coefficients += step.clip(-1, 1)  # long steps can diverge
-    return np.asarray(expit(coefficients @ asked.T))
+    return coefficients
 
 
-def _bound_shares(
-    truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles
-) -> list[tuple[float, float]]:
+def _follow(curves: Doubles, ranks: Doubles) -> Doubles:
+    """Return how likely answers of these `ranks` are right, (draws, rows), on each draw's curve."""
+    return np.asarray(expit(curves[:, :1] + curves[:, 1:] * ranks))
+
+
+def _bound_shares(truth: Bools, held_out: Doubles, on_pile: Doubles, weights: Doubles) -> list[Bounds]:
     """Black-box shift estimation: the mix of the classes' mean probabilities that gives the pile's mean.
 
     It assumes that a class's labelled rows are typical of it. As they may not be, each interval also holds

@@ -27,9 +27,9 @@ def assess_ranking(
     found = diagnose(ranking.held_out, truth, ranking.positive, train.group_ids, ranking.folds)
     method = (
         f"Every label is {label!r}, so {len(train) - positives:,} unlabelled rows stood in for the others. "
-        f"Under a linear head, held-out {label!r} rows rank above them with an AUROC of {_format(found)}; "
-        f"any {label!r} among them lowers that. At most about {ceil(100 * ranking.most)}% of the pile is {label!r}, "
-        "and it may be far less; for an estimate, label a round from gemel suggest. "
+        f"Held-out {label!r} rows rank above them with an AUROC of {_format(found)}; "
+        f"any {label!r} among them lowers that. At most about {ceil(100 * ranking.most)}% of the pile "
+        f"is {label!r}, and it may be far less; for an estimate, label a round from gemel suggest. "
     )
     on_test = None
     if test:
