@@ -116,25 +116,9 @@ def estimate_pile(
     is_lone = truth[:, [name in lone for name in classes]].any(axis=1)
     is_right = (truth == predicted).all(axis=1) & ~(is_lone & is_random)
     accuracy, draws = average(is_right, is_random), _average(truth[is_random], weights[:, is_random])
-    if (is_chosen := drawn == CHOSEN).any():
-        # Chosen rows tell how often a doubtful answer is right, but may not outweigh the random ones.
-        trust = min(estimate.random_rows / count(is_chosen), 1)
-        counted = weights * (is_random + trust * is_chosen)
-        at_random = held_out.take(np.flatnonzero(is_random))
-        curves = _regress_on_rank(is_right, _rank(held_out, at_random), counted, CHOSEN_HANDICAP * is_chosen)
-        if on_pile is not None and not self_trained:
-            found = _follow(curves, _rank(on_pile, at_random)).mean(axis=1)
-            rows = estimate.random_rows + trust * count(is_chosen)
-        else:
-            # The pile's confidence would mislead, so the random rows stand in. But the pile has since
-            # become easier: each chosen row that left raised its mean by their gap over the rows left.
-            found = np.average(_follow(curves, _rank(at_random, at_random)), 1, weights[:, is_random])
-            gap = found - _average(is_right[is_chosen], weights[:, is_chosen])
-            found = (found + gap * np.log1p(count(is_chosen) / (self_trained or np.inf))).clip(0, 1)
-            rows = estimate.random_rows
-        if on_pile is not None:  # the luck of a small pile's own rows adds to that of the labelled ones
-            rows /= 1 + rows / len(on_pile.confidence)
-        accuracy = _include(_summarise(found, round(rows)), accuracy.value)
+    if CHOSEN in drawn:
+        regressed = _regress_accuracy(data, is_right, held_out, on_pile, weights, self_trained)
+        accuracy = _include(regressed, accuracy.value)
     if on_pile is not None:
         # Prediction-powered inference: correct for how the random rows happen to differ from the pile.
         seeming = _average(held_out.probabilities[is_random], weights[:, is_random])
@@ -152,6 +136,37 @@ def estimate_pile(
         precision=average_by_class(truth, predicted),
         recall=average_by_class(predicted, truth),
     )
+
+
+def _regress_accuracy(
+    data: Dataset,
+    is_right: Bools,
+    held_out: Decision,
+    on_pile: Decision | None,
+    weights: Doubles,
+    self_trained: int,
+) -> Estimate:
+    """Estimate the accuracy from the confidence of the pile's rows, by how often so sure an answer is right.
+
+    Chosen rows tell that of the doubtful answers, but may not outweigh the random ones.
+    """
+    is_random, is_chosen = (np.array(data.drawn) == how for how in (RANDOM, CHOSEN))
+    random_rows, chosen_rows = (len(np.unique(data.group_ids[each])) for each in (is_random, is_chosen))
+    trust, at_random = min(random_rows / chosen_rows, 1), held_out.take(np.flatnonzero(is_random))
+    counted, ranks = weights * (is_random + trust * is_chosen), _rank(held_out, at_random)
+    curves = _regress_on_rank(is_right, ranks, counted, CHOSEN_HANDICAP * is_chosen)
+    if on_pile is not None and not self_trained:
+        draws = _follow(curves, _rank(on_pile, at_random)).mean(axis=1)
+        rows = random_rows + trust * chosen_rows
+    else:
+        # The pile's confidence would mislead, so the random rows stand in. But the pile has since become
+        # easier: each chosen row that left it raised its mean by their gap over the number of rows left.
+        draws, rows = np.average(_follow(curves, ranks[is_random]), 1, weights[:, is_random]), random_rows
+        gap = draws - _average(is_right[is_chosen], weights[:, is_chosen])
+        draws = (draws + gap * np.log1p(chosen_rows / (self_trained or np.inf))).clip(0, 1)
+    if on_pile is not None:  # the luck of a small pile's own rows adds to that of the labelled ones
+        rows /= 1 + rows / len(on_pile.confidence)
+    return _summarise(draws, round(rows))
 
 
 def _differ(held_out: Decision, on_pile: Decision, rows: int) -> bool:
