@@ -129,10 +129,10 @@ def assess(
     if held_out and held_out.unlearnable:
         label = "tag" if train.has_tags else "class"
         is_named = config.descriptions and not head.finetuning
-        outcome = "only its name can tell" if is_named else "count as mistakes"
+        outcome = "it went by the name alone" if is_named else "they count as mistakes"
         notify(
             f"{held_out.unlearnable:,} of the {len(held_out.data):,} held-out rows have a {label} that the "
-            f"rows trained on lack, and {outcome}; label more rows of each {label}."
+            f"classifier had no example of, so {outcome}; label more rows of each {label}."
         )
 
     on_pile = held_out and predict_pile(features, held_out.heads, unlabelled)
