@@ -32,6 +32,16 @@ def test_a_set_says_what_its_texts_alone_do_not(of_sets, others):
     assert of_sets.score([texts[:1] for texts in sets], labels) < 0.8
 
 
+def test_a_small_set_keeps_its_class_and_loses_confidence(of_sets, others, tmp_path):
+    """Repeated, a text has the same features as alone, so only the set's size differs."""
+    of_sets.save(tmp_path)
+    (alone,), (repeated,) = (
+        gemel.load(tmp_path).decide([each[:1] * n for each in others[0]]) for n in (1, 20)
+    )
+    assert np.array_equal(alone.predicted, repeated.predicted)
+    assert alone.confidence.mean() < repeated.confidence.mean() - 0.1
+
+
 @pytest.mark.parametrize("merge", MERGES)
 def test_every_merge_ignores_order_and_survives_saving(model, authors, others, merge, tmp_path):
     classifier = Classifier(model, merge=merge, threads=1).fit(*authors)

@@ -141,15 +141,14 @@ class BaseClassifier(Predictor):
 
         if not pile or pile.is_reiterable:  # so that a download that fails costs no pretraining
             published()
-        is_default = model is None and not (self.recipe or self.teacher or self.published or self.finetune)
+        is_own = model is None and not (self.teacher or self.published)
+        is_default = is_own and not (self.recipe or self.finetune)
         if model is None:
             own = {
                 name: getattr(self, name)
                 for name in ("recipe", "teacher", "budget", "steps", "seed", "threads", "device")
             }
             model = pretrain_to_the_end(pretraining_source(sampled, data), **own, **pretraining)
-            if not (self.published or self.teacher) and would_gain(model):
-                listener(Progress(SMALL_CORPUS))
         model = join_published(model, published(), as_threads(self.threads), listener)
         features = FeatureCache(
             model,
@@ -162,6 +161,8 @@ class BaseClassifier(Predictor):
         is_alone = not (features.pile or data.is_sets) and len(data) <= MOST_ROWS_ALONE
         if is_default and is_alone and self.ngrams and "tfidf" in features.names:
             return features.select({*features.names} - {"embeddings"})
+        if is_own and would_gain(model):
+            listener(Progress(SMALL_CORPUS))
         return features
 
     def set_fitted(self, features: FeatureCache, classes: Classes, head: Head) -> Self:

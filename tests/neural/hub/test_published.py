@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 
 import gemel
 from gemel import Classifier, GemelError
+from gemel.evaluation import Examples, assess
 from gemel.neural.quantisation import quantise
 from gemel.published import ENGLISH, IMAGES, MULTILINGUAL, choose_published, open_published
 
@@ -116,6 +117,12 @@ def test_a_refit_encodes_nothing_and_the_cache_is_private(published, pile, pile_
     (file,) = cache.iterdir()
     assert not any(word.encode() in file.read_bytes() for word in pile.topics[0])
     assert os.name == "nt" or [stat.S_IMODE(each.stat().st_mode) for each in (cache, file)] == [0o700, 0o600]
+
+
+def test_the_verdict_credits_the_published_model_too(published, pile, pile_model):
+    classifier = Classifier(pile_model, published=published, threads=1)
+    found = assess(classifier, Examples.of(pile.texts[:16], LABELS))
+    assert "retraining and the published model together" in found.verdict.sentence
 
 
 def test_of_a_large_pile_only_a_sample_is_encoded(published, pile, pile_model, encoded, monkeypatch):

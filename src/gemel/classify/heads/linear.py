@@ -41,6 +41,9 @@ from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
 
+# A set of so many texts is half noise. Measured on ten tasks, with sets of 1 to 80.
+HALF_NOISE = 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class LinearHead(Head):
@@ -49,6 +52,7 @@ class LinearHead(Head):
     hierarchies: Hierarchies
     thresholds: Doubles | None = None
     novelty: Novelty | None = None
+    reliability: float = 0  # the mean of the labelled sets of texts, for which the logits are calibrated
 
     @classmethod
     def fit(cls, features: FeatureCache, labels: Ints, rows: Ints, config: HeadConfig) -> Self:
@@ -65,19 +69,17 @@ class LinearHead(Head):
         with limit_blas(config.threads):
             union = features.fit(rows)
             models = fit_columns(features, union, columns, rows, replace(config, shares=shares))
-        return cls(
-            union.select({name for each in models.values() for name in each.weights}), models, hierarchies
-        )
+        used, data = union.select({name for each in models.values() for name in each.weights}), features.data
+        reliability = float(_reliability(data)[rows].mean()) if data.is_sets and data.kind == "text" else 0
+        return cls(used, models, hierarchies, reliability=reliability)
 
     def forward(self, raw: Dataset, clean: Dataset) -> tuple[dict[int, Doubles], Blocks]:
         blocks = self.features.transform(raw, clean)
-        return self._logits(blocks), blocks
+        return self._logits(raw, blocks), blocks
 
     def predict_cached(self, features: FeatureCache, rows: Ints) -> list[Decision]:
-        blocks = features.transform(self.features, rows)
-        return self._predict_batch(
-            features.data.take(rows), features.clean(rows), self._logits(blocks), blocks
-        )
+        raw, blocks = features.data.take(rows), features.transform(self.features, rows)
+        return self._predict_batch(raw, features.clean(rows), self._logits(raw, blocks), blocks)
 
     @property
     def priors(self) -> dict[int, Doubles]:
@@ -120,6 +122,7 @@ class LinearHead(Head):
             saved[column] = {"mix": asdict(model.hyperparameters), "shares": model.priors.tolist()}
             parts[f"head{column}"] = model.to_bundle()
         documents = {"columns": json.dumps([saved[each] for each in sorted(saved)])}
+        documents |= {"reliability": json.dumps(self.reliability)} if self.reliability else {}
         return Bundle(
             "linear", documents, {} if self.thresholds is None else {"thresholds": self.thresholds}, parts
         )
@@ -137,6 +140,7 @@ class LinearHead(Head):
             models,
             hierarchies,
             thresholds=bundle.arrays.get("thresholds"),
+            reliability=json.loads(bundle.documents.get("reliability", "0")),
         )
 
     def _model_of(self, column: int) -> LinearModel:
@@ -144,5 +148,13 @@ class LinearHead(Head):
             return self.models[0]
         return self.models[self.hierarchies[column].fine if column in self.hierarchies else column]
 
-    def _logits(self, blocks: Blocks) -> dict[int, Doubles]:
-        return {column: model.logits(blocks) for column, model in self.models.items()}
+    def _logits(self, raw: Dataset, blocks: Blocks) -> dict[int, Doubles]:
+        """A set that is smaller than the labelled ones is noisier, so its logits shrink."""
+        scales = np.minimum(_reliability(raw) / self.reliability, 1)[:, None] if self.reliability else 1
+        return {column: model.logits(blocks, scales) for column, model in self.models.items()}
+
+
+def _reliability(sets: Dataset) -> Doubles:
+    """Return the share of each set's variance that is not its texts' noise, by Spearman and Brown."""
+    sizes = np.diff(sets.offsets)
+    return np.asarray(sizes / (sizes + HALF_NOISE))

@@ -25,8 +25,8 @@ class LinearModel:
     priors: Doubles  # the class shares predicted for: the answer for a row of which nothing is known
     hyperparameters: Hyperparameters
 
-    def logits(self, blocks: Blocks) -> Doubles:
-        logits = (self.bias + multiply_blocks(blocks, self.weights)).astype(np.float64)
+    def logits(self, blocks: Blocks, scales: Doubles | float = 1) -> Doubles:
+        logits = scales * (self.bias + multiply_blocks(blocks, self.weights)).astype(np.float64)
         is_blank = sum(_count_nonzero(blocks[name]) for name in self.weights) == 0
         logits[is_blank] = np.log(self.priors, out=np.full(len(self.priors), ABSENT), where=self.priors > 0)
         return logits

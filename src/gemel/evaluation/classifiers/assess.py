@@ -35,7 +35,7 @@ from gemel.evaluation.classifiers.ranking import assess_ranking
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags
-from gemel.evaluation.classifiers.verdict import NO_VERDICT, UNSCORED, without_encoder
+from gemel.evaluation.classifiers.verdict import NO_VERDICT, UNSCORED, with_published, without_encoder
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
 from gemel.model import image_shapes
 from gemel.progress import Listener, Progress, as_listener
@@ -187,6 +187,8 @@ def assess(
             assessment = replace(assessment, pile=pile)
         if held_out and "embeddings" not in features.names:
             assessment = replace(assessment, verdict=without_encoder(assessment.verdict))
+        elif len({each.is_published for each in features.model.encoder.members}) > 1:
+            assessment = replace(assessment, verdict=with_published(assessment.verdict))
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
 

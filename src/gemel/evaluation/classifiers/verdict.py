@@ -1,7 +1,8 @@
 """Saying in plain words whether pretraining helped, from paired comparisons on the same rows."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Any, Literal
 
@@ -100,6 +101,12 @@ def state_verdict(comparisons: Mapping[str, Comparison], *, of_tags: bool = Fals
     if comparisons["majority"].outcome != "better":
         sentences.append(f"The classifier is not shown to be more accurate than always giving the {trivial}.")
     return Verdict(untrained.outcome, " ".join(sentences), comparisons)
+
+
+def with_published(verdict: Verdict) -> Verdict:
+    """Return the verdict on an encoder beside a published one, which the untrained baseline lacks too."""
+    both = re.sub("[Pp]retraining", r"\g<0> and the published model together", verdict.sentence, count=1)
+    return replace(verdict, sentence=both)
 
 
 def without_encoder(verdict: Verdict) -> Verdict:

@@ -8,7 +8,7 @@ const ABOUT = "The model thinks that these may be slips. It is often wrong itsel
 export function check() {
   const element = h("div");
   const list = h(".doubts");
-  const listed = new Set(); // keys; what is listed stays put, and new doubts go below it
+  const listed = new Map(); // each key's remark; what is listed stays put, and new doubts go below it
   const hasNews = changeDetector();
 
   async function load() {
@@ -16,6 +16,7 @@ export function check() {
       await decisions.sent();
       const { doubts } = await decisions.call("score");
       list.append(...doubts.filter(({ key }) => !listed.has(key)).map(drawDoubt));
+      listed.forEach((remark, key) => fill(remark, doubts.some((each) => each.key === key) ? "" : "No longer doubted"));
       if (!list.children.length) fill(element, nothing());
       else if (!list.isConnected) fill(element, h("p.soft", ABOUT), list);
     } catch (error) {
@@ -48,8 +49,9 @@ export function check() {
     other.addEventListener("change", () => offer([other.value]));
     offer(card.guess.length ? card.guess : [NONE]);
     const actions = h(".row", button("Keep", namesOf(card.value) ?? [NONE]), change, other);
-    const row = h("article.box", h(".row.meta", drawName(card)), drawItems(card, "small"), actions);
-    listed.add(card.key);
+    const remark = h("span");
+    const row = h("article.box", h(".row.meta", drawName(card), remark), drawItems(card, "small"), actions);
+    listed.set(card.key, remark);
     return row;
   }
 

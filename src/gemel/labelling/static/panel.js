@@ -56,7 +56,10 @@ export class Panel {
       "Confirm these tags",
       h("kbd", "Enter"),
     );
-    this.drawFooter = drawn(this.#footer, (tags) => [tags && confirm, none, actions]);
+    this.drawFooter = drawn(this.#footer, (tags, isListed) => {
+      none.style.visibility = isListed ? "hidden" : ""; // so that the other buttons stay where they are
+      return [tags && confirm, none, actions];
+    });
   }
 
   // `guesses` are [name, probability or null], the likeliest first. `idea` is a name for a new class.
@@ -76,8 +79,10 @@ export class Panel {
       ? `Type to find or add a ${term()}`
       : `Type the name of your first ${term()}`;
     this.#keyed = this.#assignKeys(all);
-    this.#drawList(this.#options(all), this.#input.value && this.#active, [...this.#ticked]);
-    this.drawFooter(hasTags());
+    const options = this.#options(all);
+    const isNoneListed = options.some(({ name }) => name === NONE);
+    this.#drawList(options, this.#input.value && this.#active, [...this.#ticked]);
+    this.drawFooter(hasTags(), isNoneListed);
   }
 
   key(event) {
