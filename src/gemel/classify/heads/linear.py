@@ -41,7 +41,7 @@ from gemel.model import Model
 from gemel.storage.bundle import Bundle
 from gemel.vectors.encoder import Floats, Ints
 
-# A set of so many texts is half noise. Measured on ten tasks, with sets of 1 to 80.
+# A set of so many texts is half noise. Measured on eight tasks, with sets of 1 to 80.
 HALF_NOISE = 1.5
 
 
