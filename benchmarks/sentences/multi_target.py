@@ -5,6 +5,7 @@ A teacher only adds columns afterwards, so one run gives both models. Its time c
 
 import os
 import tempfile
+from pathlib import Path
 from unittest.mock import patch
 
 import gemel
@@ -14,6 +15,7 @@ from benchmarks.harness.data import LARGE_CORPORA, corpus_path, read_senteval
 from benchmarks.harness.tables import print_machine, print_table
 from benchmarks.harness.timing import timed
 from gemel.evaluation import score_sentences
+from gemel.storage.cache import cache_root
 from gemel.training.teacher import split_taught
 
 SEEDS = (0, 1)
@@ -23,7 +25,9 @@ def pretrain(args, seed):
     """Save the taught model. Return the seconds of the whole call, less those of tokenising the corpus."""
     paths = [corpus_path(args.data, name) for name in LARGE_CORPORA]
     settings = {"budget": args.budget, "threads": args.threads, "seed": seed}
+    (tokens := cache_root().resolve() / "corpora").mkdir(0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, GEMEL_CACHE=empty):
+        Path(empty, tokens.name).symlink_to(tokens)  # only the teacher's vectors must be new
         model, seconds = timed(gemel.pretrain, paths, recipe="multi-target", teacher="auto", **settings)
     model.save(args.runs / f"multi-target-{seed}")
     return seconds - model.history.preparation_seconds
@@ -48,7 +52,7 @@ def score(model, suite):
 
 
 def main():
-    args = Parser(__doc__, budget=450, threads=1).parse()
+    args = Parser(__doc__, budget=525, threads=2).parse()
     print_machine()
     suite, table = read_senteval(args.data), []
     for seed in SEEDS:

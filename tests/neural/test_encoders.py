@@ -12,7 +12,7 @@ SHAPES = [
     ("gru", {"output": "last", "bidirectional": True, "layers": 2, "dense": 8}),
     ("lstm", {"output": "all", "bidirectional": True, "attend": True}),
     ("conv", {"output": "max", "layers": 2, "window": 4, "beside": 0.5}),
-    ("lstm", {"output": "mean-last", "bottleneck": 8, "beside": 0.3, "whiten": True}),
+    ("lstm", {"output": "early-rms", "bottleneck": 8, "beside": 0.3, "whiten": 10}),
     ("attention", {"output": "sum", "width": 8}),
     ("table", {"output": "minmax"}),
 ]
@@ -77,6 +77,14 @@ def test_an_output_is_the_fixed_merge_of_the_parts(train, articles, merge):
     assert articles[0][parts.starts[1] : parts.ends[1]] == parts.tokens[1]
     expected = merge_sets(merge, parts.vectors, [0, len(parts.vectors)])[0]
     np.testing.assert_allclose(model.encode(articles[:9])[0], expected / np.linalg.norm(expected), atol=1e-5)
+
+
+def test_early_rms_stands_beside_the_strongest_directions_of_the_table(train, articles):
+    model = train("lstm", network={"output": "early-rms", "beside": 0.75, "whiten": 5}, steps=0)
+    parts, vector = model.encode_parts(articles[0]).vectors, model.encode(articles[:9])[0]
+    early = np.average(parts, axis=0, weights=1 / np.arange(1, len(parts) + 1))
+    expected = np.concatenate([early, np.sqrt(np.mean(parts**2, axis=0))])
+    np.testing.assert_allclose(vector[:-5], 0.5 * expected / np.linalg.norm(expected), atol=1e-5)
 
 
 def test_reversed_input_reads_the_text_backwards(train, pile):

@@ -18,7 +18,7 @@ ENCODERS = {
     "resnet": "vision.resnet:Residual",
 }
 PUBLISHED = "hf:"
-Output = Literal["last", "first", "sum", "max", "mean", "mean-last", "mean-var", "minmax", "all"]
+Output = Literal["last", "first", "sum", "max", "mean", "early-rms", "mean-var", "minmax", "all"]
 _SIGMOID = ("sigmoid", OPEN)
 
 
@@ -37,7 +37,7 @@ class Network(Settings):
     activation: Activation = OPEN
     output: Output = OPEN
     beside: float = Field(default=0, ge=0, lt=1)
-    whiten: bool = False
+    whiten: int = Field(default=0, ge=0, le=8192)
     distance: bool = False
     frozen: bool = False
     dropout: float = Field(default=0, ge=0, lt=1)
@@ -49,7 +49,7 @@ class Network(Settings):
     @property
     def whitens(self) -> bool:
         """Whether there is a table's vector beside the layers, and it is whitened."""
-        return self.whiten and self.beside > 0
+        return self.whiten > 0 and self.beside > 0
 
 
 class Resnet(Settings):
@@ -149,7 +149,7 @@ class Stage(Shape):
     def _check_network(self, network: Network) -> None:
         if (self.encoder == "attention" or network.attend) and network.width % network.heads:
             raise ValueError("the network's width must be a multiple of its heads")
-        if network.attend and network.output in ("last", "mean-last"):
+        if network.attend and network.output == "last":
             raise ValueError("self-attention on top has no last state, so choose another output")
         if network.bidirectional and network.width % 2:
             raise ValueError("two directions need an even width")

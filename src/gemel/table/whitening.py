@@ -15,6 +15,7 @@ def fit_whitening(table: TableEncoder, width: int) -> Floats:
     """Return (table's width, `width`): a map that gives its strongest directions equal variance over tokens.
 
     Of all such maps it is the nearest to taking the first columns, which for the whole width is ZCA.
+    So the vectors of a table that is trained further stay near the old ones.
     """
     tokens = int(table.counts.sum())
     rows = table.weighted_rows * np.sqrt(table.counts / tokens, dtype=np.float32)[:, None]

@@ -59,7 +59,7 @@ class TextEncoder(NetworkEncoder):
             squares = np.square(table.activated - table.centre)[:, : network.inputs].mean(axis=1)
             network.gain.fill_(float(np.average(squares, weights=table.counts * table.weights)) ** -0.5)
         if network.whitening is not None:
-            network.whitening[:] = torch.tensor(fit_whitening(table, network.inputs))
+            network.whitening[:] = torch.tensor(fit_whitening(table, network.whitening.shape[1]))
         return encoder
 
     @staticmethod

@@ -11,7 +11,8 @@ from gemel.vectors.similarity import l2_normalise
 
 # Further from zero than any output, and still finite in bfloat16.
 FAR = 1e30
-OUTPUTS = MERGES | {"mean-last": ("mean", "last")}
+LEAST_SQUARE = 1e-8  # at zero, a root has no gradient
+OUTPUTS = MERGES | {"early-rms": ("early", "rms")}
 
 
 class TextNetwork(nn.Module):
@@ -30,14 +31,15 @@ class TextNetwork(nn.Module):
         self.weighted, self.inputs = shape.encoder == "table", inputs
         self.register_buffer("centre", torch.zeros(inputs + taught))
         self.register_buffer("gain", torch.ones(()))
-        self.register_buffer("whitening", torch.eye(inputs + taught, inputs) if settings.whitens else None)
+        beside = min(settings.whiten or inputs, inputs) if settings.beside else 0
+        self.register_buffer("whitening", torch.eye(inputs + taught, beside) if settings.whitens else None)
         self.bottleneck = nn.Linear(inputs, settings.bottleneck, bias=False) if settings.bottleneck else None
         self.layers, self.dropout = layers, nn.Dropout(settings.dropout)
         self.block = TransformerBlock(layers.width, settings.heads) if settings.attend else None
         self.dense = nn.Linear(layers.width, settings.dense) if settings.dense else None
         self.token_width = settings.dense or layers.width
         self.statistics = OUTPUTS.get(settings.output, (settings.output,))
-        self.width = self.token_width * len(self.statistics) + inputs * (settings.beside > 0)
+        self.width = self.token_width * len(self.statistics) + beside
         self.trained_width = self.width
         self.judge = (
             LearnedSimilarity(self.width, settings.distance) if shape.similarity == "learned" else None
@@ -88,6 +90,10 @@ def _pool(name: str, outputs: Tensor, real: Tensor, shares: Tensor) -> Tensor:
         sign = -1 if name == "minimum" else 1
         padding = torch.where(real, 0.0, -sign * FAR)[:, :, None].to(outputs.dtype)
         return (outputs + padding).max(dim=1).values if sign > 0 else (outputs + padding).min(dim=1).values
+    if name == "rms":
+        return (_pool("mean", outputs**2, real, shares) + LEAST_SQUARE).sqrt()
+    if name == "early":  # how a text begins tells what kind of sentence it is
+        shares = shares / torch.arange(1, shares.shape[1] + 1, device=shares.device)
     if name != "sum":
         shares = shares / shares.sum(dim=1, keepdim=True).clamp(min=1 / FAR)
     total = (outputs * shares[:, :, None]).sum(dim=1)
