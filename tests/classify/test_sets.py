@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -32,14 +33,36 @@ def test_a_set_says_what_its_texts_alone_do_not(of_sets, others):
     assert of_sets.score([texts[:1] for texts in sets], labels) < 0.8
 
 
-def test_a_small_set_keeps_its_class_and_loses_confidence(of_sets, others, tmp_path):
+def test_a_small_set_loses_confidence_and_its_reasons_weigh_less(of_sets, others, tmp_path):
     """Repeated, a text has the same features as alone, so only the set's size differs."""
     of_sets.save(tmp_path)
-    (alone,), (repeated,) = (
-        gemel.load(tmp_path).decide([each[:1] * n for each in others[0]]) for n in (1, 20)
-    )
-    assert np.array_equal(alone.predicted, repeated.predicted)
-    assert alone.confidence.mean() < repeated.confidence.mean() - 0.1
+    alone, repeated = ([each[:1] * n for each in others[0]] for n in (1, 20))
+    classifier = gemel.load(tmp_path)
+    assert np.array_equal(classifier.predict(alone), classifier.predict(repeated))
+    assert classifier.confidence(alone).mean() < classifier.confidence(repeated).mean() - 0.1
+
+    def weigh_reasons():
+        return sum(each.items[0].effect for each in classifier.explain(alone))
+
+    shrunk, classifier.head_ = weigh_reasons(), replace(classifier.head_, reliability=0)
+    assert 0 < shrunk < 0.6 * weigh_reasons()
+
+
+def test_a_rare_class_stays_rare_among_small_sets(model, authors, others):
+    classifier = Classifier(model, shares={0: 0.01}, threads=1).fit(*authors)
+    ones = [texts[:1] for texts, label in zip(*others, strict=True) if label]
+    assert classifier.predict_proba(ones)[:, 0].mean() < 0.02
+
+
+def test_metadata_is_as_sure_beside_one_text_as_beside_many(language, model):
+    sets, plans = language.draw_sets(24)[0], ["free", "paid"] * 12
+
+    def table(sets):
+        return [{"posts": texts, "plan": plan} for texts, plan in zip(sets, plans, strict=True)]
+
+    classifier = Classifier(model, item="posts", meta="plan", threads=1).fit(table(sets), plans)
+    alone, repeated = (classifier.predict_proba(table([each[:1] * n for each in sets])) for n in (1, 20))
+    assert alone.max(axis=1).mean() > repeated.max(axis=1).mean() - 0.03
 
 
 @pytest.mark.parametrize("merge", MERGES)

@@ -69,9 +69,11 @@ class LinearHead(Head):
         with limit_blas(config.threads):
             union = features.fit(rows)
             models = fit_columns(features, union, columns, rows, replace(config, shares=shares))
-        used, data = union.select({name for each in models.values() for name in each.weights}), features.data
-        reliability = float(_reliability(data)[rows].mean()) if data.is_sets and data.kind == "text" else 0
-        return cls(used, models, hierarchies, reliability=reliability)
+        used = union.select({name for each in models.values() for name in each.weights})
+        head, data = cls(used, models, hierarchies), features.data
+        if data.is_sets and data.kind == "text" and not features.config.meta:  # metadata is sure at any size
+            return replace(head, reliability=float(_reliability(data)[rows].mean()))
+        return head
 
     def forward(self, raw: Dataset, clean: Dataset) -> tuple[dict[int, Doubles], Blocks]:
         blocks = self.features.transform(raw, clean)
@@ -93,13 +95,15 @@ class LinearHead(Head):
         model, clean = self._model_of(column), clean_texts(raw, self.features.boilerplate)
         parts = [each.attribution(raw, clean) for each in self.features.select(model.weights).featurizers]
         blocks = {name: block for part in parts for name, block in part.blocks.items()}
-        logits, decisions = model.logits(blocks), self.predict(raw)
+        trust, decisions = self._trust(raw), self.predict(raw)
+        logits = model.logits(blocks, trust)
         if self.thresholds is None:
             decision = decisions[column]
             slopes = differentiate_odds(logits, select_logits(decision, self.hierarchies.get(column)))
         else:
             decision, slopes = select_tag(decisions[0], column), np.zeros_like(logits)
             slopes[:, column] = 1
+        slopes *= trust[:, None]
         gradients = {name: chain_gradient(blocks[name], each, slopes) for name, each in model.weights.items()}
         return trace_gradients(raw, decision, parts, gradients, k)
 
@@ -149,9 +153,11 @@ class LinearHead(Head):
         return self.models[self.hierarchies[column].fine if column in self.hierarchies else column]
 
     def _logits(self, raw: Dataset, blocks: Blocks) -> dict[int, Doubles]:
-        """A set that is smaller than the labelled ones is noisier, so its logits shrink."""
-        scales = np.minimum(_reliability(raw) / self.reliability, 1)[:, None] if self.reliability else 1
-        return {column: model.logits(blocks, scales) for column, model in self.models.items()}
+        return {column: model.logits(blocks, self._trust(raw)) for column, model in self.models.items()}
+
+    def _trust(self, raw: Dataset) -> Doubles:
+        """Return 1 for each row, or less for a set that is smaller than the labelled ones, and so noisier."""
+        return np.minimum(_reliability(raw) / self.reliability, 1) if self.reliability else np.ones(len(raw))
 
 
 def _reliability(sets: Dataset) -> Doubles:

@@ -25,11 +25,13 @@ class LinearModel:
     priors: Doubles  # the class shares predicted for: the answer for a row of which nothing is known
     hyperparameters: Hyperparameters
 
-    def logits(self, blocks: Blocks, scales: Doubles | float = 1) -> Doubles:
-        logits = scales * (self.bias + multiply_blocks(blocks, self.weights)).astype(np.float64)
+    def logits(self, blocks: Blocks, trust: Doubles) -> Doubles:
+        """Return (rows, classes). As far as a row lacks `trust`, or if it is blank, the priors stand in."""
+        logits = (self.bias + multiply_blocks(blocks, self.weights)).astype(np.float64)
         is_blank = sum(_count_nonzero(blocks[name]) for name in self.weights) == 0
-        logits[is_blank] = np.log(self.priors, out=np.full(len(self.priors), ABSENT), where=self.priors > 0)
-        return logits
+        trust = np.where(is_blank, 0, trust)[:, None]
+        of_priors = np.log(self.priors, out=np.full(len(self.priors), ABSENT), where=self.priors > 0)
+        return np.asarray(trust * logits + (1 - trust) * of_priors)
 
     def to_bundle(self) -> Bundle:
         """With few labels nearly all rows of the weights are zero, so only the others are saved."""
