@@ -57,3 +57,16 @@ def test_adding_a_folder_again_adds_only_what_is_new(model, tmp_path):
     with pytest.warns(GemelWarning, match=r"b\.txt' already"):
         index.add(tmp_path)
     assert len(index) == 3
+
+
+def test_a_text_that_has_moved_in_its_file_is_found_once_at_its_new_line(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_text("cat\nrain\n")
+    Index(model, "a.txt").save("index")
+    Path("a.txt").write_text("sleeps\ncat\nrain\ncat\n")
+    index = Index.load("index")
+    with pytest.warns(GemelWarning, match="already"):
+        index.add("a.txt")
+    index.add(tmp_path / "a.txt")
+    found = [(item.text, item.line) for item in list_items(index)]
+    assert found == [("cat", 2), ("rain", 3), ("sleeps", 1), ("cat", 4)]

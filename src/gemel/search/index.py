@@ -91,13 +91,13 @@ class Index:
         """Add one path, or an iterable where a `str` is a text and a `Path` a file or folder.
 
         `reading` says how files are cut into documents, and `sentences` cuts those further.
-        For a model of images or sounds, `texts` are those. A text that the index has from the same line of
-        the same file is not added again.
+        For a model of images or sounds, `texts` are those. A text that the index has from the same file
+        is not added again, but gets its new line.
         """
         if self.model.kind == "text":
             items = read_items(texts, reading or Reading(), sentences=sentences)
             with self._lock:
-                items = items.without(self._items)
+                items = self._items.relocate(items)
             starts = range(0, len(items.texts), BLOCK_ROWS)
             blocks: Iterable[Floats] = (
                 self.model.encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,17 +39,24 @@ class Items:
         self.files.extend(other.files)
         self.lines.extend(other.lines)
 
-    def without(self, other: Items) -> Items:
-        """Return the items, but for those that `other` has at the same line of the same file."""
-        files = set(self.files) - {None}
+    def relocate(self, read: Items) -> Items:
+        """Give the texts that were `read` again from the same file their new lines, and return the others."""
+        files: dict[str | None, str] = {}  # by each of its names
+        for each in filter(None, set(read.files)):
+            files |= dict.fromkeys(_spell(each), each)
         if not files:
-            return self
-        known = {item for item in zip(other.texts, other.files, other.lines, strict=True) if item[1] in files}
-        rest = Items()
-        for item in zip(self.texts, self.files, self.lines, strict=True):
-            if item not in known:
-                rest.append(*item)
-        return rest
+            return read
+        places: dict[tuple[str | None, str], deque[int]] = defaultdict(deque)
+        for place, (text, file) in enumerate(zip(self.texts, self.files, strict=True)):
+            if file in files:
+                places[files[file], text].append(place)
+        others = Items()
+        for text, file, line in zip(read.texts, read.files, read.lines, strict=True):
+            if known := places.get((files.get(file), text)):
+                self.lines[known.popleft()] = line
+            else:
+                others.append(text, file, line)
+        return others
 
     def to_bundle(self) -> Bundle:
         numbers = {file: number for number, file in enumerate(dict.fromkeys(self.files))}
@@ -108,6 +116,12 @@ def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items:
                 for breaks, piece in _locate_sentences(text) if sentences else _trim(text):
                     # The line breaks in a table's cell need not be its file's.
                     items.append(piece, table.file, record.line + breaks * table.plain)
+
+
+def _spell(file: str) -> set[str]:
+    """Return the usual names of a file: as given, in full, and from the current folder."""
+    full = str(Path(file).absolute())
+    return {file, full, full.removeprefix(f"{Path.cwd()}{os.sep}")}
 
 
 def _trim(text: str) -> Iterator[tuple[int, str]]:
