@@ -89,6 +89,24 @@ def test_text_stays_text_and_no_change_is_lost_or_overwritten(page, serving, ope
     assert len(work.classes) == 1
 
 
+def test_check_marks_a_lapsed_doubt_and_a_guess_of_none_is_offered_once(page, serving, work, truth):
+    for each in work.suggest(48):
+        work.label(each, "ant" if truth[each.item] == "ant" else NONE)
+    slip = next(each for each in work.suggest(24) if each.prediction == NONE)
+    work.label(slip, "ant")
+    page.goto(serving(serve, work) + "#check")
+    doubt = page.locator(".doubts article", has_text=slip.item)
+    expect(doubt).to_be_visible()
+    expect(doubt).not_to_contain_text("No longer doubted")
+    work.label(slip, NONE)
+    expect(doubt).to_contain_text("No longer doubted")
+
+    work.label([row for row, text in enumerate(work.pile.data.items) if truth[text] == "ant"], "ant")
+    page.get_by_role("link", name="Label", exact=True).click()
+    expect(page.locator(".panel .best")).to_have_attribute("title", NONE)
+    expect(page.get_by_role("button", name="none of these")).to_have_count(1)
+
+
 def test_an_image_is_shown_in_the_models_crop_and_range(page, serving, tmp_path):
     (folder := tmp_path / "scans").mkdir()
     for level in range(1, 5):
