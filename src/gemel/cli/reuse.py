@@ -114,9 +114,9 @@ def _summarise(found: "Reuse", out: Path, *, is_calibrated: bool) -> None:
         for match in found.matches[:SHOWN_MATCHES]
     )
     say_table(("Score", "Source", "Target", "Words"), rows)
+    say(f"Wrote {len(found.matches):,} match{'es' * (len(found.matches) > 1)} to {out / 'matches.csv'}")
     if is_calibrated and (likely := sum(match.score > 0 for match in found.matches)):
-        say(f"Likely quotations, which score above 0: {likely:,}.")
+        say(f"Likely quotations among them, which score above 0: {likely:,}.")
     elif is_calibrated:
         say("Found no clear reuse: unrelated books have matches as good as these.")
-    say(f"Wrote {len(found.matches):,} match{'es' * (len(found.matches) > 1)} to {out / 'matches.csv'}")
     say(f"Read them in {out / PAGE}, or accept and reject them with: gemel review {out}")

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gemel.classify.classifier import BaseClassifier, remembered_columns
 from gemel.data import Dataset, DataSource, Reading, Schema, load_dataset
 from gemel.data.columns import NoLabelsError
@@ -125,10 +127,7 @@ def _check_unlabelled(classifier: BaseClassifier, flags: Mapping[str, object]) -
 
 
 def _describe_columns(data: Dataset) -> str:
-    tests = sum(
-        bool(is_test and is_labelled)
-        for is_test, is_labelled in zip(data.is_test, data.is_labelled, strict=False)
-    )
+    tests = data.is_labelled[np.flatnonzero(np.array(data.is_test, bool))].sum()
     read = f"Read {data.is_labelled.sum() - tests:,} labelled {'sets' if data.is_sets else 'rows'}"
     read += f" and {tests:,} to test on" if tests else ""
     is_table = not {"file", "line"} <= set(data.cells[0]) if data.kind == "text" else data.items[0].origin

@@ -68,7 +68,7 @@ class _Columns:
             expected = width if number < len(lines) else column + 1 + width - len(cells)
             around = dict(zip(range(width - 1, column, -1), ends, strict=False))
             around |= enumerate(starts[:column])
-            is_sentence = any(text.startswith(" ") for text in starts[column : column + 1] if column)
+            is_sentence = 0 < column < len(starts) and starts[column].startswith(" ")
             if len(starts) == expected and len(around) == width - 1 and not is_sentence:
                 evidence += FITS + sum(map(self._weigh_cell, around, around.values()))
             else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gemel.classify import encode_labels, fit_head
 from gemel.classify.descriptions import match_descriptions
+from gemel.classify.features.cache import FeatureCache
 from gemel.classify.positives import fit_ranking, has_positives_alone
 from gemel.data import Dataset, infer_groups
 from gemel.data.labels import Label, each_label
@@ -35,7 +36,13 @@ from gemel.evaluation.classifiers.ranking import assess_ranking
 from gemel.evaluation.classifiers.results import Assessment
 from gemel.evaluation.classifiers.scoring import explain_surest, score_column
 from gemel.evaluation.classifiers.tags import assess_tags
-from gemel.evaluation.classifiers.verdict import NO_VERDICT, UNSCORED, with_published, without_encoder
+from gemel.evaluation.classifiers.verdict import (
+    NO_VERDICT,
+    UNSCORED,
+    Verdict,
+    with_published,
+    without_encoder,
+)
 from gemel.evaluation.classifiers.wrong_labels import find_wrong_labels, predict_training_rows
 from gemel.model import image_shapes
 from gemel.progress import Listener, Progress, as_listener
@@ -172,25 +179,26 @@ def assess(
         if held_out:
             answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None
             counts = Counter(() if test else each_label(train.labels[name]))
-            lone = {label for label, count in counts.items() if count == 1} - described.keys()
-            has_self_trained = assessment.hyperparameters and assessment.hyperparameters.self_training
-            seen = len(features.unlabelled_rows) if has_self_trained else 0
             pile = estimate_pile(
                 held_out.data,
                 name,
                 assessment.classes,
                 *answers,
                 by_folds=not test,
-                lone=lone,
-                self_trained=seen,
+                lone={label for label, count in counts.items() if count == 1} - described.keys(),
+                self_trained=len(features.unlabelled_rows) if assessment.self_training else 0,
             )
-            assessment = replace(assessment, pile=pile)
-        if held_out and "embeddings" not in features.names:
-            assessment = replace(assessment, verdict=without_encoder(assessment.verdict))
-        elif len({each.is_published for each in features.model.encoder.members}) > 1:
-            assessment = replace(assessment, verdict=with_published(assessment.verdict))
+            assessment = replace(assessment, pile=pile, verdict=_qualify(assessment.verdict, features))
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
+
+
+def _qualify(verdict: Verdict, features: FeatureCache) -> Verdict:
+    """Reword the verdict where the untrained baseline differs by less than pretraining, or by more."""
+    if "embeddings" not in features.names:
+        return without_encoder(verdict)
+    is_mixed = len({each.is_published for each in features.model.encoder.members}) > 1
+    return with_published(verdict) if is_mixed else verdict
 
 
 def _assess_descriptions(classifier: BaseClassifier) -> Assessment:

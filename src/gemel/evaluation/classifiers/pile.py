@@ -152,18 +152,21 @@ def _regress_accuracy(
     """
     is_random, is_chosen = (np.array(data.drawn) == how for how in (RANDOM, CHOSEN))
     random_rows, chosen_rows = (len(np.unique(data.group_ids[each])) for each in (is_random, is_chosen))
-    trust, at_random = min(random_rows / chosen_rows, 1), held_out.take(np.flatnonzero(is_random))
+    trust = min(random_rows / chosen_rows, 1)
+    at_random = held_out.take(np.flatnonzero(is_random))
     counted, ranks = weights * (is_random + trust * is_chosen), _rank(held_out, at_random)
     curves = _regress_on_rank(is_right, ranks, counted, CHOSEN_HANDICAP * is_chosen)
     if on_pile is not None and not self_trained:
         draws = _follow(curves, _rank(on_pile, at_random)).mean(axis=1)
         rows = random_rows + trust * chosen_rows
-    else:
-        # The pile's confidence would mislead, so the random rows stand in. But the pile has since become
-        # easier: each chosen row that left it raised its mean by their gap over the number of rows left.
-        draws, rows = np.average(_follow(curves, ranks[is_random]), 1, weights[:, is_random]), random_rows
+    else:  # the pile's confidence is unknown or would mislead, so the random rows stand in
+        draws = np.average(_follow(curves, ranks[is_random]), axis=1, weights=weights[:, is_random])
+        rows = random_rows
+    if self_trained:
+        # The pile has become easier since they were drawn: each chosen row that left it raised its mean by
+        # their gap over the number of rows left.
         gap = draws - _average(is_right[is_chosen], weights[:, is_chosen])
-        draws = (draws + gap * np.log1p(chosen_rows / (self_trained or np.inf))).clip(0, 1)
+        draws = (draws + gap * np.log1p(chosen_rows / self_trained)).clip(0, 1)
     if on_pile is not None:  # the luck of a small pile's own rows adds to that of the labelled ones
         rows /= 1 + rows / len(on_pile.confidence)
     return _summarise(draws, round(rows))
