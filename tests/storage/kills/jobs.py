@@ -106,9 +106,6 @@ class Job:
         return "old"
 
     def check_finished(self, new, left):
-        if left == "new" and "--add" in self.command:  # the texts are now there twice
-            assert len(gemel.load(OUT)) == 1500
-            return
         now = Saved.read()
         assert now.content == new.content, "the result is not that of an unbroken run"
         assert now.beside.keys() == new.beside.keys()
