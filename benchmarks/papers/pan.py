@@ -86,7 +86,7 @@ def main():
     parser = Parser(__doc__, threads=1)
     parser.add_argument("--width", type=int, default=64)
     parser.add_argument("--steps", type=int, default=2000, help="of pretraining the GRU")
-    parser.add_argument("--curve", type=int, nargs="+", default=[500, 6000], help="further steps, for --plot")
+    parser.add_argument("--curve", type=int, nargs="+", default=[500, 6000, 18_000], help="steps for --plot")
     parser.add_argument("--finetune", type=int, default=400, help="its steps")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--plot", type=Path, help="a PNG file for accuracy against pretraining time")
