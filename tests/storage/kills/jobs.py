@@ -105,7 +105,7 @@ class Job:
             return "checkpoint"
         return "old"
 
-    def check_finished(self, new, left):
+    def check_finished(self, new):
         now = Saved.read()
         assert now.content == new.content, "the result is not that of an unbroken run"
         assert now.beside.keys() == new.beside.keys()
@@ -138,7 +138,7 @@ class Reviewing(Job):
         assert Saved.read().content == old.content
         return "checkpoint" if notes else "old"
 
-    def check_finished(self, new, left):
+    def check_finished(self, new):
         notes = [entry.note for entry in Review(OUT).log.entries()]
         assert notes[-DECISIONS:] == list(map(str, range(DECISIONS)))
 

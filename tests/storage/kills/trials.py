@@ -57,7 +57,7 @@ def trials(job, kills, number, draw):
             left = job.check_cut(old, new)
             assert number == signal.SIGKILL or not [*_litter(), *TEMPORARY.glob("gemel*")], _litter()
             assert run_forked(f"{job.command} {job.again}", beside=job.beside).status == 0
-            job.check_finished(new, left)
+            job.check_finished(new)
             assert not _litter() and not (OUT / ".pretraining").exists(), _litter()
         except Exception as error:
             print(f"{job.name}, {blow}: {error!r}\n{LOG.read_text()}", file=sys.stderr)

@@ -153,7 +153,8 @@ class LinearHead(Head):
         return self.models[self.hierarchies[column].fine if column in self.hierarchies else column]
 
     def _logits(self, raw: Dataset, blocks: Blocks) -> dict[int, Doubles]:
-        return {column: model.logits(blocks, self._trust(raw)) for column, model in self.models.items()}
+        trust = self._trust(raw)
+        return {column: model.logits(blocks, trust) for column, model in self.models.items()}
 
     def _trust(self, raw: Dataset) -> Doubles:
         """Return 1 for each row, or less for a set that is smaller than the labelled ones, and so noisier."""
