@@ -13,7 +13,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, description, *, budget=None, threads=None, data=True):
         super().__init__(description=description, formatter_class=argparse.RawTextHelpFormatter)
         if data:
-            self.add_argument("--data", type=Path, required=True, help="laid out as docs/benchmarks.md says")
+            self.add_argument("--data", type=Path, required=True, help="laid out as in benchmarks/README.md")
             self.add_argument("--cache", type=Path, default=Path(".benchmark-cache"), help="keeps results")
         if budget is not None:
             self.add_argument("--budget", type=float, default=budget, help="seconds of pretraining a model")

@@ -1,4 +1,8 @@
-"""The recipe images on CIFAR-100: pretrain on the even classes without labels, then probe the odd ones."""
+"""The recipe images on CIFAR-100: pretrain on the even classes without labels, then probe the odd ones.
+
+The probe learns from 20 labels a class, in five draws. The recipe's settings were chosen on test images of
+the even classes.
+"""
 
 import numpy as np
 

@@ -1,6 +1,8 @@
 """Large and wide images whose class is one small flaw, and whether the heat map shows what decided.
 
 Each task pretrains on its own training images. Only the public interface is used, so any release can run it.
+The heat map is checked by blurring away its hottest tenth, against a random tenth. On a texture that flatters
+it, since a blurred spot is itself like a flaw.
 """
 
 from dataclasses import dataclass

@@ -2,6 +2,8 @@
 
 The default classifier pretrains on the labelled files, and is scored on new ones. It uses only what the first
 release has too, so that it can be run on that.
+
+The classes differ in two swapped stains, in brightness at 8 or 16 bits, or in one channel's cells or speck.
 """
 
 import tempfile

@@ -3,6 +3,8 @@
 The data's own labels stand in for a person's. They are given through the page's routes, ten at a time,
 and the model then catches up. Both kinds of labels fit the same `Classifier`, which is scored on the
 test rows.
+
+The piles, test rows and models are the suite's. The estimate is held against 1,000 unlabelled rows.
 """
 
 import tempfile

@@ -1,6 +1,10 @@
 """Whether confidence knows its limits: for other languages and noise, unknown classes, and on the suite.
 
 Every classifier has 8 labels a class, five draws of them, and the task's pile.
+
+English classifiers are shown 200 texts each of Spanish, German, Chinese, Thai and keyboard noise. For unknown
+classes, a quarter of the classes have labels, while the pile and the test hold all of them. The calibration
+error is the mean gap between confidence and accuracy, over ten bins of as many rows.
 """
 
 from dataclasses import replace

@@ -2,6 +2,7 @@
 
 The pile is the whole training file. Each model is scored on other training rows, from a draw of seed 100,
 and the best over both tasks on all test rows, from the draws of seeds 0 to 4. So is `auto`.
+The names of the classes count, and clinc150's rows that are out of scope are left out.
 """
 
 from functools import cache

@@ -2,6 +2,10 @@
 
 The data's own labels stand in for a person's, and all rows are training rows. The truth is the classifier's
 score on the rows of the pile that were not labelled.
+
+`rounds` labels three rounds of 50 suggestions. A pile is a task's first 1,500 training texts, or Banking77's
+in 12 intents with a long tail. `rare` hides 90 medical posts in 3,000 of Newsgroups, and labels 10 medical
+and 30 other posts from outside that pile. `fit` should then state no precision, and only bound the share.
 """
 
 import numpy as np

@@ -3,6 +3,17 @@
 Every system gets the same pile, test rows and draws: 8 labels a class, or 100 random rows (500 with over 30
 classes), with seeds 0 to 4. Each draw's result is kept in --cache, under results/SYSTEM, and the tables show
 all that is there. Times are processor seconds on one thread.
+
+A task's pile is its first 6,000 training texts, and its test the first 1,500 test rows. The tasks of
+authors have only the draws of 8 texts each.
+
+TF-IDF has word and character n-grams of the pile, and in Chinese only characters. MiniLM is all-MiniLM-L6-v2
+by sentence-transformers, in float32, and outside English paraphrase-multilingual-MiniLM-L12-v2. model2vec is
+distilled from those at its defaults. All three get a logistic regression at C = 10 with balanced class
+weights. SetFit has its paper's 20 iterations and one epoch. Only gemel's classifier self-trains on the pile
+and uses the names of the classes.
+
+A timed fit starts from an empty cache and includes pretraining, but not imports, downloads or distilling.
 """
 
 import os

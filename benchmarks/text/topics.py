@@ -1,6 +1,7 @@
 """How well the topics of a pile agree with its classes, beside k-means on TF-IDF with as many clusters.
 
 The score is normalised mutual information. A row that gemel leaves in no topic counts as one more cluster.
+The peers cluster word TF-IDF without stop words, and its first 100 singular vectors (LSA).
 """
 
 import numpy as np

@@ -1,6 +1,7 @@
 """Each similarity and loss on word pairs; bits against floats; character n-grams. All on wikipedia-en.
 
 Each loss gets a short run, scored on every second pair. The default loss, logistic, then gets 60 s at most.
+The scores rest on other word pairs than those of speed.py, so the two scripts' are not comparable.
 """
 
 from dataclasses import replace

@@ -1,6 +1,7 @@
 """How soon the recipe `words` reaches the word-pair score of gensim's skip-gram, on wikipedia-en.
 
 Both learn the same lower-cased words at width 256, on all cores, and are scored on the pairs that both know.
+`words` was tuned on every second pair of WordSim353, MEN and SimLex.
 """
 
 import numpy as np

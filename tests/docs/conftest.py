@@ -14,7 +14,8 @@ import typer
 from gemel.cli.app import COMMANDS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = {name: ROOT / f"{name}.md" for name in ("README", "CONTRIBUTING", "benchmarks/README")}
+PAGES |= {path.stem: path for path in sorted((ROOT / "docs").glob("*.md"))}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 SHARED = "a the film of and it too was time long day card charged twice now"
 MOODS = {
@@ -45,14 +46,14 @@ class Page:
         return Page((self.path.parent / path).resolve())
 
 
-@pytest.fixture(params=PAGES, ids=lambda path: path.stem)
+@pytest.fixture(params=PAGES)
 def page(request):
-    return Page(request.param)
+    return Page(PAGES[request.param])
 
 
 @pytest.fixture(scope="session")
 def manual():
-    return {path.stem: Page(path) for path in PAGES}
+    return {name: Page(path) for name, path in PAGES.items()}
 
 
 @pytest.fixture(scope="session")
