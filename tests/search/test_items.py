@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -46,27 +47,106 @@ def test_mistakes_with_paths_are_pointed_out(model, tmp_path):
         Index(model, "a cat")
 
 
-def test_adding_a_folder_again_adds_only_what_is_new(model, tmp_path):
-    (tmp_path / "a.txt").write_text("cat")
+def places(index):
+    return [(item.text, item.line) for item in list_items(index)]
+
+
+def add_in_turn(model, path, *versions, **options):
+    index = Index(model)
+    for version in versions:
+        path.write_text(version)
+        index.add(path, **options)
+    return index
+
+
+def test_adding_a_folder_again_adds_what_is_new_and_replaces_what_was_edited(model, tmp_path):
+    (tmp_path / "a.txt").write_text("cat zx81")
     index = Index(model, tmp_path)
-    (tmp_path / "b.txt").write_text("cat")
+    (tmp_path / "b.txt").write_text("cat zx81")
+    assert [index.add(tmp_path), index.add(tmp_path)] == [1, 0]
+    assert len(index.search("zx81", by="words")) == 2
+    (tmp_path / "a.txt").write_text("rain")
     index.add(tmp_path)
-    index.add(tmp_path)
-    assert [Path(item.file).name for item in list_items(index)] == ["a.txt", "b.txt"]
-    (tmp_path / "b.txt").write_text("rain")
-    with pytest.warns(GemelWarning, match=r"b\.txt' already"):
-        index.add(tmp_path)
-    assert len(index) == 3
+    assert [(Path(item.file).name, item.text) for item in list_items(index)] == [
+        ("b.txt", "cat zx81"),
+        ("a.txt", "rain"),
+    ]
+    assert [hit.position for hit in index.search("zx81", by="words")] == [0]
+    assert index.search("rain")[0].text == "rain"
 
 
-def test_a_text_that_has_moved_in_its_file_is_found_once_at_its_new_line(model, tmp_path, monkeypatch):
+def test_an_edited_files_lines_are_followed_under_either_of_its_names(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("a.txt").write_text("cat\nrain\n")
+    Path("a.txt").write_text("cat\nbank\nrain\n")
     Index(model, "a.txt").save("index")
     Path("a.txt").write_text("sleeps\ncat\nrain\ncat\n")
     index = Index.load("index")
-    with pytest.warns(GemelWarning, match="already"):
-        index.add("a.txt")
     index.add(tmp_path / "a.txt")
-    found = [(item.text, item.line) for item in list_items(index)]
-    assert found == [("cat", 2), ("rain", 3), ("sleeps", 1), ("cat", 4)]
+    assert places(index) == [("cat", 2), ("rain", 3), ("sleeps", 1), ("cat", 4)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("text\ncat\nbank\nrain", "text\ncat\nsleeps\nrain", [("cat", 2), ("rain", 4), ("sleeps", 3)]),
+        ("id,text\n7,cat\n8,bank", "id,text\n8,sleeps\n7,cat", [("cat", 3), ("sleeps", 2)]),
+    ],
+)
+def test_an_edited_row_is_replaced(model, tmp_path, before, after, expected):
+    assert places(add_in_turn(model, tmp_path / "a.csv", before, after)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("batch.txt", "bank\ncat", "rain\nsleeps"),
+        ("batch.csv", "text\nbank\ncat", "text\nrain\nsleeps"),
+        ("numbered.csv", "id,text\n1,bank\n2,cat", "id,text\n1,rain\n2,sleeps"),
+        ("latest.csv", "id,text\n1,bank\n2,cat", "id,text\n2,cat\n3,rain\n4,sleeps"),
+        ("open.csv", "text\ncat\nbank\nrain", "text\ncat\nrain\nsleeps"),
+    ],
+)
+def test_rows_that_may_be_of_an_earlier_batch_stay(model, tmp_path, name, before, after):
+    with pytest.warns(GemelWarning, match="earlier batch.*--force") as warned:
+        index = add_in_turn(model, tmp_path / name, before, after, after)
+    assert len(warned) == 1
+    assert sorted(dict(places(index))) == ["bank", "cat", "rain", "sleeps"]
+    assert len(index) == 4 and dict(places(index))["bank"] is None
+
+
+def test_another_folders_file_of_the_same_name_is_kept_apart(model, tmp_path, monkeypatch):
+    for month, text in {"may": "cat", "june": "rain"}.items():
+        (tmp_path / month).mkdir()
+        (tmp_path / month / "a.txt").write_text(text)
+    monkeypatch.chdir(tmp_path / "may")
+    index = Index(model, "a.txt")
+    monkeypatch.chdir(tmp_path / "june")
+    with pytest.warns(GemelWarning, match="another folder"):
+        index.add("a.txt")
+    Path("a.txt").write_text("bank")
+    index.add("a.txt")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(Path("may").rename("moved"))
+    index.add("a.txt")
+    found = [(item.file, item.text) for item in list_items(index)]
+    assert found == [("a.txt", "cat"), (str(tmp_path / "june" / "a.txt"), "bank")]
+
+
+def test_another_column_of_a_table_replaces_nothing(model, tmp_path):
+    (tmp_path / "a.csv").write_text("id,a,b\n1,cat,cat\n2,rain,bank\n")
+    index = Index(model, tmp_path / "a.csv", reading=Reading(text="a"))
+    with pytest.warns(GemelWarning, match="keeps"):
+        index.add(tmp_path / "a.csv", reading=Reading(text="b"))
+    assert places(index) == [("cat", 2), ("rain", 3), ("bank", 3)]
+
+
+def test_an_index_of_format_1_learns_its_files_and_then_follows_their_edits(tmp_path, monkeypatch):
+    index = Index.load(Path(__file__).parents[1] / "fixtures" / "version-1" / "index")
+    query = " ".join(json.loads(index.to_bundle().parts["items"].documents["texts"]))
+    lines = [hit.text for hit in index.search(query, 99, by="words") if hit.file]
+    monkeypatch.chdir(tmp_path)
+    Path("play.txt").write_text("\n".join(lines))
+    assert (index.add("play.txt"), len(index)) == (0, 36)
+    Path("play.txt").write_text("\n".join(lines[1:]))
+    assert (index.add("play.txt"), len(index)) == (0, 35)
+    assert lines[0] not in [hit.text for hit in index.search(lines[0], 99, by="both") if hit.file]

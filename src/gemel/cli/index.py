@@ -40,12 +40,15 @@ def index(
     with lock_folder(out, "index", force=force or add):
         built = Index.load(out, model=model) if add else Index(model)
         built.threads, built.approximate, before = threads, approximate or built.approximate, len(built)
-        built.add(data, sentences=sentences, reading=reading)
+        added = built.add(data, sentences=sentences, reading=reading)
         if not len(built):
             raise GemelError(f"{', '.join(map(str, data))} holds no text to index; give files with text.")
         built.save(out)
-    added, items = len(built) - before, f"{built.model.kind}s"
+    dropped, held = before + added - len(built), len(built)
     if json:
-        say_json({"out": out, "added": added, "items": len(built), "approximate": built.approximate})
+        counts = {"added": added, "dropped": dropped, "items": held}
+        say_json({"out": out, **counts, "approximate": built.approximate})
     else:
-        say(f"Indexed {added:,} {items} in {out}" + (f", which now holds {len(built):,}." if add else "."))
+        holds = f", which now holds {held:,}" if add else ""
+        outdated = f" Dropped {dropped:,} that their files no longer hold." if dropped else ""
+        say(f"Indexed {added:,} {built.model.kind}s in {out}{holds}.{outdated}")

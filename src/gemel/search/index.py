@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
@@ -13,13 +12,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from gemel.data import Reading, as_texts
-from gemel.data.table import listed
 from gemel.errors import GemelError, warn
 from gemel.model import AnyModel, Model, as_model, with_least_size
 from gemel.search.bm25 import Bm25Index
 from gemel.search.exact import BLOCK_ROWS, FlatIndex, Ranking, fuse_rankings
 from gemel.search.graph import Graph, import_usearch
 from gemel.search.items import Items, read_items, read_media_items
+from gemel.search.updates import find_updates
 from gemel.storage.bundle import Bundle, load_bundle, save_bundle
 from gemel.validation import as_count, as_threads
 from gemel.vectors.encoder import Floats
@@ -87,45 +86,44 @@ class Index:
         *,
         sentences: bool = False,
         reading: Reading | None = None,
-    ) -> None:
+    ) -> int:
         """Add one path, or an iterable where a `str` is a text and a `Path` a file or folder.
 
         `reading` says how files are cut into documents, and `sentences` cuts those further.
-        For a model of images or sounds, `texts` are those. A text that the index has from the same file
-        is not added again, but gets its new line.
+        For a model of images or sounds, `texts` are those. Return how many were new: what the index has from
+        the same file is not added again. What an edit has replaced is dropped, and later items move up.
         """
+        encoder, vectors = self.model.encoder, None
         if self.model.kind == "text":
             items = read_items(texts, reading or Reading(), sentences=sentences)
-            with self._lock:
-                items = self._items.relocate(items)
-            starts = range(0, len(items.texts), BLOCK_ROWS)
-            blocks: Iterable[Floats] = (
-                self.model.encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts
-            )
         elif sentences:
             raise GemelError(f"The model is for {self.model.kind}s, which have no sentences; leave that out.")
         elif isinstance(texts, list | tuple) and not texts:
-            return
+            return 0
         else:
-            reading = with_least_size(reading or Reading(), self.model.encoder)
+            reading = with_least_size(reading or Reading(), encoder)
             items, media = read_media_items(texts, reading, self.model.kind)
-            blocks = [self.model.encoder.encode(media)]
+            vectors = encoder.encode(media)
         with self._lock:
-            if (files := set(items.files) - {None}) and (again := files.intersection(self._items.files)):
-                names = listed(sorted(map(str, again)))
-                warn(
-                    f"The index had {names} already, and keeps the old {self.model.kind}s too.", stacklevel=2
-                )
-            self._vectors.extend(blocks, len(items.texts))
+            both = None if vectors is None else (self._vectors.rows, vectors)
+            new, outdated = find_updates(self._items, items, both)
+            items, starts = items.take(new), range(0, len(new), BLOCK_ROWS)
+            blocks = (encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts)
+            self._vectors.extend(blocks if vectors is None else [vectors[new]], len(new))
             self._items.extend(items)
+            if outdated:
+                kept = np.delete(np.arange(len(self)), outdated)
+                self._vectors.restore({name: each[kept] for name, each in self._vectors.to_arrays().items()})
+                self._items, self._words, self._graph = self._items.take(kept.tolist()), Bm25Index(), None
             self._update_graph()
-            blank = np.count_nonzero(~self._vectors.rows[len(self) - len(items.texts) :].any(axis=1))
+            blank = np.count_nonzero(~self._vectors.rows[len(self) - len(new) :].any(axis=1))
         if blank:
             warn(
                 f"{blank:,} of {len(items.texts):,} texts hold nothing that the model knows, "
                 "so only a search by words can find them.",
                 stacklevel=2,
             )
+        return len(new)
 
     def search(self, query: Any, k: int = 10, *, by: By = "vectors", effort: int = EFFORT) -> list[Hit]:
         """Return up to `k` hits, best first. More `effort` makes an approximate index miss less."""
@@ -143,7 +141,7 @@ class Index:
                 rankings.append(self._search_vectors(self.model.encoder.encode([text])[0], depth, effort))
             if by != "vectors":
                 rankings.append(self._update_words().nearest(text, depth))
-        return self._to_hits(fuse_rankings(*rankings).best(k) if by == "both" else rankings[0])
+            return self._to_hits(fuse_rankings(*rankings).best(k) if by == "both" else rankings[0])
 
     def _search_media(self, query: Any, k: int, by: By, effort: int) -> list[Hit]:
         kind = self.model.kind

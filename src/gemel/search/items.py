@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,66 +12,75 @@ import numpy as np
 
 from gemel.data import DataSource, Reading, as_texts, slice_order
 from gemel.data.batches import table_texts
-from gemel.data.files import existing
+from gemel.data.columns import matches
+from gemel.data.files import existing, is_pipe
 from gemel.data.from_python import texts_and_paths
 from gemel.data.media import Kind, MediaItem
 from gemel.data.probing import skip_undecodable
 from gemel.data.schema import open_tables
+from gemel.data.table import peek
 from gemel.storage.bundle import Bundle
+from gemel.storage.disk import hash_json
+from gemel.storage.manifest import DIGEST_LETTERS
+
+WHOLE_FILE, LINES = "file", "lines"  # the keys of a file that is one document, and of plain text that is cut
 
 
 @dataclass(frozen=True)
 class Items:
-    """Three columns. A text that came from no file has None in the other two."""
+    """Columns. A text that came from no file has None in all the others."""
 
     texts: list[str] = field(default_factory=list)
     files: list[str | None] = field(default_factory=list)
     lines: list[int | None] = field(default_factory=list)
+    sources: list[str | None] = field(default_factory=list)
+    """A digest of the file's full path, and of the sheet and columns that were read. Format 1 has none."""
+    keys: list[str | None] = field(default_factory=list)
+    """The part of the source that an edit replaces, such as a row. With None, no edit does."""
 
-    def append(self, text: str, file: str | None = None, line: int | None = None) -> None:
-        self.texts.append(text)
-        self.files.append(file)
-        self.lines.append(line)
+    def append(
+        self,
+        text: str,
+        file: str | None = None,
+        line: int | None = None,
+        source: str | None = None,
+        key: str | None = None,
+    ) -> None:
+        for column, value in zip(vars(self).values(), (text, file, line, source, key), strict=True):
+            column.append(value)
 
     def extend(self, other: Items) -> None:
-        self.texts.extend(other.texts)
-        self.files.extend(other.files)
-        self.lines.extend(other.lines)
+        for column, more in zip(vars(self).values(), vars(other).values(), strict=True):
+            column.extend(more)
 
-    def relocate(self, read: Items) -> Items:
-        """Give the texts that were `read` again from the same file their new lines, and return the others."""
-        files: dict[str | None, str] = {}  # by each of its names
-        for each in filter(None, set(read.files)):
-            files |= dict.fromkeys(_spell(each), each)
-        if not files:
-            return read
-        places: dict[tuple[str | None, str], deque[int]] = defaultdict(deque)
-        for place, (text, file) in enumerate(zip(self.texts, self.files, strict=True)):
-            if file in files:
-                places[files[file], text].append(place)
-        others = Items()
-        for text, file, line in zip(read.texts, read.files, read.lines, strict=True):
-            if known := places.get((files.get(file), text)):
-                self.lines[known.popleft()] = line
-            else:
-                others.append(text, file, line)
-        return others
+    def take(self, positions: Sequence[int]) -> Items:
+        return Items(*([column[at] for at in positions] for column in vars(self).values()))
+
+    def relocate(self, position: int, read: Items, at: int) -> None:
+        """Give an item the place of its copy in `read`, and an image or sound its new label, if any."""
+        self.texts[position] = read.texts[at] or self.texts[position]
+        self.lines[position], self.keys[position] = read.lines[at], read.keys[at]
+        self.sources[position] = read.sources[at]
 
     def to_bundle(self) -> Bundle:
-        numbers = {file: number for number, file in enumerate(dict.fromkeys(self.files))}
+        files = list(zip(self.files, self.sources, strict=True))
+        numbers = {file: number for number, file in enumerate(dict.fromkeys(files))}
         places = {
-            "names": list(numbers),
-            "files": [numbers[file] for file in self.files],
+            "names": [name for name, _ in numbers],
+            "sources": [source for _, source in numbers],
+            "files": [numbers[file] for file in files],
             "lines": self.lines,
+            "keys": self.keys,
         }
         texts = json.dumps(self.texts, ensure_ascii=False)
         return Bundle("items", {"texts": texts, "places": json.dumps(places)})
 
     @staticmethod
     def from_bundle(bundle: Bundle) -> Items:
-        places = json.loads(bundle.documents["places"])
-        files = [places["names"][number] for number in places["files"]]
-        return Items(json.loads(bundle.documents["texts"]), files, places["lines"])
+        texts, places = json.loads(bundle.documents["texts"]), json.loads(bundle.documents["places"])
+        places = {"sources": [None] * len(places["names"]), "keys": [None] * len(texts)} | places
+        files, sources = ([places[name][at] for at in places["files"]] for name in ("names", "sources"))
+        return Items(texts, files, places["lines"], sources, places["keys"])
 
 
 def read_items(data: object, reading: Reading, *, sentences: bool) -> Items:
@@ -101,27 +109,35 @@ def read_media_items(data: object, reading: Reading, kind: Kind) -> tuple[Items,
     labels = np.repeat(np.array(next(iter(rows.labels.values()), [None] * len(rows)), object), rows.sizes)
     items, order = Items(), slice_order(rows)[0]
     for item, label in ((rows.items[at], labels[at]) for at in order):
-        items.append(
-            "" if label is None else str(label),
-            str(item.source) if isinstance(item.source, Path) else None,
-            item.frame + 1 if item.header.frames > 1 else None,
-        )
+        file = str(item.source) if isinstance(item.source, Path) else None
+        frame = item.frame + 1 if item.header.frames > 1 else None
+        source = file and _digest(os.path.realpath(file))
+        items.append("" if label is None else str(label), file, frame, source, file and WHOLE_FILE)
     return items, [rows.items[at] for at in order]
 
 
 def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items: Items) -> None:
     for path in paths:
+        is_piped = is_pipe(path)
         for table, schema in open_tables(path, reading):
-            for record, text in table_texts(table, schema, reading):
+            source = _digest(None if is_piped else os.path.realpath(table.file), reading.sheet, schema.text)
+            head, rows = peek(table_texts(table, schema, reading), 2)
+            id_column = next(iter(matches("id", table.columns)), "")
+            for record, text in rows:
+                if table.plain:
+                    key = LINES if head[1:] else WHOLE_FILE
+                else:
+                    name = record.cells.get(id_column)
+                    key = f"line {record.line}" if name in (None, "") else f"id {name}"
                 for breaks, piece in _locate_sentences(text) if sentences else _trim(text):
                     # The line breaks in a table's cell need not be its file's.
-                    items.append(piece, table.file, record.line + breaks * table.plain)
+                    line = record.line + breaks * table.plain
+                    items.append(piece, table.file, line, source, None if is_piped else key)
 
 
-def _spell(file: str) -> set[str]:
-    """Return the usual names of a file: as given, in full, and from the current folder."""
-    full = str(Path(file).absolute())
-    return {file, full, full.removeprefix(f"{Path.cwd()}{os.sep}")}
+def _digest(*source: object) -> str:
+    """A full path would tell those who get the index of its maker's folders."""
+    return hash_json(source)[:DIGEST_LETTERS]
 
 
 def _trim(text: str) -> Iterator[tuple[int, str]]:

@@ -33,6 +33,10 @@ def test_an_index_finds_images_and_frames(run, scans, image_model, gratings):
     run("index", "model", "stack.tif", "-o", "index", "--add")
     (hit,) = gemel.load("index").search(gratings.images[42], k=1)
     assert (hit.file, hit.line, hit.position) == ("stack.tif", 3, 32)
+    assert "Indexed 0 images" in run("index", "model", scans, "stack.tif", "-o", "index", "--add").out
+    tifffile.imwrite("stack.tif", gratings.images[[40, 46]], photometric="rgb")
+    said = run("index", "model", "stack.tif", "-o", "index", "--add").out
+    assert said.startswith("Indexed 1 images in index, which now holds 32. Dropped 4")
     assert "no file 'a cat'" in run("search", "index", "a cat", status=2).err
     image_model.untrained().save("other")
     assert "another model" in run("index", "other", "stack.tif", "-o", "index", "--add", status=2).err
