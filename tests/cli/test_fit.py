@@ -39,7 +39,7 @@ def test_the_main_job_shows_that_pretraining_helped(fit, tmp_path, topics, pile_
 
 @pytest.mark.parametrize("columns", [(), ("text",), ("text", "label")])
 def test_classes_alone_give_a_classifier_that_says_it_is_unscored(
-    fit, tmp_path, topics, pile_file, write_csv, columns
+    fit, command, tmp_path, topics, pile_file, write_csv, columns
 ):
     texts, labels = zip(*topics.rows(100), strict=True)
     lines = {label: f"{label}: {text}" for text, label in zip(texts, labels, strict=True)}
@@ -52,6 +52,7 @@ def test_classes_alone_give_a_classifier_that_says_it_is_unscored(
     assert "is unscored" in result.out
     assert "is unscored" in (tmp_path / "out/report.html").read_text("utf-8")
     assert gemel.load(tmp_path / "out").score(texts, labels) > 0.8
+    assert "is no probability" in command("predict", tmp_path / "out", pile_file).err
 
 
 def test_test_rows_stay_out_of_pretraining_and_the_head(fit, tmp_path, topics, write_csv):

@@ -102,6 +102,13 @@ def test_a_round_scores_the_pile_after_a_spreadsheet(
     assert json.loads(fit(*tables, "--json", "--force").out)["pile"]["random_rows"] == 11
 
 
+def test_a_pile_that_is_all_labelled_gets_no_estimate(fit, truth, tmp_path, write_csv):
+    rows = [(*row, "random") for row in list(truth.items())[:12]]
+    table = write_csv(tmp_path / "all.csv", ("text", "label", "drawn"), rows)
+    assert "Accuracy on the pile" in fit(table).out
+    assert "the pile" not in fit(table, "--unlabelled", table, "--force").out
+
+
 def test_a_column_of_the_users_own_is_no_record(fit, truth, tmp_path, write_csv):
     rows = [(*row, "yes") for row in list(truth.items())[:12]]
     table = write_csv(tmp_path / "matches.csv", ("text", "label", "drawn"), rows)

@@ -84,6 +84,11 @@ def test_rows_are_found_beyond_the_learners_sample(work, pile, texts, monkeypatc
         assert {each.row % 4 for each in work.suggest(20, like="cat")} == {2}
 
 
+def test_a_pile_that_is_all_labelled_gets_no_estimate(opened, write, texts, truth):
+    answer(work := opened(write(["text"], zip(texts[:36]))), truth, 36)
+    assert len(work.labels) == 36 and work.export().assessment.pile is None
+
+
 def test_the_export_is_what_fit_and_predict_read(opened, write, texts, truth, pile_model, tmp_path, capsys):
     path = write(["id", "text"], enumerate([*texts, "", texts[0]]))
     answer(work := opened(path), truth, 36)

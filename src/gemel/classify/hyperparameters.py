@@ -26,7 +26,8 @@ class Hyperparameters:
     weights: Mapping[str, float]  # each block's share of the inner product of two rows
     regularisation: float  # 1 / C in scikit-learn's terms
     self_training: float  # the spread of the logits that the unlabelled rows contribute
-    chosen_by: Literal["evidence", "defaults", "cross-validation"] = "evidence"  # the others in format 1
+    # With no label, the descriptions stand in. The last two are of format 1.
+    chosen_by: Literal["evidence", "descriptions", "defaults", "cross-validation"] = "evidence"
     merge: str | None = None  # None where the rows are no sets
 
 

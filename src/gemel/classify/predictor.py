@@ -46,13 +46,14 @@ class Predictor(ClassifierParameters):
         return self.head_.predict(data)
 
     def predict_proba(self, X: Any) -> Any:
-        """Return calibrated probabilities, (rows, classes), in the order of `classes_`."""
+        """Return probabilities, (rows, classes), in the order of `classes_`. Only labels calibrate them."""
         return _one_or_all([each.probabilities for each in self.decide(X)])
 
     def confidence(self, X: Any) -> Any:
         """Return the probability that each prediction is right, (rows,), given that a row may fit no class.
 
         It falls towards 0 for a row unlike the labelled ones, whose probabilities move towards the shares.
+        After a fit with no label at all, it only ranks the rows.
         """
         return _one_or_all([each.confidence for each in self.decide(X)])
 

@@ -61,7 +61,8 @@ def save_classifier(
     data = replace(
         pile.data,
         labels={column: list(map(answers.labels.get, rows))},
-        drawn=list(map(answers.fairly_drawn.get, rows)),
+        # With every row labelled, the random ones have no pile to stand for.
+        drawn=list(map(answers.fairly_drawn.get, rows)) if len(answers.labels) < len(rows) else (),
         schema=replace(pile.data.schema, labels=(column,)),
     )
     with lock_folder(folder, "classifier", force=True):

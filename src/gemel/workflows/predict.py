@@ -57,6 +57,11 @@ def predict(
         raise GemelError("Heat maps are for images and sounds; --explain gives the deciding words.")
     if explain and not heat_maps and kind != "text" and not (classifier.takes_sets_ or classifier.meta):
         raise GemelError(f"A single {kind} is explained by its heat map; add --heat-maps FOLDER.")
+    if any(each.chosen_by == "descriptions" for each in classifier.hyperparameters_.values()):
+        reading.notify(
+            "The classifier has seen no label, so its confidence only ranks the rows and is no probability; "
+            "label some rows and fit again before you trust a threshold."
+        )
     batches = read_rows(classifier, data, reading)
     return Predictions(classifier, batches, min_confidence, probabilities, explain, heat_maps, force)
 

@@ -93,6 +93,7 @@ def fit_columns(
             bias += _add_self_training(features, discriminant, temperature, numbered, best, weights)
         if not len(rows):
             weights, bias = calibrate_without_labels(features, union, own.blocks, best, (weights, bias))
+            best = replace(best, chosen_by="descriptions")
         counts = np.bincount(own.labels, own.sample_weight, classes)
         priors, bias = counts / counts.sum(), bias + adjustment[present] / temperature
         if number in config.shares:

@@ -143,6 +143,7 @@ def assess(
         )
 
     on_pile = held_out and predict_pile(features, held_out.heads, unlabelled)
+    is_all_labelled = features.pile is not None and not len(features.pile)
     note_skipped(train, unlabelled, notify)
 
     scored_rows = len(held_out.data) // repeats if held_out else 0
@@ -177,6 +178,8 @@ def assess(
                 score_column(assessment, held_out, column), held_out, column, features.model
             )
         if held_out:
+            assessment = replace(assessment, verdict=_qualify(assessment.verdict, features))
+        if held_out and not is_all_labelled:
             answers = held_out.decisions["gemel"][column], on_pile[column] if on_pile else None
             counts = Counter(() if test else each_label(train.labels[name]))
             pile = estimate_pile(
@@ -188,7 +191,7 @@ def assess(
                 lone={label for label, count in counts.items() if count == 1} - described.keys(),
                 self_trained=len(features.unlabelled_rows) if assessment.self_training else 0,
             )
-            assessment = replace(assessment, pile=pile, verdict=_qualify(assessment.verdict, features))
+            assessment = replace(assessment, pile=pile)
         assessments.append(assessment)
     return replace(assessments[0], others=tuple(assessments[1:]))
 

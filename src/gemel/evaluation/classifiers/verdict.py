@@ -112,8 +112,8 @@ def with_published(verdict: Verdict) -> Verdict:
 def without_encoder(verdict: Verdict) -> Verdict:
     """Return the verdict on a classifier that has left its encoder out, and so equals two baselines."""
     sentence = (
-        "Pretraining is not used, since so few texts teach too little: the classifier rests on their words. "
-        "Give unlabelled texts too, or a published model."
+        "Pretraining is not used without a pile, so the classifier rests on the texts' own words. "
+        "A published model may do better."
     )
     if verdict.comparisons["majority"].outcome != "better":
         sentence += " It is not shown to be more accurate than always giving the commonest answer."
