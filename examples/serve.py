@@ -29,18 +29,18 @@ class Answer(BaseModel):
 
 def create_app(folder: str) -> FastAPI:
     classifier = gemel.load(folder)  # loaded once; predicting changes nothing, so threads can share it
-    classes = classifier.classes_.tolist()
     app = FastAPI(title="gemel classifier")
 
     @app.post("/predict")
     def predict(question: Question) -> list[Answer]:
         try:
-            probabilities = classifier.predict_proba(question.texts)
+            predictions = classifier.predict(question.texts).tolist()
+            confidences = classifier.confidence(question.texts)  # low for a text unlike the labelled ones
         except gemel.GemelError as error:
             raise HTTPException(422, str(error)) from error
         return [
-            Answer(prediction=classes[row.argmax()], confidence=row.max()) if text.strip() else Answer()
-            for text, row in zip(question.texts, probabilities, strict=True)
+            Answer(prediction=prediction, confidence=confidence) if text.strip() else Answer()
+            for text, prediction, confidence in zip(question.texts, predictions, confidences, strict=True)
         ]
 
     return app

@@ -18,6 +18,7 @@ import gemel
 from gemel.evaluation import inspect
 from gemel.report import write_inspection
 
+SIDE, STEPS = 16, 130  # at 64 pixels, take 400 steps and a rate of 0.002
 TARGETS = {
     "pairing": {"labels": {"loss": "pair", "batch": 16}},
     "pairing and reconstruct": {
@@ -72,8 +73,8 @@ def measure(model, side):
 
 
 if __name__ == "__main__":
-    models = {name: train(targets, side=64, steps=400) for name, targets in TARGETS.items()}
+    models = {name: train(targets, SIDE, STEPS) for name, targets in TARGETS.items()}
     for name, model in {"untrained": models["pairing"].untrained(), **models}.items():
-        print(f"{name}:", "; ".join(f"{what} {share:.1%}" for what, share in measure(model, 64).items()))
+        print(f"{name}:", "; ".join(f"{what} {share:.1%}" for what, share in measure(model, SIDE).items()))
     if sys.argv[1:]:
-        write_inspection(inspect(models, on=stripes(600, 64, seed=1)[0]), sys.argv[1])
+        write_inspection(inspect(models, on=stripes(600, SIDE, seed=1)[0]), sys.argv[1])

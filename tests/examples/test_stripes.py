@@ -5,7 +5,7 @@ from pathlib import Path
 def test_pairing_drops_the_colour_and_reconstruct_keeps_it():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "stripes.py"))
     paired, both = (
-        example["measure"](example["train"](targets, side=16, steps=130), side=16)
+        example["measure"](example["train"](targets, example["SIDE"], example["STEPS"]), example["SIDE"])
         for targets in example["TARGETS"].values()
     )
     assert paired["variance, way"] > 0.9

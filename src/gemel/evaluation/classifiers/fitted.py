@@ -12,6 +12,7 @@ from gemel.classify.positives import name_negatives
 from gemel.data import Dataset, Reading, load_dataset
 from gemel.data.files import Locations
 from gemel.data.reading import DEFAULT_READING
+from gemel.data.table import listed
 from gemel.errors import GemelError
 from gemel.evaluation.classifiers.metrics import score_predictions
 from gemel.evaluation.classifiers.ordinal import add_ordinal_scores
@@ -54,6 +55,8 @@ def score_classifier(
                 f"{data.location(unknown[0])} has the label {labels[unknown[0]]!r}, which the classifier "
                 f"never saw; such rows ({len(unknown):,}) count as mistakes."
             )
+    if len(truth) > 1:
+        reading.notify(f"A row counts as right only if {listed(data.labels)} all are; --label scores one.")
     combinations = np.unique(np.hstack([truth, predicted]), axis=1, return_inverse=True)[1]
     true, ours = combinations.reshape(2, len(data))
     majority = np.full(len(data), np.bincount(true).argmax())
