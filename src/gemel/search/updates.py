@@ -32,7 +32,7 @@ def find_updates(
     if not (files := _group(read.sources)):
         return list(range(len(read.texts))), []
     by_source, by_name = _group(items.sources), _group(items.files)
-    known, outdated, in_doubt = set[int](), [], {}
+    known, outdated, in_doubt = set[int](), list[int](), dict[str, int]()
     for source, positions in files.items():
         name = str(read.files[positions[0]])
         # A file of the same name may have moved here, or be another folder's.
