@@ -3,12 +3,15 @@
 Each model and each cell is kept in --cache, so a stopped run goes on where it was.
 """
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
 import gemel
 from benchmarks.harness.arguments import Parser
+from benchmarks.harness.baselines import fit_logistic
 from benchmarks.harness.cache import cached_json
 from benchmarks.harness.tables import note, print_machine, print_table
 from benchmarks.papers.congress import (
@@ -42,6 +45,21 @@ class Experiment:
             return classifier.predict
 
         return self._score(f"{name} {steps} {self.args.finetune} {seed}", fit)
+
+    def frozen(self, steps, seed):
+        """A linear probe on the mean of each set's vectors, trained on sets of the smaller size."""
+
+        def fit(*_):
+            def merge(sets):
+                return model.encode(list(chain(*sets))).reshape(len(sets), len(sets[0]), -1).mean(axis=1)
+
+            model = PAN.model(self.args, seed, steps)
+            sets, parties, _ = self.members.deal(np.flatnonzero(~self.members.is_test), min(SIZES))
+            scaler = StandardScaler().fit(merged := merge(sets))
+            head = fit_logistic(scaler.transform(merged), parties, C=0.02)
+            return lambda new: head.predict(scaler.transform(merge(new)))
+
+        return self._score(f"frozen {steps} {seed}", fit)
 
     def tfidf(self):
         return self._score("TF-IDF", fit_tfidf)
@@ -80,6 +98,9 @@ def plot(experiment, args):
         ]
         print_table(f"Longer runs, {size} tweets", ("Steps", "Seconds", "Accuracy", "By seed", "Gain"), table)
     plot_curves(panels, args.plot)
+    frozen = {steps: np.array([experiment.frozen(steps, seed) for seed in seeds]) for steps in (0, *points)}
+    table = [(steps, *map(format_interval, own.swapaxes(0, 1))) for steps, own in frozen.items()]
+    print_table("The frozen encoder", ("Steps", *(f"From {size} tweets" for size in SIZES)), table)
 
 
 def main():
