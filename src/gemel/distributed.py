@@ -134,8 +134,10 @@ class Ranks:
         import torch
 
         own = torch.as_tensor(values).detach()
-        tensor = (own if own.is_cuda else own.cpu()).contiguous()
-        yield tensor, None if own.is_cuda else _groups(self.local_rank).cpu
+        groups = _groups(self.local_rank)
+        on_gpu = own.is_cuda and groups.own_gpus
+        tensor = (own if on_gpu else own.cpu()).contiguous()
+        yield tensor, None if on_gpu else groups.cpu
         if tensor is not own:
             own.copy_(tensor)
 
@@ -151,6 +153,7 @@ class _Groups(NamedTuple):
 
     cpu: Any
     long_wait: Any
+    own_gpus: bool  # NCCL refuses ranks that share a GPU, so their tensors go through main memory
 
 
 @cache
@@ -169,9 +172,9 @@ def _groups(local_rank: int) -> _Groups:
             backend = "cpu:gloo,cuda:nccl" if on_gpus else "gloo"
             distributed.init_process_group(backend, store=store, rank=rank, world_size=size)
             atexit.register(distributed.destroy_process_group)
-        return _Groups(
-            distributed.new_group(backend="gloo"), distributed.new_group(backend="gloo", timeout=LONG_TIMEOUT)
-        )
+        cpu, has_own = distributed.new_group(backend="gloo"), [False] * distributed.get_world_size()
+        distributed.all_gather_object(has_own, on_gpus and local_rank < torch.cuda.device_count(), cpu)
+        return _Groups(cpu, distributed.new_group(backend="gloo", timeout=LONG_TIMEOUT), all(has_own))
 
 
 def _agree_on_prefix(store: Any, rank: int, size: int) -> str:
