@@ -38,6 +38,7 @@ def test_a_resumed_run_equals_an_unbroken_one(pile, pile_model, tmp_path, stops)
     seen = []
     model = pile.train(out=tmp_path, resume=True, progress=seen.append)
     assert [each.step for each in seen if each.step] == list(range(stops[-1] + 1, 41))
+    assert f"Resuming after step {stops[-1]}." in [each.message for each in seen]
     assert np.array_equal(model.encoder.rows, pile_model.encoder.rows)
     assert gemel.load(tmp_path).history.finished
     assert not list(tmp_path.glob("checkpoint*"))

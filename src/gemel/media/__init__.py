@@ -1,6 +1,6 @@
 """Images and sounds as uint8 arrays of one shape, the same for training and for encoding. No PyTorch."""
 
-from gemel.media.corpus import MediaCorpus, Shape, decode_items, write_corpus
+from gemel.media.corpus import MediaCorpus, MediaShape, decode_items, write_corpus
 from gemel.media.images import ImageShape, Picture, Resize, resample, square
 from gemel.media.intensities import Bytes, Intensities, to_rgb
 from gemel.media.regions import Regions
@@ -11,10 +11,10 @@ __all__ = [
     "ImageShape",
     "Intensities",
     "MediaCorpus",
+    "MediaShape",
     "Picture",
     "Regions",
     "Resize",
-    "Shape",
     "SoundShape",
     "decode_items",
     "hop",

@@ -23,7 +23,7 @@ from gemel.media.intensities import Bytes
 from gemel.media.memo import MEMO
 from gemel.media.sounds import SoundShape
 
-Shape = ImageShape | SoundShape
+MediaShape = ImageShape | SoundShape
 
 NONE = -1
 # A job ends after this many items, but not inside a file before the larger number: opening a stack is slow.
@@ -35,7 +35,7 @@ JOBS_A_THREAD = 2
 class MediaCorpus:
     """The items that could be decoded, with the frames and slices of a sequence side by side."""
 
-    shape: Shape
+    shape: MediaShape
     values: Bytes
     """Read-only: `(items, side, side, channels)`, or all sounds end to end, `(frames, mels)`."""
     offsets: NDArray[np.int64]
@@ -73,7 +73,7 @@ class MediaCorpus:
         return [data.items[at] for at in slice_order(data)[0]]
 
     @staticmethod
-    def open(data: Dataset, shape: Shape, folder: Path, digest: str) -> "MediaCorpus":
+    def open(data: Dataset, shape: MediaShape, folder: Path, digest: str) -> "MediaCorpus":
         """Map what `write_corpus` left in `folder`, and add the sets and labels of `data`."""
         lengths = np.fromfile(folder / "lengths", np.int64)
         kept, sequences = (each[lengths > 0] for each in slice_order(data))
@@ -105,7 +105,7 @@ class MediaCorpus:
 
 def write_corpus(
     items: Sequence[MediaItem],
-    shape: Shape,
+    shape: MediaShape,
     reading: Reading,
     threads: int,
     progress: Callable[[int], None],
@@ -125,7 +125,10 @@ def write_corpus(
 
 
 def decode_items(
-    items: Sequence[MediaItem], shape: Shape | Picture, reading: Reading = DEFAULT_READING, threads: int = 1
+    items: Sequence[MediaItem],
+    shape: MediaShape | Picture,
+    reading: Reading = DEFAULT_READING,
+    threads: int = 1,
 ) -> Iterator[tuple[int, Bytes]]:
     """Yield each item's position and array: `(side, side, channels)`, or a sound's `(frames, mels)`.
 
@@ -152,7 +155,7 @@ def decode_items(
 
 
 def _results(
-    items: Sequence[MediaItem], shape: Shape | Picture, threads: int, outside: list[MediaItem]
+    items: Sequence[MediaItem], shape: MediaShape | Picture, threads: int, outside: list[MediaItem]
 ) -> Iterator[Bytes | BadItem]:
     if threads == 1:
         for job in _jobs(items):
@@ -179,7 +182,7 @@ def _jobs(items: Sequence[MediaItem]) -> Iterator[list[MediaItem]]:
 
 
 def _convert(
-    job: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]
+    job: Sequence[MediaItem], shape: MediaShape | Picture, outside: list[MediaItem]
 ) -> list[Bytes | BadItem]:
     results: list[Bytes | BadItem] = []
     for _, group in groupby(job, key=lambda item: id(item.source)):
@@ -191,7 +194,7 @@ def _convert(
     return results
 
 
-def _decode(items: Sequence[MediaItem], shape: Shape | Picture, outside: list[MediaItem]) -> list[Bytes]:
+def _decode(items: Sequence[MediaItem], shape: MediaShape | Picture, outside: list[MediaItem]) -> list[Bytes]:
     """Decode frames of one file, unless that has been done. An array is the user's, and is not kept."""
     if isinstance(shape, ImageShape) and all(map(shape.can_use_picture, items)):
         return list(map(shape.squeeze, _decode(items, shape.picture, outside)))

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from gemel.recipes.settings import OPEN, Activation, Settings, Similarity
-from gemel.recipes.targets import Sentences, SpanPairs, Target, Targets
+from gemel.recipes.targets import Sentences, SpanPairs, Targets, TargetSettings
 
 # Each one's layers in `gemel.neural`. They are named, not imported, so that a recipe needs no PyTorch.
 ENCODERS = {
@@ -192,7 +192,7 @@ class Stage(Shape):
             return 3 if targets.sentences.negatives == "document" else 2
         return 2 if targets.next_sentence or targets.pick_sentence else 1
 
-    def _kernel_trains(self, name: str, target: Target) -> bool:
+    def _kernel_trains(self, name: str, target: TargetSettings) -> bool:
         if not isinstance(target, SpanPairs):
             return name in ("words", "teacher")
         if isinstance(target, Sentences) and (target.positives, target.negatives) != ("spans", "corpus"):

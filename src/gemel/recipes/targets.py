@@ -10,12 +10,12 @@ from gemel.recipes.settings import OPEN, Settings
 Loss = Literal["contrastive", "pair", "triplet", "logistic"]
 
 
-class Target(Settings):
+class TargetSettings(Settings):
     weight: float = Field(default=1.0, gt=0)
     passes: float = Field(default=10, gt=0)
 
 
-class Words(Target):
+class Words(TargetSettings):
     """Tokens within a window are positive pairs."""
 
     loss: Literal["logistic", "pair", "triplet"] = "logistic"
@@ -41,7 +41,7 @@ class Words(Target):
         return self
 
 
-class SpanTarget(Target):
+class SpanTarget(TargetSettings):
     """A target that reads spans of text."""
 
     batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
@@ -50,7 +50,7 @@ class SpanTarget(Target):
     subspans: bool = False
 
 
-class PairTarget(Target):
+class PairTarget(TargetSettings):
     """A target that scores positive and negative pairs."""
 
     loss: Loss = "contrastive"
@@ -118,7 +118,7 @@ class PickSentence(SpanTarget):
     """A head tells from three vectors which of two sentences follows the first."""
 
 
-class MediaTarget(Target):
+class MediaTarget(TargetSettings):
     """A target that reads images or spectrograms."""
 
     batch: int = Field(default=64, ge=4, le=2048, multiple_of=4)
@@ -202,7 +202,7 @@ class Targets(Settings):
     denoise: Denoise | None = _trained_by("images:Denoise")
     teacher: Teacher | None = _trained_by("teacher:Teacher")  # a table has it by least squares
 
-    def named(self) -> dict[str, Target]:
+    def named(self) -> dict[str, TargetSettings]:
         return {name.replace("_", "-"): target for name, target in self if target is not None}
 
     @classmethod

@@ -213,7 +213,7 @@ def _check_targets(corpus: Corpus, recipe: Recipe) -> Corpus:
     return corpus
 
 
-def _choose_shape(items: Sequence[MediaItem], wanted: Media, start: Model | None) -> media.Shape:
+def _choose_shape(items: Sequence[MediaItem], wanted: Media, start: Model | None) -> media.MediaShape:
     """Return the input shape: the recipe's, or else the data's as far as the model to `start` from can."""
     had = cast(Any, start.encoder).inputs if start else None
     if isinstance(had, media.SoundShape):

@@ -217,6 +217,8 @@ def _announce(history: History, recipe: Recipe, config: RunConfig) -> None:
     ranks = f"{config.ranks.size} ranks of " if config.ranks.size > 1 else ""
     threads = f"{config.threads} thread{'s' * (config.threads > 1)}"
     config.listener(Progress(f"Training the recipe {recipe.name} for {limit} on {ranks}{threads}."))
+    if done := sum(stage.steps for stage in history.stages):
+        config.listener(Progress(f"Resuming after step {done:,}."))
     for note in history.notes:
         warn(note, stacklevel=5)
 

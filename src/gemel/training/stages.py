@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from gemel.media import MediaCorpus
 from gemel.model import Model
+from gemel.progress import Progress
 from gemel.recipes import Recipe, stages
 from gemel.recipes.stages import Views
 from gemel.recipes.targets import Targets
@@ -114,6 +115,8 @@ def open_stage(
             with seeded(seed):
                 learner = MultiTargetLearner(context, own_targets)
             device = as_device("cpu" if kernel else config.device)
+            if device.type != "cpu":
+                config.listener(Progress(f"This stage trains on the device {device}."))
             stage = NeuralStage(learner, settings.settings, seed, pool, device, ranks, parts)
             yield _Alternating(kernel, stage) if kernel else stage
 

@@ -68,7 +68,7 @@ class Context(Protocol):
     network: Any
     table: SparseTable | None
     stage: Stage
-    default_settings: targets.Target
+    default_settings: targets.TargetSettings
     teacher: TeacherVectors | None = None
     measured: nn.Module | None = None  # statistics that the steps gather, and that a checkpoint keeps
 

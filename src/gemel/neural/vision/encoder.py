@@ -50,14 +50,14 @@ class VisionEncoder(NetworkEncoder):
     """Its items are arrays, `Sound`s and `Path`s, or a `Dataset`'s `MediaItem`s. Each gets one vector."""
 
     shape: Shape
-    inputs: media.Shape
+    inputs: media.MediaShape
     views: Views
     network: VisionNetwork
     table = None
 
     @staticmethod
     def build(
-        shape: Shape, inputs: media.Shape, views: Views, seed: int, published: Backbone | None = None
+        shape: Shape, inputs: media.MediaShape, views: Views, seed: int, published: Backbone | None = None
     ) -> VisionEncoder:
         """Return an encoder with random weights, but for a `published` backbone."""
         height, width, channels = inputs.size
@@ -155,7 +155,7 @@ class VisionEncoder(NetworkEncoder):
             self.shape, self.inputs, self.views, seed, _random_published(self._published_config, seed)
         )
 
-    def adapt(self, shape: Shape, inputs: media.Shape, views: Views, seed: int) -> VisionEncoder:
+    def adapt(self, shape: Shape, inputs: media.MediaShape, views: Views, seed: int) -> VisionEncoder:
         """Return a copy to train further. New parts, such as the blocks for larger images, are random."""
         if old := self.shape.resnet:
             filters = old.model_dump(include={"filters", "growth", "patch", "stride"})
@@ -177,7 +177,9 @@ class VisionEncoder(NetworkEncoder):
     def from_bundle(bundle: Bundle) -> VisionEncoder:
         documents = bundle.documents
         if "image" in documents:  # format 1 has no intensities
-            inputs: media.Shape = media.ImageShape(**{"intensities": None} | json.loads(documents["image"]))
+            inputs: media.MediaShape = media.ImageShape(
+                **{"intensities": None} | json.loads(documents["image"])
+            )
         else:
             inputs = media.SoundShape(**json.loads(documents["sound"]))
         encoder = VisionEncoder.build(
@@ -234,7 +236,7 @@ class Patches(Parts):
     grid: tuple[int, int]
 
 
-def locate_patches(value: Any, inputs: media.Shape, backbone: Backbone) -> Patches:
+def locate_patches(value: Any, inputs: media.MediaShape, backbone: Backbone) -> Patches:
     """Return the cells of the maps of one image or sound."""
     item, *others = as_dataset([value], kind=inputs.kind).items
     if others:
