@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from gemel import GemelError, GemelWarning, Index, Reading
 
 BOOK = "\r\nThe cat sleeps. It\r\nsleeps. It\r\nsleeps.\r\n\r\n\r\n  Rain falls.\r\n"
+OTHERS = ("cat", "rain", "sleeps")
 
 
 def list_items(index):
@@ -79,17 +81,18 @@ def test_an_edited_files_lines_are_followed_under_either_of_its_names(model, tmp
     monkeypatch.chdir(tmp_path)
     Path("a.txt").write_text("cat\nbank\nrain\n")
     Index(model, "a.txt").save("index")
-    Path("a.txt").write_text("sleeps\ncat\nrain\ncat\n")
+    Path("a.txt").write_text("cat\nsleeps\nrain\ncat\n")
     index = Index.load("index")
     index.add(tmp_path / "a.txt")
-    assert places(index) == [("cat", 2), ("rain", 3), ("sleeps", 1), ("cat", 4)]
+    assert places(index) == [("cat", 1), ("rain", 3), ("sleeps", 2), ("cat", 4)]
+    assert {item.file for item in list_items(index)} == {"a.txt"}
 
 
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
         ("text\ncat\nbank\nrain", "text\ncat\nsleeps\nrain", [("cat", 2), ("rain", 4), ("sleeps", 3)]),
-        ("id,text\n7,cat\n8,bank", "id,text\n8,sleeps\n7,cat", [("cat", 3), ("sleeps", 2)]),
+        ("id,text\n7,cat\n8,bank\n9,w1", "id,text\n8,w2\n9,w1\n7,cat", [("cat", 4), ("w1", 3), ("w2", 2)]),
     ],
 )
 def test_an_edited_row_is_replaced(model, tmp_path, before, after, expected):
@@ -100,6 +103,10 @@ def test_an_edited_row_is_replaced(model, tmp_path, before, after, expected):
     ("name", "before", "after"),
     [
         ("batch.txt", "bank\ncat", "rain\nsleeps"),
+        ("one.txt", "bank", "cat\nrain\nsleeps"),
+        ("latest.txt", "bank\ncat\nrain", "cat\nrain\nsleeps"),
+        ("stock.csv", "text\ncat\nbank", "text\ncat\nrain\nsleeps"),
+        ("one.mbox", "From a\nSubject: bank\n", "".join(f"From a\nSubject: {each}\n" for each in OTHERS)),
         ("batch.csv", "text\nbank\ncat", "text\nrain\nsleeps"),
         ("numbered.csv", "id,text\n1,bank\n2,cat", "id,text\n1,rain\n2,sleeps"),
         ("latest.csv", "id,text\n1,bank\n2,cat", "id,text\n2,cat\n3,rain\n4,sleeps"),
@@ -110,7 +117,7 @@ def test_rows_that_may_be_of_an_earlier_batch_stay(model, tmp_path, name, before
     with pytest.warns(GemelWarning, match="earlier batch.*--force") as warned:
         index = add_in_turn(model, tmp_path / name, before, after, after)
     assert len(warned) == 1
-    assert sorted(dict(places(index))) == ["bank", "cat", "rain", "sleeps"]
+    assert sorted(dict(places(index))) == ["bank", *OTHERS]
     assert len(index) == 4 and dict(places(index))["bank"] is None
 
 
@@ -119,17 +126,17 @@ def test_another_folders_file_of_the_same_name_is_kept_apart(model, tmp_path, mo
         (tmp_path / month).mkdir()
         (tmp_path / month / "a.txt").write_text(text)
     monkeypatch.chdir(tmp_path / "may")
-    index = Index(model, "a.txt")
+    index = Index(model, ".")
     monkeypatch.chdir(tmp_path / "june")
-    with pytest.warns(GemelWarning, match="another folder"):
-        index.add("a.txt")
+    with pytest.warns(GemelWarning, match="or folder"):
+        index.add(".")
     Path("a.txt").write_text("bank")
-    index.add("a.txt")
+    index.add(".")
     monkeypatch.chdir(tmp_path)
     monkeypatch.chdir(Path("may").rename("moved"))
-    index.add("a.txt")
-    found = [(item.file, item.text) for item in list_items(index)]
-    assert found == [("a.txt", "cat"), (str(tmp_path / "june" / "a.txt"), "bank")]
+    with pytest.warns(GemelWarning, match="has 1 more"):
+        index.add(".")
+    assert [(item.file, item.text) for item in list_items(index)] == [("a.txt", "cat"), ("a.txt", "bank")]
 
 
 def test_another_column_of_a_table_replaces_nothing(model, tmp_path):
@@ -137,7 +144,16 @@ def test_another_column_of_a_table_replaces_nothing(model, tmp_path):
     index = Index(model, tmp_path / "a.csv", reading=Reading(text="a"))
     with pytest.warns(GemelWarning, match="keeps"):
         index.add(tmp_path / "a.csv", reading=Reading(text="b"))
-    assert places(index) == [("cat", 2), ("rain", 3), ("bank", 3)]
+    assert places(index) == [("cat", 2), ("rain", 3), ("cat", 2), ("bank", 3)]
+
+
+def test_an_addition_that_is_stopped_leaves_the_index_as_it_was(model, tmp_path, monkeypatch):
+    index = add_in_turn(model, tmp_path / "a.txt", "cat\nrain")
+    (tmp_path / "a.txt").write_text("bank\ncat\nrain")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(type(model.encoder), "encode", Mock(side_effect=KeyboardInterrupt))
+        index.add(tmp_path / "a.txt")
+    assert places(index) == [("cat", 1), ("rain", 2)]
 
 
 def test_an_index_of_format_1_learns_its_files_and_then_follows_their_edits(tmp_path, monkeypatch):
@@ -147,6 +163,6 @@ def test_an_index_of_format_1_learns_its_files_and_then_follows_their_edits(tmp_
     monkeypatch.chdir(tmp_path)
     Path("play.txt").write_text("\n".join(lines))
     assert (index.add("play.txt"), len(index)) == (0, 36)
-    Path("play.txt").write_text("\n".join(lines[1:]))
-    assert (index.add("play.txt"), len(index)) == (0, 35)
+    Path("play.txt").write_text("\n".join([lines[1] + " again", *lines[1:]]))
+    assert (index.add("play.txt"), len(index)) == (1, 36)
     assert lines[0] not in [hit.text for hit in index.search(lines[0], 99, by="both") if hit.file]

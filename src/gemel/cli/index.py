@@ -50,5 +50,5 @@ def index(
         say_json({"out": out, **counts, "approximate": built.approximate})
     else:
         holds = f", which now holds {held:,}" if add else ""
-        outdated = f" Dropped {dropped:,} that their files no longer hold." if dropped else ""
+        outdated = f" Dropped {dropped:,} whose files now have a new version." if dropped else ""
         say(f"Indexed {added:,} {built.model.kind}s in {out}{holds}.{outdated}")

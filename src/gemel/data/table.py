@@ -34,6 +34,8 @@ class Table:
     records: Iterator[Record]
     plain: bool = False
     """The file is plain text: the columns are ours, not the user's."""
+    whole: bool = False
+    """The file is read as one document."""
     author: bool = False
     """The file is one author in PAN's layout."""
     folder: str | None = None

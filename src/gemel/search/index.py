@@ -106,10 +106,11 @@ class Index:
             vectors = encoder.encode(media)
         with self._lock:
             both = None if vectors is None else (self._vectors.rows, vectors)
-            new, outdated = find_updates(self._items, items, both)
+            old, outdated, new = find_updates(self._items, items, both)
             items, starts = items.take(new), range(0, len(new), BLOCK_ROWS)
             blocks = (encoder.encode(items.texts[start : start + BLOCK_ROWS]) for start in starts)
             self._vectors.extend(blocks if vectors is None else [vectors[new]], len(new))
+            self._items = old  # only now, since encoding may fail or be stopped
             self._items.extend(items)
             if outdated:
                 kept = np.delete(np.arange(len(self)), outdated)

@@ -18,12 +18,11 @@ from gemel.data.from_python import texts_and_paths
 from gemel.data.media import Kind, MediaItem
 from gemel.data.probing import skip_undecodable
 from gemel.data.schema import open_tables
-from gemel.data.table import peek
 from gemel.storage.bundle import Bundle
 from gemel.storage.disk import hash_json
 from gemel.storage.manifest import DIGEST_LETTERS
 
-WHOLE_FILE, LINES = "file", "lines"  # the keys of a file that is one document, and of plain text that is cut
+WHOLE_FILE = "file"  # the key of a file that is one document, image or sound
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Items:
     sources: list[str | None] = field(default_factory=list)
     """A digest of the file's full path, and of the sheet and columns that were read. Format 1 has none."""
     keys: list[str | None] = field(default_factory=list)
-    """The part of the source that an edit replaces, such as a row. With None, no edit does."""
+    """The part of the source that an edit replaces: all of it, an id or a line. With None, no edit does."""
 
     def append(
         self,
@@ -52,6 +51,9 @@ class Items:
     def extend(self, other: Items) -> None:
         for column, more in zip(vars(self).values(), vars(other).values(), strict=True):
             column.extend(more)
+
+    def copy(self) -> Items:
+        return Items(*(column.copy() for column in vars(self).values()))
 
     def take(self, positions: Sequence[int]) -> Items:
         return Items(*([column[at] for at in positions] for column in vars(self).values()))
@@ -121,18 +123,15 @@ def _read_files(paths: Iterable[Path], reading: Reading, sentences: bool, items:
         is_piped = is_pipe(path)
         for table, schema in open_tables(path, reading):
             source = _digest(None if is_piped else os.path.realpath(table.file), reading.sheet, schema.text)
-            head, rows = peek(table_texts(table, schema, reading), 2)
             id_column = next(iter(matches("id", table.columns)), "")
-            for record, text in rows:
-                if table.plain:
-                    key = LINES if head[1:] else WHOLE_FILE
-                else:
-                    name = record.cells.get(id_column)
-                    key = f"line {record.line}" if name in (None, "") else f"id {name}"
+            for record, text in table_texts(table, schema, reading):
+                name = record.cells.get(id_column)
+                row = f"line {record.line}" if name in (None, "") else f"id {name}"
+                key = None if is_piped else WHOLE_FILE if table.whole else row
                 for breaks, piece in _locate_sentences(text) if sentences else _trim(text):
                     # The line breaks in a table's cell need not be its file's.
                     line = record.line + breaks * table.plain
-                    items.append(piece, table.file, line, source, None if is_piped else key)
+                    items.append(piece, table.file, line, source, key)
 
 
 def _digest(*source: object) -> str:

@@ -25,20 +25,21 @@ def read_plain(file: InputFile) -> Table:
     if (unit := file.reading.document) == "auto":
         unit = "file" if file.in_folder else "line"
         _warn_if_unit_is_unlikely(head, file)
-    return plain_table(cut_lines(lines, unit, file.name), file.name)
+    return plain_table(cut_lines(lines, unit, file.name), file.name, whole=unit == "file")
 
 
 def document_table(paragraphs: Iterable[str], file: InputFile) -> Table:
     """Return a table of a document's text, which is one row unless `--document` cuts it."""
     lines = (line for paragraph in paragraphs for line in (*paragraph.splitlines(), ""))
-    texts = cut_lines(lines, file.reading.document, file.name)
-    return plain_table(((line, text) for line, text in texts if text or line == 1), file.name)
+    unit = "file" if file.reading.document == "auto" else file.reading.document
+    texts = ((line, text) for line, text in cut_lines(lines, unit, file.name) if text or line == 1)
+    return plain_table(texts, file.name, whole=unit == "file")
 
 
-def plain_table(texts: Iterable[tuple[int, str]], file: str) -> Table:
+def plain_table(texts: Iterable[tuple[int, str]], file: str, *, whole: bool = False) -> Table:
     """Return a table of texts, each given with the number of its first line."""
     records = (Record({"file": file, "line": line, "text": text}, line) for line, text in texts)
-    return Table(file, PLAIN_COLUMNS, records, plain=True)
+    return Table(file, PLAIN_COLUMNS, records, plain=True, whole=whole)
 
 
 def cut_lines(lines: Iterable[str], unit: str, file: str) -> Iterator[tuple[int, str]]:
