@@ -27,13 +27,15 @@ from benchmarks.harness.tables import print_machine, print_table
 
 WORDS, IMAGES, ROWS, TIMES = 30_000_000, 20_000, 100_000, 10
 RESPELT = 200
-# Trains for one pass, and prints the seconds of preparing, of training, and of preparing again.
-PRETRAIN = """import json, sys, gemel
-settings = dict(budget="10h", options={"passes": 1}, threads=int(sys.argv[2]))
-first = gemel.pretrain(sys.argv[1], **settings).history
-again = gemel.pretrain(sys.argv[1], steps=0).history
-seconds = {"preparing": first.preparation_seconds, "one pass": first.seconds}
-print(json.dumps(seconds | {"preparing again": again.preparation_seconds}))"""
+# Preparing is a whole call that takes no step, since opening a folder of images already reads their headers.
+PRETRAIN = """import json, sys, time, gemel
+seconds, threads = {}, int(sys.argv[2])
+for name in ("preparing", "preparing again"):
+    started = time.perf_counter()
+    gemel.pretrain(sys.argv[1], steps=0, threads=threads)
+    seconds[name] = time.perf_counter() - started
+model = gemel.pretrain(sys.argv[1], budget="10h", options={"passes": 1}, threads=threads)
+print(json.dumps(seconds | {"one pass": model.history.seconds}))"""
 
 
 def write_text(args, folder, times):
