@@ -69,7 +69,7 @@ def _transaction(*, create: bool) -> Iterator[sqlite3.Connection]:
     path.stat()  # SQLite would make a file that is missing
     try:
         with (
-            closing(sqlite3.connect(path, WAIT_SECONDS)) as database,
+            closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as database,
             database,
         ):
             database.executescript(SCHEMA)

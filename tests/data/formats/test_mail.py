@@ -69,7 +69,7 @@ def test_an_unescaped_from_does_not_part_a_message(write):
 
 
 def test_a_damaged_message_does_not_stop_its_mailbox(write, reading, notices):
-    content = "From a\nContent-Type: text/plain; name*=a; name*0=b\n\né\nFrom b\nSubject: fine\n"
+    content = f"From a\nContent-Type: text/plain; name*{'1' * 5000}=b\n\né\nFrom b\nSubject: fine\n"
     assert list(read_texts(write("a.mbox", content), reading())) == ["fine"]
     assert "line 1: the message has a damaged header" in notices[0]
 
