@@ -9,16 +9,15 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import StandardScaler
 
 import gemel
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.baselines import fit_logistic
 from benchmarks.harness.cache import cached_json
 from benchmarks.harness.tables import note, print_machine, print_table
 from benchmarks.papers.congress import (
     FROM_SCRATCH,
     Members,
+    fit_probe,
     fit_tfidf,
     format_interval,
     format_seeds,
@@ -56,9 +55,7 @@ class Experiment:
             return np.hstack([np.mean(sets, axis=1), np.var(sets, axis=1)])
 
         def fit(sets, parties, _):
-            scaler = StandardScaler().fit(merged := merge(sets))
-            head = fit_logistic(scaler.transform(merged), parties, C=0.02)
-            return lambda new: head.predict(scaler.transform(merge(new)))
+            return fit_probe(merge, sets, parties)
 
         def measure():
             tweets = self.members.tweets

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.preprocessing import StandardScaler
 
+from benchmarks.harness.baselines import fit_logistic
 from benchmarks.harness.data import read_labelled
 from benchmarks.sets.congress import word_tfidf
 
@@ -39,6 +41,13 @@ class Members:
 
 def fit_tfidf(sets, parties):
     return lambda new: word_tfidf(sets, new)(np.arange(len(sets)), parties)
+
+
+def fit_probe(merge, sets, parties):
+    """Return `predict(sets)` by a linear probe on the features that `merge` gives for sets."""
+    scaler = StandardScaler().fit(merged := merge(sets))
+    head = fit_logistic(scaler.transform(merged), parties, C=0.02)
+    return lambda new: head.predict(scaler.transform(merge(new)))
 
 
 def format_interval(scores, sign=""):

@@ -7,17 +7,16 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
 import gemel
 from benchmarks.harness.arguments import Parser
-from benchmarks.harness.baselines import fit_logistic
 from benchmarks.harness.cache import cached_json
 from benchmarks.harness.tables import note, print_machine, print_table
 from benchmarks.papers.congress import (
     FROM_SCRATCH,
     TWEETS,
     Members,
+    fit_probe,
     fit_tfidf,
     format_interval,
     format_seeds,
@@ -55,9 +54,7 @@ class Experiment:
 
             model = PAN.model(self.args, seed, steps)
             sets, parties, _ = self.members.deal(np.flatnonzero(~self.members.is_test), min(SIZES))
-            scaler = StandardScaler().fit(merged := merge(sets))
-            head = fit_logistic(scaler.transform(merged), parties, C=0.02)
-            return lambda new: head.predict(scaler.transform(merge(new)))
+            return fit_probe(merge, sets, parties)
 
         return self._score(f"frozen {steps} {seed}", fit)
 
